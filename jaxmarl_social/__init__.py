@@ -1,0 +1,32 @@
+"""Cooperation and conflict between learning agents, in pure JAX.
+
+Names are imported on first use, so a program that only plays the games loads nothing else.
+"""
+
+import importlib
+from typing import Any
+
+__version__ = "0.1.0"
+
+_MODULES = {
+    "core.errors": ["ConfigError"],
+    "core.metrics": ["rate"],
+    "core.options": ["leaf", "static"],
+    "envs": ["list_envs", "make"],
+    "envs.base": ["Env", "Observation", "Strategy", "TimeStep", "auto_reset"],
+    "envs.contract": ["check_env"],
+    "envs.spaces": ["Box", "Discrete"],
+}
+_HOMES = {name: module for module, names in _MODULES.items() for name in names}
+
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,58 @@
+"""Small helpers for keys and for pytrees of arrays."""
+
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+from jax.typing import ArrayLike
+
+T = TypeVar("T")
+
+
+def make_key(seed: ArrayLike) -> Array:
+    """The key of a seed. Philox, because on a CPU it splits and draws about five times as fast as JAX's default."""
+    return jax.random.key(seed, impl="philox4x32")
+
+
+def select(condition: Array, if_true: T, if_false: T) -> T:
+    """`jnp.where` over two pytrees, with `condition` matched to their leading axes."""
+
+    def where(a: Array, b: Array) -> Array:
+        trailing = max(jnp.ndim(a), jnp.ndim(b)) - jnp.ndim(condition)
+        return jnp.where(jnp.reshape(condition, jnp.shape(condition) + (1,) * trailing), a, b)
+
+    return jax.tree.map(where, if_true, if_false)
+
+
+def take(tree: T, index: Any) -> T:
+    """`leaf[index]` for every leaf."""
+    return jax.tree.map(lambda leaf: leaf[index], tree)
+
+
+def stack(trees: Sequence[T]) -> T:
+    return jax.tree.map(lambda *leaves: jnp.stack(leaves), *trees)
+
+
+def repeat(tree: T, *shape: int) -> T:
+    """Copies of a pytree along new leading axes."""
+    return jax.tree.map(lambda leaf: jnp.broadcast_to(leaf, (*shape, *jnp.shape(leaf))), tree)
+
+
+def take_seats(tree: T, seats: Sequence[int], axis: int = 0) -> T:
+    """The rows of `seats` along `axis`. Slices, because XLA's CPU gathers are slow."""
+
+    def rows(leaf: Array) -> Array:
+        if list(seats) == list(range(seats[0], seats[-1] + 1)):
+            return jax.lax.slice_in_dim(leaf, seats[0], seats[-1] + 1, axis=axis)
+        return jnp.concatenate([jax.lax.index_in_dim(leaf, seat, axis) for seat in seats], axis)
+
+    return jax.tree.map(rows, tree)
+
+
+def merge_seats(parts: Sequence[T], seats: Sequence[Sequence[int]], axis: int = 0) -> T:
+    """The inverse of `take_seats`: join `parts`, whose rows belong to `seats`, in the order of the seats."""
+    order = [seat for group in seats for seat in group]
+    joined = jax.tree.map(lambda *leaves: jnp.concatenate(leaves, axis), *parts)
+    return take_seats(joined, [order.index(seat) for seat in sorted(order)], axis)

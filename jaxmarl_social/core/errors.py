@@ -1,0 +1,31 @@
+"""The one error for bad input. Commands print it without a traceback."""
+
+import difflib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+
+class ConfigError(ValueError):
+    """A setting, file or name that cannot be used. `key` is the dotted setting at fault, if there is one."""
+
+    def __init__(self, problem: str, key: str = "") -> None:
+        super().__init__(f"{key}: {problem}" if key else problem)
+        self.problem = problem
+        self.key = key
+
+
+@contextmanager
+def within(key: str) -> Iterator[None]:
+    """Prefix the key of any `ConfigError` raised inside, so that `lr` is reported as `algo.lr`."""
+    try:
+        yield
+    except ConfigError as error:
+        raise ConfigError(error.problem, f"{key}.{error.key}" if error.key else key) from None
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> str:
+    """The message for a name that is not among `known`, with the nearest one."""
+    names = sorted(known)
+    nearest = difflib.get_close_matches(str(name), names, n=1, cutoff=0.5)
+    hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
+    return f"unknown {kind} '{name}'.{hint} Known: {', '.join(names) or 'none'}."

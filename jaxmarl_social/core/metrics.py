@@ -1,0 +1,57 @@
+"""Metrics travel as sums and counts, so that they pool over steps, games and updates and are never 0/0."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from jax.typing import ArrayLike
+
+
+class Rate(NamedTuple):
+    """Reported as `total / cases` after pooling, or not at all while there are no cases.
+
+    An array is reported entry by entry, as `name_0`, `name_1`, ...
+    """
+
+    total: Array
+    cases: Array
+
+
+Metrics = dict[str, Rate]
+
+
+def rate(total: ArrayLike, cases: ArrayLike = 1.0) -> Rate:
+    """A `Rate` in float32 with both parts of one shape. With one case it is a plain mean."""
+    return Rate(*jnp.broadcast_arrays(jnp.asarray(total, jnp.float32), jnp.asarray(cases, jnp.float32)))
+
+
+def as_rates(metrics: Mapping[str, Rate | ArrayLike]) -> Metrics:
+    """Plain numbers become means."""
+    return {name: value if isinstance(value, Rate) else rate(value) for name, value in metrics.items()}
+
+
+def pooled(metrics: Metrics, axes: int = 1) -> Metrics:
+    """Sum over the leading `axes` axes."""
+    return jax.tree.map(lambda part: part.sum(tuple(range(axes))), metrics)
+
+
+def added(first: Metrics, second: Metrics) -> Metrics:
+    return jax.tree.map(lambda a, b: a + b, first, second)
+
+
+def prefixed(prefix: str, metrics: Metrics) -> Metrics:
+    return {f"{prefix}/{name}": value for name, value in metrics.items()}
+
+
+def as_numbers(metrics: Metrics, batch_axes: int = 0) -> dict[str, np.ndarray]:
+    """On the host: one float64 array of the batch's shape for each scalar entry; NaN where nothing was counted."""
+    numbers = {}
+    for name, (total, cases) in jax.device_get(metrics).items():
+        with np.errstate(divide="ignore", invalid="ignore"):
+            values = np.where(cases > 0, np.asarray(total, np.float64) / cases, np.nan)
+        for index in np.ndindex(values.shape[batch_axes:]):
+            numbers["_".join([name, *map(str, index)])] = values[(..., *index)]
+    return numbers

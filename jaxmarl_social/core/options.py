@@ -1,0 +1,98 @@
+"""Declaring an option, and checking a value against its annotation and range."""
+
+import dataclasses
+import math
+import numbers
+import operator
+import types
+import typing
+from collections.abc import Mapping
+from typing import Any, Literal
+
+import jax
+import numpy as np
+
+from jaxmarl_social.core.errors import ConfigError, unknown
+
+_BOUNDS = {"at_least": operator.ge, "at_most": operator.le, "above": operator.gt, "below": operator.lt}
+
+
+def static(default: Any = dataclasses.MISSING, **bounds: float) -> Any:
+    """A size or a switch: changing it compiles a new program. Bounds: `at_least`, `at_most`, `above`, `below`."""
+    return dataclasses.field(default=default, metadata={"static": True, "bounds": bounds})
+
+
+def leaf(default: Any = dataclasses.MISSING, **bounds: float) -> Any:
+    """A coefficient or a nested component: data that can be traced and vmapped. Bounds as in `static`."""
+    return dataclasses.field(default_factory=lambda: default, metadata={"bounds": bounds})
+
+
+def derived(default: Any = None) -> Any:
+    """A static fact that `validate` works out from the options. It is neither an argument nor saved."""
+    return dataclasses.field(default=default, init=False, metadata={"static": True})
+
+
+def checked(value: Any, annotation: Any, bounds: Mapping[str, float]) -> Any:
+    """`value` as the annotated type, or a `ConfigError`. Traced values have no content to check yet."""
+    if value is dataclasses.MISSING:
+        raise ConfigError("is required.")
+    if annotation is Any or isinstance(value, jax.core.Tracer):
+        return value
+    origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
+    if origin in (types.UnionType, typing.Union):
+        return _first_that_fits(value, arguments, bounds)
+    if origin is Literal:
+        return _one_of(value, arguments)
+    if origin is tuple:
+        if not isinstance(value, list | tuple | np.ndarray):
+            raise ConfigError(f"must be a list, got {value!r}.")
+        return tuple(checked(item, arguments[0], bounds) for item in value)
+    if annotation in (int, float):
+        return _in_bounds(_number(value, annotation), bounds)
+    if hasattr(annotation, "from_config"):
+        return annotation.from_config(value)
+    if not isinstance(value, origin or annotation):
+        wanted = {bool: "true or false", str: "text", dict: "a mapping"}.get(origin or annotation, annotation.__name__)
+        raise ConfigError(f"must be {wanted}, got {value!r}.")
+    return value
+
+
+def _first_that_fits(value: Any, annotations: tuple[Any, ...], bounds: Mapping[str, float]) -> Any:
+    if value is None and types.NoneType in annotations:
+        return None
+    errors = []
+    for annotation in annotations:
+        try:
+            return checked(value, annotation, bounds)
+        except ConfigError as error:
+            errors.append(error)
+    raise errors[0]
+
+
+def _one_of(value: Any, choices: tuple[Any, ...]) -> Any:
+    if value in choices and not isinstance(value, bool):
+        return choices[choices.index(value)]
+    if all(isinstance(choice, str) for choice in choices):
+        raise ConfigError(unknown("value", value, choices))
+    raise ConfigError(f"must be {' or '.join(map(str, choices))}, got {value!r}.")
+
+
+def _number(value: Any, kind: type) -> Any:
+    """Plain YAML reads `1e-3` as text, and `1e5` is a whole number although it is written as a float."""
+    problem = ConfigError(f"must be a {'whole' if kind is int else 'finite'} number, got {value!r}.")
+    if isinstance(value, bool):
+        raise problem
+    try:
+        number = value if isinstance(value, numbers.Integral) else float(value)
+    except (TypeError, ValueError):
+        raise problem from None
+    if not math.isfinite(number) or (kind is int and number != int(number)):
+        raise problem
+    return kind(number)
+
+
+def _in_bounds(number: float, bounds: Mapping[str, float]) -> float:
+    if not all(_BOUNDS[name](number, bound) for name, bound in bounds.items()):
+        wanted = " and ".join(f"{name.replace('_', ' ')} {bound}" for name, bound in bounds.items())
+        raise ConfigError(f"must be {wanted}, got {number}.")
+    return number

@@ -1,0 +1,63 @@
+"""The rules of the games, with their scripted strategies, spaces and wrappers."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from jaxmarl_social.core.errors import ConfigError, within
+from jaxmarl_social.envs.base import Env
+from jaxmarl_social.envs.registry import GAMES, WRAPPERS
+from jaxmarl_social.envs.wrappers import Wrapper
+
+
+def list_envs() -> list[str]:
+    """The names that `make` accepts."""
+    return GAMES.names()
+
+
+def make(name: str, wrappers: Mapping[str, Any] | Sequence[str] | None = None, **options: Any) -> Env:
+    """The game `name` with `options`, inside `wrappers`, innermost first.
+
+    `wrappers` lists names, or maps each name to its options (`true` for the defaults, `false` to leave it out).
+    """
+    env = Env.from_config({"name": name, **options})
+    with within("wrappers"):
+        for wrapper, settings in _by_name(wrappers).items():
+            WRAPPERS[wrapper]  # A misspelt name is refused even when it is switched off.
+            if settings is not False:
+                with within(wrapper):
+                    if not isinstance(settings, Mapping | bool | None):
+                        raise ConfigError(f"must be true, false or a mapping of options, got {settings!r}.")
+                    given = settings if isinstance(settings, Mapping) else {}
+                    env = Wrapper.from_config({**given, "name": wrapper}, env=env)
+    return env
+
+
+def env_config(env: Env) -> dict[str, Any]:
+    """The arguments with which `make` builds `env` again."""
+    if not isinstance(env, Wrapper):
+        return {**env.to_config(), "wrappers": {}}
+    config, options = env_config(env.env), env.to_config(without=["env"])
+    config["wrappers"][options.pop("name")] = options
+    return config
+
+
+def with_options(env: Env, changes: Mapping[str, Any]) -> Env:
+    """`env` with some of the arguments of `make` changed. A wrapper keeps the options that are not named."""
+    config = env_config(env)
+    wrappers = config["wrappers"]
+    with within("wrappers"):
+        for name, settings in _by_name(changes.get("wrappers")).items():
+            merged = {**wrappers.get(name, {}), **settings} if isinstance(settings, Mapping) else settings
+            wrappers[name] = wrappers.get(name, True) if settings is True else merged
+    if changes.get("name", config["name"]) != config["name"]:
+        config = {}
+    return make(**{**config, **changes, "wrappers": wrappers})
+
+
+def _by_name(wrappers: Any) -> Mapping[str, Any]:
+    if isinstance(wrappers, Mapping):
+        return wrappers
+    names = [wrappers] if isinstance(wrappers, str) else wrappers or []
+    if not isinstance(names, Sequence) or not all(isinstance(name, str) for name in names):
+        raise ConfigError(f"must be a list of names, or a mapping from names to options, got {wrappers!r}.")
+    return dict.fromkeys(names, True)

@@ -1,0 +1,159 @@
+"""The contract that every game keeps."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+from jax.typing import ArrayLike
+
+from jaxmarl_social.core.arrays import select
+from jaxmarl_social.core.component import Component
+from jaxmarl_social.core.metrics import Metrics
+from jaxmarl_social.core.options import derived, static
+from jaxmarl_social.envs.registry import GAMES
+from jaxmarl_social.envs.spaces import Discrete, Space
+
+
+class Observation(NamedTuple):
+    """What each seat may see, from its own point of view. Wrappers append to these fields, and never reorder them."""
+
+    vector: Any = None  # [seats, features]
+    image: Any = None  # [seats, rows, columns, planes]
+    others: Any = None  # [seats, seats - 1, features], one row for each other seat
+    entities: Any = None  # [seats, entities, features]
+    links: Any = None  # [seats, seats], who hears whom
+
+
+class TimeStep(NamedTuple):
+    """What a reset or a step shows. `reward`, the end flags and `metrics` describe the step just taken."""
+
+    obs: Observation
+    critic_obs: Observation | None  # extra input for centralised training only
+    action_mask: Array | None  # bool, the actions' shape + [choices], never all false; None if continuous
+    active: Array  # bool [seats], whose next action counts
+    reward: Array  # [seats], what learners get, after wrappers
+    raw_reward: Array  # [seats], what the game paid, which every table reports
+    terminated: Array  # bool, a true end
+    truncated: Array  # bool, a time limit: learners bootstrap past it
+    metrics: Metrics
+
+    @property
+    def done(self) -> Array:
+        return self.terminated | self.truncated
+
+
+class Strategy(NamedTuple):
+    """A scripted player for one seat, as pure functions of that seat's observation and a float32 memory.
+
+    `choose(obs, memory)` returns weights `[*action shape, choices]` in a discrete game (illegal choices are
+    dropped), and in a continuous one the action, or a pair `(low, high)` to draw it from uniformly.
+    `remember(obs, memory)` runs first on every step. The memory is `[memory_size]` and starts at 0.
+    """
+
+    choose: Callable[[Observation, Array], Any]
+    remember: Callable[[Observation, Array], Array] | None = None
+    memory_size: int = 0
+
+
+class Env(Component):
+    """The rules of one game, as pure functions. Callers `vmap` them. A game never resets itself.
+
+    A game declares its options as fields, and supplies `action_space`, `reset` and `step`.
+
+    Attributes:
+        horizon: an episode is truncated after this many steps.
+        symmetric: whether the seats are interchangeable, so that one set of weights suits them all.
+        version: raised whenever the rules change, so that agents trained on other rules are refused.
+    """
+
+    registry = GAMES
+    version: ClassVar[int] = 1
+
+    num_agents: int = static(2, at_least=1)
+    horizon: int = static(at_least=1, below=2**31)
+    symmetric: bool = derived(True)
+
+    @property
+    def action_space(self) -> Space:
+        raise NotImplementedError
+
+    def reset(self, key: Array) -> tuple[Any, TimeStep]:
+        """The first state of an episode, and its timestep."""
+        raise NotImplementedError
+
+    def step(self, key: Array, state: Any, actions: Array) -> tuple[Any, TimeStep]:
+        """Play `actions`: `[seats]`, or `[seats, parts]` for multi-part and continuous actions."""
+        raise NotImplementedError
+
+    @property
+    def teams(self) -> tuple[tuple[int, ...], ...]:
+        """The seats of each team. By default everyone plays alone."""
+        return tuple((seat,) for seat in range(self.num_agents))
+
+    @property
+    def strategies(self) -> dict[str, Strategy]:
+        """The scripted players by name. A dilemma adds at least `always_cooperate` and `always_defect`."""
+        space: Any = self.action_space
+        anything = jnp.ones((*space.shape, space.choices)) if isinstance(space, Discrete) else (space.low, space.high)
+        return {"random": Strategy(lambda obs, memory: anything)}
+
+    @property
+    def game(self) -> "Env":
+        """The game inside any wrappers."""
+        return self
+
+    @property
+    def observation_space(self) -> Observation:
+        """The shape and dtype of each field of one seat's observation."""
+        obs = jax.eval_shape(lambda: self.reset(jax.random.key(0))[1].obs)
+        return jax.tree.map(lambda field: jax.ShapeDtypeStruct(field.shape[1:], field.dtype), obs)
+
+    def timestep(
+        self,
+        obs: Observation,
+        t: ArrayLike,
+        reward: ArrayLike = 0.0,
+        *,
+        terminated: ArrayLike = False,
+        active: ArrayLike = True,
+        action_mask: ArrayLike = True,
+        critic_obs: Observation | None = None,
+        metrics: Metrics | None = None,
+    ) -> TimeStep:
+        """The timestep after `t` steps, with the time limit applied and scalars broadcast to every seat."""
+        space, seats = self.action_space, self.num_agents
+        reward = jnp.broadcast_to(jnp.asarray(reward, jnp.float32), (seats,))
+        terminated = jnp.asarray(terminated, bool)
+        mask = None
+        if isinstance(space, Discrete):
+            mask = jnp.broadcast_to(jnp.asarray(action_mask, bool), (seats, *space.shape, space.choices))
+        return TimeStep(
+            obs=obs,
+            critic_obs=critic_obs,
+            action_mask=mask,
+            active=jnp.broadcast_to(jnp.asarray(active, bool), (seats,)),
+            reward=reward,
+            raw_reward=reward,
+            terminated=terminated,
+            truncated=(jnp.asarray(t) >= self.horizon) & ~terminated,
+            metrics=metrics or {},
+        )
+
+
+def auto_reset(
+    env: Env, key: Array, state: Any, actions: Array, axis_name: str | None = None
+) -> tuple[Any, TimeStep, TimeStep]:
+    """Step, and start a new episode if that step ended one.
+
+    Returns the state to go on from, the step's own timestep (with the true final observation), and the timestep to
+    act on next. Under `jax.vmap(..., axis_name=name)`, pass the name: resets then cost nothing until a game ends.
+    """
+    step_key, reset_key = jax.random.split(key)
+    state, timestep = env.step(step_key, state, actions)
+    any_done = timestep.done if axis_name is None else jax.lax.psum(timestep.done, axis_name) > 0
+    state, upcoming = jax.lax.cond(
+        any_done, lambda: select(timestep.done, env.reset(reset_key), (state, timestep)), lambda: (state, timestep)
+    )
+    return state, timestep, upcoming

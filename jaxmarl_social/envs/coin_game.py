@@ -1,0 +1,148 @@
+"""The Coin Game (Lerer and Peysakhovich 2017), by the rules of the LOQA and POLA programs, or of JaxMARL."""
+
+from typing import Literal, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from jaxmarl_social.core.metrics import rate
+from jaxmarl_social.core.options import static
+from jaxmarl_social.envs.base import Env, Observation, Strategy, TimeStep
+from jaxmarl_social.envs.spaces import Discrete
+
+ABSENT = -1
+# The (row, column) change of each action, by the number of coins.
+MOVES = {
+    1: np.array([(0, -1), (0, 1), (-1, 0), (1, 0)], np.int32),
+    2: np.array([(0, 1), (0, -1), (1, 0), (-1, 0), (0, 0)], np.int32),
+}
+
+
+class CoinState(NamedTuple):
+    """Cells are numbered row by row."""
+
+    players: Array  # [2]
+    coins: Array  # [2], the cell of each seat's coin, or ABSENT
+    t: Array
+
+
+class CoinGame(Env):
+    """Two players on a torus. Any coin pays its taker 1, and costs its owner 2 if the other player takes it.
+
+    A seat sees four one-hot planes, flattened: itself, the other, its own coin and the other's coin.
+
+    Attributes:
+        size: the side of the board.
+        coins: with 1, the coin's owner alternates, it appears on a free cell, and the moves are left, right, up
+            and down. 2 gives JaxMARL's variant: each seat always has a coin, which may appear anywhere, and the
+            moves are right, left, down, up and stay.
+        centred: shift each seat's view so that it stands in the middle.
+    """
+
+    num_agents: Literal[2] = static(2)
+    horizon: int = static(50, at_least=1, below=2**31)
+    size: int = static(3, at_least=2)
+    coins: Literal[1, 2] = static(1)
+    centred: bool = static(False)
+
+    @property
+    def action_space(self) -> Discrete:
+        return Discrete(choices=len(MOVES[self.coins]))
+
+    def reset(self, key: Array) -> tuple[CoinState, TimeStep]:
+        words = jax.random.bits(key, (4,))
+        players = _below(words[:2], self.size**2)
+        if self.coins == 1:
+            coins = jnp.where(np.arange(2) == _below(words[2], 2), self._free_cell(words[3], players), ABSENT)
+        else:
+            coins = _below(words[2:], self.size**2)
+        state = CoinState(players, coins, jnp.int32(0))
+        return state, self._show(state, took_own=jnp.zeros(2), took_other=jnp.zeros(2))
+
+    def step(self, key: Array, state: CoinState, actions: Array) -> tuple[CoinState, TimeStep]:
+        """An unknown action stays in place."""
+        players = self._moved(state.players, actions)
+        took_own, took_other = players == state.coins, players == state.coins[::-1]
+        taken = took_own | took_other[::-1]
+        words = jax.random.bits(key, (self.coins,))
+        if self.coins == 1:
+            kept = jnp.where(taken, ABSENT, state.coins)
+            coins = jnp.where(taken[::-1], self._free_cell(words[0], players), kept)
+        else:
+            coins = jnp.where(taken, _below(words, self.size**2), state.coins)
+        state = CoinState(players, coins, state.t + 1)
+        return state, self._show(state, took_own.astype(jnp.float32), took_other.astype(jnp.float32))
+
+    def _moved(self, cells: Array, actions: Array) -> Array:
+        moves = list(enumerate(MOVES[self.coins].tolist()))
+        down = sum(rows * (actions == action) for action, (rows, _) in moves)
+        right = sum(columns * (actions == action) for action, (_, columns) in moves)
+        return self._shifted(cells, down, right)
+
+    def _shifted(self, cells: Array, down: Array | int, right: Array | int) -> Array:
+        row, column = self._row_and_column(cells)
+        return jax.lax.rem(row + down + self.size, self.size) * self.size + jax.lax.rem(
+            column + right + self.size, self.size
+        )
+
+    def _row_and_column(self, cells: Array) -> tuple[Array, Array]:
+        return jax.lax.div(cells, self.size), jax.lax.rem(cells, self.size)
+
+    def _free_cell(self, word: Array, players: Array) -> Array:
+        """A uniform cell that neither player occupies: draw among the free ones, then skip the occupied."""
+        first, last = jnp.minimum(*players), jnp.maximum(*players)
+        apart = first != last
+        cell = jnp.where(apart, _below(word, self.size**2 - 2), _below(word, self.size**2 - 1))
+        cell += cell >= first
+        return cell + (apart & (cell >= last))
+
+    def _show(self, state: CoinState, took_own: Array, took_other: Array) -> TimeStep:
+        cells = jnp.stack([state.players, state.players[::-1], state.coins, state.coins[::-1]], axis=1)
+        if self.centred:
+            row, column = self._row_and_column(state.players[:, None])
+            cells = jnp.where(
+                cells == ABSENT, ABSENT, self._shifted(cells, self.size // 2 - row, self.size // 2 - column)
+            )
+        # Without the barrier XLA fuses the whole step, random numbers included, into every entry of the planes.
+        planes = jax.nn.one_hot(jax.lax.optimization_barrier(cells), self.size**2)
+        took = took_own + took_other
+        return self.timestep(
+            Observation(vector=planes.reshape(2, -1)),
+            state.t,
+            took - 2 * took_other[::-1],
+            metrics={"own_coin_share": rate(took_own, took), "coins_taken": rate(took, state.t > 0)},
+        )
+
+    def _distances(self, obs: Observation) -> tuple[Array, Array]:
+        """After each move, the wrapped Manhattan distance to the own and to the other's coin; inf if it is absent."""
+        planes = obs.vector[: 4 * self.size**2].reshape(4, -1)
+        cells = planes.argmax(-1)
+        after = self._moved(cells[0], jnp.arange(self.action_space.choices))
+        gaps = jnp.abs(
+            jnp.stack(self._row_and_column(after))[:, None] - jnp.stack(self._row_and_column(cells[2:, None]))
+        )
+        own, other = jnp.where(planes[2:].any(-1, keepdims=True), jnp.minimum(gaps, self.size - gaps).sum(0), jnp.inf)
+        return own, other
+
+    @property
+    def strategies(self) -> dict[str, Strategy]:
+        def always_cooperate(obs: Observation, _: Array) -> Array:
+            own, other = self._distances(obs)
+            cost = jnp.where(jnp.isfinite(own), jnp.where(other == 0, jnp.inf, own), -other)
+            return cost == cost.min()
+
+        def always_defect(obs: Observation, _: Array) -> Array:
+            cost = jnp.minimum(*self._distances(obs))
+            return cost == cost.min()
+
+        return super().strategies | {
+            "always_cooperate": Strategy(always_cooperate),
+            "always_defect": Strategy(always_defect),
+        }
+
+
+def _below(words: Array, count: int) -> Array:
+    """Random uint32 `words` as uniform int32 below `count`."""
+    return jax.lax.rem(words, jnp.uint32(count)).astype(jnp.int32)

@@ -1,0 +1,22 @@
+"""The built-in games and wrappers, by name."""
+
+from jaxmarl_social.core.registry import Registry
+
+GAMES = Registry(
+    "game",
+    {
+        "ipd": "envs.matrix:PrisonersDilemma",
+        "stag_hunt": "envs.matrix:StagHunt",
+        "chicken": "envs.matrix:Chicken",
+        "matching_pennies": "envs.matrix:MatchingPennies",
+        "matrix": "envs.matrix:MatrixGame",
+        "coin_game": "envs.coin_game:CoinGame",
+    },
+)
+
+WRAPPERS = Registry(
+    "wrapper",
+    {
+        "summed_rewards": "envs.wrappers.summed_rewards:SummedRewards",
+    },
+)

@@ -1,0 +1,59 @@
+"""What one seat may do."""
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from jaxmarl_social.core.component import Component
+from jaxmarl_social.core.options import static
+from jaxmarl_social.core.registry import Registry
+
+
+class Space(Component):
+    """`parts` is the length of a multi-part or continuous action, and None for a single choice."""
+
+    registry = Registry("action space", {"discrete": "envs.spaces:Discrete", "box": "envs.spaces:Box"})
+
+    parts: int | None = static(None, at_least=1)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return () if self.parts is None else (self.parts,)
+
+    def sample(self, key: Array, batch: tuple[int, ...] = (), mask: Array | None = None) -> Array:
+        """Uniformly random actions, `[*batch, *shape]`, among those that `mask` allows."""
+        raise NotImplementedError
+
+
+class Discrete(Space):
+    """Each part of the action is an int32 from 0 to `choices - 1`."""
+
+    choices: int = static(at_least=1)
+
+    def sample(self, key: Array, batch: tuple[int, ...] = (), mask: Array | None = None) -> Array:
+        shape = (*batch, *self.shape, self.choices)
+        return draw(key, jnp.broadcast_to(True if mask is None else mask, shape).astype(jnp.float32))
+
+
+class Box(Space):
+    """Each part of the action is a float32. Games clip it to `[low, high]`."""
+
+    parts: int = static(at_least=1)
+    low: float = static(-1.0)
+    high: float = static(1.0)
+
+    def sample(self, key: Array, batch: tuple[int, ...] = (), mask: Array | None = None) -> Array:
+        return jax.random.uniform(key, (*batch, self.parts), minval=self.low, maxval=self.high)
+
+
+def draw(key: Array, weights: Array) -> Array:
+    """An index `[...]` in proportion to `weights` `[..., choices]`, never one of weight 0.
+
+    It inverts the cumulative sum, which takes one random number where Gumbel noise takes one for each choice.
+    """
+    sums = [weights[..., 0]]
+    for choice in range(1, weights.shape[-1]):
+        sums.append(sums[-1] + weights[..., choice])
+    point = jax.random.uniform(key, sums[-1].shape) * sums[-1]
+    passed = (((point >= below) & (below < sums[-1])).astype(jnp.int32) for below in sums[:-1])
+    return sum(passed, jnp.zeros(point.shape, jnp.int32))

@@ -1,0 +1,49 @@
+"""Games made from other games."""
+
+from typing import Any
+
+from jax import Array
+
+from jaxmarl_social.core.options import derived, leaf
+from jaxmarl_social.envs.base import Env, Strategy, TimeStep
+from jaxmarl_social.envs.registry import WRAPPERS
+from jaxmarl_social.envs.spaces import Space
+
+
+class Wrapper(Env):
+    """Behaves like `env` in everything that a subclass does not override."""
+
+    registry = WRAPPERS
+
+    env: Any = leaf()
+    num_agents: int = derived()
+    horizon: int = derived()
+
+    def validate(self) -> None:
+        self._set(num_agents=self.env.num_agents, horizon=self.env.horizon, symmetric=self.env.symmetric)
+
+    @property
+    def version(self) -> int:  # type: ignore[override]
+        return self.env.version
+
+    @property
+    def game(self) -> Env:
+        return self.env.game
+
+    @property
+    def action_space(self) -> Space:
+        return self.env.action_space
+
+    @property
+    def teams(self) -> tuple[tuple[int, ...], ...]:
+        return self.env.teams
+
+    @property
+    def strategies(self) -> dict[str, Strategy]:
+        return self.env.strategies
+
+    def reset(self, key: Array) -> tuple[Any, TimeStep]:
+        return self.env.reset(key)
+
+    def step(self, key: Array, state: Any, actions: Array) -> tuple[Any, TimeStep]:
+        return self.env.step(key, state, actions)

@@ -1,0 +1,4 @@
+import jax
+
+# As the commands do on two cores, so that tests cross the same sharded code.
+jax.config.update("jax_num_cpu_devices", 2)

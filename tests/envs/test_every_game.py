@@ -1,0 +1,56 @@
+"""What holds for every registered game."""
+
+import functools
+
+import jax
+import numpy as np
+import pytest
+
+import jaxmarl_social as js
+from jaxmarl_social.envs import env_config
+from tests.envs.checks import played
+
+every_game = pytest.mark.parametrize("name", js.list_envs())
+HORIZON, GAMES = 4, 4096
+
+
+@functools.cache
+def short_and_long(name):
+    """The same random play with a time limit at HORIZON, and without one there."""
+    return [played(js.make(name, horizon=horizon), GAMES, HORIZON) for horizon in (HORIZON, HORIZON + 1)]
+
+
+@every_game
+def test_contract(name):
+    js.check_env(js.make(name))
+
+
+@every_game
+def test_horizon_is_exact(name):
+    short, long = short_and_long(name)
+    reached_the_limit = ~long.done.any(0)
+    assert not short.truncated[:-1].any() and not long.truncated.any()
+    np.testing.assert_array_equal(short.truncated[-1], reached_the_limit)
+
+
+@every_game
+def test_last_reward_and_observation_are_not_zeroed(name):
+    short, long = short_and_long(name)
+    assert short.raw_reward[-1].any()
+    jax.tree.map(np.testing.assert_array_equal, (short.raw_reward, short.obs), (long.raw_reward, long.obs))
+
+
+@every_game
+def test_symmetric_seats_earn_the_same_in_distribution(name):
+    if not js.make(name).symmetric:
+        pytest.skip("its seats differ")
+    returns = short_and_long(name)[0].raw_reward.sum(0)
+    for moment in (returns, returns**2):
+        gap = moment[:, :1] - moment
+        assert (np.abs(gap.mean(0)) <= 4 * gap.std(0) / np.sqrt(GAMES) + 1e-6).all()
+
+
+@every_game
+def test_config_builds_the_same_game(name):
+    config = env_config(js.make(name, wrappers=["summed_rewards"]))
+    assert env_config(js.make(**config)) == config
