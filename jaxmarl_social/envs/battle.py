@@ -1,0 +1,133 @@
+"""A duel of attacks, shields and charges, by the rules of vcvcvnvcvcvn/abstract_battle."""
+
+import itertools
+import math
+from typing import Literal, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.metrics import rate
+from jaxmarl_social.core.options import leaf, static
+from jaxmarl_social.envs.base import Env, Observation, Strategy, TimeStep
+from jaxmarl_social.envs.solvable import StateTable
+from jaxmarl_social.envs.spaces import Discrete
+
+ATTACK, SHIELD, CHARGE = 0, 1, 2
+# One seat's action, with a draw that makes any shield hold (0) or fail (1).
+RESOLUTIONS = ((ATTACK, 0), (SHIELD, 0), (SHIELD, 1), (CHARGE, 0))
+MAX_TABLE_STATES = 500_000
+
+
+class BattleState(NamedTuple):
+    hp: Array  # [2]
+    power: Array  # [2]
+    streak: Array  # [2], how many shields in a row have held
+    t: Array
+
+    @property
+    def shield_chance(self) -> Array:
+        return 1.0 / (1 << self.streak)
+
+    @property
+    def score(self) -> Array:
+        """1 for the only seat left standing and 0 for the other; otherwise 1/2 each."""
+        down = (self.hp == 0).astype(jnp.float32)
+        return (1 + down[::-1] - down) / 2
+
+
+class Battle(Env):
+    """Two seats move at once until one has no hit points left. The survivor gets 1 and the other -1.
+
+    Action 0 strikes with the seat's power, which then returns to 1. Action 1 raises a shield, which turns a strike into
+    healing if it holds; the chance starts at 1 and halves with each shield in a row that has held. Action 2 adds 1 to
+    the power. A seat sees `[hp / max_hp, power / max_hp, shield chance]` of the opponent, then of itself.
+
+    Attributes:
+        max_hp: the hit points at the start, and their limit. Power stops there too, since more would change nothing.
+        max_streak: the shield chance stops halving after this many holds, which keeps the states finite.
+        double_knockout_reward: what each seat gets if both fall together. With 0 the game is zero-sum.
+    """
+
+    num_agents: Literal[2] = static(2)
+    horizon: int = static(100, at_least=1, below=2**31)
+    max_hp: int = static(5, at_least=1, below=2**24)
+    max_streak: int = static(4, at_least=1, at_most=23)
+    double_knockout_reward: float = leaf(-0.5)
+
+    @property
+    def action_space(self) -> Discrete:
+        return Discrete(choices=3)
+
+    def reset(self, key: Array) -> tuple[BattleState, TimeStep]:
+        ones = jnp.ones(2, jnp.int32)
+        state = BattleState(hp=self.max_hp * ones, power=ones, streak=0 * ones, t=jnp.int32(0))
+        return state, self._show(state)
+
+    def step(self, key: Array, state: BattleState, actions: Array) -> tuple[BattleState, TimeStep]:
+        """An unknown action acts like a shield that fails."""
+        return self.resolve(state, actions, jax.random.uniform(key, (2,)))
+
+    def resolve(self, state: BattleState, actions: Array, draws: Array) -> tuple[BattleState, TimeStep]:
+        """`step` with its uniform `draws` `[2]` given: a shield holds if the seat's draw is below its chance."""
+        held = (actions == SHIELD) & (draws < state.shield_chance)
+        incoming = jnp.where(actions == ATTACK, state.power, 0)[::-1]
+        state = BattleState(
+            hp=jnp.clip(state.hp + jnp.where(held, incoming, -incoming), 0, self.max_hp),
+            power=jnp.where(actions == ATTACK, 1, jnp.minimum(state.power + (actions == CHARGE), self.max_hp)),
+            streak=jnp.where(held, jnp.minimum(state.streak + 1, self.max_streak), 0),
+            t=state.t + 1,
+        )
+        # Without the barrier XLA repeats the whole step, random numbers included, for every output.
+        state = jax.lax.optimization_barrier(state)
+        return state, self._show(state)
+
+    def _show(self, state: BattleState) -> TimeStep:
+        own = jnp.stack([state.hp / self.max_hp, state.power / self.max_hp, state.shield_chance], axis=1)
+        down, score = state.hp == 0, state.score
+        timestep = self.timestep(
+            Observation(vector=jnp.concatenate([own[::-1], own], axis=1)),
+            state.t,
+            jnp.where(down[0] & down[1], self.double_knockout_reward, 2 * score - 1),
+            terminated=down[0] | down[1],
+        )
+        done = timestep.done
+        return timestep._replace(
+            metrics={
+                "win_rate": rate(score == 1, done),
+                "draw_rate": rate(done & (down[0] == down[1]), done),
+                "score": rate(done * score, done),
+            }
+        )
+
+    def state_table(self) -> StateTable:
+        shape = (self.max_hp, self.max_hp, self.max_hp, self.max_hp, self.max_streak + 1, self.max_streak + 1)
+        count = math.prod(shape)
+        if count > MAX_TABLE_STATES:
+            raise ConfigError(
+                f"this battle has {count:,} states, too many to solve exactly (at most {MAX_TABLE_STATES:,}). "
+                "Lower env.max_hp or env.max_streak."
+            )
+
+        def numbered(number: Array) -> BattleState:
+            lost, charges, streak = jnp.stack(jnp.unravel_index(number, shape)).reshape(3, 2)
+            return BattleState(self.max_hp - lost, 1 + charges, streak, jnp.int32(0))
+
+        def follow(state: BattleState, actions: Array, draws: Array) -> tuple[Array, Array, Array, Array]:
+            after, timestep = self.resolve(state, actions, draws)
+            chance = jnp.where(actions == SHIELD, jnp.abs(draws - state.shield_chance), 1.0)
+            digits = (*(self.max_hp - after.hp), *(after.power - 1), *after.streak)
+            number = jnp.where(timestep.terminated, count, jnp.ravel_multi_index(digits, shape, mode="clip"))
+            return chance[0] * chance[1], number, timestep.raw_reward, after.score
+
+        states = jax.vmap(numbered)(jnp.arange(count))
+        actions, draws = np.moveaxis(np.array(list(itertools.product(RESOLUTIONS, repeat=2)), np.int32), -1, 0)
+        outcomes = jax.vmap(jax.vmap(follow, (0, None, None)), (None, 0, 0))(states, actions, draws)
+        return StateTable(jax.vmap(self._show)(states), actions, *outcomes)
+
+    @property
+    def strategies(self) -> dict[str, Strategy]:
+        return super().strategies | {"always_attack": Strategy(lambda obs, _: jax.nn.one_hot(ATTACK, 3))}

@@ -1,0 +1,250 @@
+"""Kuhn poker (Kuhn 1950) and Leduc poker (Southey et al. 2005), with OpenSpiel's rules and information states.
+
+The rules are plain Python that runs once, to tabulate every hand. A step only reads those tables.
+"""
+
+import functools
+import itertools
+from typing import ClassVar, Literal, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from jaxmarl_social.core.options import derived, static
+from jaxmarl_social.envs.base import Env, Observation, Strategy, TimeStep
+from jaxmarl_social.envs.solvable import GameTree
+from jaxmarl_social.envs.spaces import Discrete
+
+PASS, BET = 0, 1  # Kuhn
+FOLD, CALL, RAISE = 0, 1, 2  # Leduc
+NOBODY = -1
+SEATS = np.arange(2, dtype=np.int32)
+
+
+class Betting(NamedTuple):
+    """All that is public about a hand, apart from the board card."""
+
+    rounds: tuple[tuple[int, ...], ...] = ((),)  # the actions of each round, without a fold in Leduc
+    stakes: tuple[int, int] = (1, 1)
+    mover: int = 0  # NOBODY once the hand is over
+    folder: int = NOBODY
+
+    def staking(self, chips: int) -> "Betting":
+        """The mover matches the other seat and adds `chips`."""
+        stake = max(self.stakes) + chips
+        return self._replace(stakes=(stake, self.stakes[1]) if self.mover == 0 else (self.stakes[0], stake))
+
+    def noting(self, action: int) -> "Betting":
+        """Record the mover's action, and pass the turn."""
+        return self._replace(rounds=(*self.rounds[:-1], (*self.rounds[-1], action)), mover=1 - self.mover)
+
+
+class PokerState(NamedTuple):
+    node: Array  # the betting so far, as a node of the game tree
+    deal: Array  # the cards, as a row of `deals()`
+    t: Array
+
+
+class Poker(Env):
+    """One hand between two seats, who ante 1 each. The only reward is the net chips, at the end.
+
+    Only the seat to act is `active`, and both seats get its action mask. Each seat always sees its own information
+    state, as bits: two for the seat, then its card, any board card, and the betting.
+    """
+
+    cards: ClassVar[int]
+    cards_dealt: ClassVar[int]
+    choices: ClassVar[int]
+    features: ClassVar[int]
+    default_action: ClassVar[int]
+
+    num_agents: Literal[2] = static(2)
+    symmetric: bool = derived(False)
+
+    @classmethod
+    def deals(cls) -> np.ndarray:
+        """Every deal, `[deals, cards]`: seat 0's card, seat 1's card, then any board card."""
+        return np.array(list(itertools.permutations(range(cls.cards), cls.cards_dealt)))
+
+    @staticmethod
+    def _moves(betting: Betting) -> dict[int, Betting]:
+        """The legal actions in an unfinished hand, and where each leads."""
+        raise NotImplementedError
+
+    @staticmethod
+    def _public_bits(betting: Betting, deals: np.ndarray) -> np.ndarray | int:
+        """The part of the observation that both seats share, with entry i as bit i."""
+        raise NotImplementedError
+
+    @staticmethod
+    def _strengths(deals: np.ndarray) -> np.ndarray:
+        """`[deals, 2]`; the higher wins a showdown."""
+        raise NotImplementedError
+
+    @property
+    def action_space(self) -> Discrete:
+        return Discrete(choices=self.choices)
+
+    def reset(self, key: Array) -> tuple[PokerState, TimeStep]:
+        deal = jax.lax.rem(jax.random.bits(key), jnp.uint32(len(self.deals()))).astype(jnp.int32)
+        state = PokerState(jnp.int32(0), deal, jnp.int32(0))
+        return state, self._show(state, paid=False)
+
+    def step(self, key: Array, state: PokerState, actions: Array) -> tuple[PokerState, TimeStep]:
+        """An illegal or unknown action is played as `default_action`. A finished hand stays as it is and pays 0."""
+        tree = _tabulate(type(self))
+        action = jnp.where(_look_up(tree.movers, state.node) == 0, actions[0], actions[1])
+        action = jnp.where((action >= 0) & (action < self.choices), action, self.default_action).astype(jnp.int32)
+        default = np.where(tree.movers == NOBODY, np.arange(len(tree.movers)), tree.children[:, self.default_action])
+        node = _look_up(np.where(tree.children < 0, default[:, None], tree.children), state.node, action)
+        after = PokerState(node, state.deal, state.t + 1)
+        return after, self._show(after, paid=node != state.node)
+
+    def _show(self, state: PokerState, paid: Array | bool) -> TimeStep:
+        tree = _tabulate(type(self))
+        mover = _look_up(tree.movers, state.node)
+        legal = (tree.children >= 0) | (tree.movers == NOBODY)[:, None]
+        # Without the barrier XLA repeats the look-ups, and the random draw of a reset, for every feature.
+        views = jax.lax.optimization_barrier(_look_up(tree.views, state.node, state.deal, SEATS))
+        return self.timestep(
+            Observation(vector=_bits(views, self.features).astype(jnp.float32)),
+            state.t,
+            jnp.where(paid, _look_up(tree.payoffs, state.node, state.deal, SEATS), 0.0),
+            terminated=mover == NOBODY,
+            active=mover == SEATS,
+            action_mask=_look_up(legal, state.node, np.arange(self.choices)),
+        )
+
+    def game_tree(self) -> GameTree:
+        tree = _tabulate(type(self))
+        depths = np.zeros(len(tree.movers), int)
+        for node, children in enumerate(tree.children):
+            depths[children[children >= 0]] = depths[node] + 1
+        # A hand that the time limit cuts short pays nothing.
+        return tree._replace(payoffs=tree.payoffs * (depths <= self.horizon)[:, None, None])
+
+    def timestep_at(self, node: Array, deal: Array) -> TimeStep:
+        return self._show(PokerState(node, deal, jnp.int32(0)), paid=False)
+
+    def _always(self, action: int) -> Strategy:
+        return Strategy(lambda obs, _: jax.nn.one_hot(action, self.choices))
+
+
+class Kuhn(Poker):
+    """Three cards and one bet of 1. Action 0 passes (checks or folds) and action 1 bets (or calls).
+
+    Observation: 0-1 the seat, 2-4 its card, and `5 + 2 * position + action` for each action so far.
+    An unknown action passes.
+    """
+
+    cards, cards_dealt, choices, features, default_action = 3, 2, 2, 11, PASS
+
+    horizon: int = static(3, at_least=1, below=2**31)
+
+    @staticmethod
+    def _moves(betting: Betting) -> dict[int, Betting]:
+        (actions,) = betting.rounds
+        if BET in actions:
+            return {
+                PASS: betting.noting(PASS)._replace(mover=NOBODY, folder=betting.mover),
+                BET: betting.staking(0).noting(BET)._replace(mover=NOBODY),
+            }
+        checked = betting.noting(PASS)
+        return {PASS: checked._replace(mover=NOBODY) if actions else checked, BET: betting.staking(1).noting(BET)}
+
+    @staticmethod
+    def _public_bits(betting: Betting, deals: np.ndarray) -> int:
+        return sum(1 << (5 + 2 * position + action) for position, action in enumerate(betting.rounds[0]))
+
+    @staticmethod
+    def _strengths(deals: np.ndarray) -> np.ndarray:
+        return deals
+
+    @property
+    def strategies(self) -> dict[str, Strategy]:
+        return super().strategies | {"always_bet": self._always(BET)}
+
+
+class Leduc(Poker):
+    """Three ranks in two suits, and two rounds of betting with a board card between them.
+
+    Action 0 folds, 1 checks or calls, and 2 raises: by 2 in the first round and 4 in the second, at most twice in each.
+    Observation: 0-1 the seat, 2-7 its card, 8-13 the board card, and `14 + 8 * round + 2 * position` for a call, or
+    the next entry for a raise. An illegal or unknown action calls.
+    """
+
+    cards, cards_dealt, choices, features, default_action = 6, 3, 3, 30, CALL
+
+    horizon: int = static(8, at_least=1, below=2**31)
+
+    @staticmethod
+    def _moves(betting: Betting) -> dict[int, Betting]:
+        actions, first_round = betting.rounds[-1], len(betting.rounds) == 1
+        called = betting.staking(0).noting(CALL)
+        if actions:  # Any call but an opening check ends the round.
+            next_round = called._replace(rounds=(*called.rounds, ()), mover=0)
+            called = next_round if first_round else called._replace(mover=NOBODY)
+        moves = {CALL: called}
+        if RAISE in actions:
+            moves[FOLD] = betting._replace(mover=NOBODY, folder=betting.mover)
+        if actions.count(RAISE) < 2:
+            moves[RAISE] = betting.staking(2 if first_round else 4).noting(RAISE)
+        return moves
+
+    @staticmethod
+    def _public_bits(betting: Betting, deals: np.ndarray) -> np.ndarray | int:
+        board = 1 << (8 + deals[:, 2:]) if len(betting.rounds) == 2 else 0
+        return board + sum(
+            1 << (14 + 8 * round_ + 2 * position + (action == RAISE))
+            for round_, actions in enumerate(betting.rounds)
+            for position, action in enumerate(actions)
+        )
+
+    @staticmethod
+    def _strengths(deals: np.ndarray) -> np.ndarray:
+        ranks, board = deals[:, :2] // 2, deals[:, 2:] // 2
+        return ranks + 3 * (ranks == board)
+
+    @property
+    def strategies(self) -> dict[str, Strategy]:
+        return super().strategies | {"always_call": self._always(CALL)}
+
+
+@functools.cache
+def _tabulate(game: type[Poker]) -> GameTree:
+    """Play out every line of betting, breadth first, for all deals at once."""
+    deals = game.deals()
+    private_bits = (1 << SEATS) + (1 << (2 + deals[:, :2]))
+    strengths = game._strengths(deals)
+    showdown = np.sign(strengths - strengths[:, ::-1])
+    nodes, children, views, payoffs = [Betting()], [], [], []
+    for betting in nodes:  # The list grows as it is read.
+        over = betting.mover == NOBODY
+        moves = {} if over else game._moves(betting)
+        numbers = {action: len(nodes) + offset for offset, action in enumerate(moves)}
+        nodes.extend(moves.values())
+        children.append([numbers.get(action, -1) for action in range(game.choices)])
+        views.append(private_bits + game._public_bits(betting, deals))
+        result = showdown if betting.folder == NOBODY else np.where(betting.folder == SEATS, -1, 1)
+        payoffs.append(np.broadcast_to(over * min(betting.stakes) * result, showdown.shape))
+    return GameTree(
+        movers=np.array([betting.mover for betting in nodes], np.int32),
+        children=np.array(children, np.int32),
+        views=np.array(views, np.int32),
+        payoffs=np.array(payoffs, np.float32),
+    )
+
+
+def _look_up(table: np.ndarray, *indices: Array | np.ndarray) -> Array:
+    """`table[indices]` by one flat index that is known to be in range, which XLA compiles to a plain load."""
+    flat = indices[0]
+    for size, index in zip(table.shape[1:], indices[1:], strict=True):
+        flat = flat * size + index
+    return jnp.asarray(table.ravel()).at[flat].get(mode="promise_in_bounds", wrap_negative_indices=False)
+
+
+def _bits(words: Array, count: int) -> Array:
+    """The lowest `count` bits of `words`, as bool `[..., count]`."""
+    return words[..., None] & (1 << np.arange(count, dtype=np.int32)) != 0
