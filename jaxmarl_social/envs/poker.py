@@ -14,7 +14,7 @@ from jax import Array
 
 from jaxmarl_social.core.options import derived, static
 from jaxmarl_social.envs.base import Env, Observation, Strategy, TimeStep
-from jaxmarl_social.envs.solvable import GameTree
+from jaxmarl_social.envs.solvable import GameTree, look_up
 from jaxmarl_social.envs.spaces import Discrete
 
 PASS, BET = 0, 1  # Kuhn
@@ -95,26 +95,26 @@ class Poker(Env):
     def step(self, key: Array, state: PokerState, actions: Array) -> tuple[PokerState, TimeStep]:
         """An illegal or unknown action is played as `default_action`. A finished hand stays as it is and pays 0."""
         tree = _tabulate(type(self))
-        action = jnp.where(_look_up(tree.movers, state.node) == 0, actions[0], actions[1])
+        action = jnp.where(look_up(tree.movers, state.node) == 0, actions[0], actions[1])
         action = jnp.where((action >= 0) & (action < self.choices), action, self.default_action).astype(jnp.int32)
         default = np.where(tree.movers == NOBODY, np.arange(len(tree.movers)), tree.children[:, self.default_action])
-        node = _look_up(np.where(tree.children < 0, default[:, None], tree.children), state.node, action)
+        node = look_up(np.where(tree.children < 0, default[:, None], tree.children), state.node, action)
         after = PokerState(node, state.deal, state.t + 1)
         return after, self._show(after, paid=node != state.node)
 
     def _show(self, state: PokerState, paid: Array | bool) -> TimeStep:
         tree = _tabulate(type(self))
-        mover = _look_up(tree.movers, state.node)
+        mover = look_up(tree.movers, state.node)
         legal = (tree.children >= 0) | (tree.movers == NOBODY)[:, None]
         # Without the barrier XLA repeats the look-ups, and the random draw of a reset, for every feature.
-        views = jax.lax.optimization_barrier(_look_up(tree.views, state.node, state.deal, SEATS))
+        views = jax.lax.optimization_barrier(look_up(tree.views, state.node, state.deal, SEATS))
         return self.timestep(
             Observation(vector=_bits(views, self.features).astype(jnp.float32)),
             state.t,
-            jnp.where(paid, _look_up(tree.payoffs, state.node, state.deal, SEATS), 0.0),
+            jnp.where(paid, look_up(tree.payoffs, state.node, state.deal, SEATS), 0.0),
             terminated=mover == NOBODY,
             active=mover == SEATS,
-            action_mask=_look_up(legal, state.node, np.arange(self.choices)),
+            action_mask=look_up(legal, state.node, np.arange(self.choices)),
         )
 
     def game_tree(self) -> GameTree:
@@ -235,14 +235,6 @@ def _tabulate(game: type[Poker]) -> GameTree:
         views=np.array(views, np.int32),
         payoffs=np.array(payoffs, np.float32),
     )
-
-
-def _look_up(table: np.ndarray, *indices: Array | np.ndarray) -> Array:
-    """`table[indices]` by one flat index that is known to be in range, which XLA compiles to a plain load."""
-    flat = indices[0]
-    for size, index in zip(table.shape[1:], indices[1:], strict=True):
-        flat = flat * size + index
-    return jnp.asarray(table.ravel()).at[flat].get(mode="promise_in_bounds", wrap_negative_indices=False)
 
 
 def _bits(words: Array, count: int) -> Array:

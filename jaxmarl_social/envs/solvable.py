@@ -2,6 +2,7 @@
 
 from typing import NamedTuple, Protocol, runtime_checkable
 
+import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
@@ -47,3 +48,11 @@ class StateTable(NamedTuple):
 class MarkovGame(Protocol):
     def state_table(self) -> StateTable:
         """The whole game. It may be called inside `jit`."""
+
+
+def look_up(table: Array | np.ndarray, *indices: Array | np.ndarray) -> Array:
+    """`table[indices]`, with one index for each axis and all in range. XLA compiles this form to a plain load."""
+    flat = indices[0]
+    for size, index in zip(table.shape[1:], indices[1:], strict=True):
+        flat = flat * size + index
+    return jnp.asarray(table.ravel()).at[flat].get(mode="promise_in_bounds", wrap_negative_indices=False)
