@@ -9,6 +9,12 @@ from typing import Any
 __version__ = "0.1.0"
 
 _MODULES = {
+    "agents.base": ["Agent"],
+    "agents.networks": ["GRU", "MLP", "Network"],
+    "agents.scripted": ["scripted_agent"],
+    "algorithms.advantages": ["Advantage", "Alignment", "CoinAlignment", "Experience", "GAE", "LOQA"],
+    "algorithms.base": ["Algorithm"],
+    "algorithms.on_policy.learner": ["OnPolicy"],
     "core.errors": ["ConfigError"],
     "core.metrics": ["rate"],
     "core.options": ["leaf", "static"],
@@ -16,6 +22,8 @@ _MODULES = {
     "envs.base": ["Env", "Observation", "Strategy", "TimeStep", "auto_reset"],
     "envs.contract": ["check_env"],
     "envs.spaces": ["Box", "Discrete"],
+    "training.runner": ["train_agents"],
+    "training.saved": ["load_agent"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 

@@ -1,1 +1,1 @@
-"""What every layer shares: checked options, registries, errors, metrics and keys."""
+"""What every layer shares: checked options, registries, errors, metrics and array helpers."""

@@ -1,4 +1,4 @@
-"""Small helpers for keys and for pytrees of arrays."""
+"""Small helpers for pytrees of arrays."""
 
 from collections.abc import Sequence
 from typing import Any, TypeVar
@@ -6,14 +6,8 @@ from typing import Any, TypeVar
 import jax
 import jax.numpy as jnp
 from jax import Array
-from jax.typing import ArrayLike
 
 T = TypeVar("T")
-
-
-def make_key(seed: ArrayLike) -> Array:
-    """The key of a seed. Philox, because on a CPU it splits and draws about five times as fast as JAX's default."""
-    return jax.random.key(seed, impl="philox4x32")
 
 
 def select(condition: Array, if_true: T, if_false: T) -> T:

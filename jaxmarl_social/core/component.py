@@ -10,7 +10,7 @@ import jax
 import numpy as np
 
 from jaxmarl_social.core.errors import ConfigError, unknown, within
-from jaxmarl_social.core.options import checked
+from jaxmarl_social.core.options import checked, default_of
 from jaxmarl_social.core.registry import Registry
 
 
@@ -31,11 +31,12 @@ class Component:
 
     def __post_init__(self) -> None:
         for field in self._options():
+            value, default = getattr(self, field.name), default_of(field)
             with within(field.name):
-                annotation = _annotations(type(self))[field.name]
-                self._set(
-                    **{field.name: checked(getattr(self, field.name), annotation, field.metadata.get("bounds", {}))}
-                )
+                if isinstance(default, Component) and isinstance(value, Mapping) and "name" not in value:
+                    value = default.replace(**{str(name): item for name, item in value.items()})
+                value = checked(value, _annotations(type(self))[field.name], field.metadata.get("bounds", {}))
+            self._set(**{field.name: value})
         self.validate()
 
     def validate(self) -> None:

@@ -19,7 +19,7 @@ _BOUNDS = {"at_least": operator.ge, "at_most": operator.le, "above": operator.gt
 
 def static(default: Any = dataclasses.MISSING, **bounds: float) -> Any:
     """A size or a switch: changing it compiles a new program. Bounds: `at_least`, `at_most`, `above`, `below`."""
-    return dataclasses.field(default=default, metadata={"static": True, "bounds": bounds})
+    return dataclasses.field(default_factory=lambda: default, metadata={"static": True, "bounds": bounds})
 
 
 def leaf(default: Any = dataclasses.MISSING, **bounds: float) -> Any:
@@ -30,6 +30,10 @@ def leaf(default: Any = dataclasses.MISSING, **bounds: float) -> Any:
 def derived(default: Any = None) -> Any:
     """A static fact that `validate` works out from the options. It is neither an argument nor saved."""
     return dataclasses.field(default=default, init=False, metadata={"static": True})
+
+
+def default_of(field: dataclasses.Field) -> Any:
+    return field.default if field.default_factory is dataclasses.MISSING else field.default_factory()
 
 
 def checked(value: Any, annotation: Any, bounds: Mapping[str, float]) -> Any:

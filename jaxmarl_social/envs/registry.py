@@ -11,6 +11,13 @@ GAMES = Registry(
         "matching_pennies": "envs.matrix:MatchingPennies",
         "matrix": "envs.matrix:MatrixGame",
         "coin_game": "envs.coin_game:CoinGame",
+        "negotiation": "envs.negotiation:Negotiation",
+        "negotiation_ratio": "envs.negotiation:RatioNegotiation",
+        "negotiation_strict": "envs.negotiation:StrictNegotiation",
+        "racing": "envs.racing:Racing",
+        "kuhn": "envs.poker:Kuhn",
+        "leduc": "envs.poker:Leduc",
+        "battle": "envs.battle:Battle",
     },
 )
 

@@ -1,0 +1,132 @@
+"""The contract that scripted and learned players share."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import jax
+from jax import Array
+
+from jaxmarl_social.core.arrays import merge_seats, take_seats
+from jaxmarl_social.core.component import Component
+from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.options import leaf, static
+from jaxmarl_social.core.registry import Registry
+from jaxmarl_social.envs.base import Observation, TimeStep
+
+if TYPE_CHECKING:
+    from distrax import Distribution
+
+
+class Policy(Component):
+    """How to act, given parameters. Every option is static, so equal policies share one compiled program."""
+
+    registry = Registry("policy", {"network": "agents.network_policy:NetworkPolicy"})
+
+    def initial_memory(self, params: Any, key: Array, seats: int) -> Any:
+        """The memory at the start of an episode, with a leading axis of `seats`; None if the policy has none."""
+        return None
+
+    def __call__(self, params: Any, memory: Any, obs: Observation, mask: Array | None) -> tuple["Distribution", Any]:
+        """A distribution with one row for each row of `obs`, and the next memory."""
+        raise NotImplementedError
+
+    def as_greedy(self) -> "Policy":
+        """This policy, always taking its likeliest action. A scripted player stays as it is."""
+        return self
+
+
+class Agent(Component):
+    """A policy, the seats that it plays, and its parameters. Agents of one policy and seating stack and `vmap`."""
+
+    policy: Policy = static()
+    seats: tuple[int, ...] = static(at_least=0)
+    params: Any = leaf()
+
+    def validate(self) -> None:
+        if not self.seats or len(set(self.seats)) < len(self.seats):
+            raise ConfigError(f"must list at least one seat, and none twice; got {list(self.seats)}.", "seats")
+
+    def initial_memory(self, key: Array) -> Any:
+        return self.policy.initial_memory(self.params, key, len(self.seats))
+
+    def __call__(self, memory: Any, timestep: TimeStep) -> tuple["Distribution", Any]:
+        """A distribution with one row for each of its seats, and the next memory. Call it on every step."""
+        obs, mask = take_seats((timestep.obs, timestep.action_mask), self.seats)
+        return self.policy(self.params, memory, obs, mask)
+
+    def as_greedy(self) -> "Agent":
+        return self.replace(policy=self.policy.as_greedy())
+
+    def in_seats(self, seats: Sequence[int]) -> "Agent":
+        """The same player in other seats. One that joins several sets of weights keeps each in its own seats."""
+        if not isinstance(self.policy, JointPolicy):
+            return self.replace(seats=tuple(seats))
+        parts = self.policy.agents(self.params)
+        return seated([part.replace(seats=tuple(self.seats[row] for row in part.seats)) for part in parts], seats)
+
+
+class Move(NamedTuple):
+    """What was played, with a leading seat axis."""
+
+    action: Array
+    log_prob: Array  # [seats], under the agent's own distribution
+    probs: Array | None  # [seats, choices]; None for multi-part and continuous actions
+
+
+def sample_move(dist: "Distribution", key: Array) -> Move:
+    action = dist.sample(seed=key)
+    return Move(action, dist.log_prob(action), getattr(dist, "probs", None))
+
+
+def act(agents: Sequence[Agent], memories: Sequence[Any], timestep: TimeStep, key: Array) -> tuple[Move, tuple]:
+    """Sample every seat's action in one game from `agents`, which together cover each seat once."""
+    dists, memories = zip(
+        *(agent(memory, timestep) for agent, memory in zip(agents, memories, strict=True)), strict=True
+    )
+    moves = [sample_move(dist, key) for dist, key in zip(dists, jax.random.split(key, len(agents)), strict=True)]
+    return merge_seats(moves, [agent.seats for agent in agents]), memories
+
+
+def initial_memories(agents: Sequence[Agent], key: Array) -> tuple:
+    return tuple(agent.initial_memory(jax.random.fold_in(key, index)) for index, agent in enumerate(agents))
+
+
+class JointPolicy(Policy):
+    """Several policies of one kind side by side. Its parameters and memory are tuples, one entry for each.
+
+    Attributes:
+        rows: which of the agent's rows each policy plays.
+    """
+
+    policies: tuple[Policy, ...] = static()
+    rows: tuple[tuple[int, ...], ...] = static()
+
+    def initial_memory(self, params: Any, key: Array, seats: int) -> Any:
+        return initial_memories(self.agents(params), key)
+
+    def __call__(self, params: Any, memory: Any, obs: Observation, mask: Array | None) -> tuple["Distribution", Any]:
+        results = [
+            agent.policy(agent.params, own_memory, *take_seats((obs, mask), agent.seats))
+            for agent, own_memory in zip(self.agents(params), memory, strict=True)
+        ]
+        return merge_seats([dist for dist, _ in results], self.rows), tuple(memory for _, memory in results)
+
+    def as_greedy(self) -> Policy:
+        return self.replace(policies=tuple(policy.as_greedy() for policy in self.policies))
+
+    def agents(self, params: Any) -> list[Agent]:
+        """The parts, with their rows as seats."""
+        return [Agent(policy=p, seats=r, params=w) for p, r, w in zip(self.policies, self.rows, params, strict=True)]
+
+
+def seated(agents: Sequence[Agent], seats: Sequence[int]) -> Agent:
+    """One agent for `seats`. Each seat is played by the one of `agents` that holds it, or else by the first."""
+    rows: dict[int, list[int]] = {}
+    for row, seat in enumerate(seats):
+        holder = next((index for index, agent in enumerate(agents) if seat in agent.seats), 0)
+        rows.setdefault(holder, []).append(row)
+    chosen = [agents[index] for index in rows]
+    if len(chosen) <= 1:
+        return (chosen or agents)[0].replace(seats=tuple(seats))
+    policy = JointPolicy(policies=tuple(agent.policy for agent in chosen), rows=tuple(map(tuple, rows.values())))
+    return Agent(policy=policy, seats=tuple(seats), params=tuple(agent.params for agent in chosen))

@@ -1,0 +1,72 @@
+"""The policy of every learned agent."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import jax.numpy as jnp
+from jax import Array
+
+from jaxmarl_social.agents.base import Policy
+from jaxmarl_social.agents.networks import Network
+from jaxmarl_social.core.options import static
+from jaxmarl_social.envs.base import Observation
+from jaxmarl_social.envs.spaces import Discrete, Space
+
+if TYPE_CHECKING:
+    from distrax import Distribution
+
+# Of a Gaussian's standard deviation, in units of half the action's range.
+INITIAL_LOG_STD, LOWEST_LOG_STD, HIGHEST_LOG_STD = -0.5, -5.0, 0.5
+
+
+class NetworkPolicy(Policy):
+    """A network's outputs as the logits of discrete actions, or as the mean of a Gaussian with a learned spread.
+
+    The Gaussian is not squashed: games clip their actions, so its density is exact and the bounds can be reached.
+
+    Attributes:
+        greedy: take the likeliest action, which also turns action values into a policy.
+    """
+
+    network: Network = static()
+    action_space: Space = static()
+    greedy: bool = static(False)
+
+    def init(self, key: Array, observation_space: Observation) -> dict[str, Any]:
+        """Parameters that play close to uniformly, or around the middle of a continuous range."""
+        space = self.action_space
+        outputs = math.prod(space.shape) * (space.choices if isinstance(space, Discrete) else 1)
+        params = {"network": self.network.init(key, observation_space, outputs, scale=0.01)}
+        return (
+            params
+            if isinstance(space, Discrete)
+            else params | {"log_std": jnp.full(outputs, INITIAL_LOG_STD, jnp.float32)}
+        )
+
+    def initial_memory(self, params: Any, key: Array, seats: int) -> Any:
+        return self.network.initial_memory(seats)
+
+    def __call__(self, params: Any, memory: Any, obs: Observation, mask: Array | None) -> tuple["Distribution", Any]:
+        outputs, memory = self.network.step(params["network"], memory, obs)
+        return self.distribution(params, outputs, mask), memory
+
+    def replay(self, params: Any, memory: Any, obs: Observation, mask: Array | None, first: Array) -> "Distribution":
+        """The distributions of a whole sequence, with the axes of `Network.unroll`."""
+        return self.distribution(params, self.network.unroll(params["network"], memory, obs, first)[0], mask)
+
+    def distribution(self, params: Any, outputs: Array, mask: Array | None) -> "Distribution":
+        from jaxmarl_social.agents import distributions
+
+        space: Any = self.action_space
+        if isinstance(space, Discrete):
+            logits = outputs.reshape(*outputs.shape[:-1], *space.shape, space.choices)
+            return distributions.categorical(logits, mask, space.parts is not None, self.greedy)
+        middle, half_range = (space.high + space.low) / 2, (space.high - space.low) / 2
+        mean = middle + half_range * outputs
+        if self.greedy:
+            return distributions.interval(mean, mean)
+        log_std = jnp.clip(params["log_std"], LOWEST_LOG_STD, HIGHEST_LOG_STD)
+        return distributions.gaussian(mean, half_range * jnp.exp(log_std))
+
+    def as_greedy(self) -> Policy:
+        return self.replace(greedy=True)

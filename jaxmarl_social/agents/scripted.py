@@ -1,0 +1,69 @@
+"""A game's scripted strategies as agents."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from jaxmarl_social.agents.base import Agent, Policy
+from jaxmarl_social.core.errors import ConfigError, unknown
+from jaxmarl_social.envs.base import Env, Observation, Strategy
+from jaxmarl_social.envs.spaces import Discrete, Space
+
+if TYPE_CHECKING:
+    from distrax import Distribution
+
+
+class Script(NamedTuple):
+    """Which strategy plays is data, so that all of a game's strategies stack and share one compiled program."""
+
+    env: Env
+    strategy: Any  # an index into `env.strategies`
+
+
+class ScriptedPolicy(Policy):
+    """Plays the strategy that its `Script` names, in each seat on its own."""
+
+    def initial_memory(self, params: Script, key: Array, seats: int) -> Array | None:
+        size = max(strategy.memory_size for strategy in params.env.strategies.values())
+        return jnp.zeros((seats, size)) if size else None
+
+    def __call__(self, params: Script, memory: Any, obs: Observation, mask: Any) -> tuple["Distribution", Any]:
+        from jaxmarl_social.agents import distributions
+
+        space = params.env.action_space
+        branches = [jax.vmap(partial(_follow, strategy, space)) for strategy in params.env.strategies.values()]
+        choice, memory = jax.lax.switch(params.strategy, branches, obs, memory)
+        if not isinstance(space, Discrete):
+            return distributions.interval(*choice), memory
+        # A strategy that wants only illegal actions picks among the legal ones at random.
+        wanted = mask & (choice > 0)
+        allowed = jnp.where(wanted.any(-1, keepdims=True), wanted, mask)
+        return distributions.categorical(
+            jnp.log(jnp.where(wanted, choice, 1.0)), allowed, space.parts is not None
+        ), memory
+
+
+def _follow(strategy: Strategy, space: Space, obs: Observation, memory: Array | None) -> tuple[Any, Array | None]:
+    own = jnp.zeros(0) if memory is None else memory[: strategy.memory_size]
+    if strategy.remember and memory is not None:
+        own = strategy.remember(obs, own).astype(jnp.float32)
+        memory = jnp.concatenate([own, memory[strategy.memory_size :]])
+    choice = strategy.choose(obs, own)
+    if isinstance(space, Discrete):
+        return jnp.asarray(choice, jnp.float32), memory
+    bounds = choice if isinstance(choice, tuple) else (choice, choice)
+    return tuple(jnp.broadcast_to(jnp.asarray(bound, jnp.float32), space.shape) for bound in bounds), memory
+
+
+def scripted_agent(env: Env, name: str, seats: Sequence[int] | None = None) -> Agent:
+    """The strategy `name` of `env`, playing `seats` (by default all of them)."""
+    names = list(env.strategies)
+    if name not in names:
+        raise ConfigError(unknown("strategy", name, names))
+    seats = range(env.num_agents) if seats is None else seats
+    return Agent(policy=ScriptedPolicy(), seats=tuple(seats), params=Script(env, np.int32(names.index(name))))

@@ -1,0 +1,1 @@
+"""Learners, built from shared parts: the rollout, advantages, optimisers and replay."""

@@ -1,0 +1,171 @@
+"""Advantages: what the on-policy learner weights each log-probability by."""
+
+from typing import Any, ClassVar, Literal, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+from jax.typing import ArrayLike
+
+from jaxmarl_social.core.arrays import select
+from jaxmarl_social.core.component import Component
+from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.options import leaf, static
+from jaxmarl_social.core.registry import Registry
+from jaxmarl_social.envs.base import Env
+
+
+class Experience(NamedTuple):
+    """One rollout as every seat lived it: `[time, games, seats]`, unless noted. Nothing here carries a gradient."""
+
+    reward: Array
+    value: Array  # the critic's estimate before the step
+    next_value: Array  # and after it, from the true next observation; meaningless after a termination
+    terminated: Array  # [time, games]
+    truncated: Array  # [time, games]
+    t: Array  # [time, games], steps taken in the episode before this one
+    gamma: Any  # the learner's discount
+    gae_lambda: Any  # and its trace decay
+    log_prob: Any = None
+    action: Any = None  # [time, games, seats, *parts]
+    active: Any = None
+    action_values: Any = None  # [time, games, seats, choices], with a Q critic
+
+    def returns(self, gae_lambda: ArrayLike | None = None) -> Array:
+        """Lambda-returns. A termination ends them; a truncation and the rollout's last step bootstrap."""
+        import rlax  # Loads distrax, which a config check should not wait for.
+
+        gae_lambda = self.gae_lambda if gae_lambda is None else gae_lambda
+        discount = self.gamma * (1.0 - self.terminated)
+        trace = gae_lambda * (1.0 - (self.terminated | self.truncated))
+        each_seat = jax.vmap(rlax.lambda_returns, in_axes=(1, None, 1, None), out_axes=1)
+        return jax.vmap(each_seat, in_axes=1, out_axes=1)(self.reward, discount, self.next_value, trace)
+
+    def gae(self, gae_lambda: ArrayLike | None = None) -> Array:
+        """Generalised advantage estimates (Schulman et al. 2016): TD errors at 0, return minus value at 1."""
+        return self.returns(gae_lambda) - self.value
+
+    def past_sum(self, x: Array, decay: ArrayLike, carry: Array) -> tuple[Array, Array]:
+        """`sum_{k<t} decay^(t-1-k) x_k` within each episode, and the `carry` that continues it in the next rollout."""
+
+        def add(total: Array, step: tuple[Array, Array]) -> tuple[Array, Array]:
+            x, t = step
+            total = select(t == 0, jnp.zeros_like(total), total)
+            return decay * total + x, total
+
+        carry, sums = jax.lax.scan(add, carry, (x, self.t))
+        return sums, carry
+
+
+class Advantage(Component):
+    """Subclass this to write a new method. Declare its coefficients with `leaf`, and implement `__call__`."""
+
+    registry = Registry(
+        "advantage",
+        {
+            "gae": "algorithms.advantages:GAE",
+            "alignment": "algorithms.advantages:Alignment",
+            "coin_alignment": "algorithms.advantages:CoinAlignment",
+            "loqa": "algorithms.advantages:LOQA",
+        },
+    )
+    needs_action_values: ClassVar[bool] = False
+
+    def check(self, env: Env) -> None:
+        """Raise a `ConfigError` if the advantage is not defined for this game."""
+
+    def initial_carry(self, num_envs: int, seats: int) -> Any:
+        return jnp.zeros((num_envs, seats))
+
+    def __call__(self, experience: Experience, carry: Any) -> tuple[Array, Any]:
+        """The advantage of every seat, `[time, games, seats]`, and the carry for the next rollout."""
+        raise NotImplementedError
+
+
+class GAE(Advantage):
+    """The naive learner's advantage.
+
+    Attributes:
+        standardise: to mean 0 and standard deviation 1, over all steps, games and seats of the rollout.
+    """
+
+    standardise: bool = static(True)
+
+    def __call__(self, experience: Experience, carry: Any) -> tuple[Array, Any]:
+        return self._scaled(experience.gae()), carry
+
+    def _scaled(self, advantage: Array) -> Array:
+        return (advantage - advantage.mean()) / (advantage.std() + 1e-8) if self.standardise else advantage
+
+
+class Alignment(GAE):
+    """Advantage Alignment (Duque et al. 2025). With `A` a seat's advantage and `B` the sum of the other seats':
+
+        discounted:  A_t + beta gamma (sum_{k<t} gamma^(t-k) A_k) B_t      (the paper's)
+        average:     A_t + beta (1/t) (sum_{k<t} A_k) B_t                  (its authors' later programs)
+
+    Advantages are standardised before the product and not again. Without that, the added term grows with the square
+    of the rewards' scale.
+    """
+
+    beta: float = leaf(0.6)
+    form: Literal["discounted", "average"] = static("discounted")
+
+    def __call__(self, experience: Experience, carry: Any) -> tuple[Array, Any]:
+        own, gamma = self._scaled(experience.gae()), experience.gamma
+        if self.form == "discounted":
+            decay, weight = gamma, gamma**2
+        else:
+            decay, weight = 1.0, 1 / jnp.maximum(experience.t, 1)[..., None]
+        past, carry = experience.past_sum(own, decay, carry)
+        return own + self.beta * weight * past * _of_others(own), carry
+
+
+class CoinAlignment(GAE):
+    """The form behind the published Coin Game results of Advantage Alignment:
+
+        A_t + beta gamma (sum_{k<t} (decay gamma)^(t-1-k) A_k) B_t
+
+    Attributes:
+        opponent_lambda: the trace decay of `B`, the sum of the other seats' advantages; 1 is return minus value.
+    """
+
+    standardise: bool = static(False)
+    beta: float = leaf(1.0)
+    decay: float = leaf(0.9, at_least=0, at_most=1)
+    opponent_lambda: float = leaf(1.0, at_least=0, at_most=1)
+
+    def __call__(self, experience: Experience, carry: Any) -> tuple[Array, Any]:
+        own, gamma = self._scaled(experience.gae()), experience.gamma
+        others = _of_others(self._scaled(experience.gae(self.opponent_lambda)))
+        past, carry = experience.past_sum(own * self._responsiveness(experience), self.decay * gamma, carry)
+        return own + self.beta * gamma * past * others, carry
+
+    def _responsiveness(self, experience: Experience) -> Array | float:
+        return 1.0
+
+
+class LOQA(CoinAlignment):
+    """Learning with Opponent Q-learning Awareness (Aghajohari et al. 2024), for two players and a Q critic.
+
+    It is `CoinAlignment` with each past `A_k` multiplied by `(1 - p_k) / temperature`. `p_k` is the softmax of the
+    opponent's action values at the action that it took, whose value is replaced by its return from step k.
+    """
+
+    needs_action_values = True
+
+    temperature: float = leaf(1.0, above=0)
+
+    def check(self, env: Env) -> None:
+        if env.num_agents != 2:
+            raise ConfigError(f"LOQA models one opponent, but this game has {env.num_agents} seats.")
+
+    def _responsiveness(self, experience: Experience) -> Array:
+        taken = jax.nn.one_hot(experience.action, experience.action_values.shape[-1], dtype=bool)
+        values = jnp.where(taken, experience.returns(self.opponent_lambda)[..., None], experience.action_values)
+        chance = (jax.nn.softmax(values / self.temperature) * taken).sum(-1)
+        return (1 - chance[..., ::-1]) / self.temperature
+
+
+def _of_others(advantage: Array) -> Array:
+    return advantage.sum(-1, keepdims=True) - advantage

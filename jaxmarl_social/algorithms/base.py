@@ -1,0 +1,75 @@
+"""The contract that every learner keeps."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from jax import Array
+
+from jaxmarl_social.agents.base import Agent
+from jaxmarl_social.core.component import Component
+from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.metrics import Rate
+from jaxmarl_social.core.options import leaf, static
+from jaxmarl_social.core.registry import Registry
+from jaxmarl_social.envs.base import Env
+
+ALGORITHMS = Registry(
+    "learner",
+    {
+        "on_policy": "algorithms.on_policy.learner:OnPolicy",
+        "lola": "algorithms.lola:LOLA",
+        "nfsp": "algorithms.nfsp:NFSP",
+        "q_learning": "algorithms.q_learning:QLearning",
+        "maddpg": "algorithms.maddpg:MADDPG",
+    },
+)
+
+
+class Algorithm(Component):
+    """One training run, as pure functions of a state that holds everything that changes, its key included.
+
+    Sizes are static; coefficients, the env and any fixed opponent are leaves. `validate` refuses a game that the
+    learner cannot play. The state is a named tuple whose field `weights` holds the trained parameters and no more.
+
+    Attributes:
+        num_envs: games played in parallel.
+        rollout_steps: steps of each game for one update.
+    """
+
+    registry = ALGORITHMS
+
+    env: Any = leaf()
+    num_envs: int = static(128, at_least=1)
+    rollout_steps: int = static(16, at_least=1)
+
+    def validate(self) -> None:
+        if not isinstance(self.env, Env):
+            raise ConfigError(f"must be a game, such as make('ipd'); got {self.env!r}.", "env")
+
+    @property
+    def steps_per_update(self) -> int:
+        """The game steps that one `step` plays."""
+        return self.num_envs * self.rollout_steps
+
+    def init(self, key: Array) -> Any:
+        raise NotImplementedError
+
+    def step(self, state: Any) -> tuple[Any, Mapping[str, Rate | Array]]:
+        """One update, and its metrics."""
+        raise NotImplementedError
+
+    def agents(self, state: Any) -> tuple[Agent, ...]:
+        """The players to evaluate, which together cover every seat."""
+        raise NotImplementedError
+
+    def saved_agents(self, state: Any) -> dict[str, tuple[Agent, ...]]:
+        """The learned agents by role, for checkpoints. `load_agent` opens the role "agent" unless told otherwise."""
+        return {"agent": self.agents(state)}
+
+    def diagnostics(self, state: Any) -> Mapping[str, Rate | Array]:
+        """Metrics that need more than the agents, such as a table of learned values. Taken with each evaluation."""
+        return {}
+
+    def warm_start(self, state: Any, weights: Any) -> Any:
+        """A fresh `state` with another run's `weights`. Override it to refresh copies, such as target networks."""
+        return state._replace(weights=weights)

@@ -1,0 +1,118 @@
+"""Fitting one policy and its critic to a rollout."""
+
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from jaxmarl_social.agents.network_policy import NetworkPolicy
+from jaxmarl_social.algorithms.on_policy.critic import Critic
+from jaxmarl_social.algorithms.optimiser import descend
+from jaxmarl_social.core.arrays import take
+from jaxmarl_social.core.metrics import Metrics, pooled, rate
+from jaxmarl_social.envs.base import Observation
+
+
+class Weights(NamedTuple):
+    """Parameters, or anything that comes once for each network."""
+
+    actor: Any  # None for a fixed opponent
+    critic: Any
+
+
+class Samples(NamedTuple):
+    """One learner's seats of a rollout, `[time, games, seats, ...]`."""
+
+    first: Array  # [time, games]
+    obs: Observation
+    action_mask: Array | None
+    critic_inputs: Observation
+    baseline_inputs: Observation | None
+    action: Array
+    log_prob: Array
+    advantage: Array
+    target: Array  # the critic's
+    current: Array  # whether the weights being trained played this seat
+    active: Array
+
+
+class Coefficients(NamedTuple):
+    lr: Any
+    critic_lr: Any
+    entropy: Any
+    clip: Any
+    max_grad_norm: Any
+
+
+class Update(NamedTuple):
+    """`epochs` passes over a rollout, in `minibatches` parts that each hold every seat of their games."""
+
+    policy: NetworkPolicy
+    critic: Critic
+    coefficients: Coefficients
+    epochs: int
+    minibatches: int
+
+    def __call__(
+        self, weights: Weights, optimisers: Weights, samples: Samples, memory: Weights, key: Array
+    ) -> tuple[Weights, Weights, Metrics]:
+        """`memory` holds each network's memory before the first step, `[games, seats, ...]`."""
+        if not jax.tree.leaves(memory):
+            # With no memory to replay, every step is a sequence of its own.
+            samples = jax.tree.map(lambda x: x.reshape(1, -1, *x.shape[2:]), samples)
+
+        def fit(carry: tuple[Weights, Weights], games: Array | None) -> tuple[tuple[Weights, Weights], Metrics]:
+            batch = (samples, memory) if games is None else (take(samples, (slice(None), games)), take(memory, games))
+            grads, metrics = jax.grad(self.loss, has_aux=True)(carry[0], *batch)
+            return self._apply(*carry, grads), metrics
+
+        count, order = self.epochs * self.minibatches, None
+        if self.minibatches > 1:
+            shuffle = jax.vmap(lambda key: jax.random.permutation(key, samples.first.shape[1]))
+            order = shuffle(jax.random.split(key, self.epochs)).reshape(count, -1)
+        (weights, optimisers), metrics = jax.lax.scan(fit, (weights, optimisers), order, length=count)
+        return weights, optimisers, pooled(metrics)
+
+    def loss(self, weights: Weights, samples: Samples, memory: Weights) -> tuple[Array, Metrics]:
+        """The two networks share no weights, so one sum gives each its own gradient."""
+        value_loss = _mean(self._value_losses(weights.critic, samples, memory.critic), samples.current)
+        if weights.actor is None:
+            return value_loss, {"value_loss": rate(value_loss)}
+        dist = self.policy.replay(weights.actor, memory.actor, samples.obs, samples.action_mask, samples.first)
+        log_ratio = dist.log_prob(samples.action) - samples.log_prob
+        counted = samples.current & samples.active
+        policy_loss = -_mean(surrogate(log_ratio, samples.advantage, self.coefficients.clip), counted)
+        entropy = _mean(dist.entropy(), counted)
+        kl = _mean(jnp.expm1(log_ratio) - log_ratio, counted)
+        metrics = {"policy_loss": policy_loss, "value_loss": value_loss, "entropy": entropy, "kl": kl}
+        return policy_loss - self.coefficients.entropy * entropy + value_loss, jax.tree.map(rate, metrics)
+
+    def _value_losses(self, params: Any, samples: Samples, memory: Any) -> Array:
+        error = samples.target - self.critic.predict(
+            params, memory, samples.critic_inputs, samples.first, samples.action
+        )
+        if samples.baseline_inputs is None:
+            return self.critic.loss(error)
+        unexplained = jax.lax.stop_gradient(error) - self.critic.baseline_shift(params, samples.baseline_inputs)
+        return self.critic.loss(error) + self.critic.loss(unexplained)
+
+    def _apply(self, weights: Weights, optimisers: Weights, grads: Weights) -> tuple[Weights, Weights]:
+        lr, critic_lr, _, _, max_grad_norm = self.coefficients
+        actor, critic = (
+            descend(*network, max_grad_norm)
+            for network in zip(weights, grads, optimisers, (lr, critic_lr), strict=True)
+        )
+        return Weights(actor[0], critic[0]), Weights(actor[1], critic[1])
+
+
+def surrogate(log_ratio: Array, advantage: Array, clip: Any) -> Array:
+    """PPO's clipped objective (Schulman et al. 2017), or with no `clip` one whose gradient is the policy gradient."""
+    if clip is None:
+        return advantage * (1 + log_ratio)
+    ratio = jnp.exp(log_ratio)
+    return jnp.minimum(ratio * advantage, jnp.clip(ratio, 1 - clip, 1 + clip) * advantage)
+
+
+def _mean(x: Array, where: Array) -> Array:
+    return jnp.where(where, x, 0.0).sum() / jnp.maximum(where.sum(), 1)

@@ -1,0 +1,31 @@
+"""The gradient step that every learner takes. Its coefficients are arguments, so that they can be traced."""
+
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import optax
+from jax import Array
+from jax.typing import ArrayLike
+
+_ADAM = optax.scale_by_adam()
+
+
+def init_optimiser(params: Any) -> optax.OptState:
+    return _ADAM.init(params)
+
+
+def descend(
+    params: Any, grads: Any, state: optax.OptState, lr: ArrayLike, max_grad_norm: float | None = None
+) -> tuple[Any, optax.OptState]:
+    """One step of Adam, after clipping the gradient's global norm."""
+    if max_grad_norm is not None:
+        grads, _ = optax.clip_by_global_norm(max_grad_norm).update(grads, optax.EmptyState())
+    directions, state = _ADAM.update(grads, state)
+    return jax.tree.map(lambda weight, direction: weight - lr * direction, params, directions), state
+
+
+def cosine_decay(step: ArrayLike, steps: ArrayLike, final: ArrayLike) -> Array:
+    """A factor that falls from 1 to `final` along half a cosine in `steps` steps, and then stays there."""
+    progress = jnp.minimum(jnp.asarray(step, jnp.float32) / steps, 1.0)
+    return final + (1 - final) * 0.5 * (1 + jnp.cos(jnp.pi * progress))

@@ -1,0 +1,1 @@
+"""Matches, tournaments, exact best responses and statistics."""

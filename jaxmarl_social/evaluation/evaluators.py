@@ -1,0 +1,153 @@
+"""What is measured while training, and at its end: functions from agents and a key to metrics."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from jaxmarl_social.agents.base import Agent, Move
+from jaxmarl_social.agents.scripted import scripted_agent
+from jaxmarl_social.core.arrays import take
+from jaxmarl_social.core.component import Component
+from jaxmarl_social.core.errors import ConfigError, within
+from jaxmarl_social.core.metrics import Metrics, Rate, pooled, prefixed, rate
+from jaxmarl_social.core.options import leaf, static
+from jaxmarl_social.core.registry import Registry
+from jaxmarl_social.envs.base import Env, TimeStep
+from jaxmarl_social.envs.matrix import COOPERATE, MatrixGame
+from jaxmarl_social.evaluation.match import Match, Measure, Visitor
+
+
+class Evaluator(Component):
+    """Measures agents, which together cover every seat, on `env`. Raise `ConfigError` for what it cannot measure.
+
+    Attributes:
+        episodes: for each match, if it plays any.
+    """
+
+    registry = Registry(
+        "evaluator",
+        {
+            "self_play": "evaluation.evaluators:SelfPlay",
+            "scripted": "evaluation.evaluators:VersusScripted",
+            "matrix_policy": "evaluation.evaluators:MatrixPolicy",
+            "exploitability": "evaluation.exploitability:Exploitability",
+        },
+    )
+
+    env: Any = leaf()
+    episodes: int = static(128, at_least=1)
+
+    @classmethod
+    def suits(cls, env: Env) -> bool:
+        """Whether a run on `env` uses this evaluator unless it names its own."""
+        return False
+
+    def __call__(self, agents: Sequence[Agent], key: Array) -> Metrics:
+        raise NotImplementedError
+
+
+def default_evaluators(env: Env, episodes: int = 128) -> tuple[Evaluator, ...]:
+    assert Evaluator.registry is not None
+    kinds: list[Any] = [Evaluator.registry[name] for name in ("self_play", "scripted", "matrix_policy")]
+    return tuple(kind(env=env, episodes=episodes) for kind in kinds if kind.suits(env))
+
+
+class SelfPlay(Evaluator):
+    """`self_play/`: the agents as they were seated in training, against a fixed opponent if they had one."""
+
+    @classmethod
+    def suits(cls, env: Env) -> bool:
+        return True
+
+    def __call__(self, agents: Sequence[Agent], key: Array) -> Metrics:
+        metrics = Match(self.env, agents).play(key, self.episodes)
+        reward, returns = metrics.pop("reward"), metrics.pop("return")
+        team_return = Rate(returns.total.sum(), returns.cases[0])
+        overall = _with_seats({"reward": reward, "return": returns}) | {"team_return": team_return}
+        return prefixed("self_play", overall | metrics)
+
+
+class VersusScripted(Evaluator):
+    """`vs_<strategy>/`: a scripted player takes each seat in turn.
+
+    `reward` and `return` are the agents', overall and for each seat; `opponent_reward` is the scripted player's.
+    """
+
+    strategies: tuple[str, ...] = static(("always_cooperate", "always_defect"))
+
+    @classmethod
+    def suits(cls, env: Env) -> bool:
+        return {"always_cooperate", "always_defect"} <= set(env.strategies)
+
+    def validate(self) -> None:
+        with within("strategies"):
+            if not self.strategies:
+                raise ConfigError("must name at least one strategy.")
+            for name in self.strategies:
+                scripted_agent(self.env, name)
+
+    def __call__(self, agents: Sequence[Agent], key: Array) -> Metrics:
+        played = _visits(self.env, agents, self.strategies, key, self.episodes)
+        visiting, metrics = np.eye(self.env.num_agents), {}
+        for index, name in enumerate(self.strategies):
+            own = {kind: take(played[kind], index) for kind in ("reward", "return")}
+            theirs = jax.tree.map(lambda part: (part * visiting).sum(), own["reward"])
+            own = jax.tree.map(lambda part: (part * (1 - visiting)).sum(0), own)
+            metrics |= prefixed(f"vs_{name}", _with_seats(own) | {"opponent_reward": theirs})
+        return metrics
+
+
+class MatrixPolicy(Evaluator):
+    """`policy/`: the probability of cooperating at the start and after each pair of last actions, the own one first.
+
+    It is averaged over play against a random opponent, so it also describes agents with a longer memory.
+    """
+
+    @classmethod
+    def suits(cls, env: Env) -> bool:
+        return isinstance(env.game, MatrixGame) and env.game.table_shape == (2, 2) and env.num_agents == 2
+
+    def validate(self) -> None:
+        if not self.suits(self.env):
+            raise ConfigError("matrix_policy needs a 2 x 2 matrix game.")
+
+    def __call__(self, agents: Sequence[Agent], key: Array) -> Metrics:
+        names = ("start", "CC", "CD", "DC", "DD")
+
+        def measure(before: TimeStep, move: Move, after: TimeStep) -> Metrics:
+            assert move.probs is not None
+            seen = before.obs.vector[:, : len(names)]
+            return {"policy": rate(seen * move.probs[:, COOPERATE, None], seen)}
+
+        played = _visits(self.env, agents, ["random"], key, self.episodes, measure)["policy"]
+        own = jax.tree.map(lambda part: jnp.stack([part[0, 1, 0], part[0, 0, 1]], axis=1), played)
+        return prefixed("policy", _with_seats({name: take(own, state) for state, name in enumerate(names)}))
+
+
+def _visits(
+    env: Env, agents: Sequence[Agent], names: Sequence[str], key: Array, episodes: int, measure: Measure | None = None
+) -> Metrics:
+    """The metrics `[strategies, seat taken, ...]` of matches in which a scripted player takes one seat."""
+    seats, scripted = env.num_agents, scripted_agent(env, names[0])
+    strategies = np.array([scripted_agent(env, name).params.strategy for name in names])
+
+    def play(match: Array) -> Metrics:
+        script = scripted.params._replace(strategy=jnp.asarray(strategies)[match // seats])
+        visitor = Visitor(scripted.replace(params=script), np.arange(seats) == match % seats)
+        return Match(env, agents, visitor).play(jax.random.fold_in(key, match), episodes, measure)
+
+    played = jax.lax.map(play, jnp.arange(len(names) * seats))
+    return jax.tree.map(lambda part: part.reshape(len(names), seats, *part.shape[1:]), played)
+
+
+def _with_seats(metrics: Metrics) -> Metrics:
+    """Rates `[seats]` as `name`, pooled over the seats, and `name_<seat>`."""
+    result = {}
+    for name, value in metrics.items():
+        result[name] = pooled({name: value})[name]
+        result |= {f"{name}_{seat}": take(value, seat) for seat in range(len(value.total))}
+    return result

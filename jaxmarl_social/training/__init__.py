@@ -1,0 +1,1 @@
+"""The one runner, with the run folder, checkpoints and loggers around it."""
