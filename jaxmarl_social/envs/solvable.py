@@ -51,8 +51,9 @@ class MarkovGame(Protocol):
 
 
 def look_up(table: Array | np.ndarray, *indices: Array | np.ndarray) -> Array:
-    """`table[indices]`, with one index for each axis and all in range. XLA compiles this form to a plain load."""
+    """`table[indices]`, for indices that are all in range. XLA compiles this form to a plain load."""
     flat = indices[0]
-    for size, index in zip(table.shape[1:], indices[1:], strict=True):
+    for size, index in zip(table.shape[1 : len(indices)], indices[1:], strict=True):
         flat = flat * size + index
-    return jnp.asarray(table.ravel()).at[flat].get(mode="promise_in_bounds", wrap_negative_indices=False)
+    rows = jnp.asarray(table.reshape(-1, *table.shape[len(indices) :]))
+    return rows.at[flat].get(mode="promise_in_bounds", wrap_negative_indices=False)
