@@ -9,12 +9,11 @@ import pytest
 from scipy import stats
 
 import jaxmarl_social as js
-from jaxmarl_social.core.arrays import make_key
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.envs.negotiation import NegotiationState, Round
 from tests.envs.checks import played
 
-KEY = make_key(0)
+KEY = jax.random.key(0, impl="philox4x32")  # compiles faster than the default
 DICE = np.array(list(itertools.product(range(1, 6), repeat=3)))
 CONTRASTS = np.array(list(itertools.product((1, 5), repeat=3)))
 # A pool, and every pair of utilities. Scripted payoffs are linear in the pool, so one with the right mean is exact.

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 import jaxmarl_social as js
-from jaxmarl_social.core.arrays import make_key, take
+from jaxmarl_social.core.arrays import take
 from jaxmarl_social.envs.racing import physics, track, view
 
-KEY = make_key(0)
+KEY = jax.random.key(0, impl="philox4x32")  # compiles faster than the default
 STEPS = 200
 ENV = js.make("racing", horizon=STEPS)
 SCRIPTED = np.inf  # in place of a control: let the careful driver choose it

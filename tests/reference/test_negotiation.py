@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 import jaxmarl_social as js
-from jaxmarl_social.core.arrays import make_key
 from jaxmarl_social.envs.negotiation import NegotiationState, Round
 
 SHARES = {"divide_when_above": "capped", "proportion": "proportional"}
+KEY = jax.random.key(0, impl="philox4x32")  # compiles faster than the default
 
 
 def assert_close(ours, recorded):
@@ -26,7 +26,7 @@ def play(env, rounds, round_length, turn, actions):
 
     def step(state, inputs):
         action, recorded = inputs
-        stepped, timestep = env.step(make_key(0), state, action)
+        stepped, timestep = env.step(KEY, state, action)
         state = stepped._replace(round=recorded)
         return state, (stepped, timestep, env.observe(state).vector)
 

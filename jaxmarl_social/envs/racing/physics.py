@@ -81,7 +81,7 @@ def _collided(cars: Cars, pole: Array) -> Cars:
     in_block, block_push = jax.vmap(_contact, (0, None))(bodies, block)
 
     overlap, push = _contact(take(bodies, 0), take(bodies, 1))
-    pole_speed = jnp.where(pole == 0, *cars.speed)
+    pole_speed = jnp.where(pole == 0, cars.speed[0], cars.speed[1])
     near = norm(position[0] - position[1]) <= math.hypot(CAR_LENGTH, CAR_WIDTH) + pole_speed * SUBSTEP_SECONDS
     shared_push = near * jnp.stack([push, -push]) / 2
     return cars._replace(
