@@ -94,7 +94,7 @@ class Poker(Env):
 
     def step(self, key: Array, state: PokerState, actions: Array) -> tuple[PokerState, TimeStep]:
         """An illegal or unknown action is played as `default_action`. A finished hand stays as it is and pays 0."""
-        tree, _ = _tabulate(type(self))
+        tree, _ = self._tabulate()
         action = jnp.where(look_up(tree.movers, state.node) == 0, actions[0], actions[1])
         action = jnp.where((action >= 0) & (action < self.choices), action, self.default_action).astype(jnp.int32)
         default = np.where(tree.movers == NOBODY, np.arange(len(tree.movers)), tree.children[:, self.default_action])
@@ -103,22 +103,20 @@ class Poker(Env):
         return after, self._show(after, paid=node != state.node)
 
     def _show(self, state: PokerState, paid: Array | bool) -> TimeStep:
-        tree, tensors = _tabulate(type(self))
-        mover = look_up(tree.movers, state.node)
-        legal = (tree.children >= 0) | (tree.movers == NOBODY)[:, None]
-        # Without the barrier XLA repeats the look-ups, and the random draw of a reset, for every feature.
-        views = jax.lax.optimization_barrier(look_up(tree.views, state.node, state.deal, SEATS))
+        tree, tensors = self._tabulate()
+        over = tree.movers == NOBODY
+        masks = np.stack([(tree.children >= 0) | over[:, None]] * 2, axis=1)
         return self.timestep(
-            Observation(vector=look_up(tensors, views)),
+            Observation(vector=look_up(tensors, look_up(tree.views, state.node, state.deal))),
             state.t,
-            jnp.where(paid, look_up(tree.payoffs, state.node, state.deal, SEATS), 0.0),
-            terminated=mover == NOBODY,
-            active=mover == SEATS,
-            action_mask=look_up(legal, state.node, np.arange(self.choices)),
+            jnp.where(paid, look_up(tree.payoffs, state.node, state.deal), 0.0),
+            terminated=look_up(over, state.node),
+            active=look_up(tree.movers[:, None] == SEATS, state.node),
+            action_mask=look_up(masks, state.node),
         )
 
     def game_tree(self) -> GameTree:
-        tree, _ = _tabulate(type(self))
+        tree, _ = self._tabulate()
         depths = np.zeros(len(tree.movers), int)
         for node, children in enumerate(tree.children):
             depths[children[children >= 0]] = depths[node] + 1
@@ -127,6 +125,33 @@ class Poker(Env):
 
     def timestep_at(self, node: Array, deal: Array) -> TimeStep:
         return self._show(PokerState(node, deal, jnp.int32(0)), paid=False)
+
+    @classmethod
+    @functools.cache
+    def _tabulate(cls) -> tuple[GameTree, np.ndarray]:
+        """Play out every line of betting for all deals at once. Returns the tree, and the observation of each view."""
+        deals = cls.deals()
+        private_bits = (1 << SEATS) + (1 << (2 + deals[:, :2]))
+        strengths = cls._strengths(deals)
+        showdown = np.sign(strengths - strengths[:, ::-1])
+        nodes, children, bits, payoffs = [Betting()], [], [], []
+        for betting in nodes:  # The list grows as it is read.
+            over = betting.mover == NOBODY
+            moves = {} if over else cls._moves(betting)
+            numbers = {action: len(nodes) + offset for offset, action in enumerate(moves)}
+            nodes.extend(moves.values())
+            children.append([numbers.get(action, -1) for action in range(cls.choices)])
+            bits.append(private_bits + cls._public_bits(betting, deals))
+            result = showdown if betting.folder == NOBODY else np.where(betting.folder == SEATS, -1, 1)
+            payoffs.append(np.broadcast_to(over * min(betting.stakes) * result, showdown.shape))
+        distinct, views = np.unique(bits, return_inverse=True)
+        tree = GameTree(
+            movers=np.array([betting.mover for betting in nodes], np.int32),
+            children=np.array(children, np.int32),
+            views=views.reshape(np.shape(bits)).astype(np.int32),
+            payoffs=np.array(payoffs, np.float32),
+        )
+        return tree, (distinct[:, None] >> np.arange(cls.features) & 1).astype(np.float32)
 
     def _always(self, action: int) -> Strategy:
         return Strategy(lambda obs, _: jax.nn.one_hot(action, self.choices))
@@ -210,30 +235,3 @@ class Leduc(Poker):
     @property
     def strategies(self) -> dict[str, Strategy]:
         return super().strategies | {"always_call": self._always(CALL)}
-
-
-@functools.cache
-def _tabulate(game: type[Poker]) -> tuple[GameTree, np.ndarray]:
-    """Play out every line of betting for all deals at once. Returns the tree, and the observation of each view."""
-    deals = game.deals()
-    private_bits = (1 << SEATS) + (1 << (2 + deals[:, :2]))
-    strengths = game._strengths(deals)
-    showdown = np.sign(strengths - strengths[:, ::-1])
-    nodes, children, bits, payoffs = [Betting()], [], [], []
-    for betting in nodes:  # The list grows as it is read.
-        over = betting.mover == NOBODY
-        moves = {} if over else game._moves(betting)
-        numbers = {action: len(nodes) + offset for offset, action in enumerate(moves)}
-        nodes.extend(moves.values())
-        children.append([numbers.get(action, -1) for action in range(game.choices)])
-        bits.append(private_bits + game._public_bits(betting, deals))
-        result = showdown if betting.folder == NOBODY else np.where(betting.folder == SEATS, -1, 1)
-        payoffs.append(np.broadcast_to(over * min(betting.stakes) * result, showdown.shape))
-    distinct, views = np.unique(bits, return_inverse=True)
-    tree = GameTree(
-        movers=np.array([betting.mover for betting in nodes], np.int32),
-        children=np.array(children, np.int32),
-        views=views.reshape(np.shape(bits)).astype(np.int32),
-        payoffs=np.array(payoffs, np.float32),
-    )
-    return tree, (distinct[:, None] >> np.arange(game.features) & 1).astype(np.float32)

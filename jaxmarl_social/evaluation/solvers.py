@@ -31,7 +31,7 @@ class ExactValues(NamedTuple):
 
 
 class SequenceForm(NamedTuple):
-    """A game tree in the sequence form of Koller, Megiddo and von Stengel.
+    """A game tree in sequence form, in which the payoffs are linear in each seat's chances of following its sequences.
 
     A sequence is the list of a seat's own decisions so far, and is named by the last: `2 + choices * i + action` for
     an action in information state `i`. Sequences 0 and 1 are the two seats' empty ones.
@@ -50,7 +50,7 @@ def sequence_form(tree: GameTree) -> SequenceForm:
     lengths = np.zeros((nodes, 2), int)
     examples: list[tuple[int, int]] = []
     parents: list[int] = []
-    for node in np.flatnonzero(tree.movers >= 0):
+    for node in np.flatnonzero(tree.movers >= 0).tolist():
         seat = tree.movers[node]
         _, first_deals, states = np.unique(tree.views[node, :, seat], return_index=True, return_inverse=True)
         for action in np.flatnonzero(tree.children[node] >= 0):
@@ -134,6 +134,6 @@ def _start_value(
     _, values, change = jax.lax.while_loop(
         lambda carry: (carry[0] < horizon) & (carry[2] > SETTLED),
         back_up,
-        (jnp.int32(0), jnp.zeros(weights.shape[1] + 1), jnp.inf),
+        (jnp.int32(0), jnp.zeros(weights.shape[1] + 1), jnp.array(jnp.inf, float)),
     )
     return jnp.where(jnp.isnan(change), jnp.nan, values[0])
