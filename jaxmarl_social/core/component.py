@@ -49,7 +49,7 @@ class Component:
     @classmethod
     def create(cls, **options: Any) -> Self:
         """Like the constructor, but a misspelt option is a `ConfigError` that suggests the nearest."""
-        known = [field.name for field in cls._options()]
+        known = cls.option_names()
         for name in options:
             if name not in known:
                 raise ConfigError(unknown("option", name, known), name)
@@ -74,6 +74,10 @@ class Component:
         """Every option as plain data, which `from_config` turns back into an equal component."""
         named = {"name": self.registry.name_of(type(self))} if self.registry else {}
         return named | {f.name: _plain(getattr(self, f.name)) for f in self._options() if f.name not in without}
+
+    @classmethod
+    def option_names(cls) -> list[str]:
+        return [field.name for field in cls._options()]
 
     @classmethod
     def _options(cls) -> list[dataclasses.Field]:

@@ -150,10 +150,11 @@ def auto_reset(
     Returns the state to go on from, the step's own timestep (with the true final observation), and the timestep to
     act on next. Under `jax.vmap(..., axis_name=name)`, pass the name: resets then cost nothing until a game ends.
     """
-    step_key, reset_key = jax.random.split(key)
-    state, timestep = env.step(step_key, state, actions)
+    state, timestep = env.step(jax.random.fold_in(key, 0), state, actions)
+
+    def restart() -> tuple[Any, TimeStep]:
+        return select(timestep.done, env.reset(jax.random.fold_in(key, 1)), (state, timestep))
+
     any_done = timestep.done if axis_name is None else jax.lax.psum(timestep.done, axis_name) > 0
-    state, upcoming = jax.lax.cond(
-        any_done, lambda: select(timestep.done, env.reset(reset_key), (state, timestep)), lambda: (state, timestep)
-    )
+    state, upcoming = jax.lax.cond(any_done, restart, lambda: (state, timestep))
     return state, timestep, upcoming

@@ -52,6 +52,17 @@ class Programs:
         shapes = self._traced_init.out_info
         return jax.tree.map(lambda x: jax.ShapeDtypeStruct(x.shape, x.dtype, sharding=self._sharding), shapes)
 
+    @property
+    def host_shapes(self) -> Any:
+        """The shapes and dtypes of `to_host(states)`."""
+        raw = jax.eval_shape(lambda states: jax.tree.map(_raw, states), self._traced_init.out_info)
+        return jax.tree.map(lambda x: jax.ShapeDtypeStruct((len(self.seeds), *x.shape[1:]), x.dtype), raw)
+
+    @property
+    def agent_count(self) -> int:
+        """How many agents share the seats of a game."""
+        return len(jax.eval_shape(jax.vmap(self.algorithm.agents), self._traced_init.out_info))
+
     def trace(self) -> tuple[Metrics, Metrics]:
         """The shapes of the training and the evaluation metrics. Whatever cannot be traced fails here."""
         return self._traced_advance.out_info[1], self._traced_evaluate.out_info
@@ -79,7 +90,7 @@ class Programs:
 
     def to_host(self, tree: Any) -> Any:
         """NumPy copies without the padding. Keys become their raw data."""
-        return jax.tree.map(lambda x: np.array(jax.random.key_data(x) if _is_key(x) else x)[: len(self.seeds)], tree)
+        return jax.tree.map(lambda x: np.asarray(_raw(x))[: len(self.seeds)].copy(), tree)
 
     def to_devices(self, tree: Any, like: Any = None) -> Any:
         """The inverse of `to_host`. `like` tells which arrays are keys."""
@@ -126,6 +137,10 @@ class Programs:
 
 def _is_key(x: Any) -> bool:
     return jax.dtypes.issubdtype(x.dtype, jax.dtypes.prng_key)
+
+
+def _raw(x: Array) -> Array:
+    return jax.random.key_data(x) if _is_key(x) else x
 
 
 def _init(algorithm: Algorithm, seed: Array) -> Any:

@@ -48,7 +48,7 @@ class Observer:
 
 
 class Job:
-    """Every seed of one algorithm, trained in step. Set `interrupted` to stop after the current chunk."""
+    """Every seed of one algorithm, trained in step."""
 
     def __init__(self, algorithm: Algorithm, schedule: Schedule, evaluators: Sequence[Evaluator], greedy: bool = False):
         self.algorithm, self.schedule, self.seeds = algorithm, schedule, schedule.seed_list
@@ -93,6 +93,10 @@ class Job:
         self._count_time()
         for observer in observers:
             observer.stopped(self)
+
+    def interrupt(self) -> None:
+        """Stop after the current chunk. Safe to call from a signal handler."""
+        self.interrupted = True
 
     def _fresh_states(self) -> Any:
         states = self.programs.init()

@@ -11,7 +11,7 @@ from jaxmarl_social.envs import env_config
 from tests.envs.checks import played
 
 every_game = pytest.mark.parametrize("name", js.list_envs())
-HORIZON, GAMES = 5, 4096
+HORIZON, GAMES = 6, 4096
 
 
 @functools.cache

@@ -1,0 +1,39 @@
+"""Timing programs side by side, with compile time apart."""
+
+import statistics
+import time
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import jax
+
+
+class Timing(NamedTuple):
+    first_seconds: float  # the first call, which compiles
+    seconds: float  # the median of the later calls, by the wall clock
+    cpu_seconds: float  # and in CPU time, over all threads
+
+
+def compare(programs: Mapping[str, Callable[[], Any]], repeats: int = 7) -> dict[str, Timing]:
+    """Call the programs in turn, so that a busy moment slows them all. The clock stops when results are ready."""
+    calls: dict[str, list[tuple[float, float]]] = {name: [] for name in programs}
+    for _ in range(1 + repeats):
+        for name, program in programs.items():
+            wall, cpu = time.perf_counter(), time.process_time()
+            jax.block_until_ready(program())
+            calls[name].append((time.perf_counter() - wall, time.process_time() - cpu))
+    return {
+        name: Timing(first[0], *map(statistics.median, zip(*later, strict=True)))
+        for name, (first, *later) in calls.items()
+    }
+
+
+def report(title: str, timings: Mapping[str, Timing], amount: int, unit: str = "steps") -> None:
+    """Print each program's rate for `amount` units of work, and how many times faster the first one is."""
+    ours = next(iter(timings.values()))
+    print(f"{title} ({jax.devices()[0].device_kind}, JAX {jax.__version__})")
+    for name, timing in timings.items():
+        line = f"  {name:<24}{amount / timing.seconds:>14,.0f} {unit}/s   first call {timing.first_seconds:5.1f} s"
+        if timing is not ours:
+            line += f"   ratio {timing.seconds / ours.seconds:.1f} (in CPU time {timing.cpu_seconds / ours.cpu_seconds:.1f})"
+        print(line)

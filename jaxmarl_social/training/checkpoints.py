@@ -1,0 +1,153 @@
+"""Checkpoints: `checkpoints/<update>/` holds Orbax arrays, and a manifest with their checksums."""
+
+import json
+import logging
+import shutil
+import warnings
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import jax
+import numpy as np
+
+from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.training.files import FORMAT, check_format, write_json
+
+T = TypeVar("T")
+Arrays = dict[str, np.ndarray]
+MANIFEST = "manifest.json"
+
+
+class DamagedCheckpointError(ConfigError):
+    pass
+
+
+def named_arrays(tree: Any) -> dict[str, Any]:
+    """The leaves of a pytree by their dotted paths. Empty ones are left out, as Orbax refuses them."""
+    leaves = jax.tree.leaves_with_path(tree)
+    return {_name(path): leaf for path, leaf in leaves if leaf.size}
+
+
+def filled(template: Any, arrays: Arrays) -> Any:
+    """The inverse of `named_arrays`. Raises a `ConfigError` unless `arrays` are just those of `template`."""
+    wanted = {name: x.shape for name, x in named_arrays(template).items()}
+    found = {name: x.shape for name, x in arrays.items()}
+    for name in wanted | found:
+        if wanted.get(name) != found.get(name):
+            saved, needed = (list(shapes[name][1:]) if name in shapes else "absent" for shapes in (found, wanted))
+            raise ConfigError(f"the saved arrays do not fit: {name} is {saved} there and {needed} here.")
+    return jax.tree.map_with_path(
+        lambda path, x: arrays[_name(path)] if x.size else np.zeros(x.shape, x.dtype), template
+    )
+
+
+def _name(path: Any) -> str:
+    return jax.tree_util.keystr(path, simple=True, separator=".")
+
+
+class Checkpoint:
+    """One checkpoint on disk. Its items are sets of named arrays that can be read on their own."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.update = path, int(path.name)
+        with self._reading():
+            self.manifest = json.loads((path / MANIFEST).read_text())
+            checksum = self.manifest.pop("checksum", None)
+        check_format(self.manifest, path)
+        if checksum != _text_checksum(self.manifest):
+            raise DamagedCheckpointError(f"{path} is damaged: its manifest fails its checksum.")
+
+    def read(self, item: str) -> Arrays:
+        checksums = self.manifest["checksums"][item]
+        with self._reading(), _orbax() as (ocp, checkpointer):
+            as_numpy = {name: ocp.RestoreArgs(restore_type=np.ndarray) for name in checksums}
+            arrays = checkpointer.restore(self.path / item, restore_args=as_numpy)
+        if _checksums(arrays) != checksums:
+            raise DamagedCheckpointError(f"{self.path} is damaged: its arrays fail their checksums.")
+        return arrays
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # Orbax reports damage with many types.
+            raise DamagedCheckpointError(f"{self.path} is damaged ({type(error).__name__}).") from None
+
+
+class Checkpoints:
+    """The checkpoints of one run. Each appears by a rename and leaves by one, so none is ever half there."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def updates(self) -> list[int]:
+        names = (entry.name for entry in self.path.iterdir()) if self.path.is_dir() else ()
+        return sorted(int(name) for name in names if name.isdecimal())
+
+    def at(self, update: int) -> Checkpoint:
+        if update not in self.updates():
+            raise ConfigError(f"{self.path.parent} has no checkpoint {update}; it has {self.updates()}.")
+        return Checkpoint(self.path / str(update))
+
+    def newest(self, read: Callable[[Checkpoint], T]) -> T:
+        """`read` of the newest checkpoint that is not damaged."""
+        if not (updates := self.updates()):
+            raise ConfigError(f"{self.path.parent} has no checkpoint yet.")
+        for update in reversed(updates):
+            try:
+                return read(self.at(update))
+            except DamagedCheckpointError as error:
+                if update == updates[0]:
+                    raise ConfigError(f"{error} There is no earlier checkpoint to fall back on.") from None
+                warnings.warn(f"{error} Falling back on the checkpoint before it.", stacklevel=2)
+        raise AssertionError("unreachable")
+
+    def write(self, update: int, items: dict[str, Arrays], manifest: dict[str, Any]) -> None:
+        partial = self._scratch()
+        partial.mkdir(parents=True)
+        with _orbax() as (_, checkpointer):
+            for item, arrays in items.items():
+                checkpointer.save(partial / item, arrays)
+        checksums = {item: _checksums(arrays) for item, arrays in items.items()}
+        manifest = json.loads(json.dumps({"format": FORMAT, **manifest, "checksums": checksums}))
+        write_json(partial / MANIFEST, manifest | {"checksum": _text_checksum(manifest)})
+        partial.rename(self.path / str(update))
+
+    def remove(self, update: int) -> None:
+        shutil.rmtree((self.path / str(update)).rename(self._scratch()))
+
+    def set_aside_after(self, update: int) -> None:
+        """Rename the later checkpoints, which were found damaged, so that the run can write them again."""
+        for later in (number for number in self.updates() if number > update):
+            copies = len(list(self.path.glob(f"{later}.damaged*")))
+            (self.path / str(later)).rename(self.path / f"{later}.damaged{copies or ''}")
+
+    def _scratch(self) -> Path:
+        """A free path. Whatever is there was left by a killed job."""
+        shutil.rmtree(self.path / ".partial", ignore_errors=True)
+        return self.path / ".partial"
+
+
+@contextmanager
+def _orbax() -> Iterator[tuple[Any, Any]]:
+    import orbax.checkpoint as ocp  # Slow to load, and not needed to check a config.
+
+    absl = logging.getLogger("absl")
+    level = absl.level
+    absl.setLevel(logging.CRITICAL)
+    try:
+        with ocp.PyTreeCheckpointer() as checkpointer:
+            yield ocp, checkpointer
+    finally:
+        absl.setLevel(level)
+
+
+def _checksums(arrays: Arrays) -> dict[str, int]:
+    return {name: zlib.crc32(np.ascontiguousarray(array).view(np.uint8).data) for name, array in arrays.items()}
+
+
+def _text_checksum(manifest: dict[str, Any]) -> int:
+    return zlib.crc32(json.dumps(manifest, sort_keys=True).encode())

@@ -1,0 +1,131 @@
+"""A run's config, checked, and the objects that it describes."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from jaxmarl_social.algorithms.base import Algorithm
+from jaxmarl_social.core.component import Component
+from jaxmarl_social.core.errors import ConfigError, within
+from jaxmarl_social.core.options import static
+from jaxmarl_social.envs import env_config, make, with_options
+from jaxmarl_social.envs.base import Env
+from jaxmarl_social.evaluation.evaluators import Evaluator, default_evaluators
+from jaxmarl_social.training.saved import SavedRun, player_source
+from jaxmarl_social.training.schedule import Schedule
+
+
+class Evaluation(Component):
+    """How a run is judged, in its curves, its final figures and tournaments.
+
+    Attributes:
+        greedy: learned agents take their likeliest action in place of sampling.
+        env: options of the game that differ from training.
+        evaluators: names, or mappings with `name`. By default self-play, and the probes that suit the game.
+    """
+
+    episodes: int = static(128, at_least=1)
+    greedy: bool = static(False)
+    env: dict[str, Any] = static({})
+    evaluators: tuple[Any, ...] | None = static(None)
+
+
+class Retention(Component):
+    """When checkpoints are written, and which stay. One is always written when a job ends or is interrupted.
+
+    Attributes:
+        every: updates between checkpoints, counted at logged updates. By default a quarter of the run.
+        max_seconds: write one sooner if this long has passed.
+        keep_last: how many of the newest stay. With 1, a damaged checkpoint has nothing to fall back on.
+        keep_every: also write and keep one at each multiple of this many updates.
+    """
+
+    every: int | None = static(None, at_least=1)
+    max_seconds: float = static(300.0, at_least=0)
+    keep_last: int = static(2, at_least=1)
+    keep_every: int | None = static(None, at_least=1)
+
+
+class WandbOptions(Component):
+    """Passed to `wandb.init`."""
+
+    project: str = static("jaxmarl_social")
+    entity: str | None = static(None)
+    mode: Literal["online", "offline"] | None = static(None)
+
+    @classmethod
+    def from_config(cls, config: Any, **given: Any) -> Any:
+        """`wandb=true` takes the defaults."""
+        return None if config is False else super().from_config({} if config is True else config, **given)
+
+
+class RunConfig(Schedule):
+    """Everything in a run folder's config.yaml."""
+
+    env: dict[str, Any] = static()
+    algo: dict[str, Any] = static()
+    evaluation: Evaluation = static(Evaluation())
+    init_from: str | None = static(None)
+    checkpoints: Retention = static(Retention())
+    wandb: WandbOptions | None = static(None)
+    tensorboard: bool = static(False)
+
+    def validate(self) -> None:
+        every = self.checkpoints.keep_every
+        if every and every % self.log_every:
+            raise ConfigError(f"{every} is not a multiple of log_every, {self.log_every}.", "checkpoints.keep_every")
+
+
+# What may change when a run is resumed: none of it alters what has been or will be learned.
+ADJUSTABLE = ("updates", "steps", "stop", "checkpoints", "wandb", "tensorboard", "group_size", "final_rounds")
+
+
+class Experiment(NamedTuple):
+    config: RunConfig  # with every default written out, so that a later release reads the same run from it
+    algorithm: Algorithm
+    evaluation_env: Env
+    evaluators: tuple[Evaluator, ...]
+
+
+def build_experiment(settings: Mapping[str, Any]) -> Experiment:
+    config = RunConfig.from_config(settings)
+    with within("env"):
+        if "name" not in config.env:
+            raise ConfigError("needs the name of a game.")
+        env = make(**{str(name): value for name, value in config.env.items()})
+    with within("algo"):
+        algorithm, algo = _build_algorithm(config.algo, env)
+    with within("evaluation.env"):
+        evaluation_env = with_options(env, config.evaluation.env)
+    with within("evaluation.evaluators"):
+        evaluators = build_evaluators(config.evaluation, evaluation_env)
+    config.last_update(algorithm.steps_per_update)
+    init_from = config.init_from and str(Path(config.init_from).expanduser().resolve())
+    return Experiment(
+        config.replace(env=env_config(env), algo=algo, init_from=init_from), algorithm, evaluation_env, evaluators
+    )
+
+
+def build_evaluators(evaluation: Evaluation, env: Env) -> tuple[Evaluator, ...]:
+    if evaluation.evaluators is None:
+        return default_evaluators(env, evaluation.episodes)
+    named = (entry if isinstance(entry, Mapping) else {"name": entry} for entry in evaluation.evaluators)
+    return tuple(Evaluator.from_config({"episodes": evaluation.episodes, **entry}, env=env) for entry in named)
+
+
+def _build_algorithm(config: dict[str, Any], env: Env) -> tuple[Algorithm, dict[str, Any]]:
+    """The algorithm and its resolved config. A saved opponent is pinned to one seed and checkpoint."""
+    if "env" in config:
+        raise ConfigError("the game is set at the top level, as `env`.", "env")
+    opponent, given = config.get("opponent"), {}
+    with within("opponent"):
+        source = opponent is not None and player_source(opponent, env)
+        if source and not isinstance(source, str):
+            run = SavedRun(source.run, source.checkpoint)
+            run.check_fits(env)
+            seed = run.seeds[0] if source.seed is None else source.seed
+            given["opponent"] = run.agent(seed, seat=source.seat)
+            opponent = source.replace(run=str(run.path), seed=seed, checkpoint=run.update).to_config()
+    algorithm = Algorithm.from_config(config, env=env, **given)
+    resolved = algorithm.to_config(without=["env", "opponent"])
+    return algorithm, resolved | ({"opponent": opponent} if hasattr(algorithm, "opponent") else {})

@@ -1,0 +1,58 @@
+"""Reading and writing files so that a crash at any moment leaves the old content or the new, never a mixture."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+
+from jaxmarl_social.core.errors import ConfigError
+
+FORMAT = 1  # of run folders and of what is derived from them
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    temporary = path.with_name(f".{path.name}.partial")
+    with temporary.open("wb") as file:
+        file.write(content.encode() if isinstance(content, str) else content)
+        file.flush()
+        os.fsync(file.fileno())
+    temporary.replace(path)
+
+
+def write_json(path: Path, data: Any) -> None:
+    """Strict JSON: arrays become lists, and what is not finite becomes null."""
+    write_atomically(path, json.dumps(_strict(data), indent=1, allow_nan=False) + "\n")
+
+
+def _strict(data: Any) -> Any:
+    if isinstance(data, dict):
+        return {key: _strict(value) for key, value in data.items()}
+    if isinstance(data, list | tuple):
+        return [_strict(item) for item in data]
+    if isinstance(data, np.ndarray | np.generic):
+        return _strict(data.tolist())
+    return None if isinstance(data, float) and not np.isfinite(data) else data
+
+
+def write_yaml(path: Path, data: Any) -> None:
+    write_atomically(path, yaml.safe_dump(data, sort_keys=False, default_flow_style=None))
+
+
+def read_mapping(path: Path) -> dict[str, Any]:
+    """A JSON or plain YAML file that holds a mapping. Nothing in it is imported or run."""
+    try:
+        content = path.read_bytes()
+        data = json.loads(content) if path.suffix == ".json" else yaml.safe_load(content)
+    except (OSError, ValueError, yaml.YAMLError) as error:
+        raise ConfigError(f"cannot read {path}: {error}") from None
+    if not isinstance(data, dict):
+        raise ConfigError(f"cannot read {path}: it does not hold a mapping.")
+    return data
+
+
+def check_format(data: dict[str, Any], path: Path) -> None:
+    if isinstance(data.get("format"), int) and data["format"] > FORMAT:
+        raise ConfigError(f"{path} has format {data['format']}, but this release reads up to {FORMAT}: upgrade it.")

@@ -1,0 +1,93 @@
+"""Keeping a job in its run folder, and bringing it back from there."""
+
+import dataclasses
+import time
+from typing import Any
+
+import jax
+import numpy as np
+
+from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.training.checkpoints import Arrays, Checkpoint, filled, named_arrays
+from jaxmarl_social.training.experiment import Retention
+from jaxmarl_social.training.files import FORMAT, write_json
+from jaxmarl_social.training.provenance import provenance
+from jaxmarl_social.training.run_folder import RunFolder
+from jaxmarl_social.training.runner import Job, Observer, Progress, Row
+from jaxmarl_social.training.saved import SavedRun, describe_game, store_agents
+
+
+class Recorder(Observer):
+    """Writes the metrics, the checkpoints and the summary."""
+
+    def __init__(self, folder: RunFolder, retention: Retention) -> None:
+        self.folder, self.retention = folder, retention
+
+    def started(self, job: Job) -> None:
+        # The summary goes first, so that it never claims a finished run whose rows have been rewound.
+        self._provenance = provenance()
+        self._write_summary(job)
+        self.folder.checkpoints.set_aside_after(job.progress.update)
+        self.folder.rewind_rows(job.progress.update)
+        self._saved_update, self._saved_time = job.progress.update, time.monotonic()
+
+    def logged(self, job: Job, rows: list[Row]) -> None:
+        self.folder.append_rows(rows)
+        update, every = job.progress.update, self.retention.every or max(job.last_update // 4, 1)
+        overdue = time.monotonic() - self._saved_time >= self.retention.max_seconds
+        if update // every > self._saved_update // every or overdue or self._is_milestone(update) or job.finished:
+            self._save(job)
+
+    def stopped(self, job: Job) -> None:
+        if job.progress.update > self._saved_update:
+            self._save(job)
+        self._write_summary(job)
+
+    def _is_milestone(self, update: int) -> bool:
+        return self.retention.keep_every is not None and update % self.retention.keep_every == 0
+
+    def _save(self, job: Job) -> None:
+        checkpoints, programs = self.folder.checkpoints, job.programs
+        described, agents = store_agents(programs.to_host(jax.vmap(job.algorithm.saved_agents)(job.states)))
+        manifest = {
+            "seeds": job.seeds,
+            "progress": dataclasses.asdict(job.progress),
+            "game": describe_game(job.algorithm.env),
+            "agents": described,
+        }
+        state = named_arrays(programs.to_host(job.states))
+        checkpoints.write(job.progress.update, {"agents": agents, "state": state}, manifest)
+        for update in checkpoints.updates()[: -self.retention.keep_last]:
+            if not self._is_milestone(update):
+                checkpoints.remove(update)
+        self._write_summary(job)
+        self._saved_update, self._saved_time = job.progress.update, time.monotonic()
+
+    def _write_summary(self, job: Job) -> None:
+        progress = dataclasses.asdict(job.progress)
+        summary = {"format": FORMAT, "finished": job.final is not None, "seeds": job.seeds, "env_steps": job.env_steps}
+        summary |= {"updates": progress.pop("update")} | progress | self._provenance
+        write_json(self.folder.summary_path, summary | {"final": job.final or {}})
+
+
+def restore(job: Job, folder: RunFolder) -> None:
+    """Set `job` to continue from the newest checkpoint that is whole."""
+
+    def read(checkpoint: Checkpoint) -> tuple[dict[str, Any], Arrays]:
+        checkpoint.read("agents")
+        return checkpoint.manifest["progress"], checkpoint.read("state")
+
+    progress, arrays = folder.checkpoints.newest(read)
+    job.progress = Progress(**{**progress, "diverged": {int(seed): at for seed, at in progress["diverged"].items()}})
+    job.states = job.programs.to_devices(filled(job.programs.host_shapes, arrays), job.programs.state_shapes)
+
+
+def take_weights(job: Job, run: SavedRun) -> None:
+    """Start `job` from the weights of `run`: each seed from its namesake, or else from the run's seeds in turn."""
+    sources = [seed if seed in run.seeds else run.seeds[i % len(run.seeds)] for i, seed in enumerate(job.seeds)]
+    rows = np.array([run.all_seeds.index(seed) for seed in sources])
+    arrays = {name: x[rows] for name, x in run.checkpoint.read("state").items() if name.split(".")[0] == "weights"}
+    try:
+        job.initial_weights = filled({"weights": job.programs.host_shapes.weights}, arrays)["weights"]
+    except ConfigError as error:
+        raise ConfigError(f"{run.path} has other networks; {error.problem}") from None

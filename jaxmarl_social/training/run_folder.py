@@ -1,0 +1,89 @@
+"""The files of one run: config.yaml, metrics.jsonl, summary.json and checkpoints/."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.training.checkpoints import Checkpoints
+from jaxmarl_social.training.files import check_format, read_mapping, write_atomically
+
+
+class RunFolder:
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path).expanduser().resolve()
+        self.config_path = self.path / "config.yaml"
+        self.metrics_path = self.path / "metrics.jsonl"
+        self.summary_path = self.path / "summary.json"
+        self.curves_path = self.path / "curves.png"
+        self.checkpoints = Checkpoints(self.path / "checkpoints")
+
+    @property
+    def holds_run(self) -> bool:
+        """Whether any file that a run writes is there."""
+        files = (self.config_path, self.metrics_path, self.summary_path, self.curves_path, self.checkpoints.path)
+        return any(path.exists() for path in files)
+
+    def config(self) -> dict[str, Any]:
+        if not self.path.is_dir():
+            raise ConfigError(f"there is no folder {self.path}.")
+        if not self.config_path.exists():
+            raise ConfigError(f"{self.path} holds no run: it has no config.yaml.")
+        if self.summary_path.exists():
+            self.summary()
+        return read_mapping(self.config_path)
+
+    def summary(self) -> dict[str, Any]:
+        summary = read_mapping(self.summary_path)
+        check_format(summary, self.summary_path)
+        return summary
+
+    def rows(self) -> list[dict[str, Any]]:
+        """The rows of metrics.jsonl, without a last line that a kill cut short."""
+        lines = self.metrics_path.read_bytes().splitlines() if self.metrics_path.exists() else []
+        rows = []
+        for number, line in enumerate(lines, 1):
+            try:
+                rows += [json.loads(line)] if line.strip() else []
+            except ValueError:
+                if number < len(lines):
+                    raise ConfigError(f"line {number} of {self.metrics_path} is damaged.") from None
+        return rows
+
+    def append_rows(self, rows: Iterable[dict[str, Any]]) -> None:
+        """On disk when this returns, so that no checkpoint is ever ahead of the metrics."""
+        with self.metrics_path.open("a") as file:
+            file.write(_lines(rows))
+            file.flush()
+            os.fsync(file.fileno())
+
+    def rewind_rows(self, update: int) -> None:
+        """Drop the rows that a job which continues from `update` writes again."""
+        write_atomically(
+            self.metrics_path, _lines(row for row in self.rows() if update > 0 and row["update"] <= update)
+        )
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Create the folder and be its only writer. The lock is the operating system's, and dies with the process."""
+        from filelock import FileLock, Timeout
+
+        lock = FileLock(self.path / ".lock", timeout=0)
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            lock.acquire()
+        except Timeout:
+            raise ConfigError(f"another process is writing {self.path}.") from None
+        except OSError as error:
+            raise ConfigError(f"cannot write to {self.path}: {error.strerror}.") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+
+def _lines(rows: Iterable[dict[str, Any]]) -> str:
+    return "".join(json.dumps(row) + "\n" for row in rows)
