@@ -35,5 +35,6 @@ def report(title: str, timings: Mapping[str, Timing], amount: int, unit: str = "
     for name, timing in timings.items():
         line = f"  {name:<24}{amount / timing.seconds:>14,.0f} {unit}/s   first call {timing.first_seconds:5.1f} s"
         if timing is not ours:
-            line += f"   ratio {timing.seconds / ours.seconds:.1f} (in CPU time {timing.cpu_seconds / ours.cpu_seconds:.1f})"
+            line += f"   ratio {timing.seconds / ours.seconds:.1f}"
+            line += f" (in CPU time {timing.cpu_seconds / ours.cpu_seconds:.1f})"
         print(line)

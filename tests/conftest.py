@@ -1,5 +1,10 @@
+import os
+
 import jax
 
+# The tests spend most of their time compiling, which these settings halve.
+QUICK = "--xla_backend_optimization_level=1" + " --xla_cpu_use_fusion_emitters=false" * (jax.__version_info__ < (0, 11))
+os.environ.setdefault("XLA_FLAGS", QUICK)
 # As the commands do on two cores, so that tests cross the same sharded code.
 jax.config.update("jax_num_cpu_devices", 2)
 

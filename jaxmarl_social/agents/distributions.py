@@ -18,6 +18,11 @@ class Categorical(distrax.Categorical):
 class Interval(distrax.Uniform):
     """A uniform distribution that may be a single point. As it is never trained, it reports a log-density of 0."""
 
+    @property
+    def batch_shape(self) -> tuple[int, ...]:
+        """Read from the bounds, as the shape that distrax stores is stale after a `vmap`."""
+        return self.low.shape
+
     def log_prob(self, value: Array) -> Array:
         return jnp.zeros_like(value)
 

@@ -95,15 +95,16 @@ class GRU(MLP):
         return jnp.zeros((*shape, self.memory))
 
     def features(self, memory: Any, obs: Observation, first: Array) -> tuple[Array, Any]:
-        # The inputs' share of the gates needs no recurrence, so it is one large product outside the scan.
-        inputs = dense(super().features(None, obs, first)[0], 3 * self.memory, name="gates")
-        kernel = _Matrix((self.memory, 3 * self.memory), name="recurrent")()
+        # The inputs' share of the gates needs no recurrence, so it is computed outside the scan. Each gate has its
+        # own matrices, because XLA's CPU backend does not vectorise over slices of a joint product.
+        x, gates = super().features(None, obs, first)[0], ("reset", "keep", "new")
+        inputs = [dense(x, self.memory, name=f"input_{gate}") for gate in gates]
+        kernels = [_Matrix((self.memory, self.memory), name=f"memory_{gate}")() for gate in gates]
 
-        def cell(memory: Array, step: tuple[Array, Array]) -> tuple[Array, Array]:
-            inputs, first = step
+        def cell(memory: Array, step: tuple[list[Array], Array]) -> tuple[Array, Array]:
+            (x_reset, x_keep, x_new), first = step
             memory = select(first, jnp.zeros_like(memory), memory)
-            recurrent = (memory.reshape(-1, self.memory) @ kernel).reshape(inputs.shape)
-            (x_reset, x_keep, x_new), (h_reset, h_keep, h_new) = jnp.split(inputs, 3, -1), jnp.split(recurrent, 3, -1)
+            h_reset, h_keep, h_new = ((memory.reshape(-1, self.memory) @ w).reshape(memory.shape) for w in kernels)
             new = jnp.tanh(x_new + nn.sigmoid(x_reset + h_reset) * h_new)
             memory = new + nn.sigmoid(x_keep + h_keep) * (memory - new)
             return memory, memory

@@ -54,9 +54,9 @@ def per_version(function: Callable[..., Any], versions: Any, *batches: Any, axis
 
 
 def start_games(env: Env, players: Sequence[Player], key: Array, num_envs: int) -> Games:
-    reset_key, memory_key = jax.random.split(key)
-    state, timestep = jax.vmap(env.reset)(jax.random.split(reset_key, num_envs))
-    return Games(state, timestep, _fresh_memories(players, memory_key, num_envs), jnp.zeros(num_envs, jnp.int32))
+    reset_keys, memory_keys = jax.random.split(key, (2, num_envs))
+    state, timestep = jax.vmap(env.reset)(reset_keys)
+    return Games(state, timestep, _fresh_memories(players, memory_keys), jnp.zeros(num_envs, jnp.int32))
 
 
 def collect(
@@ -67,21 +67,26 @@ def collect(
     `random_actions`, `[seats]`, is each seat's chance of a uniformly random legal action in place of its own.
     Log-probabilities are differentiable in the players' parameters.
     """
-    num_envs = len(games.t)
 
     def step_env(key: Array, state: Any, actions: Array) -> tuple[Any, TimeStep, TimeStep]:
         return auto_reset(env, key, state, actions, "games")
 
-    def step(games: Games, key: Array) -> tuple[Games, Steps]:
-        move_key, env_key, memory_key = jax.random.split(key, 3)
-        move, memories = _moves(env, players, games, move_key, random_actions)
-        env_keys = jax.random.split(env_key, num_envs)
-        state, after, upcoming = jax.vmap(step_env, axis_name="games")(env_keys, games.state, move.action)
-        cleared = select(after.done, _fresh_memories(players, memory_key, num_envs), memories)
+    def step(games: Games, chance: _Chance) -> tuple[Games, Steps]:
+        move, memories = _moves(env, players, games, chance)
+        state, after, upcoming = jax.vmap(step_env, axis_name="games")(chance.env, games.state, move.action)
+        cleared = select(after.done, _fresh_memories(players, chance.memory), memories)
         following = Games(state, upcoming, cleared, jnp.where(after.done, 0, games.t + 1))
         return following, Steps(games.timestep, move, after, games.t, memories)
 
-    return jax.lax.scan(step, games, jax.random.split(key, length))
+    # Split before the scan: inside it, each split would cost as much as a small game's step.
+    shape = (length, len(games.t))
+    explore_key, random_key, *keys = jax.random.split(key, 4 + len(players))
+    random_keys = jax.random.split(random_key, length)
+    env_keys, memory_keys, *move_keys = (jax.random.split(key, shape) for key in keys)
+    explores = (
+        None if random_actions is None else jax.random.bernoulli(explore_key, random_actions, (*shape, env.num_agents))
+    )
+    return jax.lax.scan(step, games, _Chance(env_keys, memory_keys, move_keys, explores, random_keys))
 
 
 def play_metrics(steps: Steps) -> Metrics:
@@ -91,31 +96,43 @@ def play_metrics(steps: Steps) -> Metrics:
     return pooled(own | after.metrics, axes=2)
 
 
-def _fresh_memories(players: Sequence[Player], key: Array, num_envs: int) -> tuple:
-    agents = [take(player.agent, 0) if isinstance(player, Population) else player for player in players]
-    return jax.vmap(lambda key: initial_memories(agents, key))(jax.random.split(key, num_envs))
+class _Chance(NamedTuple):
+    """The keys of one step, one for each game."""
+
+    env: Array
+    memory: Array
+    moves: list[Array]  # for each player
+    explores: Array | None  # bool [games, seats]
+    random_action: Array  # one for all games
 
 
-def _moves(env: Env, players: Sequence[Player], games: Games, key: Array, random_actions: Array | None) -> Any:
-    def decide(agent: Agent, memory: Any, timestep: TimeStep, key: Array) -> tuple[Move, Any]:
+def _agent(player: Player) -> Agent:
+    return take(player.agent, 0) if isinstance(player, Population) else player
+
+
+def _fresh_memories(players: Sequence[Player], keys: Array) -> tuple:
+    return jax.vmap(lambda key: initial_memories([_agent(player) for player in players], key))(keys)
+
+
+def _moves(env: Env, players: Sequence[Player], games: Games, chance: _Chance) -> tuple[Move, tuple]:
+    def decide(agent: Agent, memory: Any, timestep: TimeStep, key: Array, detour: Any) -> tuple[Move, Any]:
         dist, memory = agent(memory, timestep)
-        if random_actions is None:
-            return sample_move(dist, key), memory
-        sample_key, random_key, chance_key = jax.random.split(key, 3)
-        move, seats = sample_move(dist, sample_key), (len(agent.seats),)
-        mask, chance = take_seats((timestep.action_mask, random_actions), agent.seats)
-        explores = jax.random.uniform(chance_key, seats) < chance
-        action = select(explores, env.action_space.sample(random_key, seats, mask), move.action)
-        return move._replace(action=action, log_prob=dist.log_prob(action)), memory
+        move = sample_move(dist, key)
+        if detour is not None:
+            action = select(*take_seats(detour, agent.seats), move.action)
+            move = move._replace(action=action, log_prob=dist.log_prob(action))
+        return move, memory
 
-    in_every_game = jax.vmap(decide, in_axes=(None, 0, 0, 0))
-    keys = jax.random.split(key, (len(players), len(games.t)))
-    results, seats = [], []
-    for player, memory, own_keys in zip(players, games.memories, keys, strict=True):
-        if isinstance(player, Population):
-            results.append(per_version(in_every_game, player.agent, memory, games.timestep, own_keys))
-            seats.append(player.agent.seats)
-        else:
-            results.append(in_every_game(player, memory, games.timestep, own_keys))
-            seats.append(player.seats)
+    detour = None
+    if chance.explores is not None:
+        mask = games.timestep.action_mask
+        detour = chance.explores, env.action_space.sample(chance.random_action, chance.explores.shape, mask)
+    in_every_game = jax.vmap(decide, in_axes=(None, 0, 0, 0, 0))
+    results = [
+        per_version(in_every_game, player.agent, memory, games.timestep, keys, detour)
+        if isinstance(player, Population)
+        else in_every_game(player, memory, games.timestep, keys, detour)
+        for player, memory, keys in zip(players, games.memories, chance.moves, strict=True)
+    ]
+    seats = [_agent(player).seats for player in players]
     return merge_seats([move for move, _ in results], seats, axis=1), tuple(memory for _, memory in results)

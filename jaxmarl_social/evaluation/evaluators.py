@@ -35,6 +35,7 @@ class Evaluator(Component):
             "scripted": "evaluation.evaluators:VersusScripted",
             "matrix_policy": "evaluation.evaluators:MatrixPolicy",
             "exploitability": "evaluation.exploitability:Exploitability",
+            "win_rate": "evaluation.win_rate:WinRate",
         },
     )
 

@@ -50,7 +50,9 @@ class Observer:
 class Job:
     """Every seed of one algorithm, trained in step."""
 
-    def __init__(self, algorithm: Algorithm, schedule: Schedule, evaluators: Sequence[Evaluator], greedy: bool = False):
+    def __init__(
+        self, algorithm: Algorithm, schedule: Schedule, evaluators: Sequence[Evaluator], greedy: bool = False
+    ) -> None:
         self.algorithm, self.schedule, self.seeds = algorithm, schedule, schedule.seed_list
         self.last_update = schedule.last_update(algorithm.steps_per_update)
         self.programs = Programs(algorithm, evaluators, self.seeds, greedy, schedule.group_size)
