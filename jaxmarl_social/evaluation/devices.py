@@ -1,0 +1,28 @@
+"""Spreading independent pieces of work over the local devices."""
+
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import numpy as np
+from jax.sharding import Mesh, PartitionSpec
+
+
+def over_devices(function: Callable[[Any, Any], Any], devices: int) -> Callable[[Any, Any], Any]:
+    """`function(shared, item)`, compiled, for items stacked on a leading axis that `devices` divides.
+
+    Each of the first `devices` local devices takes its items in turn.
+    """
+
+    def on_device(shared: Any, items: Any) -> Any:
+        return jax.lax.map(lambda item: function(shared, item), items)
+
+    mesh, split = Mesh(np.array(jax.local_devices()[:devices]), ("items",)), PartitionSpec("items")
+    return jax.jit(
+        jax.shard_map(on_device, mesh=mesh, in_specs=(PartitionSpec(), split), out_specs=split, check_vma=False)
+    )
+
+
+def even_share(amount: int, at_most: int) -> int:
+    """The size of each share when `amount` is cut into the fewest equal shares of `at_most`, rounded up."""
+    return -(-amount // -(-amount // max(at_most, 1)))

@@ -1,0 +1,181 @@
+"""Playing many matches: one compiled program for each combination of architectures, in chunks of bounded memory."""
+
+import functools
+import zlib
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from jaxmarl_social.agents.base import Agent
+from jaxmarl_social.core.arrays import select, take
+from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.metrics import Metrics, pooled
+from jaxmarl_social.envs.base import Env
+from jaxmarl_social.evaluation.devices import even_share, over_devices
+from jaxmarl_social.evaluation.match import Episode, Frame, Match, Played
+
+# Episodes that one device plays at once. A CPU is fastest while they fit in its cache.
+CPU_CHUNK, ACCELERATOR_CHUNK = 512, 2**16
+CHUNK_BYTES = 2**27  # for their states and recorded frames, and again for their players' weights
+CHUNKS_PER_CALL = 16
+FIRST_TAPE = 2048  # steps recorded at first in a game with a longer horizon
+
+
+class Player(NamedTuple):
+    name: str  # decides its random numbers, so that a match does not depend on who else plays
+    agent: Agent  # in the seats that it takes
+
+
+class _Plan(NamedTuple):
+    """How a call is laid out. A piece is one lineup with a run of its episodes."""
+
+    devices: int
+    chunks: int  # that each device plays in turn
+    pieces: int  # vmapped in a chunk
+    episodes: int  # vmapped in a piece
+    record: int  # steps
+
+
+class _Piece(NamedTuple):
+    rows: Any  # [players], each one's row in the stack of its architecture
+    ids: Any  # [players], hashed names
+    first: Any  # the number of its first episode
+
+
+def play_lineups(
+    env: Env,
+    players: Sequence[Player],
+    lineups: np.ndarray,
+    episodes: int,
+    seed: int,
+    chunk: int | None = None,
+    on_episode: Callable[[int, Frame], None] | None = None,
+    on_progress: Callable[[float], None] | None = None,
+) -> Metrics:
+    """The pooled metrics `[matches, ...]` of `Match.play`, in float64.
+
+    Args:
+        lineups: `[matches, players in a match]`, indices of `players` that together cover each seat once.
+        chunk: the episodes that one device plays at once. No result depends on it, beyond rounding.
+        on_episode: given each episode's match and frames `[steps, ...]`. A match's episodes come together, in order.
+        on_progress: given the share of the episodes that have been played.
+    """
+    stacks, kinds, rows = _stacked(env, players)
+    ids = np.array([zlib.crc32(player.name.encode(errors="replace")) for player in players], np.uint32)
+    combinations, which = np.unique(kinds[lineups], axis=0, return_inverse=True)
+    totals, done = None, 0
+    for index, combination in enumerate(combinations):
+        matches, agents = np.flatnonzero(which.ravel() == index), [stacks[kind] for kind in combination]
+        plan = _plan(env, agents, len(matches), episodes, chunk, recording=on_episode is not None)
+        match_of, first = (
+            x.ravel() for x in np.meshgrid(matches, np.arange(0, episodes, plan.episodes), indexing="ij")
+        )
+        pieces = _Piece(rows[lineups[match_of]], ids[lineups[match_of]], first.astype(np.int32))
+        for own, played in _play_pieces(plan, (env, agents, np.uint32(seed), np.int32(episodes)), pieces):
+            totals = totals or jax.tree.map(lambda x: np.zeros((len(lineups), *x.shape[1:])), played.metrics)
+            for total, part in zip(jax.tree.leaves(totals), jax.tree.leaves(played.metrics), strict=True):
+                np.add.at(total, match_of[own], part)
+            counts = np.minimum(plan.episodes, episodes - first[own])
+            if on_episode:
+                for piece, frames in _episodes(played.frames, counts):
+                    on_episode(int(match_of[own[piece]]), frames)
+            done += int(counts.sum())
+            if on_progress:
+                on_progress(done / (len(lineups) * episodes))
+    assert totals is not None
+    return totals
+
+
+def _stacked(env: Env, players: Sequence[Player]) -> tuple[list[Agent], np.ndarray, np.ndarray]:
+    """One stacked agent for each architecture, and for each player which stack holds it and in which row."""
+    members: dict[Hashable, list[int]] = {}
+    for index, (_, agent) in enumerate(players):
+        leaves, structure = jax.tree.flatten(agent)
+        members.setdefault((structure, tuple(np.shape(leaf) for leaf in leaves)), []).append(index)
+    stacks, (kinds, rows) = [], np.zeros((2, len(players)), np.int32)
+    for kind, indices in enumerate(members.values()):
+        _check_fits(env, players[indices[0]])
+        stacks.append(jax.tree.map(lambda *leaves: np.stack(leaves), *(players[index].agent for index in indices)))
+        kinds[indices], rows[indices] = kind, np.arange(len(indices))
+    return stacks, kinds, rows
+
+
+def _check_fits(env: Env, player: Player) -> None:
+    space = getattr(player.agent.policy, "action_space", env.action_space)
+    if space != env.action_space:
+        raise ConfigError(
+            f"{player.name} has the actions {space.to_config()}, but this game has {env.action_space.to_config()}."
+        )
+    try:
+        jax.eval_shape(_first_answer, env, player.agent)
+    except Exception as error:  # A network that does not fit fails with many types.
+        raise ConfigError(f"{player.name} cannot read this game's observations: {error}") from error
+
+
+def _first_answer(env: Env, agent: Agent) -> Any:
+    key = jax.random.key(0)
+    return agent(agent.initial_memory(key), env.reset(key)[1])[1]
+
+
+def _plan(env: Env, stacks: list[Agent], matches: int, episodes: int, chunk: int | None, recording: bool) -> _Plan:
+    devices, record = jax.local_devices(), min(env.horizon, FIRST_TAPE) if recording else 0
+    episode = jax.eval_shape(_first_episode, env, stacks)
+    episode_bytes = _bytes(episode) + 2 * record * _bytes(episode.timestep)
+    preferred = CPU_CHUNK if devices[0].platform == "cpu" else ACCELERATOR_CHUNK
+    chunk = chunk or max(min(preferred, CHUNK_BYTES // episode_bytes), 1)
+    per_piece = even_share(episodes, chunk)
+    total = matches * -(-episodes // per_piece)
+    used = min(len(devices), total)
+    per_device = -(-total // used)
+    pieces = even_share(per_device, min(chunk // per_piece, CHUNK_BYTES // max(_bytes(take(stacks, 0)), 1)))
+    chunks = even_share(-(-per_device // pieces), 1 if recording else CHUNKS_PER_CALL)
+    return _Plan(used, chunks, pieces, per_piece, record)
+
+
+def _first_episode(env: Env, stacks: list[Agent]) -> Episode:
+    return Match(env, take(stacks, 0)).start(jax.random.key(0))
+
+
+def _bytes(tree: Any) -> int:
+    return sum(leaf.size * leaf.dtype.itemsize for leaf in jax.tree.leaves(tree))
+
+
+def _play_pieces(plan: _Plan, shared: Any, pieces: _Piece) -> Iterator[tuple[np.ndarray, Played]]:
+    """For each call, the indices of its pieces and their results on the host. The last call is filled with copies."""
+    count, size = len(pieces.first), plan.devices * plan.chunks * plan.pieces
+    for start in range(0, count, size):
+        own = np.arange(start, min(start + size, count))
+        padded = take(pieces, np.resize(own, size).reshape(-1, plan.pieces))
+        while True:
+            played = jax.device_get(_program(plan)(shared, padded))
+            if played.frames is None or played.frames.after.done.any(-1).all():
+                break
+            plan = plan._replace(record=2 * plan.record)
+        yield own, take(jax.tree.map(lambda x: x.reshape(size, *x.shape[2:]), played), slice(len(own)))
+
+
+@functools.lru_cache(maxsize=64)
+def _program(plan: _Plan) -> Callable[[Any, _Piece], Played]:
+    def play(shared: tuple[Env, list[Agent], Array, Array], piece: _Piece) -> Played:
+        env, stacks, seed, episodes = shared
+        match = Match(env, [take(stack, row) for stack, row in zip(stacks, piece.rows, strict=True)])
+        key, numbers = jax.random.key(seed), piece.first + jnp.arange(plan.episodes)
+        for player in piece.ids:
+            key = jax.random.fold_in(key, player)
+        played = match.play_each(jax.vmap(jax.random.fold_in, (None, 0))(key, numbers), None, plan.record, "pieces")
+        counted = select(numbers < episodes, played.metrics, jax.tree.map(jnp.zeros_like, played.metrics))
+        return Played(pooled(counted), played.frames)
+
+    return over_devices(jax.vmap(play, (None, 0), axis_name="pieces"), plan.devices)
+
+
+def _episodes(frames: Any, counts: np.ndarray) -> Iterator[tuple[int, Frame]]:
+    """The first `counts[piece]` episodes of each piece, cut at their ends."""
+    lengths = frames.after.done.argmax(-1) + 1
+    for piece, count in enumerate(counts):
+        for episode in range(count):
+            yield piece, take(frames, (piece, episode, slice(lengths[piece, episode])))

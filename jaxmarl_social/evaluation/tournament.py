@@ -1,0 +1,132 @@
+"""Round-robin tournaments between groups of agents."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from jaxmarl_social.agents.base import Agent
+from jaxmarl_social.agents.scripted import ScriptedPolicy, scripted_agent
+from jaxmarl_social.core.component import Component
+from jaxmarl_social.core.errors import ConfigError, unknown, within
+from jaxmarl_social.core.metrics import as_numbers
+from jaxmarl_social.core.options import static
+from jaxmarl_social.envs.base import Env
+from jaxmarl_social.evaluation.lineups import Player, play_lineups
+from jaxmarl_social.evaluation.match import Frame
+from jaxmarl_social.evaluation.standings import Standings, standings
+
+Member = Agent | str
+Pair = tuple[str, str]
+
+
+class Rules(Component):
+    """Who meets whom, and how often.
+
+    Attributes:
+        episodes: for each ordered pair.
+        pairs: "between_groups" leaves out self-play and the pairs within a group.
+        chunk: the episodes that one device plays at once; by default what suits the device and the game.
+    """
+
+    episodes: int = static(32, at_least=1, below=2**30)
+    seed: int = static(0, at_least=0, below=2**32)
+    pairs: Literal["all", "between_groups"] = static("all")
+    chunk: int | None = static(None, at_least=1)
+
+
+class Tournament(NamedTuple):
+    """What `play_tournament` returns."""
+
+    groups: dict[str, list[str]]  # the members' names, `<group>_<position>`
+    pairs: list[Pair]  # seat 0 first
+    metrics: dict[str, np.ndarray]  # [pairs] each: `reward_0` and `reward_1` per step, the game's own, then the returns
+
+    def standings(self, score: str = "reward", seat: int | None = None) -> Standings:
+        """The groups' means of a metric that each seat has: in `seat`, or by default averaged over both."""
+        known = [name[:-2] for name in self.metrics if name.endswith("_1") and f"{name[:-2]}_0" in self.metrics]
+        if score not in known:
+            raise ConfigError(unknown("metric", score, known), "score")
+        if seat not in (None, 0, 1):
+            raise ConfigError(f"must be 0 or 1, got {seat!r}.", "seat")
+        number = {name: index for index, name in enumerate(name for names in self.groups.values() for name in names)}
+        first, second = np.array([[number[name] for name in pair] for pair in self.pairs]).T
+        earned = np.full((2, len(number), len(number)), np.nan)
+        earned[0, first, second], earned[1, second, first] = self.metrics[f"{score}_0"], self.metrics[f"{score}_1"]
+        groups = {group: [number[name] for name in names] for group, names in self.groups.items()}
+        return standings(earned.mean(0) if seat is None else earned[seat], groups, bool((first == second).any()))
+
+
+def play_tournament(
+    env: Env,
+    players: Mapping[str, Member | Sequence[Member]],
+    *,
+    on_episode: Callable[[Pair, dict[str, Any]], None] | None = None,
+    on_progress: Callable[[float], None] | None = None,
+    **rules: Any,
+) -> Tournament:
+    """Play every ordered pair of members on a two-seat game, with no files. `rules` takes the options of `Rules`.
+
+    Args:
+        players: for each group, its members: agents, or names of the game's scripted strategies.
+        on_episode: given each episode's pair and trajectory, a dict of arrays `[steps, seats, ...]`.
+        on_progress: given the share of the episodes that have been played.
+    """
+    settings, members = Rules.create(**rules), named_members(env, players)
+    agents = {name: agent for group in members.values() for name, agent in group.items()}
+    names, pairs = list(agents), pairings(env, [len(group) for group in members.values()], settings)
+    seated = [Player(name, agent.in_seats([seat])) for seat in (0, 1) for name, agent in agents.items()]
+    named_pairs = [(names[first], names[second]) for first, second in pairs.tolist()]
+
+    def report(match: int, frames: Frame) -> None:
+        assert on_episode is not None
+        scripted = [isinstance(agents[name].policy, ScriptedPolicy) for name in named_pairs[match]]
+        on_episode(named_pairs[match], _trajectory(frames, scripted))
+
+    lineups = pairs + np.array([0, len(names)])
+    totals = play_lineups(
+        env, seated, lineups, settings.episodes, settings.seed, settings.chunk, on_episode and report, on_progress
+    )
+    order = sorted(totals, key=lambda name: {"reward": 0, "return": 2, "episode_length": 3}.get(name, 1))
+    metrics = {column: x for name in order for column, x in as_numbers({name: totals[name]}, 1).items()}
+    return Tournament({group: list(own) for group, own in members.items()}, named_pairs, metrics)
+
+
+def named_members(env: Env, players: Mapping[str, Member | Sequence[Member]]) -> dict[str, dict[str, Agent]]:
+    """For each group, its members by name."""
+    if not isinstance(players, Mapping) or not players:
+        raise ConfigError("must map at least one group's name to its members.", "players")
+    groups = {}
+    for group, given in players.items():
+        with within(f"players.{group}"):
+            listed = given if isinstance(given, list | tuple) else [given]
+            if not listed or not all(isinstance(member, Agent | str) for member in listed):
+                raise ConfigError("must be an agent, a strategy's name, or a list of at least one of these.")
+            agents = (scripted_agent(env, member) if isinstance(member, str) else member for member in listed)
+            groups[str(group)] = {f"{group}_{position}": agent for position, agent in enumerate(agents)}
+    return groups
+
+
+def pairings(env: Env, group_sizes: Sequence[int], rules: Rules) -> np.ndarray:
+    """`[pairs, 2]`: who takes seat 0 and who seat 1, with the members numbered through the groups in turn."""
+    if env.num_agents != 2:
+        raise ConfigError(f"a tournament needs a game with 2 seats, but this one has {env.num_agents}.", "env")
+    if rules.pairs == "between_groups" and len(group_sizes) < 2:
+        raise ConfigError("between_groups needs at least two groups.", "pairs")
+    group_of = np.repeat(np.arange(len(group_sizes)), group_sizes)
+    return np.argwhere((group_of[:, None] != group_of) | (rules.pairs == "all"))
+
+
+def _trajectory(frames: Frame, scripted: Sequence[bool]) -> dict[str, Any]:
+    after = frames.after
+    return {
+        "observations": {name: x for name, x in frames.obs._asdict().items() if x is not None},
+        "active": frames.active,
+        "actions": frames.action,
+        "log_probs": np.where(scripted, np.float32(0), frames.log_prob),
+        "rewards": after.raw_reward,
+        "terminated": after.terminated,
+        "truncated": after.truncated,
+        "metrics": {name: value._asdict() for name, value in after.metrics.items()},
+        "final_observation": {name: x[-1] for name, x in after.obs._asdict().items() if x is not None},
+    }
