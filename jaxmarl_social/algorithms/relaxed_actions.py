@@ -1,0 +1,68 @@
+"""Actions as vectors through which a critic's gradient reaches the actor.
+
+An actor's outputs plus noise are a *proposal*, `[..., seats, width]`. Proposals are what the rollout records; the game
+turns each into an action, and critics see it relaxed.
+"""
+
+from typing import TYPE_CHECKING, Any, Literal
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from jaxmarl_social.agents.network_policy import NetworkPolicy
+from jaxmarl_social.core.options import leaf, static
+from jaxmarl_social.envs.base import TimeStep
+from jaxmarl_social.envs.spaces import Discrete, draw
+from jaxmarl_social.envs.wrappers import Wrapper
+
+if TYPE_CHECKING:
+    from distrax import Distribution
+
+
+class Proposer(NetworkPolicy):
+    """Adds Gumbel noise to masked logits, or Gaussian noise of the spread `params["noise"]` to continuous outputs."""
+
+    def distribution(self, params: Any, outputs: Array, mask: Array | None) -> "Distribution":
+        import distrax
+
+        from jaxmarl_social.agents.distributions import gaussian, masked
+
+        if mask is None:
+            return gaussian(outputs, jnp.asarray(params["noise"]))
+        return distrax.Independent(distrax.Gumbel(masked(outputs, mask.reshape(outputs.shape)), 1.0), 1)
+
+
+class RelaxedActions(Wrapper):
+    """`env`, played with proposals. Continuous ones are in units that put the action's range at -1 to 1."""
+
+    temperature: float = leaf(above=0)
+    play: Literal["argmax", "sample"] = static()
+
+    @property
+    def discrete(self) -> bool:
+        return isinstance(self.env.action_space, Discrete)
+
+    def relaxed(self, proposals: Array) -> Array:
+        """Each part's Gumbel-softmax, or the clipped action. Gradients pass the clip, so no actor sticks at a bound."""
+        if self.discrete:
+            return jax.nn.softmax(self._by_part(proposals) / self.temperature).reshape(proposals.shape)
+        return proposals + jax.lax.stop_gradient(jnp.clip(proposals, -1, 1) - proposals)
+
+    def overshoot(self, outputs: Array) -> Array:
+        """How far each continuous output lies beyond its range."""
+        return jnp.zeros_like(outputs) if self.discrete else jax.nn.relu(jnp.abs(outputs) - 1)
+
+    def step(self, key: Array, state: Any, actions: Array) -> tuple[Any, TimeStep]:
+        space: Any = self.env.action_space
+        if not self.discrete:
+            actions = space.low + (space.high - space.low) * (self.relaxed(actions) + 1) / 2
+        elif self.play == "argmax":
+            actions = self._by_part(actions).argmax(-1)
+        else:
+            key, draw_key = jax.random.split(key)
+            actions = draw(draw_key, self._by_part(self.relaxed(actions)))
+        return self.env.step(key, state, actions)
+
+    def _by_part(self, proposals: Array) -> Array:
+        return proposals.reshape(*proposals.shape[:-1], *self.env.action_space.shape, -1)

@@ -1,0 +1,58 @@
+"""The iterated matrix game in closed form, as in Foerster et al. 2018 (LOLA)."""
+
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from jaxmarl_social.core.errors import ConfigError, within
+from jaxmarl_social.core.options import checked
+from jaxmarl_social.envs.matrix import MatrixGame
+
+
+def iterated_returns(payoffs: Any, policies: Any, gamma: Any, horizon: int | None = None) -> Array:
+    """Each seat's exact `E[sum_t gamma^t r_t]`, `[2]`, differentiable to any order in all but the horizon.
+
+    Args:
+        payoffs: as for the game `matrix`, such as `make("ipd").payoffs`.
+        policies: `[2, 1 + choices^2, choices]`, each seat's probabilities of its actions for each entry of its own
+            observation: the start, then `1 + own * choices + other` for the last actions. With two choices it may
+            be `[2, 5]`, the probability of action 0 at the start and after CC, CD, DC and DD.
+        horizon: the number of steps; None plays for ever, which needs `gamma` below 1.
+    """
+    table = jnp.asarray(MatrixGame(payoffs=payoffs).payoffs)
+    with within("horizon"):
+        horizon = checked(horizon, int | None, {"at_least": 1})
+    with within("gamma"):
+        gamma = checked(gamma, float, {"at_least": 0, "at_most" if horizon else "below": 1})
+    rows, columns, _ = table.shape
+    choices = max(rows, columns)
+    first, second = _probabilities(policies, rows, columns)
+
+    # A Markov chain over the last joint action, which each seat sees with its own action first.
+    row, column = np.divmod(np.arange(rows * columns), columns)
+    start = jnp.outer(first[0], second[0]).ravel()
+    moves = jax.vmap(jnp.outer)(first[1 + row * choices + column], second[1 + column * choices + row])
+    moves, rewards = gamma * moves.reshape(len(row), -1), table.reshape(-1, 2)
+    with jax.default_matmul_precision("float32"):
+        if horizon is None:
+            return start @ jnp.linalg.solve(jnp.eye(len(row)) - moves, rewards)
+        return start @ jax.lax.fori_loop(1, horizon, lambda _, later: rewards + moves @ later, rewards)
+
+
+def _probabilities(policies: Any, rows: int, columns: int) -> tuple[Array, Array]:
+    """Each seat's policy over the actions that it has."""
+    choices, policies = max(rows, columns), jnp.asarray(policies, float)
+    shape = (2, 1 + choices**2, choices)
+    if choices == 2 and policies.shape == shape[:2]:
+        policies = jnp.stack([policies, 1 - policies], -1)
+    if policies.shape != shape:
+        wanted = f"{list(shape)}{' or [2, 5]' if choices == 2 else ''}"
+        raise ConfigError(f"must have the shape {wanted}, got {list(policies.shape)}.", "policies")
+    own = policies[0, :, :rows], policies[1, :, :columns]
+    for policy in own:
+        if not isinstance(policy, jax.core.Tracer) and (policy.min() < 0 or not np.allclose(policy.sum(-1), 1, 1e-4)):
+            raise ConfigError("must be probabilities that add up to 1 over a seat's actions, not logits.", "policies")
+    return own
