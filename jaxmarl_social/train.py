@@ -37,10 +37,8 @@ def help_text() -> str:
     from jaxmarl_social.envs import list_envs
 
     lists = {"Experiments (+exp=)": choices("exp"), "Games (env=)": list_envs(), "Learners (algo=)": choices("algo")}
-    indented = {"width": 100, "initial_indent": "  ", "subsequent_indent": "  "}
-    return "\n".join(
-        [__doc__, *(f"{title}:\n{textwrap.fill(', '.join(names), **indented)}" for title, names in lists.items())]
-    )  # type: ignore[arg-type]
+    wrap = textwrap.TextWrapper(100, initial_indent="  ", subsequent_indent="  ").fill
+    return "\n".join([__doc__, *(f"{title}:\n{wrap(', '.join(names))}" for title, names in lists.items())])
 
 
 def main(argv: Sequence[str]) -> int:

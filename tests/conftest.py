@@ -1,10 +1,16 @@
 import os
+import tempfile
 
 import jax
 
 # The tests spend most of their time compiling, which these settings halve.
 QUICK = "--xla_backend_optimization_level=1" + " --xla_cpu_use_fusion_emitters=false" * (jax.__version_info__ < (0, 11))
 os.environ.setdefault("XLA_FLAGS", QUICK)
+# Workers and the commands that tests start share one cache, which is not the user's.
+if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
+    CACHE = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+    os.environ["JAX_COMPILATION_CACHE_DIR"] = CACHE.name
+    jax.config.update("jax_compilation_cache_dir", CACHE.name)
 # As the commands do on two cores, so that tests cross the same sharded code.
 jax.config.update("jax_num_cpu_devices", 2)
 

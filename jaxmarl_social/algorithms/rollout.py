@@ -119,7 +119,8 @@ def _moves(env: Env, players: Sequence[Player], games: Games, chance: _Chance) -
         dist, memory = agent(memory, timestep)
         move = sample_move(dist, key)
         if detour is not None:
-            action = select(*take_seats(detour, agent.seats), move.action)
+            explores, random_action = take_seats(detour, agent.seats)
+            action = select(explores, random_action, move.action)
             move = move._replace(action=action, log_prob=dist.log_prob(action))
         return move, memory
 

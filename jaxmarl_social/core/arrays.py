@@ -6,11 +6,12 @@ from typing import Any, TypeVar
 import jax
 import jax.numpy as jnp
 from jax import Array
+from jax.typing import ArrayLike
 
 T = TypeVar("T")
 
 
-def select(condition: Array, if_true: T, if_false: T) -> T:
+def select(condition: ArrayLike, if_true: T, if_false: T) -> T:
     """`jnp.where` over two pytrees, with `condition` matched to their leading axes."""
 
     def where(a: Array, b: Array) -> Array:

@@ -65,11 +65,13 @@ class Env(Component):
     Attributes:
         horizon: an episode is truncated after this many steps.
         symmetric: whether the seats are interchangeable, so that one set of weights suits them all.
+        binary_observations: whether every observed number is 0 or 1, so that replay may store it as a bit.
         version: raised whenever the rules change, so that agents trained on other rules are refused.
     """
 
     registry = GAMES
     version: ClassVar[int] = 1
+    binary_observations: ClassVar[bool] = False
 
     num_agents: int = static(2, at_least=1)
     horizon: int = static(at_least=1, below=2**31)
@@ -98,6 +100,11 @@ class Env(Component):
         space: Any = self.action_space
         anything = jnp.ones((*space.shape, space.choices)) if isinstance(space, Discrete) else (space.low, space.high)
         return {"random": Strategy(lambda obs, memory: anything)}
+
+    @property
+    def openings(self) -> dict[str, list[Any]]:
+        """States whose learned values are worth printing, each as the joint actions that lead to it from a reset."""
+        return {}
 
     @property
     def game(self) -> "Env":

@@ -41,6 +41,8 @@ class CoinGame(Env):
         centred: shift each seat's view so that it stands in the middle.
     """
 
+    binary_observations = True
+
     num_agents: Literal[2] = static(2)
     horizon: int = static(50, at_least=1, below=2**31)
     size: int = static(3, at_least=2)

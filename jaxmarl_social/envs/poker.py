@@ -60,6 +60,8 @@ class Poker(Env):
     features: ClassVar[int]
     default_action: ClassVar[int]
 
+    binary_observations = True
+
     num_agents: Literal[2] = static(2)
     symmetric: bool = derived(False)
 

@@ -18,6 +18,7 @@ GAMES = Registry(
         "kuhn": "envs.poker:Kuhn",
         "leduc": "envs.poker:Leduc",
         "battle": "envs.battle:Battle",
+        "two_step": "envs.two_step:TwoStep",
     },
 )
 
@@ -25,5 +26,6 @@ WRAPPERS = Registry(
     "wrapper",
     {
         "summed_rewards": "envs.wrappers.summed_rewards:SummedRewards",
+        "groups": "envs.wrappers.groups:Groups",
     },
 )

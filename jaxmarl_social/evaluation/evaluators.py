@@ -93,7 +93,8 @@ class VersusScripted(Evaluator):
 
     def __call__(self, agents: Sequence[Agent], key: Array) -> Metrics:
         played = _visits(self.env, agents, self.strategies, key, self.episodes)
-        visiting, metrics = np.eye(self.env.num_agents), {}
+        visiting = np.eye(self.env.num_agents)
+        metrics: Metrics = {}
         for index, name in enumerate(self.strategies):
             own = {kind: take(played[kind], index) for kind in ("reward", "return")}
             theirs = jax.tree.map(lambda part: (part * visiting).sum(), own["reward"])

@@ -69,6 +69,8 @@ class Programs:
 
     def compile(self) -> None:
         """XLA leaves the interpreter free, so the three programs compile side by side."""
+        if hasattr(self, "_advance"):
+            return
         start = time.perf_counter()
         with ThreadPoolExecutor() as threads:
             traced = [(self._traced_advance, None), (self._traced_evaluate, 1), (self._traced_init, 0)]
@@ -113,7 +115,7 @@ class Programs:
     @cached_property
     def _traced_evaluate(self) -> Any:
         def evaluate(shared: Any, run: Any) -> Metrics:
-            return _evaluate(*shared, *run, greedy=self.greedy)
+            return _evaluate(self.greedy, *shared, *run)
 
         shared = (self.algorithm, self.evaluators, np.int32(0), np.int32(0))
         return self._trace(evaluate, self.group_size, shared, (self.state_shapes, self._seeds))
@@ -176,13 +178,13 @@ def _advance(shared: tuple[Algorithm, Array], state: Any) -> tuple[Any, Metrics,
 
 
 def _evaluate(
+    greedy: bool,
     algorithm: Algorithm,
     evaluators: Sequence[Evaluator],
     stream: Array,
     index: Array,
     state: Any,
     seed: Array,
-    greedy: bool,
 ) -> Metrics:
     agents = [agent.as_greedy() if greedy else agent for agent in algorithm.agents(state)]
     key = jax.random.fold_in(jax.random.fold_in(jax.random.key(seed), stream), index)

@@ -16,6 +16,7 @@ from jaxmarl_social.core.arrays import take
 from jaxmarl_social.core.errors import ConfigError, unknown
 from jaxmarl_social.core.metrics import Metrics, added, as_numbers
 from jaxmarl_social.evaluation.evaluators import Evaluator, default_evaluators
+from jaxmarl_social.training.memory import check_memory
 from jaxmarl_social.training.programs import CURVES, FINAL, Programs
 from jaxmarl_social.training.schedule import Schedule
 
@@ -61,6 +62,7 @@ class Job:
         self.initial_weights: Any = None
         self.final: dict[str, np.ndarray] | None = None
         self.interrupted = False
+        check_memory(algorithm, self.programs.state_shapes, len(self.seeds))
         self._check_stop_rule()
 
     @property

@@ -34,7 +34,7 @@ class Schedule(Component):
         group_size: runs that a device vmaps together; by default 1 on a CPU and all of them elsewhere.
     """
 
-    seeds: int = static(8, at_least=1)
+    seeds: int = static(8, at_least=1, at_most=100_000)
     seed: int = static(0, at_least=0, below=2**31)
     updates: int = static(500, at_least=1, below=2**31)
     steps: int | None = static(None, at_least=1)

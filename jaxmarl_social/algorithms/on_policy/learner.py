@@ -1,6 +1,6 @@
 """Policy gradient, PPO, MAPPO, Advantage Alignment and LOQA are all settings of this learner."""
 
-from functools import partial
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -15,20 +15,20 @@ from jaxmarl_social.algorithms.on_policy.critic import Appraisal
 from jaxmarl_social.algorithms.on_policy.lineup import Block
 from jaxmarl_social.algorithms.on_policy.settings import OnPolicySettings
 from jaxmarl_social.algorithms.on_policy.update import Coefficients, Samples, Update, Weights
+from jaxmarl_social.algorithms.on_policy.valuation import Seating, appraise
 from jaxmarl_social.algorithms.optimiser import cosine_decay, init_optimiser
 from jaxmarl_social.algorithms.rollout import (
     Games,
-    Player,
     Population,
     Steps,
     collect,
-    per_version,
     play_metrics,
     start_games,
 )
 from jaxmarl_social.core.arrays import merge_seats, repeat, select, take, take_seats
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.metrics import Metrics
+from jaxmarl_social.envs.base import Observation
 from jaxmarl_social.envs.contract import random_play
 
 
@@ -48,6 +48,12 @@ class OnPolicyState(NamedTuple):
     critic_memory: Any  # [games, seats, ...]
     updates: Array
     key: Array
+
+
+class _Rollout(NamedTuple):
+    seatings: list[Seating]
+    steps: Steps
+    experience: Experience
 
 
 class OnPolicy(OnPolicySettings):
@@ -82,27 +88,18 @@ class OnPolicy(OnPolicySettings):
 
     def step(self, state: OnPolicyState) -> tuple[OnPolicyState, Metrics]:
         key, pool_key, play_key, *update_keys = jax.random.split(state.key, 3 + len(state.weights))
-        playing = self._playing_weights(state, pool_key)
-        players = [self._player(block, weights) for block, weights in zip(self.lineup.blocks, playing, strict=True)]
+        seatings = self._seatings(state, pool_key)
+        players = [seating.player for seating in seatings]
         games, steps = collect(self.env, players, state.games, play_key, self.rollout_steps, self._random_actions())
-        appraisal = self._appraise(self.lineup.blocks, playing, state, steps)
+        appraisal = appraise(self.critic, seatings, state.critic_memory, steps)
+        rollout = _Rollout(seatings, steps, self._experience(steps, appraisal))
 
-        weights, learners, losses = zip(
-            *(self.of(i)._learn(i, state, steps, appraisal, own_key) for i, own_key in enumerate(update_keys)),
-            strict=True,
-        )
+        results = [self.of(i)._learn(i, state, rollout, own_key) for i, own_key in enumerate(update_keys)]
+        weights, learners, losses = zip(*results, strict=True)
         updates = state.updates + 1
         snapshots = self.pool and self.pool.store(state.snapshots, weights, updates)
         state = OnPolicyState(weights, learners, snapshots, games, take(appraisal.memory, 0), updates, key)
-        suffixes = (
-            [""]
-            if len(weights) - self.lineup.fixed == 1
-            else [f"_{i}" for i in range(len(weights) - self.lineup.fixed)]
-        )
-        losses = {
-            name + suffix: value for suffix, own in zip(suffixes, losses, strict=False) for name, value in own.items()
-        }
-        return state, play_metrics(steps) | losses
+        return state, play_metrics(steps) | _numbered(losses[: len(losses) - self.lineup.fixed])
 
     def agents(self, state: OnPolicyState) -> tuple[Agent, ...]:
         return tuple(self._agent(Block(seats, i), state.weights[i]) for i, seats in enumerate(self.lineup.learners))
@@ -127,18 +124,17 @@ class OnPolicy(OnPolicySettings):
             return self.opponent
         return Agent(policy=self.policy, seats=block.seats, params=weights.actor)
 
-    def _player(self, block: Block, weights: Weights) -> Player:
-        return Population(self._agent(block, weights)) if any(block.past) else self._agent(block, weights)
-
-    def _playing_weights(self, state: OnPolicyState, key: Array) -> list[Weights]:
-        """The weights of each block, with a leading axis of groups where snapshots play."""
-        past = self.pool and self.pool.draw(state.snapshots, key, state.updates)
-        return [
-            select(np.array(block.past), past[block.learner], repeat(state.weights[block.learner], len(block.past)))
-            if any(block.past)
-            else state.weights[block.learner]
-            for block in self.lineup.blocks
-        ]
+    def _seatings(self, state: OnPolicyState, key: Array) -> list[Seating]:
+        """Who plays each block. Where snapshots do, it is a population with one version for each group of games."""
+        past: Any = self.pool and self.pool.draw(state.snapshots, key, state.updates)
+        seatings = []
+        for position, block in enumerate(self.lineup.blocks):
+            weights = state.weights[block.learner]
+            if any(block.past):
+                weights = select(np.array(block.past), past[block.learner], repeat(weights, len(block.past)))
+            agent = self._agent(block, weights)
+            seatings.append(Seating(position, Population(agent) if any(block.past) else agent, weights.critic))
+        return seatings
 
     def _random_actions(self) -> Array | None:
         chances = [
@@ -151,47 +147,6 @@ class OnPolicy(OnPolicySettings):
             for c, seats in zip(chances, self.lineup.learners, strict=True)
         ]
         return merge_seats(per_seat, self.lineup.learners)
-
-    def _appraise(self, blocks: Any, playing: list[Weights], state: OnPolicyState, steps: Steps) -> Appraisal:
-        """The seats of `blocks`, each valued by the critic of whoever played it."""
-
-        def appraise(block: Block, weights: Weights, memory: Any, steps: Steps) -> Appraisal:
-            def next_probs(times: slice) -> Array:
-                memories = steps.memories[self.lineup.blocks.index(block)]
-                probs = jax.vmap(jax.vmap(lambda *step: self._agent(block, weights)(*step)[0].probs))
-                return probs(*take((memories, steps.after), times))
-
-            return self.critic.appraise(weights.critic, take(memory, 0), steps, block.seats, next_probs)
-
-        results = []
-        for block, weights in zip(blocks, playing, strict=True):
-            memory = repeat(take_seats(state.critic_memory, block.seats, axis=1), 1)
-            if any(block.past):
-                results.append(per_version(partial(appraise, block), weights, memory, steps, axis=1))
-            else:
-                results.append(appraise(block, weights, memory, steps))
-        return merge_seats(results, [block.seats for block in blocks], axis=2)
-
-    def _learn(
-        self, index: int, state: OnPolicyState, steps: Steps, appraisal: Appraisal, key: Array
-    ) -> tuple[Weights, Learner, Metrics]:
-        weights, learner = state.weights[index], state.learners[index]
-        trained = self.lineup.trained_blocks(index)
-        seats = sum((self.lineup.blocks[block].seats for block in trained), ())
-        experience = self._experience(steps, appraisal)
-        samples, carry = self._samples(index, seats, state, steps, experience)
-
-        memories = [state.games.memories[block] for block in trained]
-        memory = Weights(
-            actor=None if weights.actor is None else jax.tree.map(lambda *parts: jnp.concatenate(parts, 1), *memories),
-            critic=take_seats(state.critic_memory, seats, axis=1),
-        )
-        update = Update(self.policy, self.critic, self._coefficients(state.updates), self.epochs, self.minibatches)
-        weights, optimisers, losses = update(weights, learner.optimisers, samples, memory, key)
-        target = learner.target_critic and optax.incremental_update(
-            weights.critic, learner.target_critic, self.critic.target_rate
-        )
-        return weights, Learner(optimisers, target, carry), losses
 
     def _experience(self, steps: Steps, appraisal: Appraisal) -> Experience:
         return Experience(
@@ -209,52 +164,67 @@ class OnPolicy(OnPolicySettings):
             action_values=appraisal.action_values,
         )
 
-    def _samples(
-        self, index: int, seats: tuple[int, ...], state: OnPolicyState, steps: Steps, experience: Experience
-    ) -> tuple[Samples, Any]:
-        learner, baseline_inputs = state.learners[index], None
-        returns = take_seats(experience.returns(), seats, axis=2)
+    def _learn(
+        self, index: int, state: OnPolicyState, rollout: _Rollout, key: Array
+    ) -> tuple[Weights, Learner, Metrics]:
+        weights, learner = state.weights[index], state.learners[index]
+        blocks = self.lineup.trained_blocks(index)
+        seats = [self.lineup.blocks[block].seats for block in blocks]
+        in_order = sorted(sum(seats, ()))
+
+        experience = rollout.experience
+        targets = take_seats(experience.returns(), in_order, axis=2)
         if learner.target_critic:
-            returns = self._target_returns(index, seats, state, steps, experience)
-        if self.critic.sees_actions:
-            inputs = self.critic.baseline_inputs(self.env, steps.before, steps.move.action)
+            # The target network starts each rollout from the critic's memory.
+            judged = [rollout.seatings[block].with_critic(learner.target_critic) for block in blocks]
+            next_value = appraise(self.critic, judged, state.critic_memory, rollout.steps).next_value
+            targets = experience._replace(
+                reward=take_seats(experience.reward, in_order, axis=2), next_value=next_value
+            ).returns()
+        advantage, carry = self._advantage(state, rollout, learner.advantage_carry)
+        memory = Weights(
+            actor=weights.actor and merge_seats([state.games.memories[block] for block in blocks], seats, axis=1),
+            critic=take_seats(state.critic_memory, in_order, axis=1),
+        )
+        update = Update(self.policy, self.critic, self._coefficients(state.updates), self.epochs, self.minibatches)
+        samples = self._samples(rollout.steps, in_order, advantage, targets)
+        weights, optimisers, losses = update(weights, learner.optimisers, samples, memory, key)
+        target = learner.target_critic and optax.incremental_update(
+            weights.critic, learner.target_critic, self.critic.target_rate
+        )
+        return weights, Learner(optimisers, target, carry), losses
+
+    def _advantage(self, state: OnPolicyState, rollout: _Rollout, carry: Any) -> tuple[Array, Any]:
+        experience = rollout.experience
+        if (inputs := self._baseline_inputs(rollout.steps)) is not None:
             shifts = [
-                self.critic.baseline_shift(weights.critic, take_seats(inputs, held, axis=2))
-                for weights, held in zip(state.weights, self.lineup.learners, strict=True)
+                self.critic.baseline_shift(weights.critic, take_seats(inputs, seats, axis=2))
+                for weights, seats in zip(state.weights, self.lineup.learners, strict=True)
             ]
             experience = experience._replace(value=experience.value + merge_seats(shifts, self.lineup.learners, axis=2))
-            baseline_inputs = inputs
-        advantage, carry = self.advantage(experience, learner.advantage_carry)
-        if jnp.shape(advantage) != experience.reward.shape:
-            raise ConfigError(
-                f"must return the shape {experience.reward.shape}, got {jnp.shape(advantage)}.", "advantage"
-            )
-        per_seat = {
+        advantage, carry = self.advantage(experience, carry)
+        if (shape := jnp.shape(advantage)) != experience.reward.shape:
+            raise ConfigError(f"must return the shape {experience.reward.shape}, got {shape}.", "advantage")
+        return advantage, carry
+
+    def _baseline_inputs(self, steps: Steps) -> Observation | None:
+        return (
+            self.critic.baseline_inputs(self.env, steps.before, steps.move.action) if self.critic.sees_actions else None
+        )
+
+    def _samples(self, steps: Steps, seats: Sequence[int], advantage: Array, targets: Array) -> Samples:
+        per_seat: dict[str, Any] = {
             "obs": steps.before.obs,
             "action_mask": steps.before.action_mask,
             "critic_inputs": self.critic.inputs(steps.before),
-            "baseline_inputs": baseline_inputs,
+            "baseline_inputs": self._baseline_inputs(steps),
             "action": steps.move.action,
             "log_prob": steps.move.log_prob,
             "advantage": advantage,
             "current": repeat(self.lineup.current(self.num_envs), self.rollout_steps),
             "active": steps.before.active,
         }
-        return Samples(first=steps.first, target=returns, **take_seats(per_seat, seats, axis=2)), carry
-
-    def _target_returns(
-        self, index: int, seats: tuple[int, ...], state: OnPolicyState, steps: Steps, experience: Experience
-    ) -> Array:
-        """The returns of `seats` under the target critic, which starts each rollout from the critic's memory."""
-        target = state.weights[index]._replace(critic=state.learners[index].target_critic)
-        blocks = [self.lineup.blocks[block] for block in self.lineup.trained_blocks(index)]
-        playing = [repeat(target, len(block.past)) if any(block.past) else target for block in blocks]
-        next_value = self._appraise(blocks, playing, state, steps).next_value
-        in_order = sorted(seats)
-        returns = experience._replace(
-            reward=take_seats(experience.reward, in_order, axis=2), next_value=next_value
-        ).returns()
-        return take_seats(returns, [in_order.index(seat) for seat in seats], axis=2)
+        return Samples(first=steps.first, target=targets, **take_seats(per_seat, seats, axis=2))
 
     def _coefficients(self, updates: Array) -> Coefficients:
         lr: Any = 1.0
@@ -264,3 +234,10 @@ class OnPolicy(OnPolicySettings):
                 cosine_decay(updates, self.anneal.updates, end) for end in (self.anneal.lr, self.anneal.entropy)
             )
         return Coefficients(self.lr * lr, self.critic_lr * lr, self.entropy * entropy, self.clip, self.max_grad_norm)
+
+
+def _numbered(losses: Sequence[Metrics]) -> Metrics:
+    """With several sets of weights, each name ends in the number of its set."""
+    if len(losses) == 1:
+        return losses[0]
+    return {f"{name}_{index}": value for index, own in enumerate(losses) for name, value in own.items()}

@@ -45,7 +45,7 @@ class Lineup(NamedTuple):
 def make_lineup(env: Env, sharing: Sharing, pool: Pool | None, opponent_seats: Seats) -> Lineup:
     own = tuple(seat for seat in range(env.num_agents) if seat not in opponent_seats)
     teams = [seats for team in env.teams if (seats := tuple(seat for seat in team if seat in own))]
-    learners = {"shared": [own], "team": teams, "separate": [(seat,) for seat in own]}[sharing]
+    learners: list[Seats] = [own] if sharing == "shared" else teams if sharing == "team" else [(s,) for s in own]
     if opponent_seats:
         learners = [*learners, opponent_seats]
     if pool is None:

@@ -1,6 +1,6 @@
 """Games made from other games."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from jax import Array
 
@@ -11,9 +11,14 @@ from jaxmarl_social.envs.spaces import Space
 
 
 class Wrapper(Env):
-    """Behaves like `env` in everything that a subclass does not override."""
+    """Behaves like `env` in everything that a subclass does not override.
+
+    Attributes:
+        only_rewards: it changes nothing but what learners are paid, so a tournament can do without it.
+    """
 
     registry = WRAPPERS
+    only_rewards: ClassVar[bool] = False
 
     env: Any = leaf()
     num_agents: int = derived()
@@ -41,6 +46,11 @@ class Wrapper(Env):
     @property
     def strategies(self) -> dict[str, Strategy]:
         return self.env.strategies
+
+    @property
+    def openings(self) -> dict[str, list[Any]]:
+        same_actions = (self.num_agents, self.action_space) == (self.env.num_agents, self.env.action_space)
+        return self.env.openings if same_actions else {}
 
     def reset(self, key: Array) -> tuple[Any, TimeStep]:
         return self.env.reset(key)
