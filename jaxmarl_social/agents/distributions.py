@@ -21,7 +21,7 @@ class Interval(distrax.Uniform):
     @property
     def batch_shape(self) -> tuple[int, ...]:
         """Read from the bounds, as the shape that distrax stores is stale after a `vmap`."""
-        return self.low.shape
+        return jnp.broadcast_shapes(self._low.shape, self._high.shape)
 
     def log_prob(self, value: Array) -> Array:
         return jnp.zeros_like(value)
