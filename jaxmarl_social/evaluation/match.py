@@ -124,6 +124,6 @@ def _next_keys(key: Array, count: int) -> list[Array]:
 
     JAX's generators are block ciphers, so any distinct keys give independent streams, however alike they look.
     """
-    words = jax.random.key_data(key)
+    words, generator = jax.random.key_data(key), jax.random.key_impl(key)
     one = (jnp.arange(len(words)) == 0).astype(words.dtype)
-    return [jax.random.wrap_key_data(words + n * one, dtype=key.dtype) for n in range(count)]
+    return [jax.random.wrap_key_data(words + n * one, impl=generator) for n in range(count)]

@@ -1,0 +1,59 @@
+"""Play every pair of players: python -m jaxmarl_social.tournament 'players={NAME:PLAYER,...}' [key=value ...]
+
+  'players={aa:runs/aa,ppo:runs/ppo,ad:always_defect}' out=runs/league
+
+A player is one of:
+  runs/aa                            every finite seed of a run
+  runs/aa/checkpoints/450            the same at a kept checkpoint
+  {run:runs/aa,seed:3,seat:0}        one seed, or the weights that were trained in one seat
+  always_defect                      a scripted strategy of the game
+  [runs/aa1,runs/aa2]                several of these as one group
+
+  episodes=32 seed=0                 how many episodes each ordered pair plays, and which
+  env.horizon=100 env=stag_hunt      changed options or another game; by default the one that the runs share
+  pairs=between_groups               no self-play, and no pairs within a group
+  score=return                       tables of the return per episode, in place of the reward per step
+  greedy=true                        likeliest actions; by default each run plays as it is judged
+  trajectories=true                  also write every step to trajectories.json
+  wandb=true                         also log to Weights & Biases
+  chunk=512                          the episodes that one device plays at once
+"""
+
+import sys
+import time
+from collections.abc import Sequence
+
+from jaxmarl_social.cli.arguments import overridden, parse
+from jaxmarl_social.cli.process import run_command, set_up_jax
+
+
+def main(argv: Sequence[str]) -> int:
+    from jaxmarl_social.cli.progress import make_console
+    from jaxmarl_social.cli.share_bar import share_bar
+    from jaxmarl_social.envs import env_config
+    from jaxmarl_social.evaluation.tournament import pairings
+    from jaxmarl_social.reporting.league import group_table, ranking_table, score_title
+    from jaxmarl_social.reporting.tournament_folder import TournamentConfig, TournamentFolder
+    from jaxmarl_social.workflows.players import open_players
+
+    settings = overridden({}, parse(argv).values)
+    set_up_jax(settings.pop("cache_dir", True))
+    config, console = TournamentConfig.from_config(settings), make_console()
+    folder = TournamentFolder(config.out or f"runs/tournament-{time.strftime('%Y%m%d-%H%M%S')}", config)
+    entrants = open_players(config.players, config.env, config.greedy)
+    sizes = [len(members) for members in entrants.members.values()]
+    console.print(
+        f"Playing {len(pairings(entrants.env, sizes, config)):,} pairs of {sum(sizes)} members on "
+        f"{env_config(entrants.env)['name']}, {config.episodes:,} episodes each"
+    )
+    with share_bar(console) as on_progress:
+        standings = folder.play(entrants, on_progress)
+    console.print(f"\n{score_title(config.score)}, with 95% intervals over members")
+    console.print(group_table(standings))
+    console.print(ranking_table(standings, entrants.members))
+    console.print(f"Saved in {folder.path}")
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(run_command(main, lambda: __doc__, sys.argv[1:]))

@@ -1,0 +1,1 @@
+"""Jobs on top of saved runs, or made of several runs."""

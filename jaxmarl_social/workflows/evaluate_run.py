@@ -1,0 +1,169 @@
+"""Measuring a saved run again, on its own game or a changed one."""
+
+import contextlib
+import itertools
+import tempfile
+import warnings
+from collections.abc import Sequence
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+from jax import Array
+
+from jaxmarl_social.agents.base import Agent
+from jaxmarl_social.agents.scripted import scripted_agent
+from jaxmarl_social.core.component import Component
+from jaxmarl_social.core.errors import ConfigError, within
+from jaxmarl_social.core.metrics import Metrics, added, as_numbers, as_rates
+from jaxmarl_social.core.options import static
+from jaxmarl_social.envs import env_config, with_options
+from jaxmarl_social.envs.base import Env
+from jaxmarl_social.evaluation.devices import even_share, over_devices
+from jaxmarl_social.evaluation.evaluators import Evaluator
+from jaxmarl_social.training.experiment import Evaluation, build_evaluators
+from jaxmarl_social.training.files import FORMAT, write_json
+from jaxmarl_social.training.programs import FINAL
+from jaxmarl_social.training.provenance import provenance
+from jaxmarl_social.training.saved import SavedRun, player_source
+from jaxmarl_social.workflows.players import finite_seeds
+
+_STREAM = FINAL + 1  # of a seed's random numbers, which training never draws from
+
+
+class EvaluateConfig(Component):
+    """What is left at None follows the run's final figures.
+
+    Attributes:
+        role: "best_response" plays NFSP's other network.
+        episodes: for each seed and match.
+        seed: of the episodes.
+        env: options of the game that differ from those on which the run is judged.
+        out: a JSON file, or a folder for numbered ones; by default `evaluations` in the run's folder.
+    """
+
+    run: str = static()
+    checkpoint: int | None = static(None, at_least=0)
+    role: str = static("agent")
+    greedy: bool | None = static(None)
+    episodes: int | None = static(None, at_least=1)
+    seed: int = static(0, at_least=0, below=2**32)
+    env: dict[str, Any] = static({})
+    evaluators: tuple[Any, ...] | str | None = static(None)
+    out: str | None = static(None)
+
+
+class RunEvaluation:
+    """Every finite seed of a run, before its evaluators. Whatever can be refused is refused at construction."""
+
+    def __init__(self, config: EvaluateConfig) -> None:
+        with within("run"):
+            self.run = run = SavedRun(config.run, config.checkpoint)
+            own_game, judged = run.env(), Evaluation.from_config(run.config["evaluation"])
+        with within("env"):
+            self.env = with_options(own_game, config.env)
+            run.check_fits(self.env)
+        self.config, self.seeds = config, finite_seeds(run)
+        self.greedy = judged.greedy if config.greedy is None else config.greedy
+        # No round is larger than training's, which is known to fit in memory.
+        episodes = config.episodes or judged.episodes * run.config["final_rounds"]
+        self.rounds, per_round = -(-episodes // judged.episodes), even_share(episodes, judged.episodes)
+        self.episodes = self.rounds * per_round
+        named = (config.evaluators,) if isinstance(config.evaluators, str) else config.evaluators
+        with within("evaluators"):
+            if named == ():
+                raise ConfigError("must name at least one evaluator.")
+            evaluation = judged.replace(episodes=per_round, evaluators=named or judged.evaluators)
+            self.evaluators = build_evaluators(evaluation, self.env)
+        self.opponent = _fixed_opponent(run, self.env)
+        self._prepare()
+
+    def results(self) -> dict[str, Any]:
+        """Play. `final` maps each metric's name to one value for each of `seeds`, as in a run's summary."""
+        rounds = (jax.device_get(self._program(self._shared(index), self._runs)) for index in range(self.rounds))
+        totals = reduce(added, (jax.tree.map(np.float64, metrics) for metrics in rounds))
+        return {
+            "format": FORMAT,
+            "kind": "evaluation",
+            "run": str(self.run.path),
+            "checkpoint": self.run.update,
+            "role": self.config.role,
+            "greedy": self.greedy,
+            "episodes": self.episodes,
+            "seed": self.config.seed,
+            "env": env_config(self.env),
+            "opponent": self.run.config["algo"]["opponent"] if self.opponent else None,
+            "evaluators": [evaluator.to_config(without=["env", "episodes"]) for evaluator in self.evaluators],
+            "seeds": self.seeds,
+            **provenance(),
+            "final": {name: values[: len(self.seeds)].tolist() for name, values in as_numbers(totals, 1).items()},
+        }
+
+    def _prepare(self) -> None:
+        """Stack the seeds, with copies to fill the last device, and trace."""
+        taken = self.opponent.seats if self.opponent else ()
+        seats = [seat for seat in range(self.env.num_agents) if seat not in taken]
+        devices = min(jax.local_device_count(), len(self.seeds))
+        seeds = np.resize(self.seeds, len(self.seeds) + -len(self.seeds) % devices)
+        agents = [self.run.agent(seed, seats, self.config.role) for seed in seeds.tolist()]
+        self._runs = (jax.tree.map(lambda *leaves: np.stack(leaves), *agents), seeds.astype(np.uint32))
+        self.separate_weights = len(self.run.agents(self.seeds[0], self.config.role)) > 1 or bool(taken)
+        self._program = over_devices(self._measure, devices)
+        with within("evaluators"):
+            self._program.trace(self._shared(0), self._runs)  # type: ignore[attr-defined]
+
+    def _shared(self, index: int) -> tuple[Any, ...]:
+        return self.evaluators, [self.opponent] if self.opponent else [], np.array([self.config.seed, index], np.uint32)
+
+    def _measure(self, shared: tuple[Sequence[Evaluator], list[Agent], Array], run: tuple[Agent, Array]) -> Metrics:
+        (evaluators, opponents, (seed, index)), (agent, run_seed) = shared, run
+        agents = [player.as_greedy() if self.greedy else player for player in (agent, *opponents)]
+        key, metrics = reduce(jax.random.fold_in, (_STREAM, seed, index), jax.random.key(run_seed)), {}
+        for position, evaluator in enumerate(evaluators):
+            metrics |= as_rates(evaluator(agents, jax.random.fold_in(key, position)))
+        return metrics
+
+
+def _fixed_opponent(run: SavedRun, env: Env) -> Agent | None:
+    """The player that the run was trained against, in every seat that the run did not learn."""
+    if (entry := run.config["algo"].get("opponent")) is None:
+        return None
+    learned = {seat for agent in run.agents(run.seeds[0]) for seat in agent.seats}
+    seats = [seat for seat in range(env.num_agents) if seat not in learned]
+    try:
+        source = player_source(entry, env)
+        if isinstance(source, str):
+            return scripted_agent(env, source, seats)
+        saved = SavedRun(source.run, source.checkpoint)
+        saved.check_fits(env)
+        return saved.agent(saved.seeds[0] if source.seed is None else source.seed, seats, seat=source.seat)
+    except ConfigError as error:
+        warnings.warn(f"the run's fixed opponent cannot play, so the agents take its seats: {error}", stacklevel=2)
+        return None
+
+
+class ResultFiles:
+    """Where evaluations go: the one file that `out` names, or the next number in a folder. None is ever replaced."""
+
+    def __init__(self, out: str | Path) -> None:
+        path = Path(out).expanduser().resolve()
+        self.file, self.folder = (path, path.parent) if path.suffix == ".json" else (None, path)
+        if self.file and self.file.exists():
+            raise ConfigError(f"{path} already exists. Choose another file.", "out")
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=self.folder).close()
+        except OSError as error:
+            raise ConfigError(f"cannot write to {self.folder}: {error.strerror}. Choose another.", "out") from None
+
+    def write(self, results: dict[str, Any]) -> Path:
+        """Claiming a name by creating it is safe beside other processes. A name taken meanwhile yields to a number."""
+        numbered = (self.folder / f"{number:03}.json" for number in itertools.count(1))
+        for path in itertools.chain([self.file] if self.file else [], numbered):
+            with contextlib.suppress(FileExistsError):
+                path.touch(exist_ok=False)
+                break
+        write_json(path, results)
+        return path

@@ -1,0 +1,136 @@
+"""From run folders and names of strategies to a tournament's members, and the game that they play."""
+
+import functools
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from jaxmarl_social.core.errors import ConfigError, within
+from jaxmarl_social.envs import env_config, make, with_options
+from jaxmarl_social.envs.base import Env
+from jaxmarl_social.envs.registry import WRAPPERS
+from jaxmarl_social.evaluation.tournament import Member
+from jaxmarl_social.training.saved import SavedRun, player_source
+
+Opener = Callable[[str, int | None], SavedRun]
+
+
+class Entrants(NamedTuple):
+    env: Env
+    members: dict[str, list[Member]]  # by group
+    origins: dict[str, list[dict[str, Any]]]  # where each member came from, as plain data
+
+
+def open_players(players: Any, env_options: Mapping[str, Any], greedy: bool | None = None) -> Entrants:
+    """Open and check every player.
+
+    Args:
+        players: for each group, an entry as `player_source` reads it, or a list of them. In place of the mapping, a
+            list makes each entry a group, named after its folder or strategy.
+        env_options: arguments of `make` that differ from the game on which the runs are judged.
+        greedy: whether learned agents take their likeliest action; by default as each run is judged.
+    """
+    groups, open_run, runs = _groups(players), functools.cache(SavedRun), []
+    for group, entries in groups.items():
+        with within(f"players.{group}"):
+            for source in (player_source(entry, None) for entry in entries):
+                if not isinstance(source, str):
+                    run = open_run(source.run, source.checkpoint)
+                    runs.append((f"{group} ({run.path})", run.env()))
+    if not runs and "name" not in env_options:
+        group, (entry, *_) = next(iter(groups.items()))
+        problem = f"there is no folder '{entry}'. If it is a strategy, name its game, as in env=ipd."
+        raise ConfigError(problem, f"players.{group}")
+    with within("env"):
+        env = _common_game(dict(runs), env_options)
+    entrants = Entrants(env, {}, {})
+    for group, entries in groups.items():
+        with within(f"players.{group}"):
+            found = [member for entry in entries for member in _members(entry, env, open_run, greedy)]
+            entrants.members[group], origins = [member for member, _ in found], [origin for _, origin in found]
+            if repeated := [origin for index, origin in enumerate(origins) if origin in origins[:index]]:
+                raise ConfigError(f"lists a member twice, which would narrow its intervals: {repeated[0]}.")
+            entrants.origins[group] = origins
+    return entrants
+
+
+def _groups(players: Any) -> dict[str, list[Any]]:
+    if isinstance(players, list) and all(isinstance(entry, str) for entry in players):
+        names = [Path(entry).name for entry in players]
+        if len(set(names)) < len(names):
+            raise ConfigError("two entries have the same name. Name the groups, as in {a:...,b:...}.", "players")
+        players = dict(zip(names, players, strict=True))
+    if not isinstance(players, Mapping) or not players:
+        raise ConfigError("must name the groups, as in 'players={aa:runs/aa,ad:always_defect}'.", "players")
+    groups = {}
+    for group, given in players.items():
+        entries = given if isinstance(given, list) else [given]
+        if not entries or any(entry in (None, "") for entry in entries):
+            raise ConfigError("needs a run folder, a strategy, or a list of these.", f"players.{group}")
+        # A folder called 2024 arrives as a number.
+        groups[str(group)] = [str(entry) if isinstance(entry, int | float) else entry for entry in entries]
+    return groups
+
+
+def _members(entry: Any, env: Env, open_run: Opener, greedy: bool | None) -> Iterator[tuple[Member, dict[str, Any]]]:
+    source = player_source(entry, env)
+    if isinstance(source, str):
+        yield source, {"strategy": source}
+        return
+    run = open_run(source.run, source.checkpoint)
+    run.check_fits(env)
+    greedy = run.greedy if greedy is None else greedy
+    for seed in finite_seeds(run) if source.seed is None else [source.seed]:
+        agent = run.agent(seed, seat=source.seat)
+        origin = {"run": str(run.path), "seed": seed, "checkpoint": run.update, "seat": source.seat, "greedy": greedy}
+        yield agent.as_greedy() if greedy else agent, origin
+
+
+def finite_seeds(run: SavedRun) -> list[int]:
+    """With a warning for each of the others."""
+    for seed in sorted({*run.all_seeds} - {*run.seeds}):
+        warnings.warn(f"seed {seed} of {run.path} turned non-finite; it is left out.", stacklevel=2)
+    return run.seeds
+
+
+def _common_game(trained: Mapping[str, Env], changes: Mapping[str, Any]) -> Env:
+    """The game of the `trained` players, with `changes`. Where they differ, `changes` must name the game.
+
+    A named game keeps the options on which its own players agree, and takes its defaults for the others.
+    """
+    names = {player: env_config(env)["name"] for player, env in trained.items()}
+    name = changes.get("name", next(iter(names.values()), None))
+    if "name" not in changes and (strangers := [player for player in names if names[player] != name]):
+        raise ConfigError(
+            f"{next(iter(names))} was trained on {name}, but {strangers[0]} on {names[strangers[0]]}. "
+            "Choose the game with env=NAME."
+        )
+    own = {player: _rules(with_options(env, changes)) for player, env in trained.items() if names[player] == name}
+    if not own:
+        return make(**{str(key): value for key, value in changes.items()})
+    (first, agreed), *others = own.items()
+    disputed = {}
+    for player, rules in others:
+        for key in agreed | rules:
+            if rules.get(key, False) != agreed.get(key, False):
+                disputed[key] = (
+                    f"{key} is {agreed.get(key, False)} for {first}, but {rules.get(key, False)} for {player}."
+                )
+    if disputed and "name" not in changes:
+        raise ConfigError(
+            f"{' '.join(disputed.values())} Set {' and '.join(f'env.{key}' for key in disputed)}, "
+            f"or take the game's defaults with env={name}."
+        )
+    for problem in disputed.values():
+        warnings.warn(f"{problem} The game's default is played.", stacklevel=2)
+    kept = {key: value for key, value in agreed.items() if key not in disputed}
+    wrappers = {key.partition(".")[2]: kept.pop(key) for key in list(kept) if key.startswith("wrappers.")}
+    return make(**kept, wrappers=wrappers)
+
+
+def _rules(env: Env) -> dict[str, Any]:
+    """The options of `env`, with each wrapper as `wrappers.<name>`, but none that only changes what learners get."""
+    config = env_config(env)
+    wrappers = config.pop("wrappers").items()
+    return config | {f"wrappers.{name}": own for name, own in wrappers if not WRAPPERS[name].only_rewards}
