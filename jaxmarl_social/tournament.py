@@ -27,6 +27,10 @@ from jaxmarl_social.cli.arguments import overridden, parse
 from jaxmarl_social.cli.process import run_command, set_up_jax
 
 
+def help_text() -> str:
+    return __doc__
+
+
 def main(argv: Sequence[str]) -> int:
     from jaxmarl_social.cli.progress import make_console
     from jaxmarl_social.cli.share_bar import share_bar
@@ -56,4 +60,4 @@ def main(argv: Sequence[str]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(run_command(main, lambda: __doc__, sys.argv[1:]))
+    sys.exit(run_command(main, help_text, sys.argv[1:]))

@@ -22,6 +22,7 @@ from jaxmarl_social.evaluation.match import Episode, Frame, Match, Played
 CPU_CHUNK, ACCELERATOR_CHUNK = 512, 2**16
 CHUNK_BYTES = 2**27  # for their states and recorded frames, and again for their players' weights
 CHUNKS_PER_CALL = 16
+SHORT_JOB = 2**20  # steps, below which compiling takes far longer than playing
 FIRST_TAPE = 2048  # steps recorded at first in a game with a longer horizon
 
 
@@ -38,6 +39,7 @@ class _Plan(NamedTuple):
     pieces: int  # vmapped in a chunk
     episodes: int  # vmapped in a piece
     record: int  # steps
+    effort: int | None  # of the compiler
 
 
 class _Piece(NamedTuple):
@@ -133,7 +135,8 @@ def _plan(env: Env, stacks: list[Agent], matches: int, episodes: int, chunk: int
     per_device = -(-total // used)
     pieces = even_share(per_device, min(chunk // per_piece, CHUNK_BYTES // max(_bytes(take(stacks, 0)), 1)))
     chunks = even_share(-(-per_device // pieces), 1 if recording else CHUNKS_PER_CALL)
-    return _Plan(used, chunks, pieces, per_piece, record)
+    effort = 1 if matches * episodes * env.horizon < SHORT_JOB else None
+    return _Plan(used, chunks, pieces, per_piece, record, effort)
 
 
 def _first_episode(env: Env, stacks: list[Agent]) -> Episode:
@@ -170,7 +173,7 @@ def _program(plan: _Plan) -> Callable[[Any, _Piece], Played]:
         counted = select(numbers < episodes, played.metrics, jax.tree.map(jnp.zeros_like, played.metrics))
         return Played(pooled(counted), played.frames)
 
-    return over_devices(jax.vmap(play, (None, 0), axis_name="pieces"), plan.devices)
+    return over_devices(jax.vmap(play, (None, 0), axis_name="pieces"), plan.devices, plan.effort)
 
 
 def _episodes(frames: Any, counts: np.ndarray) -> Iterator[tuple[int, Frame]]:

@@ -110,9 +110,9 @@ class RunEvaluation:
         agents = [self.run.agent(seed, seats, self.config.role) for seed in seeds.tolist()]
         self._runs = (jax.tree.map(lambda *leaves: np.stack(leaves), *agents), seeds.astype(np.uint32))
         self.separate_weights = len(self.run.agents(self.seeds[0], self.config.role)) > 1 or bool(taken)
-        self._program = over_devices(self._measure, devices)
+        self._program = over_devices(self._measure, devices, effort=1)
         with within("evaluators"):
-            self._program.trace(self._shared(0), self._runs)  # type: ignore[attr-defined]
+            self._program.trace(self._shared(0), self._runs)
 
     def _shared(self, index: int) -> tuple[Any, ...]:
         return self.evaluators, [self.opponent] if self.opponent else [], np.array([self.config.seed, index], np.uint32)

@@ -132,5 +132,6 @@ def _common_game(trained: Mapping[str, Env], changes: Mapping[str, Any]) -> Env:
 def _rules(env: Env) -> dict[str, Any]:
     """The options of `env`, with each wrapper as `wrappers.<name>`, but none that only changes what learners get."""
     config = env_config(env)
+    kinds: Any = WRAPPERS
     wrappers = config.pop("wrappers").items()
-    return config | {f"wrappers.{name}": own for name, own in wrappers if not WRAPPERS[name].only_rewards}
+    return config | {f"wrappers.{name}": own for name, own in wrappers if not kinds[name].only_rewards}

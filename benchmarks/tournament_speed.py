@@ -1,0 +1,124 @@
+"""A tournament's speed, scaling and memory: `python -m benchmarks.tournament_speed [PART ...]`.
+
+The members are networks with random weights, which cost what trained ones do. The tournament is timed whole, from a
+list of agents to its table of pairs. The loop gets its agents already seated and on the device, and its keys already
+made, and waits for nothing until the end. Both have one CPU device for each core, as the command does.
+"""
+
+import resource
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from itertools import product
+from typing import Any
+
+import jax
+import numpy as np
+
+import jaxmarl_social as js
+from benchmarks.timing import compare, report
+from jaxmarl_social.agents.network_policy import NetworkPolicy
+from jaxmarl_social.cli.process import set_up_jax
+from jaxmarl_social.evaluation.match import Match
+
+EPISODES = 32
+IPD_NETWORK, DEFAULT_NETWORK = js.MLP(hidden=(16,)), js.MLP()  # the first is that of `ipd_aa`
+
+
+def members(env: js.Env, network: js.Network, count: int) -> list[js.Agent]:
+    policy, random = NetworkPolicy(network=network, action_space=env.action_space), np.random.default_rng(1000)
+    shapes = jax.eval_shape(lambda: policy.init(jax.random.key(0), env.observation_space))
+    weights = (jax.tree.map(lambda x: random.normal(0, 0.3, x.shape).astype(x.dtype), shapes) for _ in range(count))
+    return [js.Agent(policy=policy, seats=(0, 1), params=params) for params in weights]
+
+
+def tournament(env: js.Env, agents: list[Any], episodes: int = EPISODES) -> Callable[[], Any]:
+    return lambda: js.play_tournament(env, {"all": agents}, episodes=episodes).metrics
+
+
+def python_loop(env: js.Env, agents: list[js.Agent]) -> Callable[[], Any]:
+    match = jax.jit(lambda pair, key: Match(env, pair).play(key, EPISODES))
+    pairs = list(product(*jax.device_put([[agent.in_seats([seat]) for agent in agents] for seat in (0, 1)])))
+    keys = list(jax.random.split(jax.random.key(0), len(pairs)))
+    return lambda: [match(pair, key) for pair, key in zip(pairs, keys, strict=True)]
+
+
+def beside_a_loop(game: str, network: js.Network, count: int) -> None:
+    env = js.make(game)
+    agents = members(env, network, count)
+    timings = compare({"tournament": tournament(env, agents), "loop over a jitted match": python_loop(env, agents)}, 3)
+    report(f"{game}, {count} members, hidden layers {list(network.hidden)}", timings, count**2, "pairs")
+
+
+def beside_axelrod() -> None:
+    """Axelrod keeps its cache of deterministic matches, so only its pairs with `random` are played 32 times."""
+    import axelrod
+
+    theirs = {
+        "always_cooperate": axelrod.Cooperator,
+        "always_defect": axelrod.Defector,
+        "tit_for_tat": axelrod.TitForTat,
+        "grim": axelrod.Grudger,
+        "win_stay_lose_shift": axelrod.WinStayLoseShift,
+        "random": axelrod.Random,
+    }
+    turns = 200
+
+    def their_tournament() -> list[Any]:
+        """Only its matches: its `Tournament` class adds seconds of analysis on top."""
+        scores = []
+        for first, second in product(theirs.values(), repeat=2):
+            match = axelrod.Match((first(), second()), turns=turns, seed=0)
+            for _ in range(EPISODES):
+                match.play()
+                scores.append(float(match.final_score()[0]))
+        return scores
+
+    ours = tournament(js.make("ipd", horizon=turns, payoffs=[[3, 0], [5, 1]]), list(theirs))
+    timings = compare({"tournament": ours, "Axelrod": their_tournament}, 3)
+    report(f"ipd, {len(theirs)} scripted players, {turns} steps", timings, len(theirs) ** 2, "pairs")
+
+
+def scaling() -> None:
+    env, counts = js.make("ipd"), (64, 96, 128)
+    agents = members(env, IPD_NETWORK, max(counts))
+    timings = compare({str(count): tournament(env, agents[:count]) for count in counts}, 3)
+    print("ipd, time against the number of pairs")
+    for count, timing in zip(counts, timings.values(), strict=True):
+        each, cpu = (1e6 * seconds / count**2 for seconds in (timing.seconds, timing.cpu_seconds))
+        print(f"  {count**2:>7,} pairs {timing.seconds:6.2f} s   {each:4.0f} us a pair (in CPU time {cpu:.0f})")
+
+
+def memory() -> None:
+    """In a process of its own, since a peak never falls."""
+    subprocess.run([sys.executable, "-m", "benchmarks.tournament_speed", "--large"], check=True)
+
+
+def large_tournament() -> None:
+    env, start = js.make("coin_game"), time.perf_counter()
+    tournament(env, members(env, DEFAULT_NETWORK, 200))()
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    print(f"coin_game, 200 members: peak memory {peak / 1e9:.2f} GB, {time.perf_counter() - start:.0f} s in all")
+
+
+PARTS = {
+    # First, because a child's peak starts from its parent's size.
+    "memory": memory,
+    "ipd": partial(beside_a_loop, "ipd", IPD_NETWORK, 64),
+    "coin_game": partial(beside_a_loop, "coin_game", DEFAULT_NETWORK, 24),
+    "axelrod": beside_axelrod,
+    "scaling": scaling,
+}
+
+if __name__ == "__main__":
+    set_up_jax(cache_dir=None)
+    if sys.argv[1:] == ["--large"]:
+        large_tournament()
+    elif not set(sys.argv[1:]) <= set(PARTS):
+        sys.exit(f"The parts are: {', '.join(PARTS)}.")
+    else:
+        for name, part in PARTS.items():
+            if name in sys.argv[1:] or not sys.argv[1:]:
+                part()

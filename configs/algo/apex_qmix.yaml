@@ -1,0 +1,9 @@
+# @package _global_
+# QMIX with Ape-X's epsilon ladder, lagging actors and prioritised replay.
+defaults: [qmix, _self_]
+
+algo:
+  epsilon: {start: 0.4, end: 0.4}
+  ladder: 7
+  actor_refresh: 50
+  priorities: {alpha: 0.6, beta: 0.4}

@@ -1,0 +1,7 @@
+# @package _global_
+# Independent Q-learning: each seat learns its team's reward, and treats the others as part of the game.
+algo:
+  name: q_learning
+  mixer: none
+updates: 2000
+log_every: 100

@@ -1,0 +1,11 @@
+# @package _global_
+# Learning with Opponent Q-learning Awareness: two seats, discrete actions.
+defaults: [pg, _self_]
+
+algo:
+  advantage: {name: loqa}
+  critic: {kind: q}
+  gamma: 0.9
+  gae_lambda: 0
+  entropy: 0.2
+  random_actions: 0.1

@@ -1,0 +1,20 @@
+# @package _global_
+# Advantage Alignment's Coin Game form against past snapshots, on the centred view. Scored on 16 steps.
+defaults:
+  - override /algo: pg
+
+env: {name: coin_game, horizon: 32, centred: true}
+algo:
+  network: {name: gru, hidden: [32], memory: 32}
+  critic: {kind: q, target_rate: 0.01, huber: 1}
+  advantage: {name: coin_alignment, beta: 1, opponent_lambda: 0.7}
+  pool: {size: 300, every: 10, groups: 8}
+  rollout_steps: 32
+  gae_lambda: 0
+  entropy: 0.1
+  anneal: {updates: "${updates}", lr: 0.3, entropy: 0.7}
+evaluation:
+  env: {horizon: 16}
+seeds: 4
+updates: 3000
+log_every: 100

@@ -1,0 +1,49 @@
+"""How often the agents beat a scripted player."""
+
+from collections.abc import Sequence
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from jaxmarl_social.agents.base import Agent
+from jaxmarl_social.agents.scripted import scripted_agent
+from jaxmarl_social.core.errors import ConfigError, within
+from jaxmarl_social.core.metrics import Metrics, prefixed, rate
+from jaxmarl_social.core.options import static
+from jaxmarl_social.evaluation.evaluators import Evaluator
+from jaxmarl_social.evaluation.match import Match, Visitor
+
+
+class WinRate(Evaluator):
+    """`vs_<opponent>/`: each team in turn plays against a scripted strategy in all the other seats.
+
+    A team wins if its mean return is above that of the rest, and draws if it is equal. `win_rate`, `draw_rate` and
+    `score`, which is wins + draws / 2, are given overall and for each team.
+    """
+
+    opponent: str = static("random")
+
+    def validate(self) -> None:
+        if len(self.env.teams) < 2:
+            raise ConfigError(f"win_rate needs opponents, but {type(self.env.game).__name__} has only one team.")
+        with within("opponent"):
+            scripted_agent(self.env, self.opponent)
+
+    def __call__(self, agents: Sequence[Agent], key: Array) -> Metrics:
+        opponent, teams = scripted_agent(self.env, self.opponent), self.env.teams
+
+        def leads(match: tuple[Array, Array]) -> Array:
+            own, keys = match
+            returns = Match(self.env, agents, Visitor(opponent, ~own)).play_each(keys).metrics["return"].total
+            return returns.mean(1, where=own) - returns.mean(1, where=~own)
+
+        members = np.array([[seat in team for seat in range(self.env.num_agents)] for team in teams])
+        lead = jax.lax.map(leads, (members, jax.random.split(key, (len(teams), self.episodes))))
+        outcomes = {"win_rate": lead > 0, "draw_rate": lead == 0, "score": (1 + jnp.sign(lead)) / 2}
+        metrics = {}
+        for name, values in outcomes.items():
+            metrics[name] = rate(values.mean())
+            metrics |= {f"{name}_{team}": rate(own.mean()) for team, own in enumerate(values)}
+        return prefixed(f"vs_{self.opponent}", metrics)

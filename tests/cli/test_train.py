@@ -1,0 +1,166 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import jax
+import numpy as np
+import pytest
+import yaml
+from rich.console import Console
+
+import jaxmarl_social as js
+from jaxmarl_social.cli.arguments import choices, composed, parse
+from jaxmarl_social.training.experiment import build_experiment
+from jaxmarl_social.training.programs import Programs
+from jaxmarl_social.training.run_folder import RunFolder
+from tests.commands import TINY, run
+
+KEY = jax.random.key(0)
+
+
+def resolved(*arguments):
+    return build_experiment(composed("train", parse(arguments))).config.to_config()
+
+
+@pytest.fixture(scope="module")
+def headline(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("headline")
+    assert run("+exp=ipd_aa", "seed=500", f"out={folder}") == 0
+    return folder
+
+
+def test_the_headline_command_teaches_tit_for_tat(headline):
+    summary = json.loads((headline / "summary.json").read_text())
+    final = {name: np.array(values) for name, values in summary["final"].items()}
+    cooperates = (final["policy/start"] > 0.9) & (final["policy/CC"] > 0.9) & (final["policy/DC"] > 0.8)
+    retaliates = (final["policy/CD"] < 0.3) & (final["policy/DD"] < 0.3)
+    assert (cooperates & retaliates & (final["self_play/reward"] >= -1.1)).sum() >= 7
+    assert np.median(final["vs_always_defect/reward"]) == pytest.approx((-3 - 2 * 15) / 16, abs=0.01)
+    assert (summary["seeds"], summary["env_steps"]) == (list(range(500, 508)), 600 * 128 * 16)
+    assert {"format", "compile_seconds", "run_seconds", "versions", "device", "git_commit"} <= set(summary)
+    assert (headline / "curves.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_control_differs_only_in_its_advantage_and_defects():
+    aligned, naive = resolved("+exp=ipd_aa"), resolved("+exp=ipd_ppo")
+    assert naive == aligned | {"algo": aligned["algo"] | {"advantage": {"name": "gae", "standardise": True}}}
+    result = js.train_agents(build_experiment(naive).algorithm, evaluators=[], seeds=2, updates=200)
+    # Its random actions make up the difference from -2.
+    assert all(row["train/reward_0"] < -1.9 for row in result.rows if row["update"] == 200)
+
+
+def test_a_loaded_agent_needs_only_its_folder(headline, tmp_path):
+    folder = shutil.move(shutil.copytree(headline, tmp_path / "copy"), tmp_path / "moved")
+    agent, env = js.load_agent(folder, seed=503, seats=[1]), js.make("ipd")
+    _, seat_0_defected = env.step(KEY, env.reset(KEY)[0], np.array([1, 0]))
+    dist, _ = agent(agent.initial_memory(KEY), seat_0_defected)
+    logged = json.loads((folder / "summary.json").read_text())["final"]["policy/CD_1"][3]
+    assert dist.probs.shape == (1, 2) and float(dist.probs[0, 0]) == pytest.approx(logged, rel=1e-3)
+    for arguments, message in [
+        ({"seed": 0}, "has no seed 0"),
+        ({"seats": [2]}, "seats 0 to 1"),
+        ({"checkpoint": 1}, "no checkpoint 1"),
+    ]:
+        with pytest.raises(js.ConfigError, match=message):
+            js.load_agent(folder, **arguments)
+
+
+def test_a_learner_trains_against_a_saved_opponent_with_a_bar_on_a_terminal(headline, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("jaxmarl_social.cli.progress.make_console", lambda: Console(force_terminal=True, width=120))
+    arguments = ["algo=pg", f"algo.opponent={headline}", "algo.num_envs=32", "algo.lr=0.01", "seeds=1", "updates=150"]
+    assert run(*arguments, "evaluation.evaluators=[self_play]", f"out={tmp_path}") == 0
+    folder = RunFolder(tmp_path)
+    assert folder.summary()["final"]["self_play/cooperation_0"][0] > 0.9
+    assert folder.config()["algo"]["opponent"] == {"run": str(headline), "seed": 500, "checkpoint": 600, "seat": None}
+    printed = capsys.readouterr().out
+    assert "━" in printed and "steps/s" in printed and "95% interval" in printed
+
+
+def test_separate_weights_load_in_their_own_seats(tmp_path, capsys):
+    lopsided = "env.payoffs=[[[0,1],[0,0]],[[1,1],[1,0]]]"
+    arguments = [
+        "env=matrix",
+        lopsided,
+        "algo=pg",
+        "algo.gamma=0",
+        "algo.num_envs=8",
+        "algo.lr=0.03",
+        "algo.network.hidden=[]",
+    ]
+    assert run(*arguments, "seeds=1", "updates=100", "evaluation.evaluators=[]", f"out={tmp_path}") == 0
+    assert "update 100/100" in capsys.readouterr().out
+    timestep = js.make("matrix").reset(KEY)[1]
+    for seats, expected in [(None, [1, 0]), ([1], [0]), ([1, 0], [0, 1])]:
+        agent = js.load_agent(tmp_path, seats=seats)
+        assert agent(agent.initial_memory(KEY), timestep)[0].mode().tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("+exp=ipd_a", "Did you mean 'ipd_aa'"),
+        ("env=stag_hnt", "Did you mean 'stag_hunt'"),
+        ("algo=pp0", "Did you mean 'ppo'"),
+        ("seedz=3", "Did you mean 'seeds'"),
+        ("ot=here", "Did you mean 'out'"),
+        ("algo.entrpy=0.1", "algo.entrpy: unknown option 'entrpy'. Did you mean 'entropy'"),
+        ("env.horizen=4", "Did you mean 'horizon'"),
+        ("env.wrappers=[sumed_rewards]", "Did you mean 'summed_rewards'"),
+        ("evaluation.env.horizon=0", "evaluation.env.horizon: must be at least 1"),
+        ("algo.lr=quick", "algo.lr: must be a finite number"),
+        ("algo.lr.x=1 algo.lr=2", "has no options"),
+        ("algo.lr=1,2", "takes one value"),
+        ("algo.lr=[1", "cannot read"),
+        ("algo.lr=${nowhere}", "cannot read the config"),
+        ("updates=2.5", "updates: must be a whole number"),
+        ("seeds=0", "seeds: must be at least 1"),
+        ("steps=10", "less than one update"),
+        ("algo.minibatches=7", "algo.minibatches: 7 does not divide"),
+        ("algo.num_envs=1e9", "GB of memory"),
+        ("algo.opponent=grin", "Did you mean 'grim'"),
+        ("algo.opponent=no/such/run", "there is no folder"),
+        ("resume=nowhere", "continues in its own folder"),
+        ("ipd_aa", "key=value"),
+        (" ".join([*TINY, "stop={metric:self_play/rewrd,at_least:0}"]), "Did you mean 'self_play/reward'"),
+    ],
+)
+def test_bad_input_gets_one_line_before_compiling(arguments, message, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(Programs, "compile", lambda _: pytest.fail("it went on to compile"))
+    assert run(*arguments.split(), f"out={tmp_path / 'run'}") == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert message in line and not (tmp_path / "run").exists()
+
+
+def test_numbers_on_the_command_line_and_in_a_users_file(tmp_path):
+    (tmp_path / "exp").mkdir()
+    lines = ["# @package _global_", "defaults: [ipd_aa, _self_]", "algo: {lr: 1e-3}", "steps: 1e5", "updates: 1_000"]
+    (tmp_path / "exp/mine.yaml").write_bytes("\ufeff".encode() + "\r\n".join(lines).encode())
+    typed = resolved("+exp=ipd_aa", "algo.lr=1e-3", "steps=1e5", "updates=1_000")
+    assert (typed["algo"]["lr"], typed["steps"], typed["updates"]) == (0.001, 100_000, 1000)
+    assert resolved("--config-dir", str(tmp_path), "+exp=mine") == typed
+
+
+@pytest.mark.parametrize("name", choices("exp"))
+def test_every_experiment_builds_and_its_saved_config_builds_it_again(name):
+    config = resolved(f"+exp={name}")
+    assert build_experiment(yaml.safe_load(yaml.safe_dump(config))).config.to_config() == config
+
+
+def test_help_lists_experiments_games_and_learners(capsys):
+    assert run("--help") == 0
+    words = capsys.readouterr().out.replace(",", " ").split()
+    assert {*choices("exp"), *choices("algo"), *js.list_envs()} <= set(words)
+
+
+@pytest.mark.parametrize(
+    ("code", "heavy"),
+    [
+        ("import jaxmarl_social as js; [js.make(name) for name in js.list_envs()]", "hydra orbax distrax matplotlib"),
+        ("from tests.commands import run; assert run('+exp=ipd_aa', 'algo.lr=-1') == 2", "orbax distrax matplotlib"),
+    ],
+)
+def test_heavy_libraries_load_only_when_needed(code, heavy, pytestconfig):
+    check = f"{code}\nimport sys\nprint([name for name in {heavy.split()} if name in sys.modules])"
+    result = subprocess.run([sys.executable, "-c", check], capture_output=True, text=True, cwd=pytestconfig.rootpath)
+    assert result.stdout.strip() == "[]", result.stderr
