@@ -24,10 +24,10 @@ INTRODUCTION = """\
 # Which learner plays which game
 
 `python -m jaxmarl_social.train algo=LEARNER env=GAME` runs every pair marked "yes": with its default options, the
-learner's start, update and agents trace on that game. It does not promise that those defaults learn it well. Every other
-pair is refused before anything compiles, for the reason listed below the table.
+learner's start, update and agents trace on that game. It does not promise that those defaults learn it well. Every
+other pair is refused before anything compiles, for the reason listed below the table.
 
-`python -m benchmarks.pairs` writes this page from `configs/algo/` and the registry of games, and a test keeps it current.
+`python -m benchmarks.pairs` writes this page from `configs/algo/` and the registry of games. A test keeps it current.
 """
 
 Refusals = Mapping[str, str | None]  # by game; None where the pair traces

@@ -1,4 +1,27 @@
-# No returns are published for these learners on these games. On two_step, 7 is a legitimate local optimum.
+# Published: the final test rewards of Rashid et al. 2018.
+two_step_iql:
+  seeds: 20
+  figures:
+    - {metric: self_play/team_return, at_least: 7, at_most: 7, published: "7"}
+    - {metric: q_0/1/A}
+    - {metric: q_0/1/B}
+two_step_vdn:
+  seeds: 20
+  figures:
+    - {metric: self_play/team_return, at_least: 7, at_most: 7, published: "7"}
+    - {metric: q_total/2B/AA}
+    - {metric: q_total/2B/BB}
+two_step_qmix:
+  seeds: 20
+  figures:
+    - {metric: self_play/team_return, at_least: 8, published: "8"}
+    - {metric: q_total/2B/AA, published: "0"}
+    - {metric: q_total/2B/BB, published: "8"}
+# No returns are published for the rest. For policy gradients, 7 is a legitimate local optimum.
+two_step_apex_qmix:
+  seeds: 20
+  figures:
+    - {metric: self_play/team_return, at_least: 7.9}
 two_step_pg:
   seeds: 20
   figures:
@@ -15,6 +38,14 @@ two_step_maddpg:
     - {metric: q_0/2A/BB, at_least: 3, at_most: 4}
     - {metric: q_0/2B/BB, at_most: 4.5}
 # Scripted cooperators earn 0.347 a step in the Coin Game, and 0.5 in negotiation.
+coin_qmix:
+  seeds: 4
+  figures:
+    - {metric: self_play/reward, at_least: 0.28}
+coin_vdn:
+  seeds: 4
+  figures:
+    - {metric: self_play/reward, at_least: 0.28}
 coin_mappo:
   seeds: 4
   figures:

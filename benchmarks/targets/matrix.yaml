@@ -26,3 +26,14 @@ ipd_aa_vs_ppo:
     - {metric: self_play/reward_1}
     - {metric: self_play/cooperation_0}
     - {metric: self_play/cooperation_1}
+# Mutual cooperation earns -1 a step, and mutual defection, where ipd_ppo ends, -2.
+ipd_loqa:
+  seeds: 8
+  figures:
+    - {metric: self_play/reward, at_least: -1.5}
+    - {metric: vs_always_defect/reward}
+ipd_lola:
+  seeds: 8
+  figures:
+    - {metric: self_play/reward, at_least: -1.5}
+    - {metric: vs_always_defect/reward}

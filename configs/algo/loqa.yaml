@@ -3,7 +3,7 @@
 defaults: [pg, _self_]
 
 algo:
-  advantage: {name: loqa}
+  advantage: {name: loqa, beta: 2}
   critic: {kind: q}
   gamma: 0.9
   gae_lambda: 0

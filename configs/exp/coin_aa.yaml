@@ -6,7 +6,7 @@ defaults:
 env: {name: coin_game, horizon: 32, centred: true}
 algo:
   network: {name: gru, hidden: [32], memory: 32}
-  critic: {kind: q, target_rate: 0.01, huber: 1}
+  critic: {kind: q, target_rate: 0.1, huber: 1}
   advantage: {name: coin_alignment, beta: 1, opponent_lambda: 0.7}
   pool: {size: 300, every: 10, groups: 8}
   rollout_steps: 32
@@ -16,5 +16,5 @@ algo:
 evaluation:
   env: {horizon: 16}
 seeds: 4
-updates: 3000
+updates: 2000
 log_every: 100

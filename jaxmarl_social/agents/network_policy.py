@@ -37,11 +37,9 @@ class NetworkPolicy(Policy):
         space = self.action_space
         outputs = math.prod(space.shape) * (space.choices if isinstance(space, Discrete) else 1)
         params = {"network": self.network.init(key, observation_space, outputs, scale=0.01)}
-        return (
-            params
-            if isinstance(space, Discrete)
-            else params | {"log_std": jnp.full(outputs, INITIAL_LOG_STD, jnp.float32)}
-        )
+        if not isinstance(space, Discrete):
+            params["log_std"] = jnp.full(outputs, INITIAL_LOG_STD, jnp.float32)
+        return params
 
     def initial_memory(self, params: Any, key: Array, seats: int) -> Any:
         return self.network.initial_memory(seats)
@@ -67,6 +65,14 @@ class NetworkPolicy(Policy):
             return distributions.interval(mean, mean)
         log_std = jnp.clip(params["log_std"], LOWEST_LOG_STD, HIGHEST_LOG_STD)
         return distributions.gaussian(mean, half_range * jnp.exp(log_std))
+
+    def overshoot(self, dist: "Distribution") -> Array | float:
+        """`[..., seats]`: the squared distance by which the mean lies outside the range, in half ranges."""
+        space: Any = self.action_space
+        if isinstance(space, Discrete):
+            return 0.0
+        beyond = dist.mean() - jnp.clip(dist.mean(), space.low, space.high)
+        return ((2 * beyond / (space.high - space.low)) ** 2).sum(-1)
 
     def as_greedy(self) -> Policy:
         return self.replace(greedy=True)

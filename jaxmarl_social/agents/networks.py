@@ -73,13 +73,18 @@ def dense(x: Array, width: int, scale: float = 1.0, name: str | None = None) -> 
 
 
 class MLP(Network):
-    """Dense layers of the widths in `hidden`. With none, the network is linear, or a table for one-hot inputs."""
+    """Dense layers of the widths in `hidden`. With none, the network is linear, or a table for one-hot inputs.
+
+    It reads an observation `x` as `(x - input_centre) * input_scale`.
+    """
 
     hidden: tuple[int, ...] = static((64, 64), at_least=1)
     activation: Literal["relu", "tanh"] = static("relu")
+    input_centre: float = static(0.0)
+    input_scale: float = static(1.0, above=0)
 
     def features(self, memory: Any, obs: Observation, first: Array) -> tuple[Array, Any]:
-        x = flattened(obs)
+        x = (flattened(obs) - self.input_centre) * self.input_scale
         for width in self.hidden:
             x = getattr(nn, self.activation)(dense(x, width))
         return x, None

@@ -1,6 +1,6 @@
 """Advantages: what the on-policy learner weights each log-probability by."""
 
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import jax
 import jax.numpy as jnp
@@ -74,6 +74,10 @@ class Advantage(Component):
     def check(self, env: Env) -> None:
         """Raise a `ConfigError` if the advantage is not defined for this game."""
 
+    def annealed(self, factor: ArrayLike) -> Self:
+        """With the weight of its shaping term, if it has one, multiplied by `factor`."""
+        return self
+
     def initial_carry(self, num_envs: int, seats: int) -> Any:
         return jnp.zeros((num_envs, seats))
 
@@ -98,7 +102,16 @@ class GAE(Advantage):
         return (advantage - advantage.mean()) / (advantage.std() + 1e-8) if self.standardise else advantage
 
 
-class Alignment(GAE):
+class Shaping(GAE):
+    """The naive advantage plus `beta` times a term that pays for what a seat's play teaches the others."""
+
+    beta: float = leaf(1.0)
+
+    def annealed(self, factor: ArrayLike) -> Self:
+        return self.replace(beta=self.beta * factor)
+
+
+class Alignment(Shaping):
     """Advantage Alignment (Duque et al. 2025). With `A` a seat's advantage and `B` the sum of the other seats':
 
         discounted:  A_t + beta gamma (sum_{k<t} gamma^(t-k) A_k) B_t      (the paper's)
@@ -121,7 +134,7 @@ class Alignment(GAE):
         return own + self.beta * weight * past * _of_others(own), carry
 
 
-class CoinAlignment(GAE):
+class CoinAlignment(Shaping):
     """The form behind the published Coin Game results of Advantage Alignment:
 
         A_t + beta gamma (sum_{k<t} (decay gamma)^(t-1-k) A_k) B_t
@@ -131,7 +144,6 @@ class CoinAlignment(GAE):
     """
 
     standardise: bool = static(False)
-    beta: float = leaf(1.0)
     decay: float = leaf(0.9, at_least=0, at_most=1)
     opponent_lambda: float = leaf(1.0, at_least=0, at_most=1)
 

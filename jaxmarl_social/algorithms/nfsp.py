@@ -156,7 +156,9 @@ class NFSP(QLearner):
         games, steps = collect(self.env, [behaviour], state.games, play_key, self.rollout_steps)
         remember = jax.vmap(self._remember, (0, 2, None, None, 0))
         players = remember(state.players, self._own(steps), self._discount(steps.after), steps.after.done, keys[:, 0])
-        weights, players, losses = jax.vmap(self._learn, (0, 0, None, 0))(state.weights, players, state.updates, keys[:, 1:])
+        weights, players, losses = jax.vmap(self._learn, (0, 0, None, 0))(
+            state.weights, players, state.updates, keys[:, 1:]
+        )
         metrics = play_metrics(steps) | losses | {"epsilon": rate(self._epsilon(state.updates))}
         return NFSPState(weights, players, games, state.updates + 1, key), metrics
 
@@ -191,7 +193,9 @@ class NFSP(QLearner):
         """With a third axis of seats."""
         before, after, (mode,) = steps.before, steps.after, steps.memories
         seen, outcome = ((self._compact(timestep.obs), timestep.action_mask) for timestep in (before, after))
-        return Own(*seen, before.active, mode, steps.move.action, self.reward_scale * after.reward, outcome, after.active)
+        return Own(
+            *seen, before.active, mode, steps.move.action, self.reward_scale * after.reward, outcome, after.active
+        )
 
     def _remember(self, player: Player, own: Own, discount: Array, done: Array, key: Array) -> Player:
         """Put one seat's transitions in its replay, and its decisions as a best responder in its reservoir."""
@@ -218,10 +222,16 @@ class NFSP(QLearner):
             q, average, target = carry
             batch = Pair(*(buffer.sample(key, self.batch_size) for buffer, key in zip(buffers, keys, strict=True)))
             q, q_loss, _ = self._fit(partial(self._q_loss, target, batch.q), q, lr.q, ready.q)
-            average, loss, _ = self._fit(partial(self._average_loss, *batch.average), average, lr.average, ready.average)
+            average, loss, _ = self._fit(
+                partial(self._average_loss, *batch.average), average, lr.average, ready.average
+            )
             return (q, average, self._follow(target, q)), {"q_loss": q_loss, "average_loss": loss}
 
-        start = (Trained(weights.q, player.optimisers.q), Trained(weights.average, player.optimisers.average), player.target)
+        start = (
+            Trained(weights.q, player.optimisers.q),
+            Trained(weights.average, player.optimisers.average),
+            player.target,
+        )
         (q, average, target), losses = jax.lax.scan(fit, start, keys.reshape(-1, 2))
         player = player._replace(optimisers=Pair(q.optimiser, average.optimiser), target=target)
         return Pair(q.params, average.params), player, pooled(losses)

@@ -212,7 +212,9 @@ class QLearning(QLearner):
         epsilon = self.exploration(updates)[:, None]
         following, steps = collect(self.env, self._agents(actor), games, key, self.rollout_steps, epsilon)
         starts = jax.tree.map(
-            lambda first, later: jnp.concatenate([first[None], later[:-1]])[:: self._length], games.memories, steps.memories
+            lambda first, later: jnp.concatenate([first[None], later[:-1]])[:: self._length],
+            games.memories,
+            steps.memories,
         )
         cut = _swapped(as_items(steps, self._length))
         after = cut.after
@@ -271,7 +273,7 @@ class QLearning(QLearner):
         return self._unroll(weights, memories, repeat(obs, 1), jnp.zeros((1, 1, 1), bool))[0][0]
 
     def _mixed(self, weights: Weights, values: Array, chosen: Array, view: View) -> Array:
-        """`[..., values]`, from the seats' action `values` and the `chosen` ones. A waiting seat is worth their mean."""
+        """`[..., values]`, from the seats' action `values` and the `chosen` ones. A waiting seat has their mean."""
         utilities = jnp.where(view.active, chosen, self.values.mean(values))
         if self.mixer == "none":
             return utilities

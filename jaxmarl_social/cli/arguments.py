@@ -73,12 +73,10 @@ def composed(name: str, arguments: Arguments) -> dict[str, Any]:
             choice, known = values.pop(group), choices(group, arguments.config_dir)
             if not isinstance(choice, str) or choice not in known:
                 raise ConfigError(unknown(kind, choice, known), group)
-            overrides.append(f"{'+' if group == 'exp' else ''}{group}={choice}")
+            overrides.append(f"+exp@_global_={choice}" if group == "exp" else f"{group}={choice}")
     try:
         with initialize_config_dir(str(CONFIGS), version_base="1.3"):
             settings: Any = OmegaConf.to_container(compose(name, overrides))
-        if "exp" in settings:
-            raise ConfigError("an experiment file must begin with the line '# @package _global_'.", "exp")
         return OmegaConf.to_container(OmegaConf.create(overridden(settings, values)), resolve=True)  # type: ignore[return-value]
     except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError, OSError) as error:
         if isinstance(error, ConfigError):

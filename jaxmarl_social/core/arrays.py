@@ -1,5 +1,6 @@
 """Small helpers for pytrees of arrays."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
@@ -33,6 +34,11 @@ def stack(trees: Sequence[T]) -> T:
 def repeat(tree: T, *shape: int) -> T:
     """Copies of a pytree along new leading axes."""
     return jax.tree.map(lambda leaf: jnp.broadcast_to(leaf, (*shape, *jnp.shape(leaf))), tree)
+
+
+def short_sum(x: Array) -> Array:
+    """`x.sum(-1)` by adding slices, because XLA's CPU reductions are slow over a few entries."""
+    return functools.reduce(jnp.add, jnp.unstack(x, axis=-1))
 
 
 def take_seats(tree: T, seats: Sequence[int], axis: int = 0) -> T:

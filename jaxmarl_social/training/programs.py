@@ -14,6 +14,7 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from jaxmarl_social.algorithms.base import Algorithm
 from jaxmarl_social.core.metrics import Metrics, added, as_rates, prefixed
+from jaxmarl_social.evaluation.devices import lightly
 from jaxmarl_social.evaluation.evaluators import Evaluator
 
 # What each of a seed's independent streams of random numbers is for.
@@ -74,7 +75,7 @@ class Programs:
         start = time.perf_counter()
         with ThreadPoolExecutor() as threads:
             traced = [(self._traced_advance, None), (self._traced_evaluate, 1), (self._traced_init, 0)]
-            jobs = [threads.submit(program.lower().compile, _lightly(effort)) for program, effort in traced]
+            jobs = [threads.submit(program.lower().compile, lightly(effort)) for program, effort in traced]
         self._advance, self._evaluate, self._init = (job.result() for job in jobs)
         self.compile_seconds += time.perf_counter() - start
 
@@ -135,15 +136,6 @@ class Programs:
         )
         self.compile_seconds += time.perf_counter() - start
         return traced
-
-
-def _lightly(effort: int | None) -> dict[str, Any]:
-    """Compiler options for a program that runs too seldom to repay XLA's full effort on a CPU."""
-    if effort is None or jax.default_backend() != "cpu":
-        return {}
-    # The older emitters compile twice as fast, where they still exist.
-    emitters = {"xla_cpu_use_fusion_emitters": False} if jax.__version_info__ < (0, 11) else {}
-    return {"xla_backend_optimization_level": effort, **emitters}
 
 
 def _is_key(x: Any) -> bool:

@@ -11,3 +11,7 @@ def test_on_policy_learners_reach_at_least_the_safe_branch(name):
 @pytest.mark.parametrize("name", ["coin_mappo", "coin_maddpg"])
 def test_centralised_critics_cooperate_in_the_coin_game(name):
     assert outcome(name, "updates=100")["self_play/reward"] >= 0.28
+
+
+def test_qmix_cooperates_in_the_coin_game():
+    assert outcome("coin_qmix")["self_play/reward"] >= 0.28

@@ -6,32 +6,9 @@ import pytest
 import jaxmarl_social as js
 from jaxmarl_social.algorithms.relaxed_actions import Proposer, RelaxedActions
 from tests.algorithms.experiments import outcome
+from tests.algorithms.toy_games import Bids
 
 KEY = jax.random.key(0)
-
-
-class Bids(js.Env):
-    """Three seats bid 0, 1 or 2 in two parts, and are paid their mean bid. Seat i may not bid above i.
-
-    Every step is a time limit, so the value of the best play is `i / (1 - gamma)`.
-    """
-
-    num_agents: int = js.static(3)
-    horizon: int = js.static(1)
-
-    @property
-    def action_space(self):
-        return js.Discrete(choices=3, parts=2)
-
-    def reset(self, key):
-        return jnp.int32(0), self._show(0, 0.0, illegal=False)
-
-    def step(self, key, state, actions):
-        return state, self._show(1, actions.mean(-1), illegal=(actions > np.arange(3)[:, None]).any())
-
-    def _show(self, t, reward, illegal):
-        obs, mask = js.Observation(vector=jnp.eye(3)), np.tri(3, dtype=bool)[:, None]
-        return self.timestep(obs, t, reward, action_mask=mask, metrics={"illegal": js.rate(illegal)})
 
 
 def test_it_solves_the_two_step_game_with_values_at_the_scale_of_the_rewards():

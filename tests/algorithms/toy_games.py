@@ -2,6 +2,7 @@
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 import jaxmarl_social as js
 
@@ -47,3 +48,27 @@ class Recall(js.Env):
         return (bits, t), self.timestep(
             js.Observation(vector=jnp.zeros((2, 2))), t, last * (actions == bits), terminated=last
         )
+
+
+class Bids(js.Env):
+    """Three seats bid 0, 1 or 2 in two parts, and are paid their mean bid. Seat i may not bid above i.
+
+    Every step is a time limit, so the value of the best play is `i / (1 - gamma)`.
+    """
+
+    num_agents: int = js.static(3)
+    horizon: int = js.static(1)
+
+    @property
+    def action_space(self):
+        return js.Discrete(choices=3, parts=2)
+
+    def reset(self, key):
+        return jnp.int32(0), self._show(0, 0.0, illegal=False)
+
+    def step(self, key, state, actions):
+        return state, self._show(1, actions.mean(-1), illegal=(actions > np.arange(3)[:, None]).any())
+
+    def _show(self, t, reward, illegal):
+        obs, mask = js.Observation(vector=jnp.eye(3)), np.tri(3, dtype=bool)[:, None]
+        return self.timestep(obs, t, reward, action_mask=mask, metrics={"illegal": js.rate(illegal)})

@@ -102,7 +102,7 @@ def test_separate_weights_load_in_their_own_seats(tmp_path, capsys):
         ("+exp=ipd_a", "Did you mean 'ipd_aa'"),
         ("env=stag_hnt", "Did you mean 'stag_hunt'"),
         ("algo=pp0", "Did you mean 'ppo'"),
-        ("seedz=3", "Did you mean 'seeds'"),
+        ("seeeds=3", "Did you mean 'seeds'"),
         ("ot=here", "Did you mean 'out'"),
         ("algo.entrpy=0.1", "algo.entrpy: unknown option 'entrpy'. Did you mean 'entropy'"),
         ("env.horizen=4", "Did you mean 'horizon'"),
@@ -134,7 +134,7 @@ def test_bad_input_gets_one_line_before_compiling(arguments, message, tmp_path, 
 
 def test_numbers_on_the_command_line_and_in_a_users_file(tmp_path):
     (tmp_path / "exp").mkdir()
-    lines = ["# @package _global_", "defaults: [ipd_aa, _self_]", "algo: {lr: 1e-3}", "steps: 1e5", "updates: 1_000"]
+    lines = ["defaults: [ipd_aa, _self_]", "algo: {lr: 1e-3}", "steps: 1e5", "updates: 1_000"]
     (tmp_path / "exp/mine.yaml").write_bytes("\ufeff".encode() + "\r\n".join(lines).encode())
     typed = resolved("+exp=ipd_aa", "algo.lr=1e-3", "steps=1e5", "updates=1_000")
     assert (typed["algo"]["lr"], typed["steps"], typed["updates"]) == (0.001, 100_000, 1000)
@@ -157,7 +157,10 @@ def test_help_lists_experiments_games_and_learners(capsys):
     ("code", "heavy"),
     [
         ("import jaxmarl_social as js; [js.make(name) for name in js.list_envs()]", "hydra orbax distrax matplotlib"),
-        ("from tests.commands import run; assert run('+exp=ipd_aa', 'algo.lr=-1') == 2", "orbax distrax matplotlib"),
+        (
+            "from jaxmarl_social import train; assert train.run_command(train.main, None, ['algo.lr=-1']) == 2",
+            "orbax distrax matplotlib",
+        ),
     ],
 )
 def test_heavy_libraries_load_only_when_needed(code, heavy, pytestconfig):

@@ -11,7 +11,7 @@ from jax import Array
 from jaxmarl_social.agents.encoders import appended, flattened, of_others
 from jaxmarl_social.agents.networks import MLP, Network
 from jaxmarl_social.algorithms.rollout import Steps
-from jaxmarl_social.core.arrays import take, take_seats
+from jaxmarl_social.core.arrays import short_sum, take, take_seats
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.options import leaf, static
@@ -91,7 +91,7 @@ class Critic(Component):
         assert network is not None
 
         def value_of(outputs: Array, probs: Callable[[], Any]) -> Array:
-            return (outputs * probs()).sum(-1) if self.kind == "q" else outputs[..., 0]
+            return short_sum(outputs * probs()) if self.kind == "q" else outputs[..., 0]
 
         def value_after(times: slice) -> Array:
             inputs = take_seats(self.inputs(take(steps.after, times)), seats, axis=2)
@@ -112,7 +112,7 @@ class Critic(Component):
         """What is fitted to the returns: the state's value, or that of the action taken."""
         assert self.network is not None
         outputs = self.network.unroll(params["value"], memory, inputs, first)[0]
-        return (outputs * jax.nn.one_hot(action, outputs.shape[-1])).sum(-1) if self.kind == "q" else outputs[..., 0]
+        return short_sum(outputs * jax.nn.one_hot(action, outputs.shape[-1])) if self.kind == "q" else outputs[..., 0]
 
     def loss(self, error: Array) -> Array:
         return optax.l2_loss(error) if self.huber is None else optax.huber_loss(error, delta=self.huber)

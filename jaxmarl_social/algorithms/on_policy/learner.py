@@ -202,7 +202,7 @@ class OnPolicy(OnPolicySettings):
                 for weights, seats in zip(state.weights, self.lineup.learners, strict=True)
             ]
             experience = experience._replace(value=experience.value + merge_seats(shifts, self.lineup.learners, axis=2))
-        advantage, carry = self.advantage(experience, carry)
+        advantage, carry = self.advantage.annealed(self._annealing("beta", state.updates))(experience, carry)
         if (shape := jnp.shape(advantage)) != experience.reward.shape:
             raise ConfigError(f"must return the shape {experience.reward.shape}, got {shape}.", "advantage")
         return advantage, carry
@@ -227,13 +227,13 @@ class OnPolicy(OnPolicySettings):
         return Samples(first=steps.first, target=targets, **take_seats(per_seat, seats, axis=2))
 
     def _coefficients(self, updates: Array) -> Coefficients:
-        lr: Any = 1.0
-        entropy: Any = 1.0
-        if self.anneal:
-            lr, entropy = (
-                cosine_decay(updates, self.anneal.updates, end) for end in (self.anneal.lr, self.anneal.entropy)
-            )
-        return Coefficients(self.lr * lr, self.critic_lr * lr, self.entropy * entropy, self.clip, self.max_grad_norm)
+        lr, entropy = self._annealing("lr", updates), self._annealing("entropy", updates)
+        return Coefficients(
+            self.lr * lr, self.critic_lr * lr, self.entropy * entropy, self.overshoot, self.clip, self.max_grad_norm
+        )
+
+    def _annealing(self, coefficient: str, updates: Array) -> Array | float:
+        return cosine_decay(updates, self.anneal.updates, getattr(self.anneal, coefficient)) if self.anneal else 1.0
 
 
 def _numbered(losses: Sequence[Metrics]) -> Metrics:

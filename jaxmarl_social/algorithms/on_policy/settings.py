@@ -7,7 +7,7 @@ from jaxmarl_social.agents.base import Agent
 from jaxmarl_social.agents.network_policy import NetworkPolicy
 from jaxmarl_social.agents.networks import MLP, Network
 from jaxmarl_social.agents.scripted import scripted_agent
-from jaxmarl_social.algorithms.advantages import GAE, Advantage
+from jaxmarl_social.algorithms.advantages import GAE, Advantage, Shaping
 from jaxmarl_social.algorithms.base import Algorithm
 from jaxmarl_social.algorithms.on_policy.critic import Critic
 from jaxmarl_social.algorithms.on_policy.lineup import Lineup, make_lineup
@@ -18,11 +18,17 @@ from jaxmarl_social.core.options import derived, leaf, static
 
 
 class Anneal(Component):
-    """Over `updates` updates, both step sizes and the entropy bonus fall by a cosine to these parts of their start."""
+    """Over `updates` updates, coefficients move by a cosine to these multiples of their start.
+
+    Attributes:
+        lr: for both step sizes.
+        beta: for the weight of a shaping advantage.
+    """
 
     updates: int = leaf(at_least=1)
     lr: float = leaf(0.05, at_least=0)
     entropy: float = leaf(1.0, at_least=0)
+    beta: float = leaf(1.0, at_least=0)
 
 
 class Rival(Component):
@@ -41,6 +47,8 @@ class OnPolicySettings(Algorithm):
     Attributes:
         clip: PPO's range for the probability ratio. None gives the plain policy gradient.
         entropy: the weight of the entropy bonus.
+        overshoot: the weight of a penalty on a Gaussian's mean beyond the action's range, where the game's clipping
+            would leave it no gradient to return by.
         random_actions: the chance of a uniformly random action while training. Such steps are trained on like any
             other, with no importance weight, so that states which the policy avoids are still taught.
         reward_scale: multiplies the rewards that are learned from, never those that are reported.
@@ -58,6 +66,7 @@ class OnPolicySettings(Algorithm):
     lr: float = leaf(1e-3, at_least=0)
     critic_lr: float = leaf(3e-3, at_least=0)
     entropy: float = leaf(0.01, at_least=0)
+    overshoot: float = leaf(0.01, at_least=0)
     clip: float | None = leaf(0.2, above=0)
     max_grad_norm: float | None = leaf(10.0, above=0)
     epochs: int = static(2, at_least=1)
@@ -121,6 +130,10 @@ class OnPolicySettings(Algorithm):
         advantage.check(self.env)
         if advantage.needs_action_values and self.critic.kind != "q":
             raise ConfigError(f"{type(advantage).__name__} needs action values: set the critic's kind to 'q'.")
+        if isinstance(advantage, Shaping) and self.critic.sees_actions:
+            raise ConfigError(
+                "shaping needs the effect of a seat's action on the others, which critic.sees_actions subtracts."
+            )
 
     def _check_sizes(self) -> None:
         if self.pool and self.num_envs % self.pool.groups:

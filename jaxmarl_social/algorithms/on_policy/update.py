@@ -41,6 +41,7 @@ class Coefficients(NamedTuple):
     lr: Any
     critic_lr: Any
     entropy: Any
+    overshoot: Any
     clip: Any
     max_grad_norm: Any
 
@@ -86,7 +87,8 @@ class Update(NamedTuple):
         entropy = _mean(dist.entropy(), counted)
         kl = _mean(jnp.expm1(log_ratio) - log_ratio, counted)
         metrics = {"policy_loss": policy_loss, "value_loss": value_loss, "entropy": entropy, "kl": kl}
-        return policy_loss - self.coefficients.entropy * entropy + value_loss, jax.tree.map(rate, metrics)
+        penalty = self.coefficients.overshoot * _mean(self.policy.overshoot(dist), counted)
+        return policy_loss - self.coefficients.entropy * entropy + penalty + value_loss, jax.tree.map(rate, metrics)
 
     def _value_losses(self, params: Any, samples: Samples, memory: Any) -> Array:
         error = samples.target - self.critic.predict(
@@ -98,7 +100,7 @@ class Update(NamedTuple):
         return self.critic.loss(error) + self.critic.loss(unexplained)
 
     def _apply(self, weights: Weights, optimisers: Weights, grads: Weights) -> tuple[Weights, Weights]:
-        lr, critic_lr, _, _, max_grad_norm = self.coefficients
+        lr, critic_lr, *_, max_grad_norm = self.coefficients
         actor, critic = (
             descend(*network, max_grad_norm)
             for network in zip(weights, grads, optimisers, (lr, critic_lr), strict=True)

@@ -1,0 +1,53 @@
+"""The on-policy learner on continuous, multi-part, masked and turn-based actions."""
+
+import jax
+import numpy as np
+import pytest
+
+import jaxmarl_social as js
+from jaxmarl_social.evaluation.exploitability import exact_values
+from tests.algorithms.experiments import train_and_play
+from tests.algorithms.toy_games import Bids
+
+SMALL = {"network": js.MLP(hidden=(16,)), "num_envs": 64, "lr": 0.01, "critic_lr": 0.02, "epochs": 1, "minibatches": 1}
+
+
+class Darts(js.Env):
+    """Each seat throws at (2, 9) on a board that ends at 5, so the best throw is (2, 5)."""
+
+    horizon: int = js.static(1)
+
+    @property
+    def action_space(self):
+        return js.Box(parts=2, low=0, high=5)
+
+    def reset(self, key):
+        return 0, self.timestep(js.Observation(vector=np.ones((2, 1), np.float32)), 0)
+
+    def step(self, key, state, actions):
+        miss = abs(actions.clip(0, 5) - np.array([2, 9])).sum(-1)
+        return state, self.timestep(self.reset(key)[1].obs, 1, -miss, terminated=True)
+
+
+def test_a_gaussian_finds_an_inner_optimum_and_stays_near_a_bound():
+    def throw(overshoot):
+        learner = js.OnPolicy(env=Darts(), overshoot=overshoot, entropy=0, anneal={"updates": 300}, **SMALL)
+        (agent,) = learner.agents(train_and_play(learner, 300)[0])
+        return np.array(agent(None, learner.env.reset(None)[1])[0].mean()[0])
+
+    held, free = throw(10.0), throw(0.0)
+    np.testing.assert_allclose([held[0], free[0]], 2, atol=0.1)
+    assert 5 <= held[1] < 5.5 < free[1]
+
+
+def test_multi_part_actions_respect_their_masks():
+    metrics = train_and_play(js.OnPolicy(env=Bids(), gamma=0, random_actions=0.1, **SMALL), 150)[1]
+    np.testing.assert_allclose([metrics[f"self_play/reward_{seat}"] for seat in range(3)], [0, 1, 2], atol=0.05)
+    assert metrics["self_play/illegal"] == 0
+
+
+@pytest.mark.parametrize(("seat", "best"), [(0, 0.5), (1, 5 / 12)])
+def test_it_takes_turns_and_finds_the_best_reply_to_random_kuhn_poker(seat, best):
+    learner = js.OnPolicy(env=js.make("kuhn"), opponent="random", opponent_seats=(1 - seat,), gamma=1, **SMALL)
+    agents = learner.agents(train_and_play(learner, 300)[0])
+    assert jax.jit(exact_values)(learner.env, agents).on_policy[seat] == pytest.approx(best, abs=0.02)

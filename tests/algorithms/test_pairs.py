@@ -1,0 +1,15 @@
+import pytest
+
+from benchmarks import pairs
+
+
+@pytest.mark.parametrize("learner", pairs.learners())
+def test_every_game_traces_or_is_refused_as_the_docs_say(learner):
+    assert pairs.refusals(learner) == documented(learner)
+
+
+def documented(learner):
+    lines = pairs.PAGE.read_text(encoding="utf-8").splitlines()
+    heading, _, *rows = ([cell.strip(" `") for cell in line.split("|")[1:-1]] for line in lines if line[:1] == "|")
+    reasons = {f"no ({line.split('. ')[0]})": line.split(". ", 1)[1] for line in lines if line[:1].isdigit()}
+    return {row[0]: (reasons | {pairs.TRACES: None})[row[heading.index(learner)]] for row in rows}
