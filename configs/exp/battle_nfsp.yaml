@@ -1,19 +1,26 @@
 # @package _global_
-# NFSP learns a mixed strategy for the battle game that no reply beats by much.
+# NFSP learns a mixed strategy for the battle game. Wide exploration covers the states that an exploiter would steer to.
 defaults:
   - override /algo: nfsp
 
 env: {name: battle}
 algo:
-  network: {name: mlp, hidden: [64, 64]}
-  gamma: 0.98
-  lr: 1e-3
-  average_lr: 2e-3
-  anneal: {updates: "${updates}", lr: 0.5, average_lr: 0.05}
-  epsilon: 0.1
+  network: {name: mlp, hidden: [64, 64], input_centre: 0.5, input_scale: 4}
+  duelling: true
+  gamma: 0.95
+  eta: 0.5
+  epsilon: 0.6
+  imitates: greedy
+  num_envs: 64
+  batch_size: 128
+  lr: 3e-3
+  average_lr: 5e-3
+  anneal: {updates: "${updates}", lr: 0.3, average_lr: 0.02}
+  target_rate: 0.05
+  capacity: 50000
   reservoir_capacity: 1000000
 evaluation:
   evaluators: [exploitability, self_play, win_rate]
 seeds: 4
-updates: 40000
-log_every: 2000
+updates: 50000
+log_every: 2500

@@ -3,9 +3,10 @@
 defaults:
   - override /algo: lola
 
-env: {name: ipd, horizon: 16}
+env: {name: ipd, horizon: 32}
 algo:
   network: {name: mlp, hidden: []}
-  lr: 0.05
+  lr: 0.02
+  entropy: 0.05
   critic_lr: 0.05
-updates: 300
+updates: 600

@@ -4,4 +4,8 @@ defaults: [negotiation_aa, _self_]
 
 env: {name: negotiation_ratio}
 algo:
+  advantage: {beta: 3}
   reward_scale: 0.67
+  lr: 1e-2
+  entropy: 0.1
+  anneal: {entropy: 0.3}

@@ -4,4 +4,9 @@ defaults: [negotiation_aa, _self_]
 
 env: {name: negotiation_strict}
 algo:
+  advantage: {beta: 0.3}
   reward_scale: 0.3
+  gae_lambda: 0.5
+  lr: 1e-2
+  entropy: 0.1
+  anneal: {entropy: 0.1}

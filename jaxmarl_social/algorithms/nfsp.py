@@ -1,7 +1,7 @@
 """Neural Fictitious Self-Play (Heinrich and Silver 2016)."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -108,8 +108,9 @@ class NFSP(QLearner):
         eta: the chance that a seat plays its best response in an episode.
         average_network: by default the same as `network`.
         reservoir_capacity: how many best-response decisions each seat keeps. `capacity` counts its transitions.
-        average_exploration: whether exploratory moves are imitated, as in the paper. If not, the reservoir gets the
-            greedy action, and nothing for the rest of an episode once another action was played.
+        imitates: which actions the reservoir gets. "played" includes exploratory moves, as in the paper. "greedy"
+            replaces them by the greedy action. "greedy_line" also drops the rest of an episode after one, so that
+            each decision is weighted by the greedy policy's own chance of reaching it.
     """
 
     num_envs: int = static(256, at_least=1)
@@ -120,7 +121,7 @@ class NFSP(QLearner):
     average_network: Network | None = static(None)
     average_lr: float = leaf(1e-3, at_least=0)
     reservoir_capacity: int = static(200_000, at_least=1, below=2**30)
-    average_exploration: bool = static(False)
+    imitates: Literal["played", "greedy", "greedy_line"] = static("greedy_line")
 
     def validate(self) -> None:
         super().validate()
@@ -201,11 +202,12 @@ class NFSP(QLearner):
         """Put one seat's transitions in its replay, and its decisions as a best responder in its reservoir."""
         turns = Turns((own.obs, own.action), own.active, own.reward, discount)
         transitions, valid, waiting = join_turns(player.waiting, turns, own.outcome, own.decides_next, done)
-        label, imitated, strayed = own.action, own.active & own.mode.responds, player.strayed
-        if not self.average_exploration:
+        label = own.action if self.imitates == "played" else own.mode.best
+        imitated, strayed = own.active & own.mode.responds, player.strayed
+        if self.imitates == "greedy_line":
             strays = own.active & (own.action != own.mode.best).reshape(*done.shape, -1).any(-1)
             strayed, earlier = jax.lax.scan(_carry_through_episode, strayed, (strays, done))
-            label, imitated = own.mode.best, imitated & ~earlier
+            imitated &= ~earlier
         return player._replace(
             replay=player.replay.add(*as_items((transitions, valid))),
             reservoir=player.reservoir.add(key, *as_items(((own.obs, own.mask, label), imitated))),

@@ -80,7 +80,7 @@ def test_exploratory_moves_reach_the_average_policy_only_on_request(frozen):
     second, card = seen[:, 5], seen[:, 2:5].argmax(-1)
     assert set(card[second]) == set(card[~second & (greedy == 0)])
 
-    learner = learner.replace(average_exploration=True)
+    learner = learner.replace(imitates="played")
     state = after_ten_updates(learner)[0]
     _, label, greedy = reservoir(learner, state)
     assert (label != greedy).mean() == pytest.approx(0.5 / 2, abs=0.06)
