@@ -6,16 +6,16 @@ defaults:
 env: {name: coin_game, horizon: 32, centred: true}
 algo:
   network: {name: gru, hidden: [32], memory: 32}
-  critic: {kind: q, target_rate: 0.1, huber: 1}
+  critic: {kind: q, target_rate: 0.05, huber: 1}
   advantage: {name: coin_alignment, beta: 1, opponent_lambda: 0}
-  pool: {size: 300, every: 10, groups: 8}
+  pool: {size: 400, every: 10, groups: 8}
   rollout_steps: 32
   gamma: 0.9
   gae_lambda: 0
   entropy: 0.1
-  anneal: {updates: "${updates}", lr: 0.05, entropy: 0.3}
+  anneal: {updates: "${updates}", lr: 0.05, entropy: 0.1}
 evaluation:
   env: {horizon: 16}
 seeds: 4
-updates: 2000
-log_every: 100
+updates: 4000
+log_every: 200

@@ -8,13 +8,17 @@ algo:
   network: {name: mlp, hidden: [128]}
   gamma: 1
   reward_scale: 0.25
-  lr: 1e-3
-  average_lr: 2e-3
-  anneal: {updates: "${updates}", lr: 1, average_lr: 0.02}
+  eta: 0.25
   epsilon: 0.3
+  num_envs: 128
+  lr: 2e-3
+  average_lr: 4e-3
+  anneal: {updates: "${updates}", lr: 0.4, average_lr: 0.01}
+  target_rate: 0.03
+  capacity: 100000
   reservoir_capacity: 2000000
 evaluation:
   evaluators: [exploitability, self_play, win_rate]
 seeds: 4
-updates: 200000
+updates: 180000
 log_every: 5000

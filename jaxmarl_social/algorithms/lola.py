@@ -92,9 +92,10 @@ class LOLA(Algorithm):
     def step(self, state: LOLAState) -> tuple[LOLAState, Metrics]:
         key, gradient_key = jax.random.split(state.key)
         grads, metrics = self.gradients(state.weights, gradient_key)
-        actor, critic = (
-            jax.vmap(descend, in_axes=(0, 0, 0, None, None))(*network, lr, self.max_grad_norm)
-            for *network, lr in zip(state.weights, grads, state.optimisers, (self.lr, self.critic_lr), strict=True)
+        each_seat = jax.vmap(descend, in_axes=(0, 0, 0, None, None))
+        actor = each_seat(state.weights.actor, grads.actor, state.optimisers.actor, self.lr, self.max_grad_norm)
+        critic = each_seat(
+            state.weights.critic, grads.critic, state.optimisers.critic, self.critic_lr, self.max_grad_norm
         )
         return LOLAState(Weights(actor[0], critic[0]), Weights(actor[1], critic[1]), key), metrics
 

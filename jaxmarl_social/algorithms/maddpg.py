@@ -150,8 +150,11 @@ class MADDPG(Algorithm):
             return (weights, optax.incremental_update(weights, targets, self.target_rate), optimisers), metrics
 
         keys = jax.random.split(fit_key, (self.gradient_steps, 2))
-        fitted, losses = jax.lax.scan(fit, (state.weights, state.targets, state.optimisers), keys)
-        return MADDPGState(*fitted, buffer, games, state.updates + 1, key), play_metrics(steps) | pooled(losses)
+        (weights, targets, optimisers), losses = jax.lax.scan(
+            fit, (state.weights, state.targets, state.optimisers), keys
+        )
+        state = MADDPGState(weights, targets, optimisers, buffer, games, state.updates + 1, key)
+        return state, play_metrics(steps) | pooled(losses)
 
     def agents(self, state: MADDPGState) -> tuple[Agent, ...]:
         """A discrete actor samples the softmax of its logits; a continuous one has no noise."""
@@ -163,7 +166,8 @@ class MADDPG(Algorithm):
         space: Any = self.env.action_space
         if not (self._game.discrete and space.parts is None and self.env.openings):
             return {}
-        shape, tables = (space.choices,) * self.env.num_agents, {}
+        shape = (space.choices,) * self.env.num_agents
+        tables: dict[str, Array] = {}
         actions = jax.nn.one_hot(np.array(list(np.ndindex(shape))), space.choices)
         for name, timesteps in named_timesteps(self.env).items():
             view = repeat(View.of(take(timesteps, -1)), len(actions))

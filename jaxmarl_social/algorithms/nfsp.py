@@ -84,12 +84,12 @@ class Own(NamedTuple):
     """What a seat did and saw in a rollout, `[time, games, ...]`."""
 
     obs: Observation
-    mask: Array
+    mask: Any
     active: Array
     mode: Mode
     action: Array
     reward: Array
-    outcome: tuple[Observation, Array]  # the next observation and mask
+    outcome: tuple[Observation, Any]  # the next observation and mask
     decides_next: Array
 
 
@@ -178,7 +178,7 @@ class NFSP(QLearner):
         params = (weights, self.eta, self._epsilon(updates))
         return Agent(policy=policy, seats=tuple(range(self.env.num_agents)), params=params)
 
-    def _new_player(self, weights: Pair, obs: Observation, mask: Array) -> Player:
+    def _new_player(self, weights: Pair, obs: Observation, mask: Any) -> Player:
         action, number = jnp.zeros(self.env.action_space.shape, jnp.int32), jnp.float32(0)
         window = min(self.n_step, self.env.horizon)
         return Player(

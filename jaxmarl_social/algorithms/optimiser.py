@@ -25,7 +25,12 @@ def descend(
     return jax.tree.map(lambda weight, direction: weight - lr * direction, params, directions), state
 
 
+def regression_loss(error: Array, huber: float | None) -> Array:
+    """Half the squared error, or with `huber` a loss that grows linearly beyond that threshold."""
+    return optax.l2_loss(error) if huber is None else optax.huber_loss(error, delta=huber)
+
+
 def cosine_decay(step: ArrayLike, steps: ArrayLike, final: ArrayLike) -> Array:
     """A factor that falls from 1 to `final` along half a cosine in `steps` steps, and then stays there."""
     progress = jnp.minimum(jnp.asarray(step, jnp.float32) / steps, 1.0)
-    return final + (1 - final) * 0.5 * (1 + jnp.cos(jnp.pi * progress))
+    return 0.5 * (1 + jnp.cos(jnp.pi * progress)) * (1 - final) + final

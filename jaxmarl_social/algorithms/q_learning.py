@@ -161,7 +161,8 @@ class QLearning(QLearner):
 
     def diagnostics(self, state: QState) -> dict[str, Array]:
         """The learned tables of the states that the game names: `q_total/2B/AB` under a mixer, or else `q_0/2B/A`."""
-        space, seats, tables = self.values.space, self.env.num_agents, {}
+        space, seats = self.values.space, self.env.num_agents
+        tables: dict[str, Array] = {}
         for name, path in named_timesteps(self.env).items() if space.parts is None else ():
             memories = tuple(self.network.initial_memory(len(own)) for own in self.sharers)
             values = self._unroll(state.weights, memories, path.obs, jnp.zeros(len(path.active), bool))[0][-1]
@@ -169,7 +170,7 @@ class QLearning(QLearner):
                 for seat in range(seats):
                     tables |= lettered(f"q_{seat}/{name}", values[seat])
                 continue
-            joint = np.moveaxis(np.indices([space.choices] * seats), 0, -1)
+            joint = jnp.moveaxis(np.indices([space.choices] * seats), 0, -1)
             view = repeat(self._view(take(path, -1)), *joint.shape[:-1])
             totals = self._mixed(state.weights, values, self.values.of(values, joint), view)
             tables |= lettered(f"q_total/{name}", totals[..., 0])

@@ -5,21 +5,27 @@ from typing import Any
 
 import jax
 import numpy as np
-from jax.sharding import Mesh, PartitionSpec
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
+
+
+def split_over(devices: int) -> NamedSharding:
+    """A leading axis in equal parts, one on each of the first `devices` local devices."""
+    return NamedSharding(Mesh(np.array(jax.local_devices()[:devices]), ("items",)), PartitionSpec("items"))
+
+
+def sharded(function: Callable[[Any, Any], Any], split: NamedSharding, group: int = 1) -> Callable[[Any, Any], Any]:
+    """`function(shared, item)` for items stacked on a leading axis. Each device takes its own, `group` at a time."""
+
+    def on_device(shared: Any, items: Any) -> Any:
+        return jax.lax.map(lambda item: function(shared, item), items, batch_size=group if group > 1 else None)
+
+    specs = (PartitionSpec(), split.spec)
+    return jax.shard_map(on_device, mesh=split.mesh, in_specs=specs, out_specs=split.spec, check_vma=False)
 
 
 def over_devices(function: Callable[[Any, Any], Any], devices: int, effort: int | None = None) -> Any:
-    """`function(shared, item)`, compiled, for items stacked on a leading axis that `devices` divides.
-
-    Each of the first `devices` local devices takes its items in turn. `effort` is as in `lightly`.
-    """
-
-    def on_device(shared: Any, items: Any) -> Any:
-        return jax.lax.map(lambda item: function(shared, item), items)
-
-    mesh, split = Mesh(np.array(jax.local_devices()[:devices]), ("items",)), PartitionSpec("items")
-    spread = jax.shard_map(on_device, mesh=mesh, in_specs=(PartitionSpec(), split), out_specs=split, check_vma=False)
-    return jax.jit(spread, compiler_options=lightly(effort))
+    """`sharded`, compiled with the `effort` of `lightly`, for a number of items that `devices` divides."""
+    return jax.jit(sharded(function, split_over(devices)), compiler_options=lightly(effort))
 
 
 def lightly(effort: int | None) -> dict[str, Any]:

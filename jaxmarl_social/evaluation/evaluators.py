@@ -13,7 +13,7 @@ from jaxmarl_social.agents.scripted import scripted_agent
 from jaxmarl_social.core.arrays import take
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError, within
-from jaxmarl_social.core.metrics import Metrics, Rate, pooled, prefixed, rate
+from jaxmarl_social.core.metrics import Metrics, Rate, as_rates, pooled, prefixed, rate
 from jaxmarl_social.core.options import leaf, static
 from jaxmarl_social.core.registry import Registry
 from jaxmarl_social.envs.base import Env, TimeStep
@@ -55,6 +55,13 @@ def default_evaluators(env: Env, episodes: int = 128) -> tuple[Evaluator, ...]:
     assert Evaluator.registry is not None
     kinds: list[Any] = [Evaluator.registry[name] for name in ("self_play", "scripted", "matrix_policy")]
     return tuple(kind(env=env, episodes=episodes) for kind in kinds if kind.suits(env))
+
+
+def measure_all(evaluators: Sequence[Evaluator], agents: Sequence[Agent], key: Array) -> Metrics:
+    metrics: Metrics = {}
+    for position, evaluator in enumerate(evaluators):
+        metrics |= as_rates(evaluator(agents, jax.random.fold_in(key, position)))
+    return metrics
 
 
 class SelfPlay(Evaluator):

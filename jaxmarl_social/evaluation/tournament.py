@@ -99,7 +99,7 @@ def named_members(env: Env, players: Mapping[str, Member | Sequence[Member]]) ->
     groups = {}
     for group, given in players.items():
         with within(f"players.{group}"):
-            listed = given if isinstance(given, list | tuple) else [given]
+            listed: Sequence[Any] = given if isinstance(given, list | tuple) else [given]
             if not listed or not all(isinstance(member, Agent | str) for member in listed):
                 raise ConfigError("must be an agent, a strategy's name, or a list of at least one of these.")
             agents = (scripted_agent(env, member) if isinstance(member, str) else member for member in listed)

@@ -69,9 +69,9 @@ def heat_map(standings: Standings, title: str) -> Figure:
     for y, row in enumerate(rows.values() if annotated else ()):
         for x, score in enumerate(row):
             mean, *bounds = _lines(score)
-            ink = {"color": "white" if np.nan_to_num(scale(score.mean), nan=1) < 0.55 else "black", "ha": "center"}
-            axes.text(x, y - 0.1 * len(bounds), mean, va="center", fontsize=11, **ink)
-            axes.text(x, y + 0.2, "".join(bounds), va="center", fontsize=7.5, **ink)
+            ink = "white" if np.nan_to_num(scale(score.mean), nan=1) < 0.55 else "black"
+            axes.text(x, y - 0.1 * len(bounds), mean, ha="center", va="center", fontsize=11, color=ink)
+            axes.text(x, y + 0.2, "".join(bounds), ha="center", va="center", fontsize=7.5, color=ink)
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
     figure.suptitle(title, parse_math=False, fontsize=11)

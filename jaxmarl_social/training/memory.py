@@ -16,7 +16,7 @@ _CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.lim
 
 def memory_limit() -> int:
     """In bytes: of the accelerators together, or else of this machine or its container."""
-    reported = [(device.memory_stats() or {}).get("bytes_limit") for device in jax.local_devices()]
+    reported = [(device.memory_stats() or {}).get("bytes_limit", 0) for device in jax.local_devices()]
     if all(reported):
         return sum(reported)
     limits = [Path(path).read_text().strip() for path in _CGROUP_LIMITS if Path(path).exists()]

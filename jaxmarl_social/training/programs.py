@@ -10,12 +10,11 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
-from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from jaxmarl_social.algorithms.base import Algorithm
 from jaxmarl_social.core.metrics import Metrics, added, as_rates, prefixed
-from jaxmarl_social.evaluation.devices import lightly
-from jaxmarl_social.evaluation.evaluators import Evaluator
+from jaxmarl_social.evaluation.devices import lightly, sharded, split_over
+from jaxmarl_social.evaluation.evaluators import Evaluator, measure_all
 
 # What each of a seed's independent streams of random numbers is for.
 TRAINING, CURVES, FINAL = range(3)
@@ -42,8 +41,7 @@ class Programs:
         self.group_size = min(group_size or (1 if devices[0].platform == "cpu" else per_device), per_device)
         per_device += -per_device % self.group_size
         self._rows = np.arange(per_device * len(devices)) % len(seeds)
-        self._mesh = Mesh(np.array(devices), ("runs",))
-        self._sharding = NamedSharding(self._mesh, PartitionSpec("runs"))
+        self._sharding = split_over(len(devices))
         self._seeds = self.to_devices(np.array(seeds, np.uint32))
         self.compile_seconds = 0.0
 
@@ -123,17 +121,9 @@ class Programs:
 
     def _trace(self, function: Callable[..., Any], group: int, shared: Any, runs: Any, donate: bool = False) -> Any:
         """`function(shared, run)` for every run."""
-
-        def on_device(shared: Any, runs: Any) -> Any:
-            return jax.lax.map(lambda run: function(shared, run), runs, batch_size=group if group > 1 else None)
-
-        start, split = time.perf_counter(), PartitionSpec("runs")
-        spread = jax.shard_map(
-            on_device, mesh=self._mesh, in_specs=(PartitionSpec(), split), out_specs=split, check_vma=False
-        )
-        traced = jax.jit(spread, donate_argnums=(1,) if donate else (), out_shardings=self._sharding).trace(
-            shared, runs
-        )
+        start, spread = time.perf_counter(), sharded(function, self._sharding, group)
+        program = jax.jit(spread, donate_argnums=(1,) if donate else (), out_shardings=self._sharding)
+        traced = program.trace(shared, runs)
         self.compile_seconds += time.perf_counter() - start
         return traced
 
@@ -180,7 +170,4 @@ def _evaluate(
 ) -> Metrics:
     agents = [agent.as_greedy() if greedy else agent for agent in algorithm.agents(state)]
     key = jax.random.fold_in(jax.random.fold_in(jax.random.key(seed), stream), index)
-    metrics = as_rates(algorithm.diagnostics(state))
-    for position, evaluator in enumerate(evaluators):
-        metrics |= as_rates(evaluator(agents, jax.random.fold_in(key, position)))
-    return metrics
+    return as_rates(algorithm.diagnostics(state)) | measure_all(evaluators, agents, key)

@@ -17,12 +17,12 @@ from jaxmarl_social.agents.base import Agent
 from jaxmarl_social.agents.scripted import scripted_agent
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError, within
-from jaxmarl_social.core.metrics import Metrics, added, as_numbers, as_rates
+from jaxmarl_social.core.metrics import Metrics, added, as_numbers
 from jaxmarl_social.core.options import static
 from jaxmarl_social.envs import env_config, with_options
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.evaluation.devices import even_share, over_devices
-from jaxmarl_social.evaluation.evaluators import Evaluator
+from jaxmarl_social.evaluation.evaluators import Evaluator, measure_all
 from jaxmarl_social.training.experiment import Evaluation, build_evaluators
 from jaxmarl_social.training.files import FORMAT, write_json
 from jaxmarl_social.training.programs import FINAL
@@ -120,10 +120,8 @@ class RunEvaluation:
     def _measure(self, shared: tuple[Sequence[Evaluator], list[Agent], Array], run: tuple[Agent, Array]) -> Metrics:
         (evaluators, opponents, (seed, index)), (agent, run_seed) = shared, run
         agents = [player.as_greedy() if self.greedy else player for player in (agent, *opponents)]
-        key, metrics = reduce(jax.random.fold_in, (_STREAM, seed, index), jax.random.key(run_seed)), {}
-        for position, evaluator in enumerate(evaluators):
-            metrics |= as_rates(evaluator(agents, jax.random.fold_in(key, position)))
-        return metrics
+        key = reduce(jax.random.fold_in, (_STREAM, seed, index), jax.random.key(run_seed))
+        return measure_all(evaluators, agents, key)
 
 
 def _fixed_opponent(run: SavedRun, env: Env) -> Agent | None:
@@ -149,7 +147,8 @@ class ResultFiles:
 
     def __init__(self, out: str | Path) -> None:
         path = Path(out).expanduser().resolve()
-        self.file, self.folder = (path, path.parent) if path.suffix == ".json" else (None, path)
+        self.file = path if path.suffix == ".json" else None
+        self.folder = path.parent if self.file else path
         if self.file and self.file.exists():
             raise ConfigError(f"{path} already exists. Choose another file.", "out")
         try:

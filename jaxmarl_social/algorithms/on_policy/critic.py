@@ -5,11 +5,11 @@ from typing import Any, Literal, NamedTuple
 
 import jax
 import jax.numpy as jnp
-import optax
 from jax import Array
 
 from jaxmarl_social.agents.encoders import appended, flattened, of_others
 from jaxmarl_social.agents.networks import MLP, Network
+from jaxmarl_social.algorithms.optimiser import regression_loss
 from jaxmarl_social.algorithms.rollout import Steps
 from jaxmarl_social.core.arrays import short_sum, take, take_seats
 from jaxmarl_social.core.component import Component
@@ -115,4 +115,4 @@ class Critic(Component):
         return short_sum(outputs * jax.nn.one_hot(action, outputs.shape[-1])) if self.kind == "q" else outputs[..., 0]
 
     def loss(self, error: Array) -> Array:
-        return optax.l2_loss(error) if self.huber is None else optax.huber_loss(error, delta=self.huber)
+        return regression_loss(error, self.huber)

@@ -116,5 +116,5 @@ def surrogate(log_ratio: Array, advantage: Array, clip: Any) -> Array:
     return jnp.minimum(ratio * advantage, jnp.clip(ratio, 1 - clip, 1 + clip) * advantage)
 
 
-def _mean(x: Array, where: Array) -> Array:
+def _mean(x: Array | float, where: Array) -> Array:
     return jnp.where(where, x, 0.0).sum() / jnp.maximum(where.sum(), 1)

@@ -11,7 +11,7 @@ from jax.typing import ArrayLike
 
 from jaxmarl_social.agents.networks import MLP, Network
 from jaxmarl_social.algorithms.base import Algorithm
-from jaxmarl_social.algorithms.optimiser import cosine_decay, descend
+from jaxmarl_social.algorithms.optimiser import cosine_decay, descend, regression_loss
 from jaxmarl_social.algorithms.q_core.exploration import Epsilon
 from jaxmarl_social.algorithms.q_core.values import ActionValues, best_action
 from jaxmarl_social.algorithms.replay import check_capacity
@@ -105,7 +105,7 @@ class QLearner(Algorithm):
         return self.values.of(target, best_action(online if self.double_q else target, mask))
 
     def _penalty(self, error: Array) -> Array:
-        return optax.l2_loss(error) if self.huber is None else optax.huber_loss(error, delta=self.huber)
+        return regression_loss(error, self.huber)
 
     def _fit(self, loss: Loss, trained: Trained, lr: ArrayLike, ready: Array) -> tuple[Trained, Rate, Any]:
         """A step down `loss`, and both of its results. Nothing changes or counts unless the buffer is `ready`."""
