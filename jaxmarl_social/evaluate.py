@@ -38,7 +38,7 @@ def main(argv: Sequence[str]) -> int:
     files = ResultFiles(config.out or Path(run.path, "evaluations"))
     console.print(
         f"Evaluating {len(evaluation.seeds)} seeds of {run.path} at update {run.update}, "
-        f"{'greedy' if evaluation.greedy else 'sampling'}, on {evaluation.episodes:,} episodes each"
+        f"{'sampling' if evaluation.samples else 'greedy'}, on {evaluation.episodes:,} episodes each"
     )
     results = evaluation.results()
     path = files.write(results)

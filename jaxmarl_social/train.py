@@ -75,6 +75,8 @@ def _read_settings(arguments: Arguments) -> tuple[dict[str, Any], "RunFolder", b
     settings = (
         overridden(stored, values) if resume not in (None, "auto") and not chooses else composed("train", arguments)
     )
+    if "updates" in values and "steps" not in values:
+        settings["steps"] = None  # A stored budget of steps would overrule what was typed.
     known = [*RunConfig.option_names(), *_COMMAND_KEYS, "exp"]
     for key in settings:
         if key not in known:

@@ -15,12 +15,10 @@ algo:
   batch_size: 128
   lr: 3e-3
   average_lr: 5e-3
-  anneal: {updates: "${updates}", lr: 0.3, average_lr: 0.02}
+  anneal: {lr: 0.3, average_lr: 0.02}
   target_rate: 0.05
   capacity: 50000
   reservoir_capacity: 1000000
-evaluation:
-  evaluators: [exploitability, self_play, win_rate]
 seeds: 4
 updates: 50000
 log_every: 2500

@@ -13,7 +13,7 @@ algo:
   gamma: 0.9
   gae_lambda: 0
   entropy: 0.1
-  anneal: {updates: "${updates}", lr: 0.05, entropy: 0.1}
+  anneal: {lr: 0.05, entropy: 0.1}
 evaluation:
   env: {horizon: 16}
 seeds: 4

@@ -9,12 +9,10 @@ algo:
   gamma: 1
   lr: 3e-3
   average_lr: 2e-3
-  anneal: {updates: "${updates}", lr: 0.1, average_lr: 0.02}
+  anneal: {lr: 0.1, average_lr: 0.02}
   epsilon: {start: 0.1, end: 0.02, steps: 1e7}
   capacity: 50000
   reservoir_capacity: 1000000
-evaluation:
-  evaluators: [exploitability, self_play, win_rate]
 seeds: 4
 updates: 20000
 log_every: 500

@@ -13,7 +13,7 @@ algo:
   entropy: 0
   epochs: 2
   minibatches: 4
-  anneal: {updates: "${updates}"}
+  anneal: {lr: 0.05}
 evaluation:
   env: {retire_off_track: false}
   episodes: 32

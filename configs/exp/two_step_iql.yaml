@@ -14,7 +14,7 @@ algo:
   rollout_steps: 2  # one episode
   capacity: 5000
   lr: 5e-3
-  anneal: {updates: "${updates}", lr: 0.01}
+  anneal: {lr: 0.01}
   target_rate: 0.05
 evaluation: {episodes: 1}
 updates: 2000

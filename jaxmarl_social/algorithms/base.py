@@ -39,8 +39,8 @@ class Algorithm(Component):
     registry = ALGORITHMS
 
     env: Any = leaf()
-    num_envs: int = static(128, at_least=1)
-    rollout_steps: int = static(16, at_least=1)
+    num_envs: int = static(128, at_least=1, below=2**31)
+    rollout_steps: int = static(16, at_least=1, below=2**31)
 
     def validate(self) -> None:
         if not isinstance(self.env, Env):

@@ -50,7 +50,7 @@ class LOLA(Algorithm):
         entropy: the weight of the entropy bonus, which the imagined opponent does not get.
     """
 
-    rollout_steps: int | None = static(None, at_least=1)  # type: ignore[assignment]
+    rollout_steps: int | None = static(None, at_least=1, below=2**31)  # type: ignore[assignment]
     network: Network = static(MLP(hidden=(32,)))
     lookahead: int = static(1, at_least=0)
     inner_lr: float = leaf(0.3, at_least=0)

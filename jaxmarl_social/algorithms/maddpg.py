@@ -100,7 +100,7 @@ class MADDPG(Algorithm):
     gradient_steps: int = static(4, at_least=1)
     batch_size: int = static(128, at_least=1)
     capacity: int = static(50_000, at_least=1, below=2**31)
-    warmup: int = leaf(25, at_least=0)
+    warmup: int = leaf(25, at_least=0, below=2**31)
     learners: tuple[Seats, ...] = derived()  # the seats of each set of weights
 
     def validate(self) -> None:

@@ -51,7 +51,8 @@ def _override(word: str) -> tuple[str, Any]:
     try:
         (override,) = OverridesParser.create().parse_overrides([word])
     except HydraException:
-        raise ConfigError(f"cannot read '{word}'. Quote lists and mappings, as in 'key=[1,2]'.") from None
+        hint = "Write the path without ~." if "~" in word[1:] else "Quote lists and mappings, as in 'key=[1,2]'."
+        raise ConfigError(f"cannot read '{word}'. {hint}") from None
     if override.is_sweep_override():
         raise ConfigError("takes one value. Write a list as [a,b].", override.key_or_group)
     return override.key_or_group, None if override.is_delete() else override.value()
@@ -65,23 +66,29 @@ def choices(group: str, config_dir: Path | None = None) -> dict[str, Path]:
 
 def composed(name: str, arguments: Arguments) -> dict[str, Any]:
     """The config `name` with the experiment and learner that `arguments` choose, and then its other values."""
-    values, overrides = dict(arguments.values), []
-    if arguments.config_dir:
-        overrides.append(f"hydra.searchpath=['file://{arguments.config_dir}']")
+    values, chosen = dict(arguments.values), {}
     for group, kind in GROUPS.items():
         if group in values and not isinstance(values[group], Mapping):
             choice, known = values.pop(group), choices(group, arguments.config_dir)
             if not isinstance(choice, str) or choice not in known:
                 raise ConfigError(unknown(kind, choice, known), group)
-            overrides.append(f"+exp@_global_={choice}" if group == "exp" else f"{group}={choice}")
+            chosen[group] = f"+exp@_global_={choice}" if group == "exp" else f"{group}={choice}"
     try:
-        with initialize_config_dir(str(CONFIGS), version_base="1.3"):
-            settings: Any = OmegaConf.to_container(compose(name, overrides))
+        settings = _compose(name, list(chosen.values())[:1], arguments.config_dir)
+        if len(chosen) > 1:
+            # Merged as Hydra would, the experiment's options could turn the learner back into its own.
+            settings["algo"] = _compose(name, [chosen["algo"]], arguments.config_dir)["algo"]
         return OmegaConf.to_container(OmegaConf.create(overridden(settings, values)), resolve=True)  # type: ignore[return-value]
     except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError, OSError) as error:
         if isinstance(error, ConfigError):
             raise
         raise ConfigError(f"cannot read the config: {' '.join(str(error).split()[:60])}") from None
+
+
+def _compose(name: str, overrides: list[str], config_dir: Path | None) -> Any:
+    search = [f"hydra.searchpath=['file://{config_dir}']"] if config_dir else []
+    with initialize_config_dir(str(CONFIGS), version_base="1.3"):
+        return OmegaConf.to_container(compose(name, [*search, *overrides]))
 
 
 def overridden(settings: Mapping[str, Any], values: Mapping[str, Any]) -> dict[str, Any]:

@@ -64,6 +64,9 @@ def checked(value: Any, annotation: Any, bounds: Mapping[str, float]) -> Any:
 def _first_that_fits(value: Any, annotations: tuple[Any, ...], bounds: Mapping[str, float]) -> Any:
     if value is None and types.NoneType in annotations:
         return None
+    if isinstance(value, bool) and types.NoneType in annotations and hasattr(annotations[0], "from_config"):
+        # An optional group of options is switched on, with its defaults, or off.
+        return annotations[0].from_config({}) if value else None
     errors = []
     for annotation in annotations:
         try:

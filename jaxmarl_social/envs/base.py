@@ -66,12 +66,15 @@ class Env(Component):
         horizon: an episode is truncated after this many steps.
         symmetric: whether the seats are interchangeable, so that one set of weights suits them all.
         binary_observations: whether every observed number is 0 or 1, so that replay may store it as a bit.
+        view_options: the options that change what an observation means but not its shape, so that agents trained
+            with other values are refused.
         version: raised whenever the rules change, so that agents trained on other rules are refused.
     """
 
     registry = GAMES
     version: ClassVar[int] = 1
     binary_observations: ClassVar[bool] = False
+    view_options: ClassVar[tuple[str, ...]] = ()
 
     num_agents: int = static(2, at_least=1)
     horizon: int = static(at_least=1, below=2**31)

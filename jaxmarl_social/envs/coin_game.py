@@ -42,10 +42,11 @@ class CoinGame(Env):
     """
 
     binary_observations = True
+    view_options = ("centred",)
 
     num_agents: Literal[2] = static(2)
     horizon: int = static(50, at_least=1, below=2**31)
-    size: int = static(3, at_least=2)
+    size: int = static(3, at_least=2, below=2**14)
     coins: Literal[1, 2] = static(1)
     centred: bool = static(False)
 

@@ -1,14 +1,14 @@
 """What is measured while training, and at its end: functions from agents and a key to metrics."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jaxmarl_social.agents.base import Agent, Move
+from jaxmarl_social.agents.base import Agent, Move, seated
 from jaxmarl_social.agents.scripted import scripted_agent
 from jaxmarl_social.core.arrays import take
 from jaxmarl_social.core.component import Component
@@ -26,6 +26,7 @@ class Evaluator(Component):
 
     Attributes:
         episodes: for each match, if it plays any.
+        default_options: what it is given when a run uses it without having named it.
     """
 
     registry = Registry(
@@ -38,6 +39,7 @@ class Evaluator(Component):
             "win_rate": "evaluation.win_rate:WinRate",
         },
     )
+    default_options: ClassVar[Mapping[str, Any]] = {}
 
     env: Any = leaf()
     episodes: int = static(128, at_least=1)
@@ -47,20 +49,30 @@ class Evaluator(Component):
         """Whether a run on `env` uses this evaluator unless it names its own."""
         return False
 
+    def line_up(self, agents: Sequence[Agent], opponents: Sequence[Agent]) -> Sequence[Agent]:
+        """Who is measured if `agents` learned against fixed `opponents`. By default the agents take every seat."""
+        return [seated(agents, range(self.env.num_agents))]
+
     def __call__(self, agents: Sequence[Agent], key: Array) -> Metrics:
         raise NotImplementedError
 
 
 def default_evaluators(env: Env, episodes: int = 128) -> tuple[Evaluator, ...]:
     assert Evaluator.registry is not None
-    kinds: list[Any] = [Evaluator.registry[name] for name in ("self_play", "scripted", "matrix_policy")]
-    return tuple(kind(env=env, episodes=episodes) for kind in kinds if kind.suits(env))
+    names = ("exploitability", "self_play", "scripted", "matrix_policy", "win_rate")
+    kinds: list[Any] = [Evaluator.registry[name] for name in names]
+    return tuple(kind(env=env, episodes=episodes, **kind.default_options) for kind in kinds if kind.suits(env))
 
 
-def measure_all(evaluators: Sequence[Evaluator], agents: Sequence[Agent], key: Array) -> Metrics:
+def measure_all(
+    evaluators: Sequence[Evaluator], agents: Sequence[Agent], opponents: Sequence[Agent], key: Array, greedy: bool
+) -> Metrics:
+    if greedy:
+        agents, opponents = ([player.as_greedy() for player in players] for players in (agents, opponents))
     metrics: Metrics = {}
     for position, evaluator in enumerate(evaluators):
-        metrics |= as_rates(evaluator(agents, jax.random.fold_in(key, position)))
+        players = evaluator.line_up(agents, opponents) if opponents else agents
+        metrics |= as_rates(evaluator(players, jax.random.fold_in(key, position)))
     return metrics
 
 
@@ -70,6 +82,9 @@ class SelfPlay(Evaluator):
     @classmethod
     def suits(cls, env: Env) -> bool:
         return True
+
+    def line_up(self, agents: Sequence[Agent], opponents: Sequence[Agent]) -> Sequence[Agent]:
+        return [*agents, *opponents]
 
     def __call__(self, agents: Sequence[Agent], key: Array) -> Metrics:
         metrics = Match(self.env, agents).play(key, self.episodes)

@@ -12,6 +12,8 @@ from jaxmarl_social.agents.scripted import scripted_agent
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.metrics import Metrics, prefixed, rate
 from jaxmarl_social.core.options import static
+from jaxmarl_social.envs.base import Env
+from jaxmarl_social.envs.solvable import MarkovGame, TreeGame
 from jaxmarl_social.evaluation.evaluators import Evaluator
 from jaxmarl_social.evaluation.match import Match, Visitor
 
@@ -24,6 +26,11 @@ class WinRate(Evaluator):
     """
 
     opponent: str = static("random")
+
+    @classmethod
+    def suits(cls, env: Env) -> bool:
+        """The solvable games are the duels."""
+        return isinstance(env.game, TreeGame | MarkovGame) and len(env.teams) == 2
 
     def validate(self) -> None:
         if len(self.env.teams) < 2:

@@ -6,7 +6,7 @@ import shutil
 import warnings
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -116,8 +116,12 @@ class Checkpoints:
         write_json(partial / MANIFEST, manifest | {"checksum": _text_checksum(manifest)})
         partial.rename(self.path / str(update))
 
-    def remove(self, update: int) -> None:
-        shutil.rmtree((self.path / str(update)).rename(self._scratch()))
+    def prune(self, keep_last: int) -> None:
+        """Remove the older checkpoints, but for those whose manifest says `kept` or cannot be read."""
+        for update in self.updates()[:-keep_last]:
+            with suppress(DamagedCheckpointError):
+                if not self.at(update).manifest["kept"]:
+                    shutil.rmtree((self.path / str(update)).rename(self._scratch()))
 
     def set_aside_after(self, update: int) -> None:
         """Rename the later checkpoints, which were found damaged, so that the run can write them again."""

@@ -11,7 +11,7 @@ from jaxmarl_social.core.options import static
 from jaxmarl_social.envs import env_config, make, with_options
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.evaluation.evaluators import Evaluator, default_evaluators
-from jaxmarl_social.training.saved import SavedRun, player_source
+from jaxmarl_social.training.saved import SavedRun, check_game, describe_game, player_source
 from jaxmarl_social.training.schedule import Schedule
 
 
@@ -53,11 +53,6 @@ class WandbOptions(Component):
     entity: str | None = static(None)
     mode: Literal["online", "offline"] | None = static(None)
 
-    @classmethod
-    def from_config(cls, config: Any, **given: Any) -> Any:
-        """`wandb=true` takes the defaults."""
-        return None if config is False else super().from_config({} if config is True else config, **given)
-
 
 class RunConfig(Schedule):
     """Everything in a run folder's config.yaml."""
@@ -94,12 +89,15 @@ def build_experiment(settings: Mapping[str, Any]) -> Experiment:
             raise ConfigError("needs the name of a game.")
         env = make(**{str(name): value for name, value in config.env.items()})
     with within("algo"):
-        algorithm, algo = _build_algorithm(config.algo, env)
+        algorithm, algo = _build_algorithm(config.algo, env, config.updates)
+    if (updates := config.last_update(algorithm.steps_per_update)) != config.updates:
+        algorithm, algo = _build_algorithm(config.algo, env, updates)
     with within("evaluation.env"):
         evaluation_env = with_options(env, config.evaluation.env)
+        if config.evaluation.env:
+            check_game(describe_game(env), evaluation_env, "the agent")
     with within("evaluation.evaluators"):
         evaluators = build_evaluators(config.evaluation, evaluation_env)
-    config.last_update(algorithm.steps_per_update)
     init_from = config.init_from and str(Path(config.init_from).expanduser().resolve())
     return Experiment(
         config.replace(env=env_config(env), algo=algo, init_from=init_from), algorithm, evaluation_env, evaluators
@@ -113,8 +111,13 @@ def build_evaluators(evaluation: Evaluation, env: Env) -> tuple[Evaluator, ...]:
     return tuple(Evaluator.from_config({"episodes": evaluation.episodes, **entry}, env=env) for entry in named)
 
 
-def _build_algorithm(config: dict[str, Any], env: Env) -> tuple[Algorithm, dict[str, Any]]:
-    """The algorithm and its resolved config. A saved opponent is pinned to one seed and checkpoint."""
+def _build_algorithm(config: dict[str, Any], env: Env, updates: int) -> tuple[Algorithm, dict[str, Any]]:
+    """The algorithm and its resolved config.
+
+    Annealing lasts the run's `updates` unless it names its own. A saved opponent is pinned to one seed and checkpoint.
+    """
+    if isinstance(config.get("anneal"), Mapping):
+        config = config | {"anneal": {"updates": updates, **config["anneal"]}}
     if "env" in config:
         raise ConfigError("the game is set at the top level, as `env`.", "env")
     opponent, given = config.get("opponent"), {}

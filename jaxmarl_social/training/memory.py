@@ -24,10 +24,22 @@ def memory_limit() -> int:
 
 
 def check_memory(algorithm: Algorithm, state_shapes: Any, seeds: int) -> None:
-    needed = COPIES * sum(x.size * x.dtype.itemsize for x in jax.tree.leaves(state_shapes))
+    """The estimate is a lower bound: it counts the states, and the observations of one rollout."""
+    rollout = algorithm.steps_per_update * algorithm.env.num_agents * _bytes(algorithm.env.observation_space)
+    needed = COPIES * _bytes(state_shapes) + rollout
     if needed > (limit := memory_limit()):
-        sizes = [f"algo.{name}" for name in algorithm.option_names() if "capacity" in name] or ["algo.num_envs"]
+        sizes = ["num_envs", "rollout_steps"] if rollout > needed / 2 else _stores(algorithm) or ["num_envs"]
         raise ConfigError(
             f"{seeds} seeds need about {needed / 1e9:,.1f} GB ({needed / seeds / 1e9:,.2f} GB each), but there is "
-            f"only {limit / 1e9:,.1f} GB of memory. Lower {' or '.join(['seeds', *sizes])}."
+            f"only {limit / 1e9:,.1f} GB of memory. Lower {' or '.join(['seeds', *(f'algo.{s}' for s in sizes)])}."
         )
+
+
+def _bytes(shapes: Any) -> int:
+    return sum(x.size * x.dtype.itemsize for x in jax.tree.leaves(shapes))
+
+
+def _stores(algorithm: Algorithm) -> list[str]:
+    """The options that size its buffers and pools."""
+    buffers = [name for name in algorithm.option_names() if "capacity" in name]
+    return buffers + (["pool.size"] if getattr(algorithm, "pool", None) else [])

@@ -168,6 +168,7 @@ def _evaluate(
     state: Any,
     seed: Array,
 ) -> Metrics:
-    agents = [agent.as_greedy() if greedy else agent for agent in algorithm.agents(state)]
     key = jax.random.fold_in(jax.random.fold_in(jax.random.key(seed), stream), index)
-    return as_rates(algorithm.diagnostics(state)) | measure_all(evaluators, agents, key)
+    learned = algorithm.saved_agents(state)["agent"]
+    opponents = [agent for agent in algorithm.agents(state) if all(agent.seats != own.seats for own in learned)]
+    return as_rates(algorithm.diagnostics(state)) | measure_all(evaluators, learned, opponents, key, greedy)

@@ -54,12 +54,12 @@ class Recorder(Observer):
             "progress": dataclasses.asdict(job.progress),
             "game": describe_game(job.algorithm.env),
             "agents": described,
+            # A run's end stays when the run is extended, as other runs and results may refer to it.
+            "kept": self._is_milestone(job.progress.update) or job.finished,
         }
         state = named_arrays(programs.to_host(job.states))
         checkpoints.write(job.progress.update, {"agents": agents, "state": state}, manifest)
-        for update in checkpoints.updates()[: -self.retention.keep_last]:
-            if not self._is_milestone(update):
-                checkpoints.remove(update)
+        checkpoints.prune(self.retention.keep_last)
         self._write_summary(job)
         self._saved_update, self._saved_time = job.progress.update, time.monotonic()
 

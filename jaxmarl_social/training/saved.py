@@ -27,7 +27,25 @@ def describe_game(env: Env) -> dict[str, Any]:
         "seats": env.num_agents,
         "observation": observation,
         "actions": env.action_space.to_config(),
+        "view": {option: getattr(env.game, option) for option in env.game.view_options},
     }
+
+
+def check_game(trained: Mapping[str, Any], env: Env, player: object) -> None:
+    """Refuse a game with other spaces, another view or other rules than those that `describe_game` gave `trained`."""
+    given = describe_game(env)
+    name = trained["name"]
+    for aspect in ("observation", "actions", *(["view"] if name == given["name"] else [])):
+        if trained[aspect] != given[aspect]:
+            raise ConfigError(
+                f"{player} was trained on {name} with the {aspect} {trained[aspect]}, "
+                f"but this {given['name']} has {given[aspect]}."
+            )
+    if name == given["name"] and trained["version"] != given["version"]:
+        raise ConfigError(
+            f"{player} was trained on version {trained['version']} of the rules of {name}, "
+            f"but these are version {given['version']}."
+        )
 
 
 def store_agents(roles: Mapping[str, Sequence[Agent]]) -> tuple[dict[str, Any], Arrays]:
@@ -40,10 +58,13 @@ def store_agents(roles: Mapping[str, Sequence[Agent]]) -> tuple[dict[str, Any], 
 
 
 class SavedRun:
-    """One checkpoint of a run folder; by default the newest that is not damaged."""
+    """One checkpoint of a run folder; by default the newest that is not damaged. `path` may be a checkpoint's own."""
 
     def __init__(self, path: str | Path, checkpoint: int | None = None) -> None:
         folder = RunFolder(path)
+        if folder.path.parent.name == "checkpoints" and folder.path.name.isdecimal():
+            checkpoint = int(folder.path.name) if checkpoint is None else checkpoint
+            folder = RunFolder(folder.path.parent.parent)
         self.path, self.config = folder.path, folder.config()
 
         def read(checkpoint: Checkpoint) -> tuple[Checkpoint, Arrays]:
@@ -69,19 +90,7 @@ class SavedRun:
         return with_options(make(**self.config["env"]), self.config["evaluation"]["env"])
 
     def check_fits(self, env: Env) -> None:
-        """Refuse a game with other spaces, or another version of the rules, than the agents were trained on."""
-        trained, given = self._manifest["game"], describe_game(env)
-        for aspect in ("observation", "actions"):
-            if trained[aspect] != given[aspect]:
-                raise ConfigError(
-                    f"{self.path} was trained on {trained['name']} with the {aspect} {trained[aspect]}, "
-                    f"but this {given['name']} has {given[aspect]}."
-                )
-        if trained["name"] == given["name"] and trained["version"] != given["version"]:
-            raise ConfigError(
-                f"{self.path} was trained on version {trained['version']} of the rules of {trained['name']}, "
-                f"but these are version {given['version']}."
-            )
+        check_game(self._manifest["game"], env, self.path)
 
     def agents(self, seed: int, role: str = "agent") -> list[Agent]:
         """The sets of weights that `seed` learned, each in the seats where it was trained."""
@@ -156,8 +165,6 @@ def player_source(entry: Any, env: Env | None) -> str | RunSource:
     if env is not None and entry in env.strategies:
         return str(entry)
     path = Path(entry).expanduser()
-    if path.parent.name == "checkpoints" and path.name.isdecimal():
-        return RunSource(run=str(path.parent.parent), checkpoint=int(path.name))
     if path.exists() or isinstance(entry, Path) or "/" in entry:
         return RunSource(run=str(path))
     if env is None:

@@ -1,5 +1,6 @@
 """Starting or resuming an experiment in a run folder."""
 
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -23,8 +24,19 @@ def prepare_job(experiment: Experiment, folder: RunFolder, resume: bool) -> Job:
     job = Job(experiment.algorithm, config, experiment.evaluators, config.evaluation.greedy)
     if config.init_from and not folder.checkpoints.updates():
         with within("init_from"):
-            take_weights(job, SavedRun(config.init_from))
+            take_weights(job, run := SavedRun(config.init_from))
+        _warn_of_other_meanings(run, experiment)
     return job
+
+
+def _warn_of_other_meanings(run: SavedRun, experiment: Experiment) -> None:
+    """Weights of the right shapes may still have been trained on another view, or with another activation."""
+    try:
+        run.check_fits(experiment.algorithm.env)
+    except ConfigError as error:
+        warnings.warn(f"init_from: {error}", stacklevel=2)
+    for key, was, now in _differences(run.config["algo"].get("network"), experiment.config.algo.get("network")):
+        warnings.warn(f"init_from: algo.network.{key} is {was!r} in {run.path}, but {now!r} here.", stacklevel=2)
 
 
 def run_job(job: Job, config: RunConfig, folder: RunFolder, resume: bool, observers: Sequence[Observer] = ()) -> None:
@@ -55,6 +67,12 @@ def _check_folder(config: RunConfig, folder: RunFolder, resume: bool) -> None:
         return
     if not resume:
         raise ConfigError(f"{folder.path} already holds a run. Continue it with resume=auto, or choose another.", "out")
+    if not folder.checkpoints.updates() and folder.summary_path.exists() and folder.summary()["updates"] > 0:
+        raise ConfigError(
+            f"{folder.path} has results but no checkpoint, so it cannot go on. Put its checkpoints back, "
+            "or start anew in another folder.",
+            "resume",
+        )
     stored = build_experiment(folder.config()).config.to_config(without=ADJUSTABLE)
     for key, was, now in _differences(stored, config.to_config(without=ADJUSTABLE)):
         raise ConfigError(

@@ -109,6 +109,7 @@ class RunEvaluation:
         seeds = np.resize(self.seeds, len(self.seeds) + -len(self.seeds) % devices)
         agents = [self.run.agent(seed, seats, self.config.role) for seed in seeds.tolist()]
         self._runs = (jax.tree.map(lambda *leaves: np.stack(leaves), *agents), seeds.astype(np.uint32))
+        self.samples = not self.greedy and agents[0].policy != agents[0].policy.as_greedy()
         self.separate_weights = len(self.run.agents(self.seeds[0], self.config.role)) > 1 or bool(taken)
         self._program = over_devices(self._measure, devices, effort=1)
         with within("evaluators"):
@@ -119,9 +120,8 @@ class RunEvaluation:
 
     def _measure(self, shared: tuple[Sequence[Evaluator], list[Agent], Array], run: tuple[Agent, Array]) -> Metrics:
         (evaluators, opponents, (seed, index)), (agent, run_seed) = shared, run
-        agents = [player.as_greedy() if self.greedy else player for player in (agent, *opponents)]
         key = reduce(jax.random.fold_in, (_STREAM, seed, index), jax.random.key(run_seed))
-        return measure_all(evaluators, agents, key)
+        return measure_all(evaluators, [agent], opponents, key, self.greedy)
 
 
 def _fixed_opponent(run: SavedRun, env: Env) -> Agent | None:

@@ -143,7 +143,7 @@ def test_the_win_rate_against_random_play_matches_dynamic_programming():
         ("algo.reservoir_capacity=10", "algo.reservoir_capacity: a buffer of 10 is smaller than a batch"),
         ("algo.network=gru", "algo.network: NFSP replays single decisions"),
         ("env=negotiation", "NFSP needs discrete actions"),
-        ("env=ipd", "exploitability"),
+        ("env=ipd evaluation.evaluators=[exploitability]", "has no exact solver"),
     ],
 )
 def test_what_cannot_work_is_refused(arguments, message, tmp_path, capsys):

@@ -68,6 +68,19 @@ def test_a_run_keeps_its_overrides_and_its_fixed_opponent(tmp_path):
     assert (final["self_play/return_0"], final["self_play/return_1"]) == ([-15], [0])
 
 
+def test_a_fixed_opponent_is_no_part_of_the_probes(tmp_path):
+    probes = "evaluation.evaluators=[scripted,matrix_policy]"
+    folder = write_run(tmp_path, [memory_one(MOSTLY_KIND, [0])], *QUICK, "algo.opponent=always_defect", probes)
+    final = results(folder, "greedy=true")["final"]
+    assert (final["policy/start"], final["vs_always_defect/reward"]) == ([1], [-3])
+
+
+def test_another_view_of_the_same_shape_is_refused(tmp_path, capsys):
+    folder = write_run(tmp_path, [random_agent(js.make("coin_game"), js.MLP())], "env=coin_game", "env.centred=true")
+    assert run(f"run={folder}/checkpoints/10", "env.centred=false") == 2
+    assert "with the view {'centred': True}" in capsys.readouterr().err
+
+
 def test_the_exploitability_of_uniform_kuhn(tmp_path):
     uniform = random_agent(js.make("kuhn"), js.MLP(hidden=()), scale=0.0)
     folder = write_run(tmp_path, [[uniform.in_seats([0]), uniform.in_seats([1])]], "env=kuhn")

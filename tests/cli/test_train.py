@@ -118,6 +118,11 @@ def test_separate_weights_load_in_their_own_seats(tmp_path, capsys):
         ("steps=10", "less than one update"),
         ("algo.minibatches=7", "algo.minibatches: 7 does not divide"),
         ("algo.num_envs=1e9", "GB of memory"),
+        ("algo.rollout_steps=1e9", "Lower seeds or algo.num_envs or algo.rollout_steps"),
+        ("algo.pool.size=1e8", "Lower seeds or algo.pool.size"),
+        ("algo.anneal.updates=1e10", "algo.anneal.updates: must be at least 1 and below"),
+        ("env=coin_game evaluation.env.size=4", "evaluation.env: the agent was trained on coin_game with the obs"),
+        ("env=coin_game evaluation.env.centred=true", "with the view {'centred': False}"),
         ("algo.opponent=grin", "Did you mean 'grim'"),
         ("algo.opponent=no/such/run", "there is no folder"),
         ("resume=nowhere", "continues in its own folder"),
@@ -139,6 +144,30 @@ def test_numbers_on_the_command_line_and_in_a_users_file(tmp_path):
     typed = resolved("+exp=ipd_aa", "algo.lr=1e-3", "steps=1e5", "updates=1_000")
     assert (typed["algo"]["lr"], typed["steps"], typed["updates"]) == (0.001, 100_000, 1000)
     assert resolved("--config-dir", str(tmp_path), "+exp=mine") == typed
+
+
+def test_a_typed_learner_replaces_that_of_the_experiment():
+    changed = resolved("+exp=coin_aa", "algo=ppo", "algo.lr=0.5")
+    assert changed["algo"] == resolved("env=coin_game", "algo=ppo", "algo.lr=0.5")["algo"]
+    assert changed["env"] == resolved("+exp=coin_aa")["env"]
+    assert resolved("+exp=two_step_vdn", "algo=qmix")["algo"]["mixer"] == "qmix"
+
+
+def test_annealing_lasts_as_long_as_the_run_unless_it_says_otherwise():
+    for argument, updates in [("updates=7", 7), (f"steps={9 * 128 * 32}", 9), ("algo.anneal.updates=3", 3)]:
+        assert resolved("+exp=coin_aa", argument)["algo"]["anneal"]["updates"] == updates
+
+
+def test_true_and_false_switch_a_group_of_options():
+    assert resolved("algo.pool=true")["algo"]["pool"]["size"] == 100
+    assert resolved("+exp=coin_aa", "algo.pool=false")["algo"]["pool"] is None
+
+
+@pytest.mark.parametrize(("network", "solved"), [("mlp", True), ("gru", False)])
+def test_a_duel_logs_its_win_rate_and_if_it_can_its_exploitability(network, solved):
+    experiment = build_experiment(resolved("env=kuhn", f"algo.network={network}"))
+    _, logged = Programs(experiment.algorithm, experiment.evaluators, [0]).trace()
+    assert "vs_random/win_rate" in logged and ("exploitability" in logged) == solved
 
 
 @pytest.mark.parametrize("name", choices("exp"))

@@ -110,6 +110,7 @@ def test_more_updates_continue_a_finished_run(unbroken, tmp_path, capsys):
     assert run(f"resume={tmp_path}", "updates=16") == 0
     assert_same_run(tmp_path, unbroken[0])
     assert RunFolder(tmp_path).config()["updates"] == 16
+    assert 8 in RunFolder(tmp_path).checkpoints.updates()
     assert run(f"resume={tmp_path}", "updates=8") == 2
     assert "already at update 16" in capsys.readouterr().err
 
@@ -160,6 +161,13 @@ def test_a_run_is_never_overwritten_or_changed(unbroken, capsys, arguments, mess
     assert message in capsys.readouterr().err and contents() == before
 
 
+def test_results_whose_checkpoints_were_removed_are_not_started_over(unbroken, tmp_path, capsys):
+    folder = shutil.copytree(unbroken[0], tmp_path / "run", ignore=shutil.ignore_patterns("checkpoints"))
+    assert run(*RUN, f"out={folder}", "resume=auto") == 2
+    assert "has results but no checkpoint" in capsys.readouterr().err
+    assert RunFolder(folder).rows() == RunFolder(unbroken[0]).rows()
+
+
 def test_a_newer_format_is_refused(unbroken, tmp_path, capsys):
     folder = shutil.copytree(unbroken[0], tmp_path / "run")
     (folder / "summary.json").write_text(json.dumps({"format": 99}))
@@ -173,6 +181,8 @@ def test_retention_budget_and_target(tmp_path):
     )
     folder = RunFolder(tmp_path / "budget")
     assert folder.checkpoints.updates() == [8, 16, 20] and folder.summary()["env_steps"] == 400
+    assert run(f"resume={folder.path}", "updates=28", "checkpoints.keep_every=null") == 0
+    assert folder.checkpoints.updates() == [8, 16, 20, 28]
 
     assert run(*RUN, "stop={metric:self_play/reward,at_least:-3}", f"out={tmp_path / 'target'}") == 0
     summary = RunFolder(tmp_path / "target").summary()

@@ -25,7 +25,7 @@ class Anneal(Component):
         beta: for the weight of a shaping advantage.
     """
 
-    updates: int = leaf(at_least=1)
+    updates: int = leaf(at_least=1, below=2**31)
     lr: float = leaf(0.05, at_least=0)
     entropy: float = leaf(1.0, at_least=0)
     beta: float = leaf(1.0, at_least=0)

@@ -29,7 +29,7 @@ Loss = Callable[[Any], tuple[Array, Any]]  # from parameters to a number and any
 class Anneal(Component):
     """Over `updates` updates, the step size falls by a cosine to the part `lr` of its start."""
 
-    updates: int = leaf(at_least=1)
+    updates: int = leaf(at_least=1, below=2**31)
     lr: float = leaf(0.05, at_least=0)
 
 
