@@ -7,12 +7,12 @@ env: {name: battle}
 algo:
   network: {name: mlp, hidden: [64, 64], input_centre: 0.5, input_scale: 4}
   duelling: true
-  gamma: 0.95
-  eta: 0.5
-  epsilon: 0.6
+  gamma: 0.99
+  eta: 0.2
+  epsilon: 0.5
   imitates: greedy
-  num_envs: 64
-  batch_size: 128
+  num_envs: 128
+  batch_size: 512
   lr: 3e-3
   average_lr: 5e-3
   anneal: {lr: 0.3, average_lr: 0.02}
@@ -20,5 +20,5 @@ algo:
   capacity: 50000
   reservoir_capacity: 1000000
 seeds: 4
-updates: 50000
-log_every: 2500
+updates: 80000
+log_every: 5000

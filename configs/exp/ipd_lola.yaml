@@ -9,4 +9,4 @@ algo:
   lr: 0.02
   entropy: 0.05
   critic_lr: 0.05
-updates: 600
+updates: 300

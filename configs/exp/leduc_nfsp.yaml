@@ -13,10 +13,10 @@ algo:
   num_envs: 128
   lr: 2e-3
   average_lr: 4e-3
-  anneal: {lr: 0.4, average_lr: 0.01}
+  anneal: {lr: 0.3, average_lr: 0.01}
   target_rate: 0.03
   capacity: 100000
   reservoir_capacity: 2000000
 seeds: 4
-updates: 180000
-log_every: 5000
+updates: 320000
+log_every: 10000

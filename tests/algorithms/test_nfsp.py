@@ -17,7 +17,7 @@ from tests.commands import run
 
 KEY = jax.random.key(0)
 SMALL = {"network": js.MLP(hidden=(8,)), "num_envs": 64, "capacity": 4096, "reservoir_capacity": 4096}
-KUHN = ["+exp=kuhn_nfsp", "algo.anneal.updates=2000", "algo.reservoir_capacity=50000", "seeds=2", "final_rounds=1"]
+KUHN = ["+exp=kuhn_nfsp", "algo.anneal.updates=6000", "algo.reservoir_capacity=50000", "seeds=2", "final_rounds=1"]
 
 
 @jax.jit
@@ -100,7 +100,7 @@ def test_it_learns_to_defect_in_a_simultaneous_game_with_every_option_on():
 @pytest.fixture(scope="module")
 def kuhn_run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("kuhn")
-    assert run(*KUHN, "updates=2000", f"out={folder}") == 0
+    assert run(*KUHN, "updates=6000", f"out={folder}") == 0
     return RunFolder(folder)
 
 
@@ -120,9 +120,9 @@ def test_the_saved_agent_is_the_average_policy_and_the_best_response_loads_too(k
 
 
 def test_resuming_is_exact_with_the_buffers(kuhn_run, tmp_path):
-    assert run(*KUHN, "updates=1000", f"out={tmp_path}") == 0
-    assert run(f"resume={tmp_path}", "updates=2000") == 0
-    ours, theirs = (folder.checkpoints.at(2000).read("state") for folder in (RunFolder(tmp_path), kuhn_run))
+    assert run(*KUHN, "updates=5000", f"out={tmp_path}") == 0
+    assert run(f"resume={tmp_path}", "updates=6000") == 0
+    ours, theirs = (folder.checkpoints.at(6000).read("state") for folder in (RunFolder(tmp_path), kuhn_run))
     assert {"players.replay.rows", "players.reservoir.rows"} <= set(ours)
     assert {name: x.tobytes() for name, x in ours.items()} == {name: x.tobytes() for name, x in theirs.items()}
     assert [json.loads(line) for line in (tmp_path / "metrics.jsonl").open()] == kuhn_run.rows()
