@@ -9,7 +9,8 @@ algo:
   gamma: 1
   reward_scale: 0.25
   eta: 0.25
-  epsilon: 0.3
+  # Exploration is part of what the other seat answers, so a lasting one would bias the equilibrium.
+  epsilon: {start: 0.3, end: 0.08, steps: 3e7}
   num_envs: 128
   lr: 2e-3
   average_lr: 4e-3
@@ -18,5 +19,5 @@ algo:
   capacity: 100000
   reservoir_capacity: 2000000
 seeds: 4
-updates: 320000
+updates: 240000
 log_every: 10000
