@@ -3,5 +3,5 @@
 defaults: [coin_aa, _self_]
 
 algo:
-  advantage: {name: loqa, beta: 1.55, opponent_lambda: 0.7}
+  advantage: {name: loqa, beta: 1.4, opponent_lambda: 0.7}
   critic: {target_rate: 0.04}
