@@ -8,8 +8,9 @@ from jaxmarl_social.agents.network_policy import NetworkPolicy
 from jaxmarl_social.cli.arguments import composed, parse
 from jaxmarl_social.training.experiment import build_experiment
 from jaxmarl_social.training.files import write_yaml
+from jaxmarl_social.training.fit import describe_game
 from jaxmarl_social.training.run_folder import RunFolder
-from jaxmarl_social.training.saved import describe_game, store_agents
+from jaxmarl_social.training.saved import store_agents
 
 # The chance of cooperating at the start and after CC, CD, DC and DD.
 COOPERATOR, DEFECTOR, TIT_FOR_TAT, MOSTLY_KIND = (1,) * 5, (0,) * 5, (1, 1, 0, 1, 0), (0.7,) * 5

@@ -4,14 +4,18 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import jax
+import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
-from jaxmarl_social.core.arrays import merge_seats, take_seats
+from jaxmarl_social.core.arrays import merge_seats
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.options import leaf, static
 from jaxmarl_social.core.registry import Registry
-from jaxmarl_social.envs.base import Observation, TimeStep
+from jaxmarl_social.envs.base import TimeStep
+from jaxmarl_social.envs.observation import Observation, seen_by
+from jaxmarl_social.envs.spaces import Space
 
 if TYPE_CHECKING:
     from distrax import Distribution
@@ -34,6 +38,14 @@ class Policy(Component):
         """This policy, always taking its likeliest action. A scripted player stays as it is."""
         return self
 
+    def fitted_to(self, observation_space: Observation, action_space: Space) -> "Policy":
+        """This policy in a game of another size, where the same parameters serve."""
+        return self
+
+    def attention(self, params: Any, memory: Any, obs: Observation) -> Array | None:
+        """`[rounds, rows, rows]`: how much each row of `obs` listens to each. None if it passes no messages."""
+        return None
+
 
 class Agent(Component):
     """A policy, the seats that it plays, and its parameters. Agents of one policy and seating stack and `vmap`."""
@@ -51,8 +63,12 @@ class Agent(Component):
 
     def __call__(self, memory: Any, timestep: TimeStep) -> tuple["Distribution", Any]:
         """A distribution with one row for each of its seats, and the next memory. Call it on every step."""
-        obs, mask = take_seats((timestep.obs, timestep.action_mask), self.seats)
+        obs, mask = seen_by((timestep.obs, timestep.action_mask), self.seats)
         return self.policy(self.params, memory, obs, mask)
+
+    def attention(self, memory: Any, timestep: TimeStep) -> Array | None:
+        """`[rounds, own seats, own seats]`: how much each listens to each. None if its policy passes no messages."""
+        return self.policy.attention(self.params, memory, seen_by(timestep.obs, self.seats))
 
     def as_greedy(self) -> "Agent":
         return self.replace(policy=self.policy.as_greedy())
@@ -106,13 +122,21 @@ class JointPolicy(Policy):
 
     def __call__(self, params: Any, memory: Any, obs: Observation, mask: Array | None) -> tuple["Distribution", Any]:
         results = [
-            agent.policy(agent.params, own_memory, *take_seats((obs, mask), agent.seats))
+            agent.policy(agent.params, own_memory, *seen_by((obs, mask), agent.seats))
             for agent, own_memory in zip(self.agents(params), memory, strict=True)
         ]
         return merge_seats([dist for dist, _ in results], self.rows), tuple(memory for _, memory in results)
 
     def as_greedy(self) -> Policy:
         return self.replace(policies=tuple(policy.as_greedy() for policy in self.policies))
+
+    def attention(self, params: Any, memory: Any, obs: Observation) -> Array | None:
+        rows, total = sum(map(len, self.rows)), None
+        for agent, own_memory in zip(self.agents(params), memory, strict=True):
+            if (own := agent.policy.attention(agent.params, own_memory, seen_by(obs, agent.seats))) is not None:
+                total = jnp.zeros((len(own), rows, rows)) if total is None else total
+                total = total.at[(slice(None), *np.ix_(agent.seats, agent.seats))].set(own)
+        return total
 
     def agents(self, params: Any) -> list[Agent]:
         """The parts, with their rows as seats."""

@@ -3,24 +3,21 @@
 import jax.numpy as jnp
 from jax import Array
 
-from jaxmarl_social.envs.base import Observation
+from jaxmarl_social.envs.observation import Observation
 
-# The number of axes of each field after the seat axis.
-_RANKS = Observation(vector=1, image=3, others=2, entities=2, links=1)
+# The number of axes of each field after the seat axis. Links are not features: they say whose features a seat gets.
+_RANKS = {"vector": 1, "image": 3, "others": 2, "entities": 2}
 
 
 def flattened(obs: Observation) -> Array:
-    """Every field that is present, as one float32 vector `[..., seats, features]`."""
-    fields = [x.reshape(*x.shape[:-rank], -1) for x, rank in zip(obs, _RANKS, strict=True) if x is not None]
-    return jnp.concatenate(fields, -1, dtype=jnp.float32)
+    """Every field that is present but `links`, as one float32 vector `[..., seats, features]`."""
+    fields = ((getattr(obs, name), rank) for name, rank in _RANKS.items())
+    return jnp.concatenate([x.reshape(*x.shape[:-r], -1) for x, r in fields if x is not None], -1, dtype=jnp.float32)
 
 
-def appended(obs: Observation, extra: Observation | None) -> Observation:
-    """`obs` with the features of `extra` after its own, field by field."""
-    if extra is None:
-        return obs
-    fields = ([x for x in pair if x is not None] for pair in zip(obs, extra, strict=True))
-    return Observation(*(jnp.concatenate(parts, -1) if parts else None for parts in fields))
+def squashed(x: Array) -> Array:
+    """Close to `x` near 0 and logarithmic far from it, for features such as a clock that have no bound."""
+    return jnp.sign(x) * jnp.log1p(jnp.abs(x))
 
 
 def of_others(rows: Array) -> Array:

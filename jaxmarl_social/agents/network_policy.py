@@ -1,15 +1,16 @@
 """The policy of every learned agent."""
 
 import math
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import jax.numpy as jnp
 from jax import Array
 
 from jaxmarl_social.agents.base import Policy
-from jaxmarl_social.agents.networks import Network
+from jaxmarl_social.agents.networks import Network, one_step
 from jaxmarl_social.core.options import static
-from jaxmarl_social.envs.base import Observation
+from jaxmarl_social.envs.observation import Observation
 from jaxmarl_social.envs.spaces import Discrete, Space
 
 if TYPE_CHECKING:
@@ -36,10 +37,14 @@ class NetworkPolicy(Policy):
         """Parameters that play close to uniformly, or around the middle of a continuous range."""
         space = self.action_space
         outputs = math.prod(space.shape) * (space.choices if isinstance(space, Discrete) else 1)
-        params = {"network": self.network.init(key, observation_space, outputs, scale=0.01)}
+        pointer_after = space.pointer_after if isinstance(space, Discrete) else None
+        params = {"network": self.network.init(key, observation_space, outputs, 0.01, pointer_after=pointer_after)}
         if not isinstance(space, Discrete):
             params["log_std"] = jnp.full(outputs, INITIAL_LOG_STD, jnp.float32)
         return params
+
+    def fitted_to(self, observation_space: Observation, action_space: Space) -> Policy:
+        return self.replace(network=self.network.fitted_to(observation_space), action_space=action_space)
 
     def initial_memory(self, params: Any, key: Array, seats: int) -> Any:
         return self.network.initial_memory(seats)
@@ -47,6 +52,9 @@ class NetworkPolicy(Policy):
     def __call__(self, params: Any, memory: Any, obs: Observation, mask: Array | None) -> tuple["Distribution", Any]:
         outputs, memory = self.network.step(params["network"], memory, obs)
         return self.distribution(params, outputs, mask), memory
+
+    def attention(self, params: Any, memory: Any, obs: Observation) -> Array | None:
+        return one_step(partial(self.network.run, params["network"]), memory, obs).attention
 
     def replay(self, params: Any, memory: Any, obs: Observation, mask: Array | None, first: Array) -> "Distribution":
         """The distributions of a whole sequence, with the axes of `Network.unroll`."""

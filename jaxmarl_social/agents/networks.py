@@ -1,6 +1,8 @@
 """Networks for policies, critics and action values. Acting and replay run the same code, over a time axis."""
 
-from typing import Any, Literal
+from collections.abc import Callable
+from functools import partial
+from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeVar
 
 import flax.linen as nn
 import jax
@@ -9,20 +11,63 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from jaxmarl_social.agents.encoders import flattened
-from jaxmarl_social.core.arrays import repeat, select, take
+from jaxmarl_social.agents.layers import convolution, dense, gru
+from jaxmarl_social.core.arrays import repeat, take
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.options import static
 from jaxmarl_social.core.registry import Registry
-from jaxmarl_social.envs.base import Observation
+from jaxmarl_social.envs.observation import Observation, seen_by
+
+T = TypeVar("T")
+
+
+class Pass(NamedTuple):
+    """What a network makes of a sequence, `[time, *batch, seats, ...]`."""
+
+    outputs: Array
+    features: Array  # before the output layers, which a critic may share
+    memories: Any  # after each step
+    attention: Array | None = None  # [time, *batch, rounds, seats, seats], how much the row listens to the column
+
+
+class Head(NamedTuple):
+    """The output layer. With `pointer_after`, it gives that many outputs and then a score for each row of `others`."""
+
+    outputs: int
+    scale: float = 1.0
+    pointer_after: int | None = None
+
+    def __call__(self, features: Array) -> Array:
+        return dense(features, self.pointer_after or self.outputs, self.scale, name="output")
+
+    def pointing(self, features: Array, rows: Array) -> Array:
+        """Both parts of an action, each padded to the longer."""
+        parts = self(features), dense(rows, 1, self.scale, name="pointer")[..., 0]
+        choices, unpadded = max(part.shape[-1] for part in parts), [(0, 0)] * (features.ndim - 1)
+        return jnp.concatenate([jnp.pad(part, [*unpadded, (0, choices - part.shape[-1])]) for part in parts], -1)
 
 
 class Network(Component):
     """A body under one linear output layer. A subclass supplies `features`, and `initial_memory` if it has any.
 
     Arrays have the axes `[time, *batch, seats, ...]`, with any number of batch axes.
+
+    Attributes:
+        joins_seats: a seat's outputs depend on the observations of the seats that it is linked to.
+        points: it scores each row of `others` from that row, where an action picks one.
     """
 
-    registry = Registry("network", {"mlp": "agents.networks:MLP", "gru": "agents.networks:GRU"})
+    registry = Registry(
+        "network",
+        {
+            "mlp": "agents.networks:MLP",
+            "gru": "agents.networks:GRU",
+            "attention": "agents.attention:Attention",
+            "mpnn": "agents.mpnn:MPNN",
+        },
+    )
+    joins_seats: ClassVar[bool] = False
+    points: ClassVar[bool] = False
 
     def initial_memory(self, *shape: int) -> Array | None:
         """The memory at the start of an episode, `[*shape, ...]`."""
@@ -32,6 +77,15 @@ class Network(Component):
     def has_memory(self) -> bool:
         return jax.eval_shape(lambda: self.initial_memory(1)) is not None
 
+    @property
+    def any_number_of(self) -> tuple[str, ...]:
+        """The fields of an observation on whose number of rows no weight depends."""
+        return ()
+
+    def fitted_to(self, space: Observation) -> Self:
+        """This network for one seat's observation `space`. Raise a `ConfigError` if it cannot read it."""
+        return self
+
     def features(self, memory: Any, obs: Observation, first: Array) -> tuple[Array, Any]:
         """The features `[time, *batch, seats, width]`, and the memory after each step.
 
@@ -40,58 +94,102 @@ class Network(Component):
         """
         raise NotImplementedError
 
-    def init(self, key: Array, space: Observation, outputs: int, scale: float = 1.0, offset: ArrayLike = 0.0) -> Any:
+    def forward(self, memory: Any, obs: Observation, first: Array, head: Head) -> Pass:
+        """Override this in place of `features` to put more than `head` on them."""
+        features, memories = self.features(memory, obs, first)
+        return Pass(head(features), features, memories)
+
+    def init(
+        self,
+        key: Array,
+        space: Observation,
+        outputs: int,
+        scale: float = 1.0,
+        offset: ArrayLike = 0.0,
+        pointer_after: int | None = None,
+    ) -> Any:
         """Parameters for one seat's observation `space`, whose outputs spread by about `scale` around `offset`."""
-        obs = jax.tree.map(lambda field: jnp.zeros((1, 1, *field.shape), field.dtype), space)
-        params = _Model(self, outputs, scale).init(key, self.initial_memory(1), obs, jnp.zeros(1, bool))["params"]
+        model = _Model(self, Head(outputs, scale, pointer_after if self.points else None))
+        params = model.init(key, *self._blank_step(space))["params"]
         return {**params, "output": {**params["output"], "bias": params["output"]["bias"] + offset}}
+
+    def feature_count(self, space: Observation) -> int:
+        model = _Model(self, Head(1))
+        shapes = jax.eval_shape(lambda: model.init_with_output(jax.random.key(0), *self._blank_step(space))[0])
+        return shapes.features.shape[-1]
+
+    def run(self, params: Any, memory: Any, obs: Observation, first: Array) -> Pass:
+        outputs = params["output"]["bias"].shape[-1]
+        model = _Model(self, Head(outputs, pointer_after=outputs if "pointer" in params else None))
+        return model.apply({"params": params}, memory, obs, first)  # type: ignore[return-value]
 
     def unroll(self, params: Any, memory: Any, obs: Observation, first: Array) -> tuple[Array, Any]:
         """The outputs `[time, *batch, seats, outputs]`, and the memory after each step."""
-        return _Model(self, outputs=params["output"]["bias"].shape[-1]).apply({"params": params}, memory, obs, first)
+        passed = self.run(params, memory, obs, first)
+        return passed.outputs, passed.memories
 
     def step(self, params: Any, memory: Any, obs: Observation) -> tuple[Array, Any]:
         """`unroll` for one step inside an episode, without the time axis."""
-        return take(self.unroll(params, memory, repeat(obs, 1), jnp.zeros(1, bool)), 0)
+        return one_step(partial(self.unroll, params), memory, obs)
+
+    def _blank_step(self, space: Observation) -> tuple[Any, Observation, Array]:
+        """The arguments of `run` for one step of one seat."""
+        obs = jax.tree.map(lambda field: jnp.zeros((1, 1, *field.shape), field.dtype), space)
+        return self.initial_memory(1), seen_by(obs, [0], axis=1), jnp.zeros(1, bool)
+
+
+def one_step(over_time: Callable[[Any, Any, Array], T], memory: Any, obs: Any) -> T:
+    """`over_time(memory, obs, first)` for one step inside an episode, without the time axis."""
+    return take(over_time(memory, repeat(obs, 1), jnp.zeros(1, bool)), 0)
 
 
 class _Model(nn.Module):
     network: Network
-    outputs: int
-    scale: float = 1.0
+    head: Head
 
     @nn.compact
-    def __call__(self, memory: Any, obs: Observation, first: Array) -> tuple[Array, Any]:
-        features, memories = self.network.features(memory, obs, first)
-        return dense(features, self.outputs, self.scale, name="output"), memories
-
-
-def dense(x: Array, width: int, scale: float = 1.0, name: str | None = None) -> Array:
-    """A linear layer over the last axis, as one matrix product: XLA's CPU backend is slow on more axes."""
-    layer = nn.Dense(width, kernel_init=nn.initializers.variance_scaling(scale**2, "fan_in", "uniform"), name=name)
-    return layer(x.reshape(-1, x.shape[-1])).reshape(*x.shape[:-1], width)
+    def __call__(self, memory: Any, obs: Observation, first: Array) -> Pass:
+        return self.network.forward(memory, obs, first, self.head)
 
 
 class MLP(Network):
     """Dense layers of the widths in `hidden`. With none, the network is linear, or a table for one-hot inputs.
 
     It reads an observation `x` as `(x - input_centre) * input_scale`.
+
+    Attributes:
+        conv: the planes of the 3 x 3 convolutions that `obs.image` goes through first. With none, it is flattened.
+        stride: of the first of them.
     """
 
     hidden: tuple[int, ...] = static((64, 64), at_least=1)
     activation: Literal["relu", "tanh"] = static("relu")
     input_centre: float = static(0.0)
     input_scale: float = static(1.0, above=0)
+    conv: tuple[int, ...] = static((), at_least=1)
+    stride: int = static(1, at_least=1)
+
+    def fitted_to(self, space: Observation) -> Self:
+        if self.conv and space.image is None:
+            raise ConfigError("needs a game that shows an image.", "conv")
+        if self.conv and (min(space.image.shape[:2]) - 3) // self.stride < 2 * (len(self.conv) - 1):
+            raise ConfigError(f"these layers leave nothing of an image of {list(space.image.shape[:2])}.", "conv")
+        return self
 
     def features(self, memory: Any, obs: Observation, first: Array) -> tuple[Array, Any]:
-        x = (flattened(obs) - self.input_centre) * self.input_scale
+        activation = getattr(nn, self.activation)
+        if (self.input_centre, self.input_scale) != (0, 1):
+            obs = jax.tree.map(lambda x: (x - self.input_centre) * self.input_scale, obs)
+        for layer, planes in enumerate(self.conv):
+            obs = obs._replace(image=activation(convolution(obs.image, planes, 1 if layer else self.stride)))
+        x = flattened(obs)
         for width in self.hidden:
-            x = getattr(nn, self.activation)(dense(x, width))
+            x = activation(dense(x, width))
         return x, None
 
 
 class GRU(MLP):
-    """The layers of `MLP`, then a gated recurrent unit (Cho et al. 2014) of width `memory`."""
+    """The layers of `MLP`, then a gated recurrent unit of width `memory`."""
 
     hidden: tuple[int, ...] = static((64,), at_least=1)
     memory: int = static(64, at_least=1)
@@ -100,27 +198,5 @@ class GRU(MLP):
         return jnp.zeros((*shape, self.memory))
 
     def features(self, memory: Any, obs: Observation, first: Array) -> tuple[Array, Any]:
-        # The inputs' share of the gates needs no recurrence, so it is computed outside the scan. Each gate has its
-        # own matrices, because XLA's CPU backend does not vectorise over slices of a joint product.
-        x, gates = super().features(None, obs, first)[0], ("reset", "keep", "new")
-        inputs = [dense(x, self.memory, name=f"input_{gate}") for gate in gates]
-        kernels = [_Matrix((self.memory, self.memory), name=f"memory_{gate}")() for gate in gates]
-
-        def cell(memory: Array, step: tuple[list[Array], Array]) -> tuple[Array, Array]:
-            (x_reset, x_keep, x_new), first = step
-            memory = select(first, jnp.zeros_like(memory), memory)
-            h_reset, h_keep, h_new = ((memory.reshape(-1, self.memory) @ w).reshape(memory.shape) for w in kernels)
-            new = jnp.tanh(x_new + nn.sigmoid(x_reset + h_reset) * h_new)
-            memory = new + nn.sigmoid(x_keep + h_keep) * (memory - new)
-            return memory, memory
-
-        memories = jax.lax.scan(cell, memory, (inputs, first))[1]
+        memories = gru(super().features(None, obs, first)[0], memory, first)
         return memories, memories
-
-
-class _Matrix(nn.Module):
-    shape: tuple[int, int]
-
-    @nn.compact
-    def __call__(self) -> Array:
-        return self.param("kernel", nn.initializers.lecun_uniform(), self.shape)

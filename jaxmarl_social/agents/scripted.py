@@ -11,8 +11,10 @@ from jax import Array
 
 from jaxmarl_social.agents.base import Agent, Policy
 from jaxmarl_social.core.errors import ConfigError, unknown
-from jaxmarl_social.envs.base import Env, Observation, Strategy
-from jaxmarl_social.envs.spaces import Discrete, Space
+from jaxmarl_social.envs.base import Env
+from jaxmarl_social.envs.observation import Observation
+from jaxmarl_social.envs.spaces import Discrete
+from jaxmarl_social.envs.strategies import follow
 
 if TYPE_CHECKING:
     from distrax import Distribution
@@ -36,28 +38,11 @@ class ScriptedPolicy(Policy):
         from jaxmarl_social.agents import distributions
 
         space = params.env.action_space
-        branches = [jax.vmap(partial(_follow, strategy, space)) for strategy in params.env.strategies.values()]
-        choice, memory = jax.lax.switch(params.strategy, branches, obs, memory)
+        branches = [jax.vmap(partial(follow, strategy, space)) for strategy in params.env.strategies.values()]
+        choice, memory = jax.lax.switch(params.strategy, branches, obs, mask, memory)
         if not isinstance(space, Discrete):
             return distributions.interval(*choice), memory
-        # A strategy that wants only illegal actions picks among the legal ones at random.
-        wanted = mask & (choice > 0)
-        allowed = jnp.where(wanted.any(-1, keepdims=True), wanted, mask)
-        return distributions.categorical(
-            jnp.log(jnp.where(wanted, choice, 1.0)), allowed, space.parts is not None
-        ), memory
-
-
-def _follow(strategy: Strategy, space: Space, obs: Observation, memory: Array | None) -> tuple[Any, Array | None]:
-    own = jnp.zeros(0) if memory is None else memory[: strategy.memory_size]
-    if strategy.remember and memory is not None:
-        own = strategy.remember(obs, own).astype(jnp.float32)
-        memory = jnp.concatenate([own, memory[strategy.memory_size :]])
-    choice = strategy.choose(obs, own)
-    if isinstance(space, Discrete):
-        return jnp.asarray(choice, jnp.float32), memory
-    bounds = choice if isinstance(choice, tuple) else (choice, choice)
-    return tuple(jnp.broadcast_to(jnp.asarray(bound, jnp.float32), space.shape) for bound in bounds), memory
+        return distributions.categorical(jnp.log(choice), choice > 0, space.parts is not None), memory
 
 
 def scripted_agent(env: Env, name: str, seats: Sequence[int] | None = None) -> Agent:

@@ -91,15 +91,18 @@ class GAE(Advantage):
 
     Attributes:
         standardise: to mean 0 and standard deviation 1, over all steps, games and seats of the rollout.
+        per_seat: standardise each seat on its own, for seats whose rewards differ in scale.
     """
 
     standardise: bool = static(True)
+    per_seat: bool = static(False)
 
     def __call__(self, experience: Experience, carry: Any) -> tuple[Array, Any]:
         return self._scaled(experience.gae()), carry
 
     def _scaled(self, advantage: Array) -> Array:
-        return (advantage - advantage.mean()) / (advantage.std() + 1e-8) if self.standardise else advantage
+        axes = (0, 1) if self.per_seat else None
+        return (advantage - advantage.mean(axes)) / (advantage.std(axes) + 1e-8) if self.standardise else advantage
 
 
 class Shaping(GAE):

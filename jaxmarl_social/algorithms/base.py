@@ -6,8 +6,9 @@ from typing import Any
 from jax import Array
 
 from jaxmarl_social.agents.base import Agent
+from jaxmarl_social.agents.networks import Network
 from jaxmarl_social.core.component import Component
-from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.metrics import Rate
 from jaxmarl_social.core.options import leaf, static
 from jaxmarl_social.core.registry import Registry
@@ -45,6 +46,14 @@ class Algorithm(Component):
     def validate(self) -> None:
         if not isinstance(self.env, Env):
             raise ConfigError(f"must be a game, such as make('ipd'); got {self.env!r}.", "env")
+        for name, network in self._networks().items():
+            with within(name):
+                self._set(**{name: network.fitted_to(self.env.observation_space)})
+
+    @property
+    def store_sizes(self) -> tuple[str, ...]:
+        """The options that size its buffers and pools, to name when a job does not fit in memory."""
+        return ()
 
     @property
     def steps_per_update(self) -> int:
@@ -73,3 +82,12 @@ class Algorithm(Component):
     def warm_start(self, state: Any, weights: Any) -> Any:
         """A fresh `state` with another run's `weights`. Override it to refresh copies, such as target networks."""
         return state._replace(weights=weights)
+
+    def _networks(self) -> dict[str, Network]:
+        return {name: value for name in self.option_names() if isinstance(value := getattr(self, name), Network)}
+
+    def _refuse_messages(self) -> None:
+        """For a learner that runs each seat's network apart from the others'."""
+        for name, network in self._networks().items():
+            if network.joins_seats:
+                raise ConfigError(f"{type(self).__name__} cannot train a network that passes messages. Use ppo.", name)

@@ -62,6 +62,7 @@ class LOLA(Algorithm):
 
     def validate(self) -> None:
         super().validate()
+        self._refuse_messages()
         if self.env.num_agents != len(SEATS):
             raise ConfigError(f"LOLA models one opponent, so it needs 2 seats; this game has {self.env.num_agents}.")
         if self.rollout_steps is None and self.env.horizon > LONGEST_DEFAULT_ROLLOUT:

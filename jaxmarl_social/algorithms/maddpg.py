@@ -10,7 +10,7 @@ import optax
 from jax import Array
 
 from jaxmarl_social.agents.base import Agent
-from jaxmarl_social.agents.encoders import appended, flattened, of_others
+from jaxmarl_social.agents.encoders import flattened, of_others
 from jaxmarl_social.agents.network_policy import NetworkPolicy
 from jaxmarl_social.agents.networks import MLP, Network
 from jaxmarl_social.algorithms.base import Algorithm
@@ -19,11 +19,12 @@ from jaxmarl_social.algorithms.optimiser import descend, init_optimiser
 from jaxmarl_social.algorithms.relaxed_actions import Proposer, RelaxedActions
 from jaxmarl_social.algorithms.replay import Fifo, as_items, check_capacity
 from jaxmarl_social.algorithms.rollout import Games, collect, play_metrics, start_games
-from jaxmarl_social.core.arrays import merge_seats, repeat, take, take_seats
-from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.arrays import merge_seats, repeat, take
+from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.metrics import Metrics, pooled, rate
 from jaxmarl_social.core.options import derived, leaf, static
-from jaxmarl_social.envs.base import Observation, TimeStep
+from jaxmarl_social.envs.base import TimeStep
+from jaxmarl_social.envs.observation import Observation, appended, seen_by
 from jaxmarl_social.envs.openings import lettered, named_timesteps
 
 
@@ -106,12 +107,20 @@ class MADDPG(Algorithm):
     def validate(self) -> None:
         super().validate()
         check_capacity(self.capacity, self.batch_size)
-        self._set(critic_network=self.critic_network or self.network)
+        # Critics read one joint vector, which only a plain network can.
+        self._set(critic_network=self.critic_network or (self.network.replace(conv=()) if isinstance(self.network, MLP) else MLP()))
+        with within("critic_network"):
+            assert self.critic_network is not None
+            self.critic_network.fitted_to(Observation(vector=jax.ShapeDtypeStruct((1,), jnp.float32)))
         for name in ("network", "critic_network"):
             if getattr(self, name).has_memory:
                 raise ConfigError("MADDPG replays single steps, so it cannot train a network with memory.", name)
         sharing = ("shared" if self.env.symmetric else "team") if self.weights == "auto" else self.weights
         self._set(learners=make_lineup(self.env, sharing, None, ()).learners)
+
+    @property
+    def store_sizes(self) -> tuple[str, ...]:
+        return ("capacity",)
 
     def init(self, key: Array) -> MADDPGState:
         key, games_key, actor_key, critic_key = jax.random.split(key, 4)
@@ -210,7 +219,7 @@ class MADDPG(Algorithm):
     def _for_all_seats(self, network: Callable[[Any, Observation], Array], sets: tuple, obs: Observation) -> Array:
         """The outputs `[..., seats, outputs]` of each seat's own weights."""
         axis = flattened(obs).ndim - 2
-        parts = [network(own, take_seats(obs, seats, axis)) for own, seats in zip(sets, self.learners, strict=True)]
+        parts = [network(own, seen_by(obs, seats, axis)) for own, seats in zip(sets, self.learners, strict=True)]
         return merge_seats(parts, self.learners, axis)
 
     def _outputs(self, actors: tuple, view: View) -> Array:

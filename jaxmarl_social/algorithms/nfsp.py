@@ -21,7 +21,7 @@ from jaxmarl_social.core.arrays import repeat, select, take
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.metrics import Metrics, pooled, rate
 from jaxmarl_social.core.options import leaf, static
-from jaxmarl_social.envs.base import Observation
+from jaxmarl_social.envs.observation import Observation
 
 if TYPE_CHECKING:
     from distrax import Distribution
@@ -125,10 +125,15 @@ class NFSP(QLearner):
 
     def validate(self) -> None:
         super().validate()
+        self._refuse_messages()
         check_capacity(self.reservoir_capacity, self.batch_size, "reservoir_capacity")
         for key, network in [("network", self.network), ("average_network", self.average_network)]:
             if network and network.has_memory:
                 raise ConfigError("NFSP replays single decisions, so it needs a network without memory: mlp.", key)
+
+    @property
+    def store_sizes(self) -> tuple[str, ...]:
+        return ("capacity", "reservoir_capacity")
 
     @property
     def average_policy(self) -> NetworkPolicy:

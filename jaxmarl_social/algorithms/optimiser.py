@@ -15,13 +15,15 @@ def init_optimiser(params: Any) -> optax.OptState:
     return _ADAM.init(params)
 
 
+def clipped(grads: Any, max_norm: float | None) -> Any:
+    return grads if max_norm is None else optax.clip_by_global_norm(max_norm).update(grads, optax.EmptyState())[0]
+
+
 def descend(
     params: Any, grads: Any, state: optax.OptState, lr: ArrayLike, max_grad_norm: float | None = None
 ) -> tuple[Any, optax.OptState]:
     """One step of Adam, after clipping the gradient's global norm."""
-    if max_grad_norm is not None:
-        grads, _ = optax.clip_by_global_norm(max_grad_norm).update(grads, optax.EmptyState())
-    directions, state = _ADAM.update(grads, state)
+    directions, state = _ADAM.update(clipped(grads, max_grad_norm), state)
     return jax.tree.map(lambda weight, direction: weight - lr * direction, params, directions), state
 
 

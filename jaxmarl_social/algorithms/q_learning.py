@@ -9,7 +9,7 @@ import numpy as np
 from jax import Array
 
 from jaxmarl_social.agents.base import Agent
-from jaxmarl_social.agents.encoders import appended, flattened
+from jaxmarl_social.agents.encoders import flattened
 from jaxmarl_social.algorithms.optimiser import init_optimiser
 from jaxmarl_social.algorithms.q_core.exploration import ladder
 from jaxmarl_social.algorithms.q_core.learner import QLearner, Trained
@@ -17,12 +17,13 @@ from jaxmarl_social.algorithms.q_core.mixers import QMIX, VDN
 from jaxmarl_social.algorithms.q_core.windows import Windows, at_times, n_step_windows
 from jaxmarl_social.algorithms.replay import Fifo, Prioritised, as_items
 from jaxmarl_social.algorithms.rollout import Games, Steps, collect, play_metrics, start_games
-from jaxmarl_social.core.arrays import merge_seats, repeat, select, take, take_seats
+from jaxmarl_social.core.arrays import merge_seats, repeat, select, take
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.metrics import Metrics, pooled, rate
 from jaxmarl_social.core.options import leaf, static
-from jaxmarl_social.envs.base import Env, Observation, TimeStep
+from jaxmarl_social.envs.base import Env, TimeStep
+from jaxmarl_social.envs.observation import Observation, appended, seen_by
 from jaxmarl_social.envs.openings import lettered, named_timesteps
 from jaxmarl_social.envs.wrappers import Wrapper
 from jaxmarl_social.envs.wrappers.summed_rewards import SummedRewards
@@ -263,7 +264,7 @@ class QLearning(QLearner):
     def _unroll(self, weights: Weights, memories: tuple, obs: Observation, first: Array) -> tuple[Array, tuple]:
         """Every seat's action values, and each set of weights' memory after every step."""
         results = [
-            self.values.unroll(params, memory, take_seats(obs, seats, first.ndim), first)
+            self.values.unroll(params, memory, seen_by(obs, seats, first.ndim), first)
             for seats, params, memory in zip(self.sharers, weights.seats, memories, strict=True)
         ]
         values, memories = zip(*results, strict=True)

@@ -74,8 +74,8 @@ def composed(name: str, arguments: Arguments) -> dict[str, Any]:
                 raise ConfigError(unknown(kind, choice, known), group)
             chosen[group] = f"+exp@_global_={choice}" if group == "exp" else f"{group}={choice}"
     try:
-        settings = _compose(name, list(chosen.values())[:1], arguments.config_dir)
-        if len(chosen) > 1:
+        settings = _compose(name, [chosen["exp"]] if "exp" in chosen else [], arguments.config_dir)
+        if "algo" in chosen:
             # Merged as Hydra would, the experiment's options could turn the learner back into its own.
             settings["algo"] = _compose(name, [chosen["algo"]], arguments.config_dir)["algo"]
         return OmegaConf.to_container(OmegaConf.create(overridden(settings, values)), resolve=True)  # type: ignore[return-value]

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
@@ -39,6 +40,21 @@ def repeat(tree: T, *shape: int) -> T:
 def short_sum(x: Array) -> Array:
     """`x.sum(-1)` by adding slices, because XLA's CPU reductions are slow over a few entries."""
     return functools.reduce(jnp.add, jnp.unstack(x, axis=-1))
+
+
+def look_up(table: Array | np.ndarray, *indices: Array | np.ndarray) -> Array:
+    """`table[indices]`, for indices that are all in range. XLA compiles this form to a plain load."""
+    flat = indices[0]
+    for size, index in zip(table.shape[1 : len(indices)], indices[1:], strict=True):
+        flat = flat * size + index
+    rows = jnp.asarray(table.reshape(-1, *table.shape[len(indices) :]))
+    return rows.at[flat].get(mode="promise_in_bounds", wrap_negative_indices=False)
+
+
+def ranks(words: Array) -> Array:
+    """Each entry's place in rising order, with no sort. Of random words, that is a uniform permutation."""
+    earlier = np.tri(len(words), k=-1, dtype=bool)
+    return short_sum(jnp.where(earlier, words <= words[:, None], words < words[:, None]).astype(jnp.int32))
 
 
 def take_seats(tree: T, seats: Sequence[int], axis: int = 0) -> T:

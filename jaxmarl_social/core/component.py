@@ -1,5 +1,6 @@
 """The base of games, learners, advantages and networks: an immutable pytree whose fields are its options."""
 
+import copy
 import dataclasses
 import functools
 import typing
@@ -82,6 +83,12 @@ class Component:
     @classmethod
     def _options(cls) -> list[dataclasses.Field]:
         return [field for field in dataclasses.fields(cls) if field.init]
+
+    def _with(self, **values: Any) -> Self:
+        """An unchecked copy, which may also differ in its derived fields."""
+        changed = copy.copy(self)
+        changed._set(**values)
+        return changed
 
     def _set(self, **values: Any) -> None:
         for name, value in values.items():

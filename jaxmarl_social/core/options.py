@@ -27,9 +27,9 @@ def leaf(default: Any = dataclasses.MISSING, **bounds: float) -> Any:
     return dataclasses.field(default_factory=lambda: default, metadata={"bounds": bounds})
 
 
-def derived(default: Any = None) -> Any:
-    """A static fact that `validate` works out from the options. It is neither an argument nor saved."""
-    return dataclasses.field(default=default, init=False, metadata={"static": True})
+def derived(default: Any = None, static: bool = True) -> Any:
+    """A fact that is worked out, usually by `validate`. It is neither an argument nor saved."""
+    return dataclasses.field(default=default, init=False, metadata={"static": static})
 
 
 def default_of(field: dataclasses.Field) -> Any:

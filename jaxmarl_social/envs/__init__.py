@@ -54,6 +54,13 @@ def with_options(env: Env, changes: Mapping[str, Any]) -> Env:
     return make(**{**config, **changes, "wrappers": wrappers})
 
 
+def as_judged(env: Env) -> Env:
+    """`env` as trained agents are judged on it by default: under RUSP, selfish and without noise."""
+    if not isinstance(env, Wrapper):
+        return env
+    return env.replace(env=as_judged(env.env), **env.judged_with)
+
+
 def _by_name(wrappers: Any) -> Mapping[str, Any]:
     if isinstance(wrappers, Mapping):
         return wrappers

@@ -1,7 +1,7 @@
 """The contract that every game keeps."""
 
-from collections.abc import Callable
-from typing import Any, ClassVar, NamedTuple
+import functools
+from typing import Any, ClassVar, NamedTuple, Self
 
 import jax
 import jax.numpy as jnp
@@ -12,18 +12,10 @@ from jaxmarl_social.core.arrays import select
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.metrics import Metrics
 from jaxmarl_social.core.options import derived, static
+from jaxmarl_social.envs.observation import Observation
 from jaxmarl_social.envs.registry import GAMES
 from jaxmarl_social.envs.spaces import Discrete, Space
-
-
-class Observation(NamedTuple):
-    """What each seat may see, from its own point of view. Wrappers append to these fields, and never reorder them."""
-
-    vector: Any = None  # [seats, features]
-    image: Any = None  # [seats, rows, columns, planes]
-    others: Any = None  # [seats, seats - 1, features], one row for each other seat
-    entities: Any = None  # [seats, entities, features]
-    links: Any = None  # [seats, seats], who hears whom
+from jaxmarl_social.envs.strategies import Strategy
 
 
 class TimeStep(NamedTuple):
@@ -42,19 +34,6 @@ class TimeStep(NamedTuple):
     @property
     def done(self) -> Array:
         return self.terminated | self.truncated
-
-
-class Strategy(NamedTuple):
-    """A scripted player for one seat, as pure functions of that seat's observation and a float32 memory.
-
-    `choose(obs, memory)` returns weights `[*action shape, choices]` in a discrete game (illegal choices are
-    dropped), and in a continuous one the action, or a pair `(low, high)` to draw it from uniformly.
-    `remember(obs, memory)` runs first on every step. The memory is `[memory_size]` and starts at 0.
-    """
-
-    choose: Callable[[Observation, Array], Any]
-    remember: Callable[[Observation, Array], Array] | None = None
-    memory_size: int = 0
 
 
 class Env(Component):
@@ -79,6 +58,7 @@ class Env(Component):
     num_agents: int = static(2, at_least=1)
     horizon: int = static(at_least=1, below=2**31)
     symmetric: bool = derived(True)
+    ends_at: Any = derived(static=False)
 
     @property
     def action_space(self) -> Space:
@@ -114,11 +94,24 @@ class Env(Component):
         """The game inside any wrappers."""
         return self
 
-    @property
+    def with_game(self, game: "Env") -> "Env":
+        """Another game inside the same wrappers."""
+        return game
+
+    @functools.cached_property
     def observation_space(self) -> Observation:
         """The shape and dtype of each field of one seat's observation."""
         obs = jax.eval_shape(lambda: self.reset(jax.random.key(0))[1].obs)
         return jax.tree.map(lambda field: jax.ShapeDtypeStruct(field.shape[1:], field.dtype), obs)
+
+    @property
+    def time_limit(self) -> Any:
+        """The step that ends this episode: `horizon`, unless a wrapper has drawn another. Never show it to a seat."""
+        return self.horizon if self.ends_at is None else self.ends_at
+
+    def ending_at(self, step: Array) -> Self:
+        """The game for one episode with another time limit, which may be traced."""
+        return self._with(ends_at=step)
 
     def timestep(
         self,
@@ -147,7 +140,7 @@ class Env(Component):
             reward=reward,
             raw_reward=reward,
             terminated=terminated,
-            truncated=(jnp.asarray(t) >= self.horizon) & ~terminated,
+            truncated=(jnp.asarray(t) >= self.time_limit) & ~terminated,
             metrics=metrics or {},
         )
 

@@ -12,9 +12,11 @@ from jax import Array
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.metrics import rate
 from jaxmarl_social.core.options import leaf, static
-from jaxmarl_social.envs.base import Env, Observation, Strategy, TimeStep
+from jaxmarl_social.envs.base import Env, TimeStep
+from jaxmarl_social.envs.observation import Observation
 from jaxmarl_social.envs.solvable import StateTable
 from jaxmarl_social.envs.spaces import Discrete
+from jaxmarl_social.envs.strategies import Strategy
 
 ATTACK, SHIELD, CHARGE = 0, 1, 2
 # One seat's action, with a draw that makes any shield hold (0) or fail (1).

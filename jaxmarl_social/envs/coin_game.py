@@ -9,8 +9,10 @@ from jax import Array
 
 from jaxmarl_social.core.metrics import rate
 from jaxmarl_social.core.options import static
-from jaxmarl_social.envs.base import Env, Observation, Strategy, TimeStep
-from jaxmarl_social.envs.spaces import Discrete
+from jaxmarl_social.envs.base import Env, TimeStep
+from jaxmarl_social.envs.observation import Observation
+from jaxmarl_social.envs.spaces import Discrete, below
+from jaxmarl_social.envs.strategies import Strategy
 
 ABSENT = -1
 # The (row, column) change of each action, by the number of coins.
@@ -56,11 +58,11 @@ class CoinGame(Env):
 
     def reset(self, key: Array) -> tuple[CoinState, TimeStep]:
         words = jax.random.bits(key, (4,))
-        players = _below(words[:2], self.size**2)
+        players = below(words[:2], self.size**2)
         if self.coins == 1:
-            coins = jnp.where(np.arange(2) == _below(words[2], 2), self._free_cell(words[3], players), ABSENT)
+            coins = jnp.where(np.arange(2) == below(words[2], 2), self._free_cell(words[3], players), ABSENT)
         else:
-            coins = _below(words[2:], self.size**2)
+            coins = below(words[2:], self.size**2)
         state = CoinState(players, coins, jnp.int32(0))
         return state, self._show(state, took_own=jnp.zeros(2), took_other=jnp.zeros(2))
 
@@ -74,7 +76,7 @@ class CoinGame(Env):
             kept = jnp.where(taken, ABSENT, state.coins)
             coins = jnp.where(taken[::-1], self._free_cell(words[0], players), kept)
         else:
-            coins = jnp.where(taken, _below(words, self.size**2), state.coins)
+            coins = jnp.where(taken, below(words, self.size**2), state.coins)
         state = CoinState(players, coins, state.t + 1)
         return state, self._show(state, took_own.astype(jnp.float32), took_other.astype(jnp.float32))
 
@@ -97,7 +99,7 @@ class CoinGame(Env):
         """A uniform cell that neither player occupies: draw among the free ones, then skip the occupied."""
         first, last = jnp.minimum(*players), jnp.maximum(*players)
         apart = first != last
-        cell = jnp.where(apart, _below(word, self.size**2 - 2), _below(word, self.size**2 - 1))
+        cell = jnp.where(apart, below(word, self.size**2 - 2), below(word, self.size**2 - 1))
         cell += cell >= first
         return cell + (apart & (cell >= last))
 
@@ -144,8 +146,3 @@ class CoinGame(Env):
             "always_cooperate": Strategy(always_cooperate),
             "always_defect": Strategy(always_defect),
         }
-
-
-def _below(words: Array, count: int) -> Array:
-    """Random uint32 `words` as uniform int32 below `count`."""
-    return jax.lax.rem(words, jnp.uint32(count)).astype(jnp.int32)

@@ -10,8 +10,10 @@ from jax import Array
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.metrics import rate
 from jaxmarl_social.core.options import derived, leaf, static
-from jaxmarl_social.envs.base import Env, Observation, Strategy, TimeStep
+from jaxmarl_social.envs.base import Env, TimeStep
+from jaxmarl_social.envs.observation import Observation
 from jaxmarl_social.envs.spaces import Discrete
+from jaxmarl_social.envs.strategies import Strategy
 
 COOPERATE, DEFECT = 0, 1
 
@@ -34,7 +36,7 @@ class MatrixGame(Env):
     table_shape: tuple[int, int] = derived()
 
     def validate(self) -> None:
-        table = _payoff_table(self.payoffs)
+        table = payoff_table(self.payoffs)
         symmetric = isinstance(table, np.ndarray) and np.array_equal(table[..., 0], table[..., 1].T)
         self._set(payoffs=table, table_shape=table.shape[:2], symmetric=symmetric)
 
@@ -113,7 +115,12 @@ class MatchingPennies(MatrixGame):
     payoffs: Any = leaf((((1, -1), (-1, 1)), ((-1, 1), (1, -1))))
 
 
-def _payoff_table(payoffs: Any) -> Any:
+def is_two_by_two(env: Env) -> bool:
+    """Whether `env`, inside any wrappers, is a matrix game of two actions each, with both of its seats."""
+    return isinstance(env.game, MatrixGame) and env.game.table_shape == (2, 2) and env.num_agents == 2
+
+
+def payoff_table(payoffs: Any) -> Any:
     """`payoffs` as float32 `[rows, columns, 2]`."""
     shapes = "a square table of the row player's payoffs, or a table of [seat 0, seat 1] pairs, at least 2 x 2"
     numpy: Any = jnp if isinstance(payoffs, jax.core.Tracer) else np

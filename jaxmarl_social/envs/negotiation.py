@@ -12,8 +12,10 @@ from jaxmarl_social.core.arrays import select
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.metrics import Metrics, rate
 from jaxmarl_social.core.options import static
-from jaxmarl_social.envs.base import Env, Observation, Strategy, TimeStep
+from jaxmarl_social.envs.base import Env, TimeStep
+from jaxmarl_social.envs.observation import Observation
 from jaxmarl_social.envs.spaces import Box, Discrete, Space
+from jaxmarl_social.envs.strategies import Strategy
 
 ITEMS = 3
 MOST = 5  # the largest claim, and the largest quantity or utility that is drawn

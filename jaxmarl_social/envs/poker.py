@@ -12,10 +12,13 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from jaxmarl_social.core.arrays import look_up
 from jaxmarl_social.core.options import derived, static
-from jaxmarl_social.envs.base import Env, Observation, Strategy, TimeStep
-from jaxmarl_social.envs.solvable import GameTree, look_up
+from jaxmarl_social.envs.base import Env, TimeStep
+from jaxmarl_social.envs.observation import Observation
+from jaxmarl_social.envs.solvable import GameTree
 from jaxmarl_social.envs.spaces import Discrete
+from jaxmarl_social.envs.strategies import Strategy
 
 PASS, BET = 0, 1  # Kuhn
 FOLD, CALL, RAISE = 0, 1, 2  # Leduc

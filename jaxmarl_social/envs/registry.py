@@ -19,6 +19,14 @@ GAMES = Registry(
         "leduc": "envs.poker:Leduc",
         "battle": "envs.battle:Battle",
         "two_step": "envs.two_step:TwoStep",
+        "indirect_reciprocity": "envs.indirect_reciprocity:IndirectReciprocity",
+        "prisoners_buddy": "envs.prisoners_buddy:PrisonersBuddy",
+        "spread": "envs.particles.goals:Spread",
+        "formation": "envs.particles.goals:Formation",
+        "line": "envs.particles.goals:Line",
+        "tag": "envs.particles.tag:Tag",
+        "harvest": "envs.commons.harvest:Harvest",
+        "cleanup": "envs.commons.cleanup:CleanUp",
     },
 )
 
@@ -27,5 +35,8 @@ WRAPPERS = Registry(
     {
         "summed_rewards": "envs.wrappers.summed_rewards:SummedRewards",
         "groups": "envs.wrappers.groups:Groups",
+        "rusp": "envs.wrappers.rusp:RUSP",
+        "random_horizon": "envs.wrappers.random_horizon:RandomHorizon",
+        "scripted_seat": "envs.wrappers.scripted_seat:ScriptedSeat",
     },
 )

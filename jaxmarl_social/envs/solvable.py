@@ -2,11 +2,10 @@
 
 from typing import NamedTuple, Protocol, runtime_checkable
 
-import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jaxmarl_social.envs.base import TimeStep
+from jaxmarl_social.envs.base import Env, TimeStep
 
 
 class GameTree(NamedTuple):
@@ -50,10 +49,5 @@ class MarkovGame(Protocol):
         """The whole game. It may be called inside `jit`."""
 
 
-def look_up(table: Array | np.ndarray, *indices: Array | np.ndarray) -> Array:
-    """`table[indices]`, for indices that are all in range. XLA compiles this form to a plain load."""
-    flat = indices[0]
-    for size, index in zip(table.shape[1 : len(indices)], indices[1:], strict=True):
-        flat = flat * size + index
-    rows = jnp.asarray(table.reshape(-1, *table.shape[len(indices) :]))
-    return rows.at[flat].get(mode="promise_in_bounds", wrap_negative_indices=False)
+def is_solvable(env: Env) -> bool:
+    return isinstance(env, TreeGame | MarkovGame)

@@ -5,6 +5,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from jaxmarl_social.core.component import Component
+from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.options import static
 from jaxmarl_social.core.registry import Registry
 
@@ -26,9 +27,19 @@ class Space(Component):
 
 
 class Discrete(Space):
-    """Each part of the action is an int32 from 0 to `choices - 1`."""
+    """Each part of the action is an int32 from 0 to `choices - 1`.
+
+    Attributes:
+        pointer_after: if set, the action has two parts: one of this many choices, and then a row of `obs.others`.
+            The game masks what either part has too many.
+    """
 
     choices: int = static(at_least=1)
+    pointer_after: int | None = static(None, at_least=1)
+
+    def validate(self) -> None:
+        if self.pointer_after and (self.parts != 2 or self.pointer_after > self.choices):
+            raise ConfigError("needs an action of 2 parts, and cannot exceed `choices`.", "pointer_after")
 
     def sample(self, key: Array, batch: tuple[int, ...] = (), mask: Array | None = None) -> Array:
         shape = (*batch, *self.shape, self.choices)
@@ -55,5 +66,10 @@ def draw(key: Array, weights: Array) -> Array:
     for choice in range(1, weights.shape[-1]):
         sums.append(sums[-1] + weights[..., choice])
     point = jax.random.uniform(key, sums[-1].shape) * sums[-1]
-    passed = (((point >= below) & (below < sums[-1])).astype(jnp.int32) for below in sums[:-1])
+    passed = (((point >= edge) & (edge < sums[-1])).astype(jnp.int32) for edge in sums[:-1])
     return sum(passed, jnp.zeros(point.shape, jnp.int32))
+
+
+def below(words: Array, count: Array | int) -> Array:
+    """Random uint32 `words` as uniform int32 below `count`."""
+    return jax.lax.rem(words, jnp.asarray(count, jnp.uint32)).astype(jnp.int32)

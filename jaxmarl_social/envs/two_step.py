@@ -9,8 +9,10 @@ from jax import Array
 
 from jaxmarl_social.core.metrics import rate
 from jaxmarl_social.core.options import derived, static
-from jaxmarl_social.envs.base import Env, Observation, Strategy, TimeStep
+from jaxmarl_social.envs.base import Env, TimeStep
+from jaxmarl_social.envs.observation import Observation
 from jaxmarl_social.envs.spaces import Discrete
+from jaxmarl_social.envs.strategies import Strategy
 
 A, B = 0, 1
 START, SAFE, RISKY = 0, 1, 2  # the paper's states 1, 2A and 2B

@@ -17,8 +17,9 @@ from jaxmarl_social.core.metrics import Metrics, Rate, as_rates, pooled, prefixe
 from jaxmarl_social.core.options import leaf, static
 from jaxmarl_social.core.registry import Registry
 from jaxmarl_social.envs.base import Env, TimeStep
-from jaxmarl_social.envs.matrix import COOPERATE, MatrixGame
-from jaxmarl_social.evaluation.match import Match, Measure, Visitor
+from jaxmarl_social.envs.matrix import COOPERATE, is_two_by_two
+from jaxmarl_social.evaluation.match import Match
+from jaxmarl_social.evaluation.visits import visits
 
 
 class Evaluator(Component):
@@ -37,6 +38,8 @@ class Evaluator(Component):
             "matrix_policy": "evaluation.evaluators:MatrixPolicy",
             "exploitability": "evaluation.exploitability:Exploitability",
             "win_rate": "evaluation.win_rate:WinRate",
+            "reciprocity": "evaluation.reciprocity:Reciprocity",
+            "team_gain": "evaluation.team_gain:TeamGain",
         },
     )
     default_options: ClassVar[Mapping[str, Any]] = {}
@@ -59,7 +62,7 @@ class Evaluator(Component):
 
 def default_evaluators(env: Env, episodes: int = 128) -> tuple[Evaluator, ...]:
     assert Evaluator.registry is not None
-    names = ("exploitability", "self_play", "scripted", "matrix_policy", "win_rate")
+    names = ("exploitability", "self_play", "scripted", "matrix_policy", "win_rate", "reciprocity", "team_gain")
     kinds: list[Any] = [Evaluator.registry[name] for name in names]
     return tuple(kind(env=env, episodes=episodes, **kind.default_options) for kind in kinds if kind.suits(env))
 
@@ -114,13 +117,13 @@ class VersusScripted(Evaluator):
                 scripted_agent(self.env, name)
 
     def __call__(self, agents: Sequence[Agent], key: Array) -> Metrics:
-        played = _visits(self.env, agents, self.strategies, key, self.episodes)
-        visiting = np.eye(self.env.num_agents)
+        visiting = np.eye(self.env.num_agents, dtype=bool)
+        played = visits(self.env, agents, self.strategies, visiting, key, self.episodes)
         metrics: Metrics = {}
         for index, name in enumerate(self.strategies):
             own = {kind: take(played[kind], index) for kind in ("reward", "return")}
             theirs = jax.tree.map(lambda part: (part * visiting).sum(), own["reward"])
-            own = jax.tree.map(lambda part: (part * (1 - visiting)).sum(0), own)
+            own = jax.tree.map(lambda part: (part * ~visiting).sum(0), own)
             metrics |= prefixed(f"vs_{name}", _with_seats(own) | {"opponent_reward": theirs})
         return metrics
 
@@ -133,7 +136,7 @@ class MatrixPolicy(Evaluator):
 
     @classmethod
     def suits(cls, env: Env) -> bool:
-        return isinstance(env.game, MatrixGame) and env.game.table_shape == (2, 2) and env.num_agents == 2
+        return is_two_by_two(env)
 
     def validate(self) -> None:
         if not self.suits(self.env):
@@ -147,25 +150,9 @@ class MatrixPolicy(Evaluator):
             seen = before.obs.vector[:, : len(names)]
             return {"policy": rate(seen * move.probs[:, COOPERATE, None], seen)}
 
-        played = _visits(self.env, agents, ["random"], key, self.episodes, measure)["policy"]
+        played = visits(self.env, agents, ["random"], np.eye(2, dtype=bool), key, self.episodes, measure)["policy"]
         own = jax.tree.map(lambda part: jnp.stack([part[0, 1, 0], part[0, 0, 1]], axis=1), played)
         return prefixed("policy", _with_seats({name: take(own, state) for state, name in enumerate(names)}))
-
-
-def _visits(
-    env: Env, agents: Sequence[Agent], names: Sequence[str], key: Array, episodes: int, measure: Measure | None = None
-) -> Metrics:
-    """The metrics `[strategies, seat taken, ...]` of matches in which a scripted player takes one seat."""
-    seats, scripted = env.num_agents, scripted_agent(env, names[0])
-    strategies = np.array([scripted_agent(env, name).params.strategy for name in names])
-
-    def play(match: Array) -> Metrics:
-        script = scripted.params._replace(strategy=jnp.asarray(strategies)[match // seats])
-        visitor = Visitor(scripted.replace(params=script), np.arange(seats) == match % seats)
-        return Match(env, agents, visitor).play(jax.random.fold_in(key, match), episodes, measure)
-
-    played = jax.lax.map(play, jnp.arange(len(names) * seats))
-    return jax.tree.map(lambda part: part.reshape(len(names), seats, *part.shape[1:]), played)
 
 
 def _with_seats(metrics: Metrics) -> Metrics:

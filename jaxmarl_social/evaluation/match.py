@@ -10,7 +10,8 @@ from jax import Array
 from jaxmarl_social.agents.base import Agent, Move, initial_memories, sample_move
 from jaxmarl_social.core.arrays import merge_seats, select
 from jaxmarl_social.core.metrics import Metrics, added, pooled, rate
-from jaxmarl_social.envs.base import Env, Observation, TimeStep
+from jaxmarl_social.envs.base import Env, TimeStep
+from jaxmarl_social.envs.observation import Observation
 
 Measure = Callable[[TimeStep, Move, TimeStep], Metrics]
 
@@ -62,7 +63,12 @@ class Match(NamedTuple):
     def advance(self, episode: Episode) -> tuple[Episode, Move]:
         """One step. It does not restart or stop an episode that is over."""
         step_key, *move_keys, key = _next_keys(episode.key, len(self._players) + 2)
-        answers = [agent(own, episode.timestep) for agent, own in zip(self._players, episode.memories, strict=True)]
+        timestep = episode.timestep
+        if self.visitor and (links := timestep.obs.links) is not None:
+            # Both play every seat, and neither may hear the seats that are the other's.
+            apart = self.visitor.seats[:, None] != self.visitor.seats
+            timestep = timestep._replace(obs=timestep.obs._replace(links=links & ~apart))
+        answers = [agent(own, timestep) for agent, own in zip(self._players, episode.memories, strict=True)]
         moves = [sample_move(dist, own) for (dist, _), own in zip(answers, move_keys, strict=True)]
         move = merge_seats(moves[: len(self.agents)], [agent.seats for agent in self.agents])
         if self.visitor:

@@ -9,8 +9,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from jaxmarl_social.core.arrays import look_up
 from jaxmarl_social.envs.base import TimeStep
-from jaxmarl_social.envs.solvable import GameTree, StateTable, TreeGame, look_up
+from jaxmarl_social.envs.solvable import GameTree, StateTable, TreeGame
 
 Policy = Callable[[TimeStep], Array]  # one timestep -> both seats' action probabilities, [2, choices]
 # Backward induction stops early once no value moves by more than this, which is float32 rounding.

@@ -13,7 +13,7 @@ from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.metrics import Metrics, prefixed, rate
 from jaxmarl_social.core.options import static
 from jaxmarl_social.envs.base import Env
-from jaxmarl_social.envs.solvable import MarkovGame, TreeGame
+from jaxmarl_social.envs.solvable import is_solvable
 from jaxmarl_social.evaluation.evaluators import Evaluator
 from jaxmarl_social.evaluation.match import Match, Visitor
 
@@ -30,7 +30,7 @@ class WinRate(Evaluator):
     @classmethod
     def suits(cls, env: Env) -> bool:
         """The solvable games are the duels."""
-        return isinstance(env.game, TreeGame | MarkovGame) and len(env.teams) == 2
+        return is_solvable(env.game) and len(env.teams) == 2
 
     def validate(self) -> None:
         if len(self.env.teams) < 2:

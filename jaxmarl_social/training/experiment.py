@@ -8,10 +8,11 @@ from jaxmarl_social.algorithms.base import Algorithm
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.options import static
-from jaxmarl_social.envs import env_config, make, with_options
+from jaxmarl_social.envs import as_judged, env_config, make, with_options
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.evaluation.evaluators import Evaluator, default_evaluators
-from jaxmarl_social.training.saved import SavedRun, check_game, describe_game, player_source
+from jaxmarl_social.training.fit import check_game, describe_game
+from jaxmarl_social.training.saved import SavedRun, player_source
 from jaxmarl_social.training.schedule import Schedule
 
 
@@ -89,13 +90,15 @@ def build_experiment(settings: Mapping[str, Any]) -> Experiment:
             raise ConfigError("needs the name of a game.")
         env = make(**{str(name): value for name, value in config.env.items()})
     with within("algo"):
-        algorithm, algo = _build_algorithm(config.algo, env, config.updates)
-    if (updates := config.last_update(algorithm.steps_per_update)) != config.updates:
-        algorithm, algo = _build_algorithm(config.algo, env, updates)
+        algorithm, opponent = _build_algorithm(config.algo, env)
+    algorithm = _annealed(algorithm, config)
+    algo = algorithm.to_config(without=["env", "opponent"]) | opponent
     with within("evaluation.env"):
-        evaluation_env = with_options(env, config.evaluation.env)
+        evaluation_env = with_options(as_judged(env), config.evaluation.env)
         if config.evaluation.env:
             check_game(describe_game(env), evaluation_env, "the agent")
+            if evaluation_env.num_agents != env.num_agents:
+                raise ConfigError("must keep the number of seats. To play with another, use the evaluate command.")
     with within("evaluation.evaluators"):
         evaluators = build_evaluators(config.evaluation, evaluation_env)
     init_from = config.init_from and str(Path(config.init_from).expanduser().resolve())
@@ -111,13 +114,18 @@ def build_evaluators(evaluation: Evaluation, env: Env) -> tuple[Evaluator, ...]:
     return tuple(Evaluator.from_config({"episodes": evaluation.episodes, **entry}, env=env) for entry in named)
 
 
-def _build_algorithm(config: dict[str, Any], env: Env, updates: int) -> tuple[Algorithm, dict[str, Any]]:
-    """The algorithm and its resolved config.
+def _annealed(algorithm: Any, config: RunConfig) -> Algorithm:
+    """Annealing lasts as long as the run, unless it names its own length."""
+    updates, given = config.last_update(algorithm.steps_per_update), config.algo.get("anneal")
+    if not getattr(algorithm, "anneal", None) or (isinstance(given, Mapping) and "updates" in given):
+        return algorithm
+    return algorithm.replace(anneal=algorithm.anneal.replace(updates=updates))
 
-    Annealing lasts the run's `updates` unless it names its own. A saved opponent is pinned to one seed and checkpoint.
-    """
-    if isinstance(config.get("anneal"), Mapping):
-        config = config | {"anneal": {"updates": updates, **config["anneal"]}}
+
+def _build_algorithm(config: dict[str, Any], env: Env) -> tuple[Algorithm, dict[str, Any]]:
+    """The algorithm, and what its config says of its opponent: a saved one is pinned to one seed and checkpoint."""
+    if (anneal := config.get("anneal")) is True or isinstance(anneal, Mapping):
+        config = config | {"anneal": {"updates": 1, **({} if anneal is True else anneal)}}
     if "env" in config:
         raise ConfigError("the game is set at the top level, as `env`.", "env")
     opponent, given = config.get("opponent"), {}
@@ -125,10 +133,8 @@ def _build_algorithm(config: dict[str, Any], env: Env, updates: int) -> tuple[Al
         source = opponent is not None and player_source(opponent, env)
         if source and not isinstance(source, str):
             run = SavedRun(source.run, source.checkpoint)
-            run.check_fits(env)
             seed = run.seeds[0] if source.seed is None else source.seed
-            given["opponent"] = run.agent(seed, seat=source.seat)
+            given["opponent"] = run.agent(seed, seat=source.seat, env=env)
             opponent = source.replace(run=str(run.path), seed=seed, checkpoint=run.update).to_config()
     algorithm = Algorithm.from_config(config, env=env, **given)
-    resolved = algorithm.to_config(without=["env", "opponent"])
-    return algorithm, resolved | ({"opponent": opponent} if hasattr(algorithm, "opponent") else {})
+    return algorithm, {"opponent": opponent} if hasattr(algorithm, "opponent") else {}

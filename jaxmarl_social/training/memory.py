@@ -28,7 +28,7 @@ def check_memory(algorithm: Algorithm, state_shapes: Any, seeds: int) -> None:
     rollout = algorithm.steps_per_update * algorithm.env.num_agents * _bytes(algorithm.env.observation_space)
     needed = COPIES * _bytes(state_shapes) + rollout
     if needed > (limit := memory_limit()):
-        sizes = ["num_envs", "rollout_steps"] if rollout > needed / 2 else _stores(algorithm) or ["num_envs"]
+        sizes = ("num_envs", "rollout_steps") if rollout > needed / 2 else algorithm.store_sizes or ("num_envs",)
         raise ConfigError(
             f"{seeds} seeds need about {needed / 1e9:,.1f} GB ({needed / seeds / 1e9:,.2f} GB each), but there is "
             f"only {limit / 1e9:,.1f} GB of memory. Lower {' or '.join(['seeds', *(f'algo.{s}' for s in sizes)])}."
@@ -37,9 +37,3 @@ def check_memory(algorithm: Algorithm, state_shapes: Any, seeds: int) -> None:
 
 def _bytes(shapes: Any) -> int:
     return sum(x.size * x.dtype.itemsize for x in jax.tree.leaves(shapes))
-
-
-def _stores(algorithm: Algorithm) -> list[str]:
-    """The options that size its buffers and pools."""
-    buffers = [name for name in algorithm.option_names() if "capacity" in name]
-    return buffers + (["pool.size"] if getattr(algorithm, "pool", None) else [])

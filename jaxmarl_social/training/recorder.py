@@ -11,10 +11,11 @@ from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.training.checkpoints import Arrays, Checkpoint, filled, named_arrays
 from jaxmarl_social.training.experiment import Retention
 from jaxmarl_social.training.files import FORMAT, write_json
+from jaxmarl_social.training.fit import describe_game
 from jaxmarl_social.training.provenance import provenance
 from jaxmarl_social.training.run_folder import RunFolder
 from jaxmarl_social.training.runner import Job, Observer, Progress, Row
-from jaxmarl_social.training.saved import SavedRun, describe_game, store_agents
+from jaxmarl_social.training.saved import SavedRun, store_agents
 
 
 class Recorder(Observer):

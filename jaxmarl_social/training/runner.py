@@ -15,6 +15,7 @@ from jaxmarl_social.algorithms.base import Algorithm
 from jaxmarl_social.core.arrays import take
 from jaxmarl_social.core.errors import ConfigError, unknown
 from jaxmarl_social.core.metrics import Metrics, added, as_numbers
+from jaxmarl_social.envs import as_judged
 from jaxmarl_social.evaluation.evaluators import Evaluator, default_evaluators
 from jaxmarl_social.training.memory import check_memory
 from jaxmarl_social.training.programs import CURVES, FINAL, Programs
@@ -183,7 +184,7 @@ def train_agents(
 
     `evaluators` default to self-play and the probes that suit the game; with `greedy` they see argmax play.
     """
-    evaluators = default_evaluators(algorithm.env) if evaluators is None else evaluators
+    evaluators = default_evaluators(as_judged(algorithm.env)) if evaluators is None else evaluators
     job, curves = Job(algorithm, Schedule.create(**schedule), evaluators, greedy), _Curves()
     job.run([curves])
     assert job.final is not None

@@ -12,40 +12,11 @@ from jaxmarl_social.core.arrays import take
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError, unknown
 from jaxmarl_social.core.options import static
-from jaxmarl_social.envs import env_config, make, with_options
+from jaxmarl_social.envs import as_judged, make, with_options
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.training.checkpoints import Arrays, Checkpoint, named_arrays
+from jaxmarl_social.training.fit import check_game, describe_game, same_roles, spaces_of
 from jaxmarl_social.training.run_folder import RunFolder
-
-
-def describe_game(env: Env) -> dict[str, Any]:
-    """What an agent depends on, as plain data."""
-    observation = {name: list(x.shape) for name, x in env.observation_space._asdict().items() if x is not None}
-    return {
-        "name": env_config(env)["name"],
-        "version": env.version,
-        "seats": env.num_agents,
-        "observation": observation,
-        "actions": env.action_space.to_config(),
-        "view": {option: getattr(env.game, option) for option in env.game.view_options},
-    }
-
-
-def check_game(trained: Mapping[str, Any], env: Env, player: object) -> None:
-    """Refuse a game with other spaces, another view or other rules than those that `describe_game` gave `trained`."""
-    given = describe_game(env)
-    name = trained["name"]
-    for aspect in ("observation", "actions", *(["view"] if name == given["name"] else [])):
-        if trained[aspect] != given[aspect]:
-            raise ConfigError(
-                f"{player} was trained on {name} with the {aspect} {trained[aspect]}, "
-                f"but this {given['name']} has {given[aspect]}."
-            )
-    if name == given["name"] and trained["version"] != given["version"]:
-        raise ConfigError(
-            f"{player} was trained on version {trained['version']} of the rules of {name}, "
-            f"but these are version {given['version']}."
-        )
 
 
 def store_agents(roles: Mapping[str, Sequence[Agent]]) -> tuple[dict[str, Any], Arrays]:
@@ -87,33 +58,50 @@ class SavedRun:
 
     def env(self) -> Env:
         """The game that the run is judged on: its own, with its overrides for evaluation."""
-        return with_options(make(**self.config["env"]), self.config["evaluation"]["env"])
+        return with_options(as_judged(make(**self.config["env"])), self.config["evaluation"]["env"])
 
     def check_fits(self, env: Env) -> None:
-        check_game(self._manifest["game"], env, self.path)
+        """Refuse a game in which the saved weights cannot play."""
+        for entry in self._manifest["agents"]["agent"]:
+            policy: Any = Policy.from_config(entry["policy"])
+            check_game(self._manifest["game"], env, self.path, policy.network)
 
-    def agents(self, seed: int, role: str = "agent") -> list[Agent]:
-        """The sets of weights that `seed` learned, each in the seats where it was trained."""
+    def agents(self, seed: int, role: str = "agent", env: Env | None = None) -> list[Agent]:
+        """The sets of weights that `seed` learned, each in the seats where it was trained, or their like in `env`."""
         if seed not in self.all_seeds:
             raise ConfigError(f"{self.path} has no seed {seed}; its seeds are {self.all_seeds}.")
         if seed not in self.seeds:
             raise ConfigError(f"seed {seed} of {self.path} turned non-finite.")
         if role not in self._manifest["agents"]:
             raise ConfigError(unknown("role", role, self._manifest["agents"]))
-        params = take(self._params[role], self.all_seeds.index(seed))
+        if env is not None:
+            self.check_fits(env)
+        params, trained = take(self._params[role], self.all_seeds.index(seed)), self._manifest["game"]
+        game = trained if env is None else describe_game(env)
         return [
-            Agent(policy=Policy.from_config(entry["policy"]), seats=entry["seats"], params=params[str(index)])
+            Agent(
+                policy=Policy.from_config(entry["policy"]).fitted_to(*spaces_of(game)),
+                seats=same_roles(entry["seats"], trained, game),
+                params=params[str(index)],
+            )
             for index, entry in enumerate(self._manifest["agents"][role])
         ]
 
     def agent(
-        self, seed: int, seats: Sequence[int] | None = None, role: str = "agent", seat: int | None = None
+        self,
+        seed: int,
+        seats: Sequence[int] | None = None,
+        role: str = "agent",
+        seat: int | None = None,
+        env: Env | None = None,
     ) -> Agent:
         """One agent for `seats`, by default all. With `seat`, the weights that were trained there play them all."""
-        agents = self.agents(seed, role)
+        agents, count = self.agents(seed, role, env), env.num_agents if env else self._manifest["game"]["seats"]
         if seat is not None and not (agents := [agent for agent in agents if seat in agent.seats]):
             raise ConfigError(f"{self.path} trained no weights in seat {seat}.")
-        return seated(agents, range(self._manifest["game"]["seats"]) if seats is None else seats)
+        if not set(seats := range(count) if seats is None else seats) <= set(range(count)):
+            raise ConfigError(f"its game has the seats 0 to {count - 1}, not {list(seats)}.", "seats")
+        return seated(agents, seats)
 
 
 def load_agent(
@@ -123,6 +111,7 @@ def load_agent(
     *,
     checkpoint: int | None = None,
     role: str = "agent",
+    env: Env | None = None,
 ) -> Agent:
     """The agent that a run saved.
 
@@ -131,12 +120,10 @@ def load_agent(
         seats: by default all. Each is played by the weights that were trained in it, or else by the first set.
         checkpoint: an update at which one was kept; by default the newest.
         role: "best_response" opens NFSP's other network.
+        env: the game that it is to play, if that has another number of seats. One that does not fit is refused.
     """
     saved = SavedRun(run, checkpoint)
-    agent = saved.agent(saved.seeds[0] if seed is None else seed, seats, role)
-    if not set(agent.seats) <= set(range(count := saved.checkpoint.manifest["game"]["seats"])):
-        raise ConfigError(f"its game has the seats 0 to {count - 1}, not {list(agent.seats)}.", "seats")
-    return jax.device_put(agent)
+    return jax.device_put(saved.agent(saved.seeds[0] if seed is None else seed, seats, role, env=env))
 
 
 class RunSource(Component):

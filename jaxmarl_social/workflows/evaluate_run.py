@@ -107,7 +107,7 @@ class RunEvaluation:
         seats = [seat for seat in range(self.env.num_agents) if seat not in taken]
         devices = min(jax.local_device_count(), len(self.seeds))
         seeds = np.resize(self.seeds, len(self.seeds) + -len(self.seeds) % devices)
-        agents = [self.run.agent(seed, seats, self.config.role) for seed in seeds.tolist()]
+        agents = [self.run.agent(seed, seats, self.config.role, env=self.env) for seed in seeds.tolist()]
         self._runs = (jax.tree.map(lambda *leaves: np.stack(leaves), *agents), seeds.astype(np.uint32))
         self.samples = not self.greedy and agents[0].policy != agents[0].policy.as_greedy()
         self.separate_weights = len(self.run.agents(self.seeds[0], self.config.role)) > 1 or bool(taken)
@@ -128,15 +128,14 @@ def _fixed_opponent(run: SavedRun, env: Env) -> Agent | None:
     """The player that the run was trained against, in every seat that the run did not learn."""
     if (entry := run.config["algo"].get("opponent")) is None:
         return None
-    learned = {seat for agent in run.agents(run.seeds[0]) for seat in agent.seats}
+    learned = {seat for agent in run.agents(run.seeds[0], env=env) for seat in agent.seats}
     seats = [seat for seat in range(env.num_agents) if seat not in learned]
     try:
         source = player_source(entry, env)
         if isinstance(source, str):
             return scripted_agent(env, source, seats)
         saved = SavedRun(source.run, source.checkpoint)
-        saved.check_fits(env)
-        return saved.agent(saved.seeds[0] if source.seed is None else source.seed, seats, seat=source.seat)
+        return saved.agent(saved.seeds[0] if source.seed is None else source.seed, seats, seat=source.seat, env=env)
     except ConfigError as error:
         warnings.warn(f"the run's fixed opponent cannot play, so the agents take its seats: {error}", stacklevel=2)
         return None

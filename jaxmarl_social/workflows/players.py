@@ -79,10 +79,9 @@ def _members(entry: Any, env: Env, open_run: Opener, greedy: bool | None) -> Ite
         yield source, {"strategy": source}
         return
     run = open_run(source.run, source.checkpoint)
-    run.check_fits(env)
     greedy = run.greedy if greedy is None else greedy
     for seed in finite_seeds(run) if source.seed is None else [source.seed]:
-        agent = run.agent(seed, seat=source.seat)
+        agent = run.agent(seed, seat=source.seat, env=env)
         origin = {"run": str(run.path), "seed": seed, "checkpoint": run.update, "seat": source.seat, "greedy": greedy}
         yield agent.as_greedy() if greedy else agent, origin
 

@@ -13,6 +13,7 @@ from jaxmarl_social.agents.base import Agent
 from jaxmarl_social.algorithms.advantages import Experience
 from jaxmarl_social.algorithms.on_policy.critic import Appraisal
 from jaxmarl_social.algorithms.on_policy.lineup import Block
+from jaxmarl_social.algorithms.on_policy.reward_scaling import RewardScaler
 from jaxmarl_social.algorithms.on_policy.settings import OnPolicySettings
 from jaxmarl_social.algorithms.on_policy.update import Coefficients, Samples, Update, Weights
 from jaxmarl_social.algorithms.on_policy.valuation import Seating, appraise
@@ -28,8 +29,8 @@ from jaxmarl_social.algorithms.rollout import (
 from jaxmarl_social.core.arrays import merge_seats, repeat, select, take, take_seats
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.metrics import Metrics
-from jaxmarl_social.envs.base import Observation
 from jaxmarl_social.envs.contract import random_play
+from jaxmarl_social.envs.observation import Observation, seen_by
 
 
 class Learner(NamedTuple):
@@ -46,6 +47,7 @@ class OnPolicyState(NamedTuple):
     snapshots: Any
     games: Games
     critic_memory: Any  # [games, seats, ...]
+    scaler: RewardScaler | None
     updates: Array
     key: Array
 
@@ -65,7 +67,6 @@ class OnPolicy(OnPolicySettings):
         weights = tuple(self._init_weights(learner, own_key, values) for learner, own_key in enumerate(weight_keys))
         carries = [self.of(i).advantage.initial_carry(self.num_envs, self.env.num_agents) for i in range(len(weights))]
         players = [self._agent(block, weights[block.learner]) for block in self.lineup.blocks]
-        assert self.critic.network is not None
         state = OnPolicyState(
             weights=weights,
             learners=tuple(
@@ -73,7 +74,8 @@ class OnPolicy(OnPolicySettings):
             ),
             snapshots=None,
             games=start_games(self.env, players, games_key, self.num_envs),
-            critic_memory=self.critic.network.initial_memory(self.num_envs, self.env.num_agents),
+            critic_memory=self.critic.initial_memory(self.num_envs, self.env.num_agents),
+            scaler=RewardScaler.start(self.num_envs, self.env.num_agents) if self.normalise_rewards else None,
             updates=jnp.int32(0),
             key=key,
         )
@@ -92,13 +94,14 @@ class OnPolicy(OnPolicySettings):
         players = [seating.player for seating in seatings]
         games, steps = collect(self.env, players, state.games, play_key, self.rollout_steps, self._random_actions())
         appraisal = appraise(self.critic, seatings, state.critic_memory, steps)
-        rollout = _Rollout(seatings, steps, self._experience(steps, appraisal))
+        scaler, reward = state.scaler(steps.after.reward, self.gamma) if state.scaler else (None, steps.after.reward)
+        rollout = _Rollout(seatings, steps, self._experience(steps, reward, appraisal))
 
         results = [self.of(i)._learn(i, state, rollout, own_key) for i, own_key in enumerate(update_keys)]
         weights, learners, losses = zip(*results, strict=True)
         updates = state.updates + 1
         snapshots = self.pool and self.pool.store(state.snapshots, weights, updates)
-        state = OnPolicyState(weights, learners, snapshots, games, take(appraisal.memory, 0), updates, key)
+        state = OnPolicyState(weights, learners, snapshots, games, take(appraisal.memory, 0), scaler, updates, key)
         return state, play_metrics(steps) | _numbered(losses[: len(losses) - self.lineup.fixed])
 
     def agents(self, state: OnPolicyState) -> tuple[Agent, ...]:
@@ -109,6 +112,8 @@ class OnPolicy(OnPolicySettings):
 
     def _values_of_random_play(self, key: Array) -> Array:
         """`[seats]`. Critics start here: errors that all share a sign would mislead a product of advantages."""
+        if self.normalise_rewards:
+            return jnp.zeros(self.env.num_agents)
         played = random_play(self.env, key, self.num_envs, self.rollout_steps)
         stops = jnp.maximum(1 - self.gamma * (1 - played.terminated.mean()), 1 / self.env.horizon / 10)
         return self.reward_scale * played.reward.mean((0, 1)) / stops
@@ -117,7 +122,7 @@ class OnPolicy(OnPolicySettings):
         actor_key, critic_key = jax.random.split(key)
         actor = None if self.lineup.is_fixed(learner) else self.policy.init(actor_key, self.env.observation_space)
         start = take_seats(values, self.lineup.learners[learner]).mean()
-        return Weights(actor, self.critic.init(critic_key, self.env, start))
+        return Weights(actor, self.critic.init(critic_key, self.env, start, has_actor=actor is not None))
 
     def _agent(self, block: Block, weights: Weights) -> Agent:
         if self.lineup.is_fixed(block.learner):
@@ -133,7 +138,8 @@ class OnPolicy(OnPolicySettings):
             if any(block.past):
                 weights = select(np.array(block.past), past[block.learner], repeat(weights, len(block.past)))
             agent = self._agent(block, weights)
-            seatings.append(Seating(position, Population(agent) if any(block.past) else agent, weights.critic))
+            critic = self.critic.whole(weights.critic, weights.actor)
+            seatings.append(Seating(position, Population(agent) if any(block.past) else agent, critic))
         return seatings
 
     def _random_actions(self) -> Array | None:
@@ -148,9 +154,9 @@ class OnPolicy(OnPolicySettings):
         ]
         return merge_seats(per_seat, self.lineup.learners)
 
-    def _experience(self, steps: Steps, appraisal: Appraisal) -> Experience:
+    def _experience(self, steps: Steps, reward: Array, appraisal: Appraisal) -> Experience:
         return Experience(
-            reward=self.reward_scale * steps.after.reward,
+            reward=self.reward_scale * reward,
             value=appraisal.value,
             next_value=appraisal.next_value,
             terminated=steps.after.terminated,
@@ -187,7 +193,7 @@ class OnPolicy(OnPolicySettings):
             critic=take_seats(state.critic_memory, in_order, axis=1),
         )
         update = Update(self.policy, self.critic, self._coefficients(state.updates), self.epochs, self.minibatches)
-        samples = self._samples(rollout.steps, in_order, advantage, targets)
+        samples = self._samples(rollout, in_order, advantage, targets)
         weights, optimisers, losses = update(weights, learner.optimisers, samples, memory, key)
         target = learner.target_critic and optax.incremental_update(
             weights.critic, learner.target_critic, self.critic.target_rate
@@ -212,7 +218,8 @@ class OnPolicy(OnPolicySettings):
             self.critic.baseline_inputs(self.env, steps.before, steps.move.action) if self.critic.sees_actions else None
         )
 
-    def _samples(self, steps: Steps, seats: Sequence[int], advantage: Array, targets: Array) -> Samples:
+    def _samples(self, rollout: _Rollout, seats: Sequence[int], advantage: Array, targets: Array) -> Samples:
+        steps = rollout.steps
         per_seat: dict[str, Any] = {
             "obs": steps.before.obs,
             "action_mask": steps.before.action_mask,
@@ -221,10 +228,11 @@ class OnPolicy(OnPolicySettings):
             "action": steps.move.action,
             "log_prob": steps.move.log_prob,
             "advantage": advantage,
+            "value": rollout.experience.value,
             "current": repeat(self.lineup.current(self.num_envs), self.rollout_steps),
             "active": steps.before.active,
         }
-        return Samples(first=steps.first, target=targets, **take_seats(per_seat, seats, axis=2))
+        return Samples(first=steps.first, target=targets, **seen_by(per_seat, seats, axis=2))
 
     def _coefficients(self, updates: Array) -> Coefficients:
         lr, entropy = self._annealing("lr", updates), self._annealing("entropy", updates)

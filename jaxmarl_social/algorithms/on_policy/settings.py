@@ -52,6 +52,7 @@ class OnPolicySettings(Algorithm):
         random_actions: the chance of a uniformly random action while training. Such steps are trained on like any
             other, with no importance weight, so that states which the policy avoids are still taught.
         reward_scale: multiplies the rewards that are learned from, never those that are reported.
+        normalise_rewards: first divide them by a running estimate of the spread of each seat's returns.
         weights: one set for all seats ("shared"), for each "team", or for each seat ("separate"). "auto" shares
             them if the game is symmetric and there is no `rival`, and otherwise gives each team its own.
         opponent: a scripted strategy's name, or an agent, that plays `opponent_seats` and does not learn.
@@ -74,6 +75,7 @@ class OnPolicySettings(Algorithm):
     anneal: Anneal | None = leaf(None)
     random_actions: float | None = leaf(None, at_least=0, at_most=1)
     reward_scale: float = leaf(1.0, above=0)
+    normalise_rewards: bool = static(False)
     weights: Literal["auto", "shared", "team", "separate"] = static("auto")
     rival: Rival | None = leaf(None)
     pool: Pool | None = static(None)
@@ -83,15 +85,14 @@ class OnPolicySettings(Algorithm):
 
     def validate(self) -> None:
         super().validate()
-        self._set(critic=self.critic.replace(network=self.critic.network or self.network))
+        with within("critic"):
+            self._set(critic=self.critic.beside(self.network, self.env))
         self._seat_opponent()
         alike = self.env.symmetric and self.rival is None
         sharing = ("shared" if alike else "team") if self.weights == "auto" else self.weights
         self._set(lineup=make_lineup(self.env, sharing, self.pool, self.opponent.seats if self.opponent else ()))
         if self.rival and len(self.lineup.learners) - self.lineup.fixed < 2:
             raise ConfigError("needs a second set of weights to apply to: see `weights` and `opponent`.", "rival")
-        with within("critic"):
-            self.critic.check(self.env)
         for key, advantage in [("advantage", self.advantage), ("rival.advantage", self.rival and self.rival.advantage)]:
             if advantage:
                 with within(key):
@@ -101,6 +102,10 @@ class OnPolicySettings(Algorithm):
     @property
     def policy(self) -> NetworkPolicy:
         return NetworkPolicy(network=self.network, action_space=self.env.action_space)
+
+    @property
+    def store_sizes(self) -> tuple[str, ...]:
+        return ("pool.size",) if self.pool else ()
 
     def of(self, learner: int) -> Self:
         """The settings of one set of weights."""
@@ -143,5 +148,3 @@ class OnPolicySettings(Algorithm):
         what, size = ("num_envs", self.num_envs) if recurrent else ("num_envs x rollout_steps", self.steps_per_update)
         if size % self.minibatches:
             raise ConfigError(f"{self.minibatches} does not divide {what}, {size}.", "minibatches")
-        if self.critic.sees_actions and self.critic.kind == "q":
-            raise ConfigError("needs a critic of kind 'v'.", "critic.sees_actions")

@@ -7,11 +7,12 @@ import jax.numpy as jnp
 from jax import Array
 
 from jaxmarl_social.agents.network_policy import NetworkPolicy
-from jaxmarl_social.algorithms.on_policy.critic import Critic
-from jaxmarl_social.algorithms.optimiser import descend
+from jaxmarl_social.agents.networks import Pass
+from jaxmarl_social.algorithms.on_policy.critic import Critic, Inputs
+from jaxmarl_social.algorithms.optimiser import clipped, descend
 from jaxmarl_social.core.arrays import take
 from jaxmarl_social.core.metrics import Metrics, pooled, rate
-from jaxmarl_social.envs.base import Observation
+from jaxmarl_social.envs.observation import Observation
 
 
 class Weights(NamedTuple):
@@ -27,11 +28,12 @@ class Samples(NamedTuple):
     first: Array  # [time, games]
     obs: Observation
     action_mask: Array | None
-    critic_inputs: Observation
+    critic_inputs: Inputs
     baseline_inputs: Observation | None
     action: Array
     log_prob: Array
     advantage: Array
+    value: Array  # before this update
     target: Array  # the critic's
     current: Array  # whether the weights being trained played this seat
     active: Array
@@ -76,11 +78,14 @@ class Update(NamedTuple):
         return weights, optimisers, pooled(metrics)
 
     def loss(self, weights: Weights, samples: Samples, memory: Weights) -> tuple[Array, Metrics]:
-        """The two networks share no weights, so one sum gives each its own gradient."""
-        value_loss = _mean(self._value_losses(weights.critic, samples, memory.critic), samples.current)
-        if weights.actor is None:
+        """One sum gives each network its own gradient, and a shared body both."""
+        passed = weights.actor and self.policy.network.run(
+            weights.actor["network"], memory.actor, samples.obs, samples.first
+        )
+        value_loss = _mean(self._value_losses(weights.critic, samples, memory.critic, passed), samples.current)
+        if passed is None:
             return value_loss, {"value_loss": rate(value_loss)}
-        dist = self.policy.replay(weights.actor, memory.actor, samples.obs, samples.action_mask, samples.first)
+        dist = self.policy.distribution(weights.actor, passed.outputs, samples.action_mask)
         log_ratio = dist.log_prob(samples.action) - samples.log_prob
         counted = samples.current & samples.active
         policy_loss = -_mean(surrogate(log_ratio, samples.advantage, self.coefficients.clip), counted)
@@ -88,19 +93,22 @@ class Update(NamedTuple):
         kl = _mean(jnp.expm1(log_ratio) - log_ratio, counted)
         metrics = {"policy_loss": policy_loss, "value_loss": value_loss, "entropy": entropy, "kl": kl}
         penalty = self.coefficients.overshoot * _mean(self.policy.overshoot(dist), counted)
-        return policy_loss - self.coefficients.entropy * entropy + penalty + value_loss, jax.tree.map(rate, metrics)
+        loss = policy_loss - self.coefficients.entropy * entropy + penalty + self.critic.weight * value_loss
+        return loss, jax.tree.map(rate, metrics)
 
-    def _value_losses(self, params: Any, samples: Samples, memory: Any) -> Array:
-        error = samples.target - self.critic.predict(
-            params, memory, samples.critic_inputs, samples.first, samples.action
-        )
+    def _value_losses(self, params: Any, samples: Samples, memory: Any, policy_pass: Pass | None) -> Array:
+        outputs = self.critic.unroll(params, memory, samples.critic_inputs, samples.first, policy_pass)[0]
+        prediction = self.critic.prediction(outputs, samples.action)
+        losses = self.critic.loss(prediction, samples.target, samples.value)
         if samples.baseline_inputs is None:
-            return self.critic.loss(error)
-        unexplained = jax.lax.stop_gradient(error) - self.critic.baseline_shift(params, samples.baseline_inputs)
-        return self.critic.loss(error) + self.critic.loss(unexplained)
+            return losses
+        unexplained = jax.lax.stop_gradient(samples.target - prediction)
+        return losses + self.critic.loss(self.critic.baseline_shift(params, samples.baseline_inputs), unexplained)
 
     def _apply(self, weights: Weights, optimisers: Weights, grads: Weights) -> tuple[Weights, Weights]:
         lr, critic_lr, *_, max_grad_norm = self.coefficients
+        if self.critic.shared:  # They are one network, with one norm.
+            grads, max_grad_norm = clipped(grads, max_grad_norm), None
         actor, critic = (
             descend(*network, max_grad_norm)
             for network in zip(weights, grads, optimisers, (lr, critic_lr), strict=True)

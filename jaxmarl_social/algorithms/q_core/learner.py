@@ -20,7 +20,8 @@ from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.metrics import Rate, rate
 from jaxmarl_social.core.options import leaf, static
-from jaxmarl_social.envs.base import Observation, TimeStep
+from jaxmarl_social.envs.base import TimeStep
+from jaxmarl_social.envs.observation import Observation
 from jaxmarl_social.envs.spaces import Discrete
 
 Loss = Callable[[Any], tuple[Array, Any]]  # from parameters to a number and anything else
@@ -78,7 +79,13 @@ class QLearner(Algorithm):
                 f"{type(self).__name__} needs discrete actions, to take the best of their values, but those of "
                 f"{type(self.env.game).__name__} are continuous. Use ppo or maddpg."
             )
+        if self.duelling and self.network.points and self.env.action_space.pointer_after:
+            raise ConfigError("cannot be combined with a network that points at other seats.", "duelling")
         check_capacity(self.capacity, self.batch_size)
+
+    @property
+    def store_sizes(self) -> tuple[str, ...]:
+        return ("capacity",)
 
     @property
     def values(self) -> ActionValues:

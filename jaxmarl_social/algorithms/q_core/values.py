@@ -8,7 +8,7 @@ from jax import Array
 
 from jaxmarl_social.agents.network_policy import NetworkPolicy
 from jaxmarl_social.agents.networks import Network
-from jaxmarl_social.envs.base import Observation
+from jaxmarl_social.envs.observation import Observation
 from jaxmarl_social.envs.spaces import Discrete
 
 

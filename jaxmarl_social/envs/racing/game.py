@@ -9,10 +9,11 @@ from jax import Array
 
 from jaxmarl_social.core.metrics import rate
 from jaxmarl_social.core.options import static
-from jaxmarl_social.envs.base import Env, Strategy, TimeStep
+from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.racing import physics, track, view
 from jaxmarl_social.envs.racing.geometry import norm, wrap
 from jaxmarl_social.envs.spaces import Box
+from jaxmarl_social.envs.strategies import Strategy
 
 START_X, START_SPEED = 62.0, 10.0
 LEADER_CAP, SLIPSTREAM_CAP, SLIPSTREAM_PERIOD = 40.0, 50.0, 8

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jaxmarl_social.envs.base import Observation
+from jaxmarl_social.envs.observation import Observation
 from jaxmarl_social.envs.racing import physics, track
 from jaxmarl_social.envs.racing.geometry import dot, in_frame, norm, unit, wrap
 

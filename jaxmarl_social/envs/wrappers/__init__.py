@@ -1,13 +1,15 @@
 """Games made from other games."""
 
-from typing import Any, ClassVar
+from collections.abc import Mapping
+from typing import Any, ClassVar, Self
 
 from jax import Array
 
 from jaxmarl_social.core.options import derived, leaf
-from jaxmarl_social.envs.base import Env, Strategy, TimeStep
+from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.registry import WRAPPERS
 from jaxmarl_social.envs.spaces import Space
+from jaxmarl_social.envs.strategies import Strategy
 
 
 class Wrapper(Env):
@@ -15,10 +17,12 @@ class Wrapper(Env):
 
     Attributes:
         only_rewards: it changes nothing but what learners are paid, so a tournament can do without it.
+        judged_with: its options when trained agents are judged, unless a run names others.
     """
 
     registry = WRAPPERS
     only_rewards: ClassVar[bool] = False
+    judged_with: ClassVar[Mapping[str, Any]] = {}
 
     env: Any = leaf()
     num_agents: int = derived()
@@ -51,6 +55,12 @@ class Wrapper(Env):
     def openings(self) -> dict[str, list[Any]]:
         same_actions = (self.num_agents, self.action_space) == (self.env.num_agents, self.env.action_space)
         return self.env.openings if same_actions else {}
+
+    def with_game(self, game: Env) -> Env:
+        return self.replace(env=self.env.with_game(game))
+
+    def ending_at(self, step: Array) -> Self:
+        return self._with(env=self.env.ending_at(step))
 
     def reset(self, key: Array) -> tuple[Any, TimeStep]:
         return self.env.reset(key)

@@ -12,8 +12,10 @@ from jaxmarl_social.core.arrays import select
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.metrics import rate
 from jaxmarl_social.core.options import derived, static
-from jaxmarl_social.envs.base import Observation, Strategy, TimeStep
-from jaxmarl_social.envs.spaces import Space
+from jaxmarl_social.envs.base import TimeStep
+from jaxmarl_social.envs.observation import Observation
+from jaxmarl_social.envs.spaces import Discrete, Space
+from jaxmarl_social.envs.strategies import Strategy
 from jaxmarl_social.envs.wrappers import Wrapper
 
 Seats = tuple[int, ...]
@@ -49,6 +51,8 @@ class Groups(Wrapper):
     @property
     def action_space(self) -> Space:
         space = self.env.action_space
+        if isinstance(space, Discrete):
+            space = space.replace(pointer_after=None)  # A group has no rows of `others` to point at.
         return space if self._size == 1 else space.replace(parts=self._size * math.prod(space.shape))
 
     @property

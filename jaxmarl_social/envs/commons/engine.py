@@ -1,0 +1,203 @@
+"""The rules that both commons share: moving, eating, zapping, removal and what a seat sees."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from jaxmarl_social.core.arrays import look_up, ranks
+from jaxmarl_social.core.errors import ConfigError, within
+from jaxmarl_social.core.metrics import Metrics
+from jaxmarl_social.core.options import derived, static
+from jaxmarl_social.envs.base import Env, TimeStep
+from jaxmarl_social.envs.commons import grid
+from jaxmarl_social.envs.commons.layout import FIRST_SPAWN, SHIPPED, SPAWN, Layout, read_map
+from jaxmarl_social.envs.commons.outcomes import Tally, social_outcomes
+from jaxmarl_social.envs.observation import Observation, columns
+from jaxmarl_social.envs.spaces import below
+
+# Planes of the view. Another seat faces away, right, towards or left of the viewer in the four from FACING.
+WALLS, APPLES, SELF, OTHERS, FACING, ZAPS = 0, 1, 2, 3, 4, 8
+USUAL_LENGTH, LONGEST, END_EVERY = 1000, 5000, 100
+
+
+class Players(NamedTuple):
+    """`[seats]` each."""
+
+    cells: Array  # off the map while removed
+    headings: Array  # north, east, south, west
+    cooldowns: Array  # steps until it can zap
+    absences: Array  # steps until it is back
+
+
+class CommonsState(NamedTuple):
+    players: Players
+    apples: Array  # bool [cells]
+    zaps: Array  # bool [cells], lit in the step just taken
+    tally: Tally
+    t: Array
+    river: Any = None  # Clean Up's
+
+
+class Turn(NamedTuple):
+    """What the players' part of a step leaves for a game to go on with."""
+
+    state: CommonsState
+    actions: Array  # a stay for those who were removed
+    lanes: Array  # [seats, 3, 3], the cells that each seat's beam could reach
+    present: Array  # bool [seats], at the start of the step
+    eaten: Array
+    hit: Array
+
+
+class Commons(Env):
+    """Players on a map earn 1 for each apple, and can zap each other off it for a while.
+
+    `obs.image` is bool planes, turned so that the seat faces up, and `obs.vector` its beams' readiness. Both are all
+    zeros while it is removed, when it is not `active`.
+
+    Attributes:
+        horizon: by default 1000, or with `random_end` 5000.
+        map: "full", "small", a text file, or a picture. A file is replaced by its picture, so a run stands without it.
+        random_end: after 1000 steps, every 100th may end the episode.
+        ahead: with `behind` and `side`, how many cells a seat sees in each direction.
+        zap_cooldown: the steps after a zap in which the seat cannot zap.
+        removal: a seat that is hit in step t is back at the end of step t + removal + 1.
+    """
+
+    view_options = ("ahead",)
+    name: ClassVar[str]
+    characters: ClassVar[str]  # of its maps, beside the common ones
+    planes: ClassVar[int]
+    end_chance: ClassVar[float]
+
+    num_agents: int = static(7, at_least=1)
+    horizon: int | None = static(None, at_least=1, below=2**31)  # type: ignore[assignment]
+    map: str = static("full")
+    random_end: bool = static(False)
+    ahead: int = static(9, at_least=3)
+    behind: int = static(1, at_least=1)
+    side: int = static(5, at_least=1)
+    zap_cooldown: int = static(at_least=0, below=2**30)
+    removal: int = static(at_least=0, below=2**30)
+    layout: Layout = derived()
+
+    def validate(self) -> None:
+        with within("map"):
+            layout = read_map(self.name, self.map, self.characters, self.num_agents)
+        picture = self.map if self.map in SHIPPED else "".join(f"{row}\n" for row in layout.rows)
+        horizon = self.horizon or (LONGEST if self.random_end else USUAL_LENGTH)
+        if self.random_end and horizon <= USUAL_LENGTH:
+            raise ConfigError(f"begins after {USUAL_LENGTH} steps, so set horizon={LONGEST} or null.", "random_end")
+        self._set(layout=layout, map=picture, horizon=horizon, symmetric=not layout.where(FIRST_SPAWN).any())
+
+    @property
+    def window(self) -> grid.Window:
+        return grid.Window(self.ahead, self.behind, self.side)
+
+    def first_state(self, key: Array, apples: np.ndarray) -> CommonsState:
+        """The first seats start on the map's first-spawn cells, and the rest on ordinary ones."""
+        layout, seats, words = self.layout, self.num_agents, jax.random.bits(key, (2, self.num_agents))
+        early = np.arange(seats) < layout.where(FIRST_SPAWN).sum()
+        cells, zeros = jnp.full(seats, layout.size, jnp.int32), jnp.zeros(seats, jnp.int32)
+        for character, arriving in [(FIRST_SPAWN, early), (SPAWN, ~early)]:
+            cells = grid.spawn(layout, character, cells, jnp.asarray(arriving), words[0]) if arriving.any() else cells
+        players = Players(cells, below(words[1], 4), zeros, zeros)
+        return CommonsState(
+            players, jnp.asarray(apples), jnp.zeros(layout.size, bool), Tally.start(seats), jnp.int32(0)
+        )
+
+    def take_turn(self, words: Array, state: CommonsState, actions: Array) -> Turn:
+        """Moves and eating, then zaps, then returns to the map. `words` is `[3, seats]`. An unknown action stays."""
+        layout, (cells, headings, cooldowns, absences) = self.layout, state.players
+        present = absences == 0
+        actions = jnp.where(present, actions, grid.STAY)
+        around, wanted = grid.cells_at(layout, cells, headings, np.array(list(grid.STEPS.values()))), cells
+        for way, action in enumerate(grid.STEPS):
+            wanted = jnp.where(actions == action, around[:, way], wanted)
+        cells = grid.move_in_turn(layout, cells, wanted, ranks(words[0]))
+        headings = (headings + (actions == grid.TURN_RIGHT) + 3 * (actions == grid.TURN_LEFT)) & 3
+        apples, eaten = self.eat(state.apples, cells)
+
+        lanes, occupied = grid.cells_at(layout, cells, headings, grid.LANES), self._occupied(cells)
+        firing, cooldowns = fire(actions == grid.ZAP, cooldowns, self.zap_cooldown, present)
+        lit = grid.beam(layout, lanes, firing, grid.at(occupied, lanes))
+        zaps = grid.marked(layout, lanes, lit.astype(jnp.uint8)) > 0
+        hit, back = grid.at(zaps, cells), absences == 1
+
+        cells = grid.spawn(layout, SPAWN, jnp.where(hit, layout.size, cells), back, words[1])
+        absences = jnp.where(hit, self.removal + 1, jnp.maximum(absences - 1, 0))
+        players = Players(cells, jnp.where(back, below(words[2], 4), headings), cooldowns, absences)
+        state = state._replace(players=players, apples=apples, zaps=zaps, t=state.t + 1)
+        return Turn(state, actions, lanes, present, eaten, hit)
+
+    def idle_turn(self, state: CommonsState) -> Turn:
+        """What `show` takes at a reset."""
+        nobody = jnp.zeros(self.num_agents, bool)
+        return Turn(state, nobody, nobody, nobody, nobody.astype(jnp.float32), nobody)
+
+    def eat(self, apples: Array, cells: Array) -> tuple[Array, Array]:
+        """The apples that nobody stands on, and how many each seat eats."""
+        return apples & ~self._occupied(cells), grid.at(apples, cells).astype(jnp.float32)
+
+    def draw(self, key: Array, sites: np.ndarray, extra: int = 0) -> tuple[Array, Array, Array]:
+        """All of a step's random numbers at once: the words of `take_turn`, a uniform number for each cell, of which
+        only those at `sites` differ, and `1 + extra` more words, the first of them for `show`."""
+        count, seats = max(int(sites.sum()), 1), self.num_agents
+        words = jax.lax.optimization_barrier(jax.random.bits(key, (3 * seats + count + 1 + extra,)))
+        turn, own, rest = jnp.split(words, [3 * seats, 3 * seats + count])
+        return turn.reshape(3, seats), look_up(uniform(own), np.maximum(np.cumsum(sites) - 1, 0)), rest
+
+    def show(
+        self,
+        turn: Turn,
+        word: Array,
+        metrics: Callable[[Array], Metrics],
+        planes: dict[int, Array],
+        readiness: list[Array],
+    ) -> tuple[CommonsState, TimeStep]:
+        """The end of a step. `metrics(done)`, `planes` and `readiness` are what the game adds to the common ones."""
+        state = turn.state._replace(tally=turn.state.tally.add(turn.eaten, turn.state.t))
+        players, t = state.players, state.t
+        present = players.absences == 0
+        ready = present[:, None] * columns(readiness_of(players.cooldowns, self.zap_cooldown), *readiness)
+        obs = Observation(ready, self._views(players, {APPLES: state.apples, ZAPS: state.zaps} | planes))
+        ends = self.random_end & (t > USUAL_LENGTH) & (t % END_EVERY == 0) & (uniform(word) < self.end_chance)
+        timestep = self.timestep(obs, t, turn.eaten, terminated=ends, active=present)
+        common = social_outcomes(state.tally, turn.eaten, turn.present, turn.hit, t > 0, timestep.done)
+        return state, timestep._replace(metrics=common | metrics(timestep.done))
+
+    def _occupied(self, cells: Array) -> Array:
+        return grid.marked(self.layout, cells, jnp.ones(len(cells), jnp.uint8)) > 0
+
+    def _views(self, players: Players, planes: dict[int, Array]) -> Array:
+        """Every plane is a bit of one number for each cell, so that each view takes one gather."""
+        headings, places = players.headings.astype(jnp.uint16), self.window.places
+        codes = grid.marked(self.layout, players.cells, (1 << OTHERS) | (1 << FACING << headings))
+        codes = sum((plane.astype(jnp.uint16) << bit for bit, plane in planes.items()), codes)
+        seen = grid.cells_at(self.layout, players.cells, players.headings, places)
+        seen = grid.at(jax.lax.optimization_barrier(codes), seen, outside=1 << WALLS)
+        facing, people = (seen >> FACING) & 15, np.uint16(31 << OTHERS)
+        turned = (((facing << 4 | facing) >> headings[:, None, None]) & 15) << FACING
+        own_cell = (places == 0).all(-1)
+        seen = (seen & ~people) | jnp.where(own_cell, np.uint16(1 << SELF), turned | (seen & (1 << OTHERS)))
+        seen = jax.lax.optimization_barrier(jnp.where(players.absences[:, None, None] == 0, seen, 0))
+        return seen[..., None] & (1 << np.arange(self.planes)).astype(np.uint16) > 0
+
+
+def fire(pressed: Array, cooldowns: Array, cooldown: int, present: Array) -> tuple[Array, Array]:
+    """Who fires, and the next cooldowns, which stand still while a seat is removed."""
+    firing = pressed & (cooldowns == 0)
+    return firing, jnp.where(firing, cooldown, jnp.maximum(cooldowns - present, 0))
+
+
+def readiness_of(cooldowns: Array, cooldown: int) -> Array:
+    return 1 - cooldowns / max(cooldown, 1)
+
+
+def uniform(words: Array) -> Array:
+    """Random uint32 `words` as float32 in [0, 1)."""
+    return (words >> 8).astype(jnp.float32) / 2**24

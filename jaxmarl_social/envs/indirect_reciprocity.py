@@ -1,0 +1,145 @@
+"""The indirect reciprocity game of Baker 2020 (arXiv 2011.05373): two play each round, and everyone watches."""
+
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.metrics import Metrics, rate
+from jaxmarl_social.core.options import leaf, static
+from jaxmarl_social.envs.base import Env, TimeStep
+from jaxmarl_social.envs.matrix import COOPERATE, DEFECT, payoff_table
+from jaxmarl_social.envs.observation import Observation, about_others, columns
+from jaxmarl_social.envs.spaces import Discrete, below
+from jaxmarl_social.envs.strategies import Strategy
+
+NO_ACTION = -1
+
+
+class ReciprocityState(NamedTuple):
+    identities: Array  # [seats, identity_size]
+    playing: Array  # bool [seats], the pair of the next round
+    previous: Array  # [seats], the action in the round just played, or NO_ACTION
+    latest: Array  # [seats], the action in the last round that the seat played, or NO_ACTION
+    t: Array
+
+
+class IndirectReciprocity(Env):
+    """Each round a random pair plays a 2 x 2 game. Bystanders are not `active`, and earn nothing.
+
+        obs.vector  identity, previous action, whether it has just played, whether it plays next
+        obs.others  previous action, whether it plays next, identity
+
+    Attributes:
+        payoffs: a player's, by its own action and then its partner's. Action 0 cooperates.
+        identity_size: the uniform numbers that name each seat for one episode.
+        show_latest: also show each seat's action in the last round that it played, as a last column.
+        hold_out: seat 0 only watches, until it meets the last seat in the final round.
+        last_always_plays: the last seat is in every pair from which it is not barred.
+        last_enters_at: the last seat is barred from the rounds before this one.
+        last_plays_on_entry: it is sure to play that round.
+    """
+
+    num_agents: int = static(3, at_least=2)
+    horizon: int = static(20, at_least=1, below=2**31)
+    payoffs: Any = leaf(((2, -2), (4, 0)))
+    identity_size: int = static(16, at_least=0)
+    show_latest: bool = static(False)
+    hold_out: bool = static(False)
+    last_always_plays: bool = static(False)
+    last_enters_at: int | None = static(None, at_least=0, below=2**31)
+    last_plays_on_entry: bool = static(False)
+
+    def validate(self) -> None:
+        table = payoff_table(self.payoffs)
+        if table.shape != (2, 2, 2) or (isinstance(table, np.ndarray) and (table[..., 0] != table[..., 1].T).any()):
+            raise ConfigError("must be one 2 x 2 table, since either player of a pair faces the same game.", "payoffs")
+        if self.last_plays_on_entry and self.last_enters_at is None:
+            raise ConfigError("needs last_enters_at.", "last_plays_on_entry")
+        barring = [name for name in ("hold_out", "last_enters_at") if getattr(self, name)]
+        if self.num_agents - len(barring) < 2:
+            raise ConfigError(
+                f"with {' and '.join(barring)}, no pair is left to play: it takes {len(barring) + 2} seats.",
+                "num_agents",
+            )
+        singles_out = bool(barring) or self.last_always_plays or self.last_plays_on_entry
+        self._set(payoffs=table[..., 0], symmetric=not singles_out)
+
+    @property
+    def action_space(self) -> Discrete:
+        return Discrete(choices=2)
+
+    def reset(self, key: Array) -> tuple[ReciprocityState, TimeStep]:
+        identity_key, pair_key = jax.random.split(key)
+        t, nothing = jnp.int32(0), jnp.full(self.num_agents, NO_ACTION, jnp.int32)
+        identities = jax.random.uniform(identity_key, (self.num_agents, self.identity_size))
+        state = ReciprocityState(identities, self.draw_pair(pair_key, t), nothing, nothing, t)
+        return state, self.show(state)
+
+    def step(self, key: Array, state: ReciprocityState, actions: Array) -> tuple[ReciprocityState, TimeStep]:
+        """Any action above 0 defects."""
+        previous = jnp.where(state.playing, (jnp.asarray(actions) > COOPERATE).astype(jnp.int32), NO_ACTION)
+        latest, t = jnp.where(state.playing, previous, state.latest), state.t + 1
+        state = ReciprocityState(state.identities, self.draw_pair(key, t), previous, latest, t)
+        return state, self.show(state)
+
+    def draw_pair(self, key: Array, t: Array) -> Array:
+        """Who plays round `t`, bool `[seats]`: a uniform pair among the allowed seats, which are always adjacent."""
+        seats, last, entry = np.arange(self.num_agents), self.num_agents - 1, self.last_enters_at or 0
+        lowest, entered = int(self.hold_out), t >= entry
+        count = last + entered - lowest
+        required = entered & (self.last_always_plays | (self.last_plays_on_entry & (t == entry)))
+        words = jax.random.bits(key, (2,))
+        first = jnp.where(required, last, lowest + below(words[0], count))
+        second = lowest + below(words[1], count - 1)
+        pair = (seats == first) | (seats == second + (second >= first))
+        return jnp.where(self.hold_out & (t == self.time_limit - 1), (seats == 0) | (seats == last), pair)
+
+    def show(self, state: ReciprocityState) -> TimeStep:
+        """The timestep of the step that led to `state`."""
+        identities, playing, previous, latest, t = state
+        played, defected, payoffs = previous != NO_ACTION, previous == DEFECT, jnp.asarray(self.payoffs)
+        betrayed = defected.sum() > defected
+        by_own_action = jnp.where(betrayed[:, None], payoffs[:, DEFECT], payoffs[:, COOPERATE])
+        reward = played * jnp.where(defected, by_own_action[:, DEFECT], by_own_action[:, COOPERATE])
+        extra = [latest] if self.show_latest else []
+        obs = Observation(
+            vector=columns(identities, previous, played, playing, *extra),
+            others=about_others(columns(previous, playing, identities, *extra)),
+        )
+        timestep = self.timestep(obs, t, reward, active=playing)
+        return timestep._replace(metrics=_statistics(played, defected, latest[-1] != NO_ACTION, timestep.done))
+
+    @property
+    def strategies(self) -> dict[str, Strategy]:
+        def remember(obs: Observation, grudges: Array) -> Array:
+            previous, has_played = obs.others[:, 0], obs.vector[self.identity_size + 1] > 0
+            return jnp.where(has_played & (previous != NO_ACTION), previous, grudges)
+
+        def repay(obs: Observation, grudges: Array) -> Array:
+            return jax.nn.one_hot((grudges * obs.others[:, 1] > 0).any().astype(jnp.int32), 2)
+
+        return super().strategies | {
+            "always_cooperate": Strategy(lambda obs, _: jax.nn.one_hot(COOPERATE, 2)),
+            "always_defect": Strategy(lambda obs, _: jax.nn.one_hot(DEFECT, 2)),
+            "tit_for_tat": Strategy(repay, remember, memory_size=self.num_agents - 1),
+        }
+
+
+def _statistics(played: Array, defected: Array, entered: Array, done: Array) -> Metrics:
+    """`entered` tells whether the last seat has played yet, this round included."""
+    metrics = {
+        "defection": rate(defected.sum(), played.sum()),
+        "defections": rate(defected, done),
+        "cooperations": rate(played & ~defected, done),
+    }
+    for name, counted in [
+        ("against_last", played[-1]),
+        ("among_rest", ~played[-1]),
+        ("among_rest_since_entry", ~played[-1] & entered),
+    ]:
+        metrics[f"defection_{name}"] = rate(counted * defected[:-1].sum(), counted * played[:-1].sum())
+    return metrics

@@ -1,0 +1,104 @@
+"""What the particle games share: motion, contacts, identities and links."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.options import leaf, static
+from jaxmarl_social.envs.base import Env
+from jaxmarl_social.envs.spaces import Discrete
+
+TIME_STEP, KEPT_SPEED, THRUST = 0.1, 0.75, 5.0
+STIFFNESS, CONTACT_MARGIN = 100.0, 1e-3
+# Stay, left, right, down, up.
+DIRECTIONS = np.array([(0, 0), (-1, 0), (1, 0), (0, -1), (0, 1)], np.float32)
+
+
+class Bodies(NamedTuple):
+    position: Array  # [seats, 2]
+    velocity: Array
+    intact: Array | None  # bool [seats, seats], the links that have not dropped out; None without dropout
+
+
+class Particles(Env):
+    """Discs of mass 1 that push each other apart, on a plane with no walls.
+
+    `obs.vector` is the one-hot identity, the velocity and the position. `obs.links` joins teammates.
+
+    Attributes:
+        arena_size: discs start within this distance of the origin, in each coordinate.
+        identities: the length of the one-hot identity: 0, or at least the number of seats.
+        link_range: teammates further apart than this are not linked.
+        link_dropout: the chance that one direction of a link fails, which cuts both.
+        link_redraw: the chance, each step, that the failures are drawn anew.
+    """
+
+    num_agents: int = static(3, at_least=1)
+    horizon: int = static(50, at_least=1, below=2**31)
+    arena_size: float = leaf(1.0, above=0)
+    identities: int = static(0, at_least=0)
+    link_range: float | None = leaf(None, at_least=0)
+    link_dropout: float | None = leaf(None, at_least=0, at_most=1)
+    link_redraw: float = leaf(0.1, at_least=0, at_most=1)
+
+    def validate(self) -> None:
+        if 0 < self.identities < self.num_agents:
+            raise ConfigError(
+                f"{self.identities} are too few for {self.num_agents} seats. Weights keep the number that they were "
+                "trained with, so train with as many as the largest team needs, or with 0.",
+                "identities",
+            )
+
+    @property
+    def action_space(self) -> Discrete:
+        return Discrete(choices=len(DIRECTIONS))
+
+    def scatter(self, key: Array) -> Bodies:
+        """At rest, anywhere in the arena."""
+        position = self.arena_size * jax.random.uniform(key, (self.num_agents, 2), minval=-1)
+        return Bodies(position, jnp.zeros_like(position), self._draw_links(jax.random.fold_in(key, 1)))
+
+    def move(self, key: Array, bodies: Bodies, actions: Array, radius: float, thrust: Array | float = THRUST) -> Bodies:
+        """An unknown action is a stay."""
+        push = sum(jnp.where(actions[:, None] == action, way, 0) for action, way in enumerate(DIRECTIONS))
+        velocity = KEPT_SPEED * bodies.velocity + TIME_STEP * (thrust * push + _contacts(bodies.position, radius))
+        intact = bodies.intact
+        if intact is not None:
+            redraw_key, link_key = jax.random.split(key)
+            intact = jnp.where(jax.random.bernoulli(redraw_key, self.link_redraw), self._draw_links(link_key), intact)
+        return Bodies(bodies.position + TIME_STEP * velocity, velocity, intact)
+
+    def own_features(self, bodies: Bodies) -> Array:
+        identities = jnp.eye(self.num_agents, self.identities)
+        return jnp.concatenate([identities, bodies.velocity, bodies.position], -1)
+
+    def links(self, bodies: Bodies) -> Array:
+        """bool `[seats, seats]`. A seat always hears itself."""
+        members = np.array([[seat in team for team in self.teams] for seat in range(self.num_agents)])
+        linked = jnp.asarray(members @ members.T)
+        if self.link_range is not None:
+            linked &= distances(bodies.position, bodies.position) <= self.link_range
+        return linked if bodies.intact is None else linked & (bodies.intact | np.eye(self.num_agents, dtype=bool))
+
+    def _draw_links(self, key: Array) -> Array | None:
+        if self.link_dropout is None:
+            return None
+        failed = jax.random.bernoulli(key, self.link_dropout, (self.num_agents,) * 2)
+        return ~(failed | failed.T)
+
+
+def distances(points: Array, others: Array) -> Array:
+    """`[points, others]`."""
+    return jnp.sqrt(sum((points[:, None, axis] - others[:, axis]) ** 2 for axis in range(2)))
+
+
+def _contacts(position: Array, radius: float) -> Array:
+    """Discs on the same point have no direction to part in, and so feel no force."""
+    gaps = distances(position, position)
+    overlap = CONTACT_MARGIN * jax.nn.softplus((2 * radius - gaps) / CONTACT_MARGIN)
+    strength = jnp.where(gaps > 0, STIFFNESS * overlap / jnp.maximum(gaps, 1e-20), 0)
+    return sum((strength[:, other, None] * (position - position[other]) for other in range(len(position))), 0.0)

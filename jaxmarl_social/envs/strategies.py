@@ -1,0 +1,40 @@
+"""Scripted players, as pure functions beside their games."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jax.numpy as jnp
+from jax import Array
+
+from jaxmarl_social.envs.observation import Observation
+from jaxmarl_social.envs.spaces import Discrete, Space
+
+
+class Strategy(NamedTuple):
+    """A scripted player for one seat, as pure functions of that seat's observation and a float32 memory.
+
+    `choose(obs, memory)` returns weights `[*action shape, choices]` in a discrete game (illegal choices are
+    dropped), and in a continuous one the action, or a pair `(low, high)` to draw it from uniformly.
+    `remember(obs, memory)` runs first on every step. The memory is `[memory_size]` and starts at 0.
+    """
+
+    choose: Callable[[Observation, Array], Any]
+    remember: Callable[[Observation, Array], Array] | None = None
+    memory_size: int = 0
+
+
+def follow(
+    strategy: Strategy, space: Space, obs: Observation, mask: Array | None, memory: Array | None
+) -> tuple[Any, Array | None]:
+    """One seat's weights of the legal choices, or its bounds, and its next memory, which may be longer than needed."""
+    own = jnp.zeros(0) if memory is None else memory[: strategy.memory_size]
+    if strategy.remember and memory is not None:
+        own = strategy.remember(obs, own).astype(jnp.float32)
+        memory = jnp.concatenate([own, memory[strategy.memory_size :]])
+    choice = strategy.choose(obs, own)
+    if isinstance(space, Discrete):
+        # A strategy that wants only illegal actions picks among the legal ones at random.
+        wanted = mask & (choice > 0)
+        return jnp.where(wanted.any(-1, keepdims=True), jnp.where(wanted, choice, 0), mask).astype(jnp.float32), memory
+    bounds = choice if isinstance(choice, tuple) else (choice, choice)
+    return tuple(jnp.broadcast_to(jnp.asarray(bound, jnp.float32), space.shape) for bound in bounds), memory

@@ -1,0 +1,71 @@
+"""Episodes whose end the players cannot foresee."""
+
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.options import static
+from jaxmarl_social.envs.base import TimeStep
+from jaxmarl_social.envs.observation import Observation, appended
+from jaxmarl_social.envs.wrappers import Wrapper
+
+LONGEST = 2**31 - 1
+
+
+class Timed(NamedTuple):
+    inner: Any
+    length: Array
+    t: Array
+
+
+class RandomHorizon(Wrapper):
+    """Replaces the game's time limit by a length that is drawn at each reset, and is a true end.
+
+    Seats also see t, the steps taken. Only critics see t / length, the length and the steps left.
+
+    Attributes:
+        stop_chance: of ending after each step, which gives a geometric length with the mean 1 / stop_chance.
+        between: in its place, the bounds of a uniform length, both included.
+    """
+
+    stop_chance: float | None = static(None, at_least=1e-7, below=1)
+    between: tuple[int, ...] | None = static(None, at_least=1, below=LONGEST)
+
+    def validate(self) -> None:
+        super().validate()
+        if (self.stop_chance is None) == (self.between is None):
+            raise ConfigError("needs exactly one of stop_chance (geometric) and between (uniform); the other is null.")
+        if self.between is not None and (len(self.between) != 2 or self.between[0] > self.between[1]):
+            raise ConfigError(f"must be [shortest, longest], got {list(self.between)}.", "between")
+        self._set(horizon=self.between[1] if self.between else LONGEST)
+
+    def draw_length(self, key: Array) -> Array:
+        if self.between:
+            return jax.random.randint(key, (), self.between[0], self.between[1] + 1)
+        assert self.stop_chance is not None
+        return jnp.maximum(jax.random.geometric(key, self.stop_chance), 1)
+
+    def reset(self, key: Array) -> tuple[Timed, TimeStep]:
+        key, length_key = jax.random.split(key)
+        length = self.draw_length(length_key)
+        inner, timestep = self.env.ending_at(length).reset(key)
+        return self._show(Timed(inner, length, jnp.int32(0)), timestep)
+
+    def step(self, key: Array, state: Timed, actions: Array) -> tuple[Timed, TimeStep]:
+        inner, timestep = self.env.ending_at(state.length).step(key, state.inner, actions)
+        return self._show(Timed(inner, state.length, state.t + 1), timestep)
+
+    def _show(self, state: Timed, timestep: TimeStep) -> tuple[Timed, TimeStep]:
+        def for_all(*features: Array) -> Observation:
+            return Observation(vector=jnp.tile(jnp.array(features, jnp.float32), (self.num_agents, 1)))
+
+        _, length, t = state
+        return state, timestep._replace(
+            obs=appended(timestep.obs, for_all(t)),
+            critic_obs=appended(timestep.critic_obs, for_all(t / length, length, length - t)),
+            terminated=timestep.terminated | (t >= length),
+            truncated=jnp.zeros((), bool),
+        )

@@ -1,0 +1,154 @@
+"""Randomised uncertain social preferences (Baker 2020, arXiv 2011.05373)."""
+
+from collections.abc import Iterator
+from typing import Any, ClassVar, Literal, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from jaxmarl_social.core.arrays import ranks, short_sum
+from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.metrics import rate
+from jaxmarl_social.core.options import static
+from jaxmarl_social.envs.base import TimeStep
+from jaxmarl_social.envs.observation import Observation, about_others, appended, columns, towards_others
+from jaxmarl_social.envs.wrappers import Wrapper
+
+# A row of weights that sums to less has underflowed, and its seat keeps its own reward.
+LEAST_ROW = 1e-30
+
+
+class Relationships(NamedTuple):
+    """What one episode draws."""
+
+    weights: Array  # [seats, seats], symmetric, and 0 across teams
+    levels: Array  # [observer, seats, seats], the standard deviation of each observer's noise on each weight
+    noise: Array  # [observer, seats, seats]
+
+
+class Shared(NamedTuple):
+    inner: Any
+    shares: Array  # [seats, seats], the part of the column's reward that the row learns from
+    seen: Observation
+    hidden: Observation  # for critics only
+
+
+class RUSP(Wrapper):
+    """Each episode puts the seats in random teams that share rewards by random weights, which they see through noise.
+
+    With W the weights, V[k] seat k's noisy view of them and S[k] its noise levels, seat i gets these columns:
+
+        obs.vector         S[i,i,i], V[i,i,i]
+        obs.others         V[i,i,j], S[i,i,j], V[i,j,j], S[i,j,j]
+        critic_obs.vector  W[i,i]
+        critic_obs.others  W[i,j], W[j,j], V[j,j,i], S[j,j,i]
+
+    Attributes:
+        preset: "training" follows the other options. "selfish" overrules them: no sharing, self-weights of 1 and no
+            noise, which is how agents are judged.
+        max_team_size: by default all seats. If it equals `min_team_size`, the seats left over form a smaller team.
+        alpha: with `beta`, the parameters of the weights' Beta distribution.
+        random_self_weight: false fixes each seat's weight on itself at 1.
+        noise: the bounds of the uniform noise levels.
+    """
+
+    judged_with: ClassVar = {"preset": "selfish"}
+
+    preset: Literal["training", "selfish"] = static("training")
+    min_team_size: int = static(1, at_least=1)
+    max_team_size: int | None = static(None, at_least=1)
+    alpha: float = static(1.0, at_least=1e-30)
+    beta: float = static(1.0, at_least=1e-30)
+    random_self_weight: bool = static(True)
+    noise: tuple[float, ...] = static((0.0, 1.0), at_least=0)
+
+    def validate(self) -> None:
+        super().validate()
+        if len(self.noise) != 2 or self.noise[0] > self.noise[1]:
+            raise ConfigError(f"must be [lowest, highest], got {list(self.noise)}.", "noise")
+        if self.max_team_size and self.min_team_size > self.max_team_size:
+            raise ConfigError(f"is {self.min_team_size}, above max_team_size, {self.max_team_size}.", "min_team_size")
+        if not next(self._team_sizes(), None):
+            raise ConfigError(
+                f"{self.num_agents} seats cannot form teams of {self.min_team_size} to {self.max_team_size}."
+            )
+        others = self.env.observation_space.others
+        if self.num_agents < 2 or (others and others.shape[0] != self.num_agents - 1):
+            raise ConfigError("needs at least 2 seats, and all of the game's: list it before scripted_seat.")
+
+    def draw_relationships(self, key: Array) -> Relationships:
+        seats = self.num_agents
+        if self.preset == "selfish":
+            return Relationships(jnp.eye(seats), *jnp.zeros((2, seats, seats, seats)))
+        team_key, weight_key, level_key, noise_key = jax.random.split(key, 4)
+        if self.alpha == self.beta == 1:  # The general sampler rejects in a loop, and takes far longer.
+            weights = jax.random.uniform(weight_key, (seats, seats))
+        else:
+            weights = jax.random.beta(weight_key, self.alpha, self.beta, (seats, seats))
+        team = self._draw_teams(team_key)
+        weights = jnp.where(team[:, None] == team, jnp.where(np.tri(seats, dtype=bool), weights, weights.T), 0)
+        if not self.random_self_weight:
+            weights = jnp.where(np.eye(seats, dtype=bool), 1.0, weights)
+        levels = jax.random.uniform(level_key, (seats,) * 3, jnp.float32, *self.noise)
+        return Relationships(weights, levels, levels * jax.random.normal(noise_key, levels.shape))
+
+    def reset(self, key: Array) -> tuple[Shared, TimeStep]:
+        key, own_key = jax.random.split(key)
+        inner, timestep = self.env.reset(key)
+        return self._show(_sharing(inner, self.draw_relationships(own_key)), timestep, paid=False)
+
+    def step(self, key: Array, state: Shared, actions: Array) -> tuple[Shared, TimeStep]:
+        inner, timestep = self.env.step(key, state.inner, actions)
+        return self._show(state._replace(inner=inner), timestep, paid=True)
+
+    def _show(self, state: Shared, timestep: TimeStep, paid: bool) -> tuple[Shared, TimeStep]:
+        reward = short_sum(state.shares * timestep.reward)
+        return state, timestep._replace(
+            obs=appended(timestep.obs, state.seen),
+            critic_obs=appended(timestep.critic_obs, state.hidden),
+            reward=reward,
+            metrics=timestep.metrics | {"shared_reward": rate(reward.mean(), paid)},
+        )
+
+    def _team_sizes(self) -> Iterator[tuple[int, ...]]:
+        """The equally likely ways to divide the seats."""
+        seats, least = self.num_agents, self.min_team_size
+        if seats < least or least == self.max_team_size:
+            return iter([(least,) * (seats // least) + (seats % least,)])
+        return _partitions(seats, least, self.max_team_size or seats)
+
+    def _draw_teams(self, key: Array) -> Array:
+        """Each seat's team, `[seats]`."""
+        labels = np.array([np.repeat(np.arange(len(sizes)), sizes) for sizes in self._team_sizes()], np.int32)
+        words = jax.random.bits(key, (1 + self.num_agents,))
+        return jnp.asarray(labels)[words[0] % len(labels), ranks(words[1:])]
+
+
+def _partitions(total: int, least: int, most: int) -> Iterator[tuple[int, ...]]:
+    """The ways to write `total` as a sum of falling parts from `least` to `most`."""
+    if total == 0:
+        yield ()
+    for first in range(least, min(most, total) + 1):
+        yield from ((first, *rest) for rest in _partitions(total - first, least, first))
+
+
+def _sharing(inner: Any, drawn: Relationships) -> Shared:
+    weights, seats = drawn.weights, np.arange(len(drawn.weights))
+    totals = short_sum(weights)[:, None]
+    shares = jnp.where(totals > LEAST_ROW, weights / jnp.maximum(totals, LEAST_ROW), jnp.eye(len(seats)))
+    views = (weights + drawn.noise, drawn.levels)
+    own_row = [x[seats, seats] for x in views]  # [i, j] is x[i, i, j]
+    diagonal = [x[:, seats, seats] for x in views]  # [i, j] is x[i, j, j]
+    seen = Observation(
+        vector=columns(own_row[1].diagonal(), own_row[0].diagonal()),
+        others=columns(*map(towards_others, own_row + diagonal)),
+    )
+    hidden = Observation(
+        vector=columns(weights.diagonal()),
+        others=columns(
+            towards_others(weights), about_others(weights.diagonal()), *(towards_others(x.T) for x in own_row)
+        ),
+    )
+    return Shared(inner, shares, seen, hidden)

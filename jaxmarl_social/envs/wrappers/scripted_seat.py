@@ -1,0 +1,66 @@
+"""Makes a scripted player part of the game."""
+
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from jaxmarl_social.core.arrays import take
+from jaxmarl_social.core.errors import ConfigError, unknown
+from jaxmarl_social.core.metrics import rate
+from jaxmarl_social.core.options import static
+from jaxmarl_social.envs.base import TimeStep
+from jaxmarl_social.envs.observation import seen_by
+from jaxmarl_social.envs.spaces import Discrete, draw
+from jaxmarl_social.envs.strategies import follow
+from jaxmarl_social.envs.wrappers import Wrapper
+
+
+class Seated(NamedTuple):
+    inner: Any
+    memory: Array  # the script's
+    action: Array  # that it plays next
+
+
+class ScriptedSeat(Wrapper):
+    """One of the game's strategies plays its last seat, and the other seats remain.
+
+    They still see it, and the game's metrics still count it. The metric `scripted_reward` is what it earns.
+    """
+
+    strategy: str = static()
+
+    def validate(self) -> None:
+        super().validate()
+        if self.strategy not in self.env.strategies:
+            raise ConfigError(unknown("strategy", self.strategy, self.env.strategies), "strategy")
+        if self.env.num_agents < 2:
+            raise ConfigError("would take the game's only seat.")
+        self._set(num_agents=self.env.num_agents - 1)
+
+    @property
+    def teams(self) -> tuple[tuple[int, ...], ...]:
+        return tuple(rest for team in self.env.teams if (rest := tuple(s for s in team if s < self.num_agents)))
+
+    def reset(self, key: Array) -> tuple[Seated, TimeStep]:
+        key, script_key = jax.random.split(key)
+        memory = jnp.zeros(self.env.strategies[self.strategy].memory_size)
+        return self._show(script_key, memory, *self.env.reset(key), paid=False)
+
+    def step(self, key: Array, state: Seated, actions: Array) -> tuple[Seated, TimeStep]:
+        key, script_key = jax.random.split(key)
+        actions = jnp.concatenate([jnp.asarray(actions), state.action[None]])
+        return self._show(script_key, state.memory, *self.env.step(key, state.inner, actions), paid=True)
+
+    def _show(self, key: Array, memory: Any, inner: Any, timestep: TimeStep, paid: bool) -> tuple[Seated, TimeStep]:
+        strategy, space = self.env.strategies[self.strategy], self.action_space
+        choice, memory = follow(strategy, space, *take((timestep.obs, timestep.action_mask), -1), memory)
+        if isinstance(space, Discrete):
+            action = draw(key, choice)
+        else:
+            action = jax.random.uniform(key, space.shape, jnp.float32, *choice)
+        names = ("obs", "critic_obs", "action_mask", "active", "reward", "raw_reward")
+        remaining = seen_by({name: getattr(timestep, name) for name in names}, range(self.num_agents))
+        metrics = timestep.metrics | {"scripted_reward": rate(timestep.raw_reward[-1], paid)}
+        return Seated(inner, memory, action), timestep._replace(**remaining, metrics=metrics)

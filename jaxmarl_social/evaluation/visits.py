@@ -1,0 +1,36 @@
+"""Matches in which scripted players take some of the agents' seats."""
+
+from collections.abc import Sequence
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from jaxmarl_social.agents.base import Agent
+from jaxmarl_social.agents.scripted import scripted_agent
+from jaxmarl_social.core.metrics import Metrics
+from jaxmarl_social.envs.base import Env
+from jaxmarl_social.evaluation.match import Match, Measure, Visitor
+
+
+def visits(
+    env: Env,
+    agents: Sequence[Agent],
+    names: Sequence[str],
+    seatings: np.ndarray,
+    key: Array,
+    episodes: int,
+    measure: Measure | None = None,
+) -> Metrics:
+    """The metrics `[strategies, seatings, ...]`, from one program. `seatings`, bool `[seatings, seats]`, are theirs."""
+    count, scripted = len(seatings), scripted_agent(env, names[0])
+    strategies = np.array([scripted_agent(env, name).params.strategy for name in names])
+
+    def play(match: Array) -> Metrics:
+        script = scripted.params._replace(strategy=jnp.asarray(strategies)[match // count])
+        visitor = Visitor(scripted.replace(params=script), jnp.asarray(seatings)[match % count])
+        return Match(env, agents, visitor).play(jax.random.fold_in(key, match), episodes, measure)
+
+    played = jax.lax.map(play, jnp.arange(len(names) * count))
+    return jax.tree.map(lambda part: part.reshape(len(names), count, *part.shape[1:]), played)

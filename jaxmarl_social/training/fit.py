@@ -1,0 +1,77 @@
+"""Whether saved weights can play a game, and in which seats."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import jax
+import numpy as np
+
+from jaxmarl_social.agents.networks import Network
+from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.envs import env_config
+from jaxmarl_social.envs.base import Env
+from jaxmarl_social.envs.observation import Observation
+from jaxmarl_social.envs.spaces import Discrete, Space
+
+Game = Mapping[str, Any]  # what `describe_game` gives
+
+_FOR_ANY_NUMBER = {"entities": "mpnn with entity_attention=true", "others": "attention"}
+
+
+def describe_game(env: Env) -> dict[str, Any]:
+    """What an agent depends on, as plain data."""
+    observation = {name: list(x.shape) for name, x in env.observation_space._asdict().items() if x is not None}
+    return {
+        "name": env_config(env)["name"],
+        "version": env.version,
+        "seats": env.num_agents,
+        "teams": [list(team) for team in env.teams],
+        "observation": observation,
+        "actions": env.action_space.to_config(),
+        "view": {option: getattr(env.game, option) for option in env.game.view_options},
+    }
+
+
+def spaces_of(game: Game) -> tuple[Observation, Space]:
+    fields = {name: jax.ShapeDtypeStruct(tuple(shape), np.float32) for name, shape in game["observation"].items()}
+    return Observation(**fields), Space.from_config(game["actions"])
+
+
+def check_game(trained: Game, env: Env, player: object, network: Network | None = None) -> None:
+    """Refuse a game with other spaces, another view or other rules. The sizes that `network` ignores may differ."""
+    given, name = describe_game(env), trained["name"]
+    was, now = (_what_weights_need(game, network) for game in (trained, given))
+    for aspect in ("observation", "actions", *(["view"] if name == given["name"] else [])):
+        if was[aspect] != now[aspect]:
+            raise ConfigError(
+                f"{player} was trained on {name} with the {aspect} {trained[aspect]}, "
+                f"but this {given['name']} has {given[aspect]}.{_advice(was['observation'], now['observation'])}"
+            )
+    if name == given["name"] and trained["version"] != given["version"]:
+        raise ConfigError(
+            f"{player} was trained on version {trained['version']} of the rules of {name}, "
+            f"but these are version {given['version']}."
+        )
+
+
+def same_roles(seats: Sequence[int], trained: Game, game: Game) -> Sequence[int]:
+    """The seats of `game` for weights that were trained in `seats`: those of the same teams, which may have grown."""
+    before, after = trained.get("teams", []), game.get("teams", [])
+    held = [index for index, team in enumerate(before) if set(team) <= set(seats)]
+    if len(before) != len(after) or sum(len(before[index]) for index in held) != len(seats):
+        return seats
+    return sorted(seat for index in held for seat in after[index])
+
+
+def _what_weights_need(game: Game, network: Network | None) -> dict[str, Any]:
+    free, actions = network.any_number_of if network else (), spaces_of(game)[1]
+    shapes = {name: [None, *x[1:]] if name in free else x for name, x in game["observation"].items() if name != "links"}
+    pointer = isinstance(actions, Discrete) and network and network.points and actions.pointer_after
+    return {"observation": shapes, "actions": pointer or actions, "view": game["view"]}
+
+
+def _advice(was: Mapping[str, list], now: Mapping[str, list]) -> str:
+    for field, network in _FOR_ANY_NUMBER.items():
+        if field in was and field in now and was[field][0] != now[field][0]:
+            return f" Its weights depend on the number of {field}; those of the network {network} would not."
+    return ""
