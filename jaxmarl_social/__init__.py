@@ -9,7 +9,9 @@ from typing import Any
 __version__ = "0.1.0"
 
 _MODULES = {
+    "agents.attention": ["Attention"],
     "agents.base": ["Agent"],
+    "agents.mpnn": ["MPNN"],
     "agents.networks": ["GRU", "MLP", "Network"],
     "agents.scripted": ["scripted_agent"],
     "algorithms.advantages": ["Advantage", "Alignment", "CoinAlignment", "Experience", "GAE", "LOQA"],
@@ -22,16 +24,20 @@ _MODULES = {
     "core.errors": ["ConfigError"],
     "core.metrics": ["rate"],
     "core.options": ["leaf", "static"],
+    "core.registry": ["register"],
     "envs": ["list_envs", "make"],
     "envs.base": ["Env", "TimeStep", "auto_reset"],
-    "envs.observation": ["Observation"],
-    "envs.strategies": ["Strategy"],
     "envs.closed_form": ["iterated_returns"],
     "envs.contract": ["check_env"],
+    "envs.observation": ["Observation"],
     "envs.spaces": ["Box", "Discrete"],
+    "envs.strategies": ["Strategy"],
+    "envs.wrappers": ["Wrapper"],
     "evaluation.tournament": ["play_tournament"],
-    "training.runner": ["train_agents"],
+    "interop": ["from_jaxmarl", "to_jaxmarl", "to_pettingzoo"],
+    "training.in_memory": ["train_agents"],
     "training.saved": ["load_agent"],
+    "workflows.audit": ["audit_agents"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 

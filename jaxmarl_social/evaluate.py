@@ -1,40 +1,55 @@
 """Play a saved run: python -m jaxmarl_social.evaluate run=FOLDER [key=value ...]
 
 run=runs/aa                        every finite seed, judged as at the end of training, on fresh episodes
-checkpoint=450                     an earlier checkpoint
+audit=true                         also cross-play, every scripted player and a best response
+gif=episode.gif                    also draw one episode of the first seed
+checkpoint=450 setting=2           an earlier checkpoint; one setting of a sweep
 role=best_response                 another of the networks that the run saved
 greedy=true                        take the likeliest action in place of sampling
 episodes=4096 seed=1               how many episodes each seed plays, and which
-env.horizon=100 env=stag_hunt      changed options, or another game with the same spaces
+env.horizon=100 env.num_agents=7   changed options, or another game, in which the weights can play
 'evaluators=[exploitability]'      what to measure
 out=results.json                   a new file, or a folder; by default the next number in RUN/evaluations/
+--plugin FILE                      first run a file that registers your own classes
 """
 
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from jaxmarl_social.cli.arguments import overridden, parse
-from jaxmarl_social.cli.process import run_command, set_up_jax
+from jaxmarl_social.cli.arguments import parse
+from jaxmarl_social.cli.process import run_command
+from jaxmarl_social.core.errors import ConfigError, within
+from jaxmarl_social.core.settings import overridden
 
 
 def help_text() -> str:
-    from jaxmarl_social.evaluation.evaluators import Evaluator
+    from jaxmarl_social.core.built_in import EVALUATORS
 
-    assert Evaluator.registry is not None
-    return f"{__doc__}\nEvaluators: {', '.join(Evaluator.registry.names())}"
+    return f"{__doc__}\nEvaluators: {', '.join(EVALUATORS.names())}"
 
 
 def main(argv: Sequence[str]) -> int:
+    from jaxmarl_social.cli.hardware import Hardware
     from jaxmarl_social.cli.progress import make_console
-    from jaxmarl_social.reporting.tables import metrics_table
-    from jaxmarl_social.workflows.evaluate_run import EvaluateConfig, ResultFiles, RunEvaluation
+    from jaxmarl_social.reporting.animation import check_drawable, episode_gif
+    from jaxmarl_social.reporting.tables import audit_verdict, metrics_table
+    from jaxmarl_social.training.files import write_atomically
+    from jaxmarl_social.workflows.evaluate_run import EvaluateConfig, RunEvaluation
+    from jaxmarl_social.workflows.result_files import ResultFiles, new_file
 
     settings = overridden({}, parse(argv).values)
-    set_up_jax(settings.pop("cache_dir", True))
+    hardware = Hardware.taken_from(settings)
+    if hardware.distributed:
+        raise ConfigError("evaluate runs on one host.", "distributed")
+    hardware.set_up()
     config, console = EvaluateConfig.from_config(settings), make_console()
     evaluation = RunEvaluation(config)
-    run = evaluation.run
+    run, env = evaluation.run, evaluation.env
+    with within("gif"):
+        if config.gif:
+            check_drawable(env)
+        gif = new_file(config.gif, ".gif") if isinstance(config.gif, str) else None
     files = ResultFiles(config.out or Path(run.path, "evaluations"))
     console.print(
         f"Evaluating {len(evaluation.seeds)} seeds of {run.path} at update {run.update}, "
@@ -42,8 +57,16 @@ def main(argv: Sequence[str]) -> int:
     )
     results = evaluation.results()
     path = files.write(results)
-    console.print(metrics_table(results["final"], evaluation.separate_weights or not evaluation.env.symmetric))
+    console.print(metrics_table(results["final"], evaluation.separate_weights or not env.symmetric))
+    if audit := results["audit"]:
+        console.print("Audit: returns for one episode and seat")
+        console.print(metrics_table(audit["final"], in_order=True))
+        console.print(audit_verdict(audit))
     console.print(f"Saved in {path}")
+    if config.gif:
+        gif, players = gif or path.with_suffix(".gif"), evaluation.line_up(evaluation.seeds[0])
+        write_atomically(gif, episode_gif(env, players, config.seed, config.gif_steps))
+        console.print(f"Drew an episode of seed {evaluation.seeds[0]} in {gif}")
     return 0
 
 

@@ -2,10 +2,13 @@
 
   'players={aa:runs/aa,ppo:runs/ppo,ad:always_defect}' out=runs/league
 
+With more than two seats, every mix of two members plays, and the picture is a Schelling diagram.
+
 A player is one of:
   runs/aa                            every finite seed of a run
   runs/aa/checkpoints/450            the same at a kept checkpoint
   {run:runs/aa,seed:3,seat:0}        one seed, or the weights that were trained in one seat
+  runs/sweep                         a sweep: each setting is a group; {run:runs/sweep,setting:2} is one
   always_defect                      a scripted strategy of the game
   [runs/aa1,runs/aa2]                several of these as one group
 
@@ -23,8 +26,9 @@ import sys
 import time
 from collections.abc import Sequence
 
-from jaxmarl_social.cli.arguments import overridden, parse
-from jaxmarl_social.cli.process import run_command, set_up_jax
+from jaxmarl_social.cli.arguments import parse
+from jaxmarl_social.cli.process import run_command
+from jaxmarl_social.core.settings import overridden
 
 
 def help_text() -> str:
@@ -32,28 +36,38 @@ def help_text() -> str:
 
 
 def main(argv: Sequence[str]) -> int:
+    from jaxmarl_social.cli.hardware import Hardware
     from jaxmarl_social.cli.progress import make_console
     from jaxmarl_social.cli.share_bar import share_bar
+    from jaxmarl_social.core.hosts import is_writer
     from jaxmarl_social.envs import env_config
-    from jaxmarl_social.evaluation.tournament import pairings
+    from jaxmarl_social.evaluation.tournament import fixtures
     from jaxmarl_social.reporting.league import group_table, ranking_table, score_title
+    from jaxmarl_social.reporting.schelling import schelling_table
     from jaxmarl_social.reporting.tournament_folder import TournamentConfig, TournamentFolder
     from jaxmarl_social.workflows.players import open_players
 
     settings = overridden({}, parse(argv).values)
-    set_up_jax(settings.pop("cache_dir", True))
-    config, console = TournamentConfig.from_config(settings), make_console()
+    hardware = Hardware.taken_from(settings)
+    hardware.set_up()
+    config, console = TournamentConfig.from_config(settings), make_console(quiet=not is_writer())
+    hardware.check_folder_is_named(config.out)
     folder = TournamentFolder(config.out or f"runs/tournament-{time.strftime('%Y%m%d-%H%M%S')}", config)
     entrants = open_players(config.players, config.env, config.greedy)
     sizes = [len(members) for members in entrants.members.values()]
+    draw = fixtures(entrants.env, sizes, config)
     console.print(
-        f"Playing {len(pairings(entrants.env, sizes, config)):,} pairs of {sum(sizes)} members on "
-        f"{env_config(entrants.env)['name']}, {config.episodes:,} episodes each"
+        f"Playing {len(draw.pairs):,} {'pairs' if draw.counts is None else 'mixes'} of {sum(sizes)} members on "
+        f"{env_config(entrants.env)['name']}, {config.episodes + -config.episodes % draw.rotations:,} episodes each"
     )
     with share_bar(console) as on_progress:
-        standings = folder.play(entrants, on_progress)
+        result = folder.play(entrants, on_progress)
+    standings = result.standings(config.score)
     console.print(f"\n{score_title(config.score)}, with 95% intervals over members")
     console.print(group_table(standings))
+    if result.counts is not None and len(sizes) > 1:
+        console.print("What a group earns for each seat, by how many seats it has")
+        console.print(schelling_table(result.schelling(config.score)))
     console.print(ranking_table(standings, entrants.members))
     console.print(f"Saved in {folder.path}")
     return 0

@@ -17,10 +17,11 @@ COOPERATOR, DEFECTOR, TIT_FOR_TAT, MOSTLY_KIND = (1,) * 5, (0,) * 5, (1, 1, 0, 1
 
 
 def random_agent(env, network, seed=0, scale=1.0):
+    network = network.fitted_to(env.observation_space)
     policy, random = NetworkPolicy(network=network, action_space=env.action_space), np.random.default_rng(seed)
     shapes = jax.eval_shape(lambda: policy.init(jax.random.key(0), env.observation_space))
     params = jax.tree.map(lambda x: random.normal(0, scale, x.shape).astype(np.float32), shapes)
-    return js.Agent(policy=policy, seats=(0, 1), params=params)
+    return js.Agent(policy=policy, seats=tuple(range(env.num_agents)), params=params)
 
 
 def memory_one(chances, seats=(0, 1)):

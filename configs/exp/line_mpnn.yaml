@@ -3,5 +3,5 @@
 defaults: [formation_mpnn, _self_]
 
 env: {name: line}
-updates: 1500
-log_every: 100
+updates: 2000
+log_every: 200

@@ -14,6 +14,7 @@ from jaxmarl_social.agents.encoders import flattened
 from jaxmarl_social.agents.layers import convolution, dense, gru
 from jaxmarl_social.core.arrays import repeat, take
 from jaxmarl_social.core.component import Component
+from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.options import static
 from jaxmarl_social.core.registry import Registry
 from jaxmarl_social.envs.observation import Observation, seen_by

@@ -7,23 +7,12 @@ from jax import Array
 
 from jaxmarl_social.agents.base import Agent
 from jaxmarl_social.agents.networks import Network
+from jaxmarl_social.core.built_in import ALGORITHMS
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.metrics import Rate
 from jaxmarl_social.core.options import leaf, static
-from jaxmarl_social.core.registry import Registry
 from jaxmarl_social.envs.base import Env
-
-ALGORITHMS = Registry(
-    "learner",
-    {
-        "on_policy": "algorithms.on_policy.learner:OnPolicy",
-        "lola": "algorithms.lola:LOLA",
-        "nfsp": "algorithms.nfsp:NFSP",
-        "q_learning": "algorithms.q_learning:QLearning",
-        "maddpg": "algorithms.maddpg:MADDPG",
-    },
-)
 
 
 class Algorithm(Component):

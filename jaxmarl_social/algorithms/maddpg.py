@@ -71,7 +71,7 @@ class MADDPG(Algorithm):
 
     Attributes:
         network: of the actors.
-        critic_network: by default the same.
+        critic_network: by default the same, if that is an mlp.
         weights: one actor and critic for all seats ("shared"), for each "team", or for each seat ("separate", as in
             the paper). "auto" shares them if the game is symmetric, and otherwise gives each team its own.
         play: how a Gumbel-softmax vector becomes a discrete action while training. Its "argmax" is an exact sample of
@@ -108,7 +108,8 @@ class MADDPG(Algorithm):
         super().validate()
         check_capacity(self.capacity, self.batch_size)
         # Critics read one joint vector, which only a plain network can.
-        self._set(critic_network=self.critic_network or (self.network.replace(conv=()) if isinstance(self.network, MLP) else MLP()))
+        plain = self.network.replace(conv=()) if isinstance(self.network, MLP) else MLP()
+        self._set(critic_network=self.critic_network or plain)
         with within("critic_network"):
             assert self.critic_network is not None
             self.critic_network.fitted_to(Observation(vector=jax.ShapeDtypeStruct((1,), jnp.float32)))

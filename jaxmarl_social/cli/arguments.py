@@ -1,7 +1,8 @@
 """From `key=value` arguments, in Hydra's grammar, to plain settings."""
 
-import copy
-from collections.abc import Mapping, Sequence
+import itertools
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,50 +13,74 @@ from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from jaxmarl_social.cli.plugins import load_plugin
+from jaxmarl_social.core.built_in import ALGORITHMS
 from jaxmarl_social.core.errors import ConfigError, unknown
+from jaxmarl_social.core.settings import overridden
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the configs inside the package; a checkout has them beside it.
 CONFIGS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
-GROUPS = {"exp": "experiment", "algo": "learner"}
+GROUPS = {"exp": "experiment", "algo": "learner", "preset": "preset"}
 # Taken as typed, so that `out=2024` or `run=my runs/a=1` is a path.
-_PATHS = ("out", "resume", "init_from", "run", "cache_dir")
+_PATHS = ("out", "resume", "init_from", "run", "cache_dir", "gif")
+_MULTIRUN = {"--multirun", "-m"}
+
+
+class Alternatives(tuple):
+    """The values of one key in a --multirun."""
 
 
 class Arguments(NamedTuple):
     values: dict[str, Any]  # by dotted key, in the order given
     config_dir: Path | None  # a user's own `exp/` and `algo/` files
 
+    def each_job(self) -> Iterator[tuple[str, "Arguments"]]:
+        """Every combination of the alternatives, with a name for its folder; that is empty if there are none."""
+        axes = {key: value for key, value in self.values.items() if isinstance(value, Alternatives)}
+        for combination in itertools.product(*axes.values()):
+            chosen = dict(zip(axes, combination, strict=True))
+            name = re.sub(r"[^\w.,=+-]+", "_", ",".join(f"{key}={value}" for key, value in chosen.items()))
+            yield name, self._replace(values=self.values | chosen)
 
-def parse(argv: Sequence[str]) -> Arguments:
+
+def parse(argv: Sequence[str], multirun: bool = False) -> Arguments:
+    """Also runs each `--plugin`. With `multirun`, the command takes that flag."""
     values: dict[str, Any] = {}
-    config_dir, words = None, iter(argv)
+    config_dir, several = None, multirun and bool(_MULTIRUN & set(argv))
+    words = (word for word in argv if not (several and word in _MULTIRUN))
     for word in words:
         key, equals, text = word.partition("=")
         if key in ("--config-dir", "-cd"):
             config_dir = Path(text if equals else next(words, "")).expanduser().resolve()
             if not config_dir.is_dir():
                 raise ConfigError(f"there is no folder {config_dir}.", "--config-dir")
+        elif key == "--plugin":
+            load_plugin(text if equals else next(words, ""))
         elif key.startswith("-") or not (equals or key.startswith("~")):
             raise ConfigError(f"cannot read '{word}': arguments look like key=value. See --help.")
-        elif key.lstrip("+") in _PATHS and text not in ("null", ""):
+        elif key.lstrip("+") in _PATHS and text not in ("null", "", "true"):
             values[key.lstrip("+")] = text.strip("'\"")
         else:
             name, value = _override(word)
+            if isinstance(value, Alternatives) and not several:
+                raise ConfigError(f"takes one value. Write a list as [a,b]{', or add --multirun' * multirun}.", name)
             values.pop(name, None)
             values[name] = value
     return Arguments(values, config_dir)
 
 
 def _override(word: str) -> tuple[str, Any]:
+    parser = OverridesParser.create()
     try:
-        (override,) = OverridesParser.create().parse_overrides([word])
+        (override,) = parser.parse_overrides([word])
+        if not override.is_sweep_override():
+            return override.key_or_group, None if override.is_delete() else override.value()
+        texts = dict.fromkeys(override.sweep_string_iterator())
+        return override.key_or_group, Alternatives(parser.parse_override(f"key={text}").value() for text in texts)
     except HydraException:
         hint = "Write the path without ~." if "~" in word[1:] else "Quote lists and mappings, as in 'key=[1,2]'."
         raise ConfigError(f"cannot read '{word}'. {hint}") from None
-    if override.is_sweep_override():
-        raise ConfigError("takes one value. Write a list as [a,b].", override.key_or_group)
-    return override.key_or_group, None if override.is_delete() else override.value()
 
 
 def choices(group: str, config_dir: Path | None = None) -> dict[str, Path]:
@@ -67,14 +92,18 @@ def choices(group: str, config_dir: Path | None = None) -> dict[str, Path]:
 def composed(name: str, arguments: Arguments) -> dict[str, Any]:
     """The config `name` with the experiment and learner that `arguments` choose, and then its other values."""
     values, chosen = dict(arguments.values), {}
+    if values.get("algo") in ALGORITHMS.names() and values["algo"] not in choices("algo", arguments.config_dir):
+        values["algo"] = {"name": values["algo"]}  # A learner needs no config file: its defaults serve.
     for group, kind in GROUPS.items():
         if group in values and not isinstance(values[group], Mapping):
             choice, known = values.pop(group), choices(group, arguments.config_dir)
             if not isinstance(choice, str) or choice not in known:
                 raise ConfigError(unknown(kind, choice, known), group)
-            chosen[group] = f"+exp@_global_={choice}" if group == "exp" else f"{group}={choice}"
+            chosen[group] = f"{group}={choice}" if group == "algo" else f"+{group}@_global_={choice}"
     try:
-        settings = _compose(name, [chosen["exp"]] if "exp" in chosen else [], arguments.config_dir)
+        settings = _compose(
+            name, [chosen[group] for group in ("exp", "preset") if group in chosen], arguments.config_dir
+        )
         if "algo" in chosen:
             # Merged as Hydra would, the experiment's options could turn the learner back into its own.
             settings["algo"] = _compose(name, [chosen["algo"]], arguments.config_dir)["algo"]
@@ -89,25 +118,3 @@ def _compose(name: str, overrides: list[str], config_dir: Path | None) -> Any:
     search = [f"hydra.searchpath=['file://{config_dir}']"] if config_dir else []
     with initialize_config_dir(str(CONFIGS), version_base="1.3"):
         return OmegaConf.to_container(compose(name, [*search, *overrides]))
-
-
-def overridden(settings: Mapping[str, Any], values: Mapping[str, Any]) -> dict[str, Any]:
-    """A copy of `settings` with each dotted key of `values` set. Whoever reads the result checks the keys.
-
-    A name stands for `{name: ...}`, so `algo.network=gru algo.network.memory=32` works, in either order.
-    `env=NAME` changes the game and keeps its options.
-    """
-    result = copy.deepcopy(dict(settings))
-    for key, value in sorted(values.items(), key=lambda item: item[0].count(".")):
-        *parents, last = ("env.name" if key == "env" and isinstance(value, str) else key).split(".")
-        node = result
-        for depth, parent in enumerate(parents):
-            child = node.get(parent)
-            if isinstance(child, list) and parent == "wrappers":
-                child = dict.fromkeys(child, True)
-            if not isinstance(child, dict | str | bool | None):
-                raise ConfigError(f"{'.'.join(parents[: depth + 1])} is {child!r}, and has no options.", key)
-            node[parent] = child if isinstance(child, dict) else {"name": child} if isinstance(child, str) else {}
-            node = node[parent]
-        node[last] = value
-    return result

@@ -10,7 +10,7 @@ from jaxmarl_social.evaluation.statistics import estimate
 from jaxmarl_social.reporting.tables import number
 from jaxmarl_social.training.runner import Job, Observer, Row
 
-_WATCHED = ("exploitability", "self_play/reward", "train/reward_0")
+_WATCHED = ("exploitability", "self_play/success", "self_play/reward", "train/reward_0")
 _SECONDS_BETWEEN_LINES = 2.0
 
 
@@ -30,7 +30,7 @@ class ProgressDisplay(Observer):
     def logged(self, job: Job, rows: list[Row]) -> None:
         now, update = time.monotonic(), job.progress.update
         per_second = (update - self._start_update) / (now - self._start_time)
-        steps = per_second * job.algorithm.steps_per_update * len(job.seeds)
+        steps = per_second * job.algorithm.steps_per_update * len(job.runs)
         status = (
             f"{steps:,.0f} steps/s  {datetime.timedelta(seconds=round((job.last_update - update) / per_second))} left"
         )
@@ -47,9 +47,9 @@ class ProgressDisplay(Observer):
             self.bar.stop()
 
 
-def make_console() -> Console:
+def make_console(quiet: bool = False) -> Console:
     """Names and paths are printed as they are. Away from a terminal, nothing is wrapped or cut."""
-    console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+    console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, quiet=quiet)
     if not console.is_terminal:
         console.width = 200
     return console

@@ -73,3 +73,7 @@ def merge_seats(parts: Sequence[T], seats: Sequence[Sequence[int]], axis: int = 
     order = [seat for group in seats for seat in group]
     joined = jax.tree.map(lambda *leaves: jnp.concatenate(leaves, axis), *parts)
     return take_seats(joined, [order.index(seat) for seat in sorted(order)], axis)
+
+
+def size_in_bytes(tree: Any) -> int:
+    return sum(leaf.size * leaf.dtype.itemsize for leaf in jax.tree.leaves(tree))

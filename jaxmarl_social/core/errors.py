@@ -1,8 +1,10 @@
 """The one error for bad input. Commands print it without a traceback."""
 
 import difflib
+import importlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 
 class ConfigError(ValueError):
@@ -29,3 +31,11 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> str:
     nearest = difflib.get_close_matches(str(name), names, n=1, cutoff=0.5)
     hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
     return f"unknown {kind} '{name}'.{hint} Known: {', '.join(names) or 'none'}."
+
+
+def require(module: str, extra: str | None = None) -> Any:
+    """An optional dependency, which the package's `extra` installs; by default the one of the same name."""
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        raise ConfigError(f"is not installed. In the clone, run: pip install '.[{extra or module}]'", module) from None

@@ -1,6 +1,8 @@
 """Names for classes. Saved configs hold these names, never import paths."""
 
 import importlib
+from collections.abc import Callable, Collection
+from typing import Any
 
 from jaxmarl_social.core.errors import ConfigError, unknown
 
@@ -8,13 +10,17 @@ from jaxmarl_social.core.errors import ConfigError, unknown
 class Registry:
     """Maps names to classes. A built-in is given as `"module:Class"` inside this package and imported on first use."""
 
-    def __init__(self, kind: str, built_in: dict[str, str]) -> None:
-        self.kind = kind
+    def __init__(self, kind: str, built_in: dict[str, str], adapters: Collection[str] = ()) -> None:
+        self.kind, self._adapters = kind, adapters
         self._paths = {name: f"jaxmarl_social.{path}" for name, path in built_in.items()}
         self._classes: dict[str, type] = {}
 
     def names(self) -> list[str]:
         return sorted({*self._paths, *self._classes})
+
+    def listed(self) -> list[str]:
+        """Without the adapters, which stand for another library's classes and need it installed."""
+        return [name for name in self.names() if name not in self._adapters]
 
     def register(self, name: str, cls: type) -> None:
         """Make `cls` available in configs as `name`."""
@@ -24,7 +30,7 @@ class Registry:
 
     def __getitem__(self, name: object) -> type:
         if not isinstance(name, str) or name not in self.names():
-            raise ConfigError(unknown(self.kind, name, self.names()))
+            raise ConfigError(f"{unknown(self.kind, name, self.names())} Your own needs --plugin FILE.")
         if name not in self._classes:
             module, attribute = self._paths[name].split(":")
             self._classes[name] = getattr(importlib.import_module(module), attribute)
@@ -35,3 +41,18 @@ class Registry:
             if self._classes.get(name) is cls or self._paths.get(name) == f"{cls.__module__}:{cls.__qualname__}":
                 return name
         raise ConfigError(f"{cls.__name__} is not a registered {self.kind}, so it cannot be saved by name.")
+
+
+def register(name: str) -> Callable[[Any], Any]:
+    """A class decorator: configs and run folders may then call this game, wrapper, network, advantage, learner or
+    evaluator `name`."""
+    if not isinstance(name, str):
+        raise ConfigError('register needs a name, as in @register("my_game").')
+
+    def decorate(cls: Any) -> Any:
+        if not isinstance(getattr(cls, "registry", None), Registry):
+            raise ConfigError(f"{cls!r} is not a game, wrapper, network, advantage, learner or evaluator.")
+        cls.registry.register(name, cls)
+        return cls
+
+    return decorate

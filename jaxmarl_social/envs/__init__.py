@@ -3,15 +3,15 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from jaxmarl_social.core.built_in import GAMES, WRAPPERS
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.envs.base import Env
-from jaxmarl_social.envs.registry import GAMES, WRAPPERS
 from jaxmarl_social.envs.wrappers import Wrapper
 
 
 def list_envs() -> list[str]:
-    """The names that `make` accepts."""
-    return GAMES.names()
+    """The names of the games that `make` builds with no further options."""
+    return GAMES.listed()
 
 
 def make(name: str, wrappers: Mapping[str, Any] | Sequence[str] | None = None, **options: Any) -> Env:
@@ -59,6 +59,14 @@ def as_judged(env: Env) -> Env:
     if not isinstance(env, Wrapper):
         return env
     return env.replace(env=as_judged(env.env), **env.judged_with)
+
+
+def without_reward_wrappers(env: Env) -> Env:
+    """`env` without the wrappers that change only what learners are paid."""
+    if not isinstance(env, Wrapper):
+        return env
+    inner = without_reward_wrappers(env.env)
+    return inner if env.only_rewards else env.replace(env=inner)
 
 
 def _by_name(wrappers: Any) -> Mapping[str, Any]:

@@ -9,11 +9,12 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from jaxmarl_social.core.arrays import select
+from jaxmarl_social.core.built_in import GAMES
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.metrics import Metrics
 from jaxmarl_social.core.options import derived, static
+from jaxmarl_social.envs.canvas import Canvas
 from jaxmarl_social.envs.observation import Observation
-from jaxmarl_social.envs.registry import GAMES
 from jaxmarl_social.envs.spaces import Discrete, Space
 from jaxmarl_social.envs.strategies import Strategy
 
@@ -88,6 +89,14 @@ class Env(Component):
     def openings(self) -> dict[str, list[Any]]:
         """States whose learned values are worth printing, each as the joint actions that lead to it from a reset."""
         return {}
+
+    def draw(self, state: Any, canvas: Canvas) -> None:
+        """Draw a state of NumPy arrays. A game that does not override this has no pictures."""
+        raise NotImplementedError
+
+    @property
+    def can_draw(self) -> bool:
+        return type(self.game).draw is not Env.draw
 
     @property
     def game(self) -> "Env":

@@ -10,6 +10,7 @@ from jax import Array
 from jaxmarl_social.core.metrics import rate
 from jaxmarl_social.core.options import static
 from jaxmarl_social.envs.base import Env, TimeStep
+from jaxmarl_social.envs.canvas import FAINT, Canvas, seat_colour
 from jaxmarl_social.envs.observation import Observation
 from jaxmarl_social.envs.spaces import Discrete, below
 from jaxmarl_social.envs.strategies import Strategy
@@ -79,6 +80,20 @@ class CoinGame(Env):
             coins = jnp.where(taken, below(words, self.size**2), state.coins)
         state = CoinState(players, coins, state.t + 1)
         return state, self._show(state, took_own.astype(jnp.float32), took_other.astype(jnp.float32))
+
+    def draw(self, state: CoinState, canvas: Canvas) -> None:
+        """Players are discs, and coins are rings in their owner's colour."""
+
+        def centre(cell: int, shift: float = 0.0) -> tuple[float, float]:
+            return cell % self.size + 0.5 + shift, self.size - cell // self.size - 0.5
+
+        canvas.frame(0, self.size, 0, self.size)
+        for cell in range(self.size**2):
+            canvas.box(centre(cell), (0.96, 0.96), FAINT)
+        for seat, (player, coin) in enumerate(zip(state.players.tolist(), state.coins.tolist(), strict=True)):
+            canvas.disc(centre(player, 0.36 * seat - 0.18), 0.27, seat_colour(seat))
+            if coin != ABSENT:
+                canvas.disc(centre(coin), 0.14 + 0.05 * seat, seat_colour(seat), hollow=True)
 
     def _moved(self, cells: Array, actions: Array) -> Array:
         moves = list(enumerate(MOVES[self.coins].tolist()))

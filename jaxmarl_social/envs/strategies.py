@@ -24,7 +24,7 @@ class Strategy(NamedTuple):
 
 
 def follow(
-    strategy: Strategy, space: Space, obs: Observation, mask: Array | None, memory: Array | None
+    strategy: Strategy, space: Space, obs: Observation, mask: Any, memory: Array | None
 ) -> tuple[Any, Array | None]:
     """One seat's weights of the legal choices, or its bounds, and its next memory, which may be longer than needed."""
     own = jnp.zeros(0) if memory is None else memory[: strategy.memory_size]

@@ -1,4 +1,4 @@
-"""Spreading independent pieces of work over the local devices."""
+"""Spreading independent pieces of work over the devices of every host."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,9 +8,25 @@ import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 
+def devices_for(items: int) -> int:
+    """How many devices share that many items. With several hosts all do, since every process must take part."""
+    return jax.device_count() if jax.process_count() > 1 else min(jax.device_count(), items)
+
+
 def split_over(devices: int) -> NamedSharding:
-    """A leading axis in equal parts, one on each of the first `devices` local devices."""
-    return NamedSharding(Mesh(np.array(jax.local_devices()[:devices]), ("items",)), PartitionSpec("items"))
+    """A leading axis in equal parts, one on each of the first `devices` devices."""
+    return NamedSharding(Mesh(np.array(jax.devices()[:devices]), ("items",)), PartitionSpec("items"))
+
+
+def spread(x: np.ndarray, sharding: NamedSharding) -> jax.Array:
+    """Every process holds all of `x`, and gives its own devices their parts."""
+    return jax.make_array_from_callback(x.shape, sharding, lambda index: x[index])
+
+
+def everywhere(tree: Any, split: NamedSharding) -> Any:
+    """A copy of `tree` on each device of `split`."""
+    whole = NamedSharding(split.mesh, PartitionSpec())
+    return jax.tree.map(lambda leaf: spread(np.asarray(leaf, jax.dtypes.result_type(leaf)), whole), tree)
 
 
 def sharded(function: Callable[[Any, Any], Any], split: NamedSharding, group: int = 1) -> Callable[[Any, Any], Any]:
@@ -25,7 +41,12 @@ def sharded(function: Callable[[Any, Any], Any], split: NamedSharding, group: in
 
 def over_devices(function: Callable[[Any, Any], Any], devices: int, effort: int | None = None) -> Any:
     """`sharded`, compiled with the `effort` of `lightly`, for a number of items that `devices` divides."""
-    return jax.jit(sharded(function, split_over(devices)), compiler_options=lightly(effort))
+    split = split_over(devices)
+    program = jax.jit(sharded(function, split), compiler_options=lightly(effort))
+    if jax.process_count() == 1:
+        return program
+
+    return lambda shared, items: program(everywhere(shared, split), jax.tree.map(lambda x: spread(x, split), items))
 
 
 def lightly(effort: int | None) -> dict[str, Any]:

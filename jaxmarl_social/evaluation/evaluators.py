@@ -11,11 +11,11 @@ from jax import Array
 from jaxmarl_social.agents.base import Agent, Move, seated
 from jaxmarl_social.agents.scripted import scripted_agent
 from jaxmarl_social.core.arrays import take
+from jaxmarl_social.core.built_in import EVALUATORS
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.metrics import Metrics, Rate, as_rates, pooled, prefixed, rate
 from jaxmarl_social.core.options import leaf, static
-from jaxmarl_social.core.registry import Registry
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.matrix import COOPERATE, is_two_by_two
 from jaxmarl_social.evaluation.match import Match
@@ -30,18 +30,7 @@ class Evaluator(Component):
         default_options: what it is given when a run uses it without having named it.
     """
 
-    registry = Registry(
-        "evaluator",
-        {
-            "self_play": "evaluation.evaluators:SelfPlay",
-            "scripted": "evaluation.evaluators:VersusScripted",
-            "matrix_policy": "evaluation.evaluators:MatrixPolicy",
-            "exploitability": "evaluation.exploitability:Exploitability",
-            "win_rate": "evaluation.win_rate:WinRate",
-            "reciprocity": "evaluation.reciprocity:Reciprocity",
-            "team_gain": "evaluation.team_gain:TeamGain",
-        },
-    )
+    registry = EVALUATORS
     default_options: ClassVar[Mapping[str, Any]] = {}
 
     env: Any = leaf()
@@ -61,9 +50,8 @@ class Evaluator(Component):
 
 
 def default_evaluators(env: Env, episodes: int = 128) -> tuple[Evaluator, ...]:
-    assert Evaluator.registry is not None
     names = ("exploitability", "self_play", "scripted", "matrix_policy", "win_rate", "reciprocity", "team_gain")
-    kinds: list[Any] = [Evaluator.registry[name] for name in names]
+    kinds: list[Any] = [EVALUATORS[name] for name in names]
     return tuple(kind(env=env, episodes=episodes, **kind.default_options) for kind in kinds if kind.suits(env))
 
 

@@ -11,12 +11,13 @@ import numpy as np
 from jax import Array
 
 from jaxmarl_social.agents.base import Agent
-from jaxmarl_social.core.arrays import select, take
+from jaxmarl_social.core.arrays import select, size_in_bytes, take
 from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.hosts import gathered
 from jaxmarl_social.core.metrics import Metrics, pooled
 from jaxmarl_social.envs.base import Env
-from jaxmarl_social.evaluation.devices import even_share, over_devices
-from jaxmarl_social.evaluation.match import Episode, Frame, Match, Played
+from jaxmarl_social.evaluation.devices import devices_for, even_share, over_devices
+from jaxmarl_social.evaluation.match import Episode, Frame, Match, Played, Visitor
 
 # Episodes that one device plays at once. A CPU is fastest while they fit in its cache.
 CPU_CHUNK, ACCELERATOR_CHUNK = 512, 2**16
@@ -44,8 +45,9 @@ class _Plan(NamedTuple):
 
 class _Piece(NamedTuple):
     rows: Any  # [players], each one's row in the stack of its architecture
-    ids: Any  # [players], hashed names
+    ids: Any  # what decides its random numbers: the players' hashed names, and with visitors which of their matches
     first: Any  # the number of its first episode
+    visited: Any  # bool [seats], or None
 
 
 def play_lineups(
@@ -57,6 +59,7 @@ def play_lineups(
     chunk: int | None = None,
     on_episode: Callable[[int, Frame], None] | None = None,
     on_progress: Callable[[float], None] | None = None,
+    visited: np.ndarray | None = None,
 ) -> Metrics:
     """The pooled metrics `[matches, ...]` of `Match.play`, in float64.
 
@@ -65,6 +68,7 @@ def play_lineups(
         chunk: the episodes that one device plays at once. No result depends on it, beyond rounding.
         on_episode: given each episode's match and frames `[steps, ...]`. A match's episodes come together, in order.
         on_progress: given the share of the episodes that have been played.
+        visited: bool `[matches, seats]`. A lineup's first player is then a `Visitor` that takes these seats.
     """
     stacks, kinds, rows = _stacked(env, players)
     ids = np.array([zlib.crc32(player.name.encode(errors="replace")) for player in players], np.uint32)
@@ -76,7 +80,9 @@ def play_lineups(
         match_of, first = (
             x.ravel() for x in np.meshgrid(matches, np.arange(0, episodes, plan.episodes), indexing="ij")
         )
-        pieces = _Piece(rows[lineups[match_of]], ids[lineups[match_of]], first.astype(np.int32))
+        seated = lineups[match_of]
+        own_ids = ids[seated] if visited is None else np.column_stack([ids[seated], _repeats(lineups)[match_of]])
+        pieces = _Piece(rows[seated], own_ids, first.astype(np.int32), take(visited, match_of))
         for own, played in _play_pieces(plan, (env, agents, np.uint32(seed), np.int32(episodes)), pieces):
             totals = totals or jax.tree.map(lambda x: np.zeros((len(lineups), *x.shape[1:])), played.metrics)
             for total, part in zip(jax.tree.leaves(totals), jax.tree.leaves(played.metrics), strict=True):
@@ -90,6 +96,12 @@ def play_lineups(
                 on_progress(done / (len(lineups) * episodes))
     assert totals is not None
     return totals
+
+
+def _repeats(lineups: np.ndarray) -> np.ndarray:
+    """For each match, how many earlier ones have the same players. They must follow each other."""
+    _, first, which = np.unique(lineups, axis=0, return_index=True, return_inverse=True)
+    return (np.arange(len(lineups)) - first[which.ravel()]).astype(np.uint32)
 
 
 def _stacked(env: Env, players: Sequence[Player]) -> tuple[list[Agent], np.ndarray, np.ndarray]:
@@ -124,16 +136,16 @@ def _first_answer(env: Env, agent: Agent) -> Any:
 
 
 def _plan(env: Env, stacks: list[Agent], matches: int, episodes: int, chunk: int | None, recording: bool) -> _Plan:
-    devices, record = jax.local_devices(), min(env.horizon, FIRST_TAPE) if recording else 0
+    record = min(env.horizon, FIRST_TAPE) if recording else 0
     episode = jax.eval_shape(_first_episode, env, stacks)
-    episode_bytes = _bytes(episode) + 2 * record * _bytes(episode.timestep)
-    preferred = CPU_CHUNK if devices[0].platform == "cpu" else ACCELERATOR_CHUNK
+    episode_bytes = size_in_bytes(episode) + 2 * record * size_in_bytes(episode.timestep)
+    preferred = CPU_CHUNK if jax.default_backend() == "cpu" else ACCELERATOR_CHUNK
     chunk = chunk or max(min(preferred, CHUNK_BYTES // episode_bytes), 1)
     per_piece = even_share(episodes, chunk)
     total = matches * -(-episodes // per_piece)
-    used = min(len(devices), total)
+    used = devices_for(total)
     per_device = -(-total // used)
-    pieces = even_share(per_device, min(chunk // per_piece, CHUNK_BYTES // max(_bytes(take(stacks, 0)), 1)))
+    pieces = even_share(per_device, min(chunk // per_piece, CHUNK_BYTES // max(size_in_bytes(take(stacks, 0)), 1)))
     chunks = even_share(-(-per_device // pieces), 1 if recording else CHUNKS_PER_CALL)
     effort = 1 if matches * episodes * env.horizon < SHORT_JOB else None
     return _Plan(used, chunks, pieces, per_piece, record, effort)
@@ -143,10 +155,6 @@ def _first_episode(env: Env, stacks: list[Agent]) -> Episode:
     return Match(env, take(stacks, 0)).start(jax.random.key(0))
 
 
-def _bytes(tree: Any) -> int:
-    return sum(leaf.size * leaf.dtype.itemsize for leaf in jax.tree.leaves(tree))
-
-
 def _play_pieces(plan: _Plan, shared: Any, pieces: _Piece) -> Iterator[tuple[np.ndarray, Played]]:
     """For each call, the indices of its pieces and their results on the host. The last call is filled with copies."""
     count, size = len(pieces.first), plan.devices * plan.chunks * plan.pieces
@@ -154,7 +162,7 @@ def _play_pieces(plan: _Plan, shared: Any, pieces: _Piece) -> Iterator[tuple[np.
         own = np.arange(start, min(start + size, count))
         padded = take(pieces, np.resize(own, size).reshape(-1, plan.pieces))
         while True:
-            played = jax.device_get(_program(plan)(shared, padded))
+            played = gathered(_program(plan)(shared, padded))
             if played.frames is None or played.frames.after.done.any(-1).all():
                 break
             plan = plan._replace(record=2 * plan.record)
@@ -165,10 +173,13 @@ def _play_pieces(plan: _Plan, shared: Any, pieces: _Piece) -> Iterator[tuple[np.
 def _program(plan: _Plan) -> Callable[[Any, _Piece], Played]:
     def play(shared: tuple[Env, list[Agent], Array, Array], piece: _Piece) -> Played:
         env, stacks, seed, episodes = shared
-        match = Match(env, [take(stack, row) for stack, row in zip(stacks, piece.rows, strict=True)])
+        agents = [take(stack, row) for stack, row in zip(stacks, piece.rows, strict=True)]
+        match = (
+            Match(env, agents) if piece.visited is None else Match(env, agents[1:], Visitor(agents[0], piece.visited))
+        )
         key, numbers = jax.random.key(seed), piece.first + jnp.arange(plan.episodes)
-        for player in piece.ids:
-            key = jax.random.fold_in(key, player)
+        for number in piece.ids:
+            key = jax.random.fold_in(key, number)
         played = match.play_each(jax.vmap(jax.random.fold_in, (None, 0))(key, numbers), None, plan.record, "pieces")
         counted = select(numbers < episodes, played.metrics, jax.tree.map(jnp.zeros_like, played.metrics))
         return Played(pooled(counted), played.frames)

@@ -1,8 +1,8 @@
 """Exact best responses to a fixed pair of policies: one solver for game trees, and one for tables of states."""
 
 import functools
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -105,7 +105,7 @@ def solve_table(table: StateTable, policy: Policy, horizon: int) -> ExactValues:
         rewards = jnp.stack([table.rewards[..., seat], table.rewards[..., seat], table.scores[..., seat] - 0.5])
         # One problem at a time: XLA's CPU gathers are several times as slow on rows as on single numbers.
         return jax.lax.map(
-            lambda problem: _start_value(table, probabilities, seat, horizon, *problem),
+            lambda problem: start_values(table, probabilities, seat, horizon, [problem[0]], problem[1])[0],
             (rewards, jnp.array([False, True, True])),
         )
 
@@ -113,28 +113,39 @@ def solve_table(table: StateTable, policy: Policy, horizon: int) -> ExactValues:
     return ExactValues(on_policy, best_response, best_response_score=0.5 + best_lead)
 
 
-def _start_value(
-    table: StateTable, probabilities: Array, seat: int, horizon: int, rewards: Array, responds: Array
+def start_values(
+    table: StateTable, probabilities: Array, seat: int, horizon: int, rewards: Sequence[Array], responds: Array
 ) -> Array:
-    """The sum of `rewards` `[branches, states]` that `seat` expects: at best if it `responds`, else by its policy."""
+    """The expected sum of each of `rewards`, `[branches, states]`.
+
+    `seat` follows its policy, or if it `responds` makes the most of the first of them.
+    """
     own_policy = probabilities[seat]
     weights = table.chances * probabilities[1 - seat, table.actions[:, 1 - seat]]
     branches_by_action = [np.flatnonzero(table.actions[:, seat] == action) for action in range(len(own_policy))]
-    immediate = [sum(weights[b] * rewards[b] for b in branches) for branches in branches_by_action]
+    immediate = [[sum(weights[b] * own[b] for b in branches) for branches in branches_by_action] for own in rewards]
 
-    def back_up(carry: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
-        steps, values, _ = carry
-        action_values = [
+    def action_values(immediate: list[Any], values: Array) -> list[Array]:
+        return [
             sum((weights[b] * look_up(values, table.successors[b]) for b in branches), now)
             for now, branches in zip(immediate, branches_by_action, strict=True)
         ]
-        followed = sum(chance * value for chance, value in zip(own_policy, action_values, strict=True))
-        earlier = jnp.pad(jnp.where(responds, functools.reduce(jnp.maximum, action_values), followed), (0, 1))
-        return steps + 1, earlier, jnp.abs(earlier - values).max()
+
+    def better(first: Sequence[Array], second: Sequence[Array]) -> Any:
+        others = (jnp.where(second[0] > first[0], b, a) for a, b in zip(first[1:], second[1:], strict=True))
+        return [jnp.maximum(first[0], second[0]), *others]
+
+    def back_up(carry: tuple[Array, list[Array], Array]) -> tuple[Array, list[Array], Array]:
+        steps, values, _ = carry
+        by_reward = list(map(action_values, immediate, values))
+        best = functools.reduce(better, zip(*by_reward, strict=True))
+        followed = (sum(map(jnp.multiply, own_policy, own)) for own in by_reward)
+        earlier = [jnp.pad(jnp.where(responds, *pair), (0, 1)) for pair in zip(best, followed, strict=True)]
+        return steps + 1, earlier, jnp.abs(jnp.stack(earlier) - jnp.stack(values)).max()
 
     _, values, change = jax.lax.while_loop(
         lambda carry: (carry[0] < horizon) & (carry[2] > SETTLED),
         back_up,
-        (jnp.int32(0), jnp.zeros(weights.shape[1] + 1), jnp.array(jnp.inf, float)),
+        (jnp.int32(0), [jnp.zeros(weights.shape[1] + 1)] * len(rewards), jnp.array(jnp.inf, float)),
     )
-    return jnp.where(jnp.isnan(change), jnp.nan, values[0])
+    return jnp.where(jnp.isnan(change), jnp.nan, jnp.stack(values)[:, 0])

@@ -16,23 +16,28 @@ class Score(NamedTuple):
     high: float
 
 
+Table = dict[str, dict[str, Score]]  # [group][opponents]
+
+
 class Standings(NamedTuple):
     """What each group's members earn."""
 
-    table: dict[str, dict[str, Score]]  # [group][opponents]; within a group, only between different members
+    table: Table  # within a group, only between different members
     self_play: dict[str, Score]  # each member against its own copy
     ranking: dict[str, Score]  # the mean over the groups that it met, best first
 
 
-def standings(earned: np.ndarray, groups: Mapping[str, Sequence[int]], within_groups: bool = True) -> Standings:
+def standings(earned: np.ndarray, groups: Mapping[str, Sequence[int]]) -> Standings:
     """`earned[i, j]` is what member i earns against member j, and `groups` lists each group's members.
+
+    What was not played is NaN. A group's ranking leaves out its own cell unless its members met each other.
 
     A resample draws each group's members with replacement and keeps all the matches among them, since matches that
     share a member are not independent. A member drawn twice does not count as its own cross-play partner.
     """
     random, nothing = np.random.default_rng(0), Score(np.nan, np.nan, np.nan)
     counts = {name: _member_counts(random, len(members)) for name, members in groups.items()}
-    table: dict[str, dict[str, Score]] = {name: dict.fromkeys(groups, nothing) for name in groups}
+    table: Table = {name: dict.fromkeys(groups, nothing) for name in groups}
     self_play, ranking = dict.fromkeys(groups, nothing), {}
     for name, members in groups.items():
         own, several, cells = counts[name], len(members) > 1, []
@@ -41,14 +46,15 @@ def standings(earned: np.ndarray, groups: Mapping[str, Sequence[int]], within_gr
             if other != name:
                 cells.append(_mean(block, np.ones(block.shape, bool), own, counts[other]))
                 table[name][other] = _score(cells[-1], several or len(opponents) > 1)
-            elif within_groups:
-                alone = own @ block.diagonal() / len(members)
-                self_play[name] = _score(alone, several)
+                continue
+            alone = own @ block.diagonal() / len(members)
+            self_play[name] = _score(alone, several)
+            if not np.isnan(block).any():
                 cells.append(_mean(block, ~np.eye(len(members), dtype=bool), own, own) if several else alone)
                 # Two members make one pair, which every resample would repeat.
                 table[name][name] = _score(cells[-1], len(members) > 2) if several else nothing
         varies = any(np.isfinite(score.low) for score in table[name].values())
-        ranking[name] = _score(np.mean(cells, axis=0), varies)
+        ranking[name] = _score(np.mean(cells or [np.full(1, np.nan)], axis=0), varies)
     order = sorted(ranking, key=lambda name: np.nan_to_num(-ranking[name].mean, nan=np.inf))
     return Standings(table, self_play, {name: ranking[name] for name in order})
 

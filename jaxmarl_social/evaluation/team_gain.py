@@ -28,7 +28,7 @@ class TeamGain(Evaluator):
     def __call__(self, agents: Sequence[Agent], key: Array) -> Metrics:
         members = np.array([[seat in team for seat in range(self.env.num_agents)] for team in ((), *self.env.teams)])
         returns = visits(self.env, agents, ["random"], members, key, self.episodes)["return"].total[0] / self.episodes
-        metrics = {}
+        metrics: Metrics = {}
         for team, seats in enumerate(members[1:]):
             trained, untrained = returns[0].mean(where=seats), returns[1 + team].mean(where=seats)
             figures = {"return": trained, "untrained_return": untrained, "gain": trained - untrained}

@@ -1,5 +1,6 @@
 """Round-robin tournaments between groups of agents."""
 
+import itertools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
@@ -12,9 +13,10 @@ from jaxmarl_social.core.errors import ConfigError, unknown, within
 from jaxmarl_social.core.metrics import as_numbers
 from jaxmarl_social.core.options import static
 from jaxmarl_social.envs.base import Env
+from jaxmarl_social.evaluation.fixtures import Fixtures
 from jaxmarl_social.evaluation.lineups import Player, play_lineups
 from jaxmarl_social.evaluation.match import Frame
-from jaxmarl_social.evaluation.standings import Standings, standings
+from jaxmarl_social.evaluation.standings import Standings, Table, standings
 
 Member = Agent | str
 Pair = tuple[str, str]
@@ -24,7 +26,7 @@ class Rules(Component):
     """Who meets whom, and how often.
 
     Attributes:
-        episodes: for each ordered pair.
+        episodes: for each ordered pair. With more than two seats, for each mix, and shared evenly among its rotations.
         pairs: "between_groups" leaves out self-play and the pairs within a group.
         chunk: the episodes that one device plays at once; by default what suits the device and the game.
     """
@@ -36,25 +38,54 @@ class Rules(Component):
 
 
 class Tournament(NamedTuple):
-    """What `play_tournament` returns."""
+    """What `play_tournament` returns. With two seats, a row is an ordered pair, seat 0 first.
+
+    With more, a row is a mix: `counts` copies of its first member, and the second in the other seats. What each seat
+    has is then averaged over each member's seats, so `reward_0` is still the first member's.
+    """
 
     groups: dict[str, list[str]]  # the members' names, `<group>_<position>`
-    pairs: list[Pair]  # seat 0 first
-    metrics: dict[str, np.ndarray]  # [pairs] each: `reward_0` and `reward_1` per step, the game's own, then the returns
+    pairs: list[Pair]
+    metrics: dict[str, np.ndarray]  # [rows] each: `reward_0` and `reward_1` per step, the game's own, then the returns
+    counts: np.ndarray | None = None  # [rows]; a member alone is paired with itself, and takes all seats
 
     def standings(self, score: str = "reward", seat: int | None = None) -> Standings:
-        """The groups' means of a metric that each seat has: in `seat`, or by default averaged over both."""
+        """The groups' means of a metric that each seat has: in `seat`, or by default over both, or over the mixes."""
+        if seat not in ((None, 0, 1) if self.counts is None else (None,)):
+            raise ConfigError(f"must be 0 or 1, and needs a game with two seats; got {seat!r}.", "seat")
+        earned = self._earned(score)
+        if self.counts is None:
+            return self._standings(earned.mean(0) if seat is None else earned[seat])
+        return self._standings(earned[:-1].mean(0))
+
+    def schelling(self, score: str = "reward") -> list[Table]:
+        """Entry n is a table of what the row's group earns beside n more of its own, and the column's in the rest."""
+        if self.counts is None:
+            raise ConfigError("a Schelling diagram needs a game with more than two seats.")
+        *mixed, alone = (self._standings(earned) for earned in self._earned(score))
+        among_own = {group: dict.fromkeys(self.groups, own) for group, own in alone.self_play.items()}
+        return [*(own.table for own in mixed), among_own]
+
+    def _earned(self, score: str) -> np.ndarray:
+        """`[seat or copies - 1, members, members]`: what the row earns against the column."""
         known = [name[:-2] for name in self.metrics if name.endswith("_1") and f"{name[:-2]}_0" in self.metrics]
         if score not in known:
             raise ConfigError(unknown("metric", score, known), "score")
-        if seat not in (None, 0, 1):
-            raise ConfigError(f"must be 0 or 1, got {seat!r}.", "seat")
         number = {name: index for index, name in enumerate(name for names in self.groups.values() for name in names)}
         first, second = np.array([[number[name] for name in pair] for pair in self.pairs]).T
-        earned = np.full((2, len(number), len(number)), np.nan)
-        earned[0, first, second], earned[1, second, first] = self.metrics[f"{score}_0"], self.metrics[f"{score}_1"]
-        groups = {group: [number[name] for name in names] for group, names in self.groups.items()}
-        return standings(earned.mean(0) if seat is None else earned[seat], groups, bool((first == second).any()))
+        own, other = self.metrics[f"{score}_0"], self.metrics[f"{score}_1"]
+        earned = np.full((2 if self.counts is None else self.counts.max(), len(number), len(number)), np.nan)
+        if self.counts is None:
+            earned[0, first, second], earned[1, second, first] = own, other
+        else:
+            earned[self.counts - 1, first, second], earned[len(earned) - self.counts - 1, second, first] = own, other
+            earned[:, first[first == second], first[first == second]] = own[first == second]
+        return earned
+
+    def _standings(self, earned: np.ndarray) -> Standings:
+        numbers = itertools.count()
+        groups = {group: [next(numbers) for _ in names] for group, names in self.groups.items()}
+        return standings(earned, groups)
 
 
 def play_tournament(
@@ -65,7 +96,7 @@ def play_tournament(
     on_progress: Callable[[float], None] | None = None,
     **rules: Any,
 ) -> Tournament:
-    """Play every ordered pair of members on a two-seat game, with no files. `rules` takes the options of `Rules`.
+    """Play every ordered pair of members, or with more seats every mix of two. `rules` takes the options of `Rules`.
 
     Args:
         players: for each group, its members: agents, or names of the game's scripted strategies.
@@ -74,22 +105,31 @@ def play_tournament(
     """
     settings, members = Rules.create(**rules), named_members(env, players)
     agents = {name: agent for group in members.values() for name, agent in group.items()}
-    names, pairs = list(agents), pairings(env, [len(group) for group in members.values()], settings)
-    seated = [Player(name, agent.in_seats([seat])) for seat in (0, 1) for name, agent in agents.items()]
-    named_pairs = [(names[first], names[second]) for first, second in pairs.tolist()]
+    names, draw = list(agents), fixtures(env, [len(group) for group in members.values()], settings)
+    named_pairs = [(names[first], names[second]) for first, second in draw.pairs.tolist()]
 
     def report(match: int, frames: Frame) -> None:
         assert on_episode is not None
-        scripted = [isinstance(agents[name].policy, ScriptedPolicy) for name in named_pairs[match]]
-        on_episode(named_pairs[match], _trajectory(frames, scripted))
+        pair = named_pairs[match // draw.rotations]
+        seated = list(pair) if draw.visited is None else [pair[not own] for own in draw.visited[match]]
+        scripted = [isinstance(agents[name].policy, ScriptedPolicy) for name in seated]
+        on_episode(pair, _trajectory(frames, scripted) | ({} if draw.visited is None else {"players": seated}))
 
-    lineups = pairs + np.array([0, len(names)])
     totals = play_lineups(
-        env, seated, lineups, settings.episodes, settings.seed, settings.chunk, on_episode and report, on_progress
+        env,
+        [Player(name, agent.in_seats(seats)) for seats in draw.seats for name, agent in agents.items()],
+        np.repeat(draw.pairs, draw.rotations, axis=0) + np.array([0, len(names) * (len(draw.seats) - 1)]),
+        -(-settings.episodes // draw.rotations),
+        settings.seed,
+        settings.chunk,
+        on_episode and report,
+        on_progress,
+        draw.visited,
     )
+    totals = draw.by_row(totals)
     order = sorted(totals, key=lambda name: {"reward": 0, "return": 2, "episode_length": 3}.get(name, 1))
     metrics = {column: x for name in order for column, x in as_numbers({name: totals[name]}, 1).items()}
-    return Tournament({group: list(own) for group, own in members.items()}, named_pairs, metrics)
+    return Tournament({group: list(own) for group, own in members.items()}, named_pairs, metrics, draw.counts)
 
 
 def named_members(env: Env, players: Mapping[str, Member | Sequence[Member]]) -> dict[str, dict[str, Agent]]:
@@ -107,14 +147,14 @@ def named_members(env: Env, players: Mapping[str, Member | Sequence[Member]]) ->
     return groups
 
 
-def pairings(env: Env, group_sizes: Sequence[int], rules: Rules) -> np.ndarray:
-    """`[pairs, 2]`: who takes seat 0 and who seat 1, with the members numbered through the groups in turn."""
-    if env.num_agents != 2:
-        raise ConfigError(f"a tournament needs a game with 2 seats, but this one has {env.num_agents}.", "env")
+def fixtures(env: Env, group_sizes: Sequence[int], rules: Rules) -> Fixtures:
+    """Who plays whom, with the members numbered through the groups in turn."""
+    if env.num_agents < 2:
+        raise ConfigError("a tournament needs a game with at least 2 seats, but this one has 1.", "env")
     if rules.pairs == "between_groups" and len(group_sizes) < 2:
         raise ConfigError("between_groups needs at least two groups.", "pairs")
     group_of = np.repeat(np.arange(len(group_sizes)), group_sizes)
-    return np.argwhere((group_of[:, None] != group_of) | (rules.pairs == "all"))
+    return Fixtures.of(env.num_agents, (group_of[:, None] != group_of) | (rules.pairs == "all"))
 
 
 def _trajectory(frames: Frame, scripted: Sequence[bool]) -> dict[str, Any]:

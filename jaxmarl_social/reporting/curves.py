@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,10 @@ from matplotlib.ticker import EngFormatter
 from jaxmarl_social.evaluation.statistics import estimate
 from jaxmarl_social.training.files import write_atomically
 
-_PLOTTED = r"(self_play|vs_\w+)/reward(_\d+)?|exploitability|best_response_score|policy/[A-Za-z]+(_\d+)?"
+_HEADLINES = (
+    r"(self_play|vs_\w+)/(reward|defection)|self_play/(success|buddies|equality)|hold_out/gap|team_\d+/gain"
+    r"|exploitability|best_response_score|policy/[A-Za-z]+"
+)
 _COLUMNS = 4
 
 
@@ -23,36 +26,59 @@ def save_figure(figure: Figure, path: Path) -> None:
     write_atomically(path, picture.getvalue())
 
 
-def curves_figure(rows: Sequence[dict[str, Any]], per_seat: bool) -> Figure:
-    """A panel for each headline metric: every seed faintly, and the mean with its 95% interval."""
-    names = [name for name in dict.fromkeys(name for row in rows for name in row) if re.fullmatch(_PLOTTED, name)]
-    titles = [name for name in names if not re.search(r"_\d+$", name)] or ["train/reward_0"]
-    titles.sort(key=lambda name: name.startswith("policy"))
+def headline_names(names: Iterable[str]) -> list[str]:
+    """The metrics that are worth a panel."""
+    found = (name for name in dict.fromkeys(names) if re.fullmatch(_HEADLINES, name))
+    return sorted(found, key=lambda name: (name.startswith("policy"), not name.startswith("self_play")))
+
+
+def panels(titles: Sequence[str], along: str = "game steps") -> tuple[Figure, list[Any]]:
+    """A figure with empty axes for each title."""
     lines, columns = -(-len(titles) // _COLUMNS), min(len(titles), _COLUMNS)
-    figure = Figure(figsize=(3.4 * columns, 2.7 * lines), layout="constrained")
+    figure = Figure(figsize=(max(3.4 * columns, 5), 2.7 * lines + 0.3), layout="constrained")
     for index, title in enumerate(titles, 1):
-        axes = figure.add_subplot(lines, columns, index, title=title, xlabel="game steps")
-        seats = [name for name in names if per_seat and re.fullmatch(rf"{title}_\d+", name)]
-        for colour, name in enumerate(seats or [title]):
-            _draw(axes, rows, name, f"C{colour}")
-        if seats:
-            axes.legend(frameon=False)
+        axes = figure.add_subplot(lines, columns, index, xlabel=along)
+        axes.set_title(title, parse_math=False, fontsize=11)
+        axes.spines[["top", "right"]].set_visible(False)
         if title == "exploitability":
             axes.set_yscale("log")
-        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-        axes.spines[["top", "right"]].set_visible(False)
-    return figure
+        if along == "game steps":
+            axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    return figure, figure.axes
 
 
-def _draw(axes: Any, rows: Sequence[dict[str, Any]], name: str, colour: str) -> None:
+def curve_table(rows: Iterable[dict[str, Any]], name: str) -> tuple[list[int], np.ndarray]:
+    """The logged steps, and the values `[steps, seeds]` of one metric, with NaN where a seed has none."""
     by_seed: dict[int, dict[int, float]] = {}
     for row in rows:
         if name in row:
             by_seed.setdefault(row["seed"], {})[row["env_steps"]] = row[name]
     steps = sorted({step for curve in by_seed.values() for step in curve})
-    values = np.array([[curve.get(step, np.nan) for curve in by_seed.values()] for step in steps])
-    if values.size:
-        mean, low, high, _ = np.array([estimate(at_step) for at_step in values]).T
-        axes.plot(steps, values, color=colour, alpha=0.25, linewidth=0.6)
-        axes.fill_between(steps, low, high, color=colour, alpha=0.2, linewidth=0)
-        axes.plot(steps, mean, color=colour, linewidth=1.8, label=f"seat {name.rpartition('_')[2]}")
+    return steps, np.array([[curve.get(step, np.nan) for curve in by_seed.values()] for step in steps])
+
+
+def draw_curve(axes: Any, steps: Sequence[int], seeds: np.ndarray, middle: Any, colour: str, label: str) -> None:
+    """Every seed faintly, under the line and band of `middle`, `[steps, 3 or more]`: a centre, a low and a high."""
+    centre, low, high = np.array(middle).T[:3]
+    axes.plot(steps, seeds, color=colour, alpha=0.25, linewidth=0.6)
+    axes.fill_between(steps, low, high, color=colour, alpha=0.2, linewidth=0)
+    axes.plot(steps, centre, color=colour, linewidth=1.8, label=label)
+
+
+def curves_figure(rows: Sequence[dict[str, Any]], per_seat: bool) -> Figure:
+    """A panel for each headline metric, with the mean and its 95% interval: by setting in a sweep, or else by seat."""
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    titles, settings = headline_names(names) or ["train/reward_0"], sorted({row.get("setting", 0) for row in rows})
+    figure, all_axes = panels(titles)
+    for title, axes in zip(titles, all_axes, strict=True):
+        seats = [name for name in names if per_seat and re.fullmatch(rf"{title}_\d+", name)]
+        lines = {f"seat {name.rpartition('_')[2]}": (rows, name) for name in seats} or {"": (rows, title)}
+        if len(settings) > 1:
+            lines = {f"setting {s}": ([row for row in rows if row["setting"] == s], title) for s in settings}
+        for colour, (label, (own, name)) in enumerate(lines.items()):
+            steps, values = curve_table(own, name)
+            if values.size:
+                draw_curve(axes, steps, values, [estimate(at_step) for at_step in values], f"C{colour}", label)
+        if 1 < len(lines) <= 10:
+            axes.legend(frameon=False, fontsize=8)
+    return figure

@@ -13,16 +13,17 @@ from rich.text import Text
 from jaxmarl_social.evaluation.standings import Score, Standings
 from jaxmarl_social.reporting.tables import interval, number
 
+SCORES = {"reward": "reward per step", "return": "return per episode"}
 _MOST_ANNOTATED = 16  # groups; a larger heat map shows only colours
 
 
 def score_title(score: str) -> str:
-    return f"The row's mean {'reward per step' if score == 'reward' else 'return per episode'} against the column"
+    return f"The row's mean {SCORES[score]} against the column"
 
 
 def group_table(standings: Standings) -> Table:
     """The diagonal is cross-play between a group's members. Self-play has its own column."""
-    headings, rows = _cells(standings)
+    headings, rows = cells(standings)
     table = Table(box=SIMPLE_HEAD, pad_edge=False)
     table.add_column(overflow="fold")
     for heading in headings:
@@ -37,8 +38,8 @@ def ranking_table(standings: Standings, members: Mapping[str, Sized]) -> Table:
     for heading in ("mean over groups", "95% interval", "members"):
         table.add_column(heading, justify="right", no_wrap=True)
     for group, (mean, low, high) in standings.ranking.items():
-        cells = (str(rank(standings, group)), group, number(mean), interval(low, high), str(len(members[group])))
-        table.add_row(*map(Text, cells))
+        row = (str(rank(standings, group)), group, number(mean), interval(low, high), str(len(members[group])))
+        table.add_row(*map(Text, row))
     return table
 
 
@@ -49,7 +50,7 @@ def rank(standings: Standings, group: str) -> int:
 
 
 def heat_map(standings: Standings, title: str) -> Figure:
-    headings, rows = _cells(standings)
+    headings, rows = cells(standings)
     means = np.array([[score.mean for score in row] for row in rows.values()])
     known = means[np.isfinite(means)]
     scale, colours = Normalize(*((known.min(), known.max()) if known.size else (0, 1))), colormaps["viridis"]
@@ -79,7 +80,7 @@ def heat_map(standings: Standings, title: str) -> Figure:
     return figure
 
 
-def _cells(standings: Standings) -> tuple[list[str], dict[str, list[Score]]]:
+def cells(standings: Standings) -> tuple[list[str], dict[str, list[Score]]]:
     """The columns' headings, and each group's row."""
     rows = {group: list(row.values()) for group, row in standings.table.items()}
     if np.isnan([score.mean for score in standings.self_play.values()]).all():

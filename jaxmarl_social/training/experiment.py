@@ -8,11 +8,15 @@ from jaxmarl_social.algorithms.base import Algorithm
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.options import static
+from jaxmarl_social.core.settings import overridden
 from jaxmarl_social.envs import as_judged, env_config, make, with_options
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.evaluation.evaluators import Evaluator, default_evaluators
+from jaxmarl_social.training import sweep
+from jaxmarl_social.training.curriculum import Curriculum
 from jaxmarl_social.training.fit import check_game, describe_game
-from jaxmarl_social.training.saved import SavedRun, player_source
+from jaxmarl_social.training.programs import Variant
+from jaxmarl_social.training.saved import player_source
 from jaxmarl_social.training.schedule import Schedule
 
 
@@ -56,11 +60,19 @@ class WandbOptions(Component):
 
 
 class RunConfig(Schedule):
-    """Everything in a run folder's config.yaml."""
+    """Everything in a run folder's config.yaml.
+
+    Attributes:
+        sweep: for each dotted key, its values. `env` and `algo` hold the first setting.
+        seeds_at_once: train the seeds in parts of this many. By default all, or as many as fit in memory.
+    """
 
     env: dict[str, Any] = static()
     algo: dict[str, Any] = static()
     evaluation: Evaluation = static(Evaluation())
+    sweep: dict[str, Any] | None = static(None)
+    curriculum: Curriculum | None = static(None)
+    seeds_at_once: int | None = static(None, at_least=1)
     init_from: str | None = static(None)
     checkpoints: Retention = static(Retention())
     wandb: WandbOptions | None = static(None)
@@ -73,7 +85,10 @@ class RunConfig(Schedule):
 
 
 # What may change when a run is resumed: none of it alters what has been or will be learned.
-ADJUSTABLE = ("updates", "steps", "stop", "checkpoints", "wandb", "tensorboard", "group_size", "final_rounds")
+ADJUSTABLE = (
+    *("updates", "steps", "stop", "checkpoints", "wandb", "tensorboard", "final_rounds"),
+    *("group_size", "seeds_at_once", "memory_limit"),
+)
 
 
 class Experiment(NamedTuple):
@@ -81,14 +96,50 @@ class Experiment(NamedTuple):
     algorithm: Algorithm
     evaluation_env: Env
     evaluators: tuple[Evaluator, ...]
+    variants: tuple[Variant, ...]  # one for each setting of a sweep; the fields above are the first's
 
 
 def build_experiment(settings: Mapping[str, Any]) -> Experiment:
     config = RunConfig.from_config(settings)
+    if config.sweep is None:
+        return _build_setting(config)
+    axes = sweep.checked_axes(config.sweep)
+    built = [_build_swept(settings, values) for values in sweep.grid(axes)]
+    stride = len(built)
+    for key, values in axes.items():
+        stride //= len(values)
+        _check_axis(key, values, built[: stride * len(values) : stride])
+    return built[0]._replace(config=built[0].config.replace(sweep=axes), variants=tuple(x.variants[0] for x in built))
+
+
+def _build_swept(settings: Mapping[str, Any], values: Mapping[str, Any]) -> Experiment:
+    try:
+        return _build_setting(RunConfig.from_config(overridden(settings, values)))
+    except ConfigError as error:
+        swept = any(f"{key}.".startswith(f"{error.key}.") for key in values)
+        raise ConfigError(error.problem, f"sweep.{error.key}" if swept else error.key) from None
+
+
+def _check_axis(key: str, values: list[Any], built: list[Experiment]) -> None:
+    """`built` has the settings that differ from the first in this key alone."""
+    if not all(sweep.share_a_program(built[0].variants, other.variants) for other in built):
+        raise ConfigError(f"{sweep.NOT_A_COEFFICIENT} {sweep.multirun(key, values)}", f"sweep.{key}")
+    if len({repr((own.config.env, own.config.algo)) for own in built}) < len(built):
+        raise ConfigError(f"lists a value twice: {values}.", f"sweep.{key}")
+
+
+def _build_setting(config: RunConfig) -> Experiment:
+    options = {str(name): value for name, value in config.env.items()}
     with within("env"):
-        if "name" not in config.env:
+        if "name" not in options:
             raise ConfigError("needs the name of a game.")
-        env = make(**{str(name): value for name, value in config.env.items()})
+        if config.curriculum:
+            seats = config.curriculum.num_agents
+            if options.setdefault("num_agents", seats[-1]) != seats[-1]:
+                raise ConfigError(
+                    f"is set by the curriculum: change curriculum.num_agents, {list(seats)}.", "num_agents"
+                )
+        env = make(**options)
     with within("algo"):
         algorithm, opponent = _build_algorithm(config.algo, env)
     algorithm = _annealed(algorithm, config)
@@ -102,9 +153,10 @@ def build_experiment(settings: Mapping[str, Any]) -> Experiment:
     with within("evaluation.evaluators"):
         evaluators = build_evaluators(config.evaluation, evaluation_env)
     init_from = config.init_from and str(Path(config.init_from).expanduser().resolve())
-    return Experiment(
-        config.replace(env=env_config(env), algo=algo, init_from=init_from), algorithm, evaluation_env, evaluators
-    )
+    updates = config.last_update(algorithm.steps_per_update)
+    curriculum = config.curriculum and config.curriculum.replace(updates=config.curriculum.updates or updates)
+    config = config.replace(env=env_config(env), algo=algo, init_from=init_from, curriculum=curriculum)
+    return Experiment(config, algorithm, evaluation_env, evaluators, (Variant(algorithm, evaluators),))
 
 
 def build_evaluators(evaluation: Evaluation, env: Env) -> tuple[Evaluator, ...]:
@@ -132,7 +184,7 @@ def _build_algorithm(config: dict[str, Any], env: Env) -> tuple[Algorithm, dict[
     with within("opponent"):
         source = opponent is not None and player_source(opponent, env)
         if source and not isinstance(source, str):
-            run = SavedRun(source.run, source.checkpoint)
+            run = source.open()
             seed = run.seeds[0] if source.seed is None else source.seed
             given["opponent"] = run.agent(seed, seat=source.seat, env=env)
             opponent = source.replace(run=str(run.path), seed=seed, checkpoint=run.update).to_config()

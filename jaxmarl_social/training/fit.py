@@ -54,13 +54,13 @@ def check_game(trained: Game, env: Env, player: object, network: Network | None 
         )
 
 
-def same_roles(seats: Sequence[int], trained: Game, game: Game) -> Sequence[int]:
+def same_roles(seats: Sequence[int], trained: Game, game: Game) -> tuple[int, ...]:
     """The seats of `game` for weights that were trained in `seats`: those of the same teams, which may have grown."""
     before, after = trained.get("teams", []), game.get("teams", [])
     held = [index for index, team in enumerate(before) if set(team) <= set(seats)]
     if len(before) != len(after) or sum(len(before[index]) for index in held) != len(seats):
-        return seats
-    return sorted(seat for index in held for seat in after[index])
+        return tuple(seats)
+    return tuple(sorted(seat for index in held for seat in after[index]))
 
 
 def _what_weights_need(game: Game, network: Network | None) -> dict[str, Any]:

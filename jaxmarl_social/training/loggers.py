@@ -1,26 +1,17 @@
 """Optional copies of the metrics for Weights & Biases and TensorBoard."""
 
-import importlib
 import time
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.errors import ConfigError, require
 from jaxmarl_social.training.experiment import WandbOptions
 from jaxmarl_social.training.files import write_atomically
 from jaxmarl_social.training.runner import Job, Observer, Row
 
-_INDEX = ("update", "env_steps", "seed")
-
-
-def require(extra: str) -> Any:
-    """The module that has the extra's name."""
-    try:
-        return importlib.import_module(extra)
-    except ImportError:
-        raise ConfigError(f"is not installed. In the clone, run: pip install '.[{extra}]'", extra) from None
+_INDEX = ("update", "env_steps", "seed", "setting")
 
 
 def start_wandb(options: WandbOptions, folder: Path, config: dict[str, Any]) -> Any:
@@ -50,15 +41,18 @@ class WandbLogger(Observer):
         for update in sorted({row["update"] for row in rows}):
             batch = [row for row in rows if row["update"] == update]
             entry = {"update": update, "env_steps": batch[0]["env_steps"]}
-            for name in {name for row in batch for name in row}.difference(_INDEX):
-                values = {f"seed_{row['seed']}/{name}": row[name] for row in batch if name in row}
-                entry |= {name: float(np.mean(list(values.values()))), **values}
-            self.run.log(entry)
+            pooled: dict[str, list[float]] = {}
+            for row in batch:
+                for name in row.keys() - _INDEX:
+                    entry[f"{_run_name(row['seed'], row.get('setting'))}/{name}"] = row[name]
+                    pooled.setdefault(_prefix(row.get("setting")) + name, []).append(row[name])
+            self.run.log(entry | {name: float(np.mean(values)) for name, values in pooled.items()})
 
     def stopped(self, job: Job) -> None:
         for name, values in (job.final or {}).items():
-            if np.isfinite(values).any():
-                self.run.summary[f"final/{name}"] = float(np.nanmean(values))
+            for setting, own in enumerate(values.reshape(len(job.variants), -1)):
+                if np.isfinite(own).any():
+                    self.run.summary[f"final/{_prefix(setting if job.swept else None)}{name}"] = float(np.nanmean(own))
         self.run.finish()
 
 
@@ -72,7 +66,8 @@ class TensorBoardLogger(Observer):
         from tensorboard.compat.proto.event_pb2 import Event, SessionLog
         from tensorboard.summary.writer.event_file_writer import EventFileWriter
 
-        self.writers = {seed: EventFileWriter(str(self.folder / f"seed_{seed}")) for seed in job.seeds}
+        names = (_run_name(seed, setting if job.swept else None) for setting, seed in job.runs)
+        self.writers = {name: EventFileWriter(str(self.folder / name)) for name in names}
         # Tells TensorBoard to forget what a killed job logged after its last checkpoint.
         restart = Event(wall_time=time.time(), step=job.env_steps + 1, session_log=SessionLog(status=SessionLog.START))
         for writer in self.writers.values() if job.env_steps else ():
@@ -85,9 +80,18 @@ class TensorBoardLogger(Observer):
         for row in rows:
             values = [Summary.Value(tag=name, simple_value=value) for name, value in row.items() if name not in _INDEX]
             event = Event(wall_time=time.time(), step=row["env_steps"], summary=Summary(value=values))
-            self.writers[int(row["seed"])].add_event(event)
-            self.writers[int(row["seed"])].flush()
+            writer = self.writers[_run_name(row["seed"], row.get("setting"))]
+            writer.add_event(event)
+            writer.flush()
 
     def stopped(self, job: Job) -> None:
         for writer in self.writers.values():
             writer.close()
+
+
+def _prefix(setting: float | None) -> str:
+    return "" if setting is None else f"setting_{setting}/"
+
+
+def _run_name(seed: float, setting: float | None) -> str:
+    return f"{_prefix(setting)}seed_{seed}"

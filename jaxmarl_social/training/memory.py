@@ -1,4 +1,4 @@
-"""Refusing a job that cannot fit, from its shapes and before anything is allocated."""
+"""How many runs fit in memory at once, from their shapes and before anything is allocated."""
 
 from pathlib import Path
 from typing import Any
@@ -7,6 +7,7 @@ import jax
 import psutil
 
 from jaxmarl_social.algorithms.base import Algorithm
+from jaxmarl_social.core.arrays import size_in_bytes
 from jaxmarl_social.core.errors import ConfigError
 
 # The states, their successors while a chunk runs, and the host's copy while a checkpoint is written.
@@ -14,26 +15,49 @@ COPIES = 3
 _CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
-def memory_limit() -> int:
-    """In bytes: of the accelerators together, or else of this machine or its container."""
+class TooManyRunsError(ConfigError):
+    """The runs do not fit together, but `fitting` of them would."""
+
+    def __init__(self, problem: str, fitting: int) -> None:
+        super().__init__(problem)
+        self.fitting = fitting
+
+
+def memory_limit(gigabytes: float | None = None) -> float:
+    """In bytes, over all hosts: as given, or that of the accelerators, or else of the machine or its container."""
+    if gigabytes:
+        return gigabytes * 1e9
     reported = [(device.memory_stats() or {}).get("bytes_limit", 0) for device in jax.local_devices()]
     if all(reported):
-        return sum(reported)
+        return sum(reported) * jax.process_count()
     limits = [Path(path).read_text().strip() for path in _CGROUP_LIMITS if Path(path).exists()]
     return min([psutil.virtual_memory().total, *(int(limit) for limit in limits if limit.isdecimal())])
 
 
-def check_memory(algorithm: Algorithm, state_shapes: Any, seeds: int) -> None:
-    """The estimate is a lower bound: it counts the states, and the observations of one rollout."""
-    rollout = algorithm.steps_per_update * algorithm.env.num_agents * _bytes(algorithm.env.observation_space)
-    needed = COPIES * _bytes(state_shapes) + rollout
-    if needed > (limit := memory_limit()):
-        sizes = ("num_envs", "rollout_steps") if rollout > needed / 2 else algorithm.store_sizes or ("num_envs",)
+def rollout_bytes(algorithm: Algorithm) -> int:
+    """A lower bound of one run's working memory, which needs no compiling: the observations of one rollout."""
+    return algorithm.steps_per_update * algorithm.env.num_agents * size_in_bytes(algorithm.env.observation_space)
+
+
+def check_memory(algorithm: Algorithm, shapes: Any, working: float, at_once: int, limit: float) -> None:
+    """`shapes` are those of all runs' states. Each of the `at_once` runs being computed takes `working` bytes more."""
+    runs = len(jax.tree.leaves(shapes)[0])
+    held = COPIES * size_in_bytes(shapes) / runs
+    if (needed := runs * held + at_once * working) <= limit:
+        return
+    if held + working > limit:
+        sizes = ("num_envs", "rollout_steps") if working > held else algorithm.store_sizes or ("num_envs",)
         raise ConfigError(
-            f"{seeds} seeds need about {needed / 1e9:,.1f} GB ({needed / seeds / 1e9:,.2f} GB each), but there is "
-            f"only {limit / 1e9:,.1f} GB of memory. Lower {' or '.join(['seeds', *(f'algo.{s}' for s in sizes)])}."
+            f"one run needs about {_gb(held + working)}, but there is only {_gb(limit)} of memory. "
+            f"Lower {' or '.join(f'algo.{size}' for size in sizes)}."
         )
+    fitting = max(limit // (held + working), (limit - at_once * working) // held)
+    raise TooManyRunsError(
+        f"{runs} runs need about {_gb(needed)} together, but there is only {_gb(limit)} of memory, in which "
+        f"{fitting:.0f} fit. Lower seeds.",
+        int(fitting),
+    )
 
 
-def _bytes(shapes: Any) -> int:
-    return sum(x.size * x.dtype.itemsize for x in jax.tree.leaves(shapes))
+def _gb(size: float) -> str:
+    return f"{size / 1e9:,.{1 if size >= 1e9 else 4}f} GB"

@@ -1,10 +1,10 @@
-"""The compiled programs of a job: one run's functions, spread over seeds and devices."""
+"""The compiled programs of a job: one run's functions, spread over runs and devices."""
 
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -12,12 +12,27 @@ import numpy as np
 from jax import Array
 
 from jaxmarl_social.algorithms.base import Algorithm
+from jaxmarl_social.core.arrays import take
+from jaxmarl_social.core.hosts import gathered
 from jaxmarl_social.core.metrics import Metrics, added, as_rates, prefixed
-from jaxmarl_social.evaluation.devices import lightly, sharded, split_over
+from jaxmarl_social.evaluation.devices import devices_for, everywhere, lightly, sharded, split_over, spread
 from jaxmarl_social.evaluation.evaluators import Evaluator, measure_all
+from jaxmarl_social.training import sweep
 
 # What each of a seed's independent streams of random numbers is for.
 TRAINING, CURVES, FINAL = range(3)
+
+
+class Variant(NamedTuple):
+    """One setting of a sweep, or the only one."""
+
+    algorithm: Algorithm
+    evaluators: tuple[Evaluator, ...]
+
+
+class Run(NamedTuple):
+    setting: int
+    seed: int
 
 
 class Programs:
@@ -28,21 +43,19 @@ class Programs:
     """
 
     def __init__(
-        self,
-        algorithm: Algorithm,
-        evaluators: Sequence[Evaluator],
-        seeds: Sequence[int],
-        greedy: bool = False,
-        group_size: int | None = None,
+        self, variants: Sequence[Variant], runs: Sequence[Run], greedy: bool = False, group_size: int | None = None
     ) -> None:
-        self.algorithm, self.evaluators, self.seeds, self.greedy = algorithm, tuple(evaluators), tuple(seeds), greedy
-        devices = jax.local_devices()[: len(seeds)]
-        per_device = -(-len(seeds) // len(devices))
-        self.group_size = min(group_size or (1 if devices[0].platform == "cpu" else per_device), per_device)
+        self.variants, self.runs, self.greedy = variants, runs, greedy
+        devices = devices_for(len(runs))
+        per_device = -(-len(runs) // devices)
+        self.group_size = min(group_size or (1 if jax.default_backend() == "cpu" else per_device), per_device)
         per_device += -per_device % self.group_size
-        self._rows = np.arange(per_device * len(devices)) % len(seeds)
-        self._sharding = split_over(len(devices))
-        self._seeds = self.to_devices(np.array(seeds, np.uint32))
+        self._rows = np.arange(per_device * devices) % len(runs)
+        self._sharding = split_over(devices)
+        common, varied = sweep.split(variants)
+        settings, seeds = np.array(runs).T
+        self._common = self._everywhere(common)
+        self._own = self.to_devices((take(varied, settings), seeds.astype(np.uint32)))
         self.compile_seconds = 0.0
 
     @cached_property
@@ -55,12 +68,13 @@ class Programs:
     def host_shapes(self) -> Any:
         """The shapes and dtypes of `to_host(states)`."""
         raw = jax.eval_shape(lambda states: jax.tree.map(_raw, states), self._traced_init.out_info)
-        return jax.tree.map(lambda x: jax.ShapeDtypeStruct((len(self.seeds), *x.shape[1:]), x.dtype), raw)
+        return jax.tree.map(lambda x: jax.ShapeDtypeStruct((len(self.runs), *x.shape[1:]), x.dtype), raw)
 
     @property
-    def agent_count(self) -> int:
-        """How many agents share the seats of a game."""
-        return len(jax.eval_shape(jax.vmap(self.algorithm.agents), self._traced_init.out_info))
+    def working_bytes(self) -> int:
+        """What the compiled programs need on all devices, beside the states."""
+        analyses = (program.memory_analysis() for program in (self._advance, self._evaluate))
+        return max(getattr(analysis, "temp_size_in_bytes", 0) for analysis in analyses) * self._sharding.num_devices
 
     def trace(self) -> tuple[Metrics, Metrics]:
         """The shapes of the training and the evaluation metrics. Whatever cannot be traced fails here."""
@@ -78,52 +92,61 @@ class Programs:
         self.compile_seconds += time.perf_counter() - start
 
     def init(self) -> Any:
-        return self._init(self.algorithm, self._seeds)
+        return self._init((self._common, ()), self._own, None)
 
     def advance(self, states: Any, updates: int) -> tuple[Any, Metrics, np.ndarray]:
         """The next states (the old ones are used up), the pooled metrics, and which runs are still finite."""
-        states, *results = self._advance((self.algorithm, np.int32(updates)), states)
+        states, *results = self._advance((self._common, self._numbers(updates)), self._own, states)
         return states, *self.to_host(results)
 
     def evaluate(self, states: Any, stream: int, index: int) -> Metrics:
-        shared = (self.algorithm, self.evaluators, np.int32(stream), np.int32(index))
-        return self.to_host(self._evaluate(shared, (states, self._seeds)))
+        return self.to_host(self._evaluate((self._common, self._numbers(stream, index)), self._own, states))
 
     def to_host(self, tree: Any) -> Any:
         """NumPy copies without the padding. Keys become their raw data."""
-        return jax.tree.map(lambda x: np.asarray(_raw(x))[: len(self.seeds)].copy(), tree)
+        return jax.tree.map(lambda x: x[: len(self.runs)].copy(), gathered(jax.tree.map(_raw, tree)))
 
     def to_devices(self, tree: Any, like: Any = None) -> Any:
         """The inverse of `to_host`. `like` tells which arrays are keys."""
 
         def put(x: np.ndarray, shape: Any) -> Array:
-            placed = jax.device_put(x[self._rows], self._sharding)
+            placed = spread(x[self._rows], self._sharding)
             return jax.random.wrap_key_data(placed, dtype=shape.dtype) if _is_key(shape) else placed
 
         return jax.tree.map(put, tree, tree if like is None else like)
 
+    def _everywhere(self, tree: Any) -> Any:
+        return everywhere(tree, self._sharding)
+
+    def _numbers(self, *numbers: int) -> tuple[Array, ...]:
+        return self._everywhere(tuple(map(np.int32, numbers)))
+
     @cached_property
     def _traced_init(self) -> Any:
         # Never vmapped: a batched QR, as in an orthogonal initialiser, can hang XLA's CPU backend.
-        return self._trace(_init, 1, self.algorithm, self._seeds)
+        return self._trace(_init, 1, (), None)
 
     @cached_property
     def _traced_advance(self) -> Any:
-        return self._trace(_advance, self.group_size, (self.algorithm, np.int32(0)), self.state_shapes, donate=True)
+        return self._trace(_advance, self.group_size, self._numbers(0), self.state_shapes, donate=True)
 
     @cached_property
     def _traced_evaluate(self) -> Any:
-        def evaluate(shared: Any, run: Any) -> Metrics:
-            return _evaluate(self.greedy, *shared, *run)
+        return self._trace(partial(_evaluate, self.greedy), self.group_size, self._numbers(0, 0), self.state_shapes)
 
-        shared = (self.algorithm, self.evaluators, np.int32(0), np.int32(0))
-        return self._trace(evaluate, self.group_size, shared, (self.state_shapes, self._seeds))
+    def _trace(self, function: Callable[..., Any], group: int, numbers: Any, states: Any, donate: bool = False) -> Any:
+        """`function(variant, seed, state, *numbers)` for every run."""
 
-    def _trace(self, function: Callable[..., Any], group: int, shared: Any, runs: Any, donate: bool = False) -> Any:
-        """`function(shared, run)` for every run."""
-        start, spread = time.perf_counter(), sharded(function, self._sharding, group)
-        program = jax.jit(spread, donate_argnums=(1,) if donate else (), out_shardings=self._sharding)
-        traced = program.trace(shared, runs)
+        def for_run(shared: Any, run: Any) -> Any:
+            (common, numbers), ((own, seed), state) = shared, run
+            return function(sweep.joined(common, own), seed, state, *numbers)
+
+        def for_all(shared: Any, own: Any, states: Any) -> Any:
+            return sharded(for_run, self._sharding, group)(shared, (own, states))
+
+        start = time.perf_counter()
+        program = jax.jit(for_all, donate_argnums=(2,) if donate else (), out_shardings=self._sharding)
+        traced = program.trace((self._common, numbers), self._own, states)
         self.compile_seconds += time.perf_counter() - start
         return traced
 
@@ -136,17 +159,16 @@ def _raw(x: Array) -> Array:
     return jax.random.key_data(x) if _is_key(x) else x
 
 
-def _init(algorithm: Algorithm, seed: Array) -> Any:
-    return algorithm.init(jax.random.fold_in(jax.random.key(seed), TRAINING))
+def _init(variant: Variant, seed: Array, _: None) -> Any:
+    return variant.algorithm.init(jax.random.fold_in(jax.random.key(seed), TRAINING))
 
 
-def _advance(shared: tuple[Algorithm, Array], state: Any) -> tuple[Any, Metrics, Array]:
+def _advance(variant: Variant, seed: Array, state: Any, updates: Array) -> tuple[Any, Metrics, Array]:
     """The number of updates is data, so that a shorter last chunk runs the very same program."""
-    algorithm, updates = shared
 
     @jax.jit
     def step(state: Any) -> tuple[Any, Metrics]:
-        state, metrics = algorithm.step(state)
+        state, metrics = variant.algorithm.step(state)
         return state, prefixed("train", as_rates(metrics))
 
     def accumulate(_: Array, carry: tuple[Any, Metrics]) -> tuple[Any, Metrics]:
@@ -159,15 +181,8 @@ def _advance(shared: tuple[Algorithm, Array], state: Any) -> tuple[Any, Metrics,
     return state, totals, finite
 
 
-def _evaluate(
-    greedy: bool,
-    algorithm: Algorithm,
-    evaluators: Sequence[Evaluator],
-    stream: Array,
-    index: Array,
-    state: Any,
-    seed: Array,
-) -> Metrics:
+def _evaluate(greedy: bool, variant: Variant, seed: Array, state: Any, stream: Array, index: Array) -> Metrics:
+    algorithm, evaluators = variant
     key = jax.random.fold_in(jax.random.fold_in(jax.random.key(seed), stream), index)
     learned = algorithm.saved_agents(state)["agent"]
     opponents = [agent for agent in algorithm.agents(state) if all(agent.seats != own.seats for own in learned)]

@@ -2,7 +2,9 @@
 
 import json
 import platform
+import shlex
 import subprocess
+import sys
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -13,13 +15,14 @@ import jaxmarl_social
 
 
 def provenance() -> dict[str, Any]:
-    """Versions, the device, and the git commits of this library and of the working directory."""
+    """The command, versions, the device, and the git commits of this library and of the working directory."""
     versions = {name: metadata.version(name) for name in ("jax", "jaxlib", "flax", "optax", "orbax-checkpoint")}
     device, package = jax.local_devices()[0], Path(jaxmarl_social.__file__).parent
     in_checkout = (package.parent / ".git").exists()
     return {
+        "commands": [shlex.join(["python", *sys.orig_argv[1:]])],
         "versions": {"jaxmarl_social": jaxmarl_social.__version__, "python": platform.python_version(), **versions},
-        "device": {"platform": device.platform, "kind": device.device_kind, "count": jax.local_device_count()},
+        "device": {"platform": device.platform, "kind": device.device_kind, "count": jax.device_count()},
         "git_commit": _commit(package) if in_checkout else _installed_commit(),
         "working_directory_commit": _commit(Path.cwd()),
     }

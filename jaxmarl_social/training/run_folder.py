@@ -62,9 +62,10 @@ class RunFolder:
 
     def rewind_rows(self, update: int) -> None:
         """Drop the rows that a job which continues from `update` writes again."""
-        write_atomically(
-            self.metrics_path, _lines(row for row in self.rows() if update > 0 and row["update"] <= update)
-        )
+        self.replace_rows(row for row in self.rows() if update > 0 and row["update"] <= update)
+
+    def replace_rows(self, rows: Iterable[dict[str, Any]]) -> None:
+        write_atomically(self.metrics_path, _lines(rows))
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -87,3 +88,8 @@ class RunFolder:
 
 def _lines(rows: Iterable[dict[str, Any]]) -> str:
     return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+def run_label(seed: int, setting: int | None = None) -> str:
+    """What names one run of a folder: its seed, and in a sweep also its setting."""
+    return str(seed) if setting is None else f"{seed} of setting {setting}"

@@ -5,20 +5,18 @@ import time
 import warnings
 from collections.abc import Sequence
 from functools import reduce
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax
 import numpy as np
 
-from jaxmarl_social.agents.base import Agent, seated
-from jaxmarl_social.algorithms.base import Algorithm
-from jaxmarl_social.core.arrays import take
 from jaxmarl_social.core.errors import ConfigError, unknown
+from jaxmarl_social.core.hosts import anywhere
 from jaxmarl_social.core.metrics import Metrics, added, as_numbers
-from jaxmarl_social.envs import as_judged
-from jaxmarl_social.evaluation.evaluators import Evaluator, default_evaluators
-from jaxmarl_social.training.memory import check_memory
-from jaxmarl_social.training.programs import CURVES, FINAL, Programs
+from jaxmarl_social.evaluation.devices import devices_for
+from jaxmarl_social.training.memory import TooManyRunsError, check_memory, memory_limit, rollout_bytes
+from jaxmarl_social.training.programs import CURVES, FINAL, Programs, Run, Variant
+from jaxmarl_social.training.run_folder import run_label
 from jaxmarl_social.training.schedule import Schedule
 
 Row = dict[str, float]
@@ -29,7 +27,7 @@ class Progress:
     """How far a job has come. A checkpoint stores this beside the states."""
 
     update: int = 0
-    diverged: dict[int, int] = dataclasses.field(default_factory=dict)  # seed -> the update that found it non-finite
+    diverged: dict[str, int] = dataclasses.field(default_factory=dict)  # by `run_label`, the update that found it
     reached_target: bool = False
     compile_seconds: float = 0.0
     run_seconds: float = 0.0
@@ -43,28 +41,45 @@ class Observer:
         """The programs are compiled and the states are ready."""
 
     def logged(self, job: "Job", rows: list[Row]) -> None:
-        """`rows` has one entry for each seed that is still finite."""
+        """`rows` has one entry for each run that is still finite."""
 
     def stopped(self, job: "Job") -> None:
         """The job is over or was interrupted; `job.final` tells which."""
 
 
 class Job:
-    """Every seed of one algorithm, trained in step."""
+    """Every seed of every variant, trained in step. Rows and labels name a run's setting if the job is `swept`."""
 
     def __init__(
-        self, algorithm: Algorithm, schedule: Schedule, evaluators: Sequence[Evaluator], greedy: bool = False
+        self, variants: Sequence[Variant], schedule: Schedule, greedy: bool = False, swept: bool = False
     ) -> None:
-        self.algorithm, self.schedule, self.seeds = algorithm, schedule, schedule.seed_list
-        self.last_update = schedule.last_update(algorithm.steps_per_update)
-        self.programs = Programs(algorithm, evaluators, self.seeds, greedy, schedule.group_size)
+        self.variants, self.algorithm, self.schedule, self.swept = variants, variants[0].algorithm, schedule, swept
+        self.runs = [Run(setting, seed) for setting in range(len(variants)) for seed in schedule.seed_list]
+        self.labels = [run_label(seed, setting if swept else None) for setting, seed in self.runs]
+        self.last_update = schedule.last_update(self.algorithm.steps_per_update)
+        self.programs = Programs(variants, self.runs, greedy, schedule.group_size)
         self.progress = Progress()
         self.states: Any = None
         self.initial_weights: Any = None
         self.final: dict[str, np.ndarray] | None = None
         self.interrupted = False
-        check_memory(algorithm, self.programs.state_shapes, len(self.seeds))
+        self._check_memory(rollout_bytes(self.algorithm), at_once=1)
         self._check_stop_rule()
+
+    def compile(self) -> None:
+        """The compiler then tells the working memory. If that is too much, fewer runs are vmapped together."""
+        while True:
+            programs = self.programs
+            programs.compile()
+            at_once = programs.group_size * devices_for(len(self.runs))
+            try:
+                return self._check_memory(programs.working_bytes / at_once, at_once)
+            except TooManyRunsError as error:
+                if programs.group_size == 1 or self.schedule.group_size:
+                    raise
+                smaller = min(max(error.fitting * programs.group_size // at_once, 1), programs.group_size // 2)
+                self.programs = Programs(self.variants, self.runs, programs.greedy, smaller)
+                self.programs.compile_seconds = programs.compile_seconds
 
     @property
     def env_steps(self) -> int:
@@ -73,7 +88,7 @@ class Job:
 
     @property
     def finite(self) -> np.ndarray:
-        return np.array([seed not in self.progress.diverged for seed in self.seeds])
+        return np.array([label not in self.progress.diverged for label in self.labels])
 
     @property
     def finished(self) -> bool:
@@ -81,14 +96,14 @@ class Job:
 
     def run(self, observers: Sequence[Observer] = ()) -> None:
         """Train from `states` and `progress` if they were set, and otherwise from the start."""
-        self.programs.compile()
+        self.compile()
         self.progress.compile_seconds += self.programs.compile_seconds
         self._clock = (time.perf_counter(), time.process_time())
         if self.states is None:
             self.states = self._fresh_states()
         for observer in observers:
             observer.started(self)
-        while not (self.finished or self.interrupted):
+        while not (self.finished or anywhere(self.interrupted)):
             rows = self._chunk()
             for observer in observers:
                 observer.logged(self, rows)
@@ -119,9 +134,9 @@ class Job:
         updates = min(every - progress.update % every, self.last_update - progress.update)
         self.states, metrics, finite = self.programs.advance(self.states, updates)
         progress.update += updates
-        for seed in np.array(self.seeds)[self.finite & ~finite].tolist():
-            progress.diverged[seed] = progress.update
-            warnings.warn(f"seed {seed} turned non-finite by update {progress.update}; it is left out.", stacklevel=2)
+        for label in np.array(self.labels)[self.finite & ~finite].tolist():
+            progress.diverged[label] = progress.update
+            warnings.warn(f"seed {label} turned non-finite by update {progress.update}; it is left out.", stacklevel=2)
         numbers = self._numbers(metrics | self.programs.evaluate(self.states, CURVES, progress.update))
         if (stop := self.schedule.stop) and self.finite.any():
             progress.reached_target = stop.reached(numbers[stop.metric][self.finite])
@@ -134,10 +149,15 @@ class Job:
     def _rows(self, numbers: dict[str, np.ndarray]) -> list[Row]:
         return [
             {"update": self.progress.update, "env_steps": self.env_steps, "seed": seed}
+            | ({"setting": setting} if self.swept else {})
             | {name: float(values[run]) for name, values in numbers.items() if np.isfinite(values[run])}
-            for run, seed in enumerate(self.seeds)
-            if seed not in self.progress.diverged
+            for run, (setting, seed) in enumerate(self.runs)
+            if self.labels[run] not in self.progress.diverged
         ]
+
+    def _check_memory(self, working: float, at_once: int) -> None:
+        limit = memory_limit(self.schedule.memory_limit)
+        check_memory(self.algorithm, self.programs.host_shapes, working, at_once, limit)
 
     def _count_time(self) -> None:
         (wall, cpu), self._clock = self._clock, (time.perf_counter(), time.process_time())
@@ -149,44 +169,3 @@ class Job:
         names = as_numbers(jax.tree.map(lambda x: np.ones(x.shape), training | evaluation), 1)
         if self.schedule.stop and self.schedule.stop.metric not in names:
             raise ConfigError(unknown("metric", self.schedule.stop.metric, names), "stop.metric")
-
-
-class Result(NamedTuple):
-    """What `train_agents` returns. Arrays have a leading axis of seeds."""
-
-    algorithm: Algorithm
-    seeds: tuple[int, ...]
-    states: Any
-    rows: list[Row]  # the learning curves, as in a run folder's metrics.jsonl
-    final: dict[str, np.ndarray]  # measured on fresh episodes; NaN for a seed that diverged
-    diverged: dict[int, int]
-
-    def agent(self, seed: int, seats: Sequence[int] | None = None) -> Agent:
-        """What `seed` learned, playing `seats` (by default all of them)."""
-        if seed not in self.seeds:
-            raise ConfigError(f"there is no seed {seed}; the seeds are {list(self.seeds)}.")
-        agents = self.algorithm.saved_agents(take(self.states, self.seeds.index(seed)))["agent"]
-        return seated(agents, range(self.algorithm.env.num_agents) if seats is None else seats)
-
-
-class _Curves(Observer):
-    def __init__(self) -> None:
-        self.rows: list[Row] = []
-
-    def logged(self, job: Job, rows: list[Row]) -> None:
-        self.rows += rows
-
-
-def train_agents(
-    algorithm: Algorithm, *, evaluators: Sequence[Evaluator] | None = None, greedy: bool = False, **schedule: Any
-) -> Result:
-    """Train every seed in one compiled program, with no files. `schedule` takes the options of `Schedule`.
-
-    `evaluators` default to self-play and the probes that suit the game; with `greedy` they see argmax play.
-    """
-    evaluators = default_evaluators(as_judged(algorithm.env)) if evaluators is None else evaluators
-    job, curves = Job(algorithm, Schedule.create(**schedule), evaluators, greedy), _Curves()
-    job.run([curves])
-    assert job.final is not None
-    states = take(jax.device_put(job.states, jax.local_devices()[0]), slice(len(job.seeds)))
-    return Result(algorithm, job.seeds, states, curves.rows, job.final, job.progress.diverged)

@@ -1,5 +1,6 @@
 """Agents in checkpoints: how they are stored, and opening them with nothing but the run's folder."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,11 +13,13 @@ from jaxmarl_social.core.arrays import take
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError, unknown
 from jaxmarl_social.core.options import static
+from jaxmarl_social.core.settings import overridden
 from jaxmarl_social.envs import as_judged, make, with_options
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.training.checkpoints import Arrays, Checkpoint, named_arrays
 from jaxmarl_social.training.fit import check_game, describe_game, same_roles, spaces_of
-from jaxmarl_social.training.run_folder import RunFolder
+from jaxmarl_social.training.run_folder import RunFolder, run_label
+from jaxmarl_social.training.sweep import grid, setting_name
 
 
 def store_agents(roles: Mapping[str, Sequence[Agent]]) -> tuple[dict[str, Any], Arrays]:
@@ -29,14 +32,18 @@ def store_agents(roles: Mapping[str, Sequence[Agent]]) -> tuple[dict[str, Any], 
 
 
 class SavedRun:
-    """One checkpoint of a run folder; by default the newest that is not damaged. `path` may be a checkpoint's own."""
+    """One checkpoint of a run folder; by default the newest that is not damaged. `path` may be a checkpoint's own.
 
-    def __init__(self, path: str | Path, checkpoint: int | None = None) -> None:
+    A sweep's runs are opened one `setting` at a time, whose values `config` then holds.
+    """
+
+    def __init__(self, path: str | Path, checkpoint: int | None = None, setting: int | None = None) -> None:
         folder = RunFolder(path)
         if folder.path.parent.name == "checkpoints" and folder.path.name.isdecimal():
             checkpoint = int(folder.path.name) if checkpoint is None else checkpoint
             folder = RunFolder(folder.path.parent.parent)
         self.path, self.config = folder.path, folder.config()
+        self.sweep = self.config.get("sweep")
 
         def read(checkpoint: Checkpoint) -> tuple[Checkpoint, Arrays]:
             return checkpoint, checkpoint.read("agents")
@@ -46,10 +53,46 @@ class SavedRun:
         self._params = unflatten_dict(arrays, sep=".")
         self._manifest = self.checkpoint.manifest
         self.update = self.checkpoint.update
-        self.all_seeds: list[int] = self._manifest["seeds"]
-        self.seeds = [seed for seed in self.all_seeds if str(seed) not in self._manifest["progress"]["diverged"]]
-        if not self.seeds:
+        self._choose(setting)
+
+    def at_setting(self, setting: int | None) -> "SavedRun":
+        view = copy.copy(self)
+        view._choose(setting)
+        return view
+
+    @property
+    def all_seeds(self) -> list[int]:
+        return list(self._rows())
+
+    @property
+    def seeds(self) -> list[int]:
+        """Those that stayed finite."""
+        diverged = self._manifest["progress"]["diverged"]
+        if not (finite := [seed for seed in self._rows() if run_label(seed, self.setting) not in diverged]):
             raise ConfigError(f"every seed of {self.path} turned non-finite.")
+        return finite
+
+    def row(self, seed: int) -> int:
+        """Where the checkpoint's arrays hold that seed."""
+        return self._rows()[seed]
+
+    def _choose(self, setting: int | None) -> None:
+        self.setting = 0 if self.sweep and len(grid(self.sweep)) == 1 and setting is None else setting
+        if self.setting is not None:
+            if not (self.sweep and 0 <= self.setting < len(grid(self.sweep))):
+                raise ConfigError(f"{self.path} has no setting {setting}. {self._settings()}", "setting")
+            self.config = overridden(self.config, grid(self.sweep)[self.setting])
+
+    def _rows(self) -> dict[int, int]:
+        if self.sweep and self.setting is None:
+            raise ConfigError(f"{self.path} needs a setting, as in setting=0. {self._settings()}")
+        seeds = self._manifest["seeds"]
+        settings = self._manifest.get("settings", [None] * len(seeds))
+        return {seed: row for row, seed in enumerate(seeds) if settings[row] == self.setting}
+
+    def _settings(self) -> str:
+        listed = "; ".join(f"{index} is {setting_name(values)}" for index, values in enumerate(grid(self.sweep)))
+        return f"It is a sweep, in which {listed}." if self.sweep else "It is not a sweep."
 
     @property
     def greedy(self) -> bool:
@@ -76,7 +119,7 @@ class SavedRun:
             raise ConfigError(unknown("role", role, self._manifest["agents"]))
         if env is not None:
             self.check_fits(env)
-        params, trained = take(self._params[role], self.all_seeds.index(seed)), self._manifest["game"]
+        params, trained = take(self._params[role], self.row(seed)), self._manifest["game"]
         game = trained if env is None else describe_game(env)
         return [
             Agent(
@@ -112,6 +155,7 @@ def load_agent(
     checkpoint: int | None = None,
     role: str = "agent",
     env: Env | None = None,
+    setting: int | None = None,
 ) -> Agent:
     """The agent that a run saved.
 
@@ -121,8 +165,9 @@ def load_agent(
         checkpoint: an update at which one was kept; by default the newest.
         role: "best_response" opens NFSP's other network.
         env: the game that it is to play, if that has another number of seats. One that does not fit is refused.
+        setting: of a sweep, by its number in the sweep's table.
     """
-    saved = SavedRun(run, checkpoint)
+    saved = SavedRun(run, checkpoint, setting)
     return jax.device_put(saved.agent(saved.seeds[0] if seed is None else seed, seats, role, env=env))
 
 
@@ -133,12 +178,17 @@ class RunSource(Component):
         seed: only this seed.
         checkpoint: the update of a kept checkpoint; by default the newest.
         seat: the weights that were trained in this seat play every seat.
+        setting: of a sweep.
     """
 
     run: str = static()
     seed: int | None = static(None)
     checkpoint: int | None = static(None, at_least=0)
     seat: int | None = static(None, at_least=0)
+    setting: int | None = static(None, at_least=0)
+
+    def open(self) -> SavedRun:
+        return SavedRun(self.run, self.checkpoint, self.setting)
 
 
 def player_source(entry: Any, env: Env | None) -> str | RunSource:

@@ -31,7 +31,8 @@ class Schedule(Component):
         steps: a budget of game steps for each run, which replaces `updates`. It is rounded down to whole updates.
         log_every: updates between evaluations, which is also the length of a compiled chunk.
         final_rounds: the final figures pool this many evaluations, on fresh episodes.
-        group_size: runs that a device vmaps together; by default 1 on a CPU and all of them elsewhere.
+        group_size: runs that a device vmaps together; by default 1 on a CPU and all that fit elsewhere.
+        memory_limit: in GB; by default what the devices have.
     """
 
     seeds: int = static(8, at_least=1, at_most=100_000)
@@ -42,6 +43,7 @@ class Schedule(Component):
     final_rounds: int = static(16, at_least=1)
     stop: Stop | None = static(None)
     group_size: int | None = static(None, at_least=1)
+    memory_limit: float | None = static(None, above=0)
 
     @property
     def seed_list(self) -> tuple[int, ...]:

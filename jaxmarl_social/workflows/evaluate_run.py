@@ -1,12 +1,8 @@
 """Measuring a saved run again, on its own game or a changed one."""
 
-import contextlib
-import itertools
-import tempfile
 import warnings
 from collections.abc import Sequence
 from functools import reduce
-from pathlib import Path
 from typing import Any
 
 import jax
@@ -21,13 +17,14 @@ from jaxmarl_social.core.metrics import Metrics, added, as_numbers
 from jaxmarl_social.core.options import static
 from jaxmarl_social.envs import env_config, with_options
 from jaxmarl_social.envs.base import Env
-from jaxmarl_social.evaluation.devices import even_share, over_devices
+from jaxmarl_social.evaluation.devices import devices_for, even_share, over_devices
 from jaxmarl_social.evaluation.evaluators import Evaluator, measure_all
 from jaxmarl_social.training.experiment import Evaluation, build_evaluators
-from jaxmarl_social.training.files import FORMAT, write_json
+from jaxmarl_social.training.files import FORMAT
 from jaxmarl_social.training.programs import FINAL
 from jaxmarl_social.training.provenance import provenance
 from jaxmarl_social.training.saved import SavedRun, player_source
+from jaxmarl_social.workflows.audit import Auditor, AuditSettings
 from jaxmarl_social.workflows.players import finite_seeds
 
 _STREAM = FINAL + 1  # of a seed's random numbers, which training never draws from
@@ -37,21 +34,29 @@ class EvaluateConfig(Component):
     """What is left at None follows the run's final figures.
 
     Attributes:
+        setting: of a sweep.
         role: "best_response" plays NFSP's other network.
         episodes: for each seed and match.
         seed: of the episodes.
         env: options of the game that differ from those on which the run is judged.
+        audit: also play the seeds against each other, every scripted player and a best response.
+        gif: a new file for one episode of the first seed, or true to put it beside the results.
+        gif_steps: the most steps that it shows.
         out: a JSON file, or a folder for numbered ones; by default `evaluations` in the run's folder.
     """
 
     run: str = static()
     checkpoint: int | None = static(None, at_least=0)
+    setting: int | None = static(None, at_least=0)
     role: str = static("agent")
     greedy: bool | None = static(None)
     episodes: int | None = static(None, at_least=1)
     seed: int = static(0, at_least=0, below=2**32)
     env: dict[str, Any] = static({})
     evaluators: tuple[Any, ...] | str | None = static(None)
+    audit: AuditSettings | None = static(None)
+    gif: str | bool = static(False)
+    gif_steps: int = static(300, at_least=1)
     out: str | None = static(None)
 
 
@@ -60,7 +65,7 @@ class RunEvaluation:
 
     def __init__(self, config: EvaluateConfig) -> None:
         with within("run"):
-            self.run = run = SavedRun(config.run, config.checkpoint)
+            self.run = run = SavedRun(config.run, config.checkpoint, config.setting)
             own_game, judged = run.env(), Evaluation.from_config(run.config["evaluation"])
         with within("env"):
             self.env = with_options(own_game, config.env)
@@ -79,6 +84,14 @@ class RunEvaluation:
             self.evaluators = build_evaluators(evaluation, self.env)
         self.opponent = _fixed_opponent(run, self.env)
         self._prepare()
+        self._as_judged = (env_config(self.env), self.greedy, config.role) == (
+            env_config(own_game),
+            judged.greedy,
+            "agent",
+        )
+        with within("audit"):
+            agents = [self.agent(seed) for seed in self.seeds] if config.audit else []
+            self._auditor = config.audit and Auditor(self.env, agents, config.audit, run.config["algo"])
 
     def results(self) -> dict[str, Any]:
         """Play. `final` maps each metric's name to one value for each of `seeds`, as in a run's summary."""
@@ -89,6 +102,7 @@ class RunEvaluation:
             "kind": "evaluation",
             "run": str(self.run.path),
             "checkpoint": self.run.update,
+            "setting": self.run.setting,
             "role": self.config.role,
             "greedy": self.greedy,
             "episodes": self.episodes,
@@ -99,18 +113,40 @@ class RunEvaluation:
             "seeds": self.seeds,
             **provenance(),
             "final": {name: values[: len(self.seeds)].tolist() for name, values in as_numbers(totals, 1).items()},
+            "audit": self._auditor and self._audit(self._auditor),
         }
+
+    def _audit(self, auditor: Auditor) -> dict[str, Any]:
+        exact, final = auditor.run(self.config.seed)
+        figures = {name: values.tolist() for name, values in final.items()}
+        return {
+            "settings": auditor.settings.to_config(),
+            "as_judged": self._as_judged,
+            "exact": exact,
+            "final": figures,
+        }
+
+    def agent(self, seed: int, seats: Sequence[int] | None = None) -> Agent:
+        """What `seed` learned, as it plays here."""
+        agent = self.run.agent(seed, seats, self.config.role, env=self.env)
+        return agent.as_greedy() if self.greedy else agent
+
+    def line_up(self, seed: int) -> list[Agent]:
+        """The players of that seed's self-play."""
+        return [self.agent(seed, self._own_seats), *([self.opponent] if self.opponent else [])]
+
+    @property
+    def _own_seats(self) -> list[int]:
+        return [seat for seat in range(self.env.num_agents) if not (self.opponent and seat in self.opponent.seats)]
 
     def _prepare(self) -> None:
         """Stack the seeds, with copies to fill the last device, and trace."""
-        taken = self.opponent.seats if self.opponent else ()
-        seats = [seat for seat in range(self.env.num_agents) if seat not in taken]
-        devices = min(jax.local_device_count(), len(self.seeds))
+        devices = devices_for(len(self.seeds))
         seeds = np.resize(self.seeds, len(self.seeds) + -len(self.seeds) % devices)
-        agents = [self.run.agent(seed, seats, self.config.role, env=self.env) for seed in seeds.tolist()]
+        agents = [self.agent(seed, self._own_seats) for seed in seeds.tolist()]
         self._runs = (jax.tree.map(lambda *leaves: np.stack(leaves), *agents), seeds.astype(np.uint32))
-        self.samples = not self.greedy and agents[0].policy != agents[0].policy.as_greedy()
-        self.separate_weights = len(self.run.agents(self.seeds[0], self.config.role)) > 1 or bool(taken)
+        self.samples = agents[0].policy != agents[0].policy.as_greedy()
+        self.separate_weights = len(self.run.agents(self.seeds[0], self.config.role)) > 1 or bool(self.opponent)
         self._program = over_devices(self._measure, devices, effort=1)
         with within("evaluators"):
             self._program.trace(self._shared(0), self._runs)
@@ -134,34 +170,8 @@ def _fixed_opponent(run: SavedRun, env: Env) -> Agent | None:
         source = player_source(entry, env)
         if isinstance(source, str):
             return scripted_agent(env, source, seats)
-        saved = SavedRun(source.run, source.checkpoint)
+        saved = source.open()
         return saved.agent(saved.seeds[0] if source.seed is None else source.seed, seats, seat=source.seat, env=env)
     except ConfigError as error:
         warnings.warn(f"the run's fixed opponent cannot play, so the agents take its seats: {error}", stacklevel=2)
         return None
-
-
-class ResultFiles:
-    """Where evaluations go: the one file that `out` names, or the next number in a folder. None is ever replaced."""
-
-    def __init__(self, out: str | Path) -> None:
-        path = Path(out).expanduser().resolve()
-        self.file = path if path.suffix == ".json" else None
-        self.folder = path.parent if self.file else path
-        if self.file and self.file.exists():
-            raise ConfigError(f"{path} already exists. Choose another file.", "out")
-        try:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=self.folder).close()
-        except OSError as error:
-            raise ConfigError(f"cannot write to {self.folder}: {error.strerror}. Choose another.", "out") from None
-
-    def write(self, results: dict[str, Any]) -> Path:
-        """Claiming a name by creating it is safe beside other processes. A name taken meanwhile yields to a number."""
-        numbered = (self.folder / f"{number:03}.json" for number in itertools.count(1))
-        for path in itertools.chain([self.file] if self.file else [], numbered):
-            with contextlib.suppress(FileExistsError):
-                path.touch(exist_ok=False)
-                break
-        write_json(path, results)
-        return path

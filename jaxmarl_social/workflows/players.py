@@ -6,14 +6,15 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from jaxmarl_social.core.built_in import WRAPPERS
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.envs import env_config, make, with_options
 from jaxmarl_social.envs.base import Env
-from jaxmarl_social.envs.registry import WRAPPERS
 from jaxmarl_social.evaluation.tournament import Member
 from jaxmarl_social.training.saved import SavedRun, player_source
+from jaxmarl_social.training.sweep import grid, setting_name
 
-Opener = Callable[[str, int | None], SavedRun]
+Opener = Callable[[str, int | None, int | None], SavedRun]
 
 
 class Entrants(NamedTuple):
@@ -31,12 +32,13 @@ def open_players(players: Any, env_options: Mapping[str, Any], greedy: bool | No
         env_options: arguments of `make` that differ from the game on which the runs are judged.
         greedy: whether learned agents take their likeliest action; by default as each run is judged.
     """
-    groups, open_run, runs = _groups(players), functools.cache(SavedRun), []
+    open_run, runs = _opener(), []
+    groups = dict(own for group in _groups(players).items() for own in _by_setting(*group, open_run))
     for group, entries in groups.items():
         with within(f"players.{group}"):
             for source in (player_source(entry, None) for entry in entries):
                 if not isinstance(source, str):
-                    run = open_run(source.run, source.checkpoint)
+                    run = open_run(source.run, source.checkpoint, source.setting)
                     runs.append((f"{group} ({run.path})", run.env()))
     if not runs and "name" not in env_options:
         group, (entry, *_) = next(iter(groups.items()))
@@ -73,16 +75,34 @@ def _groups(players: Any) -> dict[str, list[Any]]:
     return groups
 
 
+def _opener() -> Opener:
+    """Reads each checkpoint once, however many of its settings play."""
+    read = functools.cache(SavedRun)
+    return lambda run, checkpoint, setting: read(run, checkpoint).at_setting(setting)
+
+
+def _by_setting(group: str, entries: list[Any], open_run: Opener) -> list[tuple[str, list[Any]]]:
+    """A sweep that is a whole group, and names no setting, becomes a group for each."""
+    with within(f"players.{group}"):
+        source = player_source(entries[0], None)
+        if len(entries) > 1 or isinstance(source, str) or source.setting is not None:
+            return [(group, entries)]
+        if not (axes := open_run(source.run, source.checkpoint, None).sweep):
+            return [(group, entries)]
+    return [(f"{group}[{setting_name(own)}]", [source.replace(setting=index)]) for index, own in enumerate(grid(axes))]
+
+
 def _members(entry: Any, env: Env, open_run: Opener, greedy: bool | None) -> Iterator[tuple[Member, dict[str, Any]]]:
     source = player_source(entry, env)
     if isinstance(source, str):
         yield source, {"strategy": source}
         return
-    run = open_run(source.run, source.checkpoint)
+    run = open_run(source.run, source.checkpoint, source.setting)
     greedy = run.greedy if greedy is None else greedy
     for seed in finite_seeds(run) if source.seed is None else [source.seed]:
         agent = run.agent(seed, seat=source.seat, env=env)
         origin = {"run": str(run.path), "seed": seed, "checkpoint": run.update, "seat": source.seat, "greedy": greedy}
+        origin |= {"setting": run.setting} if run.sweep else {}
         yield agent.as_greedy() if greedy else agent, origin
 
 

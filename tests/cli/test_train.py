@@ -12,7 +12,7 @@ from rich.console import Console
 import jaxmarl_social as js
 from jaxmarl_social.cli.arguments import choices, composed, parse
 from jaxmarl_social.training.experiment import build_experiment
-from jaxmarl_social.training.programs import Programs
+from jaxmarl_social.training.programs import Programs, Run
 from jaxmarl_social.training.run_folder import RunFolder
 from tests.commands import TINY, run
 
@@ -166,7 +166,7 @@ def test_true_and_false_switch_a_group_of_options():
 @pytest.mark.parametrize(("network", "solved"), [("mlp", True), ("gru", False)])
 def test_a_duel_logs_its_win_rate_and_if_it_can_its_exploitability(network, solved):
     experiment = build_experiment(resolved("env=kuhn", f"algo.network={network}"))
-    _, logged = Programs(experiment.algorithm, experiment.evaluators, [0]).trace()
+    _, logged = Programs(experiment.variants, [Run(0, 0)]).trace()
     assert "vs_random/win_rate" in logged and ("exploitability" in logged) == solved
 
 

@@ -71,7 +71,7 @@ def test_a_seed_that_turns_non_finite_is_named_and_harms_no_other():
 
 
 def test_each_device_holds_its_share_of_the_seeds():
-    job = Job(RandomWalk(env=js.make("ipd")), Schedule(seeds=4, updates=1), [])
+    job = Job([programs.Variant(RandomWalk(env=js.make("ipd")), ())], Schedule(seeds=4, updates=1))
     job.run()
     assert [shard.data.shape[0] for shard in job.states.weights.addressable_shards] == [2, 2]
 

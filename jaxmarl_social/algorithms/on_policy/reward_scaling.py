@@ -15,7 +15,7 @@ class RewardScaler(NamedTuple):
     sums: Array  # [games, seats], of discounted rewards
     mean: Array  # [seats], of all the sums so far
     variance: Array
-    count: Array
+    seen: Array  # how many there were
 
     @classmethod
     def start(cls, games: int, seats: int) -> "RewardScaler":
@@ -25,10 +25,10 @@ class RewardScaler(NamedTuple):
         """Absorb `rewards`, `[time, games, seats]`, step by step, and scale each by the spread up to then."""
 
         def absorb(old: RewardScaler, reward: Array) -> tuple[RewardScaler, Array]:
-            sums, count = gamma * old.sums + reward, old.count + len(reward)
-            share, shift = len(reward) / count, sums.mean(0) - old.mean
+            sums, seen = gamma * old.sums + reward, old.seen + len(reward)
+            share, shift = len(reward) / seen, sums.mean(0) - old.mean
             variance = (1 - share) * (old.variance + share * shift**2) + share * sums.var(0)
             scaled = jnp.clip(reward / jnp.sqrt(variance + 1e-8), -LIMIT, LIMIT)
-            return RewardScaler(sums, old.mean + share * shift, variance, count), scaled
+            return RewardScaler(sums, old.mean + share * shift, variance, seen), scaled
 
         return jax.lax.scan(absorb, self, rewards)

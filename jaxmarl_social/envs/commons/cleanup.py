@@ -1,6 +1,6 @@
 """Clean Up: apples grow only while someone, unpaid, keeps the river clean."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
@@ -65,7 +65,7 @@ class CleanUp(Commons):
     def step(self, key: Array, state: CommonsState, actions: Array) -> tuple[CommonsState, TimeStep]:
         """Apples and waste appear first, both by the state at the start of the step."""
         sites, waste = self.layout.where(ORCHARD), state.river.waste
-        words, uniforms, (word, spill_word, cell_word) = self.draw(key, sites, extra=2)
+        words, uniforms, (word, spill_word, cell_word) = self.random_numbers(key, sites, extra=2)
         cells = np.flatnonzero(self._river).astype(np.int32)
         # How many clean cells the river has up to each of its own, as a product: a CPU's cumulative sum is far slower.
         clean = jnp.dot(np.tri(len(cells), dtype=np.float32), ~look_up(waste, cells), precision="highest")
@@ -80,6 +80,11 @@ class CleanUp(Commons):
         river, cleaned = self._clean(turn, waste)
         turn = turn._replace(state=turn.state._replace(river=river), eaten=turn.eaten + underfoot)
         return self._show(turn, word, cleaned, share)
+
+    def painted(self, state: CommonsState) -> list[tuple[Any, str, float]]:
+        where, river = self.layout.where, state.river
+        ground = [(where(ORCHARD), "#dcebd0"), (self._river | where(STREAM), "#9ecae1"), (river.waste, "#8a7650")]
+        return [*((*layer, 1) for layer in ground), (river.beams, "#e0f7ff", 0.7), *super().painted(state)]
 
     @property
     def _river(self) -> np.ndarray:

@@ -13,8 +13,9 @@ from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.metrics import Metrics
 from jaxmarl_social.core.options import derived, static
 from jaxmarl_social.envs.base import Env, TimeStep
+from jaxmarl_social.envs.canvas import INK, Canvas, seat_colour
 from jaxmarl_social.envs.commons import grid
-from jaxmarl_social.envs.commons.layout import FIRST_SPAWN, SHIPPED, SPAWN, Layout, read_map
+from jaxmarl_social.envs.commons.layout import FIRST_SPAWN, SHIPPED, SPAWN, WALL, Layout, read_map
 from jaxmarl_social.envs.commons.outcomes import Tally, social_outcomes
 from jaxmarl_social.envs.observation import Observation, columns
 from jaxmarl_social.envs.spaces import below
@@ -143,7 +144,7 @@ class Commons(Env):
         """The apples that nobody stands on, and how many each seat eats."""
         return apples & ~self._occupied(cells), grid.at(apples, cells).astype(jnp.float32)
 
-    def draw(self, key: Array, sites: np.ndarray, extra: int = 0) -> tuple[Array, Array, Array]:
+    def random_numbers(self, key: Array, sites: np.ndarray, extra: int = 0) -> tuple[Array, Array, Array]:
         """All of a step's random numbers at once: the words of `take_turn`, a uniform number for each cell, of which
         only those at `sites` differ, and `1 + extra` more words, the first of them for `show`."""
         count, seats = max(int(sites.sum()), 1), self.num_agents
@@ -169,6 +170,25 @@ class Commons(Env):
         timestep = self.timestep(obs, t, turn.eaten, terminated=ends, active=present)
         common = social_outcomes(state.tally, turn.eaten, turn.present, turn.hit, t > 0, timestep.done)
         return state, timestep._replace(metrics=common | metrics(timestep.done))
+
+    def painted(self, state: CommonsState) -> list[tuple[Any, str, float]]:
+        """What `draw` paints, bottom first: which cells, in which colour, and how wide."""
+        return [(self.layout.where(WALL), INK, 1), (state.zaps, "#ffe680", 1), (state.apples, "#2ca02c", 0.6)]
+
+    def draw(self, state: CommonsState, canvas: Canvas) -> None:
+        """A player's white dot shows where it faces."""
+        height, width = self.layout.shape
+        row, column = np.divmod(np.arange(self.layout.size), width)
+        centres = np.stack([column + 0.5, height - row - 0.5], -1)
+        canvas.frame(0, width, 0, height)
+        canvas.box((width / 2, height / 2), (width, height), "#f4f1ea")
+        for cells, colour, size in self.painted(state):
+            for centre in centres[cells]:
+                canvas.box(centre, (size, size), colour)
+        for seat in np.flatnonzero(state.players.absences == 0).tolist():
+            centre, turn = centres[state.players.cells[seat]], np.pi / 2 * state.players.headings[seat]
+            canvas.disc(centre, 0.45, seat_colour(seat))
+            canvas.disc(centre + 0.25 * np.array([np.sin(turn), np.cos(turn)]), 0.12, "#ffffff")
 
     def _occupied(self, cells: Array) -> Array:
         return grid.marked(self.layout, cells, jnp.ones(len(cells), jnp.uint8)) > 0

@@ -50,7 +50,7 @@ class Harvest(Commons):
     def step(self, key: Array, state: CommonsState, actions: Array) -> tuple[CommonsState, TimeStep]:
         """Apples grow last, by their neighbours at the start of the step."""
         sites = self.layout.where(APPLE)
-        words, uniforms, (word,) = self.draw(key, sites)
+        words, uniforms, (word,) = self.random_numbers(key, sites)
         near = grid.neighbours(state.apples.reshape(self.layout.shape)).ravel()
         chance = jnp.select([near > 2, near == 2, near == 1], self.regrowth[::-1], 0.0)
         turn = self.take_turn(words, state, actions)

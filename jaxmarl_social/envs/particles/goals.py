@@ -12,6 +12,7 @@ from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.metrics import rate
 from jaxmarl_social.core.options import leaf
 from jaxmarl_social.envs.base import TimeStep
+from jaxmarl_social.envs.canvas import INK, Canvas
 from jaxmarl_social.envs.observation import Observation
 from jaxmarl_social.envs.particles.assignment import assigned_costs
 from jaxmarl_social.envs.particles.physics import Bodies, Particles, distances
@@ -43,7 +44,7 @@ class GoalGame(Particles):
     def teams(self) -> tuple[tuple[int, ...], ...]:
         return (tuple(range(self.num_agents)),)
 
-    def draw_landmarks(self, key: Array) -> Array:
+    def place_landmarks(self, key: Array) -> Array:
         raise NotImplementedError
 
     def goals(self, state: GoalState) -> Array:
@@ -56,7 +57,7 @@ class GoalGame(Particles):
 
     def reset(self, key: Array) -> tuple[GoalState, TimeStep]:
         body_key, landmark_key = jax.random.split(key)
-        return self.start(self.scatter(body_key), self.draw_landmarks(landmark_key))
+        return self.start(self.scatter(body_key), self.place_landmarks(landmark_key))
 
     def start(self, bodies: Bodies, landmarks: Array) -> tuple[GoalState, TimeStep]:
         """Like `reset`, from these places."""
@@ -72,6 +73,15 @@ class GoalGame(Particles):
         """Each seat's distance to the goal that it is assigned."""
         return assigned_costs(distances(state.bodies.position, self.goals(state)))
 
+    def draw(self, state: GoalState, canvas: Canvas) -> None:
+        """Landmarks are dots, and goals are rings as wide as the threshold."""
+        self.draw_arena(canvas)
+        for goal in np.asarray(self.goals(state)):
+            canvas.disc(goal, self.threshold, "#2ca02c", hollow=True)
+        self.draw_bodies(state.bodies, self.radius, canvas)
+        for landmark in state.landmarks:
+            canvas.disc(landmark, 0.02, INK)
+
     def _show(self, state: GoalState, gaps: Array, success: Array) -> TimeStep:
         entities = state.landmarks - state.bodies.position[:, None]
         obs = Observation(self.own_features(state.bodies), entities=entities, links=self.links(state.bodies))
@@ -86,7 +96,7 @@ class Spread(GoalGame):
 
     threshold: float = leaf(0.1, above=0)
 
-    def draw_landmarks(self, key: Array) -> Array:
+    def place_landmarks(self, key: Array) -> Array:
         return self.arena_size * jax.random.uniform(key, (self.num_agents, 2), minval=-1)
 
     def goals(self, state: GoalState) -> Array:
@@ -99,7 +109,7 @@ class Spread(GoalGame):
 class Formation(GoalGame):
     """Form a regular polygon round one landmark. It is turned to the seat with the least polar angle."""
 
-    def draw_landmarks(self, key: Array) -> Array:
+    def place_landmarks(self, key: Array) -> Array:
         return self.arena_size / 2 * jax.random.uniform(key, (1, 2), minval=-1)
 
     def goals(self, state: GoalState) -> Array:
@@ -118,7 +128,7 @@ class Line(GoalGame):
         if self.num_agents < 2:
             raise ConfigError("a line has two ends, so it takes at least 2 seats.", "num_agents")
 
-    def draw_landmarks(self, key: Array) -> Array:
+    def place_landmarks(self, key: Array) -> Array:
         uniform = jax.random.uniform(key, (3,), minval=-1)
         start = uniform[:2] / 4
         ends = start + LINE_LENGTH * _directions(np.pi * uniform[2], LINE_TURNS)

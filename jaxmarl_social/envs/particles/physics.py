@@ -1,6 +1,6 @@
 """What the particle games share: motion, contacts, identities and links."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -10,6 +10,7 @@ from jax import Array
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.options import leaf, static
 from jaxmarl_social.envs.base import Env
+from jaxmarl_social.envs.canvas import Canvas, seat_colour
 from jaxmarl_social.envs.spaces import Discrete
 
 TIME_STEP, KEPT_SPEED, THRUST = 0.1, 0.75, 5.0
@@ -21,7 +22,7 @@ DIRECTIONS = np.array([(0, 0), (-1, 0), (1, 0), (0, -1), (0, 1)], np.float32)
 class Bodies(NamedTuple):
     position: Array  # [seats, 2]
     velocity: Array
-    intact: Array | None  # bool [seats, seats], the links that have not dropped out; None without dropout
+    intact: Any  # bool [seats, seats], the links that have not dropped out; None without dropout
 
 
 class Particles(Env):
@@ -60,7 +61,7 @@ class Particles(Env):
     def scatter(self, key: Array) -> Bodies:
         """At rest, anywhere in the arena."""
         position = self.arena_size * jax.random.uniform(key, (self.num_agents, 2), minval=-1)
-        return Bodies(position, jnp.zeros_like(position), self._draw_links(jax.random.fold_in(key, 1)))
+        return Bodies(position, jnp.zeros_like(position), self._random_links(jax.random.fold_in(key, 1)))
 
     def move(self, key: Array, bodies: Bodies, actions: Array, radius: float, thrust: Array | float = THRUST) -> Bodies:
         """An unknown action is a stay."""
@@ -69,7 +70,7 @@ class Particles(Env):
         intact = bodies.intact
         if intact is not None:
             redraw_key, link_key = jax.random.split(key)
-            intact = jnp.where(jax.random.bernoulli(redraw_key, self.link_redraw), self._draw_links(link_key), intact)
+            intact = jnp.where(jax.random.bernoulli(redraw_key, self.link_redraw), self._random_links(link_key), intact)
         return Bodies(bodies.position + TIME_STEP * velocity, velocity, intact)
 
     def own_features(self, bodies: Bodies) -> Array:
@@ -84,7 +85,18 @@ class Particles(Env):
             linked &= distances(bodies.position, bodies.position) <= self.link_range
         return linked if bodies.intact is None else linked & (bodies.intact | np.eye(self.num_agents, dtype=bool))
 
-    def _draw_links(self, key: Array) -> Array | None:
+    def draw_arena(self, canvas: Canvas) -> None:
+        reach = 1.25 * self.arena_size
+        canvas.frame(-reach, reach, -reach, reach)
+        canvas.box((0, 0), (2 * self.arena_size,) * 2, "#f4f4f4")
+
+    def draw_bodies(self, bodies: Bodies, radius: float, canvas: Canvas) -> None:
+        canvas.seats(bodies.position)
+        for index, team in enumerate(self.teams):
+            for seat in team:
+                canvas.disc(bodies.position[seat], radius, seat_colour(index))
+
+    def _random_links(self, key: Array) -> Any:
         if self.link_dropout is None:
             return None
         failed = jax.random.bernoulli(key, self.link_dropout, (self.num_agents,) * 2)
@@ -101,4 +113,6 @@ def _contacts(position: Array, radius: float) -> Array:
     gaps = distances(position, position)
     overlap = CONTACT_MARGIN * jax.nn.softplus((2 * radius - gaps) / CONTACT_MARGIN)
     strength = jnp.where(gaps > 0, STIFFNESS * overlap / jnp.maximum(gaps, 1e-20), 0)
-    return sum((strength[:, other, None] * (position - position[other]) for other in range(len(position))), 0.0)
+    return sum(
+        (strength[:, other, None] * (position - position[other]) for other in range(len(position))), jnp.zeros(())
+    )

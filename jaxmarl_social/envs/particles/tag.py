@@ -10,6 +10,7 @@ from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.metrics import rate
 from jaxmarl_social.core.options import derived, leaf, static
 from jaxmarl_social.envs.base import TimeStep
+from jaxmarl_social.envs.canvas import Canvas
 from jaxmarl_social.envs.observation import Observation
 from jaxmarl_social.envs.particles.physics import THRUST, Bodies, Particles, distances
 
@@ -59,6 +60,10 @@ class Tag(Particles):
         thrust = THRUST * jnp.where(self._pursues, self.pursuer_thrust, 1.0)[:, None]
         state = TagState(self.move(key, state.bodies, jnp.asarray(actions), RADIUS, thrust), state.t + 1)
         return state, self._show(state)
+
+    def draw(self, state: TagState, canvas: Canvas) -> None:
+        self.draw_arena(canvas)
+        self.draw_bodies(state.bodies, RADIUS, canvas)
 
     @property
     def _pursues(self) -> np.ndarray:

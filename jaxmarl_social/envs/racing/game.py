@@ -7,9 +7,11 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from jaxmarl_social.core.arrays import take
 from jaxmarl_social.core.metrics import rate
 from jaxmarl_social.core.options import static
 from jaxmarl_social.envs.base import Env, TimeStep
+from jaxmarl_social.envs.canvas import FAINT, INK, Canvas, seat_colour
 from jaxmarl_social.envs.racing import physics, track, view
 from jaxmarl_social.envs.racing.geometry import norm, wrap
 from jaxmarl_social.envs.spaces import Box
@@ -93,6 +95,18 @@ class Racing(Env):
             return state, self._show(state, gained / METRES_PER_REWARD)
         centring = 1 / (1 + 4 * lane.left**2)
         return state, self._show(state, lane.on_road * (1 + centring - 0.3 * norm(controls) - cars.crashed) / 2)
+
+    def draw(self, state: RacingState, canvas: Canvas) -> None:
+        """A crashed car turns dark."""
+        middle = np.asarray(track.middle_of_road(jnp.linspace(0, track.LAP, 241)))
+        (left, bottom), (right, top) = middle.min(0) - 12, middle.max(0) + 12
+        canvas.frame(left, right, bottom, top)
+        canvas.path(middle, 2 * track.LANE_WIDTH, FAINT)
+        canvas.path(middle, 0.3, "#ffffff")
+        canvas.box(physics.BLOCK_POSITION, physics.BLOCK_SIZE, INK, physics.BLOCK_HEADING)
+        for seat, car in enumerate(take(state.cars, seat) for seat in range(2)):
+            colour = INK if car.crashed else seat_colour(seat)
+            canvas.box(car.position, (physics.CAR_LENGTH, physics.CAR_WIDTH), colour, float(car.heading))
 
     def _show(self, state: RacingState, reward: Array) -> TimeStep:
         crashed = state.cars.crashed

@@ -5,9 +5,10 @@ from typing import Any, ClassVar, Self
 
 from jax import Array
 
+from jaxmarl_social.core.built_in import WRAPPERS
 from jaxmarl_social.core.options import derived, leaf
 from jaxmarl_social.envs.base import Env, TimeStep
-from jaxmarl_social.envs.registry import WRAPPERS
+from jaxmarl_social.envs.canvas import Canvas
 from jaxmarl_social.envs.spaces import Space
 from jaxmarl_social.envs.strategies import Strategy
 
@@ -55,6 +56,13 @@ class Wrapper(Env):
     def openings(self) -> dict[str, list[Any]]:
         same_actions = (self.num_agents, self.action_space) == (self.env.num_agents, self.env.action_space)
         return self.env.openings if same_actions else {}
+
+    def inner_state(self, state: Any) -> Any:
+        """The state of `env` within this wrapper's."""
+        return state
+
+    def draw(self, state: Any, canvas: Canvas) -> None:
+        self.env.draw(self.inner_state(state), canvas)
 
     def with_game(self, game: Env) -> Env:
         return self.replace(env=self.env.with_game(game))

@@ -48,6 +48,9 @@ class RandomHorizon(Wrapper):
         assert self.stop_chance is not None
         return jnp.maximum(jax.random.geometric(key, self.stop_chance), 1)
 
+    def inner_state(self, state: Timed) -> Any:
+        return state.inner
+
     def reset(self, key: Array) -> tuple[Timed, TimeStep]:
         key, length_key = jax.random.split(key)
         length = self.draw_length(length_key)

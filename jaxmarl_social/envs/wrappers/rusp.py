@@ -94,6 +94,9 @@ class RUSP(Wrapper):
         levels = jax.random.uniform(level_key, (seats,) * 3, jnp.float32, *self.noise)
         return Relationships(weights, levels, levels * jax.random.normal(noise_key, levels.shape))
 
+    def inner_state(self, state: Shared) -> Any:
+        return state.inner
+
     def reset(self, key: Array) -> tuple[Shared, TimeStep]:
         key, own_key = jax.random.split(key)
         inner, timestep = self.env.reset(key)

@@ -43,17 +43,21 @@ class ScriptedSeat(Wrapper):
     def teams(self) -> tuple[tuple[int, ...], ...]:
         return tuple(rest for team in self.env.teams if (rest := tuple(s for s in team if s < self.num_agents)))
 
+    def inner_state(self, state: Seated) -> Any:
+        return state.inner
+
     def reset(self, key: Array) -> tuple[Seated, TimeStep]:
         key, script_key = jax.random.split(key)
         memory = jnp.zeros(self.env.strategies[self.strategy].memory_size)
-        return self._show(script_key, memory, *self.env.reset(key), paid=False)
+        return self._show(script_key, memory, self.env.reset(key), paid=False)
 
     def step(self, key: Array, state: Seated, actions: Array) -> tuple[Seated, TimeStep]:
         key, script_key = jax.random.split(key)
         actions = jnp.concatenate([jnp.asarray(actions), state.action[None]])
-        return self._show(script_key, state.memory, *self.env.step(key, state.inner, actions), paid=True)
+        return self._show(script_key, state.memory, self.env.step(key, state.inner, actions), paid=True)
 
-    def _show(self, key: Array, memory: Any, inner: Any, timestep: TimeStep, paid: bool) -> tuple[Seated, TimeStep]:
+    def _show(self, key: Array, memory: Any, result: tuple[Any, TimeStep], paid: bool) -> tuple[Seated, TimeStep]:
+        inner, timestep = result
         strategy, space = self.env.strategies[self.strategy], self.action_space
         choice, memory = follow(strategy, space, *take((timestep.obs, timestep.action_mask), -1), memory)
         if isinstance(space, Discrete):

@@ -1,4 +1,4 @@
-"""The built-in games and wrappers, by name."""
+"""The built-in games, wrappers, learners and evaluators, by name. It loads no JAX, so `--help` is quick."""
 
 from jaxmarl_social.core.registry import Registry
 
@@ -27,7 +27,9 @@ GAMES = Registry(
         "tag": "envs.particles.tag:Tag",
         "harvest": "envs.commons.harvest:Harvest",
         "cleanup": "envs.commons.cleanup:CleanUp",
+        "jaxmarl": "interop.jaxmarl_game:FromJaxMARL",
     },
+    adapters=["jaxmarl"],
 )
 
 WRAPPERS = Registry(
@@ -38,5 +40,29 @@ WRAPPERS = Registry(
         "rusp": "envs.wrappers.rusp:RUSP",
         "random_horizon": "envs.wrappers.random_horizon:RandomHorizon",
         "scripted_seat": "envs.wrappers.scripted_seat:ScriptedSeat",
+    },
+)
+
+EVALUATORS = Registry(
+    "evaluator",
+    {
+        "self_play": "evaluation.evaluators:SelfPlay",
+        "scripted": "evaluation.evaluators:VersusScripted",
+        "matrix_policy": "evaluation.evaluators:MatrixPolicy",
+        "exploitability": "evaluation.exploitability:Exploitability",
+        "win_rate": "evaluation.win_rate:WinRate",
+        "reciprocity": "evaluation.reciprocity:Reciprocity",
+        "team_gain": "evaluation.team_gain:TeamGain",
+    },
+)
+
+ALGORITHMS = Registry(
+    "learner",
+    {
+        "on_policy": "algorithms.on_policy.learner:OnPolicy",
+        "lola": "algorithms.lola:LOLA",
+        "nfsp": "algorithms.nfsp:NFSP",
+        "q_learning": "algorithms.q_learning:QLearning",
+        "maddpg": "algorithms.maddpg:MADDPG",
     },
 )

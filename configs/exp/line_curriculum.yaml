@@ -1,0 +1,17 @@
+# @package _global_
+# From three agents to ten, each stage from the weights of the one before.
+defaults: [line_mpnn, _self_]
+
+algo:
+  network: {width: 64}
+  critic: {network: {hidden: [64]}}
+  num_envs: 64
+  lr: 1e-3
+  critic_lr: 1e-3
+curriculum:
+  num_agents: [3, 5, 7, 10]
+  advance: {at_least: 0.95}
+  updates: 1500
+seeds: 1
+updates: 1500
+log_every: 100

@@ -1,0 +1,5 @@
+# @package _global_
+# A small experiment fills a GPU with seeds, which leaves its tuned settings as they are.
+device: gpu
+seeds: 256
+log_every: 100

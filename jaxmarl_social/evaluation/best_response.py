@@ -1,0 +1,68 @@
+"""Exact best responses, with what they leave for the agent that they answer."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from jaxmarl_social.agents.base import Agent
+from jaxmarl_social.envs.base import Env, TimeStep
+from jaxmarl_social.envs.matrix import MatrixGame
+from jaxmarl_social.envs.solvable import MarkovGame, StateTable, TreeGame, is_solvable
+from jaxmarl_social.evaluation.solvers import solve_tree, start_values
+
+
+class Reply(NamedTuple):
+    """Returns for one episode, with a last axis of the seats in which the agent is answered."""
+
+    own: Array  # of the agent's own policy in that seat
+    best: Array  # of the best response there
+    left: Array  # of the agent, in the other seat, against that response
+
+
+def has_exact_reply(env: Env, agent: Agent) -> bool:
+    memory = jax.eval_shape(agent.initial_memory, jax.random.key(0))
+    return (is_solvable(env) or isinstance(env, MatrixGame)) and not jax.tree.leaves(memory)
+
+
+def exact_reply(env: Env, agent: Agent) -> Reply:
+    """`agent` plays both seats. In a matrix game the response knows the clock, so it may defect at the very end."""
+
+    def policy(timestep: TimeStep) -> Array:
+        return agent(agent.initial_memory(jax.random.key(0)), timestep)[0].probs
+
+    if isinstance(env, TreeGame):
+        values, zero_sum = solve_tree(env, policy), not env.game_tree().payoffs.sum(-1).any()
+        return Reply(values.on_policy, values.best_response, jnp.where(zero_sum, -values.best_response, jnp.nan))
+    assert isinstance(env, MarkovGame | MatrixGame)
+    table = env.state_table() if isinstance(env, MarkovGame) else _matrix_table(env)
+    probabilities = jax.vmap(policy, out_axes=-1)(table.timesteps)
+
+    def in_seat(seat: int) -> Array:
+        rewards = (table.rewards[..., seat], table.rewards[..., 1 - seat])
+        own, responding = jax.lax.map(
+            lambda responds: start_values(table, probabilities, seat, env.horizon, rewards, responds),
+            jnp.array([False, True]),
+        )
+        return jnp.stack([own[0], *responding])
+
+    return Reply(*jnp.stack([in_seat(0), in_seat(1)], axis=1))
+
+
+def _matrix_table(env: MatrixGame) -> StateTable:
+    """State 0 is the start, and each of the others is a last pair of actions."""
+    key, choices = jax.random.key(0), env.action_space.choices
+    actions = np.array(list(np.ndindex(choices, choices)))
+    start, first = env.reset(key)
+    after = jax.vmap(lambda pair: env.step(key, start, pair)[1])(actions)
+    shape = (len(actions), 1 + len(actions))
+    return StateTable(
+        timesteps=jax.tree.map(lambda x, later: jnp.concatenate([x[None], later]), first, after),
+        actions=actions,
+        chances=jnp.ones(shape),
+        successors=jnp.broadcast_to(1 + np.arange(len(actions))[:, None], shape),
+        rewards=jnp.broadcast_to(after.raw_reward[:, None], (*shape, 2)),
+        scores=jnp.full((*shape, 2), 0.5),
+    )

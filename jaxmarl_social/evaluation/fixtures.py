@@ -1,0 +1,45 @@
+"""The matches of a tournament: ordered pairs in a game of two seats, and rotated mixes in a larger one."""
+
+from typing import NamedTuple
+
+import jax
+import numpy as np
+
+from jaxmarl_social.core.metrics import Metrics
+
+
+class Fixtures(NamedTuple):
+    """Each row is played in `rotations` matches, which follow each other."""
+
+    pairs: np.ndarray  # [rows, 2], members
+    seats: list[range]  # for which a pair's first member is prepared, and if they differ its second
+    counts: np.ndarray | None = None  # [rows], the seats that the first member takes
+    visited: np.ndarray | None = None  # bool [rows * rotations, seats], which those are
+
+    @classmethod
+    def of(cls, seats: int, meets: np.ndarray) -> "Fixtures":
+        """`meets` is bool `[members, members]`. A Schelling diagram needs each member alone, whatever it says."""
+        if seats == 2:
+            return cls(np.argwhere(meets), [range(1), range(1, 2)])
+        rows = [(member, member, seats) for member in range(len(meets))]
+        rows += [(a, b, count) for a, b in np.argwhere(np.triu(meets, 1)) for count in range(1, seats)]
+        pairs, counts = np.array(rows)[:, :2], np.array(rows)[:, 2]
+        places = (np.arange(seats) - np.arange(seats)[:, None]) % seats
+        return cls(pairs, [range(seats)], counts, (places < counts[:, None, None]).reshape(-1, seats))
+
+    @property
+    def rotations(self) -> int:
+        return 1 if self.visited is None else self.visited.shape[1]
+
+    def by_row(self, totals: Metrics) -> Metrics:
+        """Pool the matches of each row. In a mix, what each seat has becomes what each of the two members has."""
+        if (visited := self.visited) is None:
+            return totals
+        second = ~visited | visited.all(1, keepdims=True)
+
+        def pool(part: np.ndarray) -> np.ndarray:
+            if part.shape == visited.shape:
+                part = np.stack([(part * visited).sum(1), (part * second).sum(1)], 1)
+            return part.reshape(-1, self.rotations, *part.shape[1:]).sum(1)
+
+        return jax.tree.map(pool, totals)

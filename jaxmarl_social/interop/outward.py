@@ -1,0 +1,39 @@
+"""What the adapters to other libraries share."""
+
+import contextlib
+import io
+import sys
+from typing import Any
+
+import jax.numpy as jnp
+from jax import Array
+
+from jaxmarl_social.core.errors import require
+from jaxmarl_social.envs.base import Env, TimeStep
+from jaxmarl_social.envs.observation import Observation
+
+
+def peer(module: str) -> Any:
+    """JaxMARL prints while it loads, and then puts back the streams that the process began with."""
+    errors = sys.stderr
+    with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(errors):
+        return require(module, "interop")
+
+
+def agent_names(env: Env) -> list[str]:
+    return [f"agent_{seat}" for seat in range(env.num_agents)]
+
+
+def flat_rows(obs: Observation) -> Array:
+    """`[seats, features]`: every field in turn, links too."""
+    return jnp.concatenate([x.reshape(len(x), -1) for x in obs if x is not None], -1, dtype=jnp.float32)
+
+
+def flat_size(env: Env) -> int:
+    return sum(field.size for field in env.observation_space if field is not None)
+
+
+def extras(timestep: TimeStep) -> dict[str, Array]:
+    """What neither library has a place for, `[seats]` each."""
+    ends = {name: jnp.full_like(timestep.active, getattr(timestep, name)) for name in ("terminated", "truncated")}
+    return {"raw_reward": timestep.raw_reward, "active": timestep.active, **ends}

@@ -1,0 +1,44 @@
+"""Compare runs on one HTML page: python -m jaxmarl_social.report 'runs=[FOLDER,...]' [key=value ...]
+
+'runs=[runs/aa,runs/ppo,runs/league]'     runs with their audits, and tournaments; runs of one setting pool
+'runs={aa:[runs/ipd_aa,runs/coin_aa]}'    name the methods, to compare them across games
+'runs=[runs/aa_*]'                        every folder that matches
+'tournaments=[runs/league]'               beside named methods
+metric=vs_always_defect/reward            by which methods are compared
+gifs=false title=Results                  no episodes; a heading
+out=reports/first                         a folder for report.html, figures/, tables/ and marl_eval.json
+--plugin FILE                             first run a file that registers your own game, to draw its episodes
+"""
+
+import sys
+import time
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+from jaxmarl_social.cli.arguments import parse
+from jaxmarl_social.cli.process import run_command
+from jaxmarl_social.core.settings import overridden
+
+
+def help_text() -> str:
+    return __doc__
+
+
+def main(argv: Sequence[str]) -> int:
+    from jaxmarl_social.cli.hardware import Hardware
+    from jaxmarl_social.reporting.page.report import ReportConfig, write_report
+
+    settings = overridden({}, parse(argv).values)
+    Hardware(cache_dir=settings.pop("cache_dir", True)).set_up()
+    config = ReportConfig.from_config(settings)
+    folder = Path(config.out or f"runs/report-{time.strftime('%Y%m%d-%H%M%S')}").expanduser().resolve()
+    page, notes = write_report(config, folder)
+    for note in notes:
+        warnings.warn(note, stacklevel=1)
+    print(f"Saved in {page}")
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(run_command(main, help_text, sys.argv[1:]))

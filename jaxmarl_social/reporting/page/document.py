@@ -1,0 +1,103 @@
+"""A page under construction. Whatever is put on it is text, never markup."""
+
+import base64
+import html
+import io
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from jaxmarl_social.evaluation.standings import Score
+from jaxmarl_social.evaluation.statistics import Estimate
+from jaxmarl_social.reporting.tables import as_csv, as_latex, with_interval
+from jaxmarl_social.training.files import write_atomically
+
+PAGE = "report.html"
+_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+_STYLE = """
+body { font: 15px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-width: 1180px; margin: 2em auto;
+       padding: 0 1em; overflow-wrap: anywhere }
+h2 { border-bottom: 1px solid #ccc; margin-top: 2em } h3 { margin: 1.6em 0 .3em } p { margin: .3em 0; color: #555 }
+.scroll { overflow-x: auto; overflow-wrap: normal }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums }
+th, td { padding: .25em .8em; text-align: right; border-bottom: 1px solid #e5e5e5; white-space: nowrap }
+th:first-child, td:first-child { text-align: left; padding-left: 0 } th { border-color: #999 }
+figure { display: inline-block; margin: .5em 1em .5em 0; vertical-align: top } img { max-width: 100% }
+pre { background: #f6f6f6; padding: .8em; white-space: pre-wrap } summary { cursor: pointer }
+p.note { background: #fff6dd; color: #222; padding: .3em .8em; border-left: 3px solid #e0a800 }
+"""
+
+
+class Document:
+    def __init__(self, title: str) -> None:
+        self.title, self.parts, self.files = title, list[str](), dict[str, str | bytes]()
+
+    def heading(self, text: str, level: int = 3) -> None:
+        self.parts.append(_element(f"h{level}", text))
+
+    def text(self, text: str) -> None:
+        self.parts.append(_element("p", text))
+
+    def note(self, text: str) -> None:
+        self.parts.append(_element("p", text, ' class="note"'))
+
+    def details(self, summary: str, listing: str) -> None:
+        self.parts.append(f"<details>{_element('summary', summary)}{_element('pre', listing)}</details>")
+
+    def table(self, name: str, headings: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+        """A cell is text, or a score with its interval, which takes three columns of the CSV file."""
+        shown = [[with_interval(*cell[:3]) if _is_score(cell) else str(cell) for cell in row] for row in rows]
+        lines = [[_element("th", cell) for cell in headings], *([_element("td", x) for x in row] for row in shown)]
+        body = "".join(f"<tr>{''.join(line)}</tr>" for line in lines)
+        self.parts.append(f'<div class="scroll"><table>{body}</table></div>')
+        scored = [any(_is_score(row[column]) for row in rows) for column in range(len(headings))]
+        split_headings = [(own, f"{own} low", f"{own} high") for own in headings]
+        split_rows = [[cell[:3] if _is_score(cell) else (cell, "", "") for cell in row] for row in rows]
+        numbers = [
+            [x for cell, wide in zip(row, scored, strict=True) for x in cell[: 3 if wide else 1]]
+            for row in (split_headings, *split_rows)
+        ]
+        stem = self._free_name("tables", name, ".csv")
+        self.files |= {f"{stem}.csv": as_csv(numbers), f"{stem}.tex": as_latex([headings, *shown])}
+
+    def figure(self, name: str, figure: Figure) -> None:
+        png, pdf = io.BytesIO(), io.BytesIO()
+        figure.savefig(png, format="png", dpi=140)
+        figure.savefig(pdf, format="pdf")
+        self.files[f"{self._free_name('figures', name, '.pdf')}.pdf"] = pdf.getvalue()
+        self.picture(png.getvalue(), "png", name, width=round(90 * figure.get_figwidth()))
+
+    def picture(self, content: bytes, kind: str, description: str, caption: str = "", width: int = 320) -> None:
+        source = f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
+        image = f'<img alt="{html.escape(description)}" width="{width}" src="{source}">'
+        self.parts.append(f"<figure>{image}{_element('figcaption', caption) if caption else ''}</figure>")
+
+    def write(self, folder: Path) -> Path:
+        """The page comes last, so a folder that has it is whole."""
+        head = (
+            '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
+            f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
+            f"{_element('title', self.title)}<style>{_STYLE}</style>"
+        )
+        body = "\n".join([_element("h1", self.title), *self.parts])
+        page = f'<!doctype html>\n<html lang="en"><head>{head}</head><body>\n{body}\n</body></html>\n'
+        for name, content in (self.files | {PAGE: page}).items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(folder / name, content)
+        return folder / PAGE
+
+    def _free_name(self, folder: str, name: str, suffix: str) -> str:
+        stem = f"{folder}/{re.sub(r'[^a-z0-9]+', '_', name.lower()).strip('_')[-80:]}"
+        names = (stem, *(f"{stem}_{number}" for number in range(2, len(self.files) + 2)))
+        return next(own for own in names if own + suffix not in self.files)
+
+
+def _element(tag: str, text: str, attributes: str = "") -> str:
+    return f"<{tag}{attributes}>{html.escape(text)}</{tag}>"
+
+
+def _is_score(cell: Any) -> bool:
+    return isinstance(cell, Estimate | Score)

@@ -1,0 +1,24 @@
+"""What a finished run shows: a table for the terminal, and pictures in its folder."""
+
+from rich.table import Table
+
+from jaxmarl_social.reporting import curves
+from jaxmarl_social.reporting.sweeps import SweepResults
+from jaxmarl_social.reporting.tables import metrics_table
+from jaxmarl_social.training.files import write_atomically
+from jaxmarl_social.training.run_folder import RunFolder, run_label
+
+
+def summarise_run(folder: RunFolder, symmetric: bool) -> Table:
+    """Writes curves.png, and for a sweep sweep.csv and sweep.png. Seats are shown apart unless they are alike."""
+    summary, sweep = folder.summary(), folder.config().get("sweep")
+    per_seat = not symmetric or len(folder.checkpoints.at(summary["updates"]).manifest["agents"]["agent"]) > 1
+    per_seat |= folder.config()["algo"].get("opponent") is not None
+    rows = [row for row in folder.rows() if run_label(row["seed"], row.get("setting")) not in summary["diverged"]]
+    curves.save_figure(curves.curves_figure(rows, per_seat), folder.curves_path)
+    if not sweep:
+        return metrics_table(summary["final"], per_seat)
+    results = SweepResults.of(sweep, summary)
+    write_atomically(folder.path / "sweep.csv", results.csv())
+    curves.save_figure(results.figure(), folder.path / "sweep.png")
+    return results.table()

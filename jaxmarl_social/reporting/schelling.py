@@ -1,0 +1,45 @@
+"""Schelling diagrams: what each side earns, by how many of the other seats take the first side."""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.figure import Figure
+from rich.box import SIMPLE_HEAD
+from rich.table import Table as RichTable
+from rich.text import Text
+
+from jaxmarl_social.evaluation.standings import Table
+from jaxmarl_social.reporting.curves import panels
+from jaxmarl_social.reporting.league import SCORES
+from jaxmarl_social.reporting.tables import number
+
+_MOST_PANELS = 28
+
+
+def schelling_diagram(tables: Sequence[Table], game: str, score: str) -> Figure:
+    """A panel for each two groups. Where the second group's line is on top, leaving the first pays."""
+    groups = list(tables[0])
+    pairs = list(itertools.combinations(groups, 2))[:_MOST_PANELS]
+    figure, all_axes = panels([""] * len(pairs), "")
+    for (first, second), axes in zip(pairs, all_axes, strict=True):
+        lines = []
+        for group, other, in_order in [(first, second, tables), (second, first, tables[::-1])]:
+            mean, low, high = np.array([table[group][other] for table in in_order]).T
+            lines += axes.plot(mean, marker="o", color=f"C{groups.index(group)}")
+            axes.fill_between(range(len(tables)), low, high, color=lines[-1].get_color(), alpha=0.2, linewidth=0)
+        axes.set_xlabel(f"other seats that play {first}", parse_math=False)
+        axes.set(xticks=range(0, len(tables), -(-len(tables) // 10)), ylabel=SCORES[score])
+        for text in axes.legend(lines, [f" {first}", f" {second}"], frameon=False).get_texts():
+            text.set_parse_math(False)
+    figure.suptitle(game, parse_math=False)
+    return figure
+
+
+def schelling_table(tables: Sequence[Table]) -> RichTable:
+    table = RichTable("group", "among", box=SIMPLE_HEAD, pad_edge=False)
+    for count in range(1, len(tables) + 1):
+        table.add_column(f"{count} of {len(tables)}", justify="right")
+    for group, other in itertools.permutations(tables[0], 2):
+        table.add_row(*map(Text, (group, other, *(number(own[group][other].mean) for own in tables))))
+    return table

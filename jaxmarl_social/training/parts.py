@@ -1,0 +1,46 @@
+"""Joining the folders of runs that were trained a few at a time into one."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from jaxmarl_social.training.checkpoints import Arrays, Checkpoint
+from jaxmarl_social.training.files import write_json
+from jaxmarl_social.training.run_folder import RunFolder
+
+_SUMMED = ("compile_seconds", "run_seconds", "cpu_seconds")
+
+
+def join_parts(parts: Sequence[RunFolder], folder: RunFolder) -> None:
+    """Its checkpoint holds the agents and the weights. The rest of each state stays in its part, which resumes it."""
+    summaries = [part.summary() for part in parts]
+    checkpoints = [part.checkpoints.at(own["updates"]) for part, own in zip(parts, summaries, strict=True)]
+    summary = _joined(summaries) | {key: max(own[key] for own in summaries) for key in ("updates", "env_steps")}
+    summary["final"] = {name: [x for own in summaries for x in own["final"][name]] for name in summary["final"]}
+    with folder.locked():
+        if summary["updates"] not in folder.checkpoints.updates():
+            manifests = [checkpoint.manifest for checkpoint in checkpoints]
+            manifest = _joined(manifests) | {"progress": _joined([own["progress"] for own in manifests])}
+            items = {"agents": _arrays(checkpoints, "agents", ""), "state": _arrays(checkpoints, "state", "weights")}
+            folder.checkpoints.write(summary["updates"], items, manifest)
+        folder.replace_rows(row for part in parts for row in part.rows())
+        write_json(folder.summary_path, summary)
+
+
+def _joined(records: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """The first of several summaries or manifests, with what concerns single runs taken from them all."""
+    joined = dict(records[0])
+    for key in joined.keys() & {"seeds", "settings"}:
+        joined[key] = [entry for record in records for entry in record[key]]
+    for key in joined.keys() & set(_SUMMED):
+        joined[key] = sum(record[key] for record in records)
+    if "diverged" in joined:
+        joined["diverged"] = {run: at for record in records for run, at in record["diverged"].items()}
+        joined["reached_target"] = all(record["reached_target"] for record in records)
+    return joined
+
+
+def _arrays(checkpoints: Sequence[Checkpoint], item: str, prefix: str) -> Arrays:
+    kept = [{name: x for name, x in own.read(item).items() if name.startswith(prefix)} for own in checkpoints]
+    return {name: np.concatenate([own[name] for own in kept]) for name in kept[0]}

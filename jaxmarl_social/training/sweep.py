@@ -1,0 +1,61 @@
+"""A grid of settings that differ only in coefficients, and so share one compiled program."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import jax
+import numpy as np
+
+from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.settings import dotted
+
+NOT_A_COEFFICIENT = "changes the shapes or the structure of the program, so its values cannot share one."
+USE_MULTIRUN = "Run them one after the other with --multirun {key}={values}"
+
+
+def checked_axes(sweep: Mapping[str, Any]) -> dict[str, list[Any]]:
+    """The values of each swept key."""
+    axes = dotted(sweep)
+    if not axes:
+        raise ConfigError("names no key. Write '+sweep.algo.lr=[1e-3,3e-3]'.", "sweep")
+    for key, values in axes.items():
+        if not isinstance(values, list | tuple) or not values:
+            raise ConfigError(f"must be a list of at least one value, got {values!r}.", f"sweep.{key}")
+        if key.partition(".")[0] not in ("algo", "env") or "." not in key:
+            raise ConfigError(f"is not a coefficient under algo or env. {multirun(key, values)}", f"sweep.{key}")
+    return {key: list(values) for key, values in axes.items()}
+
+
+def multirun(key: str, values: Sequence[Any]) -> str:
+    return USE_MULTIRUN.format(key=key, values=",".join(str(value).replace(" ", "") for value in values))
+
+
+def grid(sweep: Mapping[str, Sequence[Any]] | None) -> list[dict[str, Any]]:
+    """Every combination of values, with the last key changing fastest. With no sweep, one empty setting."""
+    axes = sweep or {}
+    return [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
+
+
+def setting_name(values: Mapping[str, Any]) -> str:
+    return ",".join(f"{key}={value}".replace(" ", "") for key, value in values.items())
+
+
+def share_a_program(first: Any, second: Any) -> bool:
+    layouts = [(jax.tree.structure(own), list(map(np.shape, jax.tree.leaves(own)))) for own in (first, second)]
+    return layouts[0] == layouts[1]
+
+
+def split(variants: Sequence[Any]) -> tuple[Any, dict[int, np.ndarray]]:
+    """The first of `variants`, and the leaves in which they differ: stacked, by their position among the leaves."""
+    if not all(share_a_program(variants[0], other) for other in variants[1:]):
+        raise ConfigError(f"some option {NOT_A_COEFFICIENT}")
+    columns = enumerate(zip(*map(jax.tree.leaves, variants), strict=True))
+    varied = {index: np.stack(x) for index, x in columns if any(not np.array_equal(x[0], other) for other in x[1:])}
+    return variants[0], {index: x.astype(jax.dtypes.canonicalize_dtype(x.dtype)) for index, x in varied.items()}
+
+
+def joined(common: Any, own: Mapping[int, Any]) -> Any:
+    """The inverse of `split`, for one variant."""
+    leaves, structure = jax.tree.flatten(common)
+    return jax.tree.unflatten(structure, [own.get(index, leaf) for index, leaf in enumerate(leaves)])

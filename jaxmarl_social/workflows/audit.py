@@ -1,0 +1,154 @@
+"""The cooperation audit: do agents cooperate with more than their own copy, and can a learner exploit them?"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+
+from jaxmarl_social.agents.base import Agent
+from jaxmarl_social.agents.scripted import scripted_agent
+from jaxmarl_social.algorithms.on_policy.learner import OnPolicy
+from jaxmarl_social.core.arrays import stack
+from jaxmarl_social.core.component import Component
+from jaxmarl_social.core.errors import ConfigError, within
+from jaxmarl_social.core.options import static
+from jaxmarl_social.core.settings import overridden
+from jaxmarl_social.envs import without_reward_wrappers
+from jaxmarl_social.envs.base import Env
+from jaxmarl_social.evaluation.best_response import Reply, exact_reply, has_exact_reply
+from jaxmarl_social.evaluation.devices import lightly
+from jaxmarl_social.evaluation.evaluators import SelfPlay
+from jaxmarl_social.evaluation.lineups import Player, play_lineups
+from jaxmarl_social.training.programs import Variant
+from jaxmarl_social.training.runner import Job
+from jaxmarl_social.training.schedule import Schedule
+
+MOST_PARTNERS = 8  # that each agent meets in cross-play
+_RESPONDER = {"lr": 3e-3, "gamma": 0.97, "gae_lambda": 0.9, "entropy": 0.03, "anneal": {"lr": 0.1, "entropy": 0}}
+# Options of an on-policy run that say how its game is best read, and that a response therefore takes over.
+_INHERITED = ("network", "num_envs", "rollout_steps", "minibatches", "reward_scale", "normalise_rewards")
+
+
+class AuditSettings(Component):
+    """
+    Attributes:
+        episodes: for each match.
+        exact: false trains a response even where one could be computed.
+        updates: of PPO, for a trained response.
+        algo: its options, where they differ from the audit's own.
+    """
+
+    episodes: int = static(256, at_least=1)
+    exact: bool = static(True)
+    updates: int = static(400, at_least=1, below=2**31)
+    algo: dict[str, Any] = static({})
+
+
+class Audit(NamedTuple):
+    exact: bool  # if not, `best_response` and its gain are lower bounds
+    final: dict[str, np.ndarray]  # returns for one episode and seat, `[agents]` each
+
+
+def audit_agents(env: Env, agents: Sequence[Agent], seed: int = 0, **settings: Any) -> Audit:
+    """Audit `agents`, which share an architecture and play every seat. `settings` are those of `AuditSettings`."""
+    return Auditor(env, agents, AuditSettings.create(**settings)).run(seed)
+
+
+class Auditor:
+    """Others take the seats of one side at a time, and the results are averaged over the sides.
+
+    Whatever can be refused is refused at construction. `learner` is the config that the agents were trained with.
+    """
+
+    def __init__(
+        self, env: Env, agents: Sequence[Agent], settings: AuditSettings, learner: Mapping[str, Any] | None = None
+    ) -> None:
+        if env.num_agents < 2 or not agents:
+            raise ConfigError("needs at least one agent, and a game with at least 2 seats.")
+        self.env, self.settings = without_reward_wrappers(env), settings
+        self.agents = [agent.in_seats(range(env.num_agents)) for agent in agents]
+        self.exact = settings.exact and has_exact_reply(self.env, self.agents[0])
+        parties = env.teams if len(env.teams) > 1 else [(seat,) for seat in range(env.num_agents)]
+        chosen = parties[-1:] if env.symmetric else [parties[0], parties[-1]]
+        self.sides = np.array([[seat in party for seat in range(env.num_agents)] for party in chosen])
+        with within("algo"):
+            options = self._responder_options(learner or {})
+            self._responders = [] if self.exact else [self._variants(side, options) for side in self.sides]
+
+    def run(self, seed: int) -> Audit:
+        final, own = self._play(seed)
+        reply = self._exact_replies() if self.exact else self._trained_replies(own, seed)
+        own, best, left = (np.asarray(part, np.float64).mean(-1) for part in reply)
+        final |= {"vs_best_response": left, "best_response": best, "best_response_gain": best - own}
+        if {"always_cooperate", "always_defect"} <= set(self.env.strategies):
+            # Judged by what the agent is left with, so that it means the same in every game.
+            span = final["vs_always_cooperate"] - final["vs_always_defect"]
+            share = (left - final["vs_always_defect"]) / np.where(span > 0, span, np.nan)
+            final["best_response_cooperation"] = np.clip(share, 0, 1)
+        return Audit(self.exact, final)
+
+    def _play(self, seed: int) -> tuple[dict[str, np.ndarray], np.ndarray]:
+        """What each agent earns beside each kind of visitor, and `[agents, sides]` what its own copy earns there."""
+        count, scripts = len(self.agents), list(self.env.strategies)
+        players = [Player(f"agent {index}", agent) for index, agent in enumerate(self.agents)]
+        players += [Player(name, scripted_agent(self.env, name)) for name in scripts]
+        partners = min(count - 1, MOST_PARTNERS)
+        visitors = [
+            [*((host + shift) % count for shift in range(1 + partners)), *range(count, len(players))]
+            for host in range(count)
+        ]
+        lineups = np.array([(own, host) for host, row in enumerate(visitors) for own in row for _ in self.sides])
+        visited = np.tile(self.sides, (len(lineups) // len(self.sides), 1))
+        played = play_lineups(self.env, players, lineups, self.settings.episodes, seed, visited=visited)["return"]
+        returns = np.asarray(played.total / played.cases).reshape(count, -1, *self.sides.shape)
+        hosts = returns.mean(-1, where=~self.sides).mean(-1)
+        final = {
+            "self_play": returns[:, 0].mean((1, 2)),
+            "cross_play": hosts[:, 1 : 1 + partners].mean(1) if partners else np.full(count, np.nan),
+            **{f"vs_{name}": hosts[:, 1 + partners + index] for index, name in enumerate(scripts)},
+        }
+        return final, returns[:, 0].mean(-1, where=self.sides)
+
+    def _exact_replies(self) -> Reply:
+        def solve(env: Env, agents: Agent) -> Reply:
+            return jax.lax.map(lambda agent: exact_reply(env, agent), agents)
+
+        return jax.jit(solve, compiler_options=lightly(1))(self.env, stack(self.agents))
+
+    def _trained_replies(self, own: np.ndarray, seed: int) -> Reply:
+        """Each agent is a setting of a sweep, so that all are answered in one program."""
+        updates, best, left = self.settings.updates, [], []
+        for side, variants in zip(self.sides, self._responders, strict=True):
+            job = Job(
+                variants, Schedule(seeds=1, seed=seed % 2**31, updates=updates, log_every=updates, final_rounds=4)
+            )
+            job.run()
+            assert job.final is not None
+            returns = np.stack([job.final[f"self_play/return_{seat}"] for seat in range(len(side))], -1)
+            best.append(returns[:, side].mean(1))
+            left.append(returns[:, ~side].mean(1))
+        return Reply(own, np.stack(best, -1), np.stack(left, -1))  # type: ignore[arg-type]
+
+    def _responder_options(self, learner: Mapping[str, Any]) -> dict[str, Any]:
+        options = overridden(_RESPONDER, {"anneal.updates": self.settings.updates})
+        if learner.get("name") == "on_policy":
+            options |= {key: learner[key] for key in _INHERITED if key in learner}
+            options["gamma"] = max(options["gamma"], learner["gamma"])
+            if learner["critic"].get("shared"):
+                options["critic"] = {key: learner["critic"][key] for key in ("shared", "network")}
+        return overridden(options, _changes(self.settings.algo))
+
+    def _variants(self, side: np.ndarray, options: Mapping[str, Any]) -> list[Variant]:
+        seats, judge = tuple(np.flatnonzero(~side).tolist()), SelfPlay(env=self.env, episodes=self.settings.episodes)
+        given = {"env": self.env, "opponent_seats": seats}
+        return [Variant(OnPolicy.create(**{**options, **given, "opponent": own}), (judge,)) for own in self.agents]
+
+
+def _changes(options: Mapping[str, Any]) -> dict[str, Any]:
+    """A group of options is changed key by key, unless it names another kind."""
+    changes: dict[str, Any] = {}
+    for key, value in options.items():
+        merged = isinstance(value, Mapping) and "name" not in value
+        changes |= {f"{key}.{name}": own for name, own in value.items()} if merged else {key: value}
+    return changes

@@ -1,0 +1,179 @@
+"""Reading run folders as methods to compare. Only plain files are read, so nothing that a folder names is loaded."""
+
+import dataclasses
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.settings import differences, dotted, overridden
+from jaxmarl_social.training.files import check_format, read_mapping
+from jaxmarl_social.training.run_folder import RunFolder, run_label
+from jaxmarl_social.training.sweep import grid, setting_name
+
+Row = dict[str, Any]
+# What makes two runs one setting, beside their length. The rest only says which seeds, and how they were kept.
+_SETTING_KEYS = ("env", "algo", "evaluation", "curriculum", "stop", "init_from")
+# Judged without these, a game is the same game.
+_TRAINING_WRAPPERS = ("summed_rewards", "rusp")
+
+
+class Seed(NamedTuple):
+    rows: list[Row]
+    final: dict[str, float | None] | None  # None while its run is unfinished
+    steps: int
+    audit: dict[str, Any] | None  # `exact`, and one value for each metric of `final`
+
+
+class Source(NamedTuple):
+    """One folder, or one setting of a sweep."""
+
+    folder: RunFolder
+    setting: int | None
+    config: dict[str, Any]
+    summary: dict[str, Any]
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        length = {"steps": self.config["steps"]} if self.config.get("steps") else {"updates": self.config["updates"]}
+        return {key: self.config.get(key) for key in _SETTING_KEYS} | length
+
+    @property
+    def game(self) -> dict[str, Any]:
+        """The options of the game on which it is judged."""
+        game = overridden(self.config["env"], dotted(self.config["evaluation"]["env"]))
+        wrappers = game.pop("wrappers", None) or {}
+        names = [name for name in wrappers if name not in _TRAINING_WRAPPERS]
+        return game | {f"wrappers.{name}": isinstance(wrappers, list) or wrappers[name] for name in names}
+
+
+@dataclasses.dataclass
+class Method:
+    """The seeds of one setting, from one folder or several."""
+
+    name: str
+    sources: list[Source] = dataclasses.field(default_factory=list)
+    seeds: dict[int, Seed] = dataclasses.field(default_factory=dict)
+    notes: list[str] = dataclasses.field(default_factory=list)
+
+    def add(self, source: Source) -> None:
+        self.sources.append(source)
+        summary, rows, audits = source.summary, source.folder.rows(), _audits(source)
+        place, seeds = source.folder.path, summary.get("seeds") or sorted({row["seed"] for row in rows})
+        settings = summary.get("settings") or [source.setting] * len(seeds)
+        if not summary.get("finished"):
+            self.notes.append(f"{place} is unfinished, and is shown as far as it goes.")
+        for run, seed in enumerate(seeds):
+            if settings[run] != source.setting:
+                continue
+            own = [row for row in rows if (row["seed"], row.get("setting")) == (seed, source.setting)]
+            final = {name: x[run] for name, x in summary["final"].items()} if summary.get("finished") else None
+            found = Seed(own, final, max((row["env_steps"] for row in own), default=0), audits.get(seed))
+            if run_label(seed, source.setting) in summary.get("diverged", {}):
+                self.notes.append(f"Seed {seed} of {place} turned non-finite, and is left out.")
+            elif seed in self.seeds:
+                self.notes.append(f"Seed {seed} comes again in {place}, and counts once.")
+                self.seeds[seed] = max(self.seeds[seed], found, key=lambda x: (x.final is not None, x.steps))
+            elif own:
+                self.seeds[seed] = found
+
+    @property
+    def finished(self) -> bool:
+        return any(seed.final is not None for seed in self.seeds.values())
+
+    @property
+    def counted(self) -> dict[int, Seed]:
+        """The seeds behind its final figures: the finished ones, or with none, all at their last common step."""
+        if self.finished or not self.seeds:
+            return {number: seed for number, seed in self.seeds.items() if seed.final is not None}
+        last = min(seed.steps for seed in self.seeds.values())
+        return {
+            number: seed._replace(steps=last, final=[row for row in seed.rows if row["env_steps"] <= last][-1])
+            for number, seed in self.seeds.items()
+        }
+
+    @property
+    def budget(self) -> str:
+        """The game steps behind its final figures."""
+        steps = sorted({seed.steps for seed in self.counted.values()}) or [0]
+        return f"{steps[0]:,}" + f" to {steps[-1]:,}" * (len(steps) > 1) + " (unfinished)" * (not self.finished)
+
+    def final(self, metric: str) -> list[float | None]:
+        return [(seed.final or {}).get(metric) for seed in self.counted.values()]
+
+
+def read_methods(groups: Sequence[tuple[str | None, Sequence[str]]]) -> dict[str, list[Method]]:
+    """The methods of each game, by its title. `groups` lists folders under a name, or under None to be named."""
+    games: list[tuple[dict[str, Any], list[Method]]] = []
+    for name, paths in groups:
+        for label, sources in _pooled(name, [source for path in paths for source in _sources(RunFolder(path))]):
+            if sources[0].game not in [game for game, _ in games]:
+                games.append((sources[0].game, []))
+            methods = next(own for game, own in games if game == sources[0].game)
+            methods.append(Method(_unused(label, [method.name for method in methods])))
+            for source in sources:
+                methods[-1].add(source)
+    return {_title(game, [other for other, _ in games]): methods for game, methods in games}
+
+
+def _sources(folder: RunFolder) -> Iterator[Source]:
+    config = folder.config()
+    if missing := [key for key in ("env", "algo", "evaluation", "updates") if key not in config]:
+        raise ConfigError(f"{folder.config_path} is not a run's whole config: it has no {missing[0]}.")
+    summary = folder.summary() if folder.summary_path.exists() else {}
+    for setting, values in enumerate(grid(config.get("sweep"))):
+        yield Source(folder, setting if values else None, overridden(config, values), summary)
+
+
+def _pooled(name: str | None, sources: list[Source]) -> Iterator[tuple[str, list[Source]]]:
+    """Sources of one setting together. Under one name, those of one game must be one setting, but for a sweep."""
+    pools: list[list[Source]] = []
+    for source in sources:
+        if pool := next((own for own in pools if own[0].identity == source.identity), None):
+            pool.append(source)
+            continue
+        for first in (own[0] for own in pools if name and own[0].game == source.game):
+            if first.setting is None and source.setting is None:
+                key, was, now = next(differences(first.identity, source.identity))
+                problem = f"{key} is {was!r} in {first.folder.path}, but {now!r} in {source.folder.path}."
+                raise ConfigError(f"{problem} Only runs of one setting pool into a method.", f"runs.{name}")
+        pools.append([source])
+    for first, *others in pools:
+        label = name or _common_name([source.folder.path for source in (first, *others)])
+        swept = "" if first.setting is None else f"[{setting_name(grid(first.config['sweep'])[first.setting])}]"
+        yield label + swept, [first, *others]
+
+
+def _common_name(paths: Sequence[Path]) -> str:
+    """`aa_1` and `aa_2` are `aa`, and so are `aa/1` and `aa/2`."""
+    if len(names := {path.name for path in paths}) == 1:
+        return paths[0].name
+    stems = {re.sub(r"[\W_]*(seed)?[\W_]*\d+$", "", name) for name in names}
+    return (stems.pop() or paths[0].parent.name) if len(stems) == 1 else paths[0].name
+
+
+def _unused(name: str, taken: Sequence[str]) -> str:
+    return next(own for own in (name, *(f"{name} ({n})" for n in range(2, len(taken) + 2))) if own not in taken)
+
+
+def _title(game: Mapping[str, Any], games: Sequence[Mapping[str, Any]]) -> str:
+    """Its name, with the options that tell it from other games of that name."""
+    rivals = [other for other in games if other.get("name") == game.get("name")]
+    keys = dict.fromkeys(key for other in rivals for key in {**game, **other} if other.get(key) != game.get(key))
+    return f"{game.get('name')}" + f" ({setting_name({key: game.get(key) for key in keys})})" * bool(keys)
+
+
+def _audits(source: Source) -> dict[int, dict[str, Any]]:
+    """By seed, from the newest audit of the run as it stands: at its last checkpoint, and on its own game."""
+    for path in sorted((source.folder.path / "evaluations").glob("*.json"), key=lambda own: own.name, reverse=True):
+        if not path.stat().st_size:  # Its name is claimed, and it is being written.
+            continue
+        check_format(result := read_mapping(path), path)
+        audit, played = result.get("audit"), (result.get("checkpoint"), result.get("setting"))
+        if audit and audit["as_judged"] and played == (source.summary.get("updates"), source.setting):
+            return {
+                seed: {"exact": audit["exact"], "final": {name: x[row] for name, x in audit["final"].items()}}
+                for row, seed in enumerate(result["seeds"])
+            }
+    return {}
