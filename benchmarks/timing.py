@@ -1,6 +1,8 @@
 """Timing programs side by side, with compile time apart."""
 
+import resource
 import statistics
+import sys
 import time
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
@@ -12,6 +14,26 @@ class Timing(NamedTuple):
     first_seconds: float  # the first call, which compiles
     seconds: float  # the median of the later calls, by the wall clock
     cpu_seconds: float  # and in CPU time, over all threads
+
+
+class Program(NamedTuple):
+    """A jitted function with its arguments."""
+
+    function: Any
+    arguments: tuple[Any, ...]
+
+    def __call__(self) -> Any:
+        return self.function(*self.arguments)
+
+    def megabytes(self) -> float:
+        """The most that it holds on its device, by the compiler's count."""
+        sizes = self.function.lower(*self.arguments).compile().memory_analysis()
+        return (sizes.argument_size_in_bytes + sizes.output_size_in_bytes + sizes.temp_size_in_bytes) / 1e6
+
+
+def peak_megabytes() -> float:
+    """Of this process so far, on the host."""
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
 
 
 def compare(programs: Mapping[str, Callable[[], Any]], repeats: int = 7) -> dict[str, Timing]:

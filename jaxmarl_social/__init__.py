@@ -12,6 +12,7 @@ _MODULES = {
     "agents.attention": ["Attention"],
     "agents.base": ["Agent"],
     "agents.mpnn": ["MPNN"],
+    "agents.network_policy": ["NetworkPolicy"],
     "agents.networks": ["GRU", "MLP", "Network"],
     "agents.scripted": ["scripted_agent"],
     "algorithms.advantages": ["Advantage", "Alignment", "CoinAlignment", "Experience", "GAE", "LOQA"],

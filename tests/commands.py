@@ -24,7 +24,7 @@ TINY = [
 
 def run(*arguments):
     """The exit code, in this process."""
-    return run_command(train.main, train.help_text, [str(argument) for argument in arguments])
+    return run_other(train, *arguments)
 
 
 def start(*arguments, prelude=""):
@@ -32,3 +32,8 @@ def start(*arguments, prelude=""):
     code = f"{prelude}\nimport runpy\nrunpy.run_module('jaxmarl_social.train', run_name='__main__')"
     command = [sys.executable, "-u", "-c", code, *map(str, arguments)]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+
+
+def run_other(module, *arguments):
+    """As `run`, for another command's module."""
+    return run_command(module.main, module.help_text, [str(argument) for argument in arguments])

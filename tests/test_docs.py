@@ -1,10 +1,17 @@
+import importlib
+import json
 import re
+import shlex
+import sys
 from pathlib import Path
 
 import pytest
 
+import jaxmarl_social as js
 from benchmarks.reproduce import targets
 from jaxmarl_social.cli.arguments import choices
+from jaxmarl_social.core.built_in import GAMES
+from tests.commands import run_other
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -21,8 +28,21 @@ def test_the_readmes_example_plays_the_coin_game():
     assert rewards.shape == (1024, 50, 2) and abs(rewards.mean()) < 0.01 < rewards.std()
 
 
-def test_the_example_game_keeps_the_contract():
-    assert first_example("docs/architecture.md")["Guess"]().observation_space.vector.shape == (2,)
+def test_the_guide_to_adding_a_game(tmp_path, monkeypatch):
+    """Its files as they stand, and its commands at a smaller size."""
+    guide = (ROOT / "docs/extending.md").read_text(encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setattr(GAMES, "_classes", dict(GAMES._classes))  # Other tests list every game.
+    for name, code in re.findall(r"Save this as `(.*?)`.*?```python\n(.*?)```", guide, re.DOTALL):
+        Path(name).write_text(code, encoding="utf-8")
+    smaller = {"train": ["steps=4e4", "seeds=2", "evaluation.evaluators=[self_play]"], "evaluate": ["audit.updates=20"]}
+    for line in re.search(r"```sh\n(.*?)```", guide, re.DOTALL)[1].splitlines():
+        _, _, module, *arguments = shlex.split(line)
+        assert run_other(importlib.import_module(module), *arguments, *smaller.get(module.split(".")[1], [])) == 0
+    js.check_env(js.make("public_goods"))
+    assert max(json.loads(Path("runs/ppo/summary.json").read_text())["final"]["self_play/giving"]) < 0.3
+    assert "a lower bound" in Path("report/report.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

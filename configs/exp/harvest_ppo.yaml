@@ -18,5 +18,5 @@ algo:
   anneal: {lr: 0.1, entropy: 0.3}
 evaluation: {episodes: 16}
 seeds: 3
-updates: 1500
+updates: 700
 log_every: 100

@@ -10,8 +10,8 @@ algo:
   critic_lr: 1e-3
 curriculum:
   num_agents: [3, 5, 7, 10]
-  advance: {at_least: 0.95}
-  updates: 1500
+  advance: {at_least: 0.9}
+  updates: 800
 seeds: 1
-updates: 1500
-log_every: 100
+updates: 1000
+log_every: 50

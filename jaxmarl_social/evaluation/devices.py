@@ -20,6 +20,8 @@ def split_over(devices: int) -> NamedSharding:
 
 def spread(x: np.ndarray, sharding: NamedSharding) -> jax.Array:
     """Every process holds all of `x`, and gives its own devices their parts."""
+    if sharding.is_fully_addressable:
+        return jax.device_put(x, sharding)
     return jax.make_array_from_callback(x.shape, sharding, lambda index: x[index])
 
 

@@ -41,7 +41,9 @@ class Painter:
 
     def path(self, points: Any, width: float, colour: str) -> None:
         pixels = list(map(tuple, self._pixels(points).tolist()))
-        self._pen.line(pixels, colour, max(round(width * self._scale), 1), joint="curve")
+        self._pen.line(pixels, colour, max(round(width * self._scale), 1))
+        for joint in points[1:-1]:
+            self.disc(joint, width / 2, colour)
 
     def seats(self, positions: Any) -> None:
         """The half of a line that starts at a seat is as heavy as its attention to the other end."""

@@ -79,6 +79,6 @@ def curves_figure(rows: Sequence[dict[str, Any]], per_seat: bool) -> Figure:
             steps, values = curve_table(own, name)
             if values.size:
                 draw_curve(axes, steps, values, [estimate(at_step) for at_step in values], f"C{colour}", label)
-        if 1 < len(lines) <= 10:
+        if 1 < len(lines) <= 10 and axes.lines:
             axes.legend(frameon=False, fontsize=8)
     return figure

@@ -51,7 +51,7 @@ def check_memory(algorithm: Algorithm, shapes: Any, working: float, at_once: int
             f"one run needs about {_gb(held + working)}, but there is only {_gb(limit)} of memory. "
             f"Lower {' or '.join(f'algo.{size}' for size in sizes)}."
         )
-    fitting = max(limit // (held + working), (limit - at_once * working) // held)
+    fitting = min(max(limit // (held + working), (limit - at_once * working) // held), runs - 1)
     raise TooManyRunsError(
         f"{runs} runs need about {_gb(needed)} together, but there is only {_gb(limit)} of memory, in which "
         f"{fitting:.0f} fit. Lower seeds.",

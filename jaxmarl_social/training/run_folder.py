@@ -19,6 +19,7 @@ class RunFolder:
         self.metrics_path = self.path / "metrics.jsonl"
         self.summary_path = self.path / "summary.json"
         self.curves_path = self.path / "curves.png"
+        self.parts_path = self.path / "parts"
         self.checkpoints = Checkpoints(self.path / "checkpoints")
 
     @property

@@ -78,8 +78,9 @@ def claim_folder(config: RunConfig, folder: RunFolder, resume: bool) -> None:
     """Write only the config of a run whose first jobs go into folders inside its own. Its parts stay as they are."""
     with _as_writer(config, folder, resume):
         if is_writer():
-            parts = folder.config().get("seeds_at_once") if folder.config_path.exists() else None
-            write_yaml(folder.config_path, config.replace(seeds_at_once=parts or config.seeds_at_once).to_config())
+            if folder.parts_path.exists():
+                config = config.replace(seeds_at_once=folder.config()["seeds_at_once"])
+            write_yaml(folder.config_path, config.to_config())
         anywhere(True)
 
 

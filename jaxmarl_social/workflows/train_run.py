@@ -65,32 +65,48 @@ def _check_weights_carry_over(experiments: Sequence[Experiment]) -> None:
 
 
 def _train_in_parts(stage: Stage, resume: bool, start_from: str | None, drive: Driver) -> bool:
-    experiment, folder = stage
-    config = experiment.config
-    # A run that was begun in parts goes on in the same ones, and one that was begun whole goes on whole.
-    at_once = folder.config().get("seeds_at_once") if folder.config_path.exists() else None
-    at_once = at_once or (None if folder.checkpoints.updates() else config.seeds_at_once)
-    if not at_once or at_once >= config.seeds:
-        try:
-            return _train_whole(stage, resume, start_from, drive)
-        except TooManyRunsError as error:
-            if error.fitting < len(experiment.variants) or folder.checkpoints.updates():
-                raise
-            at_once = even_share(config.seeds, error.fitting // len(experiment.variants))
-    claim_folder(config.replace(seeds_at_once=at_once), folder, resume)
-    parts = []
-    for index, first in enumerate(range(0, config.seeds, at_once)):
-        own = config.replace(
-            seed=config.seed + first, seeds=min(at_once, config.seeds - first), seeds_at_once=None, curriculum=None
-        )
-        parts.append(RunFolder(folder.path / "parts" / str(index)))
-        if not _train_whole(Stage(experiment._replace(config=own), parts[-1]), True, start_from, drive):
+    """Runs that fit together are one part, which is trained in the folder itself."""
+    config, folder = stage.experiment.config, stage.folder
+    parts, job = _plan_parts(stage, start_from)
+    if len(parts) > 1:
+        claim_folder(config.replace(seeds_at_once=parts[0].experiment.config.seeds), folder, resume)
+    for index, (experiment, own) in enumerate(parts):
+        job = prepare_job(experiment, own, start_from) if index else job
+        drive(Session(job, experiment.config, own, resume or len(parts) > 1))
+        if job.final is None:
             return False
-    on_writer(lambda: join_parts(parts, folder))
+        job.states = None  # to make room for the next part's
+    if len(parts) > 1:
+        on_writer(lambda: join_parts([part.folder for part in parts], folder))
     return True
 
 
-def _train_whole(stage: Stage, resume: bool, start_from: str | None, drive: Driver) -> bool:
-    job = prepare_job(*stage, start_from)
-    drive(Session(job, stage.experiment.config, stage.folder, resume))
-    return job.final is not None
+def _plan_parts(stage: Stage, start_from: str | None) -> tuple[list[Stage], Job]:
+    """The fewest parts that fit in memory, and the first one's job. A run that has begun keeps its parts."""
+    (experiment, folder), config = stage, stage.experiment.config
+    begun = bool(folder.checkpoints.updates()) or folder.parts_path.exists()
+    at_once = (folder.config().get("seeds_at_once") if begun else config.seeds_at_once) or config.seeds
+    while True:
+        parts = _parts(stage, at_once)
+        try:
+            return parts, prepare_job(*parts[0], start_from)
+        except TooManyRunsError as error:
+            if begun or error.fitting < len(experiment.variants):
+                raise
+            at_once = even_share(config.seeds, error.fitting // len(experiment.variants))
+
+
+def _parts(stage: Stage, at_once: int) -> list[Stage]:
+    (experiment, folder), config = stage, stage.experiment.config
+    if at_once >= config.seeds:
+        return [Stage(experiment._replace(config=config.replace(seeds_at_once=None)), folder)]
+    configs = (
+        config.replace(
+            seed=config.seed + first, seeds=min(at_once, config.seeds - first), seeds_at_once=None, curriculum=None
+        )
+        for first in range(0, config.seeds, at_once)
+    )
+    return [
+        Stage(experiment._replace(config=own), RunFolder(folder.parts_path / str(index)))
+        for index, own in enumerate(configs)
+    ]

@@ -4,15 +4,15 @@ import pytest
 
 import jaxmarl_social as js
 from jaxmarl_social import evaluate
-from jaxmarl_social.cli.process import run_command
 from tests import commands
+from tests.commands import run_other
 from tests.saved_runs import COOPERATOR, DEFECTOR, MOSTLY_KIND, contents, memory_one, random_agent, write_run
 
 QUICK = ["evaluation.evaluators=[self_play]", "evaluation.episodes=64", "final_rounds=2"]
 
 
 def run(*arguments):
-    return run_command(evaluate.main, evaluate.help_text, [str(argument) for argument in arguments])
+    return run_other(evaluate, *arguments)
 
 
 def results(folder, *arguments):

@@ -7,14 +7,14 @@ import pytest
 
 import jaxmarl_social as js
 from jaxmarl_social import tournament
-from jaxmarl_social.cli.process import run_command
 from jaxmarl_social.workflows.players import open_players
+from tests.commands import run_other
 from tests.saved_runs import COOPERATOR, DEFECTOR, MOSTLY_KIND, TIT_FOR_TAT, contents, memory_one, write_run
 from tests.wandb_log import history
 
 
 def run(*arguments):
-    return run_command(tournament.main, tournament.help_text, [str(argument) for argument in arguments])
+    return run_other(tournament, *arguments)
 
 
 @pytest.fixture(scope="module")

@@ -72,7 +72,13 @@ def test_a_learner_trains_against_a_saved_opponent_with_a_bar_on_a_terminal(head
     assert run(*arguments, "evaluation.evaluators=[self_play]", f"out={tmp_path}") == 0
     folder = RunFolder(tmp_path)
     assert folder.summary()["final"]["self_play/cooperation_0"][0] > 0.9
-    assert folder.config()["algo"]["opponent"] == {"run": str(headline), "seed": 500, "checkpoint": 600, "seat": None}
+    assert folder.config()["algo"]["opponent"] == {
+        "run": str(headline),
+        "seed": 500,
+        "checkpoint": 600,
+        "seat": None,
+        "setting": None,
+    }
     printed = capsys.readouterr().out
     assert "━" in printed and "steps/s" in printed and "95% interval" in printed
 
@@ -118,8 +124,8 @@ def test_separate_weights_load_in_their_own_seats(tmp_path, capsys):
         ("steps=10", "less than one update"),
         ("algo.minibatches=7", "algo.minibatches: 7 does not divide"),
         ("algo.num_envs=1e9", "GB of memory"),
-        ("algo.rollout_steps=1e9", "Lower seeds or algo.num_envs or algo.rollout_steps"),
-        ("algo.pool.size=1e8", "Lower seeds or algo.pool.size"),
+        ("algo.rollout_steps=1e9", "Lower algo.num_envs or algo.rollout_steps"),
+        ("algo.pool.size=1e8", "Lower algo.pool.size"),
         ("algo.anneal.updates=1e10", "algo.anneal.updates: must be at least 1 and below"),
         ("env=coin_game evaluation.env.size=4", "evaluation.env: the agent was trained on coin_game with the obs"),
         ("env=coin_game evaluation.env.centred=true", "with the view {'centred': False}"),

@@ -159,7 +159,7 @@ def test_views(name, picture):
     image, active = timesteps.obs.image, timesteps.active
     assert (image[..., 9, 5, 2] == active).all() and (image[..., 2].sum((-1, -2)) == active).all()
     assert not active.all() and not image[~active].any() and not timesteps.obs.vector[~active].any()
-    for t, seat in ((t, seat) for t in range(5, 1000, 90) for seat in np.flatnonzero(active[t, 0])):
+    for t, seat in np.argwhere(active[::90, 0]) * (90, 1):
         state, expected = take(states, (t + 1, 0)), np.zeros(image.shape[-3:], bool)
         cells, headings = state.players.cells.tolist(), state.players.headings
         for row, column in np.ndindex(11, 11):

@@ -78,10 +78,11 @@ def test_each_device_holds_its_share_of_the_seeds():
 
 def test_what_cannot_fit_is_refused_before_it_is_allocated(monkeypatch):
     monkeypatch.setattr(programs.Programs, "compile", lambda _: pytest.fail("it went on to compile"))
-    with pytest.raises(js.ConfigError, match=r"need about [\d,.]+ GB.*Lower seeds or algo.capacity"):
+    with pytest.raises(js.ConfigError, match=r"one run needs about [\d,.]+ GB.*Lower algo.capacity"):
 
         class Hoarder(RandomWalk):
             capacity: int = js.static(10**12)
+            store_sizes = ("capacity",)
 
             def init(self, key):
                 return jnp.zeros(self.capacity)

@@ -1,0 +1,39 @@
+"""How fast a setting trains, through the runner's own programs."""
+
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from benchmarks.timing import compare
+from jaxmarl_social.cli.arguments import composed, parse
+from jaxmarl_social.core.arrays import size_in_bytes
+from jaxmarl_social.training.experiment import build_experiment
+from jaxmarl_social.training.programs import Programs, Run
+
+
+class Speed(NamedTuple):
+    steps_per_second: float  # of all seeds together
+    compile_seconds: float
+    megabytes: float  # the states and the working memory
+
+
+def training_speed(arguments: Sequence[str], seeds: int = 1, seconds: float = 0.5) -> Speed:
+    """The median of three chunks of about `seconds`, for the train command's `arguments`. Nothing is evaluated."""
+    experiment = build_experiment(composed("train", parse([*arguments, "evaluation.evaluators=[]"])))
+    programs = Programs(experiment.variants, [Run(0, seed) for seed in range(1000, 1000 + seeds)])
+    programs.compile()
+    states = programs.init()
+
+    def advance(updates: int) -> None:
+        nonlocal states
+        states = programs.advance(states, updates)[0]  # It returns once the metrics are on the host.
+
+    updates, took = 0, 0.0
+    while took < seconds / 2:
+        updates, start = max(3 * updates, 1), time.perf_counter()
+        advance(updates)
+        took = time.perf_counter() - start
+    timing = compare({"": lambda: advance(updates)}, repeats=3 if took < 5 else 1)[""]
+    steps = seeds * updates * experiment.algorithm.steps_per_update
+    held = size_in_bytes(programs.host_shapes) + programs.working_bytes
+    return Speed(steps / timing.seconds, programs.compile_seconds, held / 1e6)

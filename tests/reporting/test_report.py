@@ -1,0 +1,166 @@
+import csv
+import json
+import os
+import shutil
+import subprocess
+from html.parser import HTMLParser
+
+import numpy as np
+import pytest
+import yaml
+from PIL import Image
+
+import jaxmarl_social as js
+from jaxmarl_social import report
+from jaxmarl_social.evaluation.statistics import chance_to_beat, robust_estimate
+from jaxmarl_social.reporting.animation import episode_pictures
+from jaxmarl_social.reporting.tables import as_latex
+from tests.commands import run_other
+from tests.test_format import STORED
+
+
+def folder(path, seeds, level=0.0, updates=3, finished=True, game="ipd", lr=0.1):
+    """A run in which a seed's figure is `level`, plus its number, plus a tenth for each update."""
+    path.mkdir(parents=True)
+    config = {
+        "env": {"name": game},
+        "algo": {"lr": lr},
+        "evaluation": {"env": {}},
+        "updates": updates,
+        "seed": seeds[0],
+    }
+    (path / "config.yaml").write_bytes(("\ufeff" + yaml.safe_dump(config)).replace("\n", "\r\n").encode())
+    steps = range(updates + 1 if finished else 2)
+    rows = [
+        {"update": u, "env_steps": 100 * u, "seed": s, "self_play/reward": level + s + u / 10}
+        for u in steps
+        for s in seeds
+    ]
+    (path / "metrics.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows) + '{"upd' * (not finished))
+    final = {"self_play/reward": [level + seed + updates / 10 for seed in seeds]} if finished else {}
+    summary = {"format": 1, "finished": finished, "seeds": seeds, "updates": steps[-1], "diverged": {}, "final": final}
+    (path / "summary.json").write_text(json.dumps(summary))
+    return path
+
+
+def table(out, name):
+    return list(csv.DictReader((out / "tables" / f"{name}.csv").open()))
+
+
+class Page(HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.sources, self.text = set(), [], ""
+        self.feed(text)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.sources += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_the_statistics_are_rliables():
+    from rliable import metrics
+    from scipy.stats import bootstrap
+
+    random = np.random.default_rng(0)
+    for size in (3, 8, 21):
+        x, y = random.normal(0.5, 1, (size, 1)).round(1), random.normal(0, 1, (size + 2, 1)).round(1)
+        assert robust_estimate(x.ravel()).mean == pytest.approx(metrics.aggregate_iqm(x))
+        assert chance_to_beat(x.ravel(), y.ravel()).mean == pytest.approx(metrics.probability_of_improvement(x, y))
+    for ours, statistic, samples in [
+        (robust_estimate, metrics.aggregate_iqm, [x.ravel()]),
+        (
+            chance_to_beat,
+            lambda a, b: metrics.probability_of_improvement(a[:, None], b[:, None]),
+            [x.ravel(), y.ravel()],
+        ),
+    ]:
+        theirs = bootstrap(
+            samples, statistic, n_resamples=2000, method="percentile", random_state=0
+        ).confidence_interval
+        assert ours(*samples)[1:3] == pytest.approx(theirs, abs=0.04)
+
+
+def test_one_setting_pools_and_nothing_else_does(tmp_path, capsys):
+    runs = [
+        folder(tmp_path / "aa_0", [0, 1]),
+        folder(tmp_path / "aa_1", [1, 2, 3]),
+        folder(tmp_path / "aa_2", [50], finished=False),
+        folder(tmp_path / "longer", [0, 1], level=2, updates=5),
+        folder(tmp_path / "cut", [0, 1], finished=False, lr=0.2),
+        folder(tmp_path / "stag", [0], game="stag_hunt"),
+    ]
+    out = tmp_path / "report"
+    assert run_other(report, f"runs=[{tmp_path}/aa_*,{','.join(map(str, runs[3:]))}]", f"out={out}") == 0
+    rows = [
+        (row["method"], row["seeds"], row["steps"], float(row["self_play/reward"])) for row in table(out, "ipd_final")
+    ]
+    assert rows == [
+        ("aa", "4", "300", pytest.approx(1.8)),
+        ("longer", "2", "500", 3),
+        ("cut", "2", "100 (unfinished)", pytest.approx(0.6)),
+    ]
+    assert float(table(out, "ipd_comparison")[1]["aa"]) == 7 / 8 and len(table(out, "overview")) == 4
+    assert "counts once" in capsys.readouterr().err and "differ in length" in (out / "report.html").read_text()
+    exported = json.loads((out / "marl_eval.json").read_text())
+    assert exported["ipd 1"]["ipd"]["aa"]["seed_2"]["step_2"] == {"step_count": 100, "reward": [2.1]}
+    assert list(exported["ipd 2"]["ipd"]) == ["longer"] and (out / "figures/ipd_curves.pdf").read_bytes()[:4] == b"%PDF"
+
+    for arguments, message in [
+        ([f"runs={{m:[{runs[0]},{runs[3]}]}}"], "runs.m: updates is 3"),
+        ([f"runs=[{runs[0]}]", "metric=rewrd"], "unknown metric"),
+        ([f"runs=[{tmp_path}/absent]"], "there is no folder"),
+        ([], "must list the folders"),
+    ]:
+        assert run_other(report, *arguments, f"out={tmp_path / 'other'}") == 2 and message in capsys.readouterr().err
+    (runs[0] / "summary.json").write_text('{"format": 99}')
+    assert run_other(report, f"runs=[{runs[0]}]") == 2 and "has format 99" in capsys.readouterr().err
+    assert run_other(report, f"runs=[{runs[1]}]", f"out={out}") == 2 and not (tmp_path / "other").exists()
+
+
+def test_names_stay_text_and_nothing_that_a_folder_names_is_imported(tmp_path, monkeypatch):
+    (tmp_path / "trap.py").write_text("raise SystemExit('it was imported')")
+    monkeypatch.syspath_prepend(tmp_path)
+    name, out = "<script>_$x^{&%", tmp_path / "report"
+    folder(tmp_path / "runs" / name, [0, 1], game="trap:Game")
+    assert run_other(report, f"runs=[{tmp_path}/runs/*]", "title='<b>'", f"out={out}") == 0
+    page = Page((out / "report.html").read_text())
+    assert name in page.text and not {"script", "b"} & page.tags and all(x.startswith("data:") for x in page.sources)
+    assert (
+        r"{\textless{}script\textgreater{}\_\$x\textasciicircum{}\{\&\%}"
+        in (out / "tables/trap_game_final.tex").read_text()
+    )
+    assert r"{[a] \textbackslash{}input} \\" in as_latex([["h"], ["[a]\n\\input"]])
+
+
+def test_the_page_of_stored_results_renders_in_chromium(tmp_path):
+    out = tmp_path / "report"
+    assert run_other(report, f"runs=[{STORED / 'run'},{STORED / 'league'}]", f"out={out}") == 0
+    text = Page((out / "report.html").read_text()).text
+    assert all(
+        words in text for words in ("The exact best response gains", "jaxmarl_social.train", "Tournament league")
+    )
+    if not (browser := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("Chromium is not installed")
+    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update"
+    flags += " disable-sync window-size=1200,2400" + " no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    own = [
+        "--host-resolver-rules=MAP * ~NOTFOUND",
+        f"--user-data-dir={tmp_path}/profile",
+        f"--screenshot={tmp_path}/page.png",
+    ]
+    command = [browser, *(f"--{flag}" for flag in flags.split()), *own, (out / "report.html").as_uri()]
+    subprocess.run(command, check=True, capture_output=True, timeout=120)
+    red, _, blue = np.moveaxis(np.array(Image.open(tmp_path / "page.png").convert("RGB"), int), -1, 0)
+    assert (blue - red > 60).sum() > 5000  # The curves and bars of the first method.
+
+
+@pytest.mark.parametrize("name", ["coin_game", "racing", "tag", "cleanup"])
+def test_pictures_follow_the_play(name):
+    env = js.make(name, **({"map": "small"} if name == "cleanup" else {}))
+    pictures = [np.array(own)[:-22] for own in episode_pictures(env, [js.scripted_agent(env, "random")], 0, steps=1)]
+    assert len(pictures) == 2 and (pictures[0] != pictures[-1]).any()
+    assert all((np.abs(pictures[0] - np.array(seat)).sum(-1) == 0).any() for seat in [(31, 119, 180), (214, 39, 40)])
