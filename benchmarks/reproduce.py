@@ -32,7 +32,7 @@ def targets() -> dict[str, Any]:
 def train(name: str, target: dict[str, Any], folder: RunFolder) -> None:
     """`experiment` and `overrides` let a target be a variation of an experiment."""
     arguments = [f"+exp={target.get('experiment', name)}", *target.get("overrides", [])]
-    arguments += [f"seeds={target['seeds']}", f"seed={FIRST_SEED}", f"out={folder.path}", "resume=auto"]
+    arguments += [f"seeds={target['seeds']}", f"seed={target.get('first_seed', FIRST_SEED)}", f"out={folder.path}", "resume=auto"]
     if subprocess.run([sys.executable, "-m", "jaxmarl_social.train", *arguments]).returncode:
         sys.exit(f"{name} did not finish.")
 

@@ -33,6 +33,7 @@ formation_curriculum:
     - {metric: self_play/success, at_least: 0.99, published: 0.99}
     - {metric: self_play/episode_length, published: 24.8}
 spread_curriculum:
+  first_seed: 1001  # its settings were tuned on seed 1000
   seeds: 1
   figures:
     - {metric: self_play/success, at_least: 0.85, published: 0.78}

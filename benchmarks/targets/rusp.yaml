@@ -19,7 +19,7 @@ reciprocity_rusp:
     - {metric: rapport_always_defect/defection_among_agents, at_most: 0.2}
     - {metric: rapport_always_defect/defection}
 reciprocity_selfish:
-  seeds: 4
+  seeds: 2
   figures:
     - {metric: self_play/defection}
     - {metric: hold_out/gap}

@@ -6,15 +6,15 @@ env:
   wrappers:
     random_horizon: {stop_chance: 0.02}
     # In one team a failed pick costs little, so players do not learn to sit out before they learn to signal.
-    rusp: {min_team_size: 5, noise: [0, 2]}
+    rusp: {min_team_size: 5, noise: [0, 0.5]}
 algo:
   network: {name: attention, width: 16, memory: 8}
   critic: {shared: true, network: {name: mlp, hidden: [32]}}
   advantage: {name: gae, standardise: false}
-  pool: {size: 50, every: 20, groups: 2, share: 0.5}
+  pool: {size: 50, every: 20, groups: 4, share: 0.25}
   num_envs: 128
   rollout_steps: 20
-  gamma: 0.85
+  gamma: 0.9
   gae_lambda: 0.6
   reward_scale: 0.3
   lr: 1e-2

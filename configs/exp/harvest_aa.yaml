@@ -3,4 +3,4 @@
 defaults: [harvest_ppo, _self_]
 
 algo:
-  advantage: {name: alignment, form: average, beta: 3}
+  advantage: {name: alignment, form: average, beta: 8}

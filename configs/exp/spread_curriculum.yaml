@@ -1,17 +1,22 @@
 # @package _global_
-# From three agents to ten, each stage from the weights of the one before.
+# From three agents to ten. A larger team's shared reward is noisier, so each stage takes smaller steps.
 defaults: [spread_mpnn, _self_]
 
 algo:
   network: {width: 64}
   critic: {network: {hidden: [64]}}
-  num_envs: 64
-  lr: 1e-3
-  critic_lr: 1e-3
+  gamma: 0.97
+  entropy: 0.003
+  lr: 2e-4
+  critic_lr: 2e-4
+  anneal: {lr: 0.1}
 curriculum:
   num_agents: [3, 5, 7, 10]
-  advance: {at_least: 0.9}
-  updates: 800
+  advance: {at_least: 0.97}
+  changes:
+    - {algo: {lr: 1.5e-3, critic_lr: 1.5e-3, entropy: 0.01}, updates: 600}
+    - {algo: {lr: 6e-4, critic_lr: 6e-4}, updates: 700}
+    - {algo: {lr: 3e-4, critic_lr: 3e-4}, updates: 300}
 seeds: 1
-updates: 1000
+updates: 250
 log_every: 50

@@ -6,7 +6,7 @@ from typing import Any
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.options import static
-from jaxmarl_social.core.settings import overridden
+from jaxmarl_social.core.settings import dotted, overridden
 from jaxmarl_social.training.schedule import Stop
 
 
@@ -17,20 +17,25 @@ class Curriculum(Component):
         num_agents: of each stage.
         advance: an earlier stage ends once every seed meets this.
         updates: or after this many; by default as many as the run's.
+        changes: other settings, under `algo` or as `updates`, that differ in the first stage, the second and so on.
     """
 
     num_agents: tuple[int, ...] = static((3, 5, 7, 10), at_least=1)
     advance: Stop = static(Stop(metric="self_play/success", at_least=0.9))
     updates: int | None = static(None, at_least=1, below=2**31)
+    changes: tuple[dict[str, Any], ...] = static(())
 
     def validate(self) -> None:
         if not self.num_agents:
             raise ConfigError("must list at least one stage.", "num_agents")
+        for key in (key for own in self.changes for key in dotted(own)):
+            if key != "updates" and not key.startswith("algo."):
+                raise ConfigError(f"may set updates and keys under algo, but not {key}.", "changes")
 
     def earlier_stages(self, settings: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
         """The settings of each stage but the last, from the run's resolved ones."""
-        changes = {"curriculum": None, "steps": None, "updates": self.updates, "stop": self.advance.to_config()}
-        if settings["algo"].get("anneal"):
-            changes["algo.anneal.updates"] = self.updates
-        for seats in self.num_agents[:-1]:
-            yield overridden(settings, changes | {"env.num_agents": seats})
+        common = {"curriculum": None, "steps": None, "updates": self.updates, "stop": self.advance.to_config()}
+        for index, seats in enumerate(self.num_agents[:-1]):
+            own = common | {"env.num_agents": seats} | dotted(self.changes[index] if index < len(self.changes) else {})
+            annealing = {"algo.anneal.updates": own["updates"]} if settings["algo"].get("anneal") else {}
+            yield overridden(settings, annealing | own)
