@@ -7,16 +7,17 @@ algo:
   critic: {network: {hidden: [64]}}
   gamma: 0.97
   entropy: 0.003
-  lr: 2e-4
-  critic_lr: 2e-4
-  anneal: {lr: 0.1}
+  lr: 3e-4
+  critic_lr: 5e-4
+  minibatches: 4
+  anneal: {lr: 0.05}
 curriculum:
   num_agents: [3, 5, 7, 10]
-  advance: {at_least: 0.97}
+  advance: {at_least: 0.99}
   changes:
-    - {algo: {lr: 1.5e-3, critic_lr: 1.5e-3, entropy: 0.01}, updates: 600}
-    - {algo: {lr: 6e-4, critic_lr: 6e-4}, updates: 700}
-    - {algo: {lr: 3e-4, critic_lr: 3e-4}, updates: 300}
+    - {algo: {lr: 1.5e-3, critic_lr: 1.5e-3, entropy: 0.01, minibatches: 8}, updates: 600}
+    - {algo: {lr: 1e-3, critic_lr: 1e-3}, updates: 1400}
+    - {algo: {lr: 5e-4}, updates: 1000}
 seeds: 1
-updates: 250
-log_every: 50
+updates: 1000
+log_every: 100

@@ -67,7 +67,7 @@ def test_tag_pays_by_its_rules_and_links_only_teammates():
     ("name", "options", "message"),
     [
         ("line", {"num_agents": 1}, "at least 2 seats"),
-        ("spread", {"num_agents": 5, "identities": 3}, "too few for 5 seats"),
+        ("spread", {"num_agents": 5, "identity_size": 3}, "too few for 5 seats"),
         ("tag", {"evaders": 5}, "no pursuer"),
         ("formation", {"link_dropout": 1.5}, "at most 1"),
     ],

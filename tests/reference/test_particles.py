@@ -15,7 +15,7 @@ def test_episodes(recording, case):
     name, config = recording["task"].removeprefix("simple_"), case["config"]
     # The original ignores the threshold that formation and line are given.
     threshold = {"threshold": config["dist_threshold"]} if name == "spread" else {}
-    sizes = {"num_agents": config["n"], "arena_size": config["arena_size"], "identities": config["identity_size"]}
+    sizes = {"num_agents": config["n"], "arena_size": config["arena_size"], "identity_size": config["identity_size"]}
     env = js.make(name, **sizes, **threshold)
 
     def step(state, actions):

@@ -1,3 +1,4 @@
+import csv
 import io
 import json
 
@@ -7,7 +8,7 @@ from rich.console import Console
 
 from jaxmarl_social.evaluation.standings import standings
 from jaxmarl_social.reporting.league import group_table, heat_map, rank, ranking_table
-from jaxmarl_social.reporting.tournament_folder import as_text
+from jaxmarl_social.reporting.tables import as_csv
 from jaxmarl_social.reporting.trajectories import trajectory_writer
 
 GROUPS = {"[/bold]": [0], r"$\oops$": [1], ":smile:": [2]}
@@ -16,7 +17,7 @@ STANDINGS = standings(np.array([[1.0] * 3, [1.0] * 3, [0.0] * 3]), GROUPS)
 
 @pytest.mark.parametrize("name", ["=1+1", "+a", "-a", "@a", "\t=a"])
 def test_a_name_is_never_a_formula(name):
-    assert (as_text(name), as_text(f"a{name}")) == (f"'{name}", f"a{name}")
+    assert list(csv.reader(io.StringIO(as_csv([[name, f"a{name}"]])))) == [[f"'{name}", f"a{name}"]]
 
 
 def test_names_stay_text_in_the_terminal_and_the_picture():

@@ -32,7 +32,7 @@ class Particles(Env):
 
     Attributes:
         arena_size: discs start within this distance of the origin, in each coordinate.
-        identities: the length of the one-hot identity: 0, or at least the number of seats.
+        identity_size: the length of the one-hot identity: 0, or at least the number of seats.
         link_range: teammates further apart than this are not linked.
         link_dropout: the chance that one direction of a link fails, which cuts both.
         link_redraw: the chance, each step, that the failures are drawn anew.
@@ -41,17 +41,17 @@ class Particles(Env):
     num_agents: int = static(3, at_least=1)
     horizon: int = static(50, at_least=1, below=2**31)
     arena_size: float = leaf(1.0, above=0)
-    identities: int = static(0, at_least=0)
+    identity_size: int = static(0, at_least=0)
     link_range: float | None = leaf(None, at_least=0)
     link_dropout: float | None = leaf(None, at_least=0, at_most=1)
     link_redraw: float = leaf(0.1, at_least=0, at_most=1)
 
     def validate(self) -> None:
-        if 0 < self.identities < self.num_agents:
+        if 0 < self.identity_size < self.num_agents:
             raise ConfigError(
-                f"{self.identities} are too few for {self.num_agents} seats. Weights keep the number that they were "
+                f"{self.identity_size} are too few for {self.num_agents} seats. Weights keep the number that they were "
                 "trained with, so train with as many as the largest team needs, or with 0.",
-                "identities",
+                "identity_size",
             )
 
     @property
@@ -74,7 +74,7 @@ class Particles(Env):
         return Bodies(bodies.position + TIME_STEP * velocity, velocity, intact)
 
     def own_features(self, bodies: Bodies) -> Array:
-        identities = jnp.eye(self.num_agents, self.identities)
+        identities = jnp.eye(self.num_agents, self.identity_size)
         return jnp.concatenate([identities, bodies.velocity, bodies.position], -1)
 
     def links(self, bodies: Bodies) -> Array:
