@@ -38,7 +38,9 @@ class Row(NamedTuple):
 def game_rows(name: str, games: int) -> Iterator[Row]:
     try:
         tables = game_speed.CONTESTS[name]()
-    except (KeyError, ImportError, js.ConfigError):  # It has no peer, or that is not installed.
+    except (KeyError, ImportError, js.ConfigError) as error:
+        if name in game_speed.CONTESTS:
+            print(f"{name} runs without its peer: {error}")
         tables = {game_speed.OURS: game_speed.our_table(name)}
     programs = {library: game_speed.program(table, games, STEPS) for library, table in tables.items()}
     timings = compare(programs, repeats=3)

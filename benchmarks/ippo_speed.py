@@ -17,7 +17,7 @@ from jaxmarl_social.cli.hardware import Hardware
 from jaxmarl_social.training.files import read_mapping
 
 SEEDS, UPDATES = 8, 30
-GAMES = {"`spread`": ["env=spread"], "JaxMARL's, through the adapter": ["env=jaxmarl:MPE_simple_spread_v3"]}
+GAMES = {"`spread`": ["env=spread"], "JaxMARL's, through the adapter": ["env=jaxmarl", "env.id=MPE_simple_spread_v3"]}
 DRIVER = """
 import json, runpy, statistics, sys, time, jax, wandb
 script, config = sys.argv[1], json.loads(sys.argv[2])

@@ -32,7 +32,8 @@ def targets() -> dict[str, Any]:
 def train(name: str, target: dict[str, Any], folder: RunFolder) -> None:
     """`experiment` and `overrides` let a target be a variation of an experiment."""
     arguments = [f"+exp={target.get('experiment', name)}", *target.get("overrides", [])]
-    arguments += [f"seeds={target['seeds']}", f"seed={target.get('first_seed', FIRST_SEED)}", f"out={folder.path}", "resume=auto"]
+    arguments += [f"seeds={target['seeds']}", f"seed={target.get('first_seed', FIRST_SEED)}"]
+    arguments += [f"out={folder.path}", "resume=auto"]
     if subprocess.run([sys.executable, "-m", "jaxmarl_social.train", *arguments]).returncode:
         sys.exit(f"{name} did not finish.")
 
@@ -47,7 +48,7 @@ def table_rows(name: str, target: dict[str, Any], summary: dict[str, Any]) -> It
     successes = sum(all(meets(final[figure["metric"]][run], figure) for figure in bounded) for run in range(seeds))
     about_run = (f"{successes} of {seeds}" if bounded else f"({seeds} seeds)", f"{summary['cpu_seconds'] / seeds:.0f}")
     for index, figure in enumerate(target["figures"]):
-        mean, low, high, _ = estimate(final[figure["metric"]])
+        mean, low, high = estimate(final[figure["metric"]])
         bounds = " and ".join(
             f"{sign} {figure[key]}" for key, sign in (("at_least", "≥"), ("at_most", "≤")) if key in figure
         )

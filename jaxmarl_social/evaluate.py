@@ -2,7 +2,7 @@
 
 run=runs/aa                        every finite seed, judged as at the end of training, on fresh episodes
 audit=true                         also cross-play, every scripted player and a best response
-gif=episode.gif                    also draw one episode of the first seed
+gif=episode.gif gif_steps=100      also draw one episode of the first seed, or its start
 checkpoint=450 setting=2           an earlier checkpoint; one setting of a sweep
 role=best_response                 another of the networks that the run saved
 greedy=true                        take the likeliest action in place of sampling

@@ -30,7 +30,7 @@ def main(argv: Sequence[str]) -> int:
     from jaxmarl_social.reporting.page.report import ReportConfig, write_report
 
     settings = overridden({}, parse(argv).values)
-    Hardware(cache_dir=settings.pop("cache_dir", True)).set_up()
+    Hardware.taken_from(settings).set_up()
     config = ReportConfig.from_config(settings)
     folder = Path(config.out or f"runs/report-{time.strftime('%Y%m%d-%H%M%S')}").expanduser().resolve()
     page, notes = write_report(config, folder)

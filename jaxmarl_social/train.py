@@ -63,15 +63,16 @@ def main(argv: Sequence[str]) -> int:
     experiments = [build_experiment(request.settings) for request in requests]
     worst = 0
     for experiment, request in zip(experiments, requests, strict=True):
-        worst = max(worst, _train(experiment, request.folder, request.resume))
+        worst = max(worst, _train(experiment, request.folder, request.resume, arguments.plugins))
         if worst > 128:
             break
     return worst
 
 
-def _train(experiment: "Experiment", folder: "RunFolder", resume: bool) -> int:
+def _train(experiment: "Experiment", folder: "RunFolder", resume: bool, plugins: Sequence[str]) -> int:
     from jaxmarl_social.cli.progress import ProgressDisplay, make_console
     from jaxmarl_social.core.hosts import is_writer
+    from jaxmarl_social.training.trust import libraries_named
     from jaxmarl_social.workflows.train_run import train_run
 
     console, signals = make_console(quiet=not is_writer()), list[int]()
@@ -87,7 +88,9 @@ def _train(experiment: "Experiment", folder: "RunFolder", resume: bool) -> int:
             session.run([progress])
         if job.final is None:
             console.print(f"Stopped and saved at update {job.progress.update}. To continue:")
-            console.print(f"  python -m jaxmarl_social.train {shlex.quote(f'resume={folder.path}')}")
+            needed = dict.fromkeys([*plugins, *libraries_named(config.to_config())])
+            words = [f"resume={folder.path}", *(f"--plugin={plugin}" for plugin in needed)]
+            console.print(f"  python -m jaxmarl_social.train {shlex.join(words)}")
 
     if not train_run(experiment, folder, resume, drive):
         return 128 + (signals or [15])[0]
@@ -98,13 +101,15 @@ def _read(arguments: Arguments, stamp: str, subfolder: str) -> Request:
     """`subfolder` is that of one job of --multirun."""
     from jaxmarl_social.cli.hardware import Hardware
     from jaxmarl_social.training.run_folder import RunFolder
+    from jaxmarl_social.training.trust import trusted
 
     values = arguments.values
     resume, out, stored = values.get("resume"), values.get("out"), None
     if resume not in (None, "auto"):
         if subfolder or (out and RunFolder(out).path != RunFolder(resume).path):
             raise ConfigError("a run continues in its own folder. To branch off it, use init_from.", "out")
-        out, stored = resume, RunFolder(resume).config()
+        out, stored = resume, trusted(RunFolder(resume).config())
+        stored = {key: value for key, value in stored.items() if key not in Hardware.option_names()}
     chooses = any(isinstance(values.get(group), str) for group in GROUPS)
     settings = overridden(stored, values) if stored and not chooses else composed("train", arguments)
     if "updates" in values and "steps" not in values:

@@ -20,6 +20,7 @@ from jaxmarl_social.algorithms.relaxed_actions import Proposer, RelaxedActions
 from jaxmarl_social.algorithms.replay import Fifo, as_items, check_capacity
 from jaxmarl_social.algorithms.rollout import Games, collect, play_metrics, start_games
 from jaxmarl_social.core.arrays import merge_seats, repeat, take
+from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.metrics import Metrics, pooled, rate
 from jaxmarl_social.core.options import derived, leaf, static
@@ -66,12 +67,20 @@ class MADDPGState(NamedTuple):
     key: Array
 
 
+class JointCritic(Component):
+    """
+    Attributes:
+        network: by default the actors', if that is an mlp.
+    """
+
+    network: Network | None = static(None)
+
+
 class MADDPG(Algorithm):
     """Each seat's actor climbs a critic that sees all seats' observations and actions, both trained from replay.
 
     Attributes:
         network: of the actors.
-        critic_network: by default the same, if that is an mlp.
         weights: one actor and critic for all seats ("shared"), for each "team", or for each seat ("separate", as in
             the paper). "auto" shares them if the game is symmetric, and otherwise gives each team its own.
         play: how a Gumbel-softmax vector becomes a discrete action while training. Its "argmax" is an exact sample of
@@ -81,13 +90,13 @@ class MADDPG(Algorithm):
         output_penalty: the weight of the actor's mean squared output, which keeps discrete actors exploring.
         target_rate: how far the target networks move after each gradient step.
         gradient_steps: for each rollout, each on a fresh batch of `batch_size` steps out of the last `capacity`.
-        warmup: updates in which only the critics learn.
+        critic_warmup: updates in which only the critics learn.
     """
 
     num_envs: int = static(32, at_least=1)
     rollout_steps: int = static(8, at_least=1)
     network: Network = static(MLP())
-    critic_network: Network | None = static(None)
+    critic: JointCritic = static(JointCritic())
     weights: Literal["auto", "shared", "team", "separate"] = static("auto")
     play: Literal["argmax", "sample"] = static("argmax")
     temperature: float = leaf(1.0, above=0)
@@ -101,7 +110,7 @@ class MADDPG(Algorithm):
     gradient_steps: int = static(4, at_least=1)
     batch_size: int = static(128, at_least=1)
     capacity: int = static(50_000, at_least=1, below=2**31)
-    warmup: int = leaf(25, at_least=0, below=2**31)
+    critic_warmup: int = leaf(25, at_least=0, below=2**31)
     learners: tuple[Seats, ...] = derived()  # the seats of each set of weights
 
     def validate(self) -> None:
@@ -109,12 +118,12 @@ class MADDPG(Algorithm):
         check_capacity(self.capacity, self.batch_size)
         # Critics read one joint vector, which only a plain network can.
         plain = self.network.replace(conv=()) if isinstance(self.network, MLP) else MLP()
-        self._set(critic_network=self.critic_network or plain)
-        with within("critic_network"):
-            assert self.critic_network is not None
-            self.critic_network.fitted_to(Observation(vector=jax.ShapeDtypeStruct((1,), jnp.float32)))
-        for name in ("network", "critic_network"):
-            if getattr(self, name).has_memory:
+        critic = self.critic.network or plain
+        self._set(critic=self.critic.replace(network=critic))
+        with within("critic.network"):
+            critic.fitted_to(Observation(vector=jax.ShapeDtypeStruct((1,), jnp.float32)))
+        for name, network in (("network", self.network), ("critic.network", critic)):
+            if network.has_memory:
                 raise ConfigError("MADDPG replays single steps, so it cannot train a network with memory.", name)
         sharing = ("shared" if self.env.symmetric else "team") if self.weights == "auto" else self.weights
         self._set(learners=make_lineup(self.env, sharing, None, ()).learners)
@@ -131,9 +140,9 @@ class MADDPG(Algorithm):
 
         first = take(games.timestep, 0)
         view, actions = View.of(first), self._outputs(actors, View.of(first))
-        assert self.critic_network is not None
+        assert self.critic.network is not None
         inputs = take(_critic_inputs(view, actions, actions), 0)
-        critics = tuple(self.critic_network.init(key, inputs, 1) for key in jax.random.split(critic_key, count))
+        critics = tuple(self.critic.network.init(key, inputs, 1) for key in jax.random.split(critic_key, count))
 
         weights = Weights(actors, critics)
         buffer = Fifo.empty(Transition(view, actions, first.reward, first.terminated, view), self.capacity)
@@ -150,7 +159,7 @@ class MADDPG(Algorithm):
         before, after, actions = steps.before, steps.after, self._game.relaxed(steps.move.action)
         played = Transition(View.of(before), actions, after.reward, after.terminated, View.of(after))
         buffer = state.buffer.add(as_items(played))
-        lr = self.lr * (state.updates >= self.warmup)
+        lr = self.lr * (state.updates >= self.critic_warmup)
 
         def fit(carry: tuple[Weights, Weights, Weights], keys: Array) -> tuple[Any, Metrics]:
             weights, targets, optimisers = carry
@@ -234,7 +243,7 @@ class MADDPG(Algorithm):
 
     def _values(self, critics: tuple, view: View, own: Array, others: Array) -> Array:
         """`[batch, seats]`: each seat's value of its action in `own`, while the rest play theirs in `others`."""
-        network = self.critic_network
+        network = self.critic.network
         assert network is not None
         inputs = _critic_inputs(view, own, others)
         return self._for_all_seats(lambda params, obs: network.step(params, None, obs)[0], critics, inputs)[..., 0]

@@ -1,7 +1,9 @@
 """From `key=value` arguments, in Hydra's grammar, to plain settings."""
 
+import codecs
 import itertools
 import re
+import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -34,6 +36,7 @@ class Alternatives(tuple):
 class Arguments(NamedTuple):
     values: dict[str, Any]  # by dotted key, in the order given
     config_dir: Path | None  # a user's own `exp/` and `algo/` files
+    plugins: Sequence[str] = ()
 
     def each_job(self) -> Iterator[tuple[str, "Arguments"]]:
         """Every combination of the alternatives, with a name for its folder; that is empty if there are none."""
@@ -47,6 +50,7 @@ class Arguments(NamedTuple):
 def parse(argv: Sequence[str], multirun: bool = False) -> Arguments:
     """Also runs each `--plugin`. With `multirun`, the command takes that flag."""
     values: dict[str, Any] = {}
+    plugins: list[str] = []
     config_dir, several = None, multirun and bool(_MULTIRUN & set(argv))
     words = (word for word in argv if not (several and word in _MULTIRUN))
     for word in words:
@@ -56,7 +60,8 @@ def parse(argv: Sequence[str], multirun: bool = False) -> Arguments:
             if not config_dir.is_dir():
                 raise ConfigError(f"there is no folder {config_dir}.", "--config-dir")
         elif key == "--plugin":
-            load_plugin(text if equals else next(words, ""))
+            plugins.append(text if equals else next(words, ""))
+            load_plugin(plugins[-1])
         elif key.startswith("-") or not (equals or key.startswith("~")):
             raise ConfigError(f"cannot read '{word}': arguments look like key=value. See --help.")
         elif key.lstrip("+") in _PATHS and text not in ("null", "", "true"):
@@ -67,7 +72,7 @@ def parse(argv: Sequence[str], multirun: bool = False) -> Arguments:
                 raise ConfigError(f"takes one value. Write a list as [a,b]{', or add --multirun' * multirun}.", name)
             values.pop(name, None)
             values[name] = value
-    return Arguments(values, config_dir)
+    return Arguments(values, config_dir, plugins)
 
 
 def _override(word: str) -> tuple[str, Any]:
@@ -115,6 +120,16 @@ def composed(name: str, arguments: Arguments) -> dict[str, Any]:
 
 
 def _compose(name: str, overrides: list[str], config_dir: Path | None) -> Any:
-    search = [f"hydra.searchpath=['file://{config_dir}']"] if config_dir else []
-    with initialize_config_dir(str(CONFIGS), version_base="1.3"):
-        return OmegaConf.to_container(compose(name, [*search, *overrides]))
+    with tempfile.TemporaryDirectory() as own, initialize_config_dir(str(CONFIGS), version_base="1.3"):
+        if config_dir:
+            _copy_groups(config_dir, Path(own))
+        return OmegaConf.to_container(compose(name, [f"hydra.searchpath=['file://{own}']", *overrides]))
+
+
+def _copy_groups(config_dir: Path, into: Path) -> None:
+    """Hydra reads copies, since a byte-order mark would hide a file's `# @package` line from it."""
+    for pattern in ("*.yaml", "*/*.yaml", *(f"{group}/**/*.yaml" for group in GROUPS)):
+        for path in config_dir.glob(pattern):
+            copy = into / path.relative_to(config_dir)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            copy.write_bytes(path.read_bytes().removeprefix(codecs.BOM_UTF8))

@@ -11,7 +11,7 @@ class Registry:
     """Maps names to classes. A built-in is given as `"module:Class"` inside this package and imported on first use."""
 
     def __init__(self, kind: str, built_in: dict[str, str], adapters: Collection[str] = ()) -> None:
-        self.kind, self._adapters = kind, adapters
+        self.kind, self.adapters = kind, adapters
         self._paths = {name: f"jaxmarl_social.{path}" for name, path in built_in.items()}
         self._classes: dict[str, type] = {}
 
@@ -20,7 +20,7 @@ class Registry:
 
     def listed(self) -> list[str]:
         """Without the adapters, which stand for another library's classes and need it installed."""
-        return [name for name in self.names() if name not in self._adapters]
+        return [name for name in self.names() if name not in self.adapters]
 
     def register(self, name: str, cls: type) -> None:
         """Make `cls` available in configs as `name`."""

@@ -1,10 +1,12 @@
 """The rules of the games, with their scripted strategies, spaces and wrappers."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from jaxmarl_social.core.built_in import GAMES, WRAPPERS
 from jaxmarl_social.core.errors import ConfigError, within
+from jaxmarl_social.core.options import default_of
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.envs.wrappers import Wrapper
 
@@ -19,7 +21,7 @@ def make(name: str, wrappers: Mapping[str, Any] | Sequence[str] | None = None, *
 
     `wrappers` lists names, or maps each name to its options (`true` for the defaults, `false` to leave it out).
     """
-    env = Env.from_config({"name": name, **options})
+    env = game = Env.from_config({"name": name, **options})
     with within("wrappers"):
         for wrapper, settings in _by_name(wrappers).items():
             WRAPPERS[wrapper]  # A misspelt name is refused even when it is switched off.
@@ -29,6 +31,8 @@ def make(name: str, wrappers: Mapping[str, Any] | Sequence[str] | None = None, *
                         raise ConfigError(f"must be true, false or a mapping of options, got {settings!r}.")
                     given = settings if isinstance(settings, Mapping) else {}
                     env = Wrapper.from_config({**given, "name": wrapper}, env=env)
+    if "horizon" in options and game.horizon not in (env.horizon, default_of(game.__dataclass_fields__["horizon"])):
+        warnings.warn(f"horizon={game.horizon} has no effect, as a wrapper decides when episodes end.", stacklevel=2)
     return env
 
 
@@ -51,7 +55,10 @@ def with_options(env: Env, changes: Mapping[str, Any]) -> Env:
             wrappers[name] = wrappers.get(name, True) if settings is True else merged
     if changes.get("name", config["name"]) != config["name"]:
         config = {}
-    return make(**{**config, **changes, "wrappers": wrappers})
+    for key, value in changes.items():
+        both_mappings = isinstance(value, Mapping) and isinstance(config.get(key), Mapping)
+        config[key] = {**config[key], **value} if both_mappings else value
+    return make(**{**config, "wrappers": wrappers})
 
 
 def as_judged(env: Env) -> Env:

@@ -5,26 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from jaxmarl_social.evaluation.statistics import Estimate
+
 RESAMPLES = 2000
 
 
-class Score(NamedTuple):
-    """A mean with its 95% interval. What was not played, or what too few members leave undefined, is NaN."""
-
-    mean: float
-    low: float
-    high: float
-
-
-Table = dict[str, dict[str, Score]]  # [group][opponents]
+Table = dict[str, dict[str, Estimate]]  # [group][opponents]
 
 
 class Standings(NamedTuple):
     """What each group's members earn."""
 
     table: Table  # within a group, only between different members
-    self_play: dict[str, Score]  # each member against its own copy
-    ranking: dict[str, Score]  # the mean over the groups that it met, best first
+    self_play: dict[str, Estimate]  # each member against its own copy
+    ranking: dict[str, Estimate]  # the mean over the groups that it met, best first
 
 
 def standings(earned: np.ndarray, groups: Mapping[str, Sequence[int]]) -> Standings:
@@ -35,7 +29,7 @@ def standings(earned: np.ndarray, groups: Mapping[str, Sequence[int]]) -> Standi
     A resample draws each group's members with replacement and keeps all the matches among them, since matches that
     share a member are not independent. A member drawn twice does not count as its own cross-play partner.
     """
-    random, nothing = np.random.default_rng(0), Score(np.nan, np.nan, np.nan)
+    random, nothing = np.random.default_rng(0), Estimate(np.nan, np.nan, np.nan)
     counts = {name: _member_counts(random, len(members)) for name, members in groups.items()}
     table: Table = {name: dict.fromkeys(groups, nothing) for name in groups}
     self_play, ranking = dict.fromkeys(groups, nothing), {}
@@ -70,8 +64,8 @@ def _mean(block: np.ndarray, counted: np.ndarray, rows: np.ndarray, columns: np.
     return total / np.where(weight > 0, weight, np.nan)
 
 
-def _score(means: np.ndarray, has_interval: bool) -> Score:
+def _score(means: np.ndarray, has_interval: bool) -> Estimate:
     """The percentile interval, over the resamples that hold a pair."""
     if not has_interval or not np.isfinite(means[0]):
-        return Score(float(means[0]), np.nan, np.nan)
-    return Score(float(means[0]), *np.nanpercentile(means[1:], [2.5, 97.5]).tolist())
+        return Estimate(float(means[0]), np.nan, np.nan)
+    return Estimate(float(means[0]), *np.nanpercentile(means[1:], [2.5, 97.5]).tolist())

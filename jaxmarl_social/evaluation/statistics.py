@@ -14,7 +14,6 @@ class Estimate(NamedTuple):
     mean: float
     low: float
     high: float
-    seeds: int
 
 
 def estimate(values: Iterable[float | None]) -> Estimate:
@@ -23,9 +22,9 @@ def estimate(values: Iterable[float | None]) -> Estimate:
 
     sample = _finite(values)
     if len(sample) < 2:
-        return Estimate(float(sample[0]) if len(sample) else np.nan, np.nan, np.nan, len(sample))
+        return Estimate(float(sample[0]) if len(sample) else np.nan, np.nan, np.nan)
     mean, half_width = sample.mean(), stdtrit(len(sample) - 1, 0.975) * sample.std(ddof=1) / np.sqrt(len(sample))
-    return Estimate(float(mean), float(mean - half_width), float(mean + half_width), len(sample))
+    return Estimate(float(mean), float(mean - half_width), float(mean + half_width))
 
 
 def interquartile_mean(values: np.ndarray) -> np.ndarray:
@@ -54,10 +53,10 @@ def _bootstrap(statistic: Callable[..., np.ndarray], samples: list[np.ndarray], 
     """Each sample is drawn anew on its own."""
     seeds, random = min(map(len, samples)), np.random.default_rng(0)
     if seeds < 2:
-        return Estimate(float(statistic(*samples)) if seeds else np.nan, np.nan, np.nan, seeds)
+        return Estimate(float(statistic(*samples)) if seeds else np.nan, np.nan, np.nan)
     drawn = statistic(*(random.choice(sample, (resamples, len(sample))) for sample in samples))
     low, high = np.percentile(drawn, [2.5, 97.5]).tolist()
-    return Estimate(float(statistic(*samples)), low, high, seeds)
+    return Estimate(float(statistic(*samples)), low, high)
 
 
 def _finite(values: Iterable[float | None]) -> np.ndarray:

@@ -12,6 +12,7 @@ from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError, unknown, within
 from jaxmarl_social.core.metrics import as_numbers
 from jaxmarl_social.core.options import static
+from jaxmarl_social.envs import as_judged
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.evaluation.fixtures import Fixtures
 from jaxmarl_social.evaluation.lineups import Player, play_lineups
@@ -92,6 +93,7 @@ def play_tournament(
     env: Env,
     players: Mapping[str, Member | Sequence[Member]],
     *,
+    as_given: bool = False,
     on_episode: Callable[[Pair, dict[str, Any]], None] | None = None,
     on_progress: Callable[[float], None] | None = None,
     **rules: Any,
@@ -100,9 +102,11 @@ def play_tournament(
 
     Args:
         players: for each group, its members: agents, or names of the game's scripted strategies.
+        as_given: under RUSP, keep the sharing and noise of `env`. By default all play selfish and without noise.
         on_episode: given each episode's pair and trajectory, a dict of arrays `[steps, seats, ...]`.
         on_progress: given the share of the episodes that have been played.
     """
+    env = env if as_given else as_judged(env)
     settings, members = Rules.create(**rules), named_members(env, players)
     agents = {name: agent for group in members.values() for name, agent in group.items()}
     names, draw = list(agents), fixtures(env, [len(group) for group in members.values()], settings)

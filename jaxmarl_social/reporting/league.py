@@ -10,7 +10,8 @@ from rich.box import SIMPLE_HEAD
 from rich.table import Table
 from rich.text import Text
 
-from jaxmarl_social.evaluation.standings import Score, Standings
+from jaxmarl_social.evaluation.standings import Standings
+from jaxmarl_social.evaluation.statistics import Estimate
 from jaxmarl_social.reporting.tables import interval, number
 
 SCORES = {"reward": "reward per step", "return": "return per episode"}
@@ -80,7 +81,7 @@ def heat_map(standings: Standings, title: str) -> Figure:
     return figure
 
 
-def cells(standings: Standings) -> tuple[list[str], dict[str, list[Score]]]:
+def cells(standings: Standings) -> tuple[list[str], dict[str, list[Estimate]]]:
     """The columns' headings, and each group's row."""
     rows = {group: list(row.values()) for group, row in standings.table.items()}
     if np.isnan([score.mean for score in standings.self_play.values()]).all():
@@ -88,5 +89,5 @@ def cells(standings: Standings) -> tuple[list[str], dict[str, list[Score]]]:
     return [*rows, "self-play"], {group: [*row, standings.self_play[group]] for group, row in rows.items()}
 
 
-def _lines(score: Score) -> list[str]:
+def _lines(score: Estimate) -> list[str]:
     return [number(score.mean), *([interval(score.low, score.high)] if np.isfinite(score.low) else [])]

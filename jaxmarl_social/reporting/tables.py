@@ -47,10 +47,10 @@ def metrics_table(final: Mapping[str, Sequence[float | None]], per_seat: bool = 
     for heading in ("mean", "95% interval", "min", "max", "seeds"):
         table.add_column(heading, justify="right", no_wrap=True)
     for name in final if in_order else headline_metrics(list(final), per_seat):
-        mean, low, high, seeds = estimate(final[name])
+        mean, low, high = estimate(final[name])
         known = [value for value in final[name] if value is not None and math.isfinite(value)]
         extremes = (number(extreme(known, default=math.nan)) for extreme in (min, max))
-        table.add_row(*map(Text, (name, number(mean), interval(low, high), *extremes, str(seeds))))
+        table.add_row(*map(Text, (name, number(mean), interval(low, high), *extremes, str(len(known)))))
     return table
 
 

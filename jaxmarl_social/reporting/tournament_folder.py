@@ -65,7 +65,12 @@ class TournamentFolder:
             start = time.perf_counter()
             with writer as on_episode:
                 result = play_tournament(
-                    entrants.env, entrants.members, on_episode=on_episode, on_progress=on_progress, **rules
+                    entrants.env,
+                    entrants.members,
+                    as_given=True,
+                    on_episode=on_episode,
+                    on_progress=on_progress,
+                    **rules,
                 )
             settings |= {"seconds": time.perf_counter() - start}
             on_writer(lambda: self._write(result, entrants, settings, logger))

@@ -143,7 +143,10 @@ def _orbax() -> Iterator[tuple[Any, Any]]:
     level = absl.level
     absl.setLevel(logging.CRITICAL)
     try:
-        with ocp.PyTreeCheckpointer() as checkpointer:
+        # One process reads or writes on its own. By default Orbax would wait for all the others.
+        own = jax.process_index()
+        alone = {"multiprocessing_options": ocp.options.MultiprocessingOptions(own, active_processes={own})}
+        with ocp.Checkpointer(ocp.PyTreeCheckpointHandler(**alone), **alone) as checkpointer:
             yield ocp, checkpointer
     finally:
         absl.setLevel(level)

@@ -76,7 +76,8 @@ class Recorder(Observer):
     def _write_summary(self, job: Job) -> None:
         progress = dataclasses.asdict(job.progress)
         summary = {"format": FORMAT, "finished": job.final is not None, **_runs(job), "env_steps": job.env_steps}
-        summary |= {"updates": progress.pop("update")} | progress | self._provenance
+        summary |= {"updates": progress.pop("update"), "game_version": job.algorithm.env.version}
+        summary |= progress | self._provenance
         write_json(self.folder.summary_path, summary | {"final": job.final or {}})
 
 

@@ -20,6 +20,7 @@ from jaxmarl_social.training.checkpoints import Arrays, Checkpoint, named_arrays
 from jaxmarl_social.training.fit import check_game, describe_game, same_roles, spaces_of
 from jaxmarl_social.training.run_folder import RunFolder, run_label
 from jaxmarl_social.training.sweep import grid, setting_name
+from jaxmarl_social.training.trust import trusted
 
 
 def store_agents(roles: Mapping[str, Sequence[Agent]]) -> tuple[dict[str, Any], Arrays]:
@@ -101,7 +102,8 @@ class SavedRun:
 
     def env(self) -> Env:
         """The game that the run is judged on: its own, with its overrides for evaluation."""
-        return with_options(as_judged(make(**self.config["env"])), self.config["evaluation"]["env"])
+        config = trusted(self.config)
+        return with_options(as_judged(make(**config["env"])), config["evaluation"]["env"])
 
     def check_fits(self, env: Env) -> None:
         """Refuse a game in which the saved weights cannot play."""

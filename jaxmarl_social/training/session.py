@@ -15,6 +15,7 @@ from jaxmarl_social.training.recorder import Recorder, restore, take_weights
 from jaxmarl_social.training.run_folder import RunFolder
 from jaxmarl_social.training.runner import Job, Observer
 from jaxmarl_social.training.saved import SavedRun
+from jaxmarl_social.training.trust import trusted
 
 
 def prepare_job(experiment: Experiment, folder: RunFolder, start_from: str | None = None) -> Job:
@@ -120,7 +121,7 @@ def check_folder(config: RunConfig, folder: RunFolder, resume: bool) -> None:
             "or start anew in another folder.",
             "resume",
         )
-    stored = build_experiment(folder.config()).config.to_config(without=ADJUSTABLE)
+    stored = build_experiment(trusted(folder.config())).config.to_config(without=ADJUSTABLE)
     for key, was, now in differences(stored, config.to_config(without=ADJUSTABLE)):
         raise ConfigError(
             f"is {was!r} in {folder.path}, so that run cannot go on with {now!r}. Only {', '.join(ADJUSTABLE)} "

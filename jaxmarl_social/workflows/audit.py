@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
-from jaxmarl_social.agents.base import Agent
+from jaxmarl_social.agents.base import Agent, JointPolicy
 from jaxmarl_social.agents.scripted import scripted_agent
 from jaxmarl_social.algorithms.on_policy.learner import OnPolicy
 from jaxmarl_social.core.arrays import stack
@@ -14,7 +14,7 @@ from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.options import static
 from jaxmarl_social.core.settings import overridden
-from jaxmarl_social.envs import without_reward_wrappers
+from jaxmarl_social.envs import as_judged, without_reward_wrappers
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.evaluation.best_response import Reply, exact_reply, has_exact_reply
 from jaxmarl_social.evaluation.devices import lightly
@@ -50,9 +50,12 @@ class Audit(NamedTuple):
     final: dict[str, np.ndarray]  # returns for one episode and seat, `[agents]` each
 
 
-def audit_agents(env: Env, agents: Sequence[Agent], seed: int = 0, **settings: Any) -> Audit:
-    """Audit `agents`, which share an architecture and play every seat. `settings` are those of `AuditSettings`."""
-    return Auditor(env, agents, AuditSettings.create(**settings)).run(seed)
+def audit_agents(env: Env, agents: Sequence[Agent], seed: int = 0, *, as_given: bool = False, **settings: Any) -> Audit:
+    """Audit `agents`, which share an architecture and play every seat. `settings` are those of `AuditSettings`.
+
+    Under RUSP they play selfish and without noise, unless `as_given`.
+    """
+    return Auditor(env if as_given else as_judged(env), agents, AuditSettings.create(**settings)).run(seed)
 
 
 class Auditor:
@@ -70,7 +73,8 @@ class Auditor:
         self.agents = [agent.in_seats(range(env.num_agents)) for agent in agents]
         self.exact = settings.exact and has_exact_reply(self.env, self.agents[0])
         parties = env.teams if len(env.teams) > 1 else [(seat,) for seat in range(env.num_agents)]
-        chosen = parties[-1:] if env.symmetric else [parties[0], parties[-1]]
+        alike = env.symmetric and not isinstance(self.agents[0].policy, JointPolicy)
+        chosen = parties[-1:] if alike else [parties[0], parties[-1]]
         self.sides = np.array([[seat in party for seat in range(env.num_agents)] for party in chosen])
         with within("algo"):
             options = self._responder_options(learner or {})
@@ -99,7 +103,8 @@ class Auditor:
             for host in range(count)
         ]
         lineups = np.array([(own, host) for host, row in enumerate(visitors) for own in row for _ in self.sides])
-        visited = np.tile(self.sides, (len(lineups) // len(self.sides), 1))
+        # An agent does not visit itself: in self-play it keeps its links to its copies.
+        visited = np.tile(self.sides, (len(lineups) // len(self.sides), 1)) & (lineups[:, :1] != lineups[:, 1:])
         played = play_lineups(self.env, players, lineups, self.settings.episodes, seed, visited=visited)["return"]
         returns = np.asarray(played.total / played.cases).reshape(count, -1, *self.sides.shape)
         hosts = returns.mean(-1, where=~self.sides).mean(-1)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from jaxmarl_social.core.built_in import WRAPPERS
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.settings import differences, dotted, overridden
 from jaxmarl_social.training.files import check_format, read_mapping
@@ -15,8 +16,6 @@ from jaxmarl_social.training.sweep import grid, setting_name
 Row = dict[str, Any]
 # What makes two runs one setting, beside their length. The rest only says which seeds, and how they were kept.
 _SETTING_KEYS = ("env", "algo", "evaluation", "curriculum", "stop", "init_from")
-# Judged without these, a game is the same game.
-_TRAINING_WRAPPERS = ("summed_rewards", "rusp")
 
 
 class Seed(NamedTuple):
@@ -37,15 +36,23 @@ class Source(NamedTuple):
     @property
     def identity(self) -> dict[str, Any]:
         length = {"steps": self.config["steps"]} if self.config.get("steps") else {"updates": self.config["updates"]}
-        return {key: self.config.get(key) for key in _SETTING_KEYS} | length
+        return {key: self.config.get(key) for key in _SETTING_KEYS} | length | {"version": self.game.get("version")}
+
+    def rows(self) -> list[Row]:
+        """Until the parts of a run are joined, each has its own."""
+        parts = [] if self.summary.get("finished") else sorted(self.folder.parts_path.glob("[0-9]*"))
+        return [row for folder in map(RunFolder, parts or [self.folder.path]) for row in folder.rows()]
 
     @property
     def game(self) -> dict[str, Any]:
         """The options of the game on which it is judged."""
-        game = overridden(self.config["env"], dotted(self.config["evaluation"]["env"]))
+        changes = dotted(self.config["evaluation"]["env"])
+        game = overridden(self.config["env"], changes)
         wrappers = game.pop("wrappers", None) or {}
-        names = [name for name in wrappers if name not in _TRAINING_WRAPPERS]
-        return game | {f"wrappers.{name}": isinstance(wrappers, list) or wrappers[name] for name in names}
+        judged_inside = {key.split(".")[1] for key in changes if key.startswith("wrappers.")}
+        names = [name for name in wrappers if name in judged_inside or not _only_for_training(name)]
+        game |= {f"wrappers.{name}": isinstance(wrappers, list) or wrappers[name] for name in names}
+        return game | ({} if (version := self.summary.get("game_version", 1)) == 1 else {"version": version})
 
 
 @dataclasses.dataclass
@@ -59,23 +66,30 @@ class Method:
 
     def add(self, source: Source) -> None:
         self.sources.append(source)
-        summary, rows, audits = source.summary, source.folder.rows(), _audits(source)
+        summary, rows, audits = source.summary, source.rows(), _audits(source, self.notes)
         place, seeds = source.folder.path, summary.get("seeds") or sorted({row["seed"] for row in rows})
         settings = summary.get("settings") or [source.setting] * len(seeds)
         if not summary.get("finished"):
             self.notes.append(f"{place} is unfinished, and is shown as far as it goes.")
+        if source.config.get("curriculum"):
+            self.notes.append(f"Only the last stage of {place} is shown and counted. The others are in its stages/.")
+        elif source.config.get("init_from"):
+            self.notes.append(f"{place} began from saved weights, whose training its steps do not count.")
         for run, seed in enumerate(seeds):
             if settings[run] != source.setting:
                 continue
             own = [row for row in rows if (row["seed"], row.get("setting")) == (seed, source.setting)]
             final = {name: x[run] for name, x in summary["final"].items()} if summary.get("finished") else None
-            found = Seed(own, final, max((row["env_steps"] for row in own), default=0), audits.get(seed))
+            logged = max((row["env_steps"] for row in own), default=0)
+            # Parts may stop at different steps, and the summary then holds the largest.
+            steps = summary["env_steps"] if final is not None and not (own and source.config.get("stop")) else logged
+            found = Seed(own, final, steps, audits.get(seed))
             if run_label(seed, source.setting) in summary.get("diverged", {}):
                 self.notes.append(f"Seed {seed} of {place} turned non-finite, and is left out.")
             elif seed in self.seeds:
                 self.notes.append(f"Seed {seed} comes again in {place}, and counts once.")
                 self.seeds[seed] = max(self.seeds[seed], found, key=lambda x: (x.final is not None, x.steps))
-            elif own:
+            elif own or final is not None:
                 self.seeds[seed] = found
 
     @property
@@ -126,6 +140,12 @@ def _sources(folder: RunFolder) -> Iterator[Source]:
         yield Source(folder, setting if values else None, overridden(config, values), summary)
 
 
+def _only_for_training(wrapper: str) -> bool:
+    """Whether a game that is judged without it, or with it switched off, is the same game."""
+    kind: Any = WRAPPERS[wrapper] if wrapper in WRAPPERS.names() else None
+    return bool(kind and (kind.only_rewards or kind.judged_with))
+
+
 def _pooled(name: str | None, sources: list[Source]) -> Iterator[tuple[str, list[Source]]]:
     """Sources of one setting together. Under one name, those of one game must be one setting, but for a sweep."""
     pools: list[list[Source]] = []
@@ -164,12 +184,17 @@ def _title(game: Mapping[str, Any], games: Sequence[Mapping[str, Any]]) -> str:
     return f"{game.get('name')}" + f" ({setting_name({key: game.get(key) for key in keys})})" * bool(keys)
 
 
-def _audits(source: Source) -> dict[int, dict[str, Any]]:
+def _audits(source: Source, notes: list[str]) -> dict[int, dict[str, Any]]:
     """By seed, from the newest audit of the run as it stands: at its last checkpoint, and on its own game."""
     for path in sorted((source.folder.path / "evaluations").glob("*.json"), key=lambda own: own.name, reverse=True):
         if not path.stat().st_size:  # Its name is claimed, and it is being written.
             continue
-        check_format(result := read_mapping(path), path)
+        try:
+            result = read_mapping(path)
+        except ConfigError:
+            notes.append(f"{path} cannot be read, and is left out.")
+            continue
+        check_format(result, path)
         audit, played = result.get("audit"), (result.get("checkpoint"), result.get("setting"))
         if audit and audit["as_judged"] and played == (source.summary.get("updates"), source.setting):
             return {

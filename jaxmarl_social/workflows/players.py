@@ -6,6 +6,9 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import jax
+import numpy as np
+
 from jaxmarl_social.core.built_in import WRAPPERS
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.envs import env_config, make, with_options
@@ -51,7 +54,8 @@ def open_players(players: Any, env_options: Mapping[str, Any], greedy: bool | No
         with within(f"players.{group}"):
             found = [member for entry in entries for member in _members(entry, env, open_run, greedy)]
             entrants.members[group], origins = [member for member, _ in found], [origin for _, origin in found]
-            if repeated := [origin for index, origin in enumerate(origins) if origin in origins[:index]]:
+            prints = [_fingerprint(*own) for own in found]
+            if repeated := [origin for index, origin in enumerate(origins) if prints[index] in prints[:index]]:
                 raise ConfigError(f"lists a member twice, which would narrow its intervals: {repeated[0]}.")
             entrants.origins[group] = origins
     return entrants
@@ -104,6 +108,13 @@ def _members(entry: Any, env: Env, open_run: Opener, greedy: bool | None) -> Ite
         origin = {"run": str(run.path), "seed": seed, "checkpoint": run.update, "seat": source.seat, "greedy": greedy}
         origin |= {"setting": run.setting} if run.sweep else {}
         yield agent.as_greedy() if greedy else agent, origin
+
+
+def _fingerprint(member: Member, origin: Mapping[str, Any]) -> Any:
+    """By weights and not by path, since a copied or rerun folder holds the same agents."""
+    if isinstance(member, str):
+        return member
+    return origin["seed"], origin["greedy"], [np.asarray(x).tobytes() for x in jax.tree.leaves(member.params)]
 
 
 def finite_seeds(run: SavedRun) -> list[int]:

@@ -58,7 +58,7 @@ def test_actions_are_played_by_argmax_or_by_sampling(play):
     [
         ({"capacity": 10, "batch_size": 32}, "capacity: a buffer of 10 is smaller than a batch"),
         ({"network": "gru"}, "network: MADDPG replays single steps"),
-        ({"critic_network": "gru"}, "critic_network: MADDPG replays single steps"),
+        ({"critic": {"network": "gru"}}, "critic.network: MADDPG replays single steps"),
         ({"temperature": 0}, "temperature: must be above 0"),
     ],
 )

@@ -139,7 +139,7 @@ def test_the_win_rate_against_random_play_matches_dynamic_programming():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("algo.reservoir_capacity=1e9 seeds=64", "Lower seeds or algo.capacity or algo.reservoir_capacity"),
+        ("algo.reservoir_capacity=1e9 seeds=64", "Lower algo.capacity or algo.reservoir_capacity"),
         ("algo.reservoir_capacity=10", "algo.reservoir_capacity: a buffer of 10 is smaller than a batch"),
         ("algo.network=gru", "algo.network: NFSP replays single decisions"),
         ("env=negotiation", "NFSP needs discrete actions"),

@@ -57,7 +57,7 @@ def test_each_value_is_its_own_seats_and_games(critic):
     learner = js.OnPolicy(env=Salaries(), gamma=0.5, gae_lambda=0.5, critic=critic, **options)
     state, _ = trained(learner, 300)
     timestep, params = state.games.timestep, state.weights[0].critic["value"]
-    values, _ = jax.jit(learner.critic.network.step)(params, None, learner.critic.inputs(timestep))
+    values, _ = jax.jit(learner.critic.network.step)(params, None, learner.critic.inputs(timestep).obs)
     np.testing.assert_allclose(values, np.broadcast_to(2 * timestep.obs.vector, values.shape), atol=0.1)
 
 

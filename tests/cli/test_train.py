@@ -44,7 +44,7 @@ def test_the_headline_command_teaches_tit_for_tat(headline):
 
 def test_the_control_differs_only_in_its_advantage_and_defects():
     aligned, naive = resolved("+exp=ipd_aa"), resolved("+exp=ipd_ppo")
-    assert naive == aligned | {"algo": aligned["algo"] | {"advantage": {"name": "gae", "standardise": True}}}
+    assert naive == aligned | {"algo": aligned["algo"] | {"advantage": js.GAE().to_config()}}
     result = js.train_agents(build_experiment(naive).algorithm, evaluators=[], seeds=2, updates=200)
     # Its random actions make up the difference from -2.
     assert all(row["train/reward_0"] < -1.9 for row in result.rows if row["update"] == 200)
@@ -67,7 +67,9 @@ def test_a_loaded_agent_needs_only_its_folder(headline, tmp_path):
 
 
 def test_a_learner_trains_against_a_saved_opponent_with_a_bar_on_a_terminal(headline, tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr("jaxmarl_social.cli.progress.make_console", lambda: Console(force_terminal=True, width=120))
+    monkeypatch.setattr(
+        "jaxmarl_social.cli.progress.make_console", lambda quiet: Console(force_terminal=True, width=120)
+    )
     arguments = ["algo=pg", f"algo.opponent={headline}", "algo.num_envs=32", "algo.lr=0.01", "seeds=1", "updates=150"]
     assert run(*arguments, "evaluation.evaluators=[self_play]", f"out={tmp_path}") == 0
     folder = RunFolder(tmp_path)
@@ -145,11 +147,13 @@ def test_bad_input_gets_one_line_before_compiling(arguments, message, tmp_path, 
 
 def test_numbers_on_the_command_line_and_in_a_users_file(tmp_path):
     (tmp_path / "exp").mkdir()
-    lines = ["defaults: [ipd_aa, _self_]", "algo: {lr: 1e-3}", "steps: 1e5", "updates: 1_000"]
+    lines = ["# @package _global_", "defaults: [ipd_aa, _self_]", "algo: {lr: 1e-3}", "steps: 1e5", "updates: 1_000"]
     (tmp_path / "exp/mine.yaml").write_bytes("\ufeff".encode() + "\r\n".join(lines).encode())
     typed = resolved("+exp=ipd_aa", "algo.lr=1e-3", "steps=1e5", "updates=1_000")
     assert (typed["algo"]["lr"], typed["steps"], typed["updates"]) == (0.001, 100_000, 1000)
-    assert resolved("--config-dir", str(tmp_path), "+exp=mine") == typed
+    (tmp_path / "exp/heir.yaml").write_text("# @package _global_\ndefaults: [mine, _self_]")
+    for name in ("mine", "heir"):
+        assert resolved("--config-dir", str(tmp_path), f"+exp={name}") == typed
 
 
 def test_a_typed_learner_replaces_that_of_the_experiment():

@@ -12,12 +12,18 @@ from tests.envs.checks import played
 
 every_game = pytest.mark.parametrize("name", js.list_envs())
 HORIZON, GAMES = 6, 4096
+# So that random play can earn something at HORIZON.
+PAYS_SOON = {
+    "prisoners_buddy": {"period": 3},
+    "cleanup": {"map": "small", "num_agents": 4, "barren_at": 2.0, "growth": 0.5},
+}
 
 
 @functools.cache
 def short_and_long(name):
     """The same random play with a time limit at HORIZON, and without one there."""
-    return [played(js.make(name, horizon=horizon), GAMES, HORIZON) for horizon in (HORIZON, HORIZON + 1)]
+    games = (js.make(name, horizon=horizon, **PAYS_SOON.get(name, {})) for horizon in (HORIZON, HORIZON + 1))
+    return [played(game, GAMES, HORIZON) for game in games]
 
 
 @every_game

@@ -93,6 +93,18 @@ def test_agents_are_judged_selfish_and_without_noise():
     assert (steps.obs.vector[..., 5:] == (0, 1)).all() and (steps.obs.others == (0, 0, 1, 0)).all()
 
 
+def test_tournaments_judge_them_so_unless_told_otherwise():
+    env, players = js.make("ipd", {"rusp": {"min_team_size": 2}}), {"a": "always_cooperate", "b": "always_defect"}
+    judged, given = (js.play_tournament(env, players, as_given=own, episodes=8).metrics for own in (False, True))
+    raw = (judged["reward_0"] + judged["reward_1"]) / 2
+    assert np.allclose(judged["shared_reward"], raw) and not np.allclose(given["shared_reward"], raw)
+
+
+def test_a_horizon_that_has_no_effect_is_pointed_out():
+    with pytest.warns(UserWarning, match="horizon=7 has no effect"):
+        js.make("ipd", {"random_horizon": {"stop_chance": 0.1}}, horizon=7)
+
+
 def test_memory_does_not_depend_on_the_random_horizon():
     short, long = (js.make("prisoners_buddy", {"random_horizon": {"stop_chance": p}}) for p in (0.5, 1e-6))
     assert jax.eval_shape(short.reset, jax.random.key(0)) == jax.eval_shape(long.reset, jax.random.key(0))

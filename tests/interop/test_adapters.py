@@ -1,3 +1,4 @@
+import sys
 import warnings
 
 import jax
@@ -6,10 +7,13 @@ import numpy as np
 import pytest
 
 import jaxmarl_social as js
+from jaxmarl_social import evaluate, tournament, train
+from jaxmarl_social.envs import with_options
 from jaxmarl_social.interop.outward import peer
 from tests.algorithms.experiments import train_and_play
-from tests.commands import run
+from tests.commands import run, run_other
 from tests.envs.checks import played
+from tests.saved_runs import random_agent, write_run
 
 KEY = jax.random.key(0)
 
@@ -75,6 +79,26 @@ def test_agents_that_differ_are_padded_and_an_early_end_terminates():
 )
 def test_bad_input(options, message, capsys):
     assert run("env=jaxmarl", options) == 2 and message in capsys.readouterr().err
+
+
+def test_the_horizon_follows_changed_options():
+    env = js.make("jaxmarl", id="MPE_simple_spread_v3", options={"local_ratio": 0.0})
+    longer = with_options(env, {"options": {"max_steps": 40}})
+    assert (env.horizon, longer.horizon, longer.options["local_ratio"]) == (26, 41, 0)
+
+
+def test_a_run_folder_cannot_import_jaxmarl(tmp_path, monkeypatch, capsys):
+    agent = random_agent(js.make("jaxmarl", id="MPE_simple_spread_v3"), js.MLP())
+    write_run(tmp_path, [agent], "env=jaxmarl", "env.id=MPE_simple_spread_v3")
+    monkeypatch.delitem(sys.modules, "jaxmarl")
+    for command, *arguments in [
+        (train, f"resume={tmp_path}"),
+        (train, f"out={tmp_path}", "resume=auto"),
+        (evaluate, f"run={tmp_path}"),
+        (tournament, f"players=[{tmp_path}]"),
+    ]:
+        assert run_other(command, *arguments) == 2 and "--plugin jaxmarl" in capsys.readouterr().err
+    assert "jaxmarl" not in sys.modules
 
 
 def test_a_missing_extra_names_its_install_command():

@@ -15,6 +15,8 @@ from jaxmarl_social import report
 from jaxmarl_social.evaluation.statistics import chance_to_beat, robust_estimate
 from jaxmarl_social.reporting.animation import episode_pictures
 from jaxmarl_social.reporting.tables import as_latex
+from jaxmarl_social.training.files import read_mapping
+from jaxmarl_social.workflows.methods import read_methods
 from tests.commands import run_other
 from tests.test_format import STORED
 
@@ -39,6 +41,7 @@ def folder(path, seeds, level=0.0, updates=3, finished=True, game="ipd", lr=0.1)
     (path / "metrics.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows) + '{"upd' * (not finished))
     final = {"self_play/reward": [level + seed + updates / 10 for seed in seeds]} if finished else {}
     summary = {"format": 1, "finished": finished, "seeds": seeds, "updates": steps[-1], "diverged": {}, "final": final}
+    summary["env_steps"] = 100 * steps[-1]
     (path / "summary.json").write_text(json.dumps(summary))
     return path
 
@@ -119,6 +122,33 @@ def test_one_setting_pools_and_nothing_else_does(tmp_path, capsys):
     (runs[0] / "summary.json").write_text('{"format": 99}')
     assert run_other(report, f"runs=[{runs[0]}]") == 2 and "has format 99" in capsys.readouterr().err
     assert run_other(report, f"runs=[{runs[1]}]", f"out={out}") == 2 and not (tmp_path / "other").exists()
+
+
+def edit(path, **changes):
+    path.write_text(json.dumps(read_mapping(path) | changes))
+
+
+def test_other_rules_are_another_game(tmp_path):
+    runs = [folder(tmp_path / name, [seed]) for seed, name in enumerate(["plain", "trained", "judged", "newer"])]
+    for run in runs[1:3]:
+        edit(run / "config.yaml", env={"name": "ipd", "wrappers": {"rusp": {"preset": "training"}}})
+    edit(runs[2] / "config.yaml", evaluation={"env": {"wrappers": {"rusp": {"preset": "training"}}}})
+    edit(runs[3] / "summary.json", game_version=2)
+    games = read_methods([(None, runs)])
+    assert [[method.name for method in own] for own in games.values()] == [["plain", "trained"], ["judged"], ["newer"]]
+
+
+def test_what_is_missing_from_a_folder_hides_nothing_else(tmp_path):
+    bare, in_parts = folder(tmp_path / "bare", [0, 1]), folder(tmp_path / "in_parts", [5], lr=0.2)
+    (bare / "metrics.jsonl").unlink()
+    (bare / "evaluations").mkdir()
+    (bare / "evaluations/0001.json").write_text('{"audit": ')
+    for name in ("metrics.jsonl", "summary.json"):
+        (in_parts / name).unlink()
+    folder(in_parts / "parts/0", [5, 6])
+    first, second = read_methods([(None, [bare, in_parts])])["ipd"]
+    assert (first.budget, first.final("self_play/reward")) == ("300", [0.3, 1.3]) and "cannot be read" in first.notes[0]
+    assert list(second.seeds) == [5, 6] and "unfinished" in second.budget
 
 
 def test_names_stay_text_and_nothing_that_a_folder_names_is_imported(tmp_path, monkeypatch):

@@ -63,8 +63,10 @@ def test_when_one_process_is_killed_the_other_ends_and_the_run_resumes(tmp_path,
     endless = [*drift.DRIFT, "algo.lr=0", "updates=1e9", "checkpoints.every=8", f"out={tmp_path}"]
     writer, other = two_processes("train", "--plugin", Path(drift.__file__), *endless)
     folder = RunFolder(tmp_path)
+    deadline = time.monotonic() + 300
     while not folder.checkpoints.updates():
         assert writer.poll() is None, writer.communicate()[0]
+        assert time.monotonic() < deadline
         time.sleep(0.1)
     other.kill()
     writer.communicate(timeout=TIMEOUT + 60)

@@ -95,4 +95,4 @@ def test_the_interval_is_students():
 
     values = [1.0, 4.0, 2.5, 7.0]
     expected = stats.t.interval(0.95, 3, np.mean(values), stats.sem(values))
-    np.testing.assert_allclose(estimate([*values, None, np.nan])[1:], (*expected, 4))
+    np.testing.assert_allclose(estimate([*values, None, np.nan])[1:], expected)

@@ -5,6 +5,9 @@ import pytest
 
 import jaxmarl_social as js
 from jaxmarl_social import evaluate
+from jaxmarl_social.agents.base import seated
+from jaxmarl_social.evaluation.lineups import Player, play_lineups
+from jaxmarl_social.workflows.audit import Auditor, AuditSettings
 from tests.commands import run_other
 from tests.saved_runs import COOPERATOR, DEFECTOR, MOSTLY_KIND, TIT_FOR_TAT, memory_one, random_agent, write_run
 
@@ -43,3 +46,16 @@ def test_and_in_kuhn_poker():
     assert (exact["best_response"] > 0.3).all() and (exact["vs_best_response"] == -exact["best_response"]).all()
     for name in ("best_response", "best_response_gain"):
         np.testing.assert_allclose(trained[name], exact[name], atol=0.05 * 4)
+
+
+def test_in_self_play_a_team_keeps_its_links():
+    env = js.make("spread", horizon=8)
+    agent = random_agent(env, js.MPNN(width=8), scale=0.5).as_greedy()
+    audited = Auditor(env, [agent], AuditSettings(episodes=64))._play(seed=0)[0]["self_play"]
+    alone = play_lineups(env, [Player("agent", agent)], np.zeros((1, 2), int), 64, 0, visited=np.zeros((1, 3), bool))
+    np.testing.assert_allclose(audited, (alone["return"].total / alone["return"].cases).mean(), rtol=1e-4)
+
+
+def test_seats_with_weights_of_their_own_are_both_audited():
+    two_faced = seated([memory_one(COOPERATOR, seats=(0,)), memory_one(DEFECTOR, seats=(1,))], (0, 1))
+    assert js.audit_agents(js.make("ipd"), [two_faced]).final["vs_always_defect"] == [(-48 - 32) / 2]

@@ -10,7 +10,6 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from jaxmarl_social.evaluation.standings import Score
 from jaxmarl_social.evaluation.statistics import Estimate
 from jaxmarl_social.reporting.tables import as_csv, as_latex, with_interval
 from jaxmarl_social.training.files import write_atomically
@@ -100,4 +99,4 @@ def _element(tag: str, text: str, attributes: str = "") -> str:
 
 
 def _is_score(cell: Any) -> bool:
-    return isinstance(cell, Estimate | Score)
+    return isinstance(cell, Estimate)

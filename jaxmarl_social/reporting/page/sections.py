@@ -11,8 +11,8 @@ import yaml
 
 from jaxmarl_social.core.built_in import GAMES
 from jaxmarl_social.core.errors import ConfigError
-from jaxmarl_social.evaluation.standings import Score, Standings, Table
-from jaxmarl_social.evaluation.statistics import chance_to_beat, robust_estimate
+from jaxmarl_social.evaluation.standings import Standings, Table
+from jaxmarl_social.evaluation.statistics import Estimate, chance_to_beat, robust_estimate
 from jaxmarl_social.reporting.animation import episode_gif
 from jaxmarl_social.reporting.curves import headline_names
 from jaxmarl_social.reporting.league import cells, heat_map, score_title
@@ -70,6 +70,9 @@ def game_section(page: Document, game: str, methods: Sequence[Method], metric: s
 def _results(page: Document, game: str, methods: Sequence[Method], metrics: Sequence[str]) -> None:
     if len({method.budget for method in methods}) > 1 or any(" to " in method.budget for method in methods):
         page.note("These runs differ in length, so compare their curves at equal steps, not their final figures.")
+    greedy = [own.name for own in methods if own.sources[0].config["evaluation"].get("greedy")]
+    if 0 < len(greedy) < len(methods):
+        page.note(f"Judged on their likeliest actions, while the others sample theirs: {', '.join(greedy)}.")
     rows = [
         [own.name, len(own.counted), own.budget, *(robust_estimate(own.final(name)) for name in metrics)]
         for own in methods
@@ -147,9 +150,10 @@ def _settings(page: Document, methods: Sequence[Method]) -> None:
 
 
 def tournament_section(page: Document, path: Path, summary: Mapping[str, Any]) -> None:
-    def scores(row: Mapping[str, Any]) -> dict[str, Score]:
+    def scores(row: Mapping[str, Any]) -> dict[str, Estimate]:
         return {
-            name: Score(*np.array([own[key] for key in Score._fields], float).tolist()) for name, own in row.items()
+            name: Estimate(*np.array([own[key] for key in Estimate._fields], float).tolist())
+            for name, own in row.items()
         }
 
     def table(rows: Mapping[str, Any]) -> Table:
@@ -159,7 +163,7 @@ def tournament_section(page: Document, path: Path, summary: Mapping[str, Any]) -
     standings, game = Standings(table(summary["table"]), scores(summary["self_play"]), ranking), summary["env"]["name"]
     headings, rows = cells(standings)
     page.heading(f"Tournament {path.name}: {game}", 2)
-    page.text(f"{score_title(summary['score'])}, with bootstrap intervals over members.")
+    page.text(f"{score_title(summary['score'])}, as plain means with bootstrap intervals over members.")
     lines = [[group, *row, ranking[group]] for group, row in rows.items()]
     page.table(f"{path.name} league", ["group", *headings, "mean over groups"], lines)
     page.figure(f"{path.name} league", heat_map(standings, game))

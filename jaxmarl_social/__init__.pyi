@@ -1,0 +1,82 @@
+from .agents.attention import Attention
+from .agents.base import Agent
+from .agents.mpnn import MPNN
+from .agents.network_policy import NetworkPolicy
+from .agents.networks import GRU, MLP, Network
+from .agents.scripted import scripted_agent
+from .algorithms.advantages import GAE, LOQA, Advantage, Alignment, CoinAlignment, Experience
+from .algorithms.base import Algorithm
+from .algorithms.lola import LOLA
+from .algorithms.maddpg import MADDPG
+from .algorithms.nfsp import NFSP
+from .algorithms.on_policy.learner import OnPolicy
+from .algorithms.q_learning import QLearning
+from .core.errors import ConfigError
+from .core.metrics import rate
+from .core.options import leaf, static
+from .core.registry import register
+from .envs import list_envs, make
+from .envs.base import Env, TimeStep, auto_reset
+from .envs.canvas import Canvas
+from .envs.closed_form import iterated_returns
+from .envs.contract import check_env
+from .envs.observation import Observation
+from .envs.spaces import Box, Discrete
+from .envs.strategies import Strategy
+from .envs.wrappers import Wrapper
+from .evaluation.evaluators import Evaluator
+from .evaluation.tournament import play_tournament
+from .interop import from_jaxmarl, to_jaxmarl, to_pettingzoo
+from .training.in_memory import train_agents
+from .training.saved import load_agent
+from .workflows.audit import audit_agents
+
+__version__: str
+__all__ = [
+    "GAE",
+    "GRU",
+    "LOLA",
+    "LOQA",
+    "MADDPG",
+    "MLP",
+    "MPNN",
+    "NFSP",
+    "Advantage",
+    "Agent",
+    "Algorithm",
+    "Alignment",
+    "Attention",
+    "Box",
+    "Canvas",
+    "CoinAlignment",
+    "ConfigError",
+    "Discrete",
+    "Env",
+    "Evaluator",
+    "Experience",
+    "Network",
+    "NetworkPolicy",
+    "Observation",
+    "OnPolicy",
+    "QLearning",
+    "Strategy",
+    "TimeStep",
+    "Wrapper",
+    "audit_agents",
+    "auto_reset",
+    "check_env",
+    "from_jaxmarl",
+    "iterated_returns",
+    "leaf",
+    "list_envs",
+    "load_agent",
+    "make",
+    "play_tournament",
+    "rate",
+    "register",
+    "scripted_agent",
+    "static",
+    "to_jaxmarl",
+    "to_pettingzoo",
+    "train_agents",
+]
