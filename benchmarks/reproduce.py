@@ -42,11 +42,12 @@ def meets(value: float | None, figure: dict[str, Any]) -> bool:
     return value is not None and figure.get("at_least", -math.inf) <= value <= figure.get("at_most", math.inf)
 
 
-def table_rows(name: str, target: dict[str, Any], summary: dict[str, Any]) -> Iterator[tuple[str, ...]]:
-    final, seeds = summary["final"], len(summary["seeds"])
+def table_rows(name: str, target: dict[str, Any], folder: RunFolder) -> Iterator[tuple[str, ...]]:
+    final, seeds = folder.summary()["final"], len(folder.summary()["seeds"])
+    seconds = sum(stage.summary()["cpu_seconds"] for stage in (*map(RunFolder, folder.path.glob("stages/*")), folder))
     bounded = [figure for figure in target["figures"] if {"at_least", "at_most"} & set(figure)]
     successes = sum(all(meets(final[figure["metric"]][run], figure) for figure in bounded) for run in range(seeds))
-    about_run = (f"{successes} of {seeds}" if bounded else f"({seeds} seeds)", f"{summary['cpu_seconds'] / seeds:.0f}")
+    about_run = (f"{successes} of {seeds}" if bounded else f"({seeds} seeds)", f"{seconds / seeds:.0f}")
     for index, figure in enumerate(target["figures"]):
         mean, low, high = estimate(final[figure["metric"]])
         bounds = " and ".join(
@@ -77,8 +78,8 @@ def main() -> None:
         folder = RunFolder(arguments.out / name)
         if name in (arguments.experiments or known) and not arguments.table_only:
             train(name, target, folder)
-        if folder.summary_path.exists() and (summary := folder.summary())["finished"]:
-            rows += table_rows(name, target, summary)
+        if folder.summary_path.exists() and folder.summary()["finished"]:
+            rows += table_rows(name, target, folder)
     table = "".join(f"| {' | '.join(row)} |\n" for row in rows)
     arguments.out.mkdir(parents=True, exist_ok=True)
     (arguments.out / "results.md").write_text(table, encoding="utf-8")

@@ -1,4 +1,4 @@
-"""Training on ever larger teams, each from the weights of the one before."""
+"""Training in stages, such as ever larger teams, each from the weights of the one before."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -17,7 +17,7 @@ class Curriculum(Component):
         num_agents: of each stage.
         advance: an earlier stage ends once every seed meets this.
         updates: or after this many; by default as many as the run's.
-        changes: other settings, under `algo` or as `updates`, that differ in the first stage, the second and so on.
+        changes: `updates`, or options under `algo` or `env`, that differ in the first stage, the second and so on.
     """
 
     num_agents: tuple[int, ...] = static((3, 5, 7, 10), at_least=1)
@@ -29,8 +29,8 @@ class Curriculum(Component):
         if not self.num_agents:
             raise ConfigError("must list at least one stage.", "num_agents")
         for key in (key for own in self.changes for key in dotted(own)):
-            if key != "updates" and not key.startswith("algo."):
-                raise ConfigError(f"may set updates and keys under algo, but not {key}.", "changes")
+            if key == "env.num_agents" or (key != "updates" and not key.startswith(("algo.", "env."))):
+                raise ConfigError(f"may set updates and options of the learner or the game, but not {key}.", "changes")
 
     def earlier_stages(self, settings: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
         """The settings of each stage but the last, from the run's resolved ones."""

@@ -45,6 +45,8 @@ def test_stages_advance_on_success_carry_their_weights_and_resume_midway(tmp_pat
         ("+exp=line_curriculum curriculum.num_agents=[1,3]", "at least 2 seats"),
         ("+exp=line_curriculum env.num_agents=5", "is set by the curriculum"),
         ("env=line algo=mappo curriculum.num_agents=[2,3]", "depends on their number"),
+        ("+exp=line_curriculum curriculum.changes=[{seeds:2}]", "but not seeds"),
+        ("+exp=line_curriculum curriculum.changes=[{env:{threshold:-1}}]", "threshold"),
         (" ".join(STAGES), "unknown metric 'self_play/success'"),
     ],
 )

@@ -52,7 +52,7 @@ def test_in_self_play_a_team_keeps_its_links():
     env = js.make("spread", horizon=8)
     agent = random_agent(env, js.MPNN(width=8), scale=0.5).as_greedy()
     audited = Auditor(env, [agent], AuditSettings(episodes=64))._play(seed=0)[0]["self_play"]
-    alone = play_lineups(env, [Player("agent", agent)], np.zeros((1, 2), int), 64, 0, visited=np.zeros((1, 3), bool))
+    alone = play_lineups(env, [Player("agent 0", agent)], np.zeros((1, 2), int), 64, 0, visited=np.zeros((1, 3), bool))
     np.testing.assert_allclose(audited, (alone["return"].total / alone["return"].cases).mean(), rtol=1e-4)
 
 
