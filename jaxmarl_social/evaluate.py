@@ -7,7 +7,7 @@ checkpoint=450 setting=2           an earlier checkpoint; one setting of a sweep
 role=best_response                 another of the networks that the run saved
 greedy=true                        take the likeliest action in place of sampling
 episodes=4096 seed=1               how many episodes each seed plays, and which
-env.horizon=100 env.num_agents=7   changed options, or another game, in which the weights can play
+env.num_agents=7 env=stag_hunt     changed options, or another game, in which the weights can play
 'evaluators=[exploitability]'      what to measure
 out=results.json                   a new file, or a folder; by default the next number in RUN/evaluations/
 --plugin FILE                      first run a file that registers your own classes

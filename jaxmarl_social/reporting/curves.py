@@ -58,8 +58,8 @@ def curve_table(rows: Iterable[dict[str, Any]], name: str) -> tuple[list[int], n
 
 
 def draw_curve(axes: Any, steps: Sequence[int], seeds: np.ndarray, middle: Any, colour: str, label: str) -> None:
-    """Every seed faintly, under the line and band of `middle`, `[steps, 3 or more]`: a centre, a low and a high."""
-    centre, low, high = np.array(middle).T[:3]
+    """Every seed faintly, under the line and band of `middle`, `[steps, 3]`: a centre, a low and a high."""
+    centre, low, high = np.array(middle).T
     axes.plot(steps, seeds, color=colour, alpha=0.25, linewidth=0.6)
     axes.fill_between(steps, low, high, color=colour, alpha=0.2, linewidth=0)
     axes.plot(steps, centre, color=colour, linewidth=1.8, label=label)

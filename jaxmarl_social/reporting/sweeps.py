@@ -32,7 +32,7 @@ class SweepResults(NamedTuple):
             "setting", *(Column(Text(name)) for name in (*self.axes, *names)), box=SIMPLE_HEAD, pad_edge=False
         )
         for setting, values in enumerate(grid(self.axes)):
-            cells = (with_interval(*self.figures[name][setting][:3]) for name in names)
+            cells = (with_interval(*self.figures[name][setting]) for name in names)
             table.add_row(*map(Text, (str(setting), *map(str, values.values()), *cells)))
         return table
 
@@ -54,7 +54,7 @@ class SweepResults(NamedTuple):
         figure, all_axes = panels(names, key)
         for name, axes in zip(names, all_axes, strict=True):
             for line, others in enumerate(lines):
-                mean, low, high, _ = np.array(self.figures[name][line :: len(lines)])[order].T
+                mean, low, high = np.array(self.figures[name][line :: len(lines)])[order].T
                 axes.errorbar(x, mean, (mean - low, high - mean), marker="o", capsize=3, label=setting_name(others))
             if not numeric:
                 axes.set_xticks(x, map(str, values), rotation=20, fontsize=7, parse_math=False)

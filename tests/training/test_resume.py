@@ -77,12 +77,12 @@ def test_real_signals_and_a_kill_inside_a_save(unbroken, tmp_path, capsys):
     def at_save(number, name):
         return f"""
 import os, signal, itertools, orbax.checkpoint as ocp
-save, calls = ocp.PyTreeCheckpointer.save, itertools.count(1)
+save, calls = ocp.Checkpointer.save, itertools.count(1)
 def saving(*arguments):
     save(*arguments)
     if next(calls) == {number}:
         os.kill(os.getpid(), signal.{name})
-ocp.PyTreeCheckpointer.save = saving
+ocp.Checkpointer.save = saving
 """
 
     for name, update in [("SIGINT", 4), ("SIGTERM", 8)]:

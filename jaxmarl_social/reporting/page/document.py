@@ -48,13 +48,13 @@ class Document:
 
     def table(self, name: str, headings: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
         """A cell is text, or a score with its interval, which takes three columns of the CSV file."""
-        shown = [[with_interval(*cell[:3]) if _is_score(cell) else str(cell) for cell in row] for row in rows]
+        shown = [[with_interval(*cell) if _is_score(cell) else str(cell) for cell in row] for row in rows]
         lines = [[_element("th", cell) for cell in headings], *([_element("td", x) for x in row] for row in shown)]
         body = "".join(f"<tr>{''.join(line)}</tr>" for line in lines)
         self.parts.append(f'<div class="scroll"><table>{body}</table></div>')
         scored = [any(_is_score(row[column]) for row in rows) for column in range(len(headings))]
         split_headings = [(own, f"{own} low", f"{own} high") for own in headings]
-        split_rows = [[cell[:3] if _is_score(cell) else (cell, "", "") for cell in row] for row in rows]
+        split_rows = [[cell if _is_score(cell) else (cell, "", "") for cell in row] for row in rows]
         numbers = [
             [x for cell, wide in zip(row, scored, strict=True) for x in cell[: 3 if wide else 1]]
             for row in (split_headings, *split_rows)
