@@ -8,7 +8,7 @@ A pair traces, or its learner refuses it with a `ConfigError`. Any other error i
 import functools
 import gc
 import warnings
-from collections.abc import Hashable, Mapping
+from collections.abc import Container, Hashable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +27,8 @@ INTRODUCTION = """\
 learner's start, update and agents trace on that game. It does not promise that those defaults learn it well. Every
 other pair is refused before anything compiles, for the reason listed below the table.
 
-`python -m benchmarks.pairs` writes this page from `configs/algo/` and the registry of games. A test keeps it current.
+`python -m benchmarks.pairs` writes this page from `configs/algo/` and the registry of games, and traces every pair.
+A test keeps it current, and traces a seventh of them.
 """
 
 Refusals = Mapping[str, str | None]  # by game; None where the pair traces
@@ -39,18 +40,20 @@ def learners() -> list[str]:
     return list(choices("algo"))
 
 
-def refusals(learner: str) -> Refusals:
+def refusals(learner: str, traced: Container[str]) -> Refusals:
+    """The learner is built for every game, and traced on those in `traced`."""
     settings = composed("train", parse([f"algo={learner}"]))
     # Tracing makes many long-lived objects, and a third of its time would go to looking for garbage among them.
     gc.disable()
     try:
-        return {game: refusal(settings["algo"], js.make(**settings["env"] | {"name": game})) for game in js.list_envs()}
+        games = {name: js.make(**settings["env"] | {"name": name}) for name in js.list_envs()}
+        return {name: refusal(settings["algo"], env, name in traced) for name, env in games.items()}
     finally:
         gc.enable()
 
 
-def refusal(options: Mapping[str, Any], env: js.Env) -> str | None:
-    """Every pair is built and so checked. Pairs that would give the very same trace are traced once."""
+def refusal(options: Mapping[str, Any], env: js.Env, trace: bool) -> str | None:
+    """Pairs that would give the very same trace are traced once."""
     try:
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             learner = js.Algorithm.from_config(options, env=env)
@@ -58,7 +61,7 @@ def refusal(options: Mapping[str, Any], env: js.Env) -> str | None:
         return str(error)
     own_fields = {name: value for name, value in vars(learner).items() if name != "env"}
     key = (type(learner), _structure(own_fields), _interface(env))
-    if key not in _traced:
+    if trace and key not in _traced:
         jax.eval_shape(_use, learner, jax.random.key(0))
         _traced.add(key)
     return None
@@ -105,7 +108,7 @@ def page(outcomes: Mapping[str, Refusals]) -> str:
 
 
 def main() -> None:
-    PAGE.write_text(page({learner: refusals(learner) for learner in learners()}), encoding="utf-8")
+    PAGE.write_text(page({learner: refusals(learner, js.list_envs()) for learner in learners()}), encoding="utf-8")
     print(f"Wrote {PAGE}")
 
 

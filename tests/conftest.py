@@ -1,7 +1,9 @@
+import gc
 import os
 import tempfile
 
 import jax
+import pytest
 
 # The tests spend most of their time compiling, which these settings halve.
 QUICK = "--xla_backend_optimization_level=1" + " --xla_cpu_use_fusion_emitters=false" * (jax.__version_info__ < (0, 11))
@@ -13,6 +15,16 @@ if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
     jax.config.update("jax_compilation_cache_dir", CACHE.name)
 # As the commands do on two cores, so that tests cross the same sharded code.
 jax.config.update("jax_num_cpu_devices", 2)
+# Tracing makes millions of long-lived objects, which the default settings search for garbage again and again.
+gc.set_threshold(100_000, 20, 100)
+
+
+@pytest.fixture
+def unoptimised():
+    """For tests that compile much and run little."""
+    jax.config.update("jax_disable_most_optimizations", True)
+    yield
+    jax.config.update("jax_disable_most_optimizations", False)
 
 
 def pytest_addoption(parser):

@@ -13,6 +13,8 @@ from tests.algorithms.experiments import experiment
 from tests.envs.checks import played
 from tests.saved_runs import random_agent
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
+
 KEY = jax.random.key(0)
 
 

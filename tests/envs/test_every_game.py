@@ -10,12 +10,15 @@ import jaxmarl_social as js
 from jaxmarl_social.envs import env_config
 from tests.envs.checks import played
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
+
 every_game = pytest.mark.parametrize("name", js.list_envs())
 HORIZON, GAMES = 6, 4096
 # So that random play can earn something at HORIZON.
 PAYS_SOON = {
     "prisoners_buddy": {"period": 3},
     "cleanup": {"map": "small", "num_agents": 4, "barren_at": 2.0, "growth": 0.5},
+    "harvest": {"map": "small", "num_agents": 4},
 }
 
 

@@ -7,6 +7,8 @@ import jaxmarl_social as js
 from jaxmarl_social.envs import env_config
 from jaxmarl_social.envs.wrappers.groups import Groups
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
+
 KEY = jax.random.key(0)
 
 

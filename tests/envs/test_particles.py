@@ -10,6 +10,8 @@ from jaxmarl_social.envs.particles.physics import Bodies
 from jaxmarl_social.envs.particles.tag import TagState
 from tests.envs.checks import played
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
+
 KEY = jax.random.key(0)
 
 

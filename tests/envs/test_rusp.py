@@ -9,6 +9,8 @@ import jaxmarl_social as js
 from jaxmarl_social.envs import as_judged, env_config
 from tests.envs.checks import played
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
+
 PAYOFFS = [[2, -2], [4, 0]]
 C, D = 0, 1
 

@@ -8,6 +8,8 @@ from jaxmarl_social.evaluation import lineups
 from jaxmarl_social.evaluation.match import Match
 from tests.saved_runs import COOPERATOR, DEFECTOR, memory_one, random_agent
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
+
 IPD = js.make("ipd")
 
 

@@ -8,6 +8,8 @@ import pytest
 import jaxmarl_social as js
 from jaxmarl_social.envs.negotiation import NegotiationState, Round
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
+
 SHARES = {"divide_when_above": "capped", "proportion": "proportional"}
 KEY = jax.random.key(0, impl="philox4x32")  # compiles faster than the default
 

@@ -9,6 +9,8 @@ import jaxmarl_social as js
 from jaxmarl_social.agents.encoders import flattened
 from jaxmarl_social.envs.particles.physics import Bodies
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
+
 
 @pytest.mark.replays("particles_spread.json", "particles_formation.json", "particles_line.json", cases="cases")
 def test_episodes(recording, case):

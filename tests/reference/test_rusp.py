@@ -17,6 +17,8 @@ from jaxmarl_social.envs.wrappers.rusp import RUSP, Relationships
 from jaxmarl_social.envs.wrappers.scripted_seat import ScriptedSeat
 from jaxmarl_social.evaluation.match import Match
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
+
 OURS = {
     "n_agents": "num_agents",
     "agent_identity_dim": "identity_size",
