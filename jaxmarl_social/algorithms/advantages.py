@@ -64,6 +64,7 @@ class Advantage(Component):
         "advantage",
         {
             "gae": "algorithms.advantages:GAE",
+            "team_gae": "algorithms.advantages:TeamGAE",
             "alignment": "algorithms.advantages:Alignment",
             "coin_alignment": "algorithms.advantages:CoinAlignment",
             "loqa": "algorithms.advantages:LOQA",
@@ -103,6 +104,22 @@ class GAE(Advantage):
     def _scaled(self, advantage: Array) -> Array:
         axes = (0, 1) if self.per_seat else None
         return (advantage - advantage.mean(axes)) / (advantage.std(axes) + 1e-8) if self.standardise else advantage
+
+
+class TeamGAE(GAE):
+    """The mean of all seats' advantages, for seats that share one reward.
+
+    A seat's critic sees only a part of the game, and its errors follow that seat's own actions. The seat's true effect
+    on the reward shrinks as the team grows, until those errors outweigh it. In the mean, they shrink alike.
+    """
+
+    def __call__(self, experience: Experience, carry: Any) -> tuple[Array, Any]:
+        own = experience.gae()
+        return self._scaled(jnp.broadcast_to(own.mean(-1, keepdims=True), own.shape)), carry
+
+    def check(self, env: Env) -> None:
+        if len(env.teams) > 1:
+            raise ConfigError(f"team_gae is for one team with one reward, but this game has {len(env.teams)} teams.")
 
 
 class Shaping(GAE):

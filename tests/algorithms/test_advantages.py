@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import jaxmarl_social as js
+from jaxmarl_social.algorithms.advantages import TeamGAE
 
 GAMMA = 0.9
 
@@ -32,6 +33,13 @@ def test_gae_by_hand(end, second_delta):
     first_delta, third_delta = 1 + 0.9 * 20 - 10, 3 + 0.9 * 40 - 30
     expected = [first_delta + 0.9 * 0.5 * second_delta, second_delta, third_delta]
     np.testing.assert_allclose(advantages(js.GAE(standardise=False), lived)[0][:, 0], expected, rtol=1e-6)
+
+
+def test_a_team_shares_the_advantage_of_its_mean_value():
+    lived = experience([[1, 1]], value=np.array([[2.0, 4.0]]), next_value=np.array([[10.0, 30.0]]))
+    np.testing.assert_allclose(advantages(TeamGAE(standardise=False), lived)[0], [[1 + 0.9 * 20 - 3] * 2], rtol=1e-6)
+    with pytest.raises(js.ConfigError, match="has 2 teams"):
+        TeamGAE().check(js.make("tag"))
 
 
 def test_worked_example_of_the_average_form():
