@@ -16,11 +16,12 @@ from .core.metrics import rate
 from .core.options import leaf, static
 from .core.registry import register
 from .envs import list_envs, make
-from .envs.base import Env, TimeStep, auto_reset
+from .envs.base import Env, TimeStep
 from .envs.canvas import Canvas
 from .envs.closed_form import iterated_returns
 from .envs.contract import check_env
 from .envs.observation import Observation
+from .envs.resetting import auto_reset
 from .envs.spaces import Box, Discrete
 from .envs.strategies import Strategy
 from .envs.wrappers import Wrapper

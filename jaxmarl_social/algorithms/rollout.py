@@ -10,7 +10,8 @@ from jax import Array
 from jaxmarl_social.agents.base import Agent, Move, initial_memories, sample_move
 from jaxmarl_social.core.arrays import merge_seats, select, take, take_seats
 from jaxmarl_social.core.metrics import Metrics, pooled, rate
-from jaxmarl_social.envs.base import Env, TimeStep, auto_reset
+from jaxmarl_social.envs.base import Env, TimeStep
+from jaxmarl_social.envs.resetting import auto_reset
 
 
 class Population(NamedTuple):

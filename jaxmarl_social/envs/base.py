@@ -8,7 +8,6 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
-from jaxmarl_social.core.arrays import select
 from jaxmarl_social.core.built_in import GAMES
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.metrics import Metrics
@@ -77,6 +76,11 @@ class Env(Component):
     def teams(self) -> tuple[tuple[int, ...], ...]:
         """The seats of each team. By default everyone plays alone."""
         return tuple((seat,) for seat in range(self.num_agents))
+
+    @property
+    def ending_share(self) -> float:
+        """The share of a batch of games that `auto_reset` should expect to end in one step. It only affects speed."""
+        return 1.0
 
     @property
     def strategies(self) -> dict[str, Strategy]:
@@ -152,21 +156,3 @@ class Env(Component):
             truncated=(jnp.asarray(t) >= self.time_limit) & ~terminated,
             metrics=metrics or {},
         )
-
-
-def auto_reset(
-    env: Env, key: Array, state: Any, actions: Array, axis_name: str | None = None
-) -> tuple[Any, TimeStep, TimeStep]:
-    """Step, and start a new episode if that step ended one.
-
-    Returns the state to go on from, the step's own timestep (with the true final observation), and the timestep to
-    act on next. Under `jax.vmap(..., axis_name=name)`, pass the name: resets then cost nothing until a game ends.
-    """
-    state, timestep = env.step(jax.random.fold_in(key, 0), state, actions)
-
-    def restart() -> tuple[Any, TimeStep]:
-        return select(timestep.done, env.reset(jax.random.fold_in(key, 1)), (state, timestep))
-
-    any_done = timestep.done if axis_name is None else jax.lax.psum(timestep.done, axis_name) > 0
-    state, upcoming = jax.lax.cond(any_done, restart, lambda: (state, timestep))
-    return state, timestep, upcoming

@@ -9,7 +9,8 @@ from jax import Array
 
 from jaxmarl_social.core.arrays import take
 from jaxmarl_social.core.metrics import Rate
-from jaxmarl_social.envs.base import Env, TimeStep, auto_reset
+from jaxmarl_social.envs.base import Env, TimeStep
+from jaxmarl_social.envs.resetting import auto_reset
 from jaxmarl_social.envs.spaces import Discrete
 
 

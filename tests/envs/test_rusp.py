@@ -1,5 +1,7 @@
 """RUSP, its two games, and the wrappers that go with them. tests/reference replays the original."""
 
+from functools import partial
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -137,3 +139,19 @@ def test_memory_does_not_depend_on_the_random_horizon():
 def test_bad_options(name, options, message):
     with pytest.raises(js.ConfigError, match=message):
         js.make(name, **options)
+
+
+@pytest.mark.parametrize("make_key", [jax.random.key, jax.random.PRNGKey])
+def test_resetting_a_few_games_at_a_time_changes_nothing(make_key):
+    """The first step ends over half of the games, far more than the wrapper expects."""
+    env = js.make("indirect_reciprocity", identity_size=1, wrappers={"random_horizon": {"stop_chance": 0.05}})
+    keys = jax.random.split(make_key(0), 64)
+
+    def step(key, axis_name):
+        state = env.reset(jax.random.fold_in(key, 7))[0]
+        state = state._replace(length=jnp.where(state.length < 20, 1, 9))
+        return js.auto_reset(env, key, state, jnp.zeros(3, int), axis_name)
+
+    few, plain = (jax.jit(jax.vmap(partial(step, axis_name=name), axis_name="games"))(keys) for name in ("games", None))
+    assert 32 < plain[1].done.sum() < 64
+    jax.tree.map(np.testing.assert_array_equal, few, plain)

@@ -49,6 +49,10 @@ class Wrapper(Env):
         return self.env.teams
 
     @property
+    def ending_share(self) -> float:
+        return self.env.ending_share
+
+    @property
     def strategies(self) -> dict[str, Strategy]:
         return self.env.strategies
 

@@ -42,6 +42,10 @@ class RandomHorizon(Wrapper):
             raise ConfigError(f"must be [shortest, longest], got {list(self.between)}.", "between")
         self._set(horizon=self.between[1] if self.between else LONGEST)
 
+    @property
+    def ending_share(self) -> float:
+        return self.stop_chance or 1.0
+
     def draw_length(self, key: Array) -> Array:
         if self.between:
             return jax.random.randint(key, (), self.between[0], self.between[1] + 1)
