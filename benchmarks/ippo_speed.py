@@ -3,7 +3,8 @@
 SCRIPT is baselines/IPPO/ippo_ff_mpe.py in a clone of JaxMARL, and PYTHON an interpreter of 3.12 or later that has
 `jaxmarl[algs]`. The script runs unchanged, with its own config file and its logger disabled. Ours reads the batch, the
 epochs and the coefficients from that file, and has the same two networks of 64 x 64 tanh units. Both train 8 seeds on
-all cores, and compile outside the clock.
+all cores, and compile outside the clock. The script's orthogonal initialiser is swapped for a normal one of the same
+scale, because its batched QR hangs XLA's CPU backend on two cores.
 """
 
 import argparse
@@ -16,18 +17,21 @@ from benchmarks.learner_speed import training_speed
 from jaxmarl_social.cli.hardware import Hardware
 from jaxmarl_social.training.files import read_mapping
 
-SEEDS, UPDATES = 8, 30
+SEEDS, UPDATES = 8, 8
 GAMES = {"`spread`": ["env=spread"], "JaxMARL's, through the adapter": ["env=jaxmarl", "env.id=MPE_simple_spread_v3"]}
 DRIVER = """
 import json, runpy, statistics, sys, time, jax, wandb
 script, config = sys.argv[1], json.loads(sys.argv[2])
 wandb.init(mode="disabled")
+from flax.linen import initializers
+initializers.orthogonal = lambda gain: initializers.variance_scaling(gain**2, "fan_in", "normal")
 train = jax.vmap(jax.jit(runpy.run_path(script)["make_train"](config)))
 seconds = []
-for _ in range(4):
+for _ in range(3):
     start = time.perf_counter()
     jax.block_until_ready(train(jax.random.split(jax.random.PRNGKey(0), config["NUM_SEEDS"])))
     seconds.append(time.perf_counter() - start)
+    print(f"A call took {seconds[-1]:.1f} s", file=sys.stderr)
 print(seconds[0], statistics.median(seconds[1:]))
 """
 

@@ -5,7 +5,10 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from jaxmarl_social.core.arrays import short_sum
 from jaxmarl_social.envs.spaces import draw
+
+FEW_CHOICES = 16
 
 
 class Categorical(distrax.Categorical):
@@ -13,6 +16,13 @@ class Categorical(distrax.Categorical):
 
     def _sample_n(self, key: Array, n: int) -> Array:
         return draw(key, jnp.broadcast_to(self.probs, (n, *self.probs.shape)))
+
+    def entropy(self) -> Array:
+        if self.num_categories > FEW_CHOICES:
+            return super().entropy()
+        log_probs = jax.nn.log_softmax(self.logits)
+        probs = jnp.exp(log_probs)
+        return -short_sum(jnp.where(probs == 0, 0.0, log_probs) * probs)
 
 
 class Interval(distrax.Uniform):

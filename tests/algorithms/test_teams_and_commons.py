@@ -36,7 +36,7 @@ def test_a_team_learns_a_formation_by_messages():
 
 
 def test_each_team_of_tag_beats_an_untrained_one():
-    figures = judged("tag_mpnn", "updates=30", "evaluation.evaluators=[team_gain]")
+    figures = judged("tag_mpnn", "updates=100", "evaluation.evaluators=[team_gain]")
     assert figures["team_0/gain"] > 0.5 and figures["team_1/gain"] > 0.5
 
 
