@@ -39,6 +39,7 @@ spread_curriculum:
     - {metric: self_play/success, at_least: 0.85, published: 0.78}
     - {metric: self_play/episode_length, published: 25.3}
 line_curriculum:
+  first_seed: 1001  # likewise
   seeds: 1
   figures:
     - {metric: self_play/success, at_least: 0.85, published: 0.81}

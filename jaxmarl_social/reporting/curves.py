@@ -22,7 +22,7 @@ _COLUMNS = 4
 
 def save_figure(figure: Figure, path: Path) -> None:
     picture = io.BytesIO()
-    figure.savefig(picture, format=path.suffix[1:], dpi=110)
+    figure.savefig(picture, format=path.suffix[1:], dpi=110, bbox_inches="tight")
     write_atomically(path, picture.getvalue())
 
 
