@@ -43,8 +43,9 @@ def meets(value: float | None, figure: dict[str, Any]) -> bool:
 
 
 def table_rows(name: str, target: dict[str, Any], folder: RunFolder) -> Iterator[tuple[str, ...]]:
-    final, seeds = folder.summary()["final"], len(folder.summary()["seeds"])
-    seconds = sum(stage.summary()["cpu_seconds"] for stage in (*map(RunFolder, folder.path.glob("stages/*")), folder))
+    summary, stages = folder.summary(), map(RunFolder, folder.path.glob("stages/*"))
+    final, seeds = summary["final"], len(summary["seeds"])
+    seconds = summary["cpu_seconds"] + sum(stage.summary()["cpu_seconds"] for stage in stages)
     bounded = [figure for figure in target["figures"] if {"at_least", "at_most"} & set(figure)]
     successes = sum(all(meets(final[figure["metric"]][run], figure) for figure in bounded) for run in range(seeds))
     about_run = (f"{successes} of {seeds}" if bounded else f"({seeds} seeds)", f"{seconds / seeds:.0f}")
