@@ -16,10 +16,8 @@ import jax
 import jax.numpy as jnp
 from jax.extend.core import jaxprs_in_params
 
+from benchmarks.learner_speed import Training
 from benchmarks.timing import compare
-from jaxmarl_social.cli.arguments import composed, parse
-from jaxmarl_social.training.experiment import build_experiment
-from jaxmarl_social.training.programs import Programs, Run
 
 UPDATES, SIDE = 3, 2048
 # These only wait for the kernels inside them.
@@ -50,22 +48,16 @@ def kernel_seconds(folder: Path) -> collections.Counter[str]:
 
 
 def main() -> None:
-    experiment = build_experiment(composed("train", parse([*sys.argv[1:], "evaluation.evaluators=[]"])))
-    learner, programs = experiment.algorithm, Programs(experiment.variants, [Run(0, 1000)])
-    operations = product_operations(jax.make_jaxpr(learner.step)(jax.eval_shape(learner.init, jax.random.key(0))).jaxpr)
-    programs.compile()
-    states, square, multiply = programs.init(), jnp.ones((SIDE, SIDE)), jax.jit(jnp.matmul)
-
-    def advance() -> None:
-        nonlocal states
-        states = programs.advance(states, UPDATES)[0]
-
-    timings = compare({"training": advance, "peak": lambda: multiply(square, square)}, repeats=3)
+    training = Training(sys.argv[1:])
+    state = jax.eval_shape(training.learner.init, jax.random.key(0))
+    operations = product_operations(jax.make_jaxpr(training.learner.step)(state).jaxpr)
+    square, multiply = jnp.ones((SIDE, SIDE)), jax.jit(jnp.matmul)
+    timings = compare({"training": lambda: training.advance(UPDATES), "peak": lambda: multiply(square, square)}, 3)
     achieved, peak = UPDATES * operations / timings["training"].seconds, 2 * SIDE**3 / timings["peak"].seconds
     print(f"{achieved / 1e9:.1f} of {peak / 1e9:.1f} GFLOP/s: {achieved / peak:.0%} of the peak")
     with tempfile.TemporaryDirectory() as folder:
         with jax.profiler.trace(folder):
-            advance()
+            training.advance(UPDATES)
         seconds = kernel_seconds(Path(folder))
     for kind, own in seconds.most_common(15):
         print(f"{own / seconds.total():6.1%}  {kind}")

@@ -85,30 +85,22 @@ def sweep(scratch: Path) -> None:
 def saving(scratch: Path) -> None:
     """In this process, with a clock round everything that observes the job."""
     from jaxmarl_social import train as command
-    from jaxmarl_social.training.runner import Job, Observer, Row
+    from jaxmarl_social.training.runner import Job, Observer
 
     spent, run = list[float](), Job.run
 
-    def timed(calls: Callable[[], object]) -> None:
-        begun = time.perf_counter()
-        calls()
-        spent.append(time.perf_counter() - begun)
+    def clocked(method: Callable[..., None]) -> Callable[..., None]:
+        def call(*arguments: object) -> None:
+            begun = time.perf_counter()
+            method(*arguments)
+            spent.append(time.perf_counter() - begun)
 
-    class Timed(Observer):
-        def __init__(self, inner: Observer) -> None:
-            self.inner = inner
-
-        def started(self, job: Job) -> None:
-            timed(lambda: self.inner.started(job))
-
-        def logged(self, job: Job, rows: list[Row]) -> None:
-            timed(lambda: self.inner.logged(job, rows))
-
-        def stopped(self, job: Job) -> None:
-            timed(lambda: self.inner.stopped(job))
+        return call
 
     def run_timed(job: Job, observers: Sequence[Observer]) -> None:
-        run(job, [*map(Timed, observers)])
+        for observer, event in itertools.product(observers, ("started", "logged", "stopped")):
+            setattr(observer, event, clocked(getattr(observer, event)))
+        run(job, observers)
 
     with mock.patch.object(Job, "run", run_timed):
         command.main(["+exp=negotiation_aa", "seeds=2", f"out={scratch / 'run'}", f"cache_dir={scratch / 'cache'}"])

@@ -17,23 +17,30 @@ class Speed(NamedTuple):
     megabytes: float  # the states and the working memory
 
 
+class Training:
+    """Compiled runs of the train command's `arguments`, which go on from call to call. Nothing is evaluated."""
+
+    def __init__(self, arguments: Sequence[str], seeds: int = 1) -> None:
+        experiment = build_experiment(composed("train", parse([*arguments, "evaluation.evaluators=[]"])))
+        self.learner = experiment.algorithm
+        self.programs = Programs(experiment.variants, [Run(0, seed) for seed in range(1000, 1000 + seeds)])
+        self.programs.compile()
+        self.states = self.programs.init()
+
+    def advance(self, updates: int) -> None:
+        """Returns once the metrics are on the host."""
+        self.states = self.programs.advance(self.states, updates)[0]
+
+
 def training_speed(arguments: Sequence[str], seeds: int = 1, seconds: float = 0.5) -> Speed:
-    """The median of three chunks of about `seconds`, for the train command's `arguments`. Nothing is evaluated."""
-    experiment = build_experiment(composed("train", parse([*arguments, "evaluation.evaluators=[]"])))
-    programs = Programs(experiment.variants, [Run(0, seed) for seed in range(1000, 1000 + seeds)])
-    programs.compile()
-    states = programs.init()
-
-    def advance(updates: int) -> None:
-        nonlocal states
-        states = programs.advance(states, updates)[0]  # It returns once the metrics are on the host.
-
+    """The median of three chunks of about `seconds`, or one chunk if a single update takes far longer."""
+    training = Training(arguments, seeds)
     updates, took = 0, 0.0
     while took < seconds / 2:
         updates, start = max(3 * updates, 1), time.perf_counter()
-        advance(updates)
+        training.advance(updates)
         took = time.perf_counter() - start
-    timing = compare({"": lambda: advance(updates)}, repeats=3 if took < 5 else 1)[""]
-    steps = seeds * updates * experiment.algorithm.steps_per_update
+    timing = compare({"": lambda: training.advance(updates)}, repeats=3 if took < 5 else 1)[""]
+    steps, programs = seeds * updates * training.learner.steps_per_update, training.programs
     held = size_in_bytes(programs.host_shapes) + programs.working_bytes
     return Speed(steps / timing.seconds, programs.compile_seconds, held / 1e6)
