@@ -24,7 +24,7 @@ def auto_reset(
     state, timestep = stepped = env.step(jax.random.fold_in(key, 0), state, actions)
 
     def restart() -> Going:
-        return select(timestep.done, env.reset(jax.random.fold_in(key, 1)), stepped)
+        return select(timestep.done, _reset(env, key), stepped)
 
     if axis_name is not None and env.ending_share < 0.25:
         state, upcoming = _restart_few(env, key, stepped, axis_name)
@@ -32,6 +32,10 @@ def auto_reset(
         any_done = timestep.done if axis_name is None else jax.lax.psum(timestep.done, axis_name) > 0
         state, upcoming = jax.lax.cond(any_done, restart, lambda: stepped)
     return state, timestep, upcoming
+
+
+def _reset(env: Env, step_key: Array) -> Going:
+    return env.reset(jax.random.fold_in(step_key, 1))
 
 
 def _restart_few(env: Env, key: Array, stepped: Going, axis_name: str) -> Going:
@@ -43,7 +47,7 @@ def _restart_few(env: Env, key: Array, stepped: Going, axis_name: str) -> Going:
     own_batch, place = divmod(jnp.cumsum(ended)[jax.lax.axis_index(axis_name)] - 1, size)
 
     def reset(key_data: Array) -> Going:
-        return env.reset(jax.random.fold_in(jax.random.wrap_key_data(key_data, impl=jax.random.key_impl(key)), 1))
+        return _reset(env, jax.random.wrap_key_data(key_data, impl=jax.random.key_impl(key)))
 
     def restart(batch: Array, going: Going) -> Going:
         fresh = jax.vmap(reset)(keys[jax.lax.dynamic_slice_in_dim(queue, batch * size, size)])
