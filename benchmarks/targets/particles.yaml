@@ -28,7 +28,7 @@ tag_mpnn:
     - {metric: team_1/gain, at_least: 1}
     - {metric: team_0/return}
 formation_curriculum:
-  seeds: 1
+  seeds: 3
   figures:
     - {metric: self_play/success, at_least: 0.99, published: 0.99}
     - {metric: self_play/episode_length, published: 24.8}
@@ -40,7 +40,7 @@ spread_curriculum:
     - {metric: self_play/episode_length, published: 25.3}
 line_curriculum:
   first_seed: 1001  # likewise
-  seeds: 1
+  seeds: 2
   figures:
     - {metric: self_play/success, at_least: 0.85, published: 0.81}
     - {metric: self_play/episode_length, published: 23.3}
