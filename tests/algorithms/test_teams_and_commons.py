@@ -51,6 +51,13 @@ def test_each_team_logs_its_own_losses_at_the_papers_settings():
     assert {f"{name}_{team}" for name in ("value_loss", "policy_loss", "entropy") for team in (0, 1)} <= set(metrics)
 
 
+def test_an_update_never_holds_a_whole_rollouts_pairs_of_seat_and_landmark():
+    learner = experiment("spread_mpnn", "env.num_agents=12", "algo.minibatches=32").algorithm
+    update = jax.jit(learner.step).lower(jax.eval_shape(learner.init, jax.random.key(0))).compile()
+    all_pairs = 4 * learner.steps_per_update * 12 * 12 * 32  # bytes, at the experiment's width
+    assert update.memory_analysis().temp_size_in_bytes < all_pairs / 2
+
+
 def test_the_coin_game_is_trained_under_rusp_and_judged_selfish():
     built = experiment("coin_ppo", "env.wrappers=[rusp]")
     assert (built.algorithm.env.preset, built.evaluation_env.preset) == ("training", "selfish")

@@ -143,16 +143,24 @@ class Critic(Component):
         self, params: Any, memory: Any, steps: Steps, seats: tuple[int, ...], next_probs: Callable[[slice], Array]
     ) -> Appraisal:
         """Values before and after each step. `next_probs(times)` gives the policy after the steps at those times."""
-        unroll = partial(self.unroll, params)
+        unroll, network = partial(self.unroll, params), self.body or self.network
+        assert network is not None
+
+        def each_step(memories: Any, inputs: Inputs) -> Array:
+            if network.joins_seats:  # All at once, the pairs in a team of 30 would fill gigabytes.
+                return jax.lax.map(lambda step: one_step(unroll, *step)[0], (memories, inputs))
+            return one_step(unroll, memories, inputs)[0]
 
         def value_of(outputs: Array, probs: Callable[[], Any]) -> Array:
             return short_sum(outputs * probs()) if self.kind == "q" else outputs[..., 0]
 
         def value_after(times: slice) -> Array:
             inputs = seen_by(self.inputs(take(steps.after, times)), seats, axis=2)
-            return value_of(one_step(unroll, take(memories, times), inputs)[0], lambda: next_probs(times))
+            return value_of(each_step(take(memories, times), inputs), lambda: next_probs(times))
 
-        outputs, memories = unroll(memory, seen_by(self.inputs(steps.before), seats, axis=2), steps.first)
+        inputs = seen_by(self.inputs(steps.before), seats, axis=2)
+        stepwise = network.joins_seats and not network.has_memory
+        outputs, memories = (each_step(None, inputs), None) if stepwise else unroll(memory, inputs, steps.first)
         value = value_of(outputs, lambda: take_seats(steps.move.probs, seats, axis=2))
         # The next step's value serves unless a time limit fell inside the rollout, which saves a whole pass.
         next_value = jax.lax.cond(
