@@ -3,8 +3,9 @@
 SCRIPT is baselines/IPPO/ippo_ff_mpe.py in a clone of JaxMARL, and PYTHON an interpreter of 3.12 or later that has
 `jaxmarl[algs]`. The script runs unedited, with its own config file and its logger disabled. Ours reads the batch, the
 epochs and the coefficients from that file, and has the same two networks of 64 x 64 tanh units. Both train 8 seeds on
-all cores, and compile outside the clock. The script's orthogonal initialiser is swapped for a normal one of the same
-scale, because its batched QR hangs XLA's CPU backend on two cores.
+all cores. Compiling and initialising are outside the clock: the script's time is that of a long run less a short one.
+Its orthogonal initialiser is swapped for a normal one of the same scale, because its batched QR hangs XLA's CPU backend
+on two cores.
 """
 
 import argparse
@@ -17,7 +18,7 @@ from benchmarks.learner_speed import training_speed
 from jaxmarl_social.cli.hardware import Hardware
 from jaxmarl_social.training.files import read_mapping
 
-SEEDS, UPDATES = 8, 8
+SEEDS, SHORT, LONG = 8, 2, 22
 GAMES = {"`spread`": ["env=spread"], "JaxMARL's, through the adapter": ["env=jaxmarl", "env.id=MPE_simple_spread_v3"]}
 DRIVER = """
 import json, runpy, statistics, sys, time, jax, wandb
@@ -27,7 +28,7 @@ from flax.linen import initializers
 initializers.orthogonal = lambda gain: initializers.variance_scaling(gain**2, "fan_in", "normal")
 train = jax.vmap(jax.jit(runpy.run_path(script)["make_train"](config)))
 seconds = []
-for _ in range(3):
+for _ in range(4):
     start = time.perf_counter()
     jax.block_until_ready(train(jax.random.split(jax.random.PRNGKey(0), config["NUM_SEEDS"])))
     seconds.append(time.perf_counter() - start)
@@ -60,11 +61,17 @@ def main() -> None:
     arguments = parser.parse_args()
     Hardware(cache_dir=None).set_up()
     config = read_mapping(arguments.script.parent / "config" / "ippo_ff_mpe.yaml")
-    steps = UPDATES * config["NUM_ENVS"] * config["NUM_STEPS"]
-    config |= {"TOTAL_TIMESTEPS": steps, "NUM_SEEDS": SEEDS, "LR": float(config["LR"])}
-    command = [arguments.python, "-c", DRIVER, arguments.script, json.dumps(config)]
-    first, seconds = map(float, subprocess.check_output(command, text=True).split()[-2:])
-    theirs = SEEDS * steps / seconds
+    config |= {"NUM_SEEDS": SEEDS, "LR": float(config["LR"])}
+    steps_per_update = config["NUM_ENVS"] * config["NUM_STEPS"]
+
+    def script_seconds(updates: int) -> list[float]:
+        """Of the first call, which compiles, and the median of the later ones."""
+        settings = json.dumps(config | {"TOTAL_TIMESTEPS": updates * steps_per_update})
+        printed = subprocess.check_output([arguments.python, "-c", DRIVER, arguments.script, settings], text=True)
+        return [*map(float, printed.split()[-2:])]
+
+    (_, short), (first, seconds) = script_seconds(SHORT), script_seconds(LONG)
+    theirs = SEEDS * (LONG - SHORT) * steps_per_update / (seconds - short)
     print("| Trainer | Game | Steps/s | Ratio | Compile, s |\n|---|---|---|---|---|")
     print(f"| JaxMARL's IPPO | JaxMARL's simple spread | {theirs:,.0f} | | {first - seconds:.0f} |", flush=True)
     for name, game in GAMES.items():
