@@ -1,16 +1,23 @@
 from .agents.attention import Attention
-from .agents.base import Agent
+from .agents.base import Agent, Policy
 from .agents.mpnn import MPNN
 from .agents.network_policy import NetworkPolicy
 from .agents.networks import GRU, MLP, Network
 from .agents.scripted import scripted_agent
 from .algorithms.advantages import GAE, LOQA, Advantage, Alignment, CoinAlignment, Experience
 from .algorithms.base import Algorithm
+from .algorithms.learner import Learner
 from .algorithms.lola import LOLA
-from .algorithms.maddpg import MADDPG
-from .algorithms.nfsp import NFSP
-from .algorithms.on_policy.learner import OnPolicy
-from .algorithms.q_learning import QLearning
+from .algorithms.maddpg.algorithm import MADDPG
+from .algorithms.mixed import Mixed
+from .algorithms.on_policy.algorithm import OnPolicy
+from .algorithms.on_policy.loss_terms import LossTerm, Minibatch
+from .algorithms.opponents import Opponents
+from .algorithms.parts.hooks import RewardTransform
+from .algorithms.parts.optimiser import Optimizer
+from .algorithms.parts.rollout import Steps, collect, start_games
+from .algorithms.q_learning.learner import QLearning
+from .algorithms.q_learning.nfsp import NFSP
 from .core.errors import ConfigError
 from .core.metrics import rate
 from .core.options import leaf, static
@@ -55,17 +62,27 @@ __all__ = [
     "Env",
     "Evaluator",
     "Experience",
+    "Learner",
+    "LossTerm",
+    "Minibatch",
+    "Mixed",
     "Network",
     "NetworkPolicy",
     "Observation",
     "OnPolicy",
+    "Opponents",
+    "Optimizer",
+    "Policy",
     "QLearning",
+    "RewardTransform",
+    "Steps",
     "Strategy",
     "TimeStep",
     "Wrapper",
     "audit_agents",
     "auto_reset",
     "check_env",
+    "collect",
     "from_jaxmarl",
     "iterated_returns",
     "leaf",
@@ -76,6 +93,7 @@ __all__ = [
     "rate",
     "register",
     "scripted_agent",
+    "start_games",
     "static",
     "to_jaxmarl",
     "to_pettingzoo",

@@ -67,6 +67,10 @@ class Policy(Component):
         """The memory at the start of an episode, with a leading axis of `seats`; None if the policy has none."""
         return None
 
+    def next_episode(self, memory: Any, fresh: Any) -> Any:
+        """The memory after an episode's end in training. Override it to keep some of `memory` in place of `fresh`."""
+        return fresh
+
     def __call__(self, params: Any, memory: Any, obs: Observation, mask: Array | None) -> tuple["Distribution", Any]:
         """A distribution with one row for each row of `obs`, and the next memory."""
         raise NotImplementedError
@@ -151,11 +155,15 @@ class JointPolicy(Policy):
         return initial_memories(self.agents(params), key)
 
     def __call__(self, params: Any, memory: Any, obs: Observation, mask: Array | None) -> tuple["Distribution", Any]:
+        from jaxmarl_social.agents.distributions import of_one_kind
+
         results = [
             agent.policy(agent.params, own_memory, *seen_by((obs, mask), agent.seats))
             for agent, own_memory in zip(self.agents(params), memory, strict=True)
         ]
-        return merge_seats([dist for dist, _ in results], self.rows), tuple(memory for _, memory in results)
+        return merge_seats(of_one_kind([dist for dist, _ in results]), self.rows), tuple(
+            memory for _, memory in results
+        )
 
     def play(self, params: Any, memory: Any, obs: Observation, mask: Array | None, dice: Dice) -> Turn:
         results = [

@@ -110,6 +110,13 @@ def categorical(logits: Array, mask: Array | None, multi_part: bool, greedy: boo
     return Parts(dist) if multi_part else dist
 
 
+def of_one_kind(dists: list[Any]) -> list[Any]:
+    """Distributions that can be joined. Different policies may describe the same choices with different classes."""
+    if len(set(map(jax.tree.structure, dists))) > 1 and all(hasattr(dist, "probs") for dist in dists):
+        return [categorical(jnp.log(dist.probs), dist.probs > 0, multi_part=False) for dist in dists]
+    return dists
+
+
 def gaussian(mean: Array, std: Array) -> distrax.Distribution:
     """Independent parts, `[..., parts]`."""
     return Parts(Normal(mean, jnp.broadcast_to(std, mean.shape)))

@@ -4,6 +4,7 @@ import math
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+import jax
 import jax.numpy as jnp
 from jax import Array
 
@@ -79,8 +80,16 @@ class NetworkPolicy(Policy):
         mean = middle + half_range * outputs
         if self.greedy:
             return distributions.interval(mean, mean)
-        log_std = jnp.clip(params["log_std"], LOWEST_LOG_STD, HIGHEST_LOG_STD)
+        # The gradient passes the clip, so that a spread at its bound can return.
+        fixed = jax.lax.stop_gradient(params["log_std"])
+        log_std = jnp.clip(fixed, LOWEST_LOG_STD, HIGHEST_LOG_STD) + (params["log_std"] - fixed)
         return distributions.gaussian(mean, half_range * jnp.exp(log_std))
+
+    def bounded(self, params: Any) -> Any:
+        """After a gradient step: with the spread inside its bounds, so that it does not drift on beyond them."""
+        if "log_std" not in params:
+            return params
+        return params | {"log_std": jnp.clip(params["log_std"], LOWEST_LOG_STD, HIGHEST_LOG_STD)}
 
     def overshoot(self, dist: "Distribution") -> Array | float:
         """`[..., seats]`: the squared distance by which the mean lies outside the range, in half ranges."""

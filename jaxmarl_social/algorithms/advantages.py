@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
-from jaxmarl_social.core.arrays import select, short_sum
+from jaxmarl_social.core.arrays import mean_where, select, short_sum
 from jaxmarl_social.core.backend import scan
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError
@@ -31,6 +31,7 @@ class Experience(NamedTuple):
     action: Any = None  # [time, games, seats, *parts]
     active: Any = None
     action_values: Any = None  # [time, games, seats, choices], with a Q critic
+    action_mask: Any = None  # [time, games, seats, *parts, choices], if actions are discrete
 
     def returns(self, gae_lambda: ArrayLike | None = None) -> Array:
         """Lambda-returns. A termination ends them; a truncation and the rollout's last step bootstrap."""
@@ -85,14 +86,15 @@ class Advantage(Component):
         """Raise a `ConfigError` if the advantage is not defined for this game."""
 
     def annealed(self, factor: ArrayLike) -> Self:
-        """With the weight of its shaping term, if it has one, multiplied by `factor`."""
-        return self
+        """With the weight of its shaping term, `beta` if it has one, multiplied by `factor`."""
+        beta = getattr(self, "beta", None)
+        return self._with(beta=beta * factor) if isinstance(beta, int | float | Array) else self
 
     def initial_carry(self, num_envs: int, seats: int) -> Any:
         return jnp.zeros((num_envs, seats))
 
-    def __call__(self, experience: Experience, carry: Any) -> tuple[Array, Any]:
-        """The advantage of every seat, `[time, games, seats]`, and the carry for the next rollout."""
+    def __call__(self, experience: Experience, carry: Any) -> tuple[Any, ...]:
+        """The advantage of every seat, `[time, games, seats]`, the carry for the next rollout, and any metrics."""
         raise NotImplementedError
 
 
@@ -100,7 +102,7 @@ class GAE(Advantage):
     """The naive learner's advantage.
 
     Attributes:
-        standardise: to mean 0 and standard deviation 1, over all steps, games and seats of the rollout.
+        standardise: to mean 0 and standard deviation 1, over all the rollout's steps in which a seat acts.
         per_seat: standardise each seat on its own, for seats whose rewards differ in scale.
     """
 
@@ -108,11 +110,16 @@ class GAE(Advantage):
     per_seat: bool = static(False)
 
     def __call__(self, experience: Experience, carry: Any) -> tuple[Array, Any]:
-        return self._scaled(experience.gae()), carry
+        return self._scaled(experience.gae(), experience.active), carry
 
-    def _scaled(self, advantage: Array) -> Array:
-        axes = (0, 1) if self.per_seat else None
-        return (advantage - advantage.mean(axes)) / (advantage.std(axes) + 1e-8) if self.standardise else advantage
+    def _scaled(self, advantage: Array, active: Array | None = None) -> Array:
+        if not self.standardise:
+            return advantage
+        axes, counted = (0, 1) if self.per_seat else None, True if active is None else active
+        centred = advantage - mean_where(advantage, counted, axes)
+        spread = jnp.sqrt(mean_where(centred**2, counted, axes))
+        # With one action or none, there is no spread to divide by.
+        return jnp.where(spread > 0, centred / (spread + 1e-8), 0.0)
 
 
 class TeamGAE(GAE):
@@ -124,20 +131,43 @@ class TeamGAE(GAE):
 
     def __call__(self, experience: Experience, carry: Any) -> tuple[Array, Any]:
         own = experience.gae()
-        return self._scaled(jnp.broadcast_to(own.mean(-1, keepdims=True), own.shape)), carry
+        return self._scaled(jnp.broadcast_to(own.mean(-1, keepdims=True), own.shape), experience.active), carry
 
     def check(self, env: Env) -> None:
-        if len(env.teams) > 1:
-            raise ConfigError(f"team_gae is for one team with one reward, but this game has {len(env.teams)} teams.")
+        if len(env.teams) > 1 and not env.sums_rewards:
+            raise ConfigError(
+                f"team_gae needs one reward for all, but this game has {len(env.teams)} teams. "
+                "The wrapper summed_rewards gives it one."
+            )
 
 
 class Shaping(GAE):
-    """The naive advantage plus `beta` times a term that pays for what a seat's play teaches the others."""
+    """The naive advantage plus `beta` times a term that pays for what a seat's play teaches the others.
+
+    For each other seat, that is its advantage now, times a sum of the own advantages at the steps where it acted:
+    only there can it learn anything.
+    """
 
     beta: float = leaf(1.0)
 
-    def annealed(self, factor: ArrayLike) -> Self:
-        return self.replace(beta=self.beta * factor)
+    def initial_carry(self, num_envs: int, seats: int) -> Any:
+        """A sum for each of the other seats, unless a subclass has a formula of its own."""
+        each_other = seats > 2 and type(self).__call__ is Shaping.__call__
+        return jnp.zeros((num_envs, seats, seats - 1) if each_other else (num_envs, seats))
+
+    def __call__(self, experience: Experience, carry: Any) -> tuple[Array, Any]:
+        own = self._scaled(experience.gae(), experience.active)
+        taught, theirs, decay, weight = self._terms(experience, own)
+        acted = _of_others(jnp.ones(own.shape, bool) if experience.active is None else experience.active)
+        if carry.ndim == 3:
+            past, carry = experience.past_sum(taught[..., None] * acted, decay, carry)
+            return own + self.beta * weight * short_sum(past * _of_others(theirs)), carry
+        past, carry = experience.past_sum(taught * acted.mean(-1), decay, carry)
+        return own + self.beta * weight * past * (short_sum(theirs)[..., None] - theirs), carry
+
+    def _terms(self, experience: Experience, own: Array) -> tuple[Array, Array, ArrayLike, ArrayLike]:
+        """What is summed over the past, each seat's advantage as the others see it, the sum's decay and its weight."""
+        raise NotImplementedError
 
 
 class Alignment(Shaping):
@@ -153,14 +183,10 @@ class Alignment(Shaping):
     beta: float = leaf(0.6)
     form: Literal["discounted", "average"] = static("discounted")
 
-    def __call__(self, experience: Experience, carry: Any) -> tuple[Array, Any]:
-        own, gamma = self._scaled(experience.gae()), experience.gamma
+    def _terms(self, experience: Experience, own: Array) -> tuple[Array, Array, ArrayLike, ArrayLike]:
         if self.form == "discounted":
-            decay, weight = gamma, gamma**2
-        else:
-            decay, weight = 1.0, 1 / jnp.maximum(experience.t, 1)[..., None]
-        past, carry = experience.past_sum(own, decay, carry)
-        return own + self.beta * weight * past * _of_others(own), carry
+            return own, own, experience.gamma, experience.gamma**2
+        return own, own, 1.0, 1 / jnp.maximum(experience.t, 1)[..., None]
 
 
 class CoinAlignment(Shaping):
@@ -176,11 +202,9 @@ class CoinAlignment(Shaping):
     decay: float = leaf(0.9, at_least=0, at_most=1)
     opponent_lambda: float = leaf(1.0, at_least=0, at_most=1)
 
-    def __call__(self, experience: Experience, carry: Any) -> tuple[Array, Any]:
-        own, gamma = self._scaled(experience.gae()), experience.gamma
-        others = _of_others(self._scaled(experience.gae(self.opponent_lambda)))
-        past, carry = experience.past_sum(own * self._responsiveness(experience), self.decay * gamma, carry)
-        return own + self.beta * gamma * past * others, carry
+    def _terms(self, experience: Experience, own: Array) -> tuple[Array, Array, ArrayLike, ArrayLike]:
+        theirs = self._scaled(experience.gae(self.opponent_lambda), experience.active)
+        return own * self._responsiveness(experience), theirs, self.decay * experience.gamma, experience.gamma
 
     def _responsiveness(self, experience: Experience) -> Array | float:
         return 1.0
@@ -190,7 +214,7 @@ class LOQA(CoinAlignment):
     """Learning with Opponent Q-learning Awareness (Aghajohari et al. 2024), for two players and a Q critic.
 
     It is `CoinAlignment` with each past `A_k` multiplied by `(1 - p_k) / temperature`. `p_k` is the softmax of the
-    opponent's action values at the action that it took, whose value is replaced by its return from step k.
+    opponent's legal action values at the action that it took, whose value is replaced by its return from step k.
     """
 
     needs_action_values = True
@@ -204,9 +228,11 @@ class LOQA(CoinAlignment):
     def _responsiveness(self, experience: Experience) -> Array:
         taken = jax.nn.one_hot(experience.action, experience.action_values.shape[-1], dtype=bool)
         values = jnp.where(taken, experience.returns(self.opponent_lambda)[..., None], experience.action_values)
-        chance = (jax.nn.softmax(values / self.temperature) * taken).sum(-1)
+        chance = (jax.nn.softmax(values / self.temperature, where=experience.action_mask) * taken).sum(-1)
         return (1 - chance[..., ::-1]) / self.temperature
 
 
-def _of_others(advantage: Array) -> Array:
-    return short_sum(advantage)[..., None] - advantage
+def _of_others(x: Array) -> Array:
+    """`[..., seats]` to `[..., seats, seats - 1]`, in the order of `other_seats`."""
+    seats = x.shape[-1]
+    return jnp.stack([jnp.roll(x, shift, -1) for shift in range(1, max(seats, 2))], -1)

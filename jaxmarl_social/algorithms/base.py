@@ -1,4 +1,4 @@
-"""The contract that every learner keeps."""
+"""The contract between a training run and the runner."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -35,9 +35,7 @@ class Algorithm(Component):
     def validate(self) -> None:
         if not isinstance(self.env, Env):
             raise ConfigError(f"must be a game, such as make('ipd'); got {self.env!r}.", "env")
-        for name, network in self._networks().items():
-            with within(name):
-                self._set(**{name: network.fitted_to(self.env.observation_space)})
+        fit_networks(self, self.env)
 
     @property
     def store_sizes(self) -> tuple[str, ...]:
@@ -72,11 +70,10 @@ class Algorithm(Component):
         """A fresh `state` with another run's `weights`. Override it to refresh copies, such as target networks."""
         return state._replace(weights=weights)
 
-    def _networks(self) -> dict[str, Network]:
-        return {name: value for name in self.option_names() if isinstance(value := getattr(self, name), Network)}
 
-    def _refuse_messages(self) -> None:
-        """For a learner that runs each seat's network apart from the others'."""
-        for name, network in self._networks().items():
-            if network.joins_seats:
-                raise ConfigError(f"{type(self).__name__} cannot train a network that passes messages. Use ppo.", name)
+def fit_networks(component: Component, env: Env) -> None:
+    """Resolve the component's own networks for the observations of `env`."""
+    for name in component.option_names():
+        if isinstance(network := getattr(component, name), Network):
+            with within(name):
+                component._resolve(**{name: network.fitted_to(env.observation_space)})

@@ -34,7 +34,9 @@ def declarations(module: str, name: str) -> dict[str, ast.AnnAssign]:
         if isinstance(node, ast.ImportFrom) and name in (alias.name for alias in node.names):
             return declarations(str(node.module), name)
         if isinstance(node, ast.ClassDef) and node.name == name:
-            found = {key: own for base in node.bases for key, own in declarations(module, ast.unparse(base)).items()}
+            found = {
+                key: own for base in node.bases[::-1] for key, own in declarations(module, ast.unparse(base)).items()
+            }
             found |= {ast.unparse(own.target): own for own in node.body if isinstance(own, ast.AnnAssign)}
             return {key: own for key, own in found.items() if _declares_option(own)}
     return {}

@@ -57,6 +57,12 @@ def short_sum(x: Array, axis: int = -1) -> Array:
     return added_up(jnp.unstack(x, axis=axis))
 
 
+def mean_where(x: ArrayLike, where: ArrayLike, axes: tuple[int, ...] | None = None) -> Array:
+    """The mean of the entries that count, or 0 if none does."""
+    x, where = jnp.broadcast_arrays(x, where)
+    return jnp.where(where, x, 0.0).sum(axes) / jnp.maximum(where.sum(axes), 1)
+
+
 def entries(x: Array) -> tuple[Array, ...]:
     """`x[..., 0]`, `x[..., 1]` and so on, whose gradients are stacked in front, as a network wants them."""
     return jnp.unstack(jnp.moveaxis(x, -1, 0))

@@ -59,10 +59,23 @@ EVALUATORS = Registry(
 ALGORITHMS = Registry(
     "learner",
     {
-        "on_policy": "algorithms.on_policy.learner:OnPolicy",
+        "on_policy": "algorithms.on_policy.algorithm:OnPolicy",
         "lola": "algorithms.lola:LOLA",
-        "nfsp": "algorithms.nfsp:NFSP",
-        "q_learning": "algorithms.q_learning:QLearning",
-        "maddpg": "algorithms.maddpg:MADDPG",
+        "nfsp": "algorithms.q_learning.nfsp:NFSP",
+        "q_learning": "algorithms.q_learning.learner:QLearning",
+        "maddpg": "algorithms.maddpg.algorithm:MADDPG",
+        "mixed": "algorithms.mixed:Mixed",
+    },
+    later=["mixed"],
+)
+
+LEARNERS = Registry(
+    "learner that can share a game",
+    {
+        "on_policy": "algorithms.on_policy.learner:ActorCritic",
+        "lola": "algorithms.lola:LOLALearner",
+        "nfsp": "algorithms.q_learning.nfsp:NFSPLearner",
+        "q_learning": "algorithms.q_learning.learner:QLearner",
+        "opponents": "algorithms.opponents:Opponents",
     },
 )

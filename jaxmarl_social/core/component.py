@@ -2,11 +2,13 @@
 
 import dataclasses
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Self
 
 import jax
 
 from jaxmarl_social.core.option_set import OptionSet
+from jaxmarl_social.core.options import leaf
+from jaxmarl_social.core.settings import dotted, overridden
 
 
 class Component(OptionSet):
@@ -29,8 +31,20 @@ def _register_pytree(cls: type[Component]) -> None:
         return children, tuple(getattr(component, name) for name in statics)
 
     def unflatten(static_values: tuple[Any, ...], children: Iterable[Any]) -> Component:
-        component = object.__new__(cls)
-        component._set(**dict(zip(statics + leaves, (*static_values, *children), strict=True)))
-        return component
+        return cls._unchecked(**dict(zip(statics + leaves, (*static_values, *children), strict=True)))
 
     jax.tree_util.register_pytree_with_keys(cls, flatten, unflatten)
+
+
+class OpenComponent(Component):
+    """Also takes options that it does not declare, and keeps them in `others` by their dotted names."""
+
+    others: dict[str, Any] = leaf({})
+
+    @classmethod
+    def create(cls, **options: Any) -> Self:
+        declared = {name: options.pop(name) for name in cls.option_names() if name in options}
+        return cls(**declared | {"others": declared.get("others", {}) | dotted(options)})
+
+    def to_config(self, without: Iterable[str] = ()) -> dict[str, Any]:
+        return overridden(super().to_config([*without, "others"]), self.others)

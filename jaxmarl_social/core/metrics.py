@@ -1,6 +1,6 @@
 """Metrics travel as sums and counts, so that they pool over steps, games and updates and are never 0/0."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import jax
@@ -8,6 +8,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
+
+from jaxmarl_social.core.errors import ConfigError
 
 
 class Rate(NamedTuple):
@@ -31,6 +33,20 @@ def rate(total: ArrayLike, cases: ArrayLike = 1.0) -> Rate:
 def as_rates(metrics: Mapping[str, Rate | ArrayLike]) -> Metrics:
     """Plain numbers become means."""
     return {name: value if isinstance(value, Rate) else rate(value) for name, value in metrics.items()}
+
+
+def joined(*parts: Mapping[str, Rate | ArrayLike]) -> Metrics:
+    """The metrics of several sources, none of which may hide another's."""
+    names = [name for part in parts for name in part]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise ConfigError(f"two metrics are named '{twice[0]}'. Rename the one of your hook or learner.")
+    return as_rates({name: value for part in parts for name, value in part.items()})
+
+
+def numbered(parts: Sequence[Metrics]) -> Metrics:
+    """If there are several parts, each name ends in the number of its part."""
+    suffix = "_{}" * (len(parts) > 1)
+    return {name + suffix.format(index): value for index, part in enumerate(parts) for name, value in part.items()}
 
 
 def pooled(metrics: Metrics, axes: int = 1) -> Metrics:

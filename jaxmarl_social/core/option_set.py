@@ -5,27 +5,35 @@ import dataclasses
 import functools
 import typing
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, ClassVar, Self, dataclass_transform
+from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
 
 from jaxmarl_social.core.errors import ConfigError, unknown, within
 from jaxmarl_social.core.options import checked, default_of
 from jaxmarl_social.core.registry import Registry
+
+T = TypeVar("T")
 
 
 @dataclass_transform(frozen_default=True, kw_only_default=True)
 class OptionSet:
     """Declare options as annotated fields with `static` or `leaf`; they are checked at construction.
 
-    A family with several kinds (advantages, say) names them in `registry`.
+    A family with several kinds (advantages, say) names them in `registry`. What the user said is never lost: an
+    option that depends on others, such as a critic's network, reads as resolved, and `replace` resolves it anew.
     """
 
     registry: ClassVar[Registry | None] = None
     __dataclass_fields__: ClassVar[dict[str, Any]]
+    _said: ClassVar[Mapping[str, Any]] = {}  # an instance's resolved options, as they were given
 
     def __init_subclass__(cls) -> None:
         dataclasses.dataclass(frozen=True, kw_only=True)(cls)
 
     def __post_init__(self) -> None:
+        self._check_options()
+        self.validate()
+
+    def _check_options(self) -> None:
         for field in self._options():
             value, default = getattr(self, field.name), default_of(field)
             with within(field.name):
@@ -33,14 +41,13 @@ class OptionSet:
                     value = default.replace(**{str(name): item for name, item in value.items()})
                 value = checked(value, _annotations(type(self))[field.name], field.metadata.get("bounds", {}))
             self._set(**{field.name: value})
-        self.validate()
 
     def validate(self) -> None:
-        """Override to check options against each other, raising `ConfigError`, and to `_set` derived fields."""
+        """Override to check options against each other, raising `ConfigError`."""
 
     def replace(self, **changes: Any) -> Self:
         """A checked copy with some options changed."""
-        return self.create(**{**{field.name: getattr(self, field.name) for field in self._options()}, **changes})
+        return self.create(**{**self._given(), **changes})
 
     @classmethod
     def create(cls, **options: Any) -> Self:
@@ -69,7 +76,25 @@ class OptionSet:
     def to_config(self, without: Iterable[str] = ()) -> dict[str, Any]:
         """Every option as plain data, which `from_config` turns back into an equal set."""
         named = {"name": self.registry.name_of(type(self))} if self.registry else {}
-        return named | {f.name: _plain(getattr(self, f.name)) for f in self._options() if f.name not in without}
+        return named | {name: _plain(self._written(name)) for name in self.option_names() if name not in without}
+
+    def nested(self, kind: type[T]) -> dict[str, T]:
+        """The options of this type at any depth, by their dotted keys."""
+        found: dict[str, T] = {}
+        for name in self.option_names():
+            value = getattr(self, name)
+            entries = {f"{name}.{i}": x for i, x in enumerate(value)} if isinstance(value, tuple) else {name: value}
+            for key, entry in entries.items():
+                if isinstance(entry, kind):
+                    found[key] = entry
+                elif isinstance(entry, OptionSet):
+                    found |= {f"{key}.{inner}": own for inner, own in entry.nested(kind).items()}
+        return found
+
+    @classmethod
+    def register_as(cls, name: str) -> None:
+        assert cls.registry
+        cls.registry.register(name, cls)
 
     @classmethod
     def option_names(cls) -> list[str]:
@@ -79,13 +104,31 @@ class OptionSet:
     def _options(cls) -> list[dataclasses.Field]:
         return [field for field in dataclasses.fields(cls) if field.init]
 
+    @classmethod
+    def _unchecked(cls, **fields: Any) -> Self:
+        made = object.__new__(cls)
+        made._set(**fields)
+        return made
+
+    def _given(self) -> dict[str, Any]:
+        return {name: self._said.get(name, getattr(self, name)) for name in self.option_names()}
+
+    def _written(self, name: str) -> Any:
+        """What a config holds for an option. Defaults are written out, so that a later release reads the same."""
+        return getattr(self, name)
+
+    def _resolve(self, **values: Any) -> None:
+        """Let options read as `values`, which were worked out from the others, and keep what was given."""
+        self._set(_said={**{name: getattr(self, name) for name in values}, **self._said}, **values)
+
     def _with(self, **values: Any) -> Self:
         """An unchecked copy, which may also differ in its derived fields."""
         changed = copy.copy(self)
-        changed._set(**values)
+        changed._set(**values, _said={name: said for name, said in self._said.items() if name not in values})
         return changed
 
     def _set(self, **values: Any) -> None:
+        """For derived fields, and for an option in another form that means the same."""
         for name, value in values.items():
             object.__setattr__(self, name, value)
 

@@ -7,14 +7,18 @@ import operator
 import sys
 import types
 import typing
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
 from typing import Any, Literal
 
 import numpy as np
 
-from jaxmarl_social.core.errors import ConfigError, unknown
+from jaxmarl_social.core.errors import ConfigError, unknown, within
 
 _BOUNDS = {"at_least": operator.ge, "at_most": operator.le, "above": operator.gt, "below": operator.lt}
+Readers = Mapping[type, Callable[[Any], Any]]
+_READERS: ContextVar[Readers] = ContextVar("readers")
 
 
 def static(default: Any = dataclasses.MISSING, **bounds: float) -> Any:
@@ -36,6 +40,19 @@ def default_of(field: dataclasses.Field) -> Any:
     return field.default if field.default_factory is dataclasses.MISSING else field.default_factory()
 
 
+@contextmanager
+def reading(readers: Readers) -> Iterator[None]:
+    """Every option that is declared with one of these types, at any depth, first passes through its reader.
+
+    This is how a config comes to name what only the host can find, such as a run folder for an opponent.
+    """
+    token = _READERS.set({**_READERS.get({}), **readers})
+    try:
+        yield
+    finally:
+        _READERS.reset(token)
+
+
 def checked(value: Any, annotation: Any, bounds: Mapping[str, float]) -> Any:
     """`value` as the annotated type, or a `ConfigError`. Traced values have no content to check yet."""
     if value is dataclasses.MISSING:
@@ -50,15 +67,22 @@ def checked(value: Any, annotation: Any, bounds: Mapping[str, float]) -> Any:
     if origin is tuple:
         if not isinstance(value, list | tuple | np.ndarray):
             raise ConfigError(f"must be a list, got {value!r}.")
-        return tuple(checked(item, arguments[0], bounds) for item in value)
+        return tuple(_entry(position, item, arguments[0], bounds) for position, item in enumerate(value))
     if annotation in (int, float):
         return _in_bounds(_number(value, annotation), bounds)
     if hasattr(annotation, "from_config"):
+        for kind, read in _READERS.get({}).items():
+            value = read(value) if issubclass(annotation, kind) else value
         return annotation.from_config(value)
     if not isinstance(value, origin or annotation):
         wanted = {bool: "true or false", str: "text", dict: "a mapping"}.get(origin or annotation, annotation.__name__)
         raise ConfigError(f"must be {wanted}, got {value!r}.")
     return value
+
+
+def _entry(position: int, value: Any, annotation: Any, bounds: Mapping[str, float]) -> Any:
+    with within(str(position)) if isinstance(value, Mapping) and hasattr(annotation, "from_config") else nullcontext():
+        return checked(value, annotation, bounds)
 
 
 def _is_traced(value: Any) -> bool:
@@ -70,7 +94,7 @@ def _first_that_fits(value: Any, annotations: tuple[Any, ...], bounds: Mapping[s
         return None
     if isinstance(value, bool) and types.NoneType in annotations and hasattr(annotations[0], "from_config"):
         # An optional group of options is switched on, with its defaults, or off.
-        return annotations[0].from_config({}) if value else None
+        return checked({}, annotations[0], bounds) if value else None
     errors = []
     for annotation in annotations:
         try:

@@ -8,10 +8,15 @@ from jaxmarl_social.core.errors import ConfigError, unknown
 
 
 class Registry:
-    """Maps names to classes. A built-in is given as `"module:Class"` inside this package and imported on first use."""
+    """Maps names to classes. A built-in is given as `"module:Class"` inside this package and imported on first use.
 
-    def __init__(self, kind: str, built_in: dict[str, str], adapters: Collection[str] = ()) -> None:
-        self.kind, self.adapters = kind, adapters
+    The built-ins in `later` came after the first release, so a user's class of that name takes their place.
+    """
+
+    def __init__(
+        self, kind: str, built_in: dict[str, str], adapters: Collection[str] = (), later: Collection[str] = ()
+    ) -> None:
+        self.kind, self.adapters, self._later = kind, adapters, set(later)
         self._paths = {name: f"jaxmarl_social.{path}" for name, path in built_in.items()}
         self._classes: dict[str, type] = {}
 
@@ -24,6 +29,10 @@ class Registry:
 
     def register(self, name: str, cls: type) -> None:
         """Make `cls` available in configs as `name`."""
+        if name in self._later:
+            self._paths.pop(name, None)
+            self._classes.pop(name, None)
+            self._later.remove(name)
         if name in self.names() and self[name] is not cls:
             raise ConfigError(f"there is already a {self.kind} named '{name}'.")
         self._classes[name] = cls
@@ -48,15 +57,14 @@ class Registry:
 
 
 def register(name: str) -> Callable[[Any], Any]:
-    """A class decorator: configs and run folders may then call this game, wrapper, network, advantage, learner or
-    evaluator `name`."""
+    """A class decorator: configs and run folders may then call this game, learner, hook or other component `name`."""
     if not isinstance(name, str):
         raise ConfigError('register needs a name, as in @register("my_game").')
 
     def decorate(cls: Any) -> Any:
         if not isinstance(getattr(cls, "registry", None), Registry):
-            raise ConfigError(f"{cls!r} is not a game, wrapper, network, advantage, learner or evaluator.")
-        cls.registry.register(name, cls)
+            raise ConfigError(f"{cls!r} is not a game, wrapper, network, policy, hook, learner or evaluator.")
+        cls.register_as(name)
         return cls
 
     return decorate

@@ -1,32 +1,60 @@
 """Settings as nested plain data, addressed by dotted keys."""
 
 import copy
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.errors import ConfigError, within
 
 
 def overridden(settings: Mapping[str, Any], values: Mapping[str, Any]) -> dict[str, Any]:
     """A copy of `settings` with each dotted key of `values` set. Whoever reads the result checks the keys.
 
     A name stands for `{name: ...}`, so `algo.network=gru algo.network.memory=32` works, in either order.
-    `env=NAME` changes the game and keeps its options.
+    `env=NAME` changes the game and keeps its options. An entry of a list is addressed by its name or its position.
     """
     result = copy.deepcopy(dict(settings))
     for key, value in sorted(values.items(), key=lambda item: item[0].count(".")):
         *parents, last = ("env.name" if key == "env" and isinstance(value, str) else key).split(".")
-        node = result
+        node: Any = result
         for depth, parent in enumerate(parents):
-            child = node.get(parent)
+            place = _place(node, parent, key)
+            child = node[place] if isinstance(node, list) else node.get(place)
             if isinstance(child, list) and parent == "wrappers":
                 child = dict.fromkeys(child, True)
-            if not isinstance(child, dict | str | bool | None):
+            is_named_list = isinstance(child, list) and all(isinstance(entry, dict | str) for entry in child)
+            if not (is_named_list or isinstance(child, dict | str | bool | None)):
                 raise ConfigError(f"{'.'.join(parents[: depth + 1])} is {child!r}, and has no options.", key)
-            node[parent] = child if isinstance(child, dict) else {"name": child} if isinstance(child, str) else {}
-            node = node[parent]
-        node[last] = value
+            node[place] = {"name": child} if isinstance(child, str) else child if isinstance(child, dict | list) else {}
+            node = node[place]
+        node[_place(node, last, key)] = copy.deepcopy(value)
     return result
+
+
+def merged(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """A copy of `settings` with nested `changes`. A group is changed key by key, unless it names another kind."""
+    result = dict(settings)
+    for key, value in changes.items():
+        old = {"name": result[key]} if isinstance(result.get(key), str) else result.get(key)
+        is_group = isinstance(value, Mapping) and isinstance(old, Mapping) and "name" not in value
+        result[key] = merged(old, value) if is_group else value  # type: ignore[arg-type]
+    return result
+
+
+def position(entry: str, names: Sequence[Any]) -> int:
+    """Which entry of a list is meant, by its name or its position."""
+    found = [index for index, name in enumerate(names) if entry in (name, str(index))]
+    if len(found) != 1:
+        listed = ", ".join(f"{index} ({name})" for index, name in enumerate(names)) or "none"
+        raise ConfigError(f"{len(found) or 'no'} entries are called '{entry}'. The list's positions: {listed}.")
+    return found[0]
+
+
+def _place(node: dict | list, name: str, key: str) -> Any:
+    if isinstance(node, dict):
+        return name
+    with within(key):
+        return position(name, [entry.get("name") if isinstance(entry, dict) else entry for entry in node])
 
 
 def dotted(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -42,5 +70,7 @@ def differences(was: Any, now: Any, key: str = "") -> Iterator[tuple[str, Any, A
     if isinstance(was, Mapping) and isinstance(now, Mapping):
         for name in {**was, **now}:
             yield from differences(was.get(name), now.get(name), f"{key}.{name}".lstrip("."))
+    elif isinstance(was, list) and isinstance(now, list) and len(was) == len(now) and dict in map(type, was):
+        yield from differences(dict(enumerate(was)), dict(enumerate(now)), key)
     elif was != now:
         yield key, was, now

@@ -78,6 +78,16 @@ class Env(Component):
         return tuple((seat,) for seat in range(self.num_agents))
 
     @property
+    def fixed_length(self) -> bool:
+        """Whether every episode is sure to last `horizon` steps, which makes playing past snapshots cheaper."""
+        return False
+
+    @property
+    def sums_rewards(self) -> bool:
+        """Whether every seat learns from the sum of all seats' rewards."""
+        return False
+
+    @property
     def longest_episode(self) -> int:
         """In steps. An accelerator plays so many, and so need not ask the host after each whether to go on."""
         return self.horizon

@@ -56,6 +56,10 @@ class CoinGame(Env):
     centred: bool = static(False)
 
     @property
+    def fixed_length(self) -> bool:
+        return type(self).step is CoinGame.step
+
+    @property
     def action_space(self) -> Discrete:
         return Discrete(choices=len(MOVES[self.coins]))
 

@@ -44,6 +44,10 @@ class MatrixGame(Env):
         self._set(payoffs=table, table_shape=table.shape[:2], symmetric=symmetric)
 
     @property
+    def fixed_length(self) -> bool:
+        return type(self).step is MatrixGame.step
+
+    @property
     def action_space(self) -> Discrete:
         return Discrete(choices=max(self.table_shape))
 

@@ -5,7 +5,6 @@ import functools
 import io
 import json
 import math
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import jax
@@ -53,22 +52,21 @@ class FromJaxMARL(Env):
     horizon: int | None = static(None, at_least=1, below=2**31)  # type: ignore[assignment]
     num_agents: int = derived()
     inner: Any = derived()
-    horizon_is_own: bool = derived()
 
     def validate(self) -> None:
         options = Options(self.options)
         inner = _make(self.id, options) if isinstance(self.id, str) else self.id
         if not hasattr(inner, "step_env"):
             raise ConfigError(f"must name a JaxMARL environment, got {self.id!r}.", "id")
-        self._set(inner=inner, options=options, num_agents=len(inner.agents), horizon_is_own=self.horizon is None)
+        self._set(inner=inner, options=options, num_agents=len(inner.agents))
         # Some count their steps before they add one, and so end a step after their limit.
-        self._set(horizon=self.horizon or (self._limit + 1 if self._limit else _WITHOUT_LIMIT))
+        self._resolve(horizon=self.horizon or (self._limit + 1 if self._limit else _WITHOUT_LIMIT))
         shapes = {x.shape for x in map(jax.eval_shape(inner.reset, jax.random.key(0))[0].get, inner.agents)}
         self._set(symmetric=len(shapes) == len(set(self._sizes)) == 1 and not self._classes)
 
-    def to_config(self, without: Iterable[str] = ()) -> dict[str, Any]:
+    def _written(self, name: str) -> Any:
         """A horizon that came from the environment is left open, so that it follows a change of `options`."""
-        return super().to_config(without) | ({"horizon": None} if self.horizon_is_own else {})
+        return self._given()[name]
 
     @property
     def action_space(self) -> Space:

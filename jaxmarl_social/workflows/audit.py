@@ -8,7 +8,7 @@ import numpy as np
 
 from jaxmarl_social.agents.base import Agent, JointPolicy
 from jaxmarl_social.agents.scripted import scripted_agent
-from jaxmarl_social.algorithms.on_policy.learner import OnPolicy
+from jaxmarl_social.algorithms.on_policy.algorithm import OnPolicy
 from jaxmarl_social.core.arrays import stack
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.fusion import compiler_options

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import jaxmarl_social as js
-from jaxmarl_social.algorithms.relaxed_actions import Proposer, RelaxedActions
+from jaxmarl_social.algorithms.maddpg.relaxed_actions import Proposer, RelaxedActions
 from tests.algorithms.experiments import outcome
 from tests.algorithms.toy_games import Bids
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import jaxmarl_social as js
-from jaxmarl_social.algorithms.rollout import collect
+from jaxmarl_social.algorithms.parts.rollout import collect
 from jaxmarl_social.core.arrays import take
 from jaxmarl_social.core.metrics import as_numbers, pooled
 from jaxmarl_social.evaluation.exploitability import exact_values

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import jaxmarl_social as js
-from jaxmarl_social.algorithms.on_policy.pool import Pool
 from jaxmarl_social.algorithms.on_policy.update import surrogate
 from jaxmarl_social.algorithms.on_policy.valuation import appraise
+from jaxmarl_social.algorithms.parts.snapshots import Pool
 from jaxmarl_social.core.arrays import take
 from jaxmarl_social.core.metrics import as_numbers
 from tests.algorithms.toy_games import Recall, Salaries

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 import jaxmarl_social as js
-from jaxmarl_social.algorithms.optimiser import init_optimiser
-from jaxmarl_social.algorithms.q_core.exploration import Epsilon, ladder
-from jaxmarl_social.algorithms.q_core.learner import QLearner, Trained
-from jaxmarl_social.algorithms.q_core.mixers import QMIX
-from jaxmarl_social.algorithms.q_core.values import ActionValues
-from jaxmarl_social.algorithms.q_core.windows import Turns, join_turns, n_step_windows
+from jaxmarl_social.algorithms.parts.optimiser import init_optimiser
+from jaxmarl_social.algorithms.q_learning.base import QLearner, Trained
+from jaxmarl_social.algorithms.q_learning.exploration import Epsilon, ladder
+from jaxmarl_social.algorithms.q_learning.mixers import QMIX
+from jaxmarl_social.algorithms.q_learning.values import ActionValues
+from jaxmarl_social.algorithms.q_learning.windows import Turns, join_turns, n_step_windows
 from jaxmarl_social.core.arrays import repeat
 
 KEY = jax.random.key(0)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from jaxmarl_social.algorithms.replay import Fifo, Prioritised, Reservoir, as_items, check_capacity
+from jaxmarl_social.algorithms.parts.replay import Fifo, Prioritised, Reservoir, as_items, check_capacity
 from jaxmarl_social.core.errors import ConfigError
 
 KEY = jax.random.key(0)

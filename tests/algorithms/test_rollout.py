@@ -4,7 +4,7 @@ import pytest
 
 import jaxmarl_social as js
 from jaxmarl_social.agents.network_policy import NetworkPolicy
-from jaxmarl_social.algorithms.rollout import Population, collect, start_games
+from jaxmarl_social.algorithms.parts.rollout import Population, collect, start_games
 from jaxmarl_social.core.arrays import stack, take
 from tests.saved_runs import MOSTLY_KIND, memory_one
 

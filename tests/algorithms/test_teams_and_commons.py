@@ -4,10 +4,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from jaxmarl_social.algorithms.on_policy.reward_scaling import RewardScaler
 
 import jaxmarl_social as js
 from jaxmarl_social.algorithms.on_policy.critic import Critic
-from jaxmarl_social.algorithms.on_policy.reward_scaling import RewardScaler
 from jaxmarl_social.core.metrics import as_numbers
 from jaxmarl_social.evaluation.evaluators import measure_all
 from tests.algorithms.experiments import experiment

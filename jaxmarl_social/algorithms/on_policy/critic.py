@@ -8,7 +8,7 @@ from jax import Array
 
 from jaxmarl_social.agents.encoders import batch_shape, flattened, of_others, squashed
 from jaxmarl_social.agents.networks import MLP, Network, Pass
-from jaxmarl_social.algorithms.optimiser import regression_loss
+from jaxmarl_social.algorithms.parts.optimiser import regression_loss
 from jaxmarl_social.core.arrays import added_up, entries, picked, repeat, take
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError, within
@@ -62,12 +62,14 @@ class Critic(Component):
         for name in ("sees_actions", "clip"):
             if getattr(self, name) and self.kind == "q":
                 raise ConfigError("needs a critic of kind 'v'.", name)
-        network = self.network or (MLP(hidden=(64,)) if self.shared else policy_network)
+        network = self._given()["network"] or (MLP(hidden=(64,)) if self.shared else policy_network)
         if self.shared and (type(network) is not MLP or network.conv or self.target_rate is not None):
             raise ConfigError("needs an mlp without conv as the critic's network, and no target_rate.", "shared")
         with within("network"):
             network = network if self.shared else network.fitted_to(env.observation_space)
-        return self._with(network=network, body=policy_network if self.shared else None)
+        critic = self._with(body=policy_network if self.shared else None)
+        critic._resolve(network=network)
+        return critic
 
     @property
     def reader(self) -> Network:

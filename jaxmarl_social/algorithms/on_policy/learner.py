@@ -1,38 +1,33 @@
 """Policy gradient, PPO, MAPPO, Advantage Alignment and LOQA are all settings of this learner."""
 
+import warnings
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import jax.numpy as jnp
-import numpy as np
 import optax
 from jax import Array
 
 from jaxmarl_social.agents.base import Agent
-from jaxmarl_social.algorithms.advantages import Experience
-from jaxmarl_social.algorithms.on_policy.lineup import Block
-from jaxmarl_social.algorithms.on_policy.reward_scaling import RewardScaler
-from jaxmarl_social.algorithms.on_policy.settings import OnPolicySettings
-from jaxmarl_social.algorithms.on_policy.update import Choices, Coefficients, Samples, Update, Weights
-from jaxmarl_social.algorithms.on_policy.valuation import Appraisal, Seating, appraise
-from jaxmarl_social.algorithms.optimiser import cosine_decay, init_optimiser
-from jaxmarl_social.algorithms.rollout import (
-    Games,
-    Population,
-    Steps,
-    collect,
-    play_metrics,
-    start_games,
-)
+from jaxmarl_social.algorithms.advantages import GAE, Advantage, Experience, Shaping, TeamGAE
+from jaxmarl_social.algorithms.learner import Learner
+from jaxmarl_social.algorithms.on_policy.loss_terms import Minibatch
+from jaxmarl_social.algorithms.on_policy.options import OnPolicyOptions, Rival
+from jaxmarl_social.algorithms.on_policy.update import Samples, Weights, fit
+from jaxmarl_social.algorithms.on_policy.valuation import Valued, values_of
+from jaxmarl_social.algorithms.parts.hooks import Normalise, RewardTransform, results_of
+from jaxmarl_social.algorithms.parts.lineup import Block, Seats, current, divided
+from jaxmarl_social.algorithms.parts.rollout import Steps
 from jaxmarl_social.core import random
-from jaxmarl_social.core.arrays import merge_seats, repeat, select, take_seats
-from jaxmarl_social.core.errors import ConfigError
-from jaxmarl_social.core.metrics import Metrics
+from jaxmarl_social.core.arrays import merge_seats, repeat, take_seats
+from jaxmarl_social.core.errors import ConfigError, within
+from jaxmarl_social.core.metrics import Metrics, joined, numbered
 from jaxmarl_social.envs.contract import random_play
-from jaxmarl_social.envs.observation import Observation, seen_by
+from jaxmarl_social.envs.observation import Observation, other_seats, seen_by
+from jaxmarl_social.envs.spaces import Discrete
 
 
-class Learner(NamedTuple):
+class SetState(NamedTuple):
     """What one set of weights needs beside itself."""
 
     optimisers: Weights
@@ -40,74 +35,127 @@ class Learner(NamedTuple):
     advantage_carry: Any
 
 
-class OnPolicyState(NamedTuple):
-    weights: tuple[Weights, ...]  # one for each entry of `lineup.learners`
-    learners: tuple[Learner, ...]
-    snapshots: Any
-    games: Games
+class ActorCriticState(NamedTuple):
+    weights: tuple[Weights, ...]  # one for each of `valued_sets`
+    sets: tuple[SetState, ...]
     critic_memory: Any  # [games, seats, ...]
-    scaler: RewardScaler | None
-    updates: Array
-    key: Array
 
 
-class _Rollout(NamedTuple):
-    seatings: list[Seating]
-    steps: Steps
-    experience: Experience
+class ActorCritic(OnPolicyOptions, Learner):
+    """Value every seat's steps, turn the values into advantages, and fit each set of weights.
 
+    Shaping needs the others' values, so it also trains a critic for the seats that others hold. Snapshots of it bring
+    their own.
+    """
 
-class OnPolicy(OnPolicySettings):
-    """Play a rollout, value every seat's steps, turn the values into advantages, and fit each set of weights."""
+    shapeable = True
 
-    def init(self, key: Array) -> OnPolicyState:
-        key, value_key, games_key, *weight_keys = random.split(key, 3 + len(self.lineup.learners))
-        values = self._values_of_random_play(value_key)
-        weights = tuple(self._init_weights(learner, own_key, values) for learner, own_key in enumerate(weight_keys))
-        carries = [self.of(i).advantage.initial_carry(self.num_envs, self.env.num_agents) for i in range(len(weights))]
-        players = [self._agent(block, weights[block.learner]) for block in self.lineup.blocks]
-        state = OnPolicyState(
-            weights=weights,
-            learners=tuple(
-                Learner(Weights(*map(init_optimiser, w)), None, c) for w, c in zip(weights, carries, strict=True)
-            ),
-            snapshots=None,
-            games=start_games(self.env, players, games_key, self.num_envs),
-            critic_memory=self.critic.initial_memory(self.num_envs, self.env.num_agents),
-            scaler=RewardScaler.start(self.num_envs, self.env.num_agents) if self.normalise_rewards else None,
-            updates=jnp.int32(0),
-            key=key,
+    def validate(self) -> None:
+        with within("critic"):
+            self._resolve(critic=self.critic.beside(self.network, self.env))
+        if self.rival and len(self.sets) < 2:
+            raise ConfigError("needs a second set of weights to apply to: see `weights` and `opponent`.", "rival")
+        for key, advantage in self.nested(Advantage).items():
+            with within(key):
+                self._check_advantage(advantage)
+        recurrent = self.network.has_memory or self.critic.network.has_memory  # type: ignore[union-attr]
+        what, size = ("num_envs", 1) if recurrent else ("num_envs x rollout_steps", self.rollout_steps)
+        if (size := size * self.num_envs) % self.minibatches:
+            raise ConfigError(f"{self.minibatches} does not divide {what}, {size}.", "minibatches")
+
+    @property
+    def sets(self) -> tuple[Seats, ...]:
+        return divided(self.env, self.seats, "team" if self.rival and self.weights == "auto" else self.weights)
+
+    @property
+    def valued_sets(self) -> tuple[Seats, ...]:
+        """`sets`, and then the seats that others hold, whose weights are only a critic."""
+        others = sorted(seat for block in self.lineup if block.owner not in self.sets for seat in block.seats)
+        return (*self.sets, tuple(others)) if others else self.sets
+
+    @property
+    def transforms(self) -> tuple[RewardTransform, ...]:
+        return (*self.reward_transforms, *[Normalise(gamma=self.gamma)] * self.normalise_rewards)
+
+    def init(self, key: Array) -> ActorCriticState:
+        value_key, *keys = random.split(key, 1 + len(self.valued_sets))
+        values, seats = self._values_of_random_play(value_key), self.env.num_agents
+        weights = tuple(self._init_weights(*own, values) for own in zip(self.valued_sets, keys, strict=True))
+        optimisers = [Weights(*(part and self.optimizer.init(part) for part in own)) for own in weights]
+        carries = [self.of(i).advantage.initial_carry(self.num_envs, seats) for i in range(len(self.sets))]
+        sets = tuple(SetState(own, None, carry) for own, carry in zip(optimisers, [*carries, None], strict=False))
+        return self.warm_start(
+            ActorCriticState(weights, sets, self.critic.initial_memory(self.num_envs, seats)), weights
         )
-        return self.warm_start(state, weights)
 
-    def warm_start(self, state: OnPolicyState, weights: tuple[Weights, ...]) -> OnPolicyState:
-        learners = tuple(
-            learner._replace(target_critic=None if self.critic.target_rate is None else own.critic)
-            for learner, own in zip(state.learners, weights, strict=True)
+    def warm_start(self, state: ActorCriticState, weights: tuple[Weights, ...]) -> ActorCriticState:
+        targets = (None if self.critic.target_rate is None else own.critic for own in weights)
+        sets = tuple(own._replace(target_critic=target) for own, target in zip(state.sets, targets, strict=True))
+        return state._replace(weights=weights, sets=sets)
+
+    def agents(self, state: ActorCriticState) -> tuple[Agent, ...]:
+        sets = zip(self.sets, state.weights, strict=False)
+        return tuple(Agent(policy=self.policy, seats=seats, params=weights.actor) for seats, weights in sets)
+
+    def behaviour(self, state: ActorCriticState) -> tuple[Agent, ...]:
+        """Each carries its critic, and so does a snapshot of it."""
+        sets = zip(self.agents(state), state.weights, strict=False)
+        return tuple(agent.replace(params=weights.actor | {"critic": weights.critic}) for agent, weights in sets)
+
+    def exploration(self, state: ActorCriticState) -> Array | None:
+        chances = [self.of(index).random_actions for index in range(len(self.sets))]
+        if all(chance is None for chance in chances):
+            return None
+        per_seat = [jnp.full(len(own), 0.0 if x is None else x) for x, own in zip(chances, self.sets, strict=True)]
+        return merge_seats(per_seat, self.sets)
+
+    def update(self, state: ActorCriticState, steps: Steps, key: Array) -> tuple[ActorCriticState, Metrics]:
+        valued = [self._valued(position, steps, state.weights) for position in range(len(self.lineup))]
+        value, next_value, action_values, memory = values_of(self.critic, valued, state.critic_memory, steps)
+        experience = Experience(
+            reward=self.reward_scale * steps.after.reward,
+            value=value,
+            next_value=next_value,
+            terminated=steps.after.terminated,
+            truncated=steps.after.truncated,
+            t=steps.t,
+            gamma=self.gamma,
+            gae_lambda=self.gae_lambda,
+            log_prob=steps.move.log_prob,
+            action=steps.move.action,
+            active=steps.before.active,
+            action_values=action_values,
+            action_mask=steps.before.action_mask,
         )
-        return state._replace(weights=weights, learners=learners, snapshots=self.pool and self.pool.init(weights))
+        keys = random.split(key, len(state.sets)) if len(state.sets) > 1 else [key]
+        results = [self.of(i)._learn(i, state, steps, valued, experience, own) for i, own in enumerate(keys)]
+        weights, sets, metrics = zip(*results, strict=True)
+        return ActorCriticState(weights, sets, memory), numbered(metrics[: len(self.sets)])
 
-    def step(self, state: OnPolicyState) -> tuple[OnPolicyState, Metrics]:
-        key, pool_key, play_key, *update_keys = random.split(state.key, 3 + len(state.weights))
-        seatings = self._seatings(state, pool_key)
-        players = [seating.player for seating in seatings]
-        games, steps = collect(self.env, players, state.games, play_key, self.rollout_steps, self._random_actions())
-        appraisal = appraise(self.critic, seatings, state.critic_memory, steps)
-        scaler, reward = state.scaler(steps.after.reward, self.gamma) if state.scaler else (None, steps.after.reward)
-        rollout = _Rollout(seatings, steps, self._experience(steps, reward, appraisal))
+    def of(self, index: int) -> Self:
+        """With the settings of one set of weights."""
+        changes = {name: getattr(self.rival, name) for name in Rival.option_names()} if index and self.rival else {}
+        return self._with(**{name: value for name, value in changes.items() if value is not None})
 
-        results = [self.of(i)._learn(i, state, rollout, own_key) for i, own_key in enumerate(update_keys)]
-        weights, learners, losses = zip(*results, strict=True)
-        updates = state.updates + 1
-        snapshots = self.pool and self.pool.store(state.snapshots, weights, updates)
-        state = OnPolicyState(weights, learners, snapshots, games, appraisal.memory, scaler, updates, key)
-        return state, play_metrics(steps) | _numbered(losses[: len(losses) - self.lineup.fixed])
+    def _annealed(self) -> dict[str, Any]:
+        if not self.anneal:
+            return {}
+        finals = {"lr": self.anneal.lr, "critic_lr": self.anneal.lr, "entropy": self.anneal.entropy}
+        rivals = {f"rival.{name}": x for name, x in finals.items() if getattr(self.rival, name, None) is not None}
+        return finals | rivals | self.anneal.others
 
-    def agents(self, state: OnPolicyState) -> tuple[Agent, ...]:
-        return tuple(self._agent(Block(seats, i), state.weights[i]) for i, seats in enumerate(self.lineup.learners))
-
-    def saved_agents(self, state: OnPolicyState) -> dict[str, tuple[Agent, ...]]:
-        return {"agent": tuple(agent for i, agent in enumerate(self.agents(state)) if not self.lineup.is_fixed(i))}
+    def _check_advantage(self, advantage: Advantage) -> None:
+        name = type(advantage).__name__
+        advantage.check(self.env)
+        if advantage.needs_action_values and self.critic.kind != "q":
+            raise ConfigError(f"{name} needs action values: set the critic's kind to 'q'.")
+        if isinstance(advantage, Shaping) and self.critic.sees_actions:
+            raise ConfigError(
+                "shaping needs the effect of a seat's action on the others, which critic.sees_actions subtracts."
+            )
+        anneals_beta = self.anneal and isinstance(self.anneal.beta, float) and self.anneal.beta != 1
+        if anneals_beta and type(advantage) not in (GAE, TeamGAE) and advantage.annealed(0.5) is advantage:
+            warnings.warn(f"anneal.beta does nothing, as {name} has no beta. Use anneal.advantage.NAME.", stacklevel=2)
 
     def _values_of_random_play(self, key: Array) -> Array:
         """`[seats]`. Critics start here: errors that all share a sign would mislead a product of advantages."""
@@ -117,136 +165,99 @@ class OnPolicy(OnPolicySettings):
         stops = jnp.maximum(1 - self.gamma * (1 - played.terminated.mean()), 1 / self.env.horizon / 10)
         return self.reward_scale * played.reward.mean((0, 1)) / stops
 
-    def _init_weights(self, learner: int, key: Array, values: Array) -> Weights:
-        actor_key, critic_key = random.split(key)
-        actor = None if self.lineup.is_fixed(learner) else self.policy.init(actor_key, self.env.observation_space)
-        start = take_seats(values, self.lineup.learners[learner]).mean()
-        return Weights(actor, self.critic.init(critic_key, self.env, start, has_actor=actor is not None))
+    def _init_weights(self, seats: Seats, key: Array, values: Array) -> Weights:
+        actor_key, critic_key, *term_keys = random.split(key, 2 + len(self.loss_terms))
+        space, acts = self.env.observation_space, seats in self.sets
+        critic = self.critic.init(critic_key, self.env, take_seats(values, seats).mean(), has_actor=acts)
+        if not acts:
+            return Weights(None, critic)
+        terms = zip(self.loss_terms, term_keys, strict=True)
+        own = tuple(term.init(key, self.env, self.network.feature_count(space)) for term, key in terms)
+        return Weights(self.policy.init(actor_key, space), critic, own)
 
-    def _agent(self, block: Block, weights: Weights) -> Agent:
-        if self.lineup.is_fixed(block.learner):
-            return self.opponent
-        return Agent(policy=self.policy, seats=block.seats, params=weights.actor)
+    def _set_of(self, block: Block) -> int:
+        """Among `valued_sets`."""
+        return self.sets.index(block.owner) if block.owner in self.sets else len(self.sets)
 
-    def _seatings(self, state: OnPolicyState, key: Array) -> list[Seating]:
-        """Who plays each block. Where snapshots do, it is a population with one version for each group of games."""
-        past: Any = self.pool and self.pool.draw(state.snapshots, key, state.updates)
-        seatings = []
-        for position, block in enumerate(self.lineup.blocks):
-            weights = state.weights[block.learner]
-            if any(block.past):
-                weights = select(np.array(block.past), past[block.learner], repeat(weights, len(block.past)))
-            agent = self._agent(block, weights)
-            critic = self.critic.whole(weights.critic, weights.actor)
-            shares_body = self.critic.shared and weights.actor is not None
-            seatings.append(Seating(position, Population(agent) if any(block.past) else agent, critic, shares_body))
-        return seatings
-
-    def _random_actions(self) -> Array | None:
-        chances = [
-            None if self.lineup.is_fixed(i) else self.of(i).random_actions for i in range(len(self.lineup.learners))
-        ]
-        if all(chance is None for chance in chances):
-            return None
-        per_seat = [
-            jnp.full(len(seats), 0.0 if c is None else c)
-            for c, seats in zip(chances, self.lineup.learners, strict=True)
-        ]
-        return merge_seats(per_seat, self.lineup.learners)
-
-    def _experience(self, steps: Steps, reward: Array, appraisal: Appraisal) -> Experience:
-        return Experience(
-            reward=self.reward_scale * reward,
-            value=appraisal.value,
-            next_value=appraisal.next_value,
-            terminated=steps.after.terminated,
-            truncated=steps.after.truncated,
-            t=steps.t,
-            gamma=self.gamma,
-            gae_lambda=self.gae_lambda,
-            log_prob=steps.move.log_prob,
-            action=steps.move.action,
-            active=steps.before.active,
-            action_values=appraisal.action_values,
+    def _valued(self, position: int, steps: Steps, weights: tuple[Weights, ...]) -> Valued:
+        valued = Valued(position, steps.players[position])
+        if self.lineup[position].owner not in self.sets:
+            return valued.with_critic(weights[-1].critic)
+        params = valued.agent.params
+        return valued._replace(
+            critic_params=self.critic.whole(params["critic"], params), shares_body=self.critic.shared
         )
 
     def _learn(
-        self, index: int, state: OnPolicyState, rollout: _Rollout, key: Array
-    ) -> tuple[Weights, Learner, Metrics]:
-        weights, learner = state.weights[index], state.learners[index]
-        blocks = self.lineup.trained_blocks(index)
-        seats = [self.lineup.blocks[block].seats for block in blocks]
-        in_order = sorted(sum(seats, ()))
+        self,
+        index: int,
+        state: ActorCriticState,
+        steps: Steps,
+        valued: Sequence[Valued],
+        experience: Experience,
+        key: Array,
+    ) -> tuple[Weights, SetState, Metrics]:
+        weights, own = state.weights[index], state.sets[index]
+        blocks = {i: block for i, block in enumerate(self.lineup) if self._set_of(block) == index}
+        trained = {i: block.seats for i, block in blocks.items() if not (weights.actor and all(block.past))}
+        seats = sorted(sum(trained.values(), ()))
 
-        experience = rollout.experience
-        targets = take_seats(experience.returns(), in_order, axis=2)
-        if learner.target_critic:
+        targets = take_seats(experience.returns(), seats, axis=2)
+        if own.target_critic:
             # The target network starts each rollout from the critic's memory.
-            judged = [rollout.seatings[block].with_critic(learner.target_critic) for block in blocks]
-            next_value = appraise(self.critic, judged, state.critic_memory, rollout.steps).next_value
-            targets = experience._replace(
-                reward=take_seats(experience.reward, in_order, axis=2), next_value=next_value
-            ).returns()
-        advantage, carry = self._advantage(state, rollout, learner.advantage_carry)
-        memory = Weights(
-            actor=weights.actor and merge_seats([state.games.memories[block] for block in blocks], seats, axis=1),
-            critic=take_seats(state.critic_memory, in_order, axis=1),
+            lagging = [valued[position].with_critic(own.target_critic) for position in trained]
+            next_value = values_of(self.critic, lagging, state.critic_memory, steps).next_value
+            reward = take_seats(experience.reward, seats, axis=2)
+            targets = experience._replace(reward=reward, next_value=next_value).returns()
+        advantage, carry, logged, actor_memory = experience.value, None, {}, None  # A critic alone needs none.
+        if weights.actor:
+            advantage, carry, logged = self._advantage(state.weights, steps, experience, own.advantage_carry)
+            actor_memory = merge_seats([steps.start_memories[i] for i in trained], list(trained.values()), axis=1)
+        samples = self._samples(steps, experience, advantage, seats, targets, bool(weights.actor))
+        memory = Weights(actor_memory, take_seats(state.critic_memory, seats, axis=1))
+        weights, optimisers, losses = fit(self, weights, own.optimisers, samples, memory, key)
+        target = own.target_critic and optax.incremental_update(
+            weights.critic, own.target_critic, self.critic.target_rate
         )
-        update = Update(self.policy, self.critic, self._coefficients(state.updates), self.epochs, self.minibatches)
-        samples = self._samples(rollout, in_order, advantage, targets)
-        weights, optimisers, losses = update(weights, learner.optimisers, samples, memory, key)
-        target = learner.target_critic and optax.incremental_update(
-            weights.critic, learner.target_critic, self.critic.target_rate
-        )
-        return weights, Learner(optimisers, target, carry), losses
+        return weights, SetState(optimisers, target, carry), joined(losses, logged)
 
-    def _advantage(self, state: OnPolicyState, rollout: _Rollout, carry: Any) -> tuple[Array, Any]:
-        experience = rollout.experience
-        if (inputs := self._baseline_inputs(rollout.steps)) is not None:
+    def _advantage(self, weights: tuple[Weights, ...], steps: Steps, experience: Experience, carry: Any) -> tuple:
+        if (inputs := self._baseline_inputs(steps)) is not None:
             shifts = [
-                self.critic.baseline_shift(weights.critic, take_seats(inputs, seats, axis=2))
-                for weights, seats in zip(state.weights, self.lineup.learners, strict=True)
+                self.critic.baseline_shift(weights[self._set_of(block)].critic, take_seats(inputs, block.seats, axis=2))
+                for block in self.lineup
             ]
-            experience = experience._replace(value=experience.value + merge_seats(shifts, self.lineup.learners, axis=2))
-        advantage, carry = self.advantage.annealed(self._annealing("beta", state.updates))(experience, carry)
-        if (shape := jnp.shape(advantage)) != experience.reward.shape:
-            raise ConfigError(f"must return the shape {experience.reward.shape}, got {shape}.", "advantage")
-        return advantage, carry
+            shift = merge_seats(shifts, [block.seats for block in self.lineup], axis=2)
+            experience = experience._replace(value=experience.value + shift)
+        hook = self.advantage
+        if self.anneal:
+            hook = hook.annealed(self.anneal.factor(self.updates, self.anneal.beta))
+        return results_of(hook, hook(experience, carry), ("advantage", "carry"), experience.reward.shape)
 
     def _baseline_inputs(self, steps: Steps) -> Observation | None:
-        return (
-            self.critic.baseline_inputs(self.env, steps.before, steps.move.action) if self.critic.sees_actions else None
+        sees = self.critic.sees_actions
+        return self.critic.baseline_inputs(self.env, steps.before, steps.move.action) if sees else None
+
+    def _samples(
+        self, steps: Steps, experience: Experience, advantage: Array, seats: Sequence[int], targets: Array, acts: bool
+    ) -> Samples:
+        before, move = steps.before, steps.move
+        played = repeat(current(self.lineup, self.num_envs) | (not acts), self.rollout_steps)
+        counted = played & before.active
+        if not isinstance(self.env.action_space, Discrete):
+            # So far from the mean, a random action would swamp the gradient of the spread, and shrink it.
+            counted &= ~steps.explored
+        rows = Minibatch(
+            before.action_mask, move.action, move.log_prob, advantage, experience.value, None, played, counted
         )
-
-    def _samples(self, rollout: _Rollout, seats: Sequence[int], advantage: Array, targets: Array) -> Samples:
-        steps = rollout.steps
-        choices = Choices(
-            action_mask=steps.before.action_mask,
-            action=steps.move.action,
-            log_prob=steps.move.log_prob,
-            advantage=advantage,
-            value=rollout.experience.value,
-            target=None,
-            current=repeat(self.lineup.current(self.num_envs), self.rollout_steps),
-            active=steps.before.active,
-        )
-        seen = seen_by(
-            (steps.before.obs, self.critic.inputs(steps.before), self._baseline_inputs(steps)), seats, axis=2
-        )
-        return Samples(steps.first, *seen, take_seats(choices, seats, axis=2)._replace(target=targets))
-
-    def _coefficients(self, updates: Array) -> Coefficients:
-        lr, entropy = self._annealing("lr", updates), self._annealing("entropy", updates)
-        return Coefficients(
-            self.lr * lr, self.critic_lr * lr, self.entropy * entropy, self.overshoot, self.clip, self.max_grad_norm
-        )
-
-    def _annealing(self, coefficient: str, updates: Array) -> Array | float:
-        return cosine_decay(updates, self.anneal.updates, getattr(self.anneal, coefficient)) if self.anneal else 1.0
-
-
-def _numbered(losses: Sequence[Metrics]) -> Metrics:
-    """With several sets of weights, each name ends in the number of its set."""
-    if len(losses) == 1:
-        return losses[0]
-    return {f"{name}_{index}": value for index, own in enumerate(losses) for name, value in own.items()}
+        if self.loss_terms:
+            others = other_seats(self.env.num_agents)
+            rows = rows._replace(
+                probs=move.probs,
+                reward=experience.reward,
+                next_obs=steps.after.obs,
+                others_action=move.action[:, :, others],
+                others_active=before.active[:, :, others],
+            )
+        seen = seen_by((before.obs, self.critic.inputs(before), self._baseline_inputs(steps)), seats, axis=2)
+        return Samples(steps.first, *seen, seen_by(rows, seats, axis=2)._replace(target=targets))

@@ -93,7 +93,8 @@ class Commons(Env):
         horizon = self.horizon or (LONGEST if self.random_end else USUAL_LENGTH)
         if self.random_end and horizon <= USUAL_LENGTH:
             raise ConfigError(f"begins after {USUAL_LENGTH} steps, so set horizon={LONGEST} or null.", "random_end")
-        self._set(layout=layout, map=picture, horizon=horizon, symmetric=not layout.where(FIRST_SPAWN).any())
+        self._set(layout=layout, map=picture, symmetric=not layout.where(FIRST_SPAWN).any())
+        self._resolve(horizon=horizon)
 
     @property
     def window(self) -> grid.Window:

@@ -49,6 +49,14 @@ class Wrapper(Env):
         return self.env.teams
 
     @property
+    def fixed_length(self) -> bool:
+        return self.only_rewards and self.env.fixed_length
+
+    @property
+    def sums_rewards(self) -> bool:
+        return self.env.sums_rewards
+
+    @property
     def longest_episode(self) -> int:
         return self.env.longest_episode if self.horizon == self.env.horizon else self.horizon
 

@@ -13,6 +13,7 @@ class SummedRewards(Wrapper):
     """Every seat learns from the sum of all seats' rewards. `raw_reward` stays what the game paid."""
 
     only_rewards = True
+    sums_rewards = True
 
     def step(self, key: Array, state: Any, actions: Array) -> tuple[Any, TimeStep]:
         state, timestep = self.env.step(key, state, actions)

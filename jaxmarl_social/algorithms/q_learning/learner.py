@@ -10,24 +10,23 @@ from jax import Array
 
 from jaxmarl_social.agents.base import Agent
 from jaxmarl_social.agents.encoders import flattened
-from jaxmarl_social.algorithms.optimiser import init_optimiser
-from jaxmarl_social.algorithms.q_core.exploration import ladder
-from jaxmarl_social.algorithms.q_core.learner import QLearner, Trained
-from jaxmarl_social.algorithms.q_core.mixers import QMIX, VDN
-from jaxmarl_social.algorithms.q_core.windows import Windows, at_times, n_step_windows
-from jaxmarl_social.algorithms.replay import Fifo, Prioritised, as_items
-from jaxmarl_social.algorithms.rollout import Games, Steps, collect, play_metrics, start_games
+from jaxmarl_social.algorithms.parts.lineup import Seats, divided
+from jaxmarl_social.algorithms.parts.replay import Fifo, Prioritised, as_items
+from jaxmarl_social.algorithms.parts.rollout import Steps, collect, start_games
+from jaxmarl_social.algorithms.q_learning.base import QBase, QOptions, Trained
+from jaxmarl_social.algorithms.q_learning.exploration import ladder
+from jaxmarl_social.algorithms.q_learning.mixers import QMIX, VDN
+from jaxmarl_social.algorithms.q_learning.windows import Windows, at_times, n_step_windows
+from jaxmarl_social.algorithms.self_play import SelfPlay
 from jaxmarl_social.core import random
-from jaxmarl_social.core.arrays import merge_seats, repeat, select, take
+from jaxmarl_social.core.arrays import merge_seats, repeat, select, take, take_seats
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.metrics import Metrics, pooled, rate
 from jaxmarl_social.core.options import leaf, static
-from jaxmarl_social.envs.base import Env, TimeStep
+from jaxmarl_social.envs.base import TimeStep
 from jaxmarl_social.envs.observation import Observation, appended, seen_by
 from jaxmarl_social.envs.openings import lettered, named_timesteps
-from jaxmarl_social.envs.wrappers import Wrapper
-from jaxmarl_social.envs.wrappers.summed_rewards import SummedRewards
 
 
 class Priorities(Component):
@@ -43,7 +42,7 @@ class Priorities(Component):
 
 
 class Weights(NamedTuple):
-    seats: tuple[Any, ...]  # one set for each of `QLearning.sharers`
+    seats: tuple[Any, ...]  # one set for each of `QLearner.sets`
     mixer: Any
 
 
@@ -72,15 +71,12 @@ class QState(NamedTuple):
     target: Weights
     actor: Weights | None  # the copy that plays, if it lags behind
     optimiser: Any
+    gradient_steps: Array
     replay: Any
-    games: Games
-    updates: Array
-    key: Array
 
 
-class QLearning(QLearner):
-    """Seats play epsilon-greedily, and learn from replayed sequences.
-
+class QLearningOptions(QOptions):
+    """
     Attributes:
         mixer: with "none", each seat learns its team's reward alone (IQL). The others learn all seats' reward as one.
         mixer_width: of QMIX's hidden layer.
@@ -91,8 +87,6 @@ class QLearning(QLearner):
         actor_refresh: updates between the copies of the weights that play. None always plays the newest.
     """
 
-    num_envs: int = static(32, at_least=1)
-    rollout_steps: int = static(8, at_least=1)
     capacity: int = static(5000, at_least=1, below=2**30)
     batch_size: int = static(32, at_least=1)
     warmup: int = leaf(100, at_least=1, below=2**31)
@@ -106,15 +100,19 @@ class QLearning(QLearner):
     ladder: float | None = leaf(None, at_least=0)
     actor_refresh: int | None = leaf(None, at_least=1, below=2**31)
 
+
+class QLearner(QLearningOptions, QBase):
+    """Its seats play epsilon-greedily, and learn from replayed sequences of their own steps."""
+
     def validate(self) -> None:
-        super().validate()
+        self._check("QLearning")
         if self.rollout_steps % self._length:
             raise ConfigError(f"{self._length} does not divide rollout_steps, {self.rollout_steps}.", "sequence_length")
         if self.n_step > self._length:
             raise ConfigError(f"{self.n_step} steps do not fit in a sequence of {self._length}.", "n_step")
         if self.ladder is not None and self.num_envs < 2:
             raise ConfigError("needs at least 2 games to spread over: raise num_envs.", "ladder")
-        if self.mixer != "none" and len(self.env.teams) > 1 and not _is_summed(self.env):
+        if self.mixer != "none" and len(divided(self.env, self.seats, "team")) > 1 and not self.env.sums_rewards:
             warnings.warn(
                 f"the seats of {type(self.env.game).__name__} are not one team, so their rewards may differ: the "
                 f"{self.mixer} mixer optimises their sum. The wrapper summed_rewards makes that explicit.",
@@ -122,66 +120,62 @@ class QLearning(QLearner):
             )
 
     @property
-    def sharers(self) -> tuple[tuple[int, ...], ...]:
-        """The seats of each set of weights."""
-        seats = tuple(range(self.env.num_agents))
+    def sets(self) -> tuple[Seats, ...]:
         shared = self.env.symmetric if self.weights == "auto" else self.weights == "shared"
-        return (seats,) if shared else tuple((seat,) for seat in seats)
+        return divided(self.env, self.seats, "shared" if shared else "separate")
 
     def init(self, key: Array) -> QState:
-        key, games_key, mixer_key, *seat_keys = random.split(key, 3 + len(self.sharers))
-        weights = Weights(tuple(self.values.init(own, self.env.observation_space) for own in seat_keys), None)
-        games = start_games(self.env, self._agents(weights), games_key, self.num_envs)
+        mixer_key, *keys = random.split(key, 1 + len(self.sets))
+        weights = Weights(tuple(self.values.init(own, self.env.observation_space) for own in keys), None)
+        item = jax.eval_shape(self._any_sequences, weights, key)
         if self.mixer != "none":
-            state = self._global_state(self._view(games.timestep))
-            weights = weights._replace(mixer=self._mixer.init(mixer_key, games.timestep.reward, state))
-        item = jax.eval_shape(lambda: take(self._play(weights, games, jnp.int32(0), key)[2], 0))
+            view = jax.tree.map(lambda x: jnp.zeros(x.shape[2:], x.dtype), item.before)
+            weights = weights._replace(mixer=self._mixer.init(mixer_key, 0.0 * view.active, self._global_state(view)))
+        item = jax.eval_shape(lambda items: take(items, 0), item)
         replay = (Prioritised if self.priorities else Fifo).empty(item, self.capacity)
-        fresh = QState(weights, weights, None, init_optimiser(weights), replay, games, jnp.int32(0), key)
-        return self.warm_start(fresh, weights)
+        return self.warm_start(QState(None, None, None, self.optimizer.init(weights), jnp.int32(0), replay), weights)  # type: ignore[arg-type]
 
     def warm_start(self, state: QState, weights: Weights) -> QState:
         return state._replace(weights=weights, target=weights, actor=None if self.actor_refresh is None else weights)
 
-    def step(self, state: QState) -> tuple[QState, Metrics]:
-        key, play_key, *sample_keys = random.split(state.key, 2 + self.gradient_steps)
-        actor = state.actor or state.weights
-        games, steps, items = self._play(actor, state.games, state.updates, play_key)
+    def agents(self, state: QState) -> tuple[Agent, ...]:
+        return self._agents(state.weights)
+
+    def behaviour(self, state: QState) -> tuple[Agent, ...]:
+        return self._agents(state.actor or state.weights)
+
+    def exploration(self, state: QState | None = None) -> Array:
+        """`[games, 1]`."""
+        epsilon, games = self._epsilon, self.num_envs
+        return (repeat(epsilon, games) if self.ladder is None else ladder(epsilon, self.ladder, games))[:, None]
+
+    def update(self, state: QState, steps: Steps, key: Array) -> tuple[QState, Metrics]:
+        actor, items = state.actor or state.weights, self._sequences(steps)
         if self.priorities:
             replay = state.replay.add(items, self.priorities(self.errors(actor, state.target, _swapped(items))))
         else:
             replay = state.replay.add(items)
-        state, losses = jax.lax.scan(self._learn, state._replace(replay=replay), jnp.stack(sample_keys))
-        metrics = play_metrics(steps) | pooled(losses) | {"epsilon": rate(self.exploration(state.updates).mean())}
-        updates = state.updates + 1
+        state, losses = jax.lax.scan(self._learn, state._replace(replay=replay), random.split(key, self.gradient_steps))
         if self.actor_refresh is not None:
-            state = state._replace(actor=select(updates % self.actor_refresh == 0, state.weights, actor))
-        return state._replace(games=games, updates=updates, key=key), metrics
-
-    def agents(self, state: QState) -> tuple[Agent, ...]:
-        return self._agents(state.weights)
+            state = state._replace(actor=select((self.updates + 1) % self.actor_refresh == 0, state.weights, actor))
+        return state, pooled(losses) | {"epsilon": rate(self.exploration().mean())}
 
     def diagnostics(self, state: QState) -> dict[str, Array]:
         """The learned tables of the states that the game names: `q_total/2B/AB` under a mixer, or else `q_0/2B/A`."""
-        space, seats = self.values.space, self.env.num_agents
+        space, seats = self.values.space, len(self.seats)
         tables: dict[str, Array] = {}
         for name, path in named_timesteps(self.env).items() if space.parts is None else ():
-            memories = tuple(self.network.initial_memory(len(own)) for own in self.sharers)
-            values = self._unroll(state.weights, memories, path.obs, jnp.zeros(len(path.active), bool))[0][-1]
+            memories, seen = tuple(self.network.initial_memory(len(own)) for own in self.sets), self._view(path)
+            values = self._unroll(state.weights, memories, seen.obs, jnp.zeros(len(seen.active), bool))[0][-1]
             if self.mixer == "none":
-                for seat in range(seats):
-                    tables |= lettered(f"q_{seat}/{name}", values[seat])
+                for row, seat in enumerate(self.seats):
+                    tables |= lettered(f"q_{seat}/{name}", values[row])
                 continue
             joint = jnp.moveaxis(np.indices([space.choices] * seats), 0, -1)
-            view = repeat(self._view(take(path, -1)), *joint.shape[:-1])
+            view = repeat(take(seen, -1), *joint.shape[:-1])
             totals = self._mixed(state.weights, values, self.values.of(values, joint), view)
             tables |= lettered(f"q_total/{name}", totals[..., 0])
         return tables
-
-    def exploration(self, updates: Array) -> Array:
-        """The chance of a random action in each game."""
-        epsilon = self._epsilon(updates)
-        return repeat(epsilon, self.num_envs) if self.ladder is None else ladder(epsilon, self.ladder, self.num_envs)
 
     def errors(self, weights: Weights, target: Weights, batch: Sequences) -> Array:
         """Each step's value less its n-step target, `[time, sequences, values]`."""
@@ -207,41 +201,41 @@ class QLearning(QLearner):
     def _agents(self, weights: Weights) -> tuple[Agent, ...]:
         return tuple(
             Agent(policy=self.values.greedy_policy, seats=seats, params=self.values.folded(params))
-            for seats, params in zip(self.sharers, weights.seats, strict=True)
+            for seats, params in zip(self.sets, weights.seats, strict=True)
         )
 
-    def _play(self, actor: Weights, games: Games, updates: Array, key: Array) -> tuple[Games, Steps, Sequences]:
-        """A rollout, and its sequences as items `[sequences, time, ...]`."""
-        epsilon = self.exploration(updates)[:, None]
-        following, steps = collect(self.env, self._agents(actor), games, key, self.rollout_steps, epsilon)
+    def _any_sequences(self, weights: Weights, key: Array) -> Sequences:
+        """For their shapes. Its own first agent stands in for the others."""
+        own = dict(zip(self.sets, self._agents(weights), strict=True))
+        players = [own.get(block.seats, own[self.sets[0]].in_seats(block.seats)) for block in self.lineup]
+        games = start_games(self.env, players, key, self.num_envs)
+        return self._sequences(collect(self.env, players, games, key, self.rollout_steps)[1])
+
+    def _sequences(self, steps: Steps) -> Sequences:
+        """Its own seats' part of a rollout, as items `[sequences, time, ...]`."""
+        positions = [position for position, block in enumerate(self.lineup) if block.seats in self.sets]
         starts = jax.tree.map(
             lambda first, later: jnp.concatenate([first[None], later[:-1]])[:: self._length],
-            games.memories,
-            steps.memories,
+            *(tuple(memories[own] for own in positions) for memories in (steps.start_memories, steps.memories)),
         )
-        cut = _swapped(as_items(steps, self._length))
-        after = cut.after
+        before, action, after, first = _swapped(
+            as_items((steps.before, steps.move.action, steps.after, steps.first), self._length)
+        )
+        action, next_mask, active = take_seats((action, after.action_mask, after.active), self.seats, axis=2)
         reward = self.reward_scale * after.reward @ self._credit()
         discount, done = (jnp.broadcast_to(x[..., None], reward.shape) for x in (self._discount(after), after.done))
-        decides_next = after.active if self.mixer == "none" else after.active.any(-1, keepdims=True)
-        sequences = Sequences(
-            before=self._view(cut.before),
-            action=cut.move.action,
-            after=self._view(after),
-            next_mask=after.action_mask,
-            first=cut.first,
-            windows=n_step_windows(reward, discount, decides_next, done, self.n_step),
-            memories=repeat(as_items(starts), 1),
-        )
-        return following, steps, _swapped(sequences)
+        decides_next = active if self.mixer == "none" else active.any(-1, keepdims=True)
+        windows = n_step_windows(reward, discount, decides_next, done, self.n_step)
+        memories = repeat(as_items(starts), 1)
+        return _swapped(Sequences(self._view(before), action, self._view(after), next_mask, first, windows, memories))
 
     def _credit(self) -> np.ndarray:
         """`[seats, values]`: how much of each seat's reward goes into each value, so that a team's counts once."""
-        seats, summed = self.env.num_agents, _is_summed(self.env)
+        seats, own, summed = self.env.num_agents, list(self.seats), self.env.sums_rewards
         if self.mixer != "none":
-            return np.full((seats, 1), 1 / seats if summed else 1, np.float32)
+            return np.eye(seats, dtype=np.float32)[:, own].sum(1, keepdims=True) / (len(own) if summed else 1)
         teams = np.array([[seat in team for team in self.env.teams] for seat in range(seats)], np.float32)
-        return np.eye(seats, dtype=np.float32) if summed else teams @ teams.T
+        return (np.eye(seats, dtype=np.float32) if summed else teams @ teams.T)[:, own]
 
     def _learn(self, state: QState, key: Array) -> tuple[QState, Metrics]:
         replay, importance = state.replay, 1.0
@@ -254,22 +248,22 @@ class QLearning(QLearner):
             errors = self.errors(weights, state.target, _swapped(items))
             return (importance * self._penalty(errors).mean((0, 2))).mean(), errors
 
-        ready, trained = self._is_ready(replay.size, self.capacity), Trained(state.weights, state.optimiser)
-        trained, mean_loss, errors = self._fit(loss, trained, self._step_size(state.updates), ready)
+        trained = Trained(state.weights, state.optimiser, state.gradient_steps)
+        trained, mean_loss, errors = self._fit(loss, trained, self.lr, self._is_ready(replay.size, self.capacity))
         if self.priorities:
             replay = replay.reprioritise(slots, self.priorities(errors))
-        target = self._follow(state.target, trained)
-        state = state._replace(weights=trained.params, optimiser=trained.optimiser, target=target, replay=replay)
-        return state, {"q_loss": mean_loss}
+        (weights, optimiser, count), target = trained, self._follow(state.target, trained)
+        return QState(weights, target, state.actor, optimiser, count, replay), {"q_loss": mean_loss}
 
     def _unroll(self, weights: Weights, memories: tuple, obs: Observation, first: Array) -> tuple[Array, tuple]:
-        """Every seat's action values, and each set of weights' memory after every step."""
+        """Its seats' action values, and each set of weights' memory after every step."""
+        sets = [[self.seats.index(seat) for seat in own] for own in self.sets]
         results = [
-            self.values.unroll(params, memory, seen_by(obs, seats, first.ndim), first)
-            for seats, params, memory in zip(self.sharers, weights.seats, memories, strict=True)
+            self.values.unroll(params, memory, seen_by(obs, rows, first.ndim), first)
+            for rows, params, memory in zip(sets, weights.seats, memories, strict=True)
         ]
         values, memories = zip(*results, strict=True)
-        return merge_seats(values, self.sharers, first.ndim), memories
+        return merge_seats(values, sets, first.ndim), memories
 
     def _step_aside(self, weights: Weights, memories: tuple, obs: Observation) -> Array:
         """The action values of one more step from each of `memories`, `[time, sequences, ...]`."""
@@ -283,18 +277,24 @@ class QLearning(QLearner):
         return jnp.asarray(self._mixer.apply(weights.mixer, utilities, self._global_state(view)))[..., None]
 
     def _view(self, timestep: TimeStep) -> View:
-        return View(self._compact(timestep.obs), timestep.critic_obs if self.mixer == "qmix" else None, timestep.active)
+        view = View(self._compact(timestep.obs), timestep.critic_obs if self.mixer == "qmix" else None, timestep.active)
+        return seen_by(view, self.seats, timestep.active.ndim - 1)
 
     @staticmethod
     def _global_state(view: View) -> Array:
-        """Everything that any seat or critic sees, as one vector."""
+        """Everything that its seats and their critics see, as one vector."""
         return flattened(appended(view.obs, view.critic_obs)).reshape(*view.active.shape[:-1], -1)
+
+
+class QLearning(QLearningOptions, SelfPlay):
+    """IQL, VDN or QMIX, against itself or a fixed opponent."""
+
+    learner_type = QLearner
+
+    num_envs: int = static(32, at_least=1)
+    rollout_steps: int = static(8, at_least=1)
 
 
 def _swapped(tree: Any) -> Any:
     """Networks want time first, and replay wants items first."""
     return jax.tree.map(lambda x: x.swapaxes(0, 1), tree)
-
-
-def _is_summed(env: Env) -> bool:
-    return isinstance(env, SummedRewards) or (isinstance(env, Wrapper) and _is_summed(env.env))

@@ -10,13 +10,12 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from jaxmarl_social.agents.networks import MLP, Network
-from jaxmarl_social.algorithms.base import Algorithm
-from jaxmarl_social.algorithms.optimiser import cosine_decay, descend, regression_loss
-from jaxmarl_social.algorithms.q_core.exploration import Epsilon
-from jaxmarl_social.algorithms.q_core.values import ActionValues, best_action
-from jaxmarl_social.algorithms.replay import check_capacity
+from jaxmarl_social.algorithms.learner import Learner, LearnerOptions
+from jaxmarl_social.algorithms.parts.optimiser import ADAM, Optimizer, regression_loss
+from jaxmarl_social.algorithms.parts.replay import check_capacity
+from jaxmarl_social.algorithms.q_learning.exploration import Epsilon
+from jaxmarl_social.algorithms.q_learning.values import ActionValues, best_action
 from jaxmarl_social.core.arrays import select
-from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.fusion import kept
 from jaxmarl_social.core.metrics import Rate, rate
@@ -28,19 +27,13 @@ from jaxmarl_social.envs.spaces import Discrete
 Loss = Callable[[Any], tuple[Array, Any]]  # from parameters to a number and anything else
 
 
-class Anneal(Component):
-    """Over `updates` updates, the step size falls by a cosine to the part `lr` of its start."""
-
-    updates: int = leaf(at_least=1, below=2**31)
-    lr: float = leaf(0.05, at_least=0)
-
-
 class Trained(NamedTuple):
     params: Any
     optimiser: optax.OptState
+    steps: Any = None  # gradient steps taken, if a target network follows
 
 
-class QLearner(Algorithm):
+class QOptions(LearnerOptions):
     """
     Attributes:
         gamma: the discount for each step of the game.
@@ -63,7 +56,7 @@ class QLearner(Algorithm):
     huber: float | None = leaf(None, above=0)
     epsilon: Epsilon = leaf(Epsilon())
     lr: float = leaf(1e-3, at_least=0)
-    anneal: Anneal | None = leaf(None)
+    optimizer: Optimizer = leaf(ADAM)
     max_grad_norm: float | None = leaf(None, above=0)
     target_every: int = leaf(1, at_least=1, below=2**31)
     target_rate: float = leaf(0.01, above=0, at_most=1)
@@ -73,11 +66,12 @@ class QLearner(Algorithm):
     gradient_steps: int = static(1, at_least=1)
     reward_scale: float = leaf(1.0, above=0)
 
-    def validate(self) -> None:
-        super().validate()
+
+class QBase(QOptions, Learner):
+    def _check(self, name: str) -> None:
         if not isinstance(self.env.action_space, Discrete):
             raise ConfigError(
-                f"{type(self).__name__} needs discrete actions, to take the best of their values, but those of "
+                f"{name} needs discrete actions, to take the best of their values, but those of "
                 f"{type(self.env.game).__name__} are continuous. Use ppo or maddpg."
             )
         if self.duelling and self.network.points and self.env.action_space.pointer_after:
@@ -92,11 +86,9 @@ class QLearner(Algorithm):
     def values(self) -> ActionValues:
         return ActionValues(self.network, self.env.action_space, self.duelling)
 
-    def _epsilon(self, updates: Array) -> Array:
-        return self.epsilon(updates * float(self.steps_per_update))
-
-    def _step_size(self, updates: Array) -> ArrayLike:
-        return self.lr * cosine_decay(updates, self.anneal.updates, self.anneal.lr) if self.anneal else self.lr
+    @property
+    def _epsilon(self) -> Array:
+        return self.epsilon(self.updates * float(self.num_envs * self.rollout_steps))
 
     def _discount(self, after: TimeStep) -> Array:
         return jnp.where(after.terminated, jnp.float32(0), self.gamma)
@@ -120,10 +112,11 @@ class QLearner(Algorithm):
     def _fit(self, loss: Loss, trained: Trained, lr: ArrayLike, ready: Array) -> tuple[Trained, Rate, Any]:
         """A step down `loss`, and both of its results. Nothing changes or counts unless the buffer is `ready`."""
         (value, extra), grads = jax.value_and_grad(loss, has_aux=True)(trained.params)
-        stepped = Trained(*descend(trained.params, grads, trained.optimiser, lr, self.max_grad_norm))
+        steps = None if trained.steps is None else trained.steps + 1
+        stepped = Trained(*self.optimizer.step(trained.params, grads, trained.optimiser, lr, self.max_grad_norm), steps)
         return select(ready, stepped, trained), rate(jnp.where(ready, value, 0.0), ready), extra
 
     def _follow(self, target: Any, trained: Trained) -> Any:
         """The target network after a gradient step."""
-        due = optax.tree.get(trained.optimiser, "count") % self.target_every == 0
+        due = trained.steps % self.target_every == 0
         return optax.incremental_update(trained.params, target, jnp.where(due, self.target_rate, 0.0))

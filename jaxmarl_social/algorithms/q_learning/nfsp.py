@@ -10,13 +10,14 @@ from jax import Array
 from jaxmarl_social.agents.base import Agent, Dice, Policy, Turn
 from jaxmarl_social.agents.network_policy import NetworkPolicy
 from jaxmarl_social.agents.networks import Network
-from jaxmarl_social.algorithms.optimiser import cosine_decay, init_optimiser
-from jaxmarl_social.algorithms.q_core.exploration import Epsilon
-from jaxmarl_social.algorithms.q_core.learner import Anneal, QLearner, Trained
-from jaxmarl_social.algorithms.q_core.values import ActionValues, best_action, epsilon_greedy
-from jaxmarl_social.algorithms.q_core.windows import Transition, Turns, join_turns
-from jaxmarl_social.algorithms.replay import Fifo, Reservoir, as_items, check_capacity
-from jaxmarl_social.algorithms.rollout import Games, Steps, collect, play_metrics, start_games
+from jaxmarl_social.algorithms.parts.anneal import Anneal
+from jaxmarl_social.algorithms.parts.replay import Fifo, Reservoir, as_items, check_capacity
+from jaxmarl_social.algorithms.parts.rollout import Steps
+from jaxmarl_social.algorithms.q_learning.base import QBase, QOptions, Trained
+from jaxmarl_social.algorithms.q_learning.exploration import Epsilon
+from jaxmarl_social.algorithms.q_learning.values import ActionValues, best_action, epsilon_greedy
+from jaxmarl_social.algorithms.q_learning.windows import Transition, Turns, join_turns
+from jaxmarl_social.algorithms.self_play import SelfPlay
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import repeat, take
 from jaxmarl_social.core.backend import scan
@@ -24,7 +25,7 @@ from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.fusion import kept
 from jaxmarl_social.core.metrics import Metrics, pooled, rate
 from jaxmarl_social.core.options import leaf, static
-from jaxmarl_social.envs.observation import Observation
+from jaxmarl_social.envs.observation import Observation, seen_by
 
 if TYPE_CHECKING:
     from distrax import Distribution
@@ -83,6 +84,7 @@ class Player(NamedTuple):
     """What a seat needs beside its weights."""
 
     optimisers: Pair
+    gradient_steps: Array
     target: Any
     replay: Fifo
     reservoir: Reservoir
@@ -106,14 +108,10 @@ class Own(NamedTuple):
 class NFSPState(NamedTuple):
     weights: Pair  # with a leading axis of seats, as in `players`
     players: Player
-    games: Games
-    updates: Array
-    key: Array
 
 
-class NFSP(QLearner):
-    """Each seat learns a best response by Q-learning, and the average of its best responses by imitation.
-
+class NFSPOptions(QOptions):
+    """
     Attributes:
         eta: the chance that a seat plays its best response in an episode.
         average_network: by default the same as `network`.
@@ -123,8 +121,6 @@ class NFSP(QLearner):
             each decision is weighted by the greedy policy's own chance of reaching it.
     """
 
-    num_envs: int = static(256, at_least=1)
-    rollout_steps: int = static(4, at_least=1)
     epsilon: Epsilon = leaf(Epsilon(start=0.2, end=0.1, steps=1e6))
     anneal: NFSPAnneal | None = leaf(None)
     eta: float = leaf(0.1, above=0, at_most=1)
@@ -133,12 +129,16 @@ class NFSP(QLearner):
     reservoir_capacity: int = static(200_000, at_least=1, below=2**30)
     imitates: Literal["played", "greedy", "greedy_line"] = static("greedy_line")
 
+
+class NFSPLearner(NFSPOptions, QBase):
+    """Each seat learns a best response by Q-learning, and the average of its best responses by imitation."""
+
     def validate(self) -> None:
-        super().validate()
-        self._refuse_messages()
+        self._check("NFSP")
+        self._refuse_messages("NFSP")
         check_capacity(self.reservoir_capacity, self.batch_size, "reservoir_capacity")
-        for key, network in [("network", self.network), ("average_network", self.average_network)]:
-            if network and network.has_memory:
+        for key, network in self.nested(Network).items():
+            if network.has_memory:
                 raise ConfigError("NFSP replays single decisions, so it needs a network without memory: mlp.", key)
 
     @property
@@ -150,54 +150,48 @@ class NFSP(QLearner):
         return NetworkPolicy(network=self.average_network or self.network, action_space=self.env.action_space)
 
     def init(self, key: Array) -> NFSPState:
-        key, weights_key, games_key = random.split(key, 3)
         space = self.env.observation_space
         weights = jax.lax.map(
             lambda keys: Pair(self.values.init(keys[0], space), self.average_policy.init(keys[1], space)),
-            random.split(weights_key, (self.env.num_agents, 2)),
+            random.split(key, (len(self.seats), 2)),
         )
-        updates = jnp.int32(0)
-        games = start_games(self.env, [self._behaviour(weights, updates)], games_key, self.num_envs)
-        obs, mask = take((self._compact(games.timestep.obs), games.timestep.action_mask), (0, 0))
-        players = jax.vmap(lambda weights: self._new_player(weights, obs, mask))(weights)
-        return NFSPState(weights, players, games, updates, key)
+        first = self.env.reset(key)[1]
+        obs, mask = take((self._compact(first.obs), first.action_mask), 0)
+        return NFSPState(weights, jax.vmap(lambda weights: self._new_player(weights, obs, mask))(weights))
 
     def warm_start(self, state: NFSPState, weights: Pair) -> NFSPState:
         return state._replace(weights=weights, players=state.players._replace(target=weights.q))
 
-    def step(self, state: NFSPState) -> tuple[NFSPState, Metrics]:
-        keys = random.split(state.key, 2 + self.env.num_agents * (1 + 2 * self.gradient_steps))
-        key, play_key, keys = keys[0], keys[1], keys[2:].reshape(self.env.num_agents, -1)
-        behaviour = self._behaviour(state.weights, state.updates)
-        games, steps = collect(self.env, [behaviour], state.games, play_key, self.rollout_steps)
+    def update(self, state: NFSPState, steps: Steps, key: Array) -> tuple[NFSPState, Metrics]:
+        keys = random.split(key, (len(self.seats), 1 + 2 * self.gradient_steps))
         remember = jax.vmap(self._remember, (0, 2, None, None, 0))
         players = remember(state.players, self._own(steps), self._discount(steps.after), steps.after.done, keys[:, 0])
-        weights, players, losses = jax.vmap(self._learn, (0, 0, None, 0))(
-            state.weights, players, state.updates, keys[:, 1:]
-        )
-        metrics = play_metrics(steps) | losses | {"epsilon": rate(self._epsilon(state.updates))}
-        return NFSPState(weights, players, games, state.updates + 1, key), metrics
+        weights, players, losses = jax.vmap(self._learn)(state.weights, players, keys[:, 1:])
+        return NFSPState(weights, players), losses | {"epsilon": rate(self._epsilon)}
 
     def agents(self, state: NFSPState) -> tuple[Agent, ...]:
         return self._seated(self.average_policy, state.weights.average)
 
-    def saved_agents(self, state: NFSPState) -> dict[str, tuple[Agent, ...]]:
+    def other_agents(self, state: NFSPState) -> dict[str, tuple[Agent, ...]]:
         responses = self._seated(self.values.greedy_policy, jax.vmap(self.values.folded)(state.weights.q))
-        return {"agent": self.agents(state), "best_response": responses}
+        return {"best_response": responses}
+
+    def behaviour(self, state: NFSPState) -> tuple[Agent, ...]:
+        policy = Anticipation(values=self.values, average=self.average_policy)
+        return (Agent(policy=policy, seats=self.seats, params=(state.weights, self.eta, self._epsilon)),)
 
     def _seated(self, policy: Policy, params: Any) -> tuple[Agent, ...]:
-        return tuple(Agent(policy=policy, seats=(i,), params=take(params, i)) for i in range(self.env.num_agents))
+        return tuple(Agent(policy=policy, seats=(seat,), params=take(params, i)) for i, seat in enumerate(self.seats))
 
-    def _behaviour(self, weights: Pair, updates: Array) -> Agent:
-        policy = Anticipation(values=self.values, average=self.average_policy)
-        params = (weights, self.eta, self._epsilon(updates))
-        return Agent(policy=policy, seats=tuple(range(self.env.num_agents)), params=params)
+    def _annealed(self) -> dict[str, Any]:
+        return super()._annealed() | ({"average_lr": self.anneal.average_lr} if self.anneal else {})
 
     def _new_player(self, weights: Pair, obs: Observation, mask: Any) -> Player:
         action, number = jnp.zeros(self.env.action_space.shape, jnp.int32), jnp.float32(0)
         window = min(self.n_step, self.env.horizon)
         return Player(
-            optimisers=Pair(*map(init_optimiser, weights)),
+            optimisers=Pair(*map(self.optimizer.init, weights)),
+            gradient_steps=jnp.int32(0),
             target=weights.q,
             replay=Fifo.empty(Transition((obs, action), number, number, (obs, mask)), self.capacity),
             reservoir=Reservoir.empty((obs, mask, action), self.reservoir_capacity),
@@ -207,11 +201,11 @@ class NFSP(QLearner):
 
     def _own(self, steps: Steps) -> Own:
         """With a third axis of seats."""
-        before, after, (mode,) = steps.before, steps.after, steps.memories
+        before, after, reward = steps.before, steps.after, self.reward_scale * steps.after.reward
         seen, outcome = ((self._compact(timestep.obs), timestep.action_mask) for timestep in (before, after))
-        return Own(
-            *seen, before.active, mode, steps.move.action, self.reward_scale * after.reward, outcome, after.active
-        )
+        own = Own(*seen, before.active, None, steps.move.action, reward, outcome, after.active)  # type: ignore[arg-type]
+        position = [block.seats for block in self.lineup].index(self.seats)
+        return seen_by(own, self.seats, axis=2)._replace(mode=steps.memories[position])
 
     def _remember(self, player: Player, own: Own, discount: Array, done: Array, key: Array) -> Player:
         """Put one seat's transitions in its replay, and its decisions as a best responder in its reservoir."""
@@ -230,32 +224,28 @@ class NFSP(QLearner):
             strayed=strayed,
         )
 
-    def _learn(self, weights: Pair, player: Player, updates: Array, keys: Array) -> tuple[Pair, Player, Metrics]:
+    def _learn(self, weights: Pair, player: Player, keys: Array) -> tuple[Pair, Player, Metrics]:
         """One seat's gradient steps, with two keys for each."""
-        buffers, lr = Pair(player.replay, player.reservoir), self._step_sizes(updates)
+        buffers = Pair(player.replay, player.reservoir)
         ready = Pair(*(self._is_ready(buffer.size, buffer.capacity) for buffer in buffers))
 
         def fit(carry: tuple[Trained, Trained, Any], keys: Array) -> tuple[tuple[Trained, Trained, Any], Metrics]:
             q, average, target = carry
             batch = Pair(*(buffer.sample(key, self.batch_size) for buffer, key in zip(buffers, keys, strict=True)))
-            q, q_loss, _ = self._fit(partial(self._q_loss, target, batch.q), q, lr.q, ready.q)
+            q, q_loss, _ = self._fit(partial(self._q_loss, target, batch.q), q, self.lr, ready.q)
             average, loss, _ = self._fit(
-                partial(self._average_loss, *batch.average), average, lr.average, ready.average
+                partial(self._average_loss, *batch.average), average, self.average_lr, ready.average
             )
             return (q, average, self._follow(target, q)), {"q_loss": q_loss, "average_loss": loss}
 
         start = (
-            Trained(weights.q, player.optimisers.q),
+            Trained(weights.q, player.optimisers.q, player.gradient_steps),
             Trained(weights.average, player.optimisers.average),
             player.target,
         )
         (q, average, target), losses = jax.lax.scan(fit, start, keys.reshape(-1, 2))
-        player = player._replace(optimisers=Pair(q.optimiser, average.optimiser), target=target)
+        player = player._replace(optimisers=Pair(q.optimiser, average.optimiser), gradient_steps=q.steps, target=target)
         return Pair(q.params, average.params), player, pooled(losses)
-
-    def _step_sizes(self, updates: Array) -> Pair:
-        left = cosine_decay(updates, self.anneal.updates, self.anneal.average_lr) if self.anneal else 1.0
-        return Pair(self._step_size(updates), self.average_lr * left)
 
     def _q_loss(self, target: Any, batch: Transition, params: Any) -> tuple[Array, None]:
         (obs, action), (next_obs, next_mask) = batch.decision, batch.outcome
@@ -265,6 +255,15 @@ class NFSP(QLearner):
 
     def _average_loss(self, obs: Observation, mask: Array, action: Array, params: Any) -> tuple[Array, None]:
         return -self.average_policy(params, None, obs, mask)[0].log_prob(action).mean(), None
+
+
+class NFSP(NFSPOptions, SelfPlay):
+    """Neural Fictitious Self-Play, against itself or a fixed opponent."""
+
+    learner_type = NFSPLearner
+
+    num_envs: int = static(256, at_least=1)
+    rollout_steps: int = static(4, at_least=1)
 
 
 def _carry_through_episode(flag: Array, step: tuple[Array, Array]) -> tuple[Array, Array]:

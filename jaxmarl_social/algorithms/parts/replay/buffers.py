@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from flax import struct
 from jax import Array
 
-from jaxmarl_social.algorithms.replay.packing import Layout
+from jaxmarl_social.algorithms.parts.replay.packing import Layout
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import joined_axes, look_up
 from jaxmarl_social.core.errors import ConfigError

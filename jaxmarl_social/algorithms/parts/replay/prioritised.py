@@ -8,7 +8,7 @@ from flax import struct
 from jax import Array
 from jax.typing import ArrayLike
 
-from jaxmarl_social.algorithms.replay.buffers import Fifo
+from jaxmarl_social.algorithms.parts.replay.buffers import Fifo
 from jaxmarl_social.core import random
 
 

@@ -14,17 +14,17 @@ from jaxmarl_social.agents.encoders import flattened, of_others
 from jaxmarl_social.agents.network_policy import NetworkPolicy
 from jaxmarl_social.agents.networks import MLP, Network
 from jaxmarl_social.algorithms.base import Algorithm
-from jaxmarl_social.algorithms.on_policy.lineup import Seats, make_lineup
-from jaxmarl_social.algorithms.optimiser import descend, init_optimiser
-from jaxmarl_social.algorithms.relaxed_actions import Proposer, RelaxedActions
-from jaxmarl_social.algorithms.replay import Fifo, as_items, check_capacity
-from jaxmarl_social.algorithms.rollout import Games, collect, play_metrics, start_games
+from jaxmarl_social.algorithms.maddpg.relaxed_actions import Proposer, RelaxedActions
+from jaxmarl_social.algorithms.parts.lineup import Seats, Sharing, divided
+from jaxmarl_social.algorithms.parts.optimiser import ADAM, Optimizer
+from jaxmarl_social.algorithms.parts.replay import Fifo, as_items, check_capacity
+from jaxmarl_social.algorithms.parts.rollout import Games, collect, play_metrics, start_games
 from jaxmarl_social.core import random
-from jaxmarl_social.core.arrays import merge_seats, repeat, take
+from jaxmarl_social.core.arrays import mean_where, merge_seats, repeat, select, take
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.metrics import Metrics, pooled, rate
-from jaxmarl_social.core.options import derived, leaf, static
+from jaxmarl_social.core.options import leaf, static
 from jaxmarl_social.envs.base import TimeStep
 from jaxmarl_social.envs.observation import Observation, appended, seen_by
 from jaxmarl_social.envs.openings import lettered, named_timesteps
@@ -98,13 +98,14 @@ class MADDPG(Algorithm):
     rollout_steps: int = static(8, at_least=1)
     network: Network = static(MLP())
     critic: JointCritic = static(JointCritic())
-    weights: Literal["auto", "shared", "team", "separate"] = static("auto")
+    weights: Sharing = static("auto")
     play: Literal["argmax", "sample"] = static("argmax")
     temperature: float = leaf(1.0, above=0)
     noise: float = leaf(0.3, at_least=0)
     gamma: float = leaf(0.9, at_least=0, at_most=1)
     lr: float = leaf(1e-3, at_least=0)
     critic_lr: float = leaf(3e-3, at_least=0)
+    optimizer: Optimizer = leaf(ADAM)
     output_penalty: float = leaf(1e-3, at_least=0)
     max_grad_norm: float | None = leaf(10.0, above=0)
     target_rate: float = leaf(0.02, above=0, at_most=1)
@@ -112,22 +113,25 @@ class MADDPG(Algorithm):
     batch_size: int = static(128, at_least=1)
     capacity: int = static(50_000, at_least=1, below=2**31)
     critic_warmup: int = leaf(25, at_least=0, below=2**31)
-    learners: tuple[Seats, ...] = derived()  # the seats of each set of weights
 
     def validate(self) -> None:
         super().validate()
         check_capacity(self.capacity, self.batch_size)
         # Critics read one joint vector, which only a plain network can.
         plain = self.network.replace(conv=()) if isinstance(self.network, MLP) else MLP()
-        critic = self.critic.network or plain
-        self._set(critic=self.critic.replace(network=critic))
+        critic = self.critic._given()["network"] or plain
+        self._resolve(critic=self.critic._with())
+        self.critic._resolve(network=critic)
         with within("critic.network"):
             critic.fitted_to(Observation(vector=jax.ShapeDtypeStruct((1,), jnp.float32)))
         for name, network in (("network", self.network), ("critic.network", critic)):
             if network.has_memory:
                 raise ConfigError("MADDPG replays single steps, so it cannot train a network with memory.", name)
-        sharing = ("shared" if self.env.symmetric else "team") if self.weights == "auto" else self.weights
-        self._set(learners=make_lineup(self.env, sharing, None, ()).learners)
+
+    @property
+    def learners(self) -> tuple[Seats, ...]:
+        """The seats of each set of weights."""
+        return divided(self.env, tuple(range(self.env.num_agents)), self.weights)
 
     @property
     def store_sizes(self) -> tuple[str, ...]:
@@ -147,7 +151,7 @@ class MADDPG(Algorithm):
 
         weights = Weights(actors, critics)
         buffer = Fifo.empty(Transition(view, actions, first.reward, first.terminated, view), self.capacity)
-        optimisers = Weights(*(tuple(map(init_optimiser, networks)) for networks in weights))
+        optimisers = Weights(*(tuple(map(self.optimizer.init, networks)) for networks in weights))
         return MADDPGState(weights, weights, optimisers, buffer, games, jnp.int32(0), key)
 
     def warm_start(self, state: MADDPGState, weights: Weights) -> MADDPGState:
@@ -160,13 +164,15 @@ class MADDPG(Algorithm):
         before, after, actions = steps.before, steps.after, self._game.relaxed(steps.move.action)
         played = Transition(View.of(before), actions, after.reward, after.terminated, View.of(after))
         buffer = state.buffer.add(as_items(played))
-        lr = self.lr * (state.updates >= self.critic_warmup)
 
         def fit(carry: tuple[Weights, Weights, Weights], keys: Array) -> tuple[Any, Metrics]:
             weights, targets, optimisers = carry
             batch = buffer.sample(keys[0], self.batch_size)
             grads, metrics = jax.grad(self.loss, has_aux=True)(weights, targets, batch, keys[1])
-            weights, optimisers = self._descend(weights, grads, optimisers, lr)
+            stepped, optimisers = self._gradient_step(weights, grads, optimisers)
+            weights = stepped._replace(
+                actors=select(state.updates < self.critic_warmup, weights.actors, stepped.actors)
+            )
             return (weights, optax.incremental_update(weights, targets, self.target_rate), optimisers), metrics
 
         keys = random.split(fit_key, (self.gradient_steps, 2))
@@ -209,7 +215,7 @@ class MADDPG(Algorithm):
         own_actions = self._actions(outputs, batch.before, own_key)
         gains = self._values(jax.lax.stop_gradient(weights.critics), batch.before, own_actions, batch.actions)
         penalties = (self.output_penalty * outputs**2 + self._game.overshoot(outputs) ** 2).mean(-1)
-        policy_loss = (active * (penalties - gains)).sum() / jnp.maximum(active.sum(), 1)
+        policy_loss = mean_where(penalties - gains, active)
         metrics = {"value": values.mean(0), "value_loss": value_loss, "policy_loss": policy_loss}
         return value_loss + policy_loss, jax.tree.map(rate, metrics)
 
@@ -249,12 +255,14 @@ class MADDPG(Algorithm):
         inputs = _critic_inputs(view, own, others)
         return self._for_all_seats(lambda params, obs: network.step(params, None, obs)[0], critics, inputs)[..., 0]
 
-    def _descend(self, weights: Weights, grads: Weights, optimisers: Weights, lr: Array) -> tuple[Weights, Weights]:
+    def _gradient_step(self, weights: Weights, grads: Weights, optimisers: Weights) -> tuple[Weights, Weights]:
         def all_sets(params: tuple, grads: tuple, states: tuple, lr: Any) -> Any:
-            stepped = (descend(*own, lr, self.max_grad_norm) for own in zip(params, grads, states, strict=True))
+            stepped = (
+                self.optimizer.step(*own, lr, self.max_grad_norm) for own in zip(params, grads, states, strict=True)
+            )
             return zip(*stepped, strict=True)
 
-        actors, critics = map(tuple, map(all_sets, weights, grads, optimisers, (lr, self.critic_lr)))
+        actors, critics = map(tuple, map(all_sets, weights, grads, optimisers, (self.lr, self.critic_lr)))
         return Weights(actors[0], critics[0]), Weights(actors[1], critics[1])
 
 

@@ -1,0 +1,1 @@
+"""MADDPG, and the relaxed actions through which its critics train its actors."""

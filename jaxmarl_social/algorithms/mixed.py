@@ -1,0 +1,80 @@
+"""Different learners and opponents in one game."""
+
+from typing import Any
+
+from jaxmarl_social.agents.base import Agent
+from jaxmarl_social.algorithms.base import Algorithm
+from jaxmarl_social.algorithms.learner import Learner
+from jaxmarl_social.algorithms.opponents import Opponents
+from jaxmarl_social.algorithms.parts.lineup import Seats
+from jaxmarl_social.algorithms.seating import Seating
+from jaxmarl_social.algorithms.self_play import SelfPlay
+from jaxmarl_social.core.built_in import LEARNERS
+from jaxmarl_social.core.errors import ConfigError, within
+from jaxmarl_social.core.options import leaf, static
+
+
+class Mixed(Seating):
+    """Every learner learns from the same rollout.
+
+    Attributes:
+        learners: one for each team, or for each seat, or one for all. An entry may also be `Opponents`, an agent, the
+            name of a strategy, or an algorithm such as `OnPolicy`, whose learner is then taken.
+        seats: those of each entry, to divide them in another way.
+        rollout_steps: by default 16, or the horizon if a learner needs whole episodes.
+    """
+
+    rollout_steps: int | None = static(None, at_least=1, below=2**31)  # type: ignore[assignment]
+    learners: tuple[Learner, ...] = leaf()
+    seats: tuple[tuple[int, ...], ...] | None = static(None, at_least=0)
+
+    def __post_init__(self) -> None:
+        if isinstance(self.learners, list | tuple):
+            self._set(learners=[self._as_learner(entry) for entry in self.learners])
+        super().__post_init__()
+
+    def validate(self) -> None:
+        super().validate()
+        self._resolve_rollout(any(learner.whole_episodes for learner in self.learners), usual=16)
+        seated = []
+        for index, (learner, seats) in enumerate(zip(self.learners, self._divided(), strict=True)):
+            with within(f"learners.{index}"):
+                seated.append(learner.seated(self.env, seats, self.num_envs, self.rollout_steps))  # type: ignore[arg-type]
+        self._resolve(learners=tuple(seated))
+        if not self._learners:
+            raise ConfigError("needs a learner. To play fixed agents, use a tournament.", "learners")
+        if len({own.past for own in self._opponents} - {None}) > 1:
+            raise ConfigError("snapshots come from one store, so every `past` must have the same options.", "learners")
+        if self.snapshots and self.num_envs % self.snapshots.groups:
+            raise ConfigError(f"the snapshots' {self.snapshots.groups} groups do not divide it.", "num_envs")
+        self._set(lineup=self._line_up())
+
+    @property
+    def holders(self) -> tuple[Learner, ...]:
+        return self.learners
+
+    @property
+    def store_sizes(self) -> tuple[str, ...]:
+        return tuple(f"learners.{i}.{name}" for i, own in enumerate(self.learners) for name in own.store_sizes)
+
+    def _as_learner(self, entry: Any) -> Any:
+        if isinstance(entry, SelfPlay) and len(entry.holders) == 1 and not entry.snapshots:
+            return entry.learner_type(**{name: entry._given()[name] for name in entry.learner_type.option_names()})
+        if isinstance(entry, Algorithm):
+            raise ConfigError(f"this {type(entry).__name__} decides who plays, so it cannot share a game.", "learners")
+        is_strategy = (
+            isinstance(entry, str) and entry not in LEARNERS.names() and entry in getattr(self.env, "strategies", ())
+        )
+        return Opponents(members=(entry,)) if is_strategy or isinstance(entry, Agent) else entry
+
+    def _divided(self) -> tuple[Seats, ...]:
+        everyone, count = tuple(range(self.env.num_agents)), len(self.learners)
+        if self.seats is not None:
+            if len(self.seats) != count or not all(self.seats) or tuple(sorted(sum(self.seats, ()))) != everyone:
+                raise ConfigError(f"must divide {list(everyone)} among the {count} learners.", "seats")
+            return tuple(tuple(sorted(own)) for own in self.seats)
+        for division in (self.env.teams, tuple((seat,) for seat in everyone), (everyone,)):
+            if len(division) == count:
+                return tuple(map(tuple, division))
+        problem = f"lists {count}, but the game has {len(self.env.teams)} teams and {len(everyone)} seats."
+        raise ConfigError(f"{problem} Give one for each, or say which seats each holds in `seats`.", "learners")

@@ -1,0 +1,73 @@
+"""The options of the on-policy learner."""
+
+from jaxmarl_social.agents.network_policy import NetworkPolicy
+from jaxmarl_social.agents.networks import MLP, Network
+from jaxmarl_social.algorithms.advantages import GAE, Advantage
+from jaxmarl_social.algorithms.learner import LearnerOptions
+from jaxmarl_social.algorithms.on_policy.critic import Critic
+from jaxmarl_social.algorithms.on_policy.loss_terms import LossTerm
+from jaxmarl_social.algorithms.parts.anneal import Anneal
+from jaxmarl_social.algorithms.parts.lineup import Sharing
+from jaxmarl_social.algorithms.parts.optimiser import ADAM, Optimizer
+from jaxmarl_social.core.component import Component
+from jaxmarl_social.core.options import leaf, static
+
+
+class OnPolicyAnneal(Anneal):
+    """`lr` is for both step sizes, and `beta` for the weight of a shaping advantage."""
+
+    entropy: float = leaf(1.0, at_least=0)
+    beta: float = leaf(1.0, at_least=0)
+
+
+class Rival(Component):
+    """What differs for every set of weights but the first. Anything left out is as for the first."""
+
+    advantage: Advantage | None = leaf(None)
+    lr: float | None = leaf(None, at_least=0)
+    critic_lr: float | None = leaf(None, at_least=0)
+    entropy: float | None = leaf(None, at_least=0)
+    clip: float | None = leaf(None, above=0)
+    random_actions: float | None = leaf(None, at_least=0, at_most=1)
+
+
+class OnPolicyOptions(LearnerOptions):
+    """
+    Attributes:
+        clip: PPO's range for the probability ratio. None gives the plain policy gradient.
+        entropy: the weight of the entropy bonus.
+        overshoot: the weight of a penalty on a Gaussian's mean beyond the action's range, where the game's clipping
+            would leave it no gradient to return by.
+        random_actions: the chance of a uniformly random action while training, so that states which the policy avoids
+            are still taught. A discrete one is trained on like any other, with no importance weight.
+        reward_scale: multiplies the rewards that are learned from, never those that are reported.
+        normalise_rewards: first divide them by a running estimate of the spread of each seat's returns.
+        weights: one set for all seats ("shared"), for each "team", or for each seat ("separate"). "auto" shares
+            them if the game is symmetric and there is no `rival`, and otherwise gives each team its own.
+    """
+
+    network: Network = static(MLP())
+    critic: Critic = leaf(Critic())
+    advantage: Advantage = leaf(GAE())
+    loss_terms: tuple[LossTerm, ...] = leaf(())
+    optimizer: Optimizer = leaf(ADAM)
+    gamma: float = leaf(0.96, at_least=0, at_most=1)
+    gae_lambda: float = leaf(0.95, at_least=0, at_most=1)
+    lr: float = leaf(1e-3, at_least=0)
+    critic_lr: float = leaf(3e-3, at_least=0)
+    entropy: float = leaf(0.01, at_least=0)
+    overshoot: float = leaf(0.01, at_least=0)
+    clip: float | None = leaf(0.2, above=0)
+    max_grad_norm: float | None = leaf(10.0, above=0)
+    epochs: int = static(2, at_least=1)
+    minibatches: int = static(2, at_least=1)
+    anneal: OnPolicyAnneal | None = leaf(None)
+    random_actions: float | None = leaf(None, at_least=0, at_most=1)
+    reward_scale: float = leaf(1.0, above=0)
+    normalise_rewards: bool = static(False)
+    weights: Sharing = static("auto")
+    rival: Rival | None = leaf(None)
+
+    @property
+    def policy(self) -> NetworkPolicy:
+        return NetworkPolicy(network=self.network, action_space=self.env.action_space)  # type: ignore[attr-defined]

@@ -1,0 +1,1 @@
+"""What learners are made of: the rollout, opponents, hooks, the optimiser and replay."""

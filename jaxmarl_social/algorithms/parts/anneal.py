@@ -1,0 +1,56 @@
+"""Coefficients that change in the course of a run."""
+
+from typing import Any
+
+import jax.numpy as jnp
+from jax import Array
+from jax.typing import ArrayLike
+
+from jaxmarl_social.core.component import Component, OpenComponent
+from jaxmarl_social.core.errors import ConfigError, unknown, within
+from jaxmarl_social.core.options import checked, leaf
+from jaxmarl_social.core.settings import position
+
+
+class Anneal(OpenComponent):
+    """Over `updates` updates, coefficients move by a cosine to these multiples of their start.
+
+    Any of the learner's may be given by its dotted name, as in `loss_terms.my_term.weight`.
+    """
+
+    updates: int = leaf(at_least=1, below=2**31)
+    lr: float = leaf(0.05, at_least=0)
+
+    def validate(self) -> None:
+        for key, final in self.others.items():
+            with within(key):
+                self._set(others=self.others | {key: checked(final, float, {"at_least": 0})})
+
+    def factor(self, updates: ArrayLike, final: ArrayLike) -> Array:
+        """Falls from 1 to `final` along half a cosine, and then stays there."""
+        progress = jnp.minimum(jnp.asarray(updates, jnp.float32) / self.updates, 1.0)
+        return 0.5 * (1 + jnp.cos(jnp.pi * progress)) * (1 - final) + final
+
+
+def scaled(node: Any, key: str, factor: ArrayLike) -> Any:
+    """An unchecked copy of a component, with the coefficient at the dotted `key` multiplied by `factor`."""
+    name, _, rest = key.partition(".")
+    if not key:
+        if not isinstance(node, float | Array):
+            raise ConfigError(f"only a real coefficient can be annealed, but this is {node!r}.")
+        return node * factor
+    if isinstance(node, tuple):
+        index = position(name, [isinstance(own, Component) and _name_of(own) for own in node])
+        return (*node[:index], scaled(node[index], rest, factor), *node[index + 1 :])
+    if isinstance(node, OpenComponent) and key in node.others:
+        return node._with(others=node.others | {key: scaled(node.others[key], "", factor)})
+    if name not in (known := node.option_names() if isinstance(node, Component) else ()):
+        raise ConfigError(unknown("coefficient", name, known))
+    return node._with(**{name: scaled(getattr(node, name), rest, factor)})
+
+
+def _name_of(hook: Component) -> str | None:
+    try:
+        return hook.registry.name_of(type(hook)) if hook.registry else None
+    except ConfigError:
+        return None

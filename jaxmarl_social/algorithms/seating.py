@@ -1,0 +1,212 @@
+"""The one algorithm that seats learners and opponents, plays a rollout, and hands it to each learner."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import jax.numpy as jnp
+from jax import Array
+
+from jaxmarl_social.agents.base import Agent
+from jaxmarl_social.algorithms.base import Algorithm
+from jaxmarl_social.algorithms.learner import Learner
+from jaxmarl_social.algorithms.opponents import Opponents
+from jaxmarl_social.algorithms.parts.hooks import results_of
+from jaxmarl_social.algorithms.parts.lineup import Block, Lineup, Seats, current
+from jaxmarl_social.algorithms.parts.rollout import Games, Player, Steps, collect, play_metrics, start_games
+from jaxmarl_social.algorithms.parts.snapshots import Snapshots, SnapshotState
+from jaxmarl_social.core import random
+from jaxmarl_social.core.arrays import merge_seats
+from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.metrics import Metrics, joined, numbered
+from jaxmarl_social.core.options import derived
+
+LONGEST_DEFAULT_ROLLOUT = 4096
+
+
+class State(NamedTuple):
+    weights: Any  # the learner's, or a tuple of each learner's
+    learners: tuple  # the rest of their states
+    transforms: tuple  # for each learner, the states of its reward transforms
+    snapshots: SnapshotState | None
+    games: Games | None  # None if every rollout begins new ones
+    updates: Array
+    key: Array
+
+
+class Seating(Algorithm):
+    """A subclass says who holds each seat, in `holders`, and sets `lineup` in `validate`."""
+
+    lineup: Lineup = derived()
+
+    @property
+    def holders(self) -> tuple[Learner, ...]:
+        """The seated learners and `Opponents`."""
+        raise NotImplementedError
+
+    @property
+    def snapshots(self) -> Snapshots | None:
+        return next((own.past for own in self._opponents if own.past), None)
+
+    @property
+    def steps_per_update(self) -> int:
+        return (1 + sum(learner.imagined_rollouts for learner in self._learners)) * super().steps_per_update
+
+    def init(self, key: Array) -> State:
+        key, games_key, *keys = random.split(key, 2 + 2 * len(self._learners))
+        updates = jnp.int32(0)
+        learners = self._at(updates)
+        states = [learner.init(own) for learner, own in zip(learners, keys[::2], strict=True)]
+        transforms = tuple(
+            tuple(
+                hook.init(key, self.env, self.num_envs)
+                for hook, key in zip(hooks, random.split(own, len(hooks)), strict=True)
+            )
+            for hooks, own in zip((learner.transforms for learner in learners), keys[1::2], strict=True)
+        )
+        state = State(*_split(learners, states), transforms, None, None, updates, key)
+        agents = self._behaviour(state)
+        games = None if self._restarts else start_games(self.env, self._players(agents), games_key, self.num_envs)
+        return state._replace(snapshots=self._first_snapshots(agents), games=games)
+
+    def step(self, state: State) -> tuple[State, Metrics]:
+        pairs, pool = self._with_states(state), self.snapshots
+        key, draw_key, play_key, *keys, start_key = random.split(state.key, 4 + len(pairs))
+        agents, snapshots = self._behaviour(state), state.snapshots
+        games = state.games or start_games(self.env, self._players(agents), start_key, self.num_envs)
+        if pool and snapshots:
+            snapshots = pool.draw(snapshots, draw_key, state.updates, games.t)
+        players, random_actions = self._players(agents, snapshots), self._random_actions(pairs)
+        games, steps = collect(self.env, players, games, play_key, self.rollout_steps, random_actions)
+
+        given = _cut_short(steps) if self._restarts else steps
+        results = [
+            _update(*pair, own, given, key) for pair, own, key in zip(pairs, state.transforms, keys, strict=True)
+        ]
+        states, transforms, metrics = zip(*results, strict=True)
+        state = State(*_split(self._learners, states), transforms, None, state.games and games, state.updates + 1, key)
+        if pool and snapshots:
+            snapshots = pool.store(snapshots, self._snapshot(self._behaviour(state)), state.updates, self.rollout_steps)
+        return state._replace(snapshots=snapshots), joined(play_metrics(steps), numbered(metrics))
+
+    def agents(self, state: State) -> tuple[Agent, ...]:
+        """The first agent also takes the seats in which its snapshots play."""
+        first, *others = (agent for learner, own in self._with_states(state) for agent in learner.agents(own))
+        if stand_ins := [seat for own in self._opponents if own.past for seat in own.seats]:
+            first = first.in_seats(sorted([*first.seats, *stand_ins]))
+        return first, *others, *(agent for own in self._opponents for agent in own.agents())
+
+    def saved_agents(self, state: State) -> dict[str, tuple[Agent, ...]]:
+        fixed = [own.seats for own in self._opponents]
+        roles = {"agent": tuple(agent for agent in self.agents(state) if agent.seats not in fixed)}
+        for learner, own in self._with_states(state):
+            roles |= {role: (*roles.get(role, ()), *agents) for role, agents in learner.other_agents(own).items()}
+        return roles
+
+    def diagnostics(self, state: State) -> Metrics:
+        return joined(*(learner.diagnostics(own) for learner, own in self._with_states(state)))
+
+    def warm_start(self, state: State, weights: Any) -> State:
+        pairs = self._with_states(state._replace(weights=weights))
+        weights, rest = _split(self._learners, [learner.warm_start(own, own.weights) for learner, own in pairs])
+        state = state._replace(weights=weights, learners=rest)
+        return state._replace(snapshots=self._first_snapshots(self._behaviour(state)))
+
+    def _resolve_rollout(self, whole_episodes: bool, usual: int) -> None:
+        if self.rollout_steps is None and whole_episodes and self.env.horizon > LONGEST_DEFAULT_ROLLOUT:
+            problem = f"LOLA plays whole episodes, and these may last {self.env.horizon} steps: say how many to play."
+            raise ConfigError(problem, "rollout_steps")
+        self._resolve(rollout_steps=self.rollout_steps or (self.env.horizon if whole_episodes else usual))
+
+    def _line_up(self) -> Lineup:
+        """Each agent plays its own seats, and snapshots are those of the first."""
+        blocks = [Block(seats, seats, shapeable=own.shapeable) for own in self.holders for seats in own.sets]
+        past = [(own.seats, (True,) * own.past.groups) for own in self._opponents if own.past]
+        return *blocks, *(Block(seats, self._learners[0].sets[0], groups) for seats, groups in past)
+
+    @property
+    def _learners(self) -> list[Learner]:
+        return [own._with(lineup=self.lineup) for own in self.holders if not isinstance(own, Opponents)]
+
+    @property
+    def _opponents(self) -> list[Opponents]:
+        return [own for own in self.holders if isinstance(own, Opponents)]
+
+    @property
+    def _restarts(self) -> bool:
+        return any(learner.whole_episodes for learner in self._learners)
+
+    def _at(self, updates: Array) -> list[Learner]:
+        return [learner.at(updates) for learner in self._learners]
+
+    def _with_states(self, state: State) -> list[tuple[Learner, Any]]:
+        weights = state.weights if len(state.learners) > 1 else [state.weights]
+        states = (rest._replace(weights=own) for rest, own in zip(state.learners, weights, strict=True))
+        return list(zip(self._at(state.updates), states, strict=True))
+
+    def _behaviour(self, state: State) -> dict[Seats, Agent]:
+        """Every agent that plays in training, by its seats."""
+        agents: dict[Seats, Agent] = {}
+        for holder, own in [*self._with_states(state), *((opponents, None) for opponents in self._opponents)]:
+            played = holder.behaviour(own)
+            if tuple(getattr(agent, "seats", None) for agent in played) != holder.sets:
+                raise ConfigError(f"{type(holder).__name__} must give an Agent whose seats are {holder.sets[0]}.")
+            agents |= dict(zip(holder.sets, played, strict=True))
+        return agents
+
+    def _players(self, agents: Mapping[Seats, Agent], snapshots: SnapshotState | None = None) -> list[Player]:
+        players: list[Player] = [agents[block.owner].in_seats(block.seats) for block in self.lineup]
+        for position, block in enumerate(self.lineup):
+            if self.snapshots and snapshots and any(block.past):
+                agent, index = agents[block.owner].in_seats(block.seats), self._with_a_past.index(block.owner)
+                players[position] = self.snapshots.population(snapshots, index, agent, block.past)
+        return players
+
+    @property
+    def _with_a_past(self) -> list[Seats]:
+        owners = {block.owner for block in self.lineup if any(block.past)}
+        return [seats for learner in self._learners for seats in learner.sets if seats in owners]
+
+    def _snapshot(self, agents: Mapping[Seats, Agent]) -> tuple:
+        return tuple(agents[owner].params for owner in self._with_a_past)
+
+    def _first_snapshots(self, agents: Mapping[Seats, Agent]) -> SnapshotState | None:
+        shorter, longer = sorted((self.rollout_steps, self.env.horizon))
+        in_step = self._restarts or (self.env.fixed_length and longer % shorter == 0)
+        return self.snapshots.init(self._snapshot(agents), not in_step) if self.snapshots else None
+
+    def _random_actions(self, pairs: Sequence[tuple[Learner, Any]]) -> Array | None:
+        """`[games, seats]`. Opponents and snapshots take none."""
+        chances = {learner.seats: learner.exploration(own) for learner, own in pairs}
+        if all(chance is None for chance in chances.values()):
+            return None
+        chances |= {own.seats: None for own in self._opponents}
+        parts = [jnp.broadcast_to(0.0 if x is None else x, (self.num_envs, len(own))) for own, x in chances.items()]
+        return merge_seats(parts, list(chances), axis=1) * current(self.lineup, self.num_envs)
+
+
+def _update(learner: Learner, state: Any, hook_states: tuple, steps: Steps, key: Array) -> tuple[Any, tuple, Metrics]:
+    following, metrics = [], []
+    for hook, own in zip(learner.transforms, hook_states, strict=True):
+        reward, own, logged = results_of(hook, hook(steps, own), ("reward", "state"), steps.after.reward.shape)
+        steps = steps._replace(after=steps.after._replace(reward=reward))
+        following.append(own)
+        metrics.append(logged)
+    result = learner.update(state, steps, key)
+    if type(result) is not tuple or len(result) != 2:
+        raise ConfigError(f"{type(learner).__name__}.update must return its state and a dict of metrics.")
+    return result[0], tuple(following), joined(*metrics, result[1])
+
+
+def _split(learners: Sequence[Learner], states: Sequence[Any]) -> tuple[Any, tuple]:
+    """The weights, which the runner wants in one field, and the rest."""
+    for learner, state in zip(learners, states, strict=True):
+        if "weights" not in getattr(state, "_fields", ()):
+            raise ConfigError(f"the state of {type(learner).__name__} must be a NamedTuple with a field `weights`.")
+    weights = tuple(state.weights for state in states)
+    return weights if len(states) > 1 else weights[0], tuple(state._replace(weights=None) for state in states)
+
+
+def _cut_short(steps: Steps) -> Steps:
+    """With a time limit at the last step, for games that will not go on."""
+    after = steps.after
+    return steps._replace(after=after._replace(truncated=after.truncated.at[-1].set(~after.terminated[-1])))

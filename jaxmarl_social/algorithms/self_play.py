@@ -1,0 +1,79 @@
+"""One learner in every seat, or in all but those of a fixed opponent."""
+
+import copy
+import dataclasses
+import typing
+from typing import Any, ClassVar
+
+from jaxmarl_social.agents.base import Agent
+from jaxmarl_social.algorithms.learner import Learner
+from jaxmarl_social.algorithms.opponents import Opponent, Opponents, as_agent
+from jaxmarl_social.algorithms.parts.lineup import Seats
+from jaxmarl_social.algorithms.seating import Seating
+from jaxmarl_social.core.errors import ConfigError, within
+from jaxmarl_social.core.options import derived, leaf, static
+
+
+class SelfPlay(Seating):
+    """A subclass names its `learner_type`, and has that learner's options as its own.
+
+    Attributes:
+        opponent: a scripted strategy's name, or an agent, that plays `opponent_seats` and does not learn.
+        opponent_seats: by default, all but the first team.
+    """
+
+    learner_type: ClassVar[type[Learner]]
+
+    opponent: Opponent | None = leaf(None)
+    opponent_seats: tuple[int, ...] | None = static(None, at_least=0)
+    worked_out: tuple[tuple[str, Any], ...] = derived()  # the learner's seats, and whatever else it has derived
+
+    @classmethod
+    def of(cls, kind: type[Learner]) -> type["SelfPlay"]:
+        """The subclass for a user's learner."""
+        fields, hints = {field.name: copy.copy(field) for field in kind._options()}, typing.get_type_hints(kind)
+        annotations = {name: hints[name] for name in fields}
+        return type(kind.__name__, (cls,), {**fields, "__annotations__": annotations, "learner_type": kind})
+
+    def validate(self) -> None:
+        super().validate()
+        self._resolve_rollout(self.learner_type.whole_episodes, usual=16)
+        names, taken = self.learner_type.option_names(), self._opponent_seats()
+        seats = tuple(seat for seat in range(self.env.num_agents) if seat not in taken)
+        learner = self.learner_type(**{name: self._given()[name] for name in names})
+        learner = learner.seated(self.env, seats, self.num_envs, self.rollout_steps)
+        self._resolve(**{name: getattr(learner, name) for name in names})
+        with within("opponent"):
+            self._resolve(opponent=as_agent(self.opponent, self.env, taken) if taken else None)
+        facts = (field.name for field in dataclasses.fields(learner) if field.metadata.get("static") and not field.init)
+        self._set(worked_out=tuple((name, getattr(learner, name)) for name in facts))
+        self._set(lineup=self._line_up())
+
+    @property
+    def learner(self) -> Any:
+        options = {name: getattr(self, name) for name in self.learner_type.option_names()}
+        return self.learner_type._unchecked(**options, **dict(self.worked_out) | {"lineup": self.lineup}, env=self.env)
+
+    @property
+    def holders(self) -> tuple[Learner, ...]:
+        fixed: Any = self.opponent
+        return (self.learner, Opponents(members=(fixed,))._with(seats=fixed.seats)) if fixed else (self.learner,)
+
+    @property
+    def store_sizes(self) -> tuple[str, ...]:
+        return self.learner.store_sizes
+
+    def _written(self, name: str) -> Any:
+        return self._given()[name] if name == "opponent" else super()._written(name)
+
+    def _opponent_seats(self) -> Seats:
+        everyone, opponent = range(self.env.num_agents), self.opponent
+        if opponent is None:
+            if self.opponent_seats is not None:
+                raise ConfigError("needs an opponent.", "opponent_seats")
+            return ()
+        rest = tuple(seat for seat in everyone if seat not in self.env.teams[0]) or tuple(everyone[1:])
+        own = opponent.seats if isinstance(opponent, Agent) and len(opponent.seats) < len(everyone) else rest
+        if not set() < set(seats := self.opponent_seats or own) < set(everyone):
+            raise ConfigError(f"must be some, but not all, of {list(everyone)}; got {list(seats)}.", "opponent_seats")
+        return seats
