@@ -22,7 +22,8 @@ algo:
   epochs: 1
   minibatches: 4
   anneal: {lr: 0.2, entropy: 0.5}
-# Signalling is only found under little noise. Much noise then keeps it from depending on the weights that a seat sees.
+# Under much noise from the start, players learn to sit out before they learn to signal. Under little noise throughout,
+# their play depends on the weights that they see, and many sit out once those are 0. So the noise starts low and rises.
 curriculum:
   num_agents: [5, 5]
   advance: {metric: train/buddies, at_least: 3.5}
