@@ -18,7 +18,7 @@ from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.observation import Observation
 from jaxmarl_social.envs.solvable import StateTable
 from jaxmarl_social.envs.spaces import Discrete
-from jaxmarl_social.envs.strategies import Strategy
+from jaxmarl_social.envs.strategies import Strategy, always
 
 ATTACK, SHIELD, CHARGE = 0, 1, 2
 # One seat's action, with a draw that makes any shield hold (0) or fail (1).
@@ -133,4 +133,4 @@ class Battle(Env):
 
     @property
     def strategies(self) -> dict[str, Strategy]:
-        return super().strategies | {"always_attack": Strategy(lambda obs, _: jax.nn.one_hot(ATTACK, 3))}
+        return super().strategies | {"always_attack": always(ATTACK, 3)}

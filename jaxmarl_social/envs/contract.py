@@ -8,7 +8,6 @@ import numpy as np
 from jax import Array
 
 from jaxmarl_social.core import random
-from jaxmarl_social.core.arrays import take
 from jaxmarl_social.core.metrics import Rate
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.resetting import auto_reset
@@ -112,8 +111,7 @@ def _check_play(env: Env, played: TimeStep) -> None:
     _require(played.action_mask is None or played.action_mask.any(-1).all(), "an action mask must never be all false")
     _require(not (played.terminated & played.truncated).any(), "a step cannot both terminate and truncate")
     length = np.zeros(played.done.shape[1], int)
-    for t in range(len(played.done)):
-        timestep = take(played, t)
+    for done in played.done:
         length += 1
-        _require((timestep.done | (length < env.horizon)).all(), "an episode must end by the horizon")
-        length[timestep.done] = 0
+        _require((done | (length < env.horizon)).all(), "an episode must end by the horizon")
+        length[done] = 0

@@ -16,7 +16,7 @@ from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.matrix import COOPERATE, DEFECT, payoff_table
 from jaxmarl_social.envs.observation import Observation, about_others, columns
 from jaxmarl_social.envs.spaces import Discrete
-from jaxmarl_social.envs.strategies import Strategy
+from jaxmarl_social.envs.strategies import Strategy, always
 
 NO_ACTION = -1
 
@@ -128,8 +128,8 @@ class IndirectReciprocity(Env):
             return jax.nn.one_hot((grudges * obs.others[:, 1] > 0).any().astype(jnp.int32), 2)
 
         return super().strategies | {
-            "always_cooperate": Strategy(lambda obs, _: jax.nn.one_hot(COOPERATE, 2)),
-            "always_defect": Strategy(lambda obs, _: jax.nn.one_hot(DEFECT, 2)),
+            "always_cooperate": always(COOPERATE, 2),
+            "always_defect": always(DEFECT, 2),
             "tit_for_tat": Strategy(repay, remember, memory_size=self.num_agents - 1),
         }
 

@@ -15,7 +15,7 @@ from jaxmarl_social.core.options import derived, leaf, static
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.observation import Observation
 from jaxmarl_social.envs.spaces import Discrete
-from jaxmarl_social.envs.strategies import Strategy
+from jaxmarl_social.envs.strategies import Strategy, always
 
 COOPERATE, DEFECT = 0, 1
 _START, _NEVER = -1, -2  # in place of a cell of the table
@@ -89,8 +89,8 @@ class MatrixGame(Env):
             return jnp.maximum(betrayed, self.last_actions(obs)[1] != COOPERATE)
 
         return super().strategies | {
-            "always_cooperate": Strategy(lambda obs, _: play(COOPERATE)),
-            "always_defect": Strategy(lambda obs, _: play(DEFECT)),
+            "always_cooperate": always(COOPERATE, self.action_space.choices),
+            "always_defect": always(DEFECT, self.action_space.choices),
             "tit_for_tat": Strategy(lambda obs, _: play(self.last_actions(obs)[1])),
             "grim": Strategy(lambda _, betrayed: defect_if(betrayed[0] > 0), ever_betrayed, memory_size=1),
             "win_stay_lose_shift": Strategy(lambda obs, _: defect_if(jnp.not_equal(*self.last_actions(obs)))),

@@ -7,7 +7,6 @@ import functools
 import itertools
 from typing import ClassVar, Literal, NamedTuple
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
@@ -20,7 +19,7 @@ from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.observation import Observation
 from jaxmarl_social.envs.solvable import GameTree
 from jaxmarl_social.envs.spaces import Discrete
-from jaxmarl_social.envs.strategies import Strategy
+from jaxmarl_social.envs.strategies import Strategy, always
 
 PASS, BET = 0, 1  # Kuhn
 FOLD, CALL, RAISE = 0, 1, 2  # Leduc
@@ -165,9 +164,6 @@ class Poker(Env):
         )
         return tree, (distinct[:, None] >> np.arange(cls.features) & 1).astype(np.float32)
 
-    def _always(self, action: int) -> Strategy:
-        return Strategy(lambda obs, _: jax.nn.one_hot(action, self.choices))
-
 
 class Kuhn(Poker):
     """Three cards and one bet of 1. Action 0 passes (checks or folds) and action 1 bets (or calls).
@@ -201,7 +197,7 @@ class Kuhn(Poker):
 
     @property
     def strategies(self) -> dict[str, Strategy]:
-        return super().strategies | {"always_bet": self._always(BET)}
+        return super().strategies | {"always_bet": always(BET, self.choices)}
 
 
 class Leduc(Poker):
@@ -246,4 +242,4 @@ class Leduc(Poker):
 
     @property
     def strategies(self) -> dict[str, Strategy]:
-        return super().strategies | {"always_call": self._always(CALL)}
+        return super().strategies | {"always_call": always(CALL, self.choices)}

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import jax
 import jax.numpy as jnp
 from jax import Array
 
@@ -21,6 +22,11 @@ class Strategy(NamedTuple):
     choose: Callable[[Observation, Array], Any]
     remember: Callable[[Observation, Array], Array] | None = None
     memory_size: int = 0
+
+
+def always(action: int, choices: int) -> Strategy:
+    """Plays one discrete action, whatever it sees."""
+    return Strategy(lambda obs, _: jax.nn.one_hot(action, choices))
 
 
 def follow(

@@ -12,7 +12,7 @@ from jaxmarl_social.core.options import derived, static
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.observation import Observation
 from jaxmarl_social.envs.spaces import Discrete
-from jaxmarl_social.envs.strategies import Strategy
+from jaxmarl_social.envs.strategies import Strategy, always
 
 A, B = 0, 1
 START, SAFE, RISKY = 0, 1, 2  # the paper's states 1, 2A and 2B
@@ -49,10 +49,7 @@ class TwoStep(Env):
 
     @property
     def strategies(self) -> dict[str, Strategy]:
-        return super().strategies | {
-            "always_a": Strategy(lambda obs, _: jax.nn.one_hot(A, 2)),
-            "always_b": Strategy(lambda obs, _: jax.nn.one_hot(B, 2)),
-        }
+        return super().strategies | {"always_a": always(A, 2), "always_b": always(B, 2)}
 
     def reset(self, key: Array) -> tuple[TwoStepState, TimeStep]:
         state = TwoStepState(jnp.int32(START), jnp.int32(0))

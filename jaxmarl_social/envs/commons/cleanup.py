@@ -16,10 +16,10 @@ from jaxmarl_social.envs.base import TimeStep
 from jaxmarl_social.envs.commons import grid, scripts
 from jaxmarl_social.envs.commons.engine import Commons, CommonsState, Turn, fire, readiness_of
 from jaxmarl_social.envs.commons.scripts import CLEANING, WASTE, WATER
-from jaxmarl_social.envs.spaces import Discrete
 from jaxmarl_social.envs.strategies import Strategy
 
 ORCHARD, CLEAN_RIVER, DIRTY_RIVER, STREAM = "B", "H", "F", "S"
+RIVER = CLEAN_RIVER + DIRTY_RIVER
 
 
 class River(NamedTuple):
@@ -36,7 +36,8 @@ class CleanUp(Commons):
         clean_cooldown: the steps after cleaning in which the seat cannot clean.
     """
 
-    name, characters, planes, end_chance = "cleanup", ORCHARD + CLEAN_RIVER + DIRTY_RIVER + STREAM, CLEANING + 1, 0.2
+    name, characters = "cleanup", ORCHARD + RIVER + STREAM
+    choices, planes, end_chance = grid.CLEAN + 1, CLEANING + 1, 0.2
 
     zap_cooldown: int = static(10, at_least=0, below=2**30)
     removal: int = static(50, at_least=0, below=2**30)
@@ -48,12 +49,8 @@ class CleanUp(Commons):
 
     def validate(self) -> None:
         super().validate()
-        if not (self._river.any() and self.layout.where(ORCHARD).any()):
+        if not (self.layout.where(RIVER).any() and self.layout.where(ORCHARD).any()):
             raise ConfigError(f"needs a river ({CLEAN_RIVER} or {DIRTY_RIVER}) and an orchard ({ORCHARD}).", "map")
-
-    @property
-    def action_space(self) -> Discrete:
-        return Discrete(choices=grid.CLEAN + 1)
 
     @property
     def strategies(self) -> dict[str, Strategy]:
@@ -68,7 +65,7 @@ class CleanUp(Commons):
         """Apples and waste appear first, both by the state at the start of the step."""
         sites, waste = self.layout.where(ORCHARD), state.river.waste
         words, uniforms, (word, spill_word, cell_word) = self.random_numbers(key, extra=2)
-        cells = self.layout.cells(CLEAN_RIVER + DIRTY_RIVER)
+        cells = self.layout.cells(RIVER)
         # How many clean cells the river has up to each of its own, as a product: a CPU's cumulative sum is far slower.
         clean = jnp.dot(np.tri(len(cells), dtype=np.float32), ~look_up(waste, cells), precision="highest")
         share = 1 - clean[-1] / len(cells)
@@ -86,12 +83,8 @@ class CleanUp(Commons):
 
     def painted(self, state: CommonsState) -> list[tuple[Any, str, float]]:
         where, river = self.layout.where, state.river
-        ground = [(where(ORCHARD), "#dcebd0"), (self._river | where(STREAM), "#9ecae1"), (river.waste, "#8a7650")]
+        ground = [(where(ORCHARD), "#dcebd0"), (where(RIVER + STREAM), "#9ecae1"), (river.waste, "#8a7650")]
         return [*((*layer, 1) for layer in ground), (river.beams, "#e0f7ff", 0.7), *super().painted(state)]
-
-    @property
-    def _river(self) -> np.ndarray:
-        return self.layout.where(CLEAN_RIVER + DIRTY_RIVER)
 
     def _clean(self, turn: Turn, waste: Array) -> tuple[River, Array]:
         """The river after the beams, and the cells that each seat cleared. Those who hit one cell share it."""
@@ -109,6 +102,6 @@ class CleanUp(Commons):
             return {"cleaned": rate(cleaned, done), "waste_share": rate(share, turn.state.t > 0)}
 
         river = turn.state.river
-        water = self.layout.where(CLEAN_RIVER + DIRTY_RIVER + STREAM) & ~river.waste
+        water = self.layout.where(RIVER + STREAM) & ~river.waste
         planes = {WATER: water, WASTE: river.waste, CLEANING: river.beams}
         return self.show(turn, word, metrics, planes, [readiness_of(river.cooldowns, self.clean_cooldown)])

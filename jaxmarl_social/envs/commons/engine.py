@@ -19,6 +19,7 @@ from jaxmarl_social.envs.commons import grid
 from jaxmarl_social.envs.commons.layout import FIRST_SPAWN, SHIPPED, SPAWN, WALL, Layout, read_map
 from jaxmarl_social.envs.commons.outcomes import Tally, social_outcomes
 from jaxmarl_social.envs.observation import Observation, columns
+from jaxmarl_social.envs.spaces import Discrete
 
 # Planes of the view. Another seat faces away, right, towards or left of the viewer in the four from FACING.
 WALLS, APPLES, SELF, OTHERS, FACING, ZAPS = 0, 1, 2, 3, 4, 8
@@ -72,6 +73,7 @@ class Commons(Env):
     view_options = ("ahead",)
     name: ClassVar[str]
     characters: ClassVar[str]  # of its maps, beside the common ones
+    choices: ClassVar[int]
     planes: ClassVar[int]
     end_chance: ClassVar[float]
 
@@ -94,6 +96,10 @@ class Commons(Env):
         if self.random_end and horizon <= USUAL_LENGTH:
             raise ConfigError(f"begins after {USUAL_LENGTH} steps, so set horizon={LONGEST} or null.", "random_end")
         self._set(layout=layout, map=picture, horizon=horizon, symmetric=not layout.where(FIRST_SPAWN).any())
+
+    @property
+    def action_space(self) -> Discrete:
+        return Discrete(choices=self.choices)
 
     @property
     def window(self) -> grid.Window:

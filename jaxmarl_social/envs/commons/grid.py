@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jaxmarl_social.core.arrays import look_up, short_sum
+from jaxmarl_social.core.arrays import added_up, look_up, short_sum
 from jaxmarl_social.core.backend import on_cpu
 from jaxmarl_social.core.fusion import materialised
 from jaxmarl_social.core.random import below
@@ -118,7 +118,7 @@ def neighbours(grid: Array) -> Array:
         return padded[start : start + grid.size] * ((column + right >= 0) & (column + right < width))
 
     shifts = [(down, right) for down in range(-2, 3) for right in range(-2, 3) if 0 < abs(down) + abs(right) <= 2]
-    return functools.reduce(jnp.add, (shifted(*shift) for shift in shifts)).reshape(grid.shape)
+    return added_up(shifted(*shift) for shift in shifts).reshape(grid.shape)
 
 
 def _count(flags: Array | np.ndarray) -> Array:

@@ -12,7 +12,6 @@ from jaxmarl_social.core.options import leaf, static
 from jaxmarl_social.envs.base import TimeStep
 from jaxmarl_social.envs.commons import grid, scripts
 from jaxmarl_social.envs.commons.engine import ZAPS, Commons, CommonsState, Turn
-from jaxmarl_social.envs.spaces import Discrete
 from jaxmarl_social.envs.strategies import Strategy
 
 APPLE = "A"
@@ -25,7 +24,8 @@ class Harvest(Commons):
         regrowth: an empty site's chance each step, with 1, 2, and 3 or more apples within a distance of 2.
     """
 
-    name, characters, planes, end_chance = "harvest", APPLE, ZAPS + 1, 0.15
+    name, characters = "harvest", APPLE
+    choices, planes, end_chance = grid.ZAP + 1, ZAPS + 1, 0.15
 
     zap_cooldown: int = static(2, at_least=0, below=2**30)
     removal: int = static(4, at_least=0, below=2**30)
@@ -37,10 +37,6 @@ class Harvest(Commons):
             raise ConfigError("must be 3 chances: with 1, 2, and 3 or more apples nearby.", "regrowth")
         if not self.layout.where(APPLE).any():
             raise ConfigError(f"has no apple ({APPLE}).", "map")
-
-    @property
-    def action_space(self) -> Discrete:
-        return Discrete(choices=grid.ZAP + 1)
 
     @property
     def strategies(self) -> dict[str, Strategy]:
