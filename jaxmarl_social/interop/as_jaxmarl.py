@@ -9,7 +9,6 @@ from flax import struct
 from jax import Array
 
 from jaxmarl_social.envs.base import Env, TimeStep
-from jaxmarl_social.envs.spaces import Discrete
 from jaxmarl_social.interop import outward
 
 _BASE: Any = outward.peer("jaxmarl.environments.multi_agent_env").MultiAgentEnv
@@ -34,14 +33,7 @@ class AsJaxMARL(_BASE):
     def __init__(self, env: Env, extras: bool = False) -> None:
         super().__init__(env.num_agents)
         self.env, self.extras, self.agents = env, extras, outward.agent_names(env)
-        space: Any = env.action_space
-        if not isinstance(space, Discrete):
-            actions = _SPACES.Box(space.low, space.high, space.shape)
-        elif space.parts is None:
-            actions = _SPACES.Discrete(space.choices)
-        else:
-            actions = _SPACES.MultiDiscrete([space.choices] * space.parts)
-        self.action_spaces = dict.fromkeys(self.agents, actions)
+        self.action_spaces = dict.fromkeys(self.agents, outward.action_space(env, _SPACES))
         self.observation_spaces = dict.fromkeys(self.agents, _SPACES.Box(-jnp.inf, jnp.inf, (outward.flat_size(env),)))
 
     @property
@@ -63,7 +55,9 @@ class AsJaxMARL(_BASE):
         joint = jnp.stack([jnp.reshape(actions[agent], self.env.action_space.shape) for agent in self.agents])
         game, timestep = self.env.step(key, state.game, joint)
         state = State(timestep.done, state.step + 1, game, timestep)
-        dones, infos = dict.fromkeys([*self.agents, "__all__"], timestep.done), outward.extras(timestep)
+        dones = dict.fromkeys([*self.agents, "__all__"], timestep.done)
+        ends = {name: jnp.full_like(timestep.active, getattr(timestep, name)) for name in ("terminated", "truncated")}
+        infos = {"raw_reward": timestep.raw_reward, "active": timestep.active, **ends}
         return self.get_obs(state), state, self._by_agent(timestep.reward), dones, infos if self.extras else {}
 
     def get_obs(self, state: State) -> ByAgent:

@@ -32,7 +32,7 @@ class AsPettingZoo(_BASE):
         self.agents: list[str] = []
         size = outward.flat_size(env)
         self.observation_spaces = {name: _SPACES.Box(-np.inf, np.inf, (size,)) for name in self.possible_agents}
-        self.action_spaces = {name: self._new_action_space() for name in self.possible_agents}
+        self.action_spaces = {name: outward.action_space(env, _SPACES) for name in self.possible_agents}
         self._key = jax.random.key(secrets.randbits(32))
 
     def observation_space(self, agent: str) -> Any:
@@ -72,12 +72,6 @@ class AsPettingZoo(_BASE):
             return None
         self.env.draw(jax.device_get(self._state), painter := Painter())
         return np.asarray(painter.picture(""))
-
-    def _new_action_space(self) -> Any:
-        space: Any = self.env.action_space
-        if not isinstance(space, Discrete):
-            return _SPACES.Box(space.low, space.high, space.shape)
-        return _SPACES.MultiDiscrete([space.choices] * space.parts) if space.parts else _SPACES.Discrete(space.choices)
 
     def _results(self, rows: np.ndarray, timestep: Any) -> tuple[ByAgent, ...]:
         self._rows, seats, infos = np.array(rows), len(rows), []

@@ -9,8 +9,9 @@ import jax.numpy as jnp
 from jax import Array
 
 from jaxmarl_social.core.errors import require
-from jaxmarl_social.envs.base import Env, TimeStep
+from jaxmarl_social.envs.base import Env
 from jaxmarl_social.envs.observation import Observation
+from jaxmarl_social.envs.spaces import Discrete
 
 
 def peer(module: str) -> Any:
@@ -33,7 +34,9 @@ def flat_size(env: Env) -> int:
     return sum(field.size for field in env.observation_space if field is not None)
 
 
-def extras(timestep: TimeStep) -> dict[str, Array]:
-    """What neither library has a place for, `[seats]` each."""
-    ends = {name: jnp.full_like(timestep.active, getattr(timestep, name)) for name in ("terminated", "truncated")}
-    return {"raw_reward": timestep.raw_reward, "active": timestep.active, **ends}
+def action_space(env: Env, spaces: Any) -> Any:
+    """One seat's actions, in the classes of `spaces`: Gymnasium's module, or JaxMARL's."""
+    space: Any = env.action_space
+    if not isinstance(space, Discrete):
+        return spaces.Box(space.low, space.high, space.shape)
+    return spaces.MultiDiscrete([space.choices] * space.parts) if space.parts else spaces.Discrete(space.choices)
