@@ -8,8 +8,6 @@ import numpy as np
 from jaxmarl_social.evaluation.statistics import Estimate
 
 RESAMPLES = 2000
-
-
 Table = dict[str, dict[str, Estimate]]  # [group][opponents]
 
 
@@ -29,7 +27,7 @@ def standings(earned: np.ndarray, groups: Mapping[str, Sequence[int]]) -> Standi
     A resample draws each group's members with replacement and keeps all the matches among them, since matches that
     share a member are not independent. A member drawn twice does not count as its own cross-play partner.
     """
-    random, nothing = np.random.default_rng(0), Estimate(np.nan, np.nan, np.nan)
+    random, nothing = np.random.default_rng(0), Estimate()
     counts = {name: _member_counts(random, len(members)) for name, members in groups.items()}
     table: Table = {name: dict.fromkeys(groups, nothing) for name in groups}
     self_play, ranking = dict.fromkeys(groups, nothing), {}
@@ -67,5 +65,5 @@ def _mean(block: np.ndarray, counted: np.ndarray, rows: np.ndarray, columns: np.
 def _score(means: np.ndarray, has_interval: bool) -> Estimate:
     """The percentile interval, over the resamples that hold a pair."""
     if not has_interval or not np.isfinite(means[0]):
-        return Estimate(float(means[0]), np.nan, np.nan)
+        return Estimate(float(means[0]))
     return Estimate(float(means[0]), *np.nanpercentile(means[1:], [2.5, 97.5]).tolist())

@@ -11,18 +11,18 @@ RESAMPLES = 5000
 class Estimate(NamedTuple):
     """A mean with its 95% confidence interval. What too few values leave undefined is NaN."""
 
-    mean: float
-    low: float
-    high: float
+    mean: float = np.nan
+    low: float = np.nan
+    high: float = np.nan
 
 
 def estimate(values: Iterable[float | None]) -> Estimate:
     """Student's t interval for the mean of `values`, leaving out those that are missing or not finite."""
     from scipy.special import stdtrit
 
-    sample = _finite(values)
+    sample = finite_values(values)
     if len(sample) < 2:
-        return Estimate(float(sample[0]) if len(sample) else np.nan, np.nan, np.nan)
+        return Estimate(float(sample[0])) if len(sample) else Estimate()
     mean, half_width = sample.mean(), stdtrit(len(sample) - 1, 0.975) * sample.std(ddof=1) / np.sqrt(len(sample))
     return Estimate(float(mean), float(mean - half_width), float(mean + half_width))
 
@@ -35,7 +35,7 @@ def interquartile_mean(values: np.ndarray) -> np.ndarray:
 
 def robust_estimate(values: Iterable[float | None], resamples: int = RESAMPLES) -> Estimate:
     """The interquartile mean of the finite `values`, with a percentile bootstrap interval."""
-    return _bootstrap(interquartile_mean, [_finite(values)], resamples)
+    return _bootstrap(interquartile_mean, [finite_values(values)], resamples)
 
 
 def chance_to_beat(
@@ -46,19 +46,19 @@ def chance_to_beat(
     def chance(x: np.ndarray, y: np.ndarray) -> np.ndarray:
         return np.mean([np.sign(x[..., [i]] - y).mean(-1) for i in range(x.shape[-1])], 0) / 2 + 0.5
 
-    return _bootstrap(chance, [_finite(first), _finite(second)], resamples)
+    return _bootstrap(chance, [finite_values(first), finite_values(second)], resamples)
 
 
 def _bootstrap(statistic: Callable[..., np.ndarray], samples: list[np.ndarray], resamples: int) -> Estimate:
     """Each sample is drawn anew on its own."""
     seeds, random = min(map(len, samples)), np.random.default_rng(0)
     if seeds < 2:
-        return Estimate(float(statistic(*samples)) if seeds else np.nan, np.nan, np.nan)
+        return Estimate(float(statistic(*samples))) if seeds else Estimate()
     drawn = statistic(*(random.choice(sample, (resamples, len(sample))) for sample in samples))
     low, high = np.percentile(drawn, [2.5, 97.5]).tolist()
     return Estimate(float(statistic(*samples)), low, high)
 
 
-def _finite(values: Iterable[float | None]) -> np.ndarray:
+def finite_values(values: Iterable[float | None]) -> np.ndarray:
     sample = np.array(list(values), float)
     return sample[np.isfinite(sample)]

@@ -6,13 +6,11 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
-from rich.box import SIMPLE_HEAD
 from rich.table import Table
-from rich.text import Text
 
 from jaxmarl_social.evaluation.standings import Standings
 from jaxmarl_social.evaluation.statistics import Estimate
-from jaxmarl_social.reporting.tables import interval, number
+from jaxmarl_social.reporting.tables import interval, number, terminal_table
 
 SCORES = {"reward": "reward per step", "return": "return per episode"}
 _MOST_ANNOTATED = 16  # groups; a larger heat map shows only colours
@@ -25,23 +23,16 @@ def score_title(score: str) -> str:
 def group_table(standings: Standings) -> Table:
     """The diagonal is cross-play between a group's members. Self-play has its own column."""
     headings, rows = cells(standings)
-    table = Table(box=SIMPLE_HEAD, pad_edge=False)
-    table.add_column(overflow="fold")
-    for heading in headings:
-        table.add_column(Text(heading), justify="right", overflow="fold")
-    for group, row in rows.items():
-        table.add_row(Text(group), *(Text("\n".join(_lines(score))) for score in row))
-    return table
+    lines = ([group, *("\n".join(_lines(score)) for score in row)] for group, row in rows.items())
+    return terminal_table([""], headings, lines, overflow="fold")
 
 
 def ranking_table(standings: Standings, members: Mapping[str, Sized]) -> Table:
-    table = Table("rank", "group", box=SIMPLE_HEAD, pad_edge=False)
-    for heading in ("mean over groups", "95% interval", "members"):
-        table.add_column(heading, justify="right", no_wrap=True)
-    for group, (mean, low, high) in standings.ranking.items():
-        row = (str(rank(standings, group)), group, number(mean), interval(low, high), str(len(members[group])))
-        table.add_row(*map(Text, row))
-    return table
+    rows = (
+        (rank(standings, group), group, number(mean), interval(low, high), len(members[group]))
+        for group, (mean, low, high) in standings.ranking.items()
+    )
+    return terminal_table(["rank", "group"], ["mean over groups", "95% interval", "members"], rows, no_wrap=True)
 
 
 def rank(standings: Standings, group: str) -> int:

@@ -5,14 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.figure import Figure
-from rich.box import SIMPLE_HEAD
 from rich.table import Table as RichTable
-from rich.text import Text
 
 from jaxmarl_social.evaluation.standings import Table
 from jaxmarl_social.reporting.curves import panels
 from jaxmarl_social.reporting.league import SCORES
-from jaxmarl_social.reporting.tables import number
+from jaxmarl_social.reporting.tables import number, terminal_table
 
 _MOST_PANELS = 28
 
@@ -37,9 +35,7 @@ def schelling_diagram(tables: Sequence[Table], game: str, score: str) -> Figure:
 
 
 def schelling_table(tables: Sequence[Table]) -> RichTable:
-    table = RichTable("group", "among", box=SIMPLE_HEAD, pad_edge=False)
-    for count in range(1, len(tables) + 1):
-        table.add_column(f"{count} of {len(tables)}", justify="right")
-    for group, other in itertools.permutations(tables[0], 2):
-        table.add_row(*map(Text, (group, other, *(number(own[group][other].mean) for own in tables))))
-    return table
+    counts = [f"{count} of {len(tables)}" for count in range(1, len(tables) + 1)]
+    pairs = itertools.permutations(tables[0], 2)
+    rows = ([group, other, *(number(own[group][other].mean) for own in tables)] for group, other in pairs)
+    return terminal_table(["group", "among"], counts, rows)

@@ -1,18 +1,15 @@
 """A sweep's final figures by swept value: a table, a CSV file and a picture."""
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
-from rich.box import SIMPLE_HEAD
-from rich.table import Column, Table
-from rich.text import Text
+from rich.table import Table
 
 from jaxmarl_social.evaluation.statistics import Estimate, estimate
 from jaxmarl_social.reporting.curves import headline_names, panels
-from jaxmarl_social.reporting.tables import as_csv, with_interval
+from jaxmarl_social.reporting.tables import as_csv, terminal_table, with_interval
 from jaxmarl_social.training.sweep import grid, setting_name
 
 
@@ -27,14 +24,12 @@ class SweepResults(NamedTuple):
         return cls(axes, {name: [estimate(x[settings == s]) for s in range(count)] for name, x in final.items()})
 
     def table(self) -> Table:
-        names = [name for name in self._headlines() if not re.match("policy/", name)]
-        table = Table(
-            "setting", *(Column(Text(name)) for name in (*self.axes, *names)), box=SIMPLE_HEAD, pad_edge=False
+        names = [name for name in self._headlines() if not name.startswith("policy/")]
+        rows = (
+            [setting, *values.values(), *(with_interval(*self.figures[name][setting]) for name in names)]
+            for setting, values in enumerate(grid(self.axes))
         )
-        for setting, values in enumerate(grid(self.axes)):
-            cells = (with_interval(*self.figures[name][setting]) for name in names)
-            table.add_row(*map(Text, (str(setting), *map(str, values.values()), *cells)))
-        return table
+        return terminal_table(["setting", *self.axes, *names], [], rows)
 
     def csv(self) -> str:
         rows = [

@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from rich.box import SIMPLE_HEAD
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
-from jaxmarl_social.evaluation.statistics import Estimate, estimate
+from jaxmarl_social.evaluation.statistics import Estimate, estimate, finite_values
 
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
@@ -43,14 +43,27 @@ def headline_metrics(names: Sequence[str], per_seat: bool) -> list[str]:
 
 def metrics_table(final: Mapping[str, Sequence[float | None]], per_seat: bool = True, in_order: bool = False) -> Table:
     """One row for each metric of `final`, which maps names to one value for each seed."""
-    table = Table("metric", box=SIMPLE_HEAD, pad_edge=False)
-    for heading in ("mean", "95% interval", "min", "max", "seeds"):
-        table.add_column(heading, justify="right", no_wrap=True)
+    rows = []
     for name in final if in_order else headline_metrics(list(final), per_seat):
-        mean, low, high = estimate(final[name])
-        known = [value for value in final[name] if value is not None and math.isfinite(value)]
+        (mean, low, high), known = estimate(final[name]), finite_values(final[name])
         extremes = (number(extreme(known, default=math.nan)) for extreme in (min, max))
-        table.add_row(*map(Text, (name, number(mean), interval(low, high), *extremes, str(len(known)))))
+        rows.append((name, number(mean), interval(low, high), *extremes, len(known)))
+    return terminal_table(["metric"], ["mean", "95% interval", "min", "max", "seeds"], rows, no_wrap=True)
+
+
+def terminal_table(
+    left: Iterable[str],
+    right: Iterable[str],
+    rows: Iterable[Iterable[Any]],
+    no_wrap: bool = False,
+    overflow: Any = "ellipsis",
+) -> Table:
+    """Columns that are aligned `left`, then those aligned `right`. Headings and cells are text, never markup."""
+    table = Table(*(Column(Text(heading), overflow=overflow) for heading in left), box=SIMPLE_HEAD, pad_edge=False)
+    for heading in right:
+        table.add_column(Text(heading), justify="right", no_wrap=no_wrap, overflow=overflow)
+    for row in rows:
+        table.add_row(*(Text(str(cell)) for cell in row))
     return table
 
 
@@ -88,5 +101,5 @@ def audit_verdict(audit: Mapping[str, Any], summarise: Callable[[Any], Estimate]
         f"The exact best response gains {gain}" if audit["exact"] else f"A trained response gains {gain}, a lower bound"
     )
     verdict = f"{found}. The agents then earn {left}, against {own} in self-play."
-    shares = [x for x in final.get("best_response_cooperation", ()) if x is not None and math.isfinite(x)]
-    return verdict + f" It cooperates with {sum(x > 0.5 for x in shares)} of {len(shares)} seeds." * bool(shares)
+    shares = finite_values(final.get("best_response_cooperation", ()))
+    return verdict + f" It cooperates with {(shares > 0.5).sum()} of {len(shares)} seeds." * bool(len(shares))

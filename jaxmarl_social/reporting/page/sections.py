@@ -1,6 +1,5 @@
 """What the report says about each game and tournament."""
 
-import itertools
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -144,9 +143,13 @@ def _settings(page: Document, methods: Sequence[Method]) -> None:
     page.heading("Commands and configs")
     for method, source in ((own, source) for own in methods for source in own.sources):
         made_with = {key: source.summary.get(key) for key in ("git_commit", "versions", "device")}
-        listings = (yaml.safe_dump(x, sort_keys=False, default_flow_style=None) for x in (source.config, made_with))
-        commands = map(str, source.summary.get("commands", []))
-        page.details(f"{method.name}: {source.folder.path.name}", "\n".join(itertools.chain(commands, [""], listings)))
+        page.details(f"{method.name}: {source.folder.path.name}", _listing(source.summary, source.config, made_with))
+
+
+def _listing(summary: Mapping[str, Any], *settings: Mapping[str, Any]) -> str:
+    """The commands that `summary` records, then each of `settings` as YAML."""
+    dumps = (yaml.safe_dump(own, sort_keys=False, default_flow_style=None) for own in settings)
+    return "\n".join([*map(str, summary.get("commands", [])), "", *dumps])
 
 
 def tournament_section(page: Document, path: Path, summary: Mapping[str, Any]) -> None:
@@ -171,5 +174,4 @@ def tournament_section(page: Document, path: Path, summary: Mapping[str, Any]) -
         tables = list(map(table, summary["schelling"]))
         page.figure(f"{path.name} schelling", schelling_diagram(tables, game, summary["score"]))
     settings = {key: summary.get(key) for key in ("env", "episodes", "seed", "pairs", "groups", "git_commit")}
-    listing = yaml.safe_dump(settings, sort_keys=False, default_flow_style=None)
-    page.details("Command and settings", "\n".join([*map(str, summary.get("commands", [])), "", listing]))
+    page.details("Command and settings", _listing(summary, settings))
