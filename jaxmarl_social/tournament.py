@@ -50,7 +50,7 @@ def _play(config: TournamentConfig) -> int:
     from jaxmarl_social.cli.share_bar import share_bar
     from jaxmarl_social.core.hosts import is_writer
     from jaxmarl_social.envs import env_config
-    from jaxmarl_social.evaluation.tournament import fixtures
+    from jaxmarl_social.evaluation.fixtures import fixtures
     from jaxmarl_social.reporting.league import group_table, ranking_table, score_title
     from jaxmarl_social.reporting.schelling import schelling_table
     from jaxmarl_social.reporting.tournament_folder import TournamentFolder

@@ -11,7 +11,7 @@ import numpy as np
 from jax import Array
 
 from jaxmarl_social.agents.base import Agent
-from jaxmarl_social.core.arrays import select, size_in_bytes, take
+from jaxmarl_social.core.arrays import joined_axes, select, size_in_bytes, take
 from jaxmarl_social.core.backend import on_cpu
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.hosts import gathered
@@ -167,7 +167,7 @@ def _play_pieces(plan: _Plan, shared: Any, pieces: _Piece) -> Iterator[tuple[np.
             if played.frames is None or played.frames.after.done.any(-1).all():
                 break
             plan = plan._replace(record=2 * plan.record)
-        yield own, take(jax.tree.map(lambda x: x.reshape(size, *x.shape[2:]), played), slice(len(own)))
+        yield own, take(joined_axes(played), slice(len(own)))
 
 
 @functools.lru_cache(maxsize=64)

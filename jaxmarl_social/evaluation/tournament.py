@@ -12,7 +12,7 @@ from jaxmarl_social.core.errors import ConfigError, unknown, within
 from jaxmarl_social.core.metrics import as_numbers
 from jaxmarl_social.envs import as_judged
 from jaxmarl_social.envs.base import Env
-from jaxmarl_social.evaluation.fixtures import Fixtures
+from jaxmarl_social.evaluation.fixtures import fixtures
 from jaxmarl_social.evaluation.lineups import Player, play_lineups
 from jaxmarl_social.evaluation.match import Frame
 from jaxmarl_social.evaluation.rules import Rules
@@ -133,16 +133,6 @@ def named_members(env: Env, players: Mapping[str, Member | Sequence[Member]]) ->
             agents = (scripted_agent(env, member) if isinstance(member, str) else member for member in listed)
             groups[str(group)] = {f"{group}_{position}": agent for position, agent in enumerate(agents)}
     return groups
-
-
-def fixtures(env: Env, group_sizes: Sequence[int], rules: Rules) -> Fixtures:
-    """Who plays whom, with the members numbered through the groups in turn."""
-    if env.num_agents < 2:
-        raise ConfigError("a tournament needs a game with at least 2 seats, but this one has 1.", "env")
-    if rules.pairs == "between_groups" and len(group_sizes) < 2:
-        raise ConfigError("between_groups needs at least two groups.", "pairs")
-    group_of = np.repeat(np.arange(len(group_sizes)), group_sizes)
-    return Fixtures.of(env.num_agents, (group_of[:, None] != group_of) | (rules.pairs == "all"))
 
 
 def _trajectory(frames: Frame, scripted: Sequence[bool]) -> dict[str, Any]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
@@ -10,6 +9,7 @@ from jax import Array
 from jaxmarl_social.agents.base import Agent
 from jaxmarl_social.agents.scripted import scripted_agent
 from jaxmarl_social.core import random
+from jaxmarl_social.core.arrays import split_axis
 from jaxmarl_social.core.backend import each
 from jaxmarl_social.core.metrics import Metrics
 from jaxmarl_social.envs.base import Env
@@ -36,4 +36,4 @@ def visits(
         return Match(env, agents, visitor).play(key, episodes, measure)
 
     played = each(play, (jnp.arange(len(names) * count), random.split(key, len(names) * count)))
-    return jax.tree.map(lambda part: part.reshape(len(names), count, *part.shape[1:]), played)
+    return split_axis(played, (len(names), count))
