@@ -116,7 +116,7 @@ class IndirectReciprocity(Env):
             others=columns(*map(about_others, (previous, playing, identities, *extra))),
         )
         timestep = self.timestep(obs, t, materialised(reward), active=playing)
-        return timestep._replace(metrics=_statistics(played, defected, latest[-1] != NO_ACTION, timestep.done))
+        return timestep._replace(metrics=_metrics(played, defected, latest[-1] != NO_ACTION, timestep.done))
 
     @property
     def strategies(self) -> dict[str, Strategy]:
@@ -134,7 +134,7 @@ class IndirectReciprocity(Env):
         }
 
 
-def _statistics(played: Array, defected: Array, entered: Array, done: Array) -> Metrics:
+def _metrics(played: Array, defected: Array, entered: Array, done: Array) -> Metrics:
     """`entered` tells whether the last seat has played yet, this round included."""
     metrics = {
         "defection": rate(defected.sum(), played.sum()),

@@ -137,7 +137,7 @@ class _Negotiation(Env):
             return claim if isinstance(self.action_space, Box) else claim[:, None] == np.arange(MOST + 1)
 
         def always_cooperate(obs: Observation, _: Array) -> Array:
-            _, own, _, other, _ = _read(obs)
+            _, own, _, other, _ = _decode(obs)
             return action(self._whole_claim(obs) * jnp.where(own == other, self._claims_ties(obs), own > other))
 
         return super().strategies | {
@@ -214,7 +214,7 @@ class StrictNegotiation(_WholeNumberNegotiation):
         return super()._metrics(table, claims, paid) | {"agreement": rate(paid & _fits(table.pool, claims), paid)}
 
     def _whole_claim(self, obs: Observation) -> Array:
-        return _read(obs)[0]
+        return _decode(obs)[0]
 
     def _claims_ties(self, obs: Observation) -> Array:
         return obs.vector[5 * ITEMS] > 0
@@ -239,7 +239,7 @@ def _draw_round(key: Array, sampling: Sampling) -> Round:
     return Round(jnp.full(ITEMS, quantity, jnp.float32), jnp.array(utilities, jnp.float32), first_pick)
 
 
-def _read(obs: Observation) -> Array:
+def _decode(obs: Observation) -> Array:
     """One seat's pool, utilities, claim, other's utilities and other's claim, `[5, items]`, as whole numbers."""
     return jnp.round(obs.vector[: 5 * ITEMS].reshape(5, ITEMS) * OBSERVATION_SCALE)
 

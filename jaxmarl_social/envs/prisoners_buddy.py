@@ -94,7 +94,7 @@ class PrisonersBuddy(Env):
         )
         mask = np.arange(self.action_space.choices) < np.array([[2], [self.num_agents - 1]])
         timestep = self.timestep(self._observe(state), state.t, pays * reward, action_mask=mask)
-        return timestep._replace(metrics=self._statistics(before, state, pays, timestep.done))
+        return timestep._replace(metrics=self._metrics(before, state, pays, timestep.done))
 
     def _observe(self, state: BuddyState) -> Observation:
         picks, paid_picks = _picks(state.targets), _picks(state.paid_targets)
@@ -111,7 +111,7 @@ class PrisonersBuddy(Env):
             ),
         )
 
-    def _statistics(self, before: BuddyState, state: BuddyState, pays: Array, done: Array) -> Metrics:
+    def _metrics(self, before: BuddyState, state: BuddyState, pays: Array, done: Array) -> Metrics:
         now, earlier = pays & _buddies(state.targets), pays & _buddies(before.paid_targets)
         judged = done & (state.t >= 2 * self.period)
         return {

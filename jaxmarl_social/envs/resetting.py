@@ -17,7 +17,7 @@ from jaxmarl_social.core.arrays import repeat, select
 from jaxmarl_social.core.fusion import compiling_for_cpu, materialised
 from jaxmarl_social.envs.base import Env, TimeStep
 
-Going = tuple[Any, TimeStep]  # a state, and the timestep to act on
+EnvOutput = tuple[Any, TimeStep]  # a state, and the timestep to act on
 
 
 def auto_reset(
@@ -37,16 +37,16 @@ def auto_reset(
     return state, timestep, upcoming
 
 
-def _reset(env: Env, key: Array) -> Going:
+def _reset(env: Env, key: Array) -> EnvOutput:
     """It splits the key again, so that a step which resets no game never computes this half."""
     return env.reset(random.split(materialised(key))[1])
 
 
-def _restart_all(env: Env, key: Array, stepped: Going) -> Going:
+def _restart_all(env: Env, key: Array, stepped: EnvOutput) -> EnvOutput:
     return select(stepped[1].done, _reset(env, key), stepped)
 
 
-def _restart_if_any(env: Env, key: Array, stepped: Going) -> Going:
+def _restart_if_any(env: Env, key: Array, stepped: EnvOutput) -> EnvOutput:
     return jax.lax.cond(_in_any_game(stepped[1].done), lambda: _restart_all(env, key, stepped), lambda: stepped)
 
 
@@ -60,7 +60,7 @@ _in_any_game.def_vmap(lambda games, batched, done: (_in_any_game(done.any()), Fa
 
 
 @jax.custom_jvp
-def _restart_few(env: Env, key: Array, stepped: Going) -> Going:
+def _restart_few(env: Env, key: Array, stepped: EnvOutput) -> EnvOutput:
     """Where some game ends in nearly every step, only those that did are reset."""
     restart = custom_vmap(_restart_all)
     restart.def_vmap(_restart_in_batches)
@@ -71,7 +71,9 @@ def _restart_few(env: Env, key: Array, stepped: Going) -> Going:
 _restart_few.defjvp(lambda primals, tangents: jax.jvp(_restart_all, primals, tangents))
 
 
-def _restart_in_batches(games: int, batched: list[Any], env: Env, key: Array, stepped: Going) -> tuple[Going, Any]:
+def _restart_in_batches(
+    games: int, batched: list[Any], env: Env, key: Array, stepped: EnvOutput
+) -> tuple[EnvOutput, Any]:
     """The rule of `custom_vmap`. `batched` tells which leaves of the three arguments have an axis of games."""
     stepped = jax.tree.map(lambda x, each: x if each else repeat(x, games), stepped, batched[2])
     done, all_batched = stepped[1].done, jax.tree.map(lambda _: True, stepped)
@@ -82,7 +84,7 @@ def _restart_in_batches(games: int, batched: list[Any], env: Env, key: Array, st
     expected = env.ending_share * games
     size = min(8 * int((expected + 1.5 * math.sqrt(expected)) / 8 + 1), games)  # whole vectors, and seldom too few
 
-    def restart(carry: tuple[Array, Going]) -> tuple[Array, Going]:
+    def restart(carry: tuple[Array, EnvOutput]) -> tuple[Array, EnvOutput]:
         ended, rows = jax.lax.top_k(carry[0].astype(jnp.float32), size)
         picked = jax.tree.map(lambda x, each: x[rows] if each else x, [env, key], batched[:2])
         fresh = jnp.zeros(size, bool), jax.vmap(_reset, axes, axis_size=size)(*picked)

@@ -25,7 +25,7 @@ CPU_CHUNK, ACCELERATOR_CHUNK = 512, 2**16
 CHUNK_BYTES = 2**27  # for their states and recorded frames, and again for their players' weights
 CHUNKS_PER_CALL = 16
 SHORT_JOB = 2**20  # steps, below which compiling takes far longer than playing
-FIRST_TAPE = 2048  # steps recorded at first in a game with a longer horizon
+INITIAL_RECORD_STEPS = 2048  # steps recorded at first in a game with a longer horizon
 
 
 class Player(NamedTuple):
@@ -82,7 +82,7 @@ def play_lineups(
             x.ravel() for x in np.meshgrid(matches, np.arange(0, episodes, plan.episodes), indexing="ij")
         )
         seated = lineups[match_of]
-        own_ids = ids[seated] if visited is None else np.column_stack([ids[seated], _repeats(lineups)[match_of]])
+        own_ids = ids[seated] if visited is None else np.column_stack([ids[seated], _repeat_numbers(lineups)[match_of]])
         pieces = _Piece(rows[seated], own_ids, first.astype(np.int32), take(visited, match_of))
         for own, played in _play_pieces(plan, (env, agents, np.uint32(seed), np.int32(episodes)), pieces):
             totals = totals or jax.tree.map(lambda x: np.zeros((len(lineups), *x.shape[1:])), played.metrics)
@@ -99,7 +99,7 @@ def play_lineups(
     return totals
 
 
-def _repeats(lineups: np.ndarray) -> np.ndarray:
+def _repeat_numbers(lineups: np.ndarray) -> np.ndarray:
     """For each match, how many earlier ones have the same players. They must follow each other."""
     _, first, which = np.unique(lineups, axis=0, return_index=True, return_inverse=True)
     return (np.arange(len(lineups)) - first[which.ravel()]).astype(np.uint32)
@@ -126,18 +126,18 @@ def _check_fits(env: Env, player: Player) -> None:
             f"{player.name} has the actions {space.to_config()}, but this game has {env.action_space.to_config()}."
         )
     try:
-        jax.eval_shape(_first_answer, env, player.agent)
+        jax.eval_shape(_first_policy_call, env, player.agent)
     except Exception as error:  # A network that does not fit fails with many types.
         raise ConfigError(f"{player.name} cannot read this game's observations: {error}") from error
 
 
-def _first_answer(env: Env, agent: Agent) -> Any:
+def _first_policy_call(env: Env, agent: Agent) -> Any:
     key = jax.random.key(0)
     return agent(agent.initial_memory(key), env.reset(key)[1])[1]
 
 
 def _plan(env: Env, stacks: list[Agent], matches: int, episodes: int, chunk: int | None, recording: bool) -> _Plan:
-    record = min(env.horizon, FIRST_TAPE) if recording else 0
+    record = min(env.horizon, INITIAL_RECORD_STEPS) if recording else 0
     episode = jax.eval_shape(_first_episode, env, stacks)
     episode_bytes = size_in_bytes(episode) + 2 * record * size_in_bytes(episode.timestep)
     preferred = CPU_CHUNK if on_cpu() else ACCELERATOR_CHUNK

@@ -52,7 +52,7 @@ class Played(NamedTuple):
     frames: Frame | None  # [episodes, recorded steps, ...]; what follows an episode's end means nothing
 
 
-class _Tally(NamedTuple):
+class _Carry(NamedTuple):
     running: Array
     batch: Episode
     t: Array
@@ -95,14 +95,14 @@ class Match(NamedTuple):
             frame = Frame(before.obs, before.active, move.action, move.log_prob, after) if record else None
             return following, Played(jax.tree.map(lambda part: select(running, part, 0.0), metrics), frame)
 
-        def add_step(tally: _Tally) -> _Tally:
-            running, batch, t, played = tally
+        def add_step(carry: _Carry) -> _Carry:
+            running, batch, t, played = carry
             batch, (metrics, frame) = step(batch, running)
-            frames = jax.tree.map(lambda tape, x: tape.at[:, t].set(x, mode="drop"), played.frames, frame)
-            return _Tally(running & ~batch.timestep.done, batch, t + 1, Played(added(played.metrics, metrics), frames))
+            frames = jax.tree.map(lambda buffer, x: buffer.at[:, t].set(x, mode="drop"), played.frames, frame)
+            return _Carry(running & ~batch.timestep.done, batch, t + 1, Played(added(played.metrics, metrics), frames))
 
-        def any_running(tally: _Tally) -> Array:
-            return tally.running.any() if axis_name is None else jax.lax.psum(tally.running.sum(), axis_name) > 0
+        def any_running(carry: _Carry) -> Array:
+            return carry.running.any() if axis_name is None else jax.lax.psum(carry.running.sum(), axis_name) > 0
 
         batch, running = jax.vmap(self.start)(keys), jnp.ones(len(keys), bool)
         metrics, frame = jax.eval_shape(step, batch, running)[1]
@@ -110,7 +110,7 @@ class Match(NamedTuple):
             jax.tree.map(jnp.zeros_like, metrics),
             jax.tree.map(lambda x: jnp.zeros((len(keys), record, *x.shape[1:]), x.dtype), frame),
         )
-        start = _Tally(running, batch, jnp.int32(0), blank)
+        start = _Carry(running, batch, jnp.int32(0), blank)
         return loop(any_running, add_step, start, self.env.longest_episode).played
 
     def _advance_all(self, batch: Episode) -> tuple[Episode, Move]:

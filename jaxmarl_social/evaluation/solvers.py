@@ -15,7 +15,7 @@ from jaxmarl_social.envs.solvable import GameTree, StateTable, TreeGame
 
 Policy = Callable[[TimeStep], Array]  # one timestep -> both seats' action probabilities, [2, choices]
 # Backward induction stops early once no value moves by more than this, which is float32 rounding.
-SETTLED = 2e-7
+TOLERANCE = 2e-7
 
 
 class ExactValues(NamedTuple):
@@ -144,7 +144,7 @@ def start_values(
         return steps + 1, earlier, jnp.abs(jnp.stack(earlier) - jnp.stack(values)).max()
 
     _, values, change = jax.lax.while_loop(
-        lambda carry: (carry[0] < horizon) & (carry[2] > SETTLED),
+        lambda carry: (carry[0] < horizon) & (carry[2] > TOLERANCE),
         back_up,
         (jnp.int32(0), [jnp.zeros(weights.shape[1] + 1)] * len(rewards), jnp.array(jnp.inf, float)),
     )

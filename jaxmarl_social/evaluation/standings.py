@@ -28,7 +28,7 @@ def standings(earned: np.ndarray, groups: Mapping[str, Sequence[int]]) -> Standi
     share a member are not independent. A member drawn twice does not count as its own cross-play partner.
     """
     random, nothing = np.random.default_rng(0), Estimate()
-    counts = {name: _member_counts(random, len(members)) for name, members in groups.items()}
+    counts = {name: _bootstrap_counts(random, len(members)) for name, members in groups.items()}
     table: Table = {name: dict.fromkeys(groups, nothing) for name in groups}
     self_play, ranking = dict.fromkeys(groups, nothing), {}
     for name, members in groups.items():
@@ -36,33 +36,33 @@ def standings(earned: np.ndarray, groups: Mapping[str, Sequence[int]]) -> Standi
         for other, opponents in groups.items():
             block = earned[np.ix_(members, opponents)]
             if other != name:
-                cells.append(_mean(block, np.ones(block.shape, bool), own, counts[other]))
-                table[name][other] = _score(cells[-1], several or len(opponents) > 1)
+                cells.append(_resampled_means(block, np.ones(block.shape, bool), own, counts[other]))
+                table[name][other] = _percentile_estimate(cells[-1], several or len(opponents) > 1)
                 continue
             alone = own @ block.diagonal() / len(members)
-            self_play[name] = _score(alone, several)
+            self_play[name] = _percentile_estimate(alone, several)
             if not np.isnan(block).any():
-                cells.append(_mean(block, ~np.eye(len(members), dtype=bool), own, own) if several else alone)
+                cells.append(_resampled_means(block, ~np.eye(len(members), dtype=bool), own, own) if several else alone)
                 # Two members make one pair, which every resample would repeat.
-                table[name][name] = _score(cells[-1], len(members) > 2) if several else nothing
+                table[name][name] = _percentile_estimate(cells[-1], len(members) > 2) if several else nothing
         varies = any(np.isfinite(score.low) for score in table[name].values())
-        ranking[name] = _score(np.mean(cells or [np.full(1, np.nan)], axis=0), varies)
+        ranking[name] = _percentile_estimate(np.mean(cells or [np.full(1, np.nan)], axis=0), varies)
     order = sorted(ranking, key=lambda name: np.nan_to_num(-ranking[name].mean, nan=np.inf))
     return Standings(table, self_play, {name: ranking[name] for name in order})
 
 
-def _member_counts(random: np.random.Generator, members: int) -> np.ndarray:
+def _bootstrap_counts(random: np.random.Generator, members: int) -> np.ndarray:
     """`[1 + RESAMPLES, members]`: how often each member counts in the sample itself, and then in each resample."""
     return np.vstack([np.ones(members), random.multinomial(members, np.full(members, 1 / members), RESAMPLES)])
 
 
-def _mean(block: np.ndarray, counted: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+def _resampled_means(block: np.ndarray, counted: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """For each resample, the mean of the `counted` entries of `block`, weighted by both members' counts."""
     total, weight = ((rows @ values * columns).sum(1) for values in (np.where(counted, block, 0.0), counted))
     return total / np.where(weight > 0, weight, np.nan)
 
 
-def _score(means: np.ndarray, has_interval: bool) -> Estimate:
+def _percentile_estimate(means: np.ndarray, has_interval: bool) -> Estimate:
     """The percentile interval, over the resamples that hold a pair."""
     if not has_interval or not np.isfinite(means[0]):
         return Estimate(float(means[0]))

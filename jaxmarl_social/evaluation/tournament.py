@@ -38,7 +38,7 @@ class Tournament(NamedTuple):
         """The groups' means of a metric that each seat has: in `seat`, or by default over both, or over the mixes."""
         if seat not in ((None, 0, 1) if self.counts is None else (None,)):
             raise ConfigError(f"must be 0 or 1, and needs a game with two seats; got {seat!r}.", "seat")
-        earned = self._earned(score)
+        earned = self._payoff_matrices(score)
         if self.counts is None:
             return self._standings(earned.mean(0) if seat is None else earned[seat])
         return self._standings(earned[:-1].mean(0))
@@ -47,11 +47,11 @@ class Tournament(NamedTuple):
         """Entry n is a table of what the row's group earns beside n more of its own, and the column's in the rest."""
         if self.counts is None:
             raise ConfigError("a Schelling diagram needs a game with more than two seats.")
-        *mixed, alone = (self._standings(earned) for earned in self._earned(score))
+        *mixed, alone = (self._standings(earned) for earned in self._payoff_matrices(score))
         among_own = {group: dict.fromkeys(self.groups, own) for group, own in alone.self_play.items()}
         return [*(own.table for own in mixed), among_own]
 
-    def _earned(self, score: str) -> np.ndarray:
+    def _payoff_matrices(self, score: str) -> np.ndarray:
         """`[seat or copies - 1, members, members]`: what the row earns against the column."""
         known = [name[:-2] for name in self.metrics if name.endswith("_1") and f"{name[:-2]}_0" in self.metrics]
         if score not in known:
@@ -93,31 +93,31 @@ def play_tournament(
     env = env if as_given else as_judged(env)
     settings, members = Rules.create(**rules), named_members(env, players)
     agents = {name: agent for group in members.values() for name, agent in group.items()}
-    names, draw = list(agents), fixtures(env, [len(group) for group in members.values()], settings)
-    named_pairs = [(names[first], names[second]) for first, second in draw.pairs.tolist()]
+    names, schedule = list(agents), fixtures(env, [len(group) for group in members.values()], settings)
+    named_pairs = [(names[first], names[second]) for first, second in schedule.pairs.tolist()]
 
     def report(match: int, frames: Frame) -> None:
         assert on_episode is not None
-        pair = named_pairs[match // draw.rotations]
-        seated = list(pair) if draw.visited is None else [pair[not own] for own in draw.visited[match]]
+        pair = named_pairs[match // schedule.rotations]
+        seated = list(pair) if schedule.visited is None else [pair[not own] for own in schedule.visited[match]]
         scripted = [isinstance(agents[name].policy, ScriptedPolicy) for name in seated]
-        on_episode(pair, _trajectory(frames, scripted) | ({} if draw.visited is None else {"players": seated}))
+        on_episode(pair, _trajectory(frames, scripted) | ({} if schedule.visited is None else {"players": seated}))
 
     totals = play_lineups(
         env,
-        [Player(name, agent.in_seats(seats)) for seats in draw.seats for name, agent in agents.items()],
-        np.repeat(draw.pairs, draw.rotations, axis=0) + np.array([0, len(names) * (len(draw.seats) - 1)]),
-        -(-settings.episodes // draw.rotations),
+        [Player(name, agent.in_seats(seats)) for seats in schedule.seats for name, agent in agents.items()],
+        np.repeat(schedule.pairs, schedule.rotations, axis=0) + np.array([0, len(names) * (len(schedule.seats) - 1)]),
+        -(-settings.episodes // schedule.rotations),
         settings.seed,
         settings.chunk,
         on_episode and report,
         on_progress,
-        draw.visited,
+        schedule.visited,
     )
-    totals = draw.by_row(totals)
+    totals = schedule.by_row(totals)
     order = sorted(totals, key=lambda name: {"reward": 0, "return": 2, "episode_length": 3}.get(name, 1))
     metrics = {column: x for name in order for column, x in as_numbers({name: totals[name]}, 1).items()}
-    return Tournament({group: list(own) for group, own in members.items()}, named_pairs, metrics, draw.counts)
+    return Tournament({group: list(own) for group, own in members.items()}, named_pairs, metrics, schedule.counts)
 
 
 def named_members(env: Env, players: Mapping[str, Member | Sequence[Member]]) -> dict[str, dict[str, Agent]]:

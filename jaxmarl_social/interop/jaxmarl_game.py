@@ -24,14 +24,14 @@ _LIMIT_NAMES = ("max_steps", "time_limit", "num_inner_steps")
 _WITHOUT_LIMIT = 1000
 
 
-class Options(dict):
+class HashableOptions(dict):
     """Static options must be hashable."""
 
     def __hash__(self) -> int:  # type: ignore[override]
         return hash(json.dumps(self, sort_keys=True, default=repr))
 
 
-class Imported(NamedTuple):
+class JaxMARLState(NamedTuple):
     inner: Any
     t: Array
 
@@ -56,13 +56,13 @@ class FromJaxMARL(Env):
     horizon_is_own: bool = derived()
 
     def validate(self) -> None:
-        options = Options(self.options)
+        options = HashableOptions(self.options)
         inner = _make(self.id, options) if isinstance(self.id, str) else self.id
         if not hasattr(inner, "step_env"):
             raise ConfigError(f"must name a JaxMARL environment, got {self.id!r}.", "id")
         self._set(inner=inner, options=options, num_agents=len(inner.agents), horizon_is_own=self.horizon is None)
         # Some count their steps before they add one, and so end a step after their limit.
-        self._set(horizon=self.horizon or (self._limit + 1 if self._limit else _WITHOUT_LIMIT))
+        self._set(horizon=self.horizon or (self._inner_limit + 1 if self._inner_limit else _WITHOUT_LIMIT))
         shapes = {x.shape for x in map(jax.eval_shape(inner.reset, jax.random.key(0))[0].get, inner.agents)}
         self._set(symmetric=len(shapes) == len(set(self._sizes)) == 1 and not self._classes)
 
@@ -80,38 +80,38 @@ class FromJaxMARL(Env):
         """Its classes of agents, if it has several."""
         return self._classes or super().teams
 
-    def reset(self, key: Array) -> tuple[Imported, TimeStep]:
+    def reset(self, key: Array) -> tuple[JaxMARLState, TimeStep]:
         obs, inner = self.inner.reset(key)
-        state = Imported(jax.tree.map(lambda x: jnp.asarray(x).astype(jnp.asarray(x).dtype), inner), jnp.int32(0))
+        state = JaxMARLState(jax.tree.map(lambda x: jnp.asarray(x).astype(jnp.asarray(x).dtype), inner), jnp.int32(0))
         return state, self._show(state, obs, 0.0, ended=jnp.array(False), active=jnp.array(True))
 
-    def step(self, key: Array, state: Imported, actions: Array) -> tuple[Imported, TimeStep]:
+    def step(self, key: Array, state: JaxMARLState, actions: Array) -> tuple[JaxMARLState, TimeStep]:
         agents = self.inner.agents
         theirs = dict(zip(agents, map(_their_action, self._spaces, actions), strict=True))
         obs, inner, rewards, dones, _ = self._step(key, state.inner, theirs)
         inner = jax.tree.map(lambda new, old: jnp.asarray(new).astype(old.dtype), inner, state.inner)
-        state, ended = Imported(inner, state.t + 1), jnp.reshape(dones["__all__"], ()).astype(bool)
+        state, ended = JaxMARLState(inner, state.t + 1), jnp.reshape(dones["__all__"], ()).astype(bool)
         reward, done = (jnp.stack([jnp.reshape(by[agent], ()) for agent in agents]) for by in (rewards, dones))
         return state, self._show(state, obs, reward, ended, active=~done.astype(bool) | ended)
 
-    def _show(self, state: Imported, obs: Any, reward: Any, ended: Array, active: Array) -> TimeStep:
+    def _show(self, state: JaxMARLState, obs: Any, reward: Any, ended: Array, active: Array) -> TimeStep:
         rows = _padded([jnp.ravel(obs[agent]).astype(jnp.float32) for agent in self.inner.agents])
         world = None
         if "world_state" in obs and jnp.ndim(obs["world_state"]) == 1:
             world = Observation(vector=jnp.tile(obs["world_state"].astype(jnp.float32), (self.num_agents, 1)))
-        terminated = ended & ~((state.t >= (self._limit or 2**31 - 1)) & self._keeps_last_observation)
+        terminated = ended & ~((state.t >= (self._inner_limit or 2**31 - 1)) & self._keeps_last_observation)
         timestep = self.timestep(
             Observation(vector=rows),
             state.t,
             reward,
             terminated=terminated,
             active=active,
-            action_mask=self._legal(state.inner),
+            action_mask=self._action_mask(state.inner),
             critic_obs=world,
         )
         return timestep._replace(truncated=(timestep.truncated | ended) & ~terminated)
 
-    def _legal(self, inner: Any) -> Any:
+    def _action_mask(self, inner: Any) -> Any:
         if not isinstance(self.action_space, Discrete):
             return True
         mask = np.arange(max(self._sizes)) < np.array(self._sizes)[:, None]
@@ -132,7 +132,7 @@ class FromJaxMARL(Env):
         return self.inner.step_env if self._keeps_last_observation else self.inner.step
 
     @property
-    def _limit(self) -> int | None:
+    def _inner_limit(self) -> int | None:
         return next((int(getattr(self.inner, name)) for name in _LIMIT_NAMES if hasattr(self.inner, name)), None)
 
     @property
@@ -159,7 +159,7 @@ class FromJaxMARL(Env):
 
 
 @functools.cache
-def _make(name: str, options: Options) -> Any:
+def _make(name: str, options: HashableOptions) -> Any:
     """One object for each setting, since JaxMARL compiles anew for each."""
     jaxmarl = peer("jaxmarl")
     if name not in jaxmarl.registered_envs:

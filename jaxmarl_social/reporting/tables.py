@@ -34,7 +34,7 @@ def with_interval(mean: float, low: float, high: float) -> str:
     return f"{number(mean)} {interval(low, high)}" if math.isfinite(low) else number(mean)
 
 
-def headline_metrics(names: Sequence[str], per_seat: bool) -> list[str]:
+def _without_repeats(names: Sequence[str], per_seat: bool) -> list[str]:
     """Without what repeats another figure: returns against probes, and single seats unless `per_seat`."""
     names = [name for name in names if not re.match(r"vs_.*/return", name)]
     shown = [name for name in names if per_seat or (base := re.sub(r"_\d+$", "", name)) == name or base not in names]
@@ -44,7 +44,7 @@ def headline_metrics(names: Sequence[str], per_seat: bool) -> list[str]:
 def metrics_table(final: Mapping[str, Sequence[float | None]], per_seat: bool = True, in_order: bool = False) -> Table:
     """One row for each metric of `final`, which maps names to one value for each seed."""
     rows = []
-    for name in final if in_order else headline_metrics(list(final), per_seat):
+    for name in final if in_order else _without_repeats(list(final), per_seat):
         (mean, low, high), known = estimate(final[name]), finite_values(final[name])
         extremes = (number(extreme(known, default=math.nan)) for extreme in (min, max))
         rows.append((name, number(mean), interval(low, high), *extremes, len(known)))

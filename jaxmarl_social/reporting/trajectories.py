@@ -21,7 +21,7 @@ def trajectory_writer(path: Path) -> Iterator[Callable[[Pair, dict[str, Any]], N
         nonlocal current
         opening = f"{'],' if current else '{'}\n{json.dumps(' vs '.join(pair))}: [\n"
         file.write(",\n" if pair == current else opening)
-        file.write(json.dumps(episode, default=_listed, separators=(",", ":"), allow_nan=False))
+        file.write(json.dumps(episode, default=_json_list, separators=(",", ":"), allow_nan=False))
         current = pair
 
     try:
@@ -35,7 +35,7 @@ def trajectory_writer(path: Path) -> Iterator[Callable[[Pair, dict[str, Any]], N
         partial.unlink(missing_ok=True)
 
 
-def _listed(array: np.ndarray) -> Any:
+def _json_list(array: np.ndarray) -> Any:
     """What is not finite becomes null."""
     finite = np.isfinite(array)
     return (array if finite.all() else np.where(finite, array.astype(object), np.array(None))).tolist()

@@ -145,7 +145,7 @@ def test_continuous_actions_and_scripted_log_probabilities():
 
 @pytest.mark.slow
 def test_multi_part_actions_and_an_episode_longer_than_the_first_tape(monkeypatch):
-    monkeypatch.setattr(lineups, "FIRST_TAPE", 3)
+    monkeypatch.setattr(lineups, "INITIAL_RECORD_STEPS", 3)
     env = js.make("negotiation_ratio", horizon=5)
     episode = recorded(env, {"r": "random"}, episodes=2)[1]["r_0", "r_0"][1]
     assert episode["actions"].shape == (5, 2, 3) and (episode["log_probs"] == 0).all()

@@ -36,7 +36,7 @@ class Layout(NamedTuple):
 
 def read_map(game: str, source: str, characters: str, seats: int) -> Layout:
     """The map that `source` names: a shipped one, a file, or a picture itself. `characters` are the game's own."""
-    text, origin = _text(game, source)
+    text, origin = _text_and_origin(game, source)
     lines = [line.rstrip().replace(" ", FLOOR) for line in text.removeprefix("\ufeff").splitlines()]
     known = FLOOR + WALL + SPAWN + FIRST_SPAWN + characters
     cells = [(f"line {r}, column {c}", x) for r, line in enumerate(lines, 1) for c, x in enumerate(line, 1)]
@@ -50,7 +50,7 @@ def read_map(game: str, source: str, characters: str, seats: int) -> Layout:
     return Layout(tuple(line.ljust(max(map(len, lines)), FLOOR) for line in lines[drawn[0] : drawn[-1] + 1]))
 
 
-def _text(game: str, source: str) -> tuple[str, str]:
+def _text_and_origin(game: str, source: str) -> tuple[str, str]:
     if source in SHIPPED:
         return (resources.files(__package__) / "maps" / f"{game}_{source}.txt").read_text(), f"the {source} map"
     if "\n" in source or "\r" in source:

@@ -19,7 +19,7 @@ def assigned_costs(costs: Array) -> Array:
     """Each row's cost `[n]` under the one-to-one assignment of rows to columns with the least sum of `costs`."""
     if len(costs) <= MOST_TO_ENUMERATE:
         return _by_enumeration(materialised(costs))
-    assigned = _hungarian(costs) if on_cpu() else _in_fixed_time(jax.lax.stop_gradient(costs))
+    assigned = _hungarian(costs) if on_cpu() else _hungarian_fixed_length(jax.lax.stop_gradient(costs))
     return short_sum(jnp.where(assigned, costs, 0))
 
 
@@ -52,7 +52,7 @@ class _Search(NamedTuple):
     outcomes: Array  # [columns, columns], the owners if the path to each were taken
 
 
-def _in_fixed_time(costs: Array) -> Array:
+def _hungarian_fixed_length(costs: Array) -> Array:
     """`_hungarian` as one loop of fixed length. Each pass settles a column, and the k-th row needs at most k passes."""
     size = len(costs)
     columns, own = np.arange(size), np.eye(size, dtype=bool)

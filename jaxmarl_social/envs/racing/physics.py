@@ -49,13 +49,13 @@ def drive(cars: Cars, controls: Array, pole: Array) -> Cars:
 
     def substep(carry: tuple[Cars, Array], _: None) -> tuple[tuple[Cars, Array], None]:
         cars, acceleration = carry
-        acceleration = _limited(cars, acceleration)
+        acceleration = _limited_acceleration(cars, acceleration)
         return (_collided(_moved(cars, acceleration, slip), pole), acceleration), None
 
     return jax.lax.scan(substep, (cars, FULL_THROTTLE * controls[:, 0]), length=SUBSTEPS)[0][0]
 
 
-def _limited(cars: Cars, acceleration: Array) -> Array:
+def _limited_acceleration(cars: Cars, acceleration: Array) -> Array:
     acceleration = jnp.where(cars.crashed, -cars.speed, acceleration)
     acceleration = jnp.where(cars.speed > cars.cap, jnp.minimum(acceleration, cars.cap - cars.speed), acceleration)
     return jnp.where(cars.speed < REVERSE_CAP, jnp.maximum(acceleration, REVERSE_CAP - cars.speed), acceleration)

@@ -52,14 +52,14 @@ def observe(cars: physics.Cars, road: track.RoadPlace, unearned: Array) -> Obser
         left_of_middle=jnp.clip(road.left / track.LANE_WIDTH, -2, 2),
         road_direction=unit(road.heading - cars.heading),
         road_ahead=jnp.clip(in_frame(ahead, direction[:, None]) / LOOKAHEAD[:, None], -2, 2),
-        unearned=_near_on_road(unearned),
+        unearned=_squashed_on_road(unearned),
         position=jnp.clip((cars.position - MAP_CENTRE) / MAP_RADIUS, -2, 2),
         direction=direction,
-        block=_near(in_frame(physics.BLOCK_POSITION - cars.position, direction)),
-        road_to_block=_near_on_road(BLOCK_ALONG - road.along),
-        rival=_near(in_frame(cars.position[::-1] - cars.position, direction)),
+        block=_squashed(in_frame(physics.BLOCK_POSITION - cars.position, direction)),
+        road_to_block=_squashed_on_road(BLOCK_ALONG - road.along),
+        rival=_squashed(in_frame(cars.position[::-1] - cars.position, direction)),
         rival_velocity=in_frame(velocity[::-1] - velocity, direction) / SPEED_UNIT,
-        road_to_rival=_near_on_road(road.along[::-1] - road.along),
+        road_to_rival=_squashed_on_road(road.along[::-1] - road.along),
         rival_crashed=cars.crashed[::-1],
     )
     return Observation(vector=jnp.concatenate([entry.reshape(2, -1) for entry in view], 1, dtype=jnp.float32))
@@ -86,10 +86,10 @@ def careful_driver(obs: Observation, _: Array) -> Array:
     return jnp.clip(jnp.append(throttle, steering), -1, 1)
 
 
-def _near(vector: Array) -> Array:
+def _squashed(vector: Array) -> Array:
     return vector / jnp.sqrt(dot(vector, vector) + NEARBY**2)[..., None]
 
 
-def _near_on_road(along: Array) -> Array:
+def _squashed_on_road(along: Array) -> Array:
     along = wrap(along, track.LAP)
     return along / jnp.sqrt(along**2 + NEARBY**2)

@@ -41,7 +41,7 @@ class Groups(Wrapper):
     def validate(self) -> None:
         super().validate()
         groups = self.env.teams if self.seats is None else self.seats
-        _check(groups, self.env.num_agents)
+        _check_groups(groups, self.env.num_agents)
         named = sum(groups, ())
         members = (*groups, *((seat,) for seat in range(self.env.num_agents) if seat not in named))
         self._set(members=members, num_agents=len(members))
@@ -148,7 +148,7 @@ class Groups(Wrapper):
         return Strategy(choose, remember if strategy.remember else None, self._size * strategy.memory_size)
 
 
-def _check(groups: tuple[Seats, ...], count: int) -> None:
+def _check_groups(groups: tuple[Seats, ...], count: int) -> None:
     holders: dict[int, list[int]] = {}
     if not groups or not all(groups):
         raise ConfigError("must list at least one group, and at least one seat in each, as in [[0, 1]].", "seats")

@@ -18,7 +18,7 @@ LONGEST = 2**31 - 1
 ROUNDING = 1.001  # room for a length that is computed in float32
 
 
-class Timed(NamedTuple):
+class HorizonState(NamedTuple):
     inner: Any
     length: Array
     t: Array
@@ -62,20 +62,20 @@ class RandomHorizon(Wrapper):
         assert self.stop_chance is not None
         return 1 + (jnp.log1p(-random.uniform(key)) / math.log1p(-self.stop_chance)).astype(jnp.int32)
 
-    def inner_state(self, state: Timed) -> Any:
+    def inner_state(self, state: HorizonState) -> Any:
         return state.inner
 
-    def reset(self, key: Array) -> tuple[Timed, TimeStep]:
+    def reset(self, key: Array) -> tuple[HorizonState, TimeStep]:
         key, length_key = random.split(materialised(key))
         length = materialised(self.draw_length(length_key))
         inner, timestep = self.env.ending_at(length).reset(key)
-        return self._show(Timed(inner, length, jnp.int32(0)), timestep)
+        return self._show(HorizonState(inner, length, jnp.int32(0)), timestep)
 
-    def step(self, key: Array, state: Timed, actions: Array) -> tuple[Timed, TimeStep]:
+    def step(self, key: Array, state: HorizonState, actions: Array) -> tuple[HorizonState, TimeStep]:
         inner, timestep = self.env.ending_at(state.length).step(key, state.inner, actions)
-        return self._show(Timed(inner, state.length, state.t + 1), timestep)
+        return self._show(HorizonState(inner, state.length, state.t + 1), timestep)
 
-    def _show(self, state: Timed, timestep: TimeStep) -> tuple[Timed, TimeStep]:
+    def _show(self, state: HorizonState, timestep: TimeStep) -> tuple[HorizonState, TimeStep]:
         def for_all(*features: Array) -> Observation:
             return Observation(vector=jnp.tile(jnp.array(features, jnp.float32), (self.num_agents, 1)))
 

@@ -31,7 +31,7 @@ class Relationships(NamedTuple):
     noise: Array  # [observer, seats, seats]
 
 
-class Shared(NamedTuple):
+class RUSPState(NamedTuple):
     inner: Any
     shares: Array  # [seats, seats], the part of the column's reward that the row learns from
     seen: Observation
@@ -96,19 +96,19 @@ class RUSP(Wrapper):
         noise = random.normal(noise_key, (levels.size,)).reshape(levels.shape)  # Flat, a CPU draws it far faster.
         return materialised(Relationships(weights, levels, levels * noise))
 
-    def inner_state(self, state: Shared) -> Any:
+    def inner_state(self, state: RUSPState) -> Any:
         return state.inner
 
-    def reset(self, key: Array) -> tuple[Shared, TimeStep]:
+    def reset(self, key: Array) -> tuple[RUSPState, TimeStep]:
         key, own_key = random.split(materialised(key))
         inner, timestep = self.env.reset(key)
-        return self._show(_sharing(inner, self.draw_relationships(own_key)), timestep, paid=False)
+        return self._show(_initial_state(inner, self.draw_relationships(own_key)), timestep, paid=False)
 
-    def step(self, key: Array, state: Shared, actions: Array) -> tuple[Shared, TimeStep]:
+    def step(self, key: Array, state: RUSPState, actions: Array) -> tuple[RUSPState, TimeStep]:
         inner, timestep = self.env.step(key, state.inner, actions)
         return self._show(state._replace(inner=inner), timestep, paid=True)
 
-    def _show(self, state: Shared, timestep: TimeStep, paid: bool) -> tuple[Shared, TimeStep]:
+    def _show(self, state: RUSPState, timestep: TimeStep, paid: bool) -> tuple[RUSPState, TimeStep]:
         reward = materialised(short_sum(state.shares * timestep.reward))
         return state, timestep._replace(
             obs=appended(timestep.obs, state.seen),
@@ -164,7 +164,7 @@ def _log_gamma(key: Array, alpha: float, shape: tuple[int, ...]) -> Array:
     return math.log(d) + 3 * jnp.log1p(chosen) + boost
 
 
-def _sharing(inner: Any, drawn: Relationships) -> Shared:
+def _initial_state(inner: Any, drawn: Relationships) -> RUSPState:
     weights, seats = drawn.weights, len(drawn.weights)
     totals = materialised(short_sum(weights))[:, None]
     shares = jnp.where(totals > LEAST_ROW, weights / jnp.maximum(totals, LEAST_ROW), jnp.eye(seats))
@@ -178,4 +178,4 @@ def _sharing(inner: Any, drawn: Relationships) -> Shared:
 
     seen = Observation(read(s[k, k, k], v[k, k, k]), others=read(v[i, i, j], s[i, i, j], v[i, j, j], s[i, j, j]))
     hidden = Observation(read(w[k, k]), others=read(w[i, j], w[j, j], v[j, j, i], s[j, j, i]))
-    return Shared(inner, materialised(shares), seen, hidden)
+    return RUSPState(inner, materialised(shares), seen, hidden)

@@ -18,7 +18,7 @@ from jaxmarl_social.envs.strategies import follow
 from jaxmarl_social.envs.wrappers import Wrapper
 
 
-class Seated(NamedTuple):
+class ScriptState(NamedTuple):
     inner: Any
     memory: Array  # the script's
     action: Array  # that it plays next
@@ -44,20 +44,20 @@ class ScriptedSeat(Wrapper):
     def teams(self) -> tuple[tuple[int, ...], ...]:
         return tuple(rest for team in self.env.teams if (rest := tuple(s for s in team if s < self.num_agents)))
 
-    def inner_state(self, state: Seated) -> Any:
+    def inner_state(self, state: ScriptState) -> Any:
         return state.inner
 
-    def reset(self, key: Array) -> tuple[Seated, TimeStep]:
+    def reset(self, key: Array) -> tuple[ScriptState, TimeStep]:
         key, script_key = random.split(materialised(key))
         memory = jnp.zeros(self.env.strategies[self.strategy].memory_size)
         return self._show(script_key, memory, self.env.reset(key), paid=False)
 
-    def step(self, key: Array, state: Seated, actions: Array) -> tuple[Seated, TimeStep]:
+    def step(self, key: Array, state: ScriptState, actions: Array) -> tuple[ScriptState, TimeStep]:
         key, script_key = random.split(materialised(key))
         actions = jnp.concatenate([jnp.asarray(actions), state.action[None]])
         return self._show(script_key, state.memory, self.env.step(key, state.inner, actions), paid=True)
 
-    def _show(self, key: Array, memory: Any, result: tuple[Any, TimeStep], paid: bool) -> tuple[Seated, TimeStep]:
+    def _show(self, key: Array, memory: Any, result: tuple[Any, TimeStep], paid: bool) -> tuple[ScriptState, TimeStep]:
         inner, timestep = result
         strategy, space = self.env.strategies[self.strategy], self.action_space
         choice, memory = follow(strategy, space, *take((timestep.obs, timestep.action_mask), -1), memory)
@@ -69,4 +69,4 @@ class ScriptedSeat(Wrapper):
         names = ("obs", "critic_obs", "action_mask", "active", "reward", "raw_reward")
         remaining = seen_by({name: getattr(timestep, name) for name in names}, range(self.num_agents))
         metrics = timestep.metrics | {"scripted_reward": rate(timestep.raw_reward[-1], paid)}
-        return Seated(inner, memory, action), timestep._replace(**remaining, metrics=metrics)
+        return ScriptState(inner, memory, action), timestep._replace(**remaining, metrics=metrics)

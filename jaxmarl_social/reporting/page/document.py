@@ -15,7 +15,7 @@ from jaxmarl_social.reporting.tables import as_csv, as_latex, with_interval
 from jaxmarl_social.training.files import write_atomically
 
 PAGE = "report.html"
-_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+_CONTENT_SECURITY_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-width: 1180px; margin: 2em auto;
        padding: 0 1em; overflow-wrap: anywhere }
@@ -78,7 +78,7 @@ class Document:
         """The page comes last, so a folder that has it is whole."""
         head = (
             '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
-            f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
+            f'<meta http-equiv="Content-Security-Policy" content="{_CONTENT_SECURITY_POLICY}">'
             f"{_element('title', self.title)}<style>{_STYLE}</style>"
         )
         body = "\n".join([_element("h1", self.title), *self.parts])
