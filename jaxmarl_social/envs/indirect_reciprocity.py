@@ -16,7 +16,7 @@ from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.matrix import COOPERATE, DEFECT, payoff_table
 from jaxmarl_social.envs.observation import Observation, about_others, columns
 from jaxmarl_social.envs.spaces import Discrete
-from jaxmarl_social.envs.strategies import Strategy
+from jaxmarl_social.envs.strategies import Strategy, always
 
 NO_ACTION = -1
 
@@ -116,7 +116,7 @@ class IndirectReciprocity(Env):
             others=columns(*map(about_others, (previous, playing, identities, *extra))),
         )
         timestep = self.timestep(obs, t, materialised(reward), active=playing)
-        return timestep._replace(metrics=_statistics(played, defected, latest[-1] != NO_ACTION, timestep.done))
+        return timestep._replace(metrics=_metrics(played, defected, latest[-1] != NO_ACTION, timestep.done))
 
     @property
     def strategies(self) -> dict[str, Strategy]:
@@ -128,13 +128,13 @@ class IndirectReciprocity(Env):
             return jax.nn.one_hot((grudges * obs.others[:, 1] > 0).any().astype(jnp.int32), 2)
 
         return super().strategies | {
-            "always_cooperate": Strategy(lambda obs, _: jax.nn.one_hot(COOPERATE, 2)),
-            "always_defect": Strategy(lambda obs, _: jax.nn.one_hot(DEFECT, 2)),
+            "always_cooperate": always(COOPERATE, 2),
+            "always_defect": always(DEFECT, 2),
             "tit_for_tat": Strategy(repay, remember, memory_size=self.num_agents - 1),
         }
 
 
-def _statistics(played: Array, defected: Array, entered: Array, done: Array) -> Metrics:
+def _metrics(played: Array, defected: Array, entered: Array, done: Array) -> Metrics:
     """`entered` tells whether the last seat has played yet, this round included."""
     metrics = {
         "defection": rate(defected.sum(), played.sum()),
