@@ -37,9 +37,13 @@ class OptionSet:
         for field in self._options():
             value, default = getattr(self, field.name), default_of(field)
             with within(field.name):
-                if isinstance(default, OptionSet) and isinstance(value, Mapping) and "name" not in value:
-                    value = default.replace(**{str(name): item for name, item in value.items()})
-                value = checked(value, _annotations(type(self))[field.name], field.metadata.get("bounds", {}))
+                annotation = _annotations(type(self))[field.name]
+                if isinstance(value, Mapping) and "name" not in value:  # It changes options of the default.
+                    if isinstance(default, str) and hasattr(annotation, "from_config"):
+                        default = annotation.from_config(default)
+                    if isinstance(default, OptionSet):
+                        value = default.replace(**{str(name): item for name, item in value.items()})
+                value = checked(value, annotation, field.metadata.get("bounds", {}))
             self._set(**{field.name: value})
 
     def validate(self) -> None:

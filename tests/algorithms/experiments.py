@@ -1,7 +1,10 @@
 """Training one seed in one small program, which compiles far sooner than the runner's three."""
 
+from unittest import mock
+
 import jax
 
+from jaxmarl_social.algorithms import seating
 from jaxmarl_social.cli.arguments import composed, parse
 from jaxmarl_social.core.metrics import as_numbers, as_rates
 from jaxmarl_social.evaluation.evaluators import SelfPlay
@@ -16,6 +19,13 @@ def train_and_play(learner, updates, greedy=False, seed=0):
     """The last state, and the learner's diagnostics with the metrics of self-play."""
     state, metrics = _train_and_play(learner, updates, greedy, jax.random.key(seed))
     return state, as_numbers(metrics)
+
+
+def next_steps(algorithm, state):
+    """The rollout of the next update."""
+    with mock.patch.object(seating, "play_metrics", side_effect=seating.play_metrics) as spied:
+        algorithm.step(state)
+    return spied.call_args.args[0]
 
 
 def outcome(name, *overrides):

@@ -1,6 +1,7 @@
 """The on-policy learner on continuous, multi-part, masked and turn-based actions."""
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 import pytest
 
@@ -53,3 +54,43 @@ def test_it_takes_turns_and_finds_the_best_reply_to_random_kuhn_poker(seat, best
     learner = js.OnPolicy(env=js.make("kuhn"), opponent="random", opponent_seats=(1 - seat,), gamma=1, **SMALL)
     agents = learner.agents(train_and_play(learner, 300)[0])
     assert jax.jit(exact_values)(learner.env, agents).on_policy[seat] == pytest.approx(best, abs=0.02)
+
+
+class Target(js.Env):
+    """Each seat pays the squared distance of its action from 0."""
+
+    horizon: int = js.static(1)
+
+    @property
+    def action_space(self):
+        return js.Box(parts=1, low=-1, high=1)
+
+    def reset(self, key):
+        return jnp.int32(0), self.timestep(js.Observation(vector=jnp.ones((2, 1))), 0)
+
+    def step(self, key, state, actions):
+        return state, self.timestep(js.Observation(vector=jnp.ones((2, 1))), 1, -(actions[:, 0] ** 2))
+
+
+@jax.jit
+def log_std_after(learner, start, updates):
+    state = learner.init(jax.random.key(0))
+    (weights,) = state.weights
+    state = state._replace(weights=(weights._replace(actor=weights.actor | {"log_std": jnp.full(1, start)}),))
+    return jax.lax.fori_loop(0, updates, lambda _, state: learner.step(state)[0], state).weights[0].actor["log_std"][0]
+
+
+@pytest.mark.slow
+def test_a_spread_returns_from_beyond_its_bounds_and_never_drifts_past_them():
+    learner = js.OnPolicy(env=Target(), network=js.MLP(hidden=()), gamma=0, lr=0.01, entropy=0, num_envs=32)
+    assert log_std_after(learner, 0.6, 50) < 0 and log_std_after(learner.replace(entropy=10), -5.1, 50) > -4
+    assert log_std_after(learner.replace(entropy=10), 0.0, 100) == 0.5
+
+
+@pytest.mark.slow
+def test_random_actions_leave_the_spread_where_the_entropy_bonus_puts_it():
+    """E[a^2] = s^2, so a bonus of c log s is best at s = sqrt(c / 2)."""
+    options = {"gamma": 0, "lr": 0.01, "entropy": 0.02, "clip": None, "advantage": {"standardise": False}}
+    learner = js.OnPolicy(env=Target(), network=js.MLP(hidden=()), random_actions=0.0, **options)
+    for chance in (0.0, 0.2):
+        assert np.exp(log_std_after(learner.replace(random_actions=chance), -2.0, 200)) == pytest.approx(0.1, abs=0.02)

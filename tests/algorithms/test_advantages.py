@@ -97,3 +97,50 @@ def test_loqa_is_the_gradient_of_its_model_of_the_opponent():
 
     expected = jax.jit(jax.grad(objective))(jnp.zeros(steps))
     np.testing.assert_allclose(advantages(js.LOQA(temperature=temperature), lived)[0][:, 0], expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("seats", [2, 3])
+def test_shaping_counts_a_past_step_only_towards_the_seats_that_acted_in_it(seats):
+    rng = np.random.default_rng(3)
+    own, active = rng.normal(size=(8, seats)), rng.random((8, seats)) < 0.5
+    expected = own.copy()
+    for t, i, j in np.ndindex(8, seats, seats):
+        past = sum(GAMMA ** (t - k) * own[k, i] for k in range(t) if active[k, j])
+        expected[t, i] += (i != j) * 0.7 * GAMMA * past * own[t, j]
+    advantage = js.Alignment(beta=0.7, standardise=False)
+    first, carry = advantages(advantage, experience(own[:4], active=active[:4, None]))
+    second, _ = advantages(advantage, experience(own[4:], t=np.arange(4, 8), active=active[4:, None]), carry)
+    np.testing.assert_allclose(np.concatenate([first, second]), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("per_seat", [False, True])
+def test_standardising_ignores_the_steps_in_which_a_seat_does_not_act(per_seat):
+    rng = np.random.default_rng(4)
+    active = rng.random((40, 3)) < 0.5
+    active[:, 2] = False
+    own = np.where(active, rng.normal(3, 2, size=active.shape), 100)
+    result = advantages(js.GAE(per_seat=per_seat), experience(own, active=active[:, None]))[0]
+    for counted in [result[active[:, 0], 0], result[active[:, 1], 1]] if per_seat else [result[active]]:
+        np.testing.assert_allclose([counted.mean(), counted.std()], [0, 1], atol=1e-5)
+    assert np.abs(result).max() < 100
+
+
+def test_loqa_gives_an_illegal_action_no_chance():
+    rng = np.random.default_rng(5)
+    reward, values, action = rng.normal(size=(5, 2)), rng.normal(size=(5, 1, 2, 3)), rng.integers(2, size=(5, 1, 2))
+    legal = np.broadcast_to([True, True, False], values.shape)
+    masked = experience(reward, action=action, action_values=values + 9 * ~legal, action_mask=legal)
+    without = experience(reward, action=action, action_values=values[..., :2])
+    np.testing.assert_allclose(advantages(js.LOQA(), masked)[0], advantages(js.LOQA(), without)[0], atol=1e-6)
+
+
+def test_summed_rewards_make_one_team_of_any_game():
+    assert js.OnPolicy(env=js.make("tag", wrappers=["summed_rewards"]), advantage="team_gae").advantage == TeamGAE()
+
+
+def test_a_subclass_with_a_formula_of_its_own_gets_one_sum_for_each_seat():
+    class Mine(js.Alignment):
+        def __call__(self, experience, carry):
+            return experience.past_sum(experience.gae(), 1.0, carry)
+
+    np.testing.assert_allclose(advantages(Mine(), experience([[1, 2, 3]] * 2))[0], [[0, 0, 0], [1, 2, 3]])

@@ -6,13 +6,12 @@ import numpy as np
 import pytest
 
 import jaxmarl_social as js
-from jaxmarl_social.algorithms.parts.rollout import collect
 from jaxmarl_social.core.arrays import take
 from jaxmarl_social.core.metrics import as_numbers, pooled
 from jaxmarl_social.evaluation.exploitability import exact_values
 from jaxmarl_social.evaluation.win_rate import WinRate
 from jaxmarl_social.training.run_folder import RunFolder
-from tests.algorithms.experiments import train_and_play
+from tests.algorithms.experiments import next_steps, train_and_play
 from tests.commands import run
 
 KEY = jax.random.key(0)
@@ -42,7 +41,7 @@ def frozen():
 def test_both_seats_store_their_last_transition_of_every_hand(frozen):
     _, state, metrics = frozen
     for seat in (0, 1):
-        transitions = held(state.players.replay, seat)
+        transitions = held(state.learners[0].players.replay, seat)
         last = transitions.discount == 0
         assert last.sum() == metrics["episode_length"].cases
         assert transitions.reward[last].sum() == metrics["reward"].total[seat]
@@ -53,13 +52,11 @@ def test_both_seats_store_their_last_transition_of_every_hand(frozen):
 
 
 def test_the_mode_is_drawn_for_each_seat_and_kept_for_the_episode():
-    learner = js.NFSP(env=js.make("ipd", horizon=3), eta=0.3, **SMALL | {"num_envs": 2000})
+    learner = js.NFSP(env=js.make("ipd", horizon=3), eta=0.3, rollout_steps=6, **SMALL | {"num_envs": 2000})
 
     @jax.jit
     def modes():
-        state = learner.init(KEY)
-        steps = collect(learner.env, [learner._behaviour(state.weights, state.updates)], state.games, KEY, 6)[1]
-        return steps.memories[0].responds
+        return next_steps(learner, learner.init(KEY)).memories[0].responds
 
     episodes = np.array(modes()).reshape(2, 3, -1, 2)
     assert (episodes == episodes[:, :1]).all()
@@ -71,8 +68,8 @@ def test_the_mode_is_drawn_for_each_seat_and_kept_for_the_episode():
 @pytest.mark.slow
 def test_exploratory_moves_reach_the_average_policy_only_on_request(frozen):
     def reservoir(learner, state):
-        obs, _, label = held(state.players.reservoir, 0)
-        values = learner.values.step(take(state.weights.q, 0), None, obs)
+        obs, _, label = held(state.learners[0].players.reservoir, 0)
+        values = learner.learner.values.step(take(state.weights.q, 0), None, obs)
         return obs.vector, label, np.argmax(values, -1)
 
     learner, state, _ = frozen
@@ -86,7 +83,7 @@ def test_exploratory_moves_reach_the_average_policy_only_on_request(frozen):
     state = after_ten_updates(learner)[0]
     _, label, greedy = reservoir(learner, state)
     assert (label != greedy).mean() == pytest.approx(0.5 / 2, abs=0.06)
-    assert len(label) / state.players.replay.size[0] == pytest.approx(learner.eta, abs=0.06)
+    assert len(label) / state.learners[0].players.replay.size[0] == pytest.approx(learner.eta, abs=0.06)
 
 
 @pytest.mark.slow
@@ -96,7 +93,7 @@ def test_it_learns_to_defect_in_a_simultaneous_game_with_every_option_on():
     state, metrics = train_and_play(learner, 600)
     assert metrics["self_play/reward"] < -1.9
     both_defected = js.Observation(vector=jnp.eye(5)[4:])
-    values = learner.values.step(take(state.weights.q, 1), None, both_defected)
+    values = learner.learner.values.step(take(state.weights.q, 1), None, both_defected)
     np.testing.assert_allclose(values[0], [-3 - 2, -2 - 2], atol=0.25)
 
 
@@ -129,7 +126,7 @@ def test_resuming_is_exact_with_the_buffers(kuhn_run, tmp_path):
     assert run(*KUHN, "updates=5000", f"out={tmp_path}") == 0
     assert run(f"resume={tmp_path}", "updates=6000") == 0
     ours, theirs = (folder.checkpoints.at(6000).read("state") for folder in (RunFolder(tmp_path), kuhn_run))
-    assert {"players.replay.rows", "players.reservoir.rows"} <= set(ours)
+    assert {"learners.0.players.replay.rows", "learners.0.players.reservoir.rows"} <= set(ours)
     assert {name: x.tobytes() for name, x in ours.items()} == {name: x.tobytes() for name, x in theirs.items()}
     assert [json.loads(line) for line in (tmp_path / "metrics.jsonl").open()] == kuhn_run.rows()
 

@@ -8,7 +8,7 @@ import pytest
 
 import jaxmarl_social as js
 from jaxmarl_social.algorithms.on_policy.update import surrogate
-from jaxmarl_social.algorithms.on_policy.valuation import appraise
+from jaxmarl_social.algorithms.on_policy.valuation import values_of
 from jaxmarl_social.algorithms.parts.snapshots import Pool
 from jaxmarl_social.core.arrays import take
 from jaxmarl_social.core.metrics import as_numbers
@@ -123,14 +123,16 @@ def test_snapshots_are_copies_of_the_past_and_only_the_learners_seat_trains():
     start, (state, metrics) = trained(learner, 0)[0], trained(learner, 60)
     numbers = as_numbers(metrics)
     assert numbers["cooperation_0"] < 0.05 and abs(numbers["cooperation_1"] - 0.5) < 0.1
-    jax.tree.map(np.testing.assert_array_equal, take(state.snapshots, 0), start.weights)
-    jax.tree.map(np.testing.assert_array_equal, take(state.snapshots, 1), state.weights)
+    for slot, ((actor, critic, _),) in enumerate([start.weights, state.weights]):
+        jax.tree.map(np.testing.assert_array_equal, take(state.snapshots.stored[0], slot), actor | {"critic": critic})
 
 
 def test_the_pool_draws_uniformly_from_what_it_has_stored():
     pool = Pool(size=4, every=10, groups=6000)
     for updates, shares in [(25, [1 / 3, 1 / 3, 1 / 3, 0]), (500, [0.25] * 4)]:
-        drawn = pool.draw(jnp.arange(4), KEY, jnp.int32(updates))
+        drawn = pool.draw(
+            pool.init(0, False)._replace(stored=jnp.arange(4)), KEY, jnp.int32(updates), jnp.zeros(1)
+        ).drawn
         np.testing.assert_allclose(np.bincount(drawn, minlength=4) / 6000, shares, atol=0.02)
 
 
@@ -179,11 +181,13 @@ def test_values_are_the_critics_own_also_after_a_time_limit_inside_the_rollout(s
     @jax.jit
     def both():
         state = learner.init(KEY)
-        with mock.patch("jaxmarl_social.algorithms.on_policy.learner.appraise", side_effect=appraise) as spied:
+        with mock.patch("jaxmarl_social.algorithms.on_policy.learner.values_of", side_effect=values_of) as spied:
             learner.step(state)
         steps, critic, (weights,) = spied.call_args.args[-1], learner.critic, state.weights
         params = critic.whole(weights.critic, weights.actor)
-        before, memories = critic.unroll(params, state.critic_memory, critic.inputs(steps.before), steps.first)
+        before, memories = critic.unroll(
+            params, state.learners[0].critic_memory, critic.inputs(steps.before), steps.first
+        )
         after = jax.vmap(partial(critic.step, params))(memories, critic.inputs(steps.after))
         return (seen[0].value, seen[0].next_value), (before[..., 0], after[..., 0])
 

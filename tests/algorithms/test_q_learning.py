@@ -8,7 +8,7 @@ import pytest
 import jaxmarl_social as js
 from jaxmarl_social.core.arrays import take
 from jaxmarl_social.training.run_folder import RunFolder
-from tests.algorithms.experiments import experiment, outcome, train_and_play
+from tests.algorithms.experiments import experiment, next_steps, outcome, train_and_play
 from tests.algorithms.toy_games import Bids, Recall
 from tests.commands import run
 
@@ -51,14 +51,15 @@ def test_ape_x_finds_the_8_with_lagging_actors_and_priorities_that_follow_the_er
 
     def weights(updates):
         state = train_and_play(learner, updates)[0]
-        return state, *(np.concatenate([np.ravel(x) for x in jax.tree.leaves(w)]) for w in (state.weights, state.actor))
+        weights, (state,) = state.weights, state.learners
+        return state, *(np.concatenate([np.ravel(x) for x in jax.tree.leaves(w)]) for w in (weights, state.actor))
 
     (_, at_refresh, _), (state, later, actor) = weights(learner.actor_refresh), weights(learner.actor_refresh + 20)
     assert (actor == at_refresh).all() and (actor != later).any()
 
     newest = state.replay.size - 1 - np.arange(learner.num_envs)
     batch = jax.tree.map(lambda x: x.swapaxes(0, 1), state.replay.queue.read(newest))
-    errors = np.abs(jax.jit(learner.errors)(state.actor, state.target, batch)).mean((0, 2))
+    errors = np.abs(jax.jit(learner.learner.errors)(state.actor, state.target, batch)).mean((0, 2))
     stored = state.replay.sums[len(state.replay.sums) // 2 + newest]
     # The target has taken one small step since, and a few of these may have been replayed and reprioritised.
     assert np.median(np.abs(stored ** (1 / 0.6) - errors)) < 0.1 * errors.mean() + 0.01
@@ -69,8 +70,7 @@ def test_each_game_explores_at_its_own_rung():
 
     @jax.jit
     def strayed():
-        state = learner.init(KEY)
-        steps = learner._play(state.weights, state.games, state.updates, KEY)[1]
+        steps = next_steps(learner, learner.init(KEY))
         return (steps.move.action != steps.move.probs.argmax(-1)).mean((0, 2))
 
     np.testing.assert_allclose(strayed(), np.array([0.5, 0.25, 0.125]) / 2, atol=0.02)
@@ -86,8 +86,8 @@ def test_replayed_sequences_give_the_values_seen_while_acting_across_episode_end
     @jax.jit
     def played():
         state = jax.lax.fori_loop(0, 3, lambda _, state: learner.step(state)[0], learner.init(KEY))
-        batch = jax.tree.map(lambda x: x.swapaxes(0, 1), state.replay.read(jnp.arange(12)))
-        errors = learner.errors(state.weights, state.target, batch)
+        batch = jax.tree.map(lambda x: x.swapaxes(0, 1), state.learners[0].replay.read(jnp.arange(12)))
+        errors = learner.learner.errors(state.weights, state.learners[0].target, batch)
         return state.weights.seats, (batch.before.obs, batch.after.obs, batch.action, batch.windows.reward, errors)
 
     def in_order(x):
