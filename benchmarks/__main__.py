@@ -18,8 +18,8 @@ from benchmarks.timing import compare, peak_megabytes
 from jaxmarl_social.cli.arguments import choices
 from jaxmarl_social.cli.hardware import Hardware
 from jaxmarl_social.reporting.curves import panels, save_figure
-from jaxmarl_social.training.files import write_json
-from jaxmarl_social.training.provenance import provenance
+from jaxmarl_social.storage.files import write_json
+from jaxmarl_social.storage.provenance import provenance
 
 STEPS = 200
 

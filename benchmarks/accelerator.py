@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from jaxmarl_social.core.errors import ConfigError
-from jaxmarl_social.training.files import read_mapping, write_json
+from jaxmarl_social.storage.files import read_mapping, write_json
 
 # Each is a function of `accelerator_items`, and any argument of it.
 ITEMS = (

@@ -20,9 +20,9 @@ from jaxmarl_social.cli.hardware import Hardware
 from jaxmarl_social.core.backend import on_cpu, tracing_for
 from jaxmarl_social.core.metrics import as_numbers, pooled
 from jaxmarl_social.envs.contract import random_play
-from jaxmarl_social.training.files import write_json
-from jaxmarl_social.training.provenance import provenance
-from jaxmarl_social.training.run_folder import RunFolder
+from jaxmarl_social.storage.files import write_json
+from jaxmarl_social.storage.provenance import provenance
+from jaxmarl_social.storage.run_folder import RunFolder
 
 Figures = dict[str, Any]  # a check also says whether it `passed`
 # Rounding may turn a sampled action, and with it the rest of one episode.

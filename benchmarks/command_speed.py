@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
 
-from jaxmarl_social.training.run_folder import RunFolder
+from jaxmarl_social.storage.run_folder import RunFolder
 
 ROOT = Path(__file__).resolve().parents[1]
 GRID = {"algo.lr": (1e-3, 2e-3, 3e-3, 5e-3), "algo.advantage.beta": (0.1, 0.2, 0.3, 0.4)}

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 
 from benchmarks.learner_speed import training_speed
 from jaxmarl_social.cli.hardware import Hardware
-from jaxmarl_social.training.files import read_mapping
+from jaxmarl_social.storage.files import read_mapping
 
 SEEDS, SHORT, LONG = 8, 2, 22
 GAMES = {

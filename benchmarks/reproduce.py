@@ -17,8 +17,8 @@ from typing import Any
 from jaxmarl_social.core.errors import unknown
 from jaxmarl_social.evaluation.statistics import estimate
 from jaxmarl_social.reporting.tables import interval, number
-from jaxmarl_social.training.files import read_mapping
-from jaxmarl_social.training.run_folder import RunFolder
+from jaxmarl_social.storage.files import read_mapping
+from jaxmarl_social.storage.run_folder import RunFolder
 
 FIRST_SEED = 1000  # tuning uses seeds below 100
 HEADINGS = ("Experiment", "Figure", "Published", "Target", "Ours", "95% interval", "Seeds that succeed", "CPU s a seed")

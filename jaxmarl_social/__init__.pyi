@@ -28,8 +28,8 @@ from .envs.wrappers import Wrapper
 from .evaluation.evaluators import Evaluator
 from .evaluation.tournament import play_tournament
 from .interop import from_jaxmarl, to_jaxmarl, to_pettingzoo
+from .storage.saved_agents import load_agent
 from .training.in_memory import train_agents
-from .training.saved import load_agent
 from .workflows.audit import audit_agents
 
 __version__: str

@@ -44,9 +44,9 @@ def _evaluate(config: EvaluateConfig) -> int:
     from jaxmarl_social.cli.progress import make_console
     from jaxmarl_social.reporting.animation import check_drawable, episode_gif
     from jaxmarl_social.reporting.tables import audit_verdict, metrics_table
-    from jaxmarl_social.training.files import write_atomically
+    from jaxmarl_social.storage.files import write_atomically
+    from jaxmarl_social.storage.result_files import ResultFiles, new_file
     from jaxmarl_social.workflows.evaluate_run import RunEvaluation
-    from jaxmarl_social.workflows.result_files import ResultFiles, new_file
 
     evaluation, console = RunEvaluation(config), make_console()
     run, env = evaluation.run, evaluation.env

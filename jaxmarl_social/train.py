@@ -30,15 +30,15 @@ from jaxmarl_social.cli.process import run_and_exit, stopping_gently
 from jaxmarl_social.core.errors import ConfigError, unknown, within
 from jaxmarl_social.core.options import checked
 from jaxmarl_social.core.settings import overridden
-from jaxmarl_social.training.config import RunConfig
-from jaxmarl_social.training.run_folder import RunFolder
-from jaxmarl_social.training.trust import libraries_named, trusted
+from jaxmarl_social.storage.run_folder import RunFolder
+from jaxmarl_social.storage.trust import libraries_named, trusted
+from jaxmarl_social.workflows.configs import RunConfig
 
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from jaxmarl_social.training.experiment import Experiment
-    from jaxmarl_social.training.session import Session
+    from jaxmarl_social.workflows.experiment import Experiment
+    from jaxmarl_social.workflows.plan import Session
 
 
 class Request(NamedTuple):
@@ -62,7 +62,7 @@ def main(argv: Sequence[str]) -> int:
     requests = [_read(own, stamp, subfolder) for subfolder, own in arguments.each_job()]
     requests[0].hardware.set_up()
 
-    from jaxmarl_social.training.experiment import build_experiment
+    from jaxmarl_social.workflows.experiment import build_experiment
 
     experiments = [build_experiment(request.settings) for request in requests]
     worst = 0

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import jaxmarl_social as js
-from jaxmarl_social.training.run_folder import RunFolder
+from jaxmarl_social.storage.run_folder import RunFolder
 from tests.commands import run
 
 pytestmark = pytest.mark.slow

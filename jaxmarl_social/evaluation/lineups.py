@@ -13,11 +13,11 @@ from jax import Array
 from jaxmarl_social.agents.base import Agent
 from jaxmarl_social.core.arrays import select, size_in_bytes, take
 from jaxmarl_social.core.backend import on_cpu
+from jaxmarl_social.core.devices import devices_for, even_share, over_devices
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.hosts import gathered
 from jaxmarl_social.core.metrics import Metrics, pooled
 from jaxmarl_social.envs.base import Env
-from jaxmarl_social.evaluation.devices import devices_for, even_share, over_devices
 from jaxmarl_social.evaluation.match import Episode, Frame, Match, Played, Visitor
 
 # Episodes that one device plays at once. A CPU is fastest while they fit in its cache.

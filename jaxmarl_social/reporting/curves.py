@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from jaxmarl_social.evaluation.statistics import estimate
-from jaxmarl_social.training.files import write_atomically
+from jaxmarl_social.storage.files import write_atomically
 
 _HEADLINES = (
     r"(self_play|vs_\w+)/(reward|defection)|self_play/(success|buddies|equality)|hold_out/gap|team_\d+/gain"

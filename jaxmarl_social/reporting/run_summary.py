@@ -5,8 +5,9 @@ from rich.table import Table
 from jaxmarl_social.reporting import curves
 from jaxmarl_social.reporting.sweeps import SweepResults
 from jaxmarl_social.reporting.tables import metrics_table
-from jaxmarl_social.training.files import write_atomically
-from jaxmarl_social.training.run_folder import RunFolder, run_label
+from jaxmarl_social.storage.files import write_atomically
+from jaxmarl_social.storage.run_folder import RunFolder
+from jaxmarl_social.training.sweep import run_label
 
 
 def summarise_run(folder: RunFolder, symmetric: bool) -> Table:

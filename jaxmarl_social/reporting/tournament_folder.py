@@ -18,11 +18,11 @@ from jaxmarl_social.reporting.curves import save_figure
 from jaxmarl_social.reporting.league import heat_map, rank, score_title
 from jaxmarl_social.reporting.schelling import schelling_diagram
 from jaxmarl_social.reporting.tables import as_csv
-from jaxmarl_social.reporting.trajectories import trajectory_writer
-from jaxmarl_social.training.files import FORMAT, write_atomically, write_json
-from jaxmarl_social.training.loggers import start_wandb
-from jaxmarl_social.training.provenance import provenance
-from jaxmarl_social.training.run_folder import RunFolder
+from jaxmarl_social.storage.files import FORMAT, write_atomically, write_json
+from jaxmarl_social.storage.loggers import start_wandb
+from jaxmarl_social.storage.provenance import provenance
+from jaxmarl_social.storage.run_folder import RunFolder
+from jaxmarl_social.storage.trajectories import trajectory_writer
 from jaxmarl_social.workflows.configs import TournamentConfig
 from jaxmarl_social.workflows.players import Entrants
 
@@ -68,7 +68,9 @@ class TournamentFolder:
         stack.enter_context(self._folder.locked())
         # Again, as another process may have come and gone in the meantime.
         self._check_unused()
-        return self.config.wandb and stack.enter_context(start_wandb(self.config.wandb, self.path, settings))
+        return self.config.wandb and stack.enter_context(
+            start_wandb(self.config.wandb.to_config(), self.path, settings)
+        )
 
     def _write(self, result: Tournament, entrants: Entrants, settings: dict[str, Any], logger: Any) -> None:
         score, game = self.config.score, settings["env"]["name"]

@@ -1,1 +1,1 @@
-"""The one runner, with the run folder, checkpoints and loggers around it."""
+"""The one runner: its programs, schedule and memory. It knows no files."""

@@ -15,10 +15,10 @@ from jax import Array
 from jaxmarl_social.algorithms.base import Algorithm
 from jaxmarl_social.core.arrays import take
 from jaxmarl_social.core.backend import on_cpu
+from jaxmarl_social.core.devices import devices_for, everywhere, sharded, split_over, spread
 from jaxmarl_social.core.fusion import compiler_options
 from jaxmarl_social.core.hosts import gathered
 from jaxmarl_social.core.metrics import Metrics, added, as_rates, prefixed
-from jaxmarl_social.evaluation.devices import devices_for, everywhere, sharded, split_over, spread
 from jaxmarl_social.evaluation.evaluators import Evaluator, measure_all
 from jaxmarl_social.training import sweep
 

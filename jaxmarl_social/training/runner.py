@@ -10,14 +10,14 @@ from typing import Any
 import jax
 import numpy as np
 
+from jaxmarl_social.core.devices import devices_for
 from jaxmarl_social.core.errors import ConfigError, unknown
 from jaxmarl_social.core.hosts import anywhere
 from jaxmarl_social.core.metrics import Metrics, added, as_numbers
-from jaxmarl_social.evaluation.devices import devices_for
 from jaxmarl_social.training.memory import TooManyRunsError, check_memory, memory_limit, rollout_bytes
 from jaxmarl_social.training.programs import CURVES, FINAL, Programs, Run, Variant
-from jaxmarl_social.training.run_folder import run_label
 from jaxmarl_social.training.schedule import Schedule
+from jaxmarl_social.training.sweep import run_label
 
 Row = dict[str, float]
 

@@ -41,6 +41,11 @@ def setting_name(values: Mapping[str, Any]) -> str:
     return ",".join(f"{key}={value}".replace(" ", "") for key, value in values.items())
 
 
+def run_label(seed: int, setting: int | None = None) -> str:
+    """What names one run of a job: its seed, and in a sweep also its setting."""
+    return str(seed) if setting is None else f"{seed} of setting {setting}"
+
+
 def share_a_program(first: Any, second: Any) -> bool:
     layouts = [(jax.tree.structure(own), list(map(np.shape, jax.tree.leaves(own)))) for own in (first, second)]
     return layouts[0] == layouts[1]

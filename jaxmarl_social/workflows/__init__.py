@@ -1,1 +1,1 @@
-"""Jobs on top of saved runs, or made of several runs."""
+"""Jobs of several steps: an experiment in stages and parts, evaluations, audits and comparisons."""

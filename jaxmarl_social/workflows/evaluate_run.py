@@ -11,20 +11,19 @@ from jax import Array
 
 from jaxmarl_social.agents.base import Agent
 from jaxmarl_social.agents.scripted import scripted_agent
+from jaxmarl_social.core.devices import devices_for, even_share, over_devices
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.metrics import Metrics, added, as_numbers
 from jaxmarl_social.envs import env_config, with_options
 from jaxmarl_social.envs.base import Env
-from jaxmarl_social.evaluation.devices import devices_for, even_share, over_devices
 from jaxmarl_social.evaluation.evaluators import Evaluator, measure_all
-from jaxmarl_social.training.config import Evaluation
-from jaxmarl_social.training.experiment import build_evaluators
-from jaxmarl_social.training.files import FORMAT
+from jaxmarl_social.storage.files import FORMAT
+from jaxmarl_social.storage.provenance import provenance
+from jaxmarl_social.storage.saved_agents import SavedRun, player_source
 from jaxmarl_social.training.programs import FINAL
-from jaxmarl_social.training.provenance import provenance
-from jaxmarl_social.training.saved import SavedRun, player_source
 from jaxmarl_social.workflows.audit import Auditor
-from jaxmarl_social.workflows.configs import EvaluateConfig
+from jaxmarl_social.workflows.configs import EvaluateConfig, Evaluation
+from jaxmarl_social.workflows.experiment import build_evaluators
 from jaxmarl_social.workflows.players import finite_seeds
 
 _STREAM = FINAL + 1  # of a seed's random numbers, which training never draws from

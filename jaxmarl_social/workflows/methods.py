@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from jaxmarl_social.core.built_in import WRAPPERS
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.settings import differences, dotted, overridden
-from jaxmarl_social.training.files import check_format, read_mapping
-from jaxmarl_social.training.run_folder import RunFolder, run_label
-from jaxmarl_social.training.sweep import grid, setting_name
+from jaxmarl_social.storage.files import check_format, read_mapping
+from jaxmarl_social.storage.run_folder import RunFolder
+from jaxmarl_social.training.sweep import grid, run_label, setting_name
 
 Row = dict[str, Any]
 # What makes two runs one setting, beside their length. The rest only says which seeds, and how they were kept.

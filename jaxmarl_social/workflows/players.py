@@ -14,7 +14,7 @@ from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.envs import env_config, make, with_options
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.evaluation.tournament import Member
-from jaxmarl_social.training.saved import SavedRun, player_source
+from jaxmarl_social.storage.saved_agents import SavedRun, player_source
 from jaxmarl_social.training.sweep import grid, setting_name
 
 Opener = Callable[[str, int | None, int | None], SavedRun]

@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 import jax
 
+from jaxmarl_social.core.devices import even_share
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.hosts import least, on_writer
-from jaxmarl_social.evaluation.devices import even_share
-from jaxmarl_social.training.experiment import Experiment, build_experiment
-from jaxmarl_social.training.fit import check_game, describe_game
+from jaxmarl_social.storage.compatibility import check_game, describe_game
+from jaxmarl_social.storage.parts import join_parts
+from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.training.memory import TooManyRunsError, runs_on_host
-from jaxmarl_social.training.parts import join_parts
-from jaxmarl_social.training.run_folder import RunFolder
 from jaxmarl_social.training.runner import Job
-from jaxmarl_social.training.session import Session, check_folder, claim_folder, is_finished, prepare_job
+from jaxmarl_social.workflows.experiment import Experiment, build_experiment
+from jaxmarl_social.workflows.plan import Session, check_folder, claim_folder, is_finished, prepare_job
 
 # Runs a prepared job with `Session.run`, and may observe or interrupt it.
 Driver = Callable[[Session], None]

@@ -5,7 +5,7 @@ import jax
 from jaxmarl_social.cli.arguments import composed, parse
 from jaxmarl_social.core.metrics import as_numbers, as_rates
 from jaxmarl_social.evaluation.evaluators import SelfPlay
-from jaxmarl_social.training.experiment import build_experiment
+from jaxmarl_social.workflows.experiment import build_experiment
 
 
 def experiment(name, *overrides):

@@ -11,7 +11,7 @@ from jaxmarl_social.core.arrays import take
 from jaxmarl_social.core.metrics import as_numbers, pooled
 from jaxmarl_social.evaluation.exploitability import exact_values
 from jaxmarl_social.evaluation.win_rate import WinRate
-from jaxmarl_social.training.run_folder import RunFolder
+from jaxmarl_social.storage.run_folder import RunFolder
 from tests.algorithms.experiments import train_and_play
 from tests.commands import run
 

@@ -7,7 +7,7 @@ import pytest
 
 import jaxmarl_social as js
 from jaxmarl_social.core.arrays import take
-from jaxmarl_social.training.run_folder import RunFolder
+from jaxmarl_social.storage.run_folder import RunFolder
 from tests.algorithms.experiments import experiment, outcome, train_and_play
 from tests.algorithms.toy_games import Bids, Recall
 from tests.commands import run

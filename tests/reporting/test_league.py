@@ -9,7 +9,7 @@ from rich.console import Console
 from jaxmarl_social.evaluation.standings import standings
 from jaxmarl_social.reporting.league import group_table, heat_map, rank, ranking_table
 from jaxmarl_social.reporting.tables import as_csv
-from jaxmarl_social.reporting.trajectories import trajectory_writer
+from jaxmarl_social.storage.trajectories import trajectory_writer
 
 GROUPS = {"[/bold]": [0], r"$\oops$": [1], ":smile:": [2]}
 STANDINGS = standings(np.array([[1.0] * 3, [1.0] * 3, [0.0] * 3]), GROUPS)

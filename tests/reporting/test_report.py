@@ -15,7 +15,7 @@ from jaxmarl_social import report
 from jaxmarl_social.evaluation.statistics import chance_to_beat, robust_estimate
 from jaxmarl_social.reporting.animation import episode_pictures
 from jaxmarl_social.reporting.tables import as_latex
-from jaxmarl_social.training.files import read_mapping
+from jaxmarl_social.storage.files import read_mapping
 from jaxmarl_social.workflows.methods import read_methods
 from tests.commands import run_other
 from tests.test_format import STORED

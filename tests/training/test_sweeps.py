@@ -10,9 +10,9 @@ import pytest
 import jaxmarl_social as js
 from jaxmarl_social import evaluate, train
 from jaxmarl_social.cli.arguments import composed, parse
+from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.training import runner
 from jaxmarl_social.training.programs import Programs, Run, Variant
-from jaxmarl_social.training.run_folder import RunFolder
 from jaxmarl_social.workflows.players import open_players
 from tests.algorithms.experiments import experiment
 from tests.commands import TINY, run, run_other

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from jaxmarl_social.evaluation.statistics import Estimate
 from jaxmarl_social.reporting.tables import as_csv, as_latex, with_interval
-from jaxmarl_social.training.files import write_atomically
+from jaxmarl_social.storage.files import write_atomically
 
 PAGE = "report.html"
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"

@@ -10,7 +10,7 @@ from jaxmarl_social.core.errors import ConfigError, unknown, within
 from jaxmarl_social.reporting.page import sections
 from jaxmarl_social.reporting.page.document import PAGE, Document
 from jaxmarl_social.reporting.page.marl_eval import marl_eval_data
-from jaxmarl_social.training.run_folder import RunFolder
+from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.workflows.configs import ReportConfig
 from jaxmarl_social.workflows.methods import read_methods
 

@@ -20,7 +20,7 @@ from jaxmarl_social.reporting.page.document import Document
 from jaxmarl_social.reporting.page.figures import learning_curves, policy_bars
 from jaxmarl_social.reporting.schelling import schelling_diagram
 from jaxmarl_social.reporting.tables import audit_verdict
-from jaxmarl_social.training.saved import SavedRun
+from jaxmarl_social.storage.saved_agents import SavedRun
 from jaxmarl_social.workflows.methods import Method
 
 _LOWER_IS_BETTER = r"exploitability|best_response.*|.*/(defection|final_distance)"

@@ -9,8 +9,8 @@ from PIL import Image
 
 import jaxmarl_social as js
 from jaxmarl_social import evaluate
+from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.training import runner
-from jaxmarl_social.training.run_folder import RunFolder
 from tests.commands import run, run_other
 from tests.drift import DRIFT
 from tests.saved_runs import random_agent, write_run

@@ -10,11 +10,11 @@ from jaxmarl_social.core.settings import overridden
 from jaxmarl_social.envs import as_judged, env_config, make, with_options
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.evaluation.evaluators import Evaluator, default_evaluators
+from jaxmarl_social.storage.compatibility import check_game, describe_game
+from jaxmarl_social.storage.saved_agents import player_source
 from jaxmarl_social.training import sweep
-from jaxmarl_social.training.config import Evaluation, RunConfig
-from jaxmarl_social.training.fit import check_game, describe_game
 from jaxmarl_social.training.programs import Variant
-from jaxmarl_social.training.saved import player_source
+from jaxmarl_social.workflows.configs import Evaluation, RunConfig
 
 
 class Experiment(NamedTuple):

@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 
-from jaxmarl_social.training.run_folder import RunFolder
+from jaxmarl_social.storage.run_folder import RunFolder
 from tests.commands import TINY, run
 from tests.wandb_log import history
 

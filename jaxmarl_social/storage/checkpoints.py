@@ -13,11 +13,29 @@ from typing import Any, TypeVar
 import numpy as np
 
 from jaxmarl_social.core.errors import ConfigError
-from jaxmarl_social.training.files import FORMAT, check_format, write_json
+from jaxmarl_social.core.option_set import OptionSet
+from jaxmarl_social.core.options import static
+from jaxmarl_social.storage.files import FORMAT, check_format, write_json
 
 T = TypeVar("T")
 Arrays = dict[str, np.ndarray]
 MANIFEST = "manifest.json"
+
+
+class Retention(OptionSet):
+    """When checkpoints are written, and which stay. One is always written when a job ends or is interrupted.
+
+    Attributes:
+        every: updates between checkpoints, counted at logged updates. By default a quarter of the run.
+        max_seconds: write one sooner if this long has passed.
+        keep_last: how many of the newest stay. With 1, a damaged checkpoint has nothing to fall back on.
+        keep_every: also write and keep one at each multiple of this many updates.
+    """
+
+    every: int | None = static(None, at_least=1)
+    max_seconds: float = static(300.0, at_least=0)
+    keep_last: int = static(2, at_least=1)
+    keep_every: int | None = static(None, at_least=1)
 
 
 class DamagedCheckpointError(ConfigError):

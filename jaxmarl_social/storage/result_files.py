@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from jaxmarl_social.core.errors import ConfigError, within
-from jaxmarl_social.training.files import write_json
+from jaxmarl_social.storage.files import write_json
 
 
 def new_file(out: str | Path, suffix: str) -> Path:

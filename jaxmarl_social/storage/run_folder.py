@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from jaxmarl_social.core.errors import ConfigError
-from jaxmarl_social.training.checkpoints import Checkpoints
-from jaxmarl_social.training.files import check_format, read_mapping, write_atomically
+from jaxmarl_social.storage.checkpoints import Checkpoints
+from jaxmarl_social.storage.files import check_format, read_mapping, write_atomically
 
 
 class RunFolder:
@@ -89,8 +89,3 @@ class RunFolder:
 
 def _lines(rows: Iterable[dict[str, Any]]) -> str:
     return "".join(json.dumps(row) + "\n" for row in rows)
-
-
-def run_label(seed: int, setting: int | None = None) -> str:
-    """What names one run of a folder: its seed, and in a sweep also its setting."""
-    return str(seed) if setting is None else f"{seed} of setting {setting}"

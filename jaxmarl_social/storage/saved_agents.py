@@ -16,12 +16,12 @@ from jaxmarl_social.core.options import static
 from jaxmarl_social.core.settings import overridden
 from jaxmarl_social.envs import as_judged, make, with_options
 from jaxmarl_social.envs.base import Env
-from jaxmarl_social.training.checkpoints import Arrays, Checkpoint
-from jaxmarl_social.training.fit import check_game, describe_game, same_roles, spaces_of
-from jaxmarl_social.training.named_arrays import named_arrays
-from jaxmarl_social.training.run_folder import RunFolder, run_label
-from jaxmarl_social.training.sweep import grid, setting_name
-from jaxmarl_social.training.trust import trusted
+from jaxmarl_social.storage.checkpoints import Arrays, Checkpoint
+from jaxmarl_social.storage.compatibility import check_game, describe_game, same_roles, spaces_of
+from jaxmarl_social.storage.named_arrays import named_arrays
+from jaxmarl_social.storage.run_folder import RunFolder
+from jaxmarl_social.storage.trust import trusted
+from jaxmarl_social.training.sweep import grid, run_label, setting_name
 
 
 def store_agents(roles: Mapping[str, Sequence[Agent]]) -> tuple[dict[str, Any], Arrays]:

@@ -6,7 +6,7 @@ import jax
 import numpy as np
 
 from jaxmarl_social.core.errors import ConfigError
-from jaxmarl_social.training.checkpoints import Arrays
+from jaxmarl_social.storage.checkpoints import Arrays
 
 
 def named_arrays(tree: Any) -> dict[str, Any]:

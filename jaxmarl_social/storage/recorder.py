@@ -9,15 +9,14 @@ import numpy as np
 
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.hosts import anywhere, is_writer, on_writer
-from jaxmarl_social.training.checkpoints import Arrays, Checkpoint
-from jaxmarl_social.training.config import Retention
-from jaxmarl_social.training.files import FORMAT, write_json
-from jaxmarl_social.training.fit import describe_game
-from jaxmarl_social.training.named_arrays import filled, named_arrays
-from jaxmarl_social.training.provenance import provenance
-from jaxmarl_social.training.run_folder import RunFolder
+from jaxmarl_social.storage.checkpoints import Arrays, Checkpoint, Retention
+from jaxmarl_social.storage.compatibility import describe_game
+from jaxmarl_social.storage.files import FORMAT, write_json
+from jaxmarl_social.storage.named_arrays import filled, named_arrays
+from jaxmarl_social.storage.provenance import provenance
+from jaxmarl_social.storage.run_folder import RunFolder
+from jaxmarl_social.storage.saved_agents import SavedRun, store_agents
 from jaxmarl_social.training.runner import Job, Observer, Progress, Row
-from jaxmarl_social.training.saved import SavedRun, store_agents
 
 
 class Recorder(Observer):

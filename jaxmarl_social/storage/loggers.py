@@ -7,20 +7,19 @@ from typing import Any
 import numpy as np
 
 from jaxmarl_social.core.errors import ConfigError, require
-from jaxmarl_social.training.config import WandbOptions
-from jaxmarl_social.training.files import write_atomically
+from jaxmarl_social.storage.files import write_atomically
 from jaxmarl_social.training.runner import Job, Observer, Row
 
 _INDEX = ("update", "env_steps", "seed", "setting")
 
 
-def start_wandb(options: WandbOptions, folder: Path, config: dict[str, Any]) -> Any:
+def start_wandb(options: dict[str, Any], folder: Path, config: dict[str, Any]) -> Any:
     """A W&B run named after `folder`. Its id is kept there, so that a resumed job continues it."""
     wandb, id_path = require("wandb"), folder / ".wandb_id"
     known_id = id_path.read_text() if id_path.exists() else None
     try:
         run = wandb.init(
-            **options.to_config(), dir=folder, name=folder.name, config=config, id=known_id, resume=known_id and "allow"
+            **options, dir=folder, name=folder.name, config=config, id=known_id, resume=known_id and "allow"
         )
     except wandb.Error as error:
         raise ConfigError(

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from jaxmarl_social.training.checkpoints import Arrays, Checkpoint
-from jaxmarl_social.training.files import write_json
-from jaxmarl_social.training.run_folder import RunFolder
+from jaxmarl_social.storage.checkpoints import Arrays, Checkpoint
+from jaxmarl_social.storage.files import write_json
+from jaxmarl_social.storage.run_folder import RunFolder
 
 _SUMMED = ("compile_seconds", "run_seconds", "cpu_seconds")
 

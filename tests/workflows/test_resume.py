@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.training import runner
-from jaxmarl_social.training.run_folder import RunFolder
 from tests.commands import TINY, run, start
 
 pytestmark = pytest.mark.slow

@@ -8,15 +8,15 @@ from typing import NamedTuple
 from jaxmarl_social.core.errors import ConfigError, require, within
 from jaxmarl_social.core.hosts import anywhere, is_writer, on_writer
 from jaxmarl_social.core.settings import differences
-from jaxmarl_social.training.config import ADJUSTABLE, RunConfig
-from jaxmarl_social.training.experiment import Experiment, build_experiment
-from jaxmarl_social.training.files import write_yaml
-from jaxmarl_social.training.loggers import TensorBoardLogger, WandbLogger, start_wandb
-from jaxmarl_social.training.recorder import Recorder, restore, take_weights
-from jaxmarl_social.training.run_folder import RunFolder
+from jaxmarl_social.storage.files import write_yaml
+from jaxmarl_social.storage.loggers import TensorBoardLogger, WandbLogger, start_wandb
+from jaxmarl_social.storage.recorder import Recorder, restore, take_weights
+from jaxmarl_social.storage.run_folder import RunFolder
+from jaxmarl_social.storage.saved_agents import SavedRun
+from jaxmarl_social.storage.trust import trusted
 from jaxmarl_social.training.runner import Job, Observer
-from jaxmarl_social.training.saved import SavedRun
-from jaxmarl_social.training.trust import trusted
+from jaxmarl_social.workflows.configs import ADJUSTABLE, RunConfig
+from jaxmarl_social.workflows.experiment import Experiment, build_experiment
 
 
 def prepare_job(experiment: Experiment, folder: RunFolder, start_from: str | None = None) -> Job:
@@ -71,7 +71,7 @@ class Session(NamedTuple):
         _, config, folder, _ = self
         loggers: list[Observer] = [TensorBoardLogger(folder.path)] if config.tensorboard else []
         if config.wandb:
-            loggers.append(WandbLogger(start_wandb(config.wandb, folder.path, config.to_config())))
+            loggers.append(WandbLogger(start_wandb(config.wandb.to_config(), folder.path, config.to_config())))
         write_yaml(folder.config_path, config.to_config())
         return loggers
 

@@ -1,0 +1,1 @@
+"""Everything on disk: run and tournament folders, checkpoints, saved agents and loggers."""
