@@ -5,6 +5,7 @@ its later commands share, as a user's would.
 """
 
 import itertools
+import json
 import os
 import subprocess
 import sys
@@ -14,8 +15,6 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
-
-from jaxmarl_social.storage.run_folder import RunFolder
 
 ROOT = Path(__file__).resolve().parents[1]
 GRID = {"algo.lr": (1e-3, 2e-3, 3e-3, 5e-3), "algo.advantage.beta": (0.1, 0.2, 0.3, 0.4)}
@@ -44,7 +43,7 @@ def train(scratch: Path, *arguments: str, cores: int | None = None, runs: bool =
     if runs:
         if status:
             sys.exit(f"{' '.join(arguments)} failed.")
-        summary = RunFolder(out).summary()
+        summary = json.loads(Path(out, "summary.json").read_text())
         cost = cost._replace(compiling=summary["compile_seconds"], training=summary["run_seconds"])
     figures = "{:.1f} s, {:.0f} MB, compiling {:.1f} s, training {:.1f} s".format(*cost)
     print(f"  {' '.join(arguments)} on {len(allowed)} cores: {figures}", flush=True)
@@ -106,7 +105,7 @@ def saving(scratch: Path) -> None:
 
     with mock.patch.object(Job, "run", run_timed):
         command.main(["+exp=negotiation_aa", "seeds=2", f"out={scratch / 'run'}", f"cache_dir={scratch / 'cache'}"])
-    seconds = RunFolder(scratch / "run").summary()["run_seconds"]
+    seconds = json.loads((scratch / "run/summary.json").read_text())["run_seconds"]
     print(f"Logging and saving: {sum(spent):.1f} s of {seconds:.1f} s of training, {sum(spent) / seconds:.1%}")
 
 

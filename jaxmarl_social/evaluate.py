@@ -16,11 +16,9 @@ out=results.json                   a new file, or a folder; by default the next 
 from collections.abc import Sequence
 from pathlib import Path
 
-from jaxmarl_social.cli.arguments import parse
-from jaxmarl_social.cli.hardware import Hardware
+from jaxmarl_social.cli.arguments import read_config
 from jaxmarl_social.cli.process import run_and_exit
 from jaxmarl_social.core.errors import ConfigError, within
-from jaxmarl_social.core.settings import overridden
 from jaxmarl_social.workflows.configs import EvaluateConfig
 
 
@@ -31,16 +29,11 @@ def help_text() -> str:
 
 
 def main(argv: Sequence[str]) -> int:
-    settings = overridden({}, parse(argv).values)
-    hardware = Hardware.taken_from(settings)
+    config, hardware = read_config(EvaluateConfig, argv)
     if hardware.distributed:
         raise ConfigError("evaluate runs on one host.", "distributed")
-    config = EvaluateConfig.from_config(settings)
     hardware.set_up()
-    return _evaluate(config)
 
-
-def _evaluate(config: EvaluateConfig) -> int:
     from jaxmarl_social.cli.progress import make_console
     from jaxmarl_social.reporting.animation import check_drawable, episode_gif
     from jaxmarl_social.reporting.tables import audit_verdict, metrics_table

@@ -15,10 +15,8 @@ import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
-from jaxmarl_social.cli.arguments import parse
-from jaxmarl_social.cli.hardware import Hardware
+from jaxmarl_social.cli.arguments import read_config
 from jaxmarl_social.cli.process import run_and_exit
-from jaxmarl_social.core.settings import overridden
 from jaxmarl_social.workflows.configs import ReportConfig
 
 
@@ -27,9 +25,7 @@ def help_text() -> str:
 
 
 def main(argv: Sequence[str]) -> int:
-    settings = overridden({}, parse(argv).values)
-    hardware = Hardware.taken_from(settings)
-    config = ReportConfig.from_config(settings)
+    config, hardware = read_config(ReportConfig, argv)
     hardware.set_up()
 
     from jaxmarl_social.reporting.page.report import write_report

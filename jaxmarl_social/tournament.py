@@ -25,10 +25,9 @@ A player is one of:
 import time
 from collections.abc import Sequence
 
-from jaxmarl_social.cli.arguments import parse
-from jaxmarl_social.cli.hardware import Hardware
+from jaxmarl_social.cli.arguments import read_config
 from jaxmarl_social.cli.process import run_and_exit
-from jaxmarl_social.core.settings import overridden
+from jaxmarl_social.core.errors import require
 from jaxmarl_social.workflows.configs import TournamentConfig
 
 
@@ -37,27 +36,25 @@ def help_text() -> str:
 
 
 def main(argv: Sequence[str]) -> int:
-    settings = overridden({}, parse(argv).values)
-    hardware = Hardware.taken_from(settings)
-    config = TournamentConfig.from_config(settings)
+    config, hardware = read_config(TournamentConfig, argv)
     hardware.check_folder_is_named(config.out)
     hardware.set_up()
-    return _play(config)
 
-
-def _play(config: TournamentConfig) -> int:
-    from jaxmarl_social.cli.progress import make_console
-    from jaxmarl_social.cli.share_bar import share_bar
-    from jaxmarl_social.core.hosts import is_writer
+    from jaxmarl_social.cli.progress import fraction_bar, make_console
+    from jaxmarl_social.core.hosts import is_writer, on_writer
     from jaxmarl_social.envs import env_config
     from jaxmarl_social.evaluation.tournament import fixtures
     from jaxmarl_social.reporting.league import group_table, ranking_table, score_title
     from jaxmarl_social.reporting.schelling import schelling_table
-    from jaxmarl_social.reporting.tournament_folder import TournamentFolder
+    from jaxmarl_social.reporting.tournament_results import record_tournament
+    from jaxmarl_social.storage.tournament_folder import TournamentFolder
     from jaxmarl_social.workflows.players import open_players
 
     console = make_console(quiet=not is_writer())
-    folder = TournamentFolder(config.out or f"runs/tournament-{time.strftime('%Y%m%d-%H%M%S')}", config)
+    folder = TournamentFolder(config.out or f"runs/tournament-{time.strftime('%Y%m%d-%H%M%S')}")
+    on_writer(folder.check_unused)
+    if config.wandb:
+        require("wandb")
     entrants = open_players(config.players, config.env, config.greedy)
     sizes = [len(members) for members in entrants.members.values()]
     draw = fixtures(entrants.env, sizes, config)
@@ -65,8 +62,8 @@ def _play(config: TournamentConfig) -> int:
         f"Playing {len(draw.pairs):,} {'pairs' if draw.counts is None else 'mixes'} of {sum(sizes)} members on "
         f"{env_config(entrants.env)['name']}, {config.episodes + -config.episodes % draw.rotations:,} episodes each"
     )
-    with share_bar(console) as on_progress:
-        result = folder.play(entrants, on_progress)
+    with fraction_bar(console) as on_progress:
+        result = record_tournament(entrants, config, folder, on_progress)
     standings = result.standings(config.score)
     console.print(f"\n{score_title(config.score)}, with 95% intervals over members")
     console.print(group_table(standings))

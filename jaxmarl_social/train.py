@@ -15,7 +15,6 @@
 A misspelt key lists the known ones; a run's config.yaml shows them all with their values.
 """
 
-import contextlib
 import shlex
 import textwrap
 import time
@@ -26,7 +25,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from jaxmarl_social.cli.arguments import GROUPS, Arguments, choices, composed, parse
 from jaxmarl_social.cli.early_check import check_early
 from jaxmarl_social.cli.hardware import Hardware
-from jaxmarl_social.cli.process import run_and_exit, stopping_gently
+from jaxmarl_social.cli.process import run_and_exit
 from jaxmarl_social.core.errors import ConfigError, unknown, within
 from jaxmarl_social.core.options import checked
 from jaxmarl_social.core.settings import overridden
@@ -35,10 +34,7 @@ from jaxmarl_social.storage.trust import libraries_named, trusted
 from jaxmarl_social.workflows.configs import RunConfig
 
 if TYPE_CHECKING:
-    from rich.console import Console
-
-    from jaxmarl_social.workflows.experiment import Experiment
-    from jaxmarl_social.workflows.plan import Session
+    from jaxmarl_social.workflows.plan import Plan
 
 
 class Request(NamedTuple):
@@ -59,48 +55,39 @@ def help_text() -> str:
 
 def main(argv: Sequence[str]) -> int:
     arguments, stamp = parse(argv, multirun=True), time.strftime("%Y%m%d-%H%M%S")
-    requests = [_read(own, stamp, subfolder) for subfolder, own in arguments.each_job()]
+    requests = [_read(job, stamp, subfolder) for subfolder, job in arguments.each_job()]
     requests[0].hardware.set_up()
 
     from jaxmarl_social.workflows.experiment import build_experiment
+    from jaxmarl_social.workflows.plan import plan_run
 
     experiments = [build_experiment(request.settings) for request in requests]
     worst = 0
     for experiment, request in zip(experiments, requests, strict=True):
-        worst = max(worst, _train(experiment, request, arguments.plugins))
-        if worst > 128:
+        plan = plan_run(experiment, request.folder, request.resume, request.seeds_must_fit)
+        if (worst := max(worst, _train(plan, arguments.plugins))) > 128:
             break
     return worst
 
 
-def _train(experiment: "Experiment", request: Request, plugins: Sequence[str]) -> int:
-    from jaxmarl_social.cli.progress import ProgressDisplay, make_console
+def _train(plan: "Plan", plugins: Sequence[str]) -> int:
+    from jaxmarl_social.cli.progress import Terminal, make_console
     from jaxmarl_social.core.hosts import is_writer
-    from jaxmarl_social.workflows.train_run import train_run, with_seeds_that_fit
+    from jaxmarl_social.workflows.train_run import train_run
 
-    console, signals = make_console(quiet=not is_writer()), list[int]()
-    folder, resume = request.folder, request.resume
-    if request.seeds_must_fit:
-        experiment = with_seeds_that_fit(experiment, folder)
+    config, console = plan.experiment.config, make_console(quiet=not is_writer())
+    terminal = Terminal(console, show_seats=bool(config.curriculum))
+    if (job := train_run(plan, terminal)).final is None:
+        needed = dict.fromkeys([*plugins, *libraries_named(config.to_config())])
+        words = [f"resume={plan.folder.path}", *(f"--plugin={plugin}" for plugin in needed)]
+        console.print(f"Stopped and saved at update {job.progress.update}. To continue:")
+        console.print(f"  python -m jaxmarl_social.train {shlex.join(words)}")
+        return 128 + (terminal.signals or [15])[0]
 
-    def drive(session: "Session") -> None:
-        job, config = session.job, session.config
-        runs = f"{len(job.variants)} settings x " * job.swept + f"{config.seeds} seeds"
-        seats = f" with {job.algorithm.env.num_agents} seats" * bool(experiment.config.curriculum)
-        console.print(f"Training {runs} on {config.env['name']}{seats} into {session.folder.path}")
-        with stopping_gently(job.interrupt, signals), contextlib.closing(ProgressDisplay(console)) as progress:
-            if signals:
-                job.interrupt()
-            session.run([progress])
-        if job.final is None:
-            console.print(f"Stopped and saved at update {job.progress.update}. To continue:")
-            needed = dict.fromkeys([*plugins, *libraries_named(config.to_config())])
-            words = [f"resume={folder.path}", *(f"--plugin={plugin}" for plugin in needed)]
-            console.print(f"  python -m jaxmarl_social.train {shlex.join(words)}")
+    from jaxmarl_social.reporting.run_summary import report_run  # Matplotlib is slow to load.
 
-    if not train_run(experiment, folder, resume, drive):
-        return 128 + (signals or [15])[0]
-    return _report(experiment, folder, console) if is_writer() else 0
+    symmetric = all(variant.algorithm.env.symmetric for variant in job.variants)
+    return 0 if not is_writer() or report_run(plan.folder, symmetric, console) else 1
 
 
 def _read(arguments: Arguments, stamp: str, subfolder: str) -> Request:
@@ -116,9 +103,11 @@ def _read(arguments: Arguments, stamp: str, subfolder: str) -> Request:
     settings = overridden(stored, values) if stored and not chooses else composed("train", arguments)
     if "updates" in values and "steps" not in values:
         settings["steps"] = None  # A stored budget of steps would overrule what was typed.
-    own = {key: settings.pop(key, None) for key in ("out", "resume", "seeds_must_fit")}
-    resume, out, hardware = resume or own["resume"], out or own["out"], Hardware.taken_from(settings)
-    _check_keys(settings, [*own, *Hardware.option_names(), "exp", "preset"])
+    command = {key: settings.pop(key, None) for key in ("out", "resume", "seeds_must_fit")}
+    resume, out, hardware = resume or command["resume"], out or command["out"], Hardware.taken_from(settings)
+    known = [*RunConfig.option_names(), *command, *Hardware.option_names(), "exp", "preset"]
+    for key in (key for key in settings if key not in known):
+        raise ConfigError(unknown("option", key, known), key)
     if resume == "auto" and not out:
         raise ConfigError("resume=auto needs out=, the folder to start or continue in.")
     hardware.check_folder_is_named(out)
@@ -128,31 +117,10 @@ def _read(arguments: Arguments, stamp: str, subfolder: str) -> Request:
         settings["log_every"] = folder.config()["log_every"]  # It may have been the preset's.
     check_early(RunConfig.from_config(settings))
     with within("seeds_must_fit"):
-        must_fit = checked(own["seeds_must_fit"] or False, bool, {})
+        must_fit = checked(command["seeds_must_fit"] or False, bool, {})
     if "seeds_must_fit" not in values and ("seeds" in values or settings.get("seeds_at_once")):
         must_fit = False  # The user's own numbers overrule a preset's wish.
     return Request(settings, folder, bool(resume), hardware, must_fit)
-
-
-def _check_keys(settings: dict[str, Any], command_keys: list[str]) -> None:
-    known = [*RunConfig.option_names(), *command_keys]
-    for key in settings:
-        if key not in known:
-            raise ConfigError(unknown("option", key, known), key)
-
-
-def _report(experiment: "Experiment", folder: RunFolder, console: "Console") -> int:
-    from jaxmarl_social.reporting.run_summary import summarise_run
-
-    summary = folder.summary()
-    if summary["reached_target"]:
-        console.print(f"Every seed reached the target at update {summary['updates']}.")
-    if any_finite := len(summary["diverged"]) < len(summary["seeds"]):
-        console.print(summarise_run(folder, experiment.algorithm.env.symmetric))
-    for run, update in summary["diverged"].items():
-        console.print(f"Left out: seed {run} turned non-finite by update {update}.")
-    console.print(f"{summary['env_steps']:,} steps a seed in {summary['run_seconds']:.1f} s. Saved in {folder.path}")
-    return 0 if any_finite else 1
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ import re
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import yaml
 from hydra import compose, initialize_config_dir
@@ -15,11 +15,14 @@ from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from jaxmarl_social.cli.hardware import Hardware
 from jaxmarl_social.cli.plugins import load_plugin
 from jaxmarl_social.core.built_in import ALGORITHMS
 from jaxmarl_social.core.errors import ConfigError, unknown
+from jaxmarl_social.core.option_set import OptionSet
 from jaxmarl_social.core.settings import overridden
 
+Config = TypeVar("Config", bound=OptionSet)
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the configs inside the package; a checkout has them beside it.
 CONFIGS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
@@ -73,6 +76,13 @@ def parse(argv: Sequence[str], multirun: bool = False) -> Arguments:
             values.pop(name, None)
             values[name] = value
     return Arguments(values, config_dir, plugins)
+
+
+def read_config(kind: type[Config], argv: Sequence[str]) -> tuple[Config, Hardware]:
+    """For a command that has no config files."""
+    settings = overridden({}, parse(argv).values)
+    hardware = Hardware.taken_from(settings)
+    return kind.from_config(settings), hardware
 
 
 def _override(word: str) -> tuple[str, Any]:

@@ -48,6 +48,8 @@ def stopping_gently(stop: Callable[[], None], received: list[int]) -> Iterator[N
         stop()
 
     previous = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
+    if received:  # It came as the job before was ending.
+        stop()
     try:
         yield
     finally:

@@ -1,24 +1,43 @@
-"""Progress while a job trains: a bar on a terminal, and plain lines anywhere else."""
+"""Progress while a command works: a bar on a terminal, and plain lines anywhere else."""
 
 import datetime
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
+from jaxmarl_social.cli.process import stopping_gently
 from jaxmarl_social.evaluation.statistics import estimate
 from jaxmarl_social.reporting.tables import number
-from jaxmarl_social.training.runner import Job, Observer, Row
+from jaxmarl_social.training.runner import Job, Row
+from jaxmarl_social.workflows.plan import Plan
+from jaxmarl_social.workflows.train_run import Monitor
 
 _WATCHED = ("exploitability", "self_play/success", "self_play/reward", "train/reward_0")
 _SECONDS_BETWEEN_LINES = 2.0
 
 
-class ProgressDisplay(Observer):
-    def __init__(self, console: Console) -> None:
-        self.console = console
+class Terminal(Monitor):
+    """Shows each job of a plan, and stops it at Ctrl-C or SIGTERM."""
+
+    def __init__(self, console: Console, show_seats: bool) -> None:
+        self.console, self.show_seats, self.signals = console, show_seats, list[int]()
+
+    @contextmanager
+    def watching(self, job: Job, plan: Plan) -> Iterator[None]:
+        runs = f"{len(job.variants)} settings x " * job.swept + f"{job.schedule.seeds} seeds"
+        game = plan.experiment.config.env["name"] + f" with {job.algorithm.env.num_agents} seats" * self.show_seats
+        self.console.print(f"Training {runs} on {game} into {plan.folder.path}")
         columns = (BarColumn(20), MofNCompleteColumn(), TextColumn("{task.description}"))
-        self.bar = Progress(*columns, console=console, disable=not console.is_terminal)
+        self.bar = Progress(*columns, console=self.console, disable=not self.console.is_terminal)
+        with stopping_gently(job.interrupt, self.signals):
+            try:
+                yield
+            finally:
+                if not self.bar.disable:
+                    self.bar.stop()
 
     def started(self, job: Job) -> None:
         self._start_time, self._start_update, self._line_time = time.monotonic(), job.progress.update, -float("inf")
@@ -42,9 +61,16 @@ class ProgressDisplay(Observer):
             self._line_time = now
             self.console.print(f"update {update}/{job.last_update}  {status}")
 
-    def close(self) -> None:
-        if not self.bar.disable:
-            self.bar.stop()
+
+@contextmanager
+def fraction_bar(console: Console) -> Iterator[Callable[[float], None] | None]:
+    """Yields what to call with the fraction that is done; None away from a terminal."""
+    if not console.is_terminal:
+        yield None
+        return
+    with Progress(BarColumn(20), TaskProgressColumn(), TimeRemainingColumn(), console=console, transient=True) as bar:
+        task = bar.add_task("", total=1.0)
+        yield lambda done: bar.update(task, completed=done)
 
 
 def make_console(quiet: bool = False) -> Console:

@@ -1,5 +1,6 @@
 """What a finished run shows: a table for the terminal, and pictures in its folder."""
 
+from rich.console import Console
 from rich.table import Table
 
 from jaxmarl_social.reporting import curves
@@ -10,7 +11,20 @@ from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.training.sweep import run_label
 
 
-def summarise_run(folder: RunFolder, symmetric: bool) -> Table:
+def report_run(folder: RunFolder, symmetric: bool, console: Console) -> bool:
+    """Whether any seed stayed finite, and so has results."""
+    summary = folder.summary()
+    if summary["reached_target"]:
+        console.print(f"Every seed reached the target at update {summary['updates']}.")
+    if any_finite := len(summary["diverged"]) < len(summary["seeds"]):
+        console.print(_summarise(folder, symmetric))
+    for run, update in summary["diverged"].items():
+        console.print(f"Left out: seed {run} turned non-finite by update {update}.")
+    console.print(f"{summary['env_steps']:,} steps a seed in {summary['run_seconds']:.1f} s. Saved in {folder.path}")
+    return any_finite
+
+
+def _summarise(folder: RunFolder, symmetric: bool) -> Table:
     """Writes curves.png, and for a sweep sweep.csv and sweep.png. Seats are shown apart unless they are alike."""
     summary, sweep = folder.summary(), folder.config().get("sweep")
     per_seat = not symmetric or len(folder.checkpoints.at(summary["updates"]).manifest["agents"]["agent"]) > 1

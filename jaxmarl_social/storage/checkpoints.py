@@ -5,7 +5,7 @@ import logging
 import shutil
 import warnings
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -56,12 +56,17 @@ class Checkpoint:
 
     def read(self, item: str) -> Arrays:
         checksums = self.manifest["checksums"][item]
+        if not checksums:
+            return {}
         with self._reading(), _orbax() as (ocp, checkpointer):
             as_numpy = {name: ocp.RestoreArgs(restore_type=np.ndarray) for name in checksums}
             arrays = checkpointer.restore(self.path / item, restore_args=as_numpy)
         if _checksums(arrays) != checksums:
             raise DamagedCheckpointError(f"{self.path} is damaged: its arrays fail their checksums.")
         return arrays
+
+    def weights(self) -> Arrays:
+        return {name: x for name, x in self.read("state").items() if name.split(".")[0] == "weights"}
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -90,21 +95,22 @@ class Checkpoints:
         """`read` of the newest checkpoint that is not damaged."""
         if not (updates := self.updates()):
             raise ConfigError(f"{self.path.parent} has no checkpoint yet.")
-        for update in reversed(updates):
+        for update in reversed(updates[1:]):
             try:
                 return read(self.at(update))
             except DamagedCheckpointError as error:
-                if update == updates[0]:
-                    raise ConfigError(f"{error} There is no earlier checkpoint to fall back on.") from None
                 warnings.warn(f"{error} Falling back on the checkpoint before it.", stacklevel=2)
-        raise AssertionError("unreachable")
+        try:
+            return read(self.at(updates[0]))
+        except DamagedCheckpointError as error:
+            raise ConfigError(f"{error} There is no earlier checkpoint to fall back on.") from None
 
     def write(self, update: int, items: dict[str, Arrays], manifest: dict[str, Any]) -> None:
         partial = self._scratch()
         partial.mkdir(parents=True)
         with _orbax() as (_, checkpointer):
-            for item, arrays in items.items():
-                checkpointer.save(partial / item, arrays)
+            for item in filter(items.get, items):  # Orbax refuses an item without arrays.
+                checkpointer.save(partial / item, items[item])
         checksums = {item: _checksums(arrays) for item, arrays in items.items()}
         manifest = json.loads(json.dumps({"format": FORMAT, **manifest, "checksums": checksums}))
         write_json(partial / MANIFEST, manifest | {"checksum": _text_checksum(manifest)})
@@ -127,6 +133,11 @@ class Checkpoints:
         """A free path. Whatever is there was left by a killed job."""
         shutil.rmtree(self.path / ".partial", ignore_errors=True)
         return self.path / ".partial"
+
+
+def concatenated(parts: Sequence[Arrays]) -> Arrays:
+    """Along the axis of runs."""
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 @contextmanager

@@ -1,13 +1,15 @@
 """Whether saved weights can play a game, and in which seats."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import jax
 import numpy as np
 
+from jaxmarl_social.agents.base import Agent, Policy
 from jaxmarl_social.agents.networks import Network
 from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.option_set import OptionSet
 from jaxmarl_social.envs import env_config
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.envs.observation import Observation
@@ -37,10 +39,20 @@ def spaces_of(game: Game) -> tuple[Observation, Space]:
     return Observation(**fields), Space.from_config(game["actions"])
 
 
-def check_game(trained: Game, env: Env, player: object, network: Network | None = None) -> None:
-    """Refuse a game with other spaces, another view or other rules. The sizes that `network` ignores may differ."""
+def networks_in(value: Any, path: tuple[Any, ...] = ()) -> Iterator[tuple[tuple[Any, ...], Network]]:
+    """The networks among the options of a policy or a learner, with their paths. Those of fixed agents are left out."""
+    if isinstance(value, Network):
+        yield path, value
+    elif isinstance(value, tuple | OptionSet) and not isinstance(value, Agent):
+        items = enumerate(value) if isinstance(value, tuple) else ((x, getattr(value, x)) for x in value.option_names())
+        for name, option in items:
+            yield from networks_in(option, (*path, name))
+
+
+def check_game(trained: Game, env: Env, player: object, policy: Policy | None = None) -> None:
+    """Refuse a game with other spaces, another view or other rules. Sizes that `policy` ignores may differ."""
     given, name = describe_game(env), trained["name"]
-    was, now = (_what_weights_need(game, network) for game in (trained, given))
+    was, now = (_what_weights_need(game, [network for _, network in networks_in(policy)]) for game in (trained, given))
     for aspect in ("observation", "actions", *(["view"] if name == given["name"] else [])):
         if was[aspect] != now[aspect]:
             raise ConfigError(
@@ -63,10 +75,11 @@ def same_roles(seats: Sequence[int], trained: Game, game: Game) -> tuple[int, ..
     return tuple(sorted(seat for index in held for seat in after[index]))
 
 
-def _what_weights_need(game: Game, network: Network | None) -> dict[str, Any]:
-    free, actions = network.any_number_of if network else (), spaces_of(game)[1]
+def _what_weights_need(game: Game, networks: Sequence[Network]) -> dict[str, Any]:
+    """A size is free only if every network ignores it. Nothing is known of a policy that has none."""
+    free, actions = set.intersection(*[set(x.any_number_of) for x in networks] or [set()]), spaces_of(game)[1]
     shapes = {name: [None, *x[1:]] if name in free else x for name, x in game["observation"].items() if name != "links"}
-    pointer = isinstance(actions, Discrete) and network and network.points and actions.pointer_after
+    pointer = isinstance(actions, Discrete) and {x.points for x in networks} == {True} and actions.pointer_after
     return {"observation": shapes, "actions": pointer or actions, "view": game["view"]}
 
 

@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
-from jaxmarl_social.storage.checkpoints import Arrays, Checkpoint
+from jaxmarl_social.storage.checkpoints import concatenated
 from jaxmarl_social.storage.files import write_json
 from jaxmarl_social.storage.run_folder import RunFolder
 
@@ -15,14 +13,15 @@ _SUMMED = ("compile_seconds", "run_seconds", "cpu_seconds")
 def join_parts(parts: Sequence[RunFolder], folder: RunFolder) -> None:
     """Its checkpoint holds the agents and the weights. The rest of each state stays in its part, which resumes it."""
     summaries = [part.summary() for part in parts]
-    checkpoints = [part.checkpoints.at(own["updates"]) for part, own in zip(parts, summaries, strict=True)]
-    summary = _joined(summaries) | {key: max(own[key] for own in summaries) for key in ("updates", "env_steps")}
-    summary["final"] = {name: [x for own in summaries for x in own["final"][name]] for name in summary["final"]}
+    checkpoints = [part.checkpoints.at(record["updates"]) for part, record in zip(parts, summaries, strict=True)]
+    summary = _joined(summaries) | {key: max(record[key] for record in summaries) for key in ("updates", "env_steps")}
+    summary["final"] = {name: [x for record in summaries for x in record["final"][name]] for name in summary["final"]}
     with folder.locked():
         if summary["updates"] not in folder.checkpoints.updates():
             manifests = [checkpoint.manifest for checkpoint in checkpoints]
-            manifest = _joined(manifests) | {"progress": _joined([own["progress"] for own in manifests])}
-            items = {"agents": _arrays(checkpoints, "agents", ""), "state": _arrays(checkpoints, "state", "weights")}
+            manifest = _joined(manifests) | {"progress": _joined([record["progress"] for record in manifests])}
+            agents = concatenated([checkpoint.read("agents") for checkpoint in checkpoints])
+            items = {"agents": agents, "state": concatenated([checkpoint.weights() for checkpoint in checkpoints])}
             folder.checkpoints.write(summary["updates"], items, manifest)
         folder.replace_rows(row for part in parts for row in part.rows())
         write_json(folder.summary_path, summary)
@@ -39,8 +38,3 @@ def _joined(records: Sequence[dict[str, Any]]) -> dict[str, Any]:
         joined["diverged"] = {run: at for record in records for run, at in record["diverged"].items()}
         joined["reached_target"] = all(record["reached_target"] for record in records)
     return joined
-
-
-def _arrays(checkpoints: Sequence[Checkpoint], item: str, prefix: str) -> Arrays:
-    kept = [{name: x for name, x in own.read(item).items() if name.startswith(prefix)} for own in checkpoints]
-    return {name: np.concatenate([own[name] for own in kept]) for name in kept[0]}

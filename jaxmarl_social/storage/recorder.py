@@ -1,22 +1,30 @@
 """Keeping a job in its run folder, and bringing it back from there."""
 
+import contextlib
 import dataclasses
+import functools
+import operator
 import time
+import warnings
+from collections.abc import Mapping
 from typing import Any
 
 import jax
 import numpy as np
 
+from jaxmarl_social.core.arrays import take
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.hosts import anywhere, is_writer, on_writer
-from jaxmarl_social.storage.checkpoints import Arrays, Checkpoint, Retention
-from jaxmarl_social.storage.compatibility import describe_game
+from jaxmarl_social.core.settings import differences
+from jaxmarl_social.storage.checkpoints import Arrays, Checkpoint, Retention, concatenated
+from jaxmarl_social.storage.compatibility import describe_game, networks_in
 from jaxmarl_social.storage.files import FORMAT, write_json
 from jaxmarl_social.storage.named_arrays import filled, named_arrays
 from jaxmarl_social.storage.provenance import provenance
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.storage.saved_agents import SavedRun, store_agents
 from jaxmarl_social.training.runner import Job, Observer, Progress, Row
+from jaxmarl_social.training.schedule import Stop
 
 
 class Recorder(Observer):
@@ -60,16 +68,17 @@ class Recorder(Observer):
 
     def _write_checkpoint(self, job: Job, states: Any) -> None:
         checkpoints = self.folder.checkpoints
-        described, agents = store_agents(jax.device_get(jax.vmap(job.algorithm.saved_agents)(states)))
+        by_setting, agents = _stored_settings(job, states)
         manifest = {
             **_runs(job),
             "progress": dataclasses.asdict(job.progress),
-            "game": describe_game(job.algorithm.env),
-            "agents": described,
+            **by_setting[0],
+            **({"by_setting": by_setting} if job.swept else {}),
             # A run's end stays when the run is extended, as other runs and results may refer to it.
             "kept": self._is_milestone(job.progress.update) or job.finished,
         }
-        checkpoints.write(job.progress.update, {"agents": agents, "state": named_arrays(states)}, manifest)
+        items = {"agents": concatenated(agents), "state": named_arrays(states)}
+        checkpoints.write(job.progress.update, items, manifest)
         checkpoints.prune(self.retention.keep_last)
         self._write_summary(job)
 
@@ -79,6 +88,31 @@ class Recorder(Observer):
         summary |= {"updates": progress.pop("update"), "game_version": job.algorithm.env.version}
         summary |= progress | self._provenance
         write_json(self.folder.summary_path, summary | {"final": job.final or {}})
+
+
+def check_can_save(job: Job) -> None:
+    """From shapes alone, so that a job is refused before it trains and not at its first checkpoint."""
+
+    def store(states: Any) -> None:
+        named_arrays(states)
+        with jax.ensure_compile_time_eval():  # A policy's options may be computed from the learner's coefficients.
+            _stored_settings(job, states)
+
+    try:
+        jax.eval_shape(store, job.programs.host_shapes)
+    except (ConfigError, TypeError) as error:  # JAX raises the latter for a leaf that is no array.
+        raise ConfigError(f"its agents cannot be saved: {error}", "algo") from None
+
+
+def _stored_settings(job: Job, states: Any) -> tuple[list[dict[str, Any]], list[Arrays]]:
+    """Each setting's game and agents as plain data, and their arrays. Its own learner builds them."""
+    described, arrays, seeds = [], [], job.schedule.seeds
+    for setting, (algorithm, _) in enumerate(job.variants):
+        runs = take(states, slice(setting * seeds, (setting + 1) * seeds))
+        agents, params = store_agents(jax.vmap(algorithm.saved_agents)(runs))
+        described.append({"game": describe_game(algorithm.env), "agents": agents})
+        arrays.append(params)
+    return described, arrays
 
 
 def _runs(job: Job) -> dict[str, list[int]]:
@@ -95,19 +129,42 @@ def restore(job: Job, folder: RunFolder) -> None:
 
     progress, arrays = folder.checkpoints.newest(read)
     job.progress = Progress(**progress)
+    if (update := job.progress.update) > job.last_update:
+        raise ConfigError(f"{folder.path} is already at update {update}, past {job.last_update}.", "updates")
+    if job.schedule.stop != ((stop := folder.config().get("stop")) and Stop.from_config(stop)):
+        job.progress.reached_target = False
     job.states = job.programs.to_devices(filled(job.programs.host_shapes, arrays), job.programs.state_shapes)
 
 
-def take_weights(job: Job, run: SavedRun, same_sweep: bool) -> None:
-    """Start `job` from the weights of `run`: each seed from its namesake, or else from the run's seeds in turn."""
+def start_from(job: Job, run: SavedRun, config: Mapping[str, Any]) -> None:
+    """Give `job` the weights of `run`. If their shapes fit, another view or activation only earns a warning."""
+    try:
+        run.check_fits(job.algorithm.env)
+        misfit = None
+    except ConfigError as error:
+        misfit = error
+    try:
+        job.initial_weights = _weights_for(job, run, same_sweep=run.sweep == config["sweep"])
+    except ConfigError as error:
+        raise (misfit or error) from None
+    if misfit:
+        warnings.warn(f"init_from: {misfit}", stacklevel=2)
+    for path, network in networks_in(job.algorithm, ("algo",)):
+        with contextlib.suppress(LookupError, TypeError):  # The other run's learner has no such option.
+            stored = functools.reduce(operator.getitem, path, run.config)
+            for key, was, now in differences(stored, network.to_config(), ".".join(map(str, path))):
+                warnings.warn(f"init_from: {key} is {was!r} in {run.path}, but {now!r} here.", stacklevel=2)
+
+
+def _weights_for(job: Job, run: SavedRun, same_sweep: bool) -> Any:
+    """Each seed takes those of its namesake, or else those of the run's seeds in turn."""
     views = [run.at_setting(index) if run.sweep and same_sweep else run for index in range(len(job.variants))]
 
     def row(view: SavedRun, seed: int) -> int:
-        return view.row(seed if seed in view.seeds else view.seeds[(seed - job.schedule.seed) % len(view.seeds)])
+        return view.rows[seed if seed in view.seeds else view.seeds[(seed - job.schedule.seed) % len(view.seeds)]]
 
-    rows = np.array([row(views[setting], seed) for setting, seed in job.runs])
-    arrays = {name: x[rows] for name, x in run.checkpoint.read("state").items() if name.split(".")[0] == "weights"}
+    arrays = take(run.checkpoint.weights(), np.array([row(views[setting], seed) for setting, seed in job.runs]))
     try:
-        job.initial_weights = filled({"weights": job.programs.host_shapes.weights}, arrays)["weights"]
+        return filled({"weights": job.programs.host_shapes.weights}, arrays)["weights"]
     except ConfigError as error:
         raise ConfigError(f"{run.path} has other networks; {error.problem}") from None

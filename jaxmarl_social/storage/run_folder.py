@@ -2,8 +2,8 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,10 @@ class RunFolder:
         """Whether any file that a run writes is there."""
         files = (self.config_path, self.metrics_path, self.summary_path, self.curves_path, self.checkpoints.path)
         return any(path.exists() for path in files)
+
+    @property
+    def finished(self) -> bool:
+        return self.summary_path.exists() and self.summary()["finished"]
 
     def config(self) -> dict[str, Any]:
         if not self.path.is_dir():
@@ -67,6 +71,16 @@ class RunFolder:
 
     def replace_rows(self, rows: Iterable[dict[str, Any]]) -> None:
         write_atomically(self.metrics_path, _lines(rows))
+
+    @contextmanager
+    def claimed(self, check: Callable[[], None]) -> Iterator[None]:
+        """Locked by the writing host, which then calls `check`: another process may have come and gone meanwhile."""
+        from jaxmarl_social.core.hosts import on_writer  # It loads JAX.
+
+        with ExitStack() as stack:
+            on_writer(lambda: stack.enter_context(self.locked()))
+            on_writer(check)
+            yield
 
     @contextmanager
     def locked(self) -> Iterator[None]:

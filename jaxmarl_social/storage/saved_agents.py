@@ -1,6 +1,7 @@
 """Agents in checkpoints: how they are stored, and opening them with nothing but the run's folder."""
 
 import copy
+import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -18,19 +19,25 @@ from jaxmarl_social.envs import as_judged, make, with_options
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.storage.checkpoints import Arrays, Checkpoint
 from jaxmarl_social.storage.compatibility import check_game, describe_game, same_roles, spaces_of
-from jaxmarl_social.storage.named_arrays import named_arrays
+from jaxmarl_social.storage.named_arrays import build_params, describe_params, named_arrays
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.storage.trust import trusted
 from jaxmarl_social.training.sweep import grid, run_label, setting_name
 
 
 def store_agents(roles: Mapping[str, Sequence[Agent]]) -> tuple[dict[str, Any], Arrays]:
-    """Agents whose parameters are nested dicts with a leading axis of seeds, as plain data and named arrays."""
-    described = {
-        role: [{"seats": list(agent.seats), "policy": agent.policy.to_config()} for agent in agents]
-        for role, agents in roles.items()
-    }
+    """Agents whose params have a leading axis of runs, as plain data and named arrays."""
+    described = {role: list(map(_describe_agent, agents)) for role, agents in roles.items()}
     return described, named_arrays({role: [agent.params for agent in agents] for role, agents in roles.items()})
+
+
+def _describe_agent(agent: Agent) -> dict[str, Any]:
+    try:
+        policy = json.loads(json.dumps(agent.policy.to_config()))
+    except TypeError:
+        problem = f"an option of {type(agent.policy).__name__} depends on the state, or is not plain data."
+        raise ConfigError(f"{problem} Move it into the params.") from None
+    return {"seats": list(agent.seats), "policy": policy, "params": describe_params(agent.params)}
 
 
 class SavedRun:
@@ -51,10 +58,8 @@ class SavedRun:
             return checkpoint, checkpoint.read("agents")
 
         saved = folder.checkpoints
-        self.checkpoint, arrays = saved.newest(read) if checkpoint is None else read(saved.at(checkpoint))
-        self._params = unflatten_dict(arrays, sep=".")
-        self._manifest = self.checkpoint.manifest
-        self.update = self.checkpoint.update
+        self.checkpoint, self._arrays = saved.newest(read) if checkpoint is None else read(saved.at(checkpoint))
+        self._manifest, self.update = self.checkpoint.manifest, self.checkpoint.update
         self._choose(setting)
 
     def at_setting(self, setting: int | None) -> "SavedRun":
@@ -63,20 +68,12 @@ class SavedRun:
         return view
 
     @property
-    def all_seeds(self) -> list[int]:
-        return list(self._rows())
-
-    @property
     def seeds(self) -> list[int]:
         """Those that stayed finite."""
         diverged = self._manifest["progress"]["diverged"]
-        if not (finite := [seed for seed in self._rows() if run_label(seed, self.setting) not in diverged]):
+        if not (finite := [seed for seed in self.rows if run_label(seed, self.setting) not in diverged]):
             raise ConfigError(f"every seed of {self.path} turned non-finite.")
         return finite
-
-    def row(self, seed: int) -> int:
-        """Where the checkpoint's arrays hold that seed."""
-        return self._rows()[seed]
 
     def _choose(self, setting: int | None) -> None:
         self.setting = 0 if self.sweep and len(grid(self.sweep)) == 1 and setting is None else setting
@@ -84,8 +81,12 @@ class SavedRun:
             if not (self.sweep and 0 <= self.setting < len(grid(self.sweep))):
                 raise ConfigError(f"{self.path} has no setting {setting}. {self._settings()}", "setting")
             self.config = overridden(self.config, grid(self.sweep)[self.setting])
+            if "by_setting" in self._manifest:
+                self._manifest = self._manifest | self._manifest["by_setting"][self.setting]
 
-    def _rows(self) -> dict[int, int]:
+    @property
+    def rows(self) -> dict[int, int]:
+        """For each seed, where the checkpoint's arrays hold it."""
         if self.sweep and self.setting is None:
             raise ConfigError(f"{self.path} needs a setting, as in setting=0. {self._settings()}")
         seeds = self._manifest["seeds"]
@@ -109,39 +110,41 @@ class SavedRun:
     def check_fits(self, env: Env) -> None:
         """Refuse a game in which the saved weights cannot play."""
         for entry in self._manifest["agents"]["agent"]:
-            policy: Any = Policy.from_config(entry["policy"])
-            check_game(self._manifest["game"], env, self.path, policy.network)
+            check_game(self._manifest["game"], env, self.path, Policy.from_config(entry["policy"]))
 
     def agents(self, seed: int, role: str = "agent", env: Env | None = None) -> list[Agent]:
         """The sets of weights that `seed` learned, each in the seats where it was trained, or their like in `env`."""
-        if seed not in self.all_seeds:
-            raise ConfigError(f"{self.path} has no seed {seed}; its seeds are {self.all_seeds}.")
+        if seed not in self.rows:
+            raise ConfigError(f"{self.path} has no seed {seed}; its seeds are {list(self.rows)}.")
         if seed not in self.seeds:
             raise ConfigError(f"seed {seed} of {self.path} turned non-finite.")
         if role not in self._manifest["agents"]:
             raise ConfigError(unknown("role", role, self._manifest["agents"]))
         if env is not None:
             self.check_fits(env)
-        params, trained = take(self._params[role], self.row(seed)), self._manifest["game"]
+        arrays, trained = take(self._arrays, self.rows[seed]), self._manifest["game"]
         game = trained if env is None else describe_game(env)
         return [
             Agent(
                 policy=Policy.from_config(entry["policy"]).fitted_to(*spaces_of(game)),
                 seats=same_roles(entry["seats"], trained, game),
-                params=params[str(index)],
+                params=build_params(entry["params"], arrays, f"{role}.{index}")
+                if "params" in entry
+                else unflatten_dict(arrays, sep=".")[role][str(index)],  # Older checkpoints hold only nested dicts.
             )
             for index, entry in enumerate(self._manifest["agents"][role])
         ]
 
     def agent(
         self,
-        seed: int,
+        seed: int | None = None,
         seats: Sequence[int] | None = None,
         role: str = "agent",
         seat: int | None = None,
         env: Env | None = None,
     ) -> Agent:
-        """One agent for `seats`, by default all. With `seat`, the weights that were trained there play them all."""
+        """As `load_agent`. With `seat`, the weights that were trained there play all of `seats`."""
+        seed = self.seeds[0] if seed is None else seed
         agents, count = self.agents(seed, role, env), env.num_agents if env else self._manifest["game"]["seats"]
         if seat is not None and not (agents := [agent for agent in agents if seat in agent.seats]):
             raise ConfigError(f"{self.path} trained no weights in seat {seat}.")
@@ -170,8 +173,7 @@ def load_agent(
         env: the game that it is to play, if that has another number of seats. One that does not fit is refused.
         setting: of a sweep, by its number in the sweep's table.
     """
-    saved = SavedRun(run, checkpoint, setting)
-    return jax.device_put(saved.agent(saved.seeds[0] if seed is None else seed, seats, role, env=env))
+    return jax.device_put(SavedRun(run, checkpoint, setting).agent(seed, seats, role, env=env))
 
 
 class RunSource(Component):

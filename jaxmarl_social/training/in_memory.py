@@ -17,12 +17,18 @@ from jaxmarl_social.training.runner import Job, Observer, Row
 from jaxmarl_social.training.schedule import Schedule
 
 
+class Settings(tuple[int, ...]):
+    """The setting of each run. It carries the learners so that `Result` keeps the fields that programs unpack."""
+
+    learners: Sequence[Algorithm]  # one for each setting
+
+
 class Result(NamedTuple):
     """What `train_agents` returns. Arrays have a leading axis of runs: the seeds of each setting in turn."""
 
     algorithm: Algorithm  # of the first setting
     seeds: tuple[int, ...]  # of each run
-    settings: tuple[int, ...]
+    settings: Settings
     states: Any
     rows: list[Row]  # the learning curves, as in a run folder's metrics.jsonl
     final: dict[str, np.ndarray]  # measured on fresh episodes; NaN for a run that diverged
@@ -32,7 +38,7 @@ class Result(NamedTuple):
         """What `seed` learned, playing `seats` (by default all of them)."""
         if (setting, seed) not in (runs := list(zip(self.settings, self.seeds, strict=True))):
             raise ConfigError(f"there is no seed {seed} in setting {setting}; the seeds are {sorted({*self.seeds})}.")
-        agents = self.algorithm.saved_agents(take(self.states, runs.index((setting, seed))))["agent"]
+        agents = self.settings.learners[setting].saved_agents(take(self.states, runs.index((setting, seed))))["agent"]
         return seated(agents, range(self.algorithm.env.num_agents) if seats is None else seats)
 
 
@@ -60,13 +66,14 @@ def train_agents(
     if not learners:
         raise ConfigError("must be a learner, or a list of at least one.", "algorithm")
     variants = [
-        Variant(own, default_evaluators(as_judged(own.env)) if evaluators is None else tuple(evaluators))
-        for own in learners
+        Variant(learner, default_evaluators(as_judged(learner.env)) if evaluators is None else tuple(evaluators))
+        for learner in learners
     ]
     job, curves = Job(variants, Schedule.create(**schedule), greedy, not isinstance(algorithm, Algorithm)), _Curves()
     job.run([curves])
     assert job.final is not None
     states = take(jax.device_put(job.states, jax.local_devices()[0]), slice(len(job.runs)))
-    settings, seeds = zip(*job.runs, strict=True)
+    settings, seeds = Settings(run.setting for run in job.runs), tuple(run.seed for run in job.runs)
+    settings.learners = learners
     diverged = {job.labels.index(label): update for label, update in job.progress.diverged.items()}
     return Result(learners[0], seeds, settings, states, curves.rows, job.final, diverged)

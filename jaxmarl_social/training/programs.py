@@ -58,8 +58,8 @@ class Programs:
         self._sharding = split_over(devices)
         common, varied = sweep.split(variants)
         settings, seeds = np.array(runs).T
-        self._common = self._everywhere(common)
-        self._own = self.to_devices((take(varied, settings), seeds.astype(np.uint32)))
+        self._common = everywhere(common, self._sharding)
+        self._per_run = self.to_devices((take(varied, settings), seeds.astype(np.uint32)))
         self.compile_seconds = 0.0
 
     @cached_property
@@ -104,16 +104,23 @@ class Programs:
         self._advance, self._evaluate, self._init = (job.result() for job in jobs)
         self.compile_seconds += time.perf_counter() - start
 
-    def init(self) -> Any:
-        return self._init((self._common, ()), self._own, None)
+    def init(self, weights: Any = None) -> Any:
+        """Fresh states, with `weights` if there are any: NumPy arrays with a leading axis of runs."""
+        states = self._init((self._common, ()), self._per_run, None)
+        if weights is None:
+            return states
+        inputs = (states, self.to_devices(weights))
+        program = self._trace(_warm_start, self.group_size, (), inputs).lower().compile()
+        # By way of the host, so that copies of the weights share no buffer, which a chunk could not use up twice.
+        return self.to_devices(self.to_host(program((self._common, ()), self._per_run, inputs)), self.state_shapes)
 
     def advance(self, states: Any, updates: int) -> tuple[Any, Metrics, np.ndarray]:
         """The next states (the old ones are used up), the pooled metrics, and which runs are still finite."""
-        states, *results = self._advance((self._common, self._numbers(updates)), self._own, states)
+        states, *results = self._advance((self._common, self._numbers(updates)), self._per_run, states)
         return states, *self.to_host(results)
 
     def evaluate(self, states: Any, stream: int, index: int) -> Metrics:
-        return self.to_host(self._evaluate((self._common, self._numbers(stream, index)), self._own, states))
+        return self.to_host(self._evaluate((self._common, self._numbers(stream, index)), self._per_run, states))
 
     def to_host(self, tree: Any) -> Any:
         """NumPy copies without the padding. Keys become their raw data."""
@@ -128,11 +135,8 @@ class Programs:
 
         return jax.tree.map(put, tree, tree if like is None else like)
 
-    def _everywhere(self, tree: Any) -> Any:
-        return everywhere(tree, self._sharding)
-
     def _numbers(self, *numbers: int) -> tuple[Array, ...]:
-        return self._everywhere(tuple(map(np.int32, numbers)))
+        return everywhere(tuple(map(np.int32, numbers)), self._sharding)
 
     @cached_property
     def _traced_init(self) -> Any:
@@ -151,15 +155,15 @@ class Programs:
         """`function(variant, seed, state, *numbers)` for every run."""
 
         def for_run(shared: Any, run: Any) -> Any:
-            (common, numbers), ((own, seed), state) = shared, run
-            return function(sweep.joined(common, own), seed, state, *numbers)
+            (common, numbers), ((varied, seed), state) = shared, run
+            return function(sweep.joined(common, varied), seed, state, *numbers)
 
-        def for_all(shared: Any, own: Any, states: Any) -> Any:
-            return sharded(for_run, self._sharding, group)(shared, (own, states))
+        def for_all(shared: Any, per_run: Any, states: Any) -> Any:
+            return sharded(for_run, self._sharding, group)(shared, (per_run, states))
 
         start = time.perf_counter()
         program = jax.jit(for_all, donate_argnums=(2,) if donate else (), out_shardings=self._sharding)
-        traced = program.trace((self._common, numbers), self._own, states)
+        traced = program.trace((self._common, numbers), self._per_run, states)
         self.compile_seconds += time.perf_counter() - start
         return traced
 
@@ -174,6 +178,10 @@ def _raw(x: Array) -> Array:
 
 def _init(variant: Variant, seed: Array, _: None) -> Any:
     return variant.algorithm.init(jax.random.fold_in(jax.random.key(seed), TRAINING))
+
+
+def _warm_start(variant: Variant, seed: Array, state_and_weights: tuple[Any, Any]) -> Any:
+    return variant.algorithm.warm_start(*state_and_weights)
 
 
 def _advance(variant: Variant, seed: Array, state: Any, updates: Array) -> tuple[Any, Metrics, Array]:
@@ -198,5 +206,5 @@ def _evaluate(greedy: bool, variant: Variant, seed: Array, state: Any, stream: A
     algorithm, evaluators = variant
     key = jax.random.fold_in(jax.random.fold_in(jax.random.key(seed), stream), index)
     learned = algorithm.saved_agents(state)["agent"]
-    opponents = [agent for agent in algorithm.agents(state) if all(agent.seats != own.seats for own in learned)]
+    opponents = [agent for agent in algorithm.agents(state) if all(agent.seats != x.seats for x in learned)]
     return as_rates(algorithm.diagnostics(state)) | measure_all(evaluators, learned, opponents, key, greedy)

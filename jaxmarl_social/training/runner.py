@@ -100,7 +100,7 @@ class Job:
         self.progress.compile_seconds += self.programs.compile_seconds
         self._clock = (time.perf_counter(), time.process_time())
         if self.states is None:
-            self.states = self._fresh_states()
+            self.states = self.programs.init(self.initial_weights)
         for observer in observers:
             observer.started(self)
         while not (self.finished or anywhere(self.interrupted)):
@@ -117,15 +117,6 @@ class Job:
     def interrupt(self) -> None:
         """Stop after the current chunk. Safe to call from a signal handler."""
         self.interrupted = True
-
-    def _fresh_states(self) -> Any:
-        states = self.programs.init()
-        if self.initial_weights is not None:
-            warmed = jax.jit(jax.vmap(self.algorithm.warm_start))(
-                states, self.programs.to_devices(self.initial_weights)
-            )
-            states = self.programs.to_devices(self.programs.to_host(warmed), self.programs.state_shapes)
-        return states
 
     def _chunk(self) -> list[Row]:
         """Train up to the next logged update. The untrained agents are logged too, so that curves start at 0."""

@@ -11,7 +11,6 @@ from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.settings import dotted
 
 NOT_A_COEFFICIENT = "changes the shapes or the structure of the program, so its values cannot share one."
-USE_MULTIRUN = "Run them one after the other with --multirun {key}={values}"
 
 
 def checked_axes(sweep: Mapping[str, Any]) -> dict[str, list[Any]]:
@@ -28,7 +27,7 @@ def checked_axes(sweep: Mapping[str, Any]) -> dict[str, list[Any]]:
 
 
 def multirun(key: str, values: Sequence[Any]) -> str:
-    return USE_MULTIRUN.format(key=key, values=",".join(str(value).replace(" ", "") for value in values))
+    return f"Run them one after the other with --multirun {key}={','.join(map(str, values)).replace(' ', '')}"
 
 
 def grid(sweep: Mapping[str, Sequence[Any]] | None) -> list[dict[str, Any]]:
@@ -47,7 +46,7 @@ def run_label(seed: int, setting: int | None = None) -> str:
 
 
 def share_a_program(first: Any, second: Any) -> bool:
-    layouts = [(jax.tree.structure(own), list(map(np.shape, jax.tree.leaves(own)))) for own in (first, second)]
+    layouts = [(jax.tree.structure(x), list(map(np.shape, jax.tree.leaves(x)))) for x in (first, second)]
     return layouts[0] == layouts[1]
 
 
@@ -60,7 +59,7 @@ def split(variants: Sequence[Any]) -> tuple[Any, dict[int, np.ndarray]]:
     return variants[0], {index: x.astype(jax.dtypes.canonicalize_dtype(x.dtype)) for index, x in varied.items()}
 
 
-def joined(common: Any, own: Mapping[int, Any]) -> Any:
+def joined(common: Any, varied: Mapping[int, Any]) -> Any:
     """The inverse of `split`, for one variant."""
     leaves, structure = jax.tree.flatten(common)
-    return jax.tree.unflatten(structure, [own.get(index, leaf) for index, leaf in enumerate(leaves)])
+    return jax.tree.unflatten(structure, [varied.get(index, leaf) for index, leaf in enumerate(leaves)])

@@ -101,7 +101,8 @@ class Auditor:
 
     def _exact_replies(self) -> Reply:
         def solve(env: Env, agents: Agent) -> Reply:
-            return jax.lax.map(lambda agent: exact_reply(env, agent), agents)
+            # With a count beside them, as agents may have no params to map over.
+            return jax.lax.map(lambda x: exact_reply(env, x[0]), (agents, np.arange(len(self.agents))))
 
         return jax.jit(solve, compiler_options=compiler_options(1))(self.env, stack(self.agents))
 

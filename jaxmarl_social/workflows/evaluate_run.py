@@ -139,8 +139,7 @@ def _fixed_opponent(run: SavedRun, env: Env) -> Agent | None:
         source = player_source(entry, env)
         if isinstance(source, str):
             return scripted_agent(env, source, seats)
-        saved = source.open()
-        return saved.agent(saved.seeds[0] if source.seed is None else source.seed, seats, seat=source.seat, env=env)
+        return source.open().agent(source.seed, seats, seat=source.seat, env=env)
     except ConfigError as error:
         warnings.warn(f"the run's fixed opponent cannot play, so the agents take its seats: {error}", stacklevel=2)
         return None

@@ -11,9 +11,11 @@ from jaxmarl_social.envs import as_judged, env_config, make, with_options
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.evaluation.evaluators import Evaluator, default_evaluators
 from jaxmarl_social.storage.compatibility import check_game, describe_game
+from jaxmarl_social.storage.recorder import check_can_save
 from jaxmarl_social.storage.saved_agents import player_source
 from jaxmarl_social.training import sweep
 from jaxmarl_social.training.programs import Variant
+from jaxmarl_social.training.runner import Job
 from jaxmarl_social.workflows.configs import Evaluation, RunConfig
 
 
@@ -23,6 +25,16 @@ class Experiment(NamedTuple):
     evaluation_env: Env
     evaluators: tuple[Evaluator, ...]
     variants: tuple[Variant, ...]  # one for each setting of a sweep; the fields above are the first's
+
+    def with_config(self, **changes: Any) -> "Experiment":
+        """For options on which no object depends, such as the seeds."""
+        return self._replace(config=self.config.replace(**changes))
+
+    def job(self) -> Job:
+        """Traced but not yet compiled. One that could not be saved is refused."""
+        job = Job(self.variants, self.config, self.config.evaluation.greedy, swept=bool(self.config.sweep))
+        check_can_save(job)
+        return job
 
 
 def build_experiment(settings: Mapping[str, Any]) -> Experiment:
@@ -35,7 +47,7 @@ def build_experiment(settings: Mapping[str, Any]) -> Experiment:
     for key, values in axes.items():
         stride //= len(values)
         _check_axis(key, values, built[: stride * len(values) : stride])
-    return built[0]._replace(config=built[0].config.replace(sweep=axes), variants=tuple(x.variants[0] for x in built))
+    return built[0].with_config(sweep=axes)._replace(variants=tuple(x.variants[0] for x in built))
 
 
 def _build_swept(settings: Mapping[str, Any], values: Mapping[str, Any]) -> Experiment:

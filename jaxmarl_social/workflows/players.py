@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import jax
-import numpy as np
 
 from jaxmarl_social.core.built_in import WRAPPERS
 from jaxmarl_social.core.errors import ConfigError, within
@@ -114,12 +113,12 @@ def _fingerprint(member: Member, origin: Mapping[str, Any]) -> Any:
     """By weights and not by path, since a copied or rerun folder holds the same agents."""
     if isinstance(member, str):
         return member
-    return origin["seed"], origin["greedy"], [np.asarray(x).tobytes() for x in jax.tree.leaves(member.params)]
+    return origin["seed"], origin["greedy"], member.policy, [x.tobytes() for x in jax.tree.leaves(member.params)]
 
 
 def finite_seeds(run: SavedRun) -> list[int]:
     """With a warning for each of the others."""
-    for seed in sorted({*run.all_seeds} - {*run.seeds}):
+    for seed in sorted({*run.rows} - {*run.seeds}):
         warnings.warn(f"seed {seed} of {run.path} turned non-finite; it is left out.", stacklevel=2)
     return run.seeds
 

@@ -183,7 +183,7 @@ def test_a_missing_extra_names_its_install_command(monkeypatch, tmp_path, capsys
 
 
 def test_help_names_every_option(capsys):
-    from jaxmarl_social.reporting.tournament_folder import TournamentConfig
+    from jaxmarl_social.workflows.configs import TournamentConfig
 
     assert run("--help") == 0
     text = capsys.readouterr().out

@@ -1,0 +1,100 @@
+"""Playing a tournament into its folder: the table of pairs, the pictures and the summary."""
+
+import contextlib
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from jaxmarl_social.core.errors import require
+from jaxmarl_social.core.hosts import is_writer, on_writer
+from jaxmarl_social.envs import env_config
+from jaxmarl_social.evaluation.rules import Rules
+from jaxmarl_social.evaluation.standings import Standings, Table
+from jaxmarl_social.evaluation.tournament import Tournament, play_tournament
+from jaxmarl_social.reporting.curves import save_figure
+from jaxmarl_social.reporting.league import heat_map, rank, score_title
+from jaxmarl_social.reporting.schelling import schelling_diagram
+from jaxmarl_social.reporting.tables import as_csv
+from jaxmarl_social.storage.files import FORMAT, write_atomically, write_json
+from jaxmarl_social.storage.loggers import start_wandb
+from jaxmarl_social.storage.provenance import provenance
+from jaxmarl_social.storage.tournament_folder import TournamentFolder
+from jaxmarl_social.storage.trajectories import trajectory_writer
+from jaxmarl_social.workflows.configs import TournamentConfig
+from jaxmarl_social.workflows.players import Entrants
+
+
+def record_tournament(
+    entrants: Entrants, config: TournamentConfig, folder: TournamentFolder, on_progress: Callable[[float], None] | None
+) -> Tournament:
+    rules = {name: getattr(config, name) for name in Rules.option_names()}
+    settings = {"env": env_config(entrants.env), **rules, "score": config.score}
+    with folder.claimed(folder.check_unused), contextlib.ExitStack() as stack:
+        wandb = config.wandb and config.wandb.to_config()
+        logger = on_writer(lambda: wandb and stack.enter_context(start_wandb(wandb, folder.path, settings)))
+        writer: Any = contextlib.nullcontext((lambda *_: None) if config.trajectories else None)
+        if config.trajectories and is_writer():
+            writer = trajectory_writer(folder.trajectories_path)
+        start = time.perf_counter()
+        with writer as on_episode:
+            hooks: dict[str, Any] = {"on_episode": on_episode, "on_progress": on_progress}
+            result = play_tournament(entrants.env, entrants.members, as_given=True, **hooks, **rules)
+        settings |= {"seconds": time.perf_counter() - start}
+        on_writer(lambda: _write(folder, result, entrants, settings, logger))
+    return result
+
+
+def _write(folder: TournamentFolder, result: Tournament, entrants: Entrants, settings: dict, logger: Any) -> None:
+    """The summary comes last, so a folder that has one is whole."""
+    score, game = settings["score"], settings["env"]["name"]
+    standings = result.standings(score)
+    results = _results(result, entrants, standings, score)
+    write_atomically(folder.pairs_path, as_csv(_pair_rows(result)))
+    save_figure(heat_map(standings, f"{game}\n{score_title(score)}"), folder.heat_map_path)
+    if result.counts is not None and len(result.groups) > 1:
+        save_figure(schelling_diagram(result.schelling(score), game, score), folder.schelling_path)
+    write_json(folder.summary_path, {"format": FORMAT, "kind": "tournament", **settings, **provenance(), **results})
+    if logger:
+        _log(logger, result, standings, folder.heat_map_path)
+
+
+def _pair_rows(result: Tournament) -> list[list[Any]]:
+    """The headings, then a row for each pair or mix. What was never counted is None."""
+    columns = result.metrics if result.counts is None else {"count_0": result.counts, **result.metrics}
+    values = zip(*(column.tolist() for column in columns.values()), strict=True)
+    rows = [[*pair, *(x if x == x else None for x in row)] for pair, row in zip(result.pairs, values, strict=True)]
+    return [["player_0", "player_1", *columns], *rows]
+
+
+def _results(result: Tournament, entrants: Entrants, standings: Standings, score: str) -> dict[str, Any]:
+    def plain(table: Table) -> dict[str, Any]:
+        return {group: {other: cell._asdict() for other, cell in row.items()} for group, row in table.items()}
+
+    if result.counts is None:
+        in_detail = {"table_by_seat": [plain(result.standings(score, seat).table) for seat in (0, 1)]}
+    else:
+        in_detail = {"schelling": list(map(plain, result.schelling(score)))}
+    return {
+        "groups": {
+            group: dict(zip(names, entrants.origins[group], strict=True)) for group, names in result.groups.items()
+        },
+        "table": plain(standings.table),
+        **in_detail,
+        "self_play": {group: cell._asdict() for group, cell in standings.self_play.items()},
+        "ranking": [
+            {"rank": rank(standings, group), "group": group, **cell._asdict()}
+            for group, cell in standings.ranking.items()
+        ],
+    }
+
+
+def _log(run: Any, result: Tournament, standings: Standings, picture: Path) -> None:
+    wandb, (headings, *rows) = require("wandb"), _pair_rows(result)
+    run.log({"pairs": wandb.Table(columns=headings, data=rows), "heat_map": wandb.Image(str(picture))})
+    for group, row in standings.table.items():
+        cells = {f"vs_{other}": cell for other, cell in row.items()}
+        cells |= {"self_play": standings.self_play[group], "overall": standings.ranking[group]}
+        run.summary.update({f"{group}/{name}": cell.mean for name, cell in cells.items() if np.isfinite(cell.mean)})
