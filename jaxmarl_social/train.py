@@ -29,8 +29,7 @@ from jaxmarl_social.cli.process import run_and_exit
 from jaxmarl_social.core.errors import ConfigError, unknown, within
 from jaxmarl_social.core.options import checked
 from jaxmarl_social.core.settings import overridden
-from jaxmarl_social.storage.run_folder import RunFolder
-from jaxmarl_social.storage.trust import libraries_named, trusted
+from jaxmarl_social.storage.run_folder import RunFolder, libraries_named, trusted
 from jaxmarl_social.workflows.configs import RunConfig
 
 if TYPE_CHECKING:

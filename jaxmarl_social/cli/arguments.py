@@ -1,8 +1,10 @@
 """From `key=value` arguments, in Hydra's grammar, to plain settings."""
 
 import codecs
+import importlib
 import itertools
 import re
+import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -16,7 +18,6 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from jaxmarl_social.cli.hardware import Hardware
-from jaxmarl_social.cli.plugins import load_plugin
 from jaxmarl_social.core.built_in import ALGORITHMS
 from jaxmarl_social.core.errors import ConfigError, unknown
 from jaxmarl_social.core.option_set import OptionSet
@@ -83,6 +84,25 @@ def read_config(kind: type[Config], argv: Sequence[str]) -> tuple[Config, Hardwa
     settings = overridden({}, parse(argv).values)
     hardware = Hardware.taken_from(settings)
     return kind.from_config(settings), hardware
+
+
+def load_plugin(source: str) -> None:
+    """Import a file, or a module by its name. A file may import its neighbours. No run folder ever names one."""
+    path = Path(source).expanduser().resolve()
+    if source.endswith(".py"):
+        if not path.is_file():
+            raise ConfigError(f"there is no file {path}.", "--plugin")
+        sys.path.insert(0, str(path.parent))
+        found = getattr(importlib.import_module(path.stem), "__file__", None) if "." not in path.stem else None
+        if found is None or Path(found).resolve() != path:
+            raise ConfigError(f"{path.name} cannot be imported under that name. Rename it.", "--plugin")
+        return
+    try:
+        importlib.import_module(source)
+    except (ModuleNotFoundError, ValueError, TypeError) as error:
+        if source and not source.startswith(getattr(error, "name", None) or "."):
+            raise
+        raise ConfigError(f"must be a .py file or an installed module, got '{source}'.", "--plugin") from None
 
 
 def _override(word: str) -> tuple[str, Any]:

@@ -5,7 +5,6 @@ import os
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import yaml
 
 from jaxmarl_social.core.errors import ConfigError
@@ -24,17 +23,8 @@ def write_atomically(path: Path, content: str | bytes) -> None:
 
 def write_json(path: Path, data: Any) -> None:
     """Strict JSON: arrays become lists, and what is not finite becomes null."""
-    write_atomically(path, json.dumps(_strict(data), indent=1, allow_nan=False) + "\n")
-
-
-def _strict(data: Any) -> Any:
-    if isinstance(data, dict):
-        return {key: _strict(value) for key, value in data.items()}
-    if isinstance(data, list | tuple):
-        return [_strict(item) for item in data]
-    if isinstance(data, np.ndarray | np.generic):
-        return _strict(data.tolist())
-    return None if isinstance(data, float) and not np.isfinite(data) else data
+    strict = json.loads(json.dumps(data, default=lambda array: array.tolist()), parse_constant=lambda _: None)
+    write_atomically(path, json.dumps(strict, indent=1) + "\n")
 
 
 def write_yaml(path: Path, data: Any) -> None:

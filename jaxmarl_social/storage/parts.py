@@ -16,15 +16,14 @@ def join_parts(parts: Sequence[RunFolder], folder: RunFolder) -> None:
     checkpoints = [part.checkpoints.at(record["updates"]) for part, record in zip(parts, summaries, strict=True)]
     summary = _joined(summaries) | {key: max(record[key] for record in summaries) for key in ("updates", "env_steps")}
     summary["final"] = {name: [x for record in summaries for x in record["final"][name]] for name in summary["final"]}
-    with folder.locked():
-        if summary["updates"] not in folder.checkpoints.updates():
-            manifests = [checkpoint.manifest for checkpoint in checkpoints]
-            manifest = _joined(manifests) | {"progress": _joined([record["progress"] for record in manifests])}
-            agents = concatenated([checkpoint.read("agents") for checkpoint in checkpoints])
-            items = {"agents": agents, "state": concatenated([checkpoint.weights() for checkpoint in checkpoints])}
-            folder.checkpoints.write(summary["updates"], items, manifest)
-        folder.replace_rows(row for part in parts for row in part.rows())
-        write_json(folder.summary_path, summary)
+    if summary["updates"] not in folder.checkpoints.updates():
+        manifests = [checkpoint.manifest for checkpoint in checkpoints]
+        manifest = _joined(manifests) | {"progress": _joined([record["progress"] for record in manifests])}
+        agents = concatenated([checkpoint.read("agents") for checkpoint in checkpoints])
+        items = {"agents": agents, "state": concatenated([checkpoint.weights() for checkpoint in checkpoints])}
+        folder.checkpoints.write(summary["updates"], items, manifest)
+    folder.replace_rows(row for part in parts for row in part.rows())
+    write_json(folder.summary_path, summary)
 
 
 def _joined(records: Sequence[dict[str, Any]]) -> dict[str, Any]:

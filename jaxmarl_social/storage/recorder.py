@@ -34,16 +34,18 @@ class Recorder(Observer):
         self.folder, self.retention = folder, retention
 
     def started(self, job: Job) -> None:
+        """Whatever a killed job wrote after the update from which this one continues is dropped."""
+        update = job.progress.update
         if is_writer():
             # The summary goes first, so that it never claims a finished run whose rows have been rewound.
             self._provenance = provenance()
-            if job.progress.update and self.folder.summary_path.exists():
+            if update and self.folder.summary_path.exists():
                 commands = [*self.folder.summary().get("commands", []), *self._provenance["commands"]]
                 self._provenance["commands"] = list(dict.fromkeys(commands))
             self._write_summary(job)
-            self.folder.checkpoints.set_aside_after(job.progress.update)
-            self.folder.rewind_rows(job.progress.update)
-        self._saved_update, self._saved_time = job.progress.update, time.monotonic()
+            self.folder.checkpoints.set_aside_after(update)
+            self.folder.replace_rows(row for row in self.folder.rows() if update > 0 and row["update"] <= update)
+        self._saved_update, self._saved_time = update, time.monotonic()
 
     def logged(self, job: Job, rows: list[Row]) -> None:
         if is_writer():

@@ -2,11 +2,13 @@
 
 import json
 import os
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
+from jaxmarl_social.core.built_in import GAMES
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.storage.checkpoints import Checkpoints
 from jaxmarl_social.storage.files import check_format, read_mapping, write_atomically
@@ -65,10 +67,6 @@ class RunFolder:
             file.flush()
             os.fsync(file.fileno())
 
-    def rewind_rows(self, update: int) -> None:
-        """Drop the rows that a job which continues from `update` writes again."""
-        self.replace_rows(row for row in self.rows() if update > 0 and row["update"] <= update)
-
     def replace_rows(self, rows: Iterable[dict[str, Any]]) -> None:
         write_atomically(self.metrics_path, _lines(rows))
 
@@ -78,27 +76,38 @@ class RunFolder:
         from jaxmarl_social.core.hosts import on_writer  # It loads JAX.
 
         with ExitStack() as stack:
-            on_writer(lambda: stack.enter_context(self.locked()))
+            on_writer(lambda: stack.enter_context(self._lock()))
             on_writer(check)
             yield
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
+    def _lock(self) -> AbstractContextManager[Any]:
         """Create the folder and be its only writer. The lock is the operating system's, and dies with the process."""
         from filelock import FileLock, Timeout
 
-        lock = FileLock(self.path / ".lock", timeout=0)
         try:
             self.path.mkdir(parents=True, exist_ok=True)
-            lock.acquire()
+            return FileLock(self.path / ".lock", timeout=0).acquire()
         except Timeout:
             raise ConfigError(f"another process is writing {self.path}.") from None
         except OSError as error:
             raise ConfigError(f"cannot write to {self.path}: {error.strerror}.") from None
-        try:
-            yield
-        finally:
-            lock.release()
+
+
+def libraries_named(config: Mapping[str, Any]) -> list[str]:
+    """The other libraries whose games a run's config names."""
+    games = repr([config.get(key) for key in ("env", "evaluation", "curriculum")])
+    return [library for library in GAMES.adapters if repr(library) in games]
+
+
+def trusted(stored: dict[str, Any]) -> dict[str, Any]:
+    """A stored config, if building it imports no library that the user has not. A folder may come from anyone."""
+    for library in libraries_named(stored):
+        if library not in sys.modules:
+            raise ConfigError(
+                f"this run's game comes from {library}, which would get the options in its config.yaml. "
+                f"If you trust them, add --plugin {library}; in Python, first import {library}."
+            )
+    return stored
 
 
 def _lines(rows: Iterable[dict[str, Any]]) -> str:

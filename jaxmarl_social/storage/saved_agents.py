@@ -20,8 +20,7 @@ from jaxmarl_social.envs.base import Env
 from jaxmarl_social.storage.checkpoints import Arrays, Checkpoint
 from jaxmarl_social.storage.compatibility import check_game, describe_game, same_roles, spaces_of
 from jaxmarl_social.storage.named_arrays import build_params, describe_params, named_arrays
-from jaxmarl_social.storage.run_folder import RunFolder
-from jaxmarl_social.storage.trust import trusted
+from jaxmarl_social.storage.run_folder import RunFolder, trusted
 from jaxmarl_social.training.sweep import grid, run_label, setting_name
 
 

@@ -60,6 +60,7 @@ class Programs:
         settings, seeds = np.array(runs).T
         self._common = everywhere(common, self._sharding)
         self._per_run = self.to_devices((take(varied, settings), seeds.astype(np.uint32)))
+        self._compiled: dict[str, Any] = {}
         self.compile_seconds = 0.0
 
     @cached_property
@@ -77,36 +78,39 @@ class Programs:
     @property
     def working_bytes(self) -> int:
         """What the compiled programs need on all devices, beside the states."""
-        analyses = (program.memory_analysis() for program in (self._advance, self._evaluate))
+        analyses = (self._compiled[name].memory_analysis() for name in ("train", "evaluate"))
         return max(getattr(analysis, "temp_size_in_bytes", 0) for analysis in analyses) * self._sharding.num_devices
 
     def trace(self) -> tuple[Metrics, Metrics]:
         """The shapes of the training and the evaluation metrics. Whatever cannot be traced fails here."""
-        return self._traced_advance.out_info[1], self._traced_evaluate.out_info
+        return self.traced["train"].out_info[1], self.traced["evaluate"].out_info
 
-    @property
+    @cached_property
     def traced(self) -> dict[str, Any]:
-        return {"start": self._traced_init, "train": self._traced_advance, "evaluate": self._traced_evaluate}
+        group, states = self.group_size, self.state_shapes
+        return {
+            "start": self._traced_init,
+            "train": self._trace(_advance, group, self._numbers(0), states, donate=True),
+            "evaluate": self._trace(partial(_evaluate, self.greedy), group, self._numbers(0, 0), states),
+        }
 
     def compile(self) -> None:
         """XLA leaves the interpreter free, so the three programs compile side by side."""
-        if hasattr(self, "_advance"):
+        if self._compiled:
             return
-        start = time.perf_counter()
         # By the size of one update alone, so that neither the seeds nor the length of a job change its rounding.
         weights = sum(math.prod(x.shape[1:]) for x in jax.tree.leaves(self.state_shapes.weights))
         small = weights * self.variants[0].algorithm.steps_per_update < SMALL_UPDATE
-        efforts = {"train": 1 if small else None, "evaluate": 1, "start": 0}
+        efforts, traced = {"train": 1 if small else None, "evaluate": 1, "start": 0}, self.traced
+        start = time.perf_counter()
         with ThreadPoolExecutor() as threads:
-            jobs = [
-                threads.submit(self.traced[name].lower().compile, compiler_options(efforts[name])) for name in efforts
-            ]
-        self._advance, self._evaluate, self._init = (job.result() for job in jobs)
+            jobs = {x: threads.submit(traced[x].lower().compile, compiler_options(efforts[x])) for x in efforts}
+        self._compiled = {name: job.result() for name, job in jobs.items()}
         self.compile_seconds += time.perf_counter() - start
 
     def init(self, weights: Any = None) -> Any:
         """Fresh states, with `weights` if there are any: NumPy arrays with a leading axis of runs."""
-        states = self._init((self._common, ()), self._per_run, None)
+        states = self._call("start", None)
         if weights is None:
             return states
         inputs = (states, self.to_devices(weights))
@@ -116,11 +120,11 @@ class Programs:
 
     def advance(self, states: Any, updates: int) -> tuple[Any, Metrics, np.ndarray]:
         """The next states (the old ones are used up), the pooled metrics, and which runs are still finite."""
-        states, *results = self._advance((self._common, self._numbers(updates)), self._per_run, states)
+        states, *results = self._call("train", states, updates)
         return states, *self.to_host(results)
 
     def evaluate(self, states: Any, stream: int, index: int) -> Metrics:
-        return self.to_host(self._evaluate((self._common, self._numbers(stream, index)), self._per_run, states))
+        return self.to_host(self._call("evaluate", states, stream, index))
 
     def to_host(self, tree: Any) -> Any:
         """NumPy copies without the padding. Keys become their raw data."""
@@ -135,6 +139,9 @@ class Programs:
 
         return jax.tree.map(put, tree, tree if like is None else like)
 
+    def _call(self, name: str, states: Any, *numbers: int) -> Any:
+        return self._compiled[name]((self._common, self._numbers(*numbers)), self._per_run, states)
+
     def _numbers(self, *numbers: int) -> tuple[Array, ...]:
         return everywhere(tuple(map(np.int32, numbers)), self._sharding)
 
@@ -142,14 +149,6 @@ class Programs:
     def _traced_init(self) -> Any:
         # A batched QR, as in an orthogonal initialiser, can hang XLA's CPU backend.
         return self._trace(_init, 1 if on_cpu() else self.group_size, (), None)
-
-    @cached_property
-    def _traced_advance(self) -> Any:
-        return self._trace(_advance, self.group_size, self._numbers(0), self.state_shapes, donate=True)
-
-    @cached_property
-    def _traced_evaluate(self) -> Any:
-        return self._trace(partial(_evaluate, self.greedy), self.group_size, self._numbers(0, 0), self.state_shapes)
 
     def _trace(self, function: Callable[..., Any], group: int, numbers: Any, states: Any, donate: bool = False) -> Any:
         """`function(variant, seed, state, *numbers)` for every run."""

@@ -10,6 +10,7 @@ import numpy as np
 from jax import Array
 
 from jaxmarl_social.agents.base import Agent
+from jaxmarl_social.agents.network_policy import NetworkPolicy
 from jaxmarl_social.agents.scripted import scripted_agent
 from jaxmarl_social.core.devices import devices_for, even_share, over_devices
 from jaxmarl_social.core.errors import ConfigError, within
@@ -51,13 +52,15 @@ class RunEvaluation:
                 raise ConfigError("must name at least one evaluator.")
             evaluation = judged.replace(episodes=per_round, evaluators=named or judged.evaluators)
             self.evaluators = build_evaluators(evaluation, self.env)
-        self.opponent = _fixed_opponent(run, self.env)
-        self._prepare()
-        self._as_judged = (env_config(self.env), self.greedy, config.role) == (
-            env_config(own_game),
-            judged.greedy,
-            "agent",
-        )
+        self.opponents = _fixed_opponents(run, self.env)
+        self._free_seats = sorted(set(range(self.env.num_agents)).difference(*(x.seats for x in self.opponents)))
+        learned = run.agents(self.seeds[0], config.role)
+        self.separate_weights = len(learned) > 1 or bool(self.opponents)
+        always_greedy = all(isinstance(agent.policy, NetworkPolicy) and agent.policy.greedy for agent in learned)
+        self.samples = not self.greedy and not always_greedy
+        self._trace()
+        same_game = env_config(self.env) == env_config(own_game)
+        self._as_judged = same_game and self.greedy == judged.greedy and config.role == "agent"
         with within("audit"):
             agents = [self.agent(seed) for seed in self.seeds] if config.audit else []
             self._auditor = config.audit and Auditor(self.env, agents, config.audit, run.config["algo"])
@@ -77,7 +80,7 @@ class RunEvaluation:
             "episodes": self.episodes,
             "seed": self.config.seed,
             "env": env_config(self.env),
-            "opponent": self.run.config["algo"]["opponent"] if self.opponent else None,
+            "opponent": self.run.config["algo"]["opponent"] if self.opponents else None,
             "evaluators": [evaluator.to_config(without=["env", "episodes"]) for evaluator in self.evaluators],
             "seeds": self.seeds,
             **provenance(),
@@ -102,26 +105,20 @@ class RunEvaluation:
 
     def line_up(self, seed: int) -> list[Agent]:
         """The players of that seed's self-play."""
-        return [self.agent(seed, self._own_seats), *([self.opponent] if self.opponent else [])]
+        return [self.agent(seed, self._free_seats), *self.opponents]
 
-    @property
-    def _own_seats(self) -> list[int]:
-        return [seat for seat in range(self.env.num_agents) if not (self.opponent and seat in self.opponent.seats)]
-
-    def _prepare(self) -> None:
+    def _trace(self) -> None:
         """Stack the seeds, with copies to fill the last device, and trace."""
         devices = devices_for(len(self.seeds))
         seeds = np.resize(self.seeds, len(self.seeds) + -len(self.seeds) % devices)
-        agents = [self.agent(seed, self._own_seats) for seed in seeds.tolist()]
+        agents = [self.agent(seed, self._free_seats) for seed in seeds.tolist()]
         self._runs = (jax.tree.map(lambda *leaves: np.stack(leaves), *agents), seeds.astype(np.uint32))
-        self.samples = agents[0].policy != agents[0].policy.as_greedy()
-        self.separate_weights = len(self.run.agents(self.seeds[0], self.config.role)) > 1 or bool(self.opponent)
         self._program = over_devices(self._measure, devices, effort=1)
         with within("evaluators"):
             self._program.trace(self._shared(0), self._runs)
 
     def _shared(self, index: int) -> tuple[Any, ...]:
-        return self.evaluators, [self.opponent] if self.opponent else [], np.array([self.config.seed, index], np.uint32)
+        return self.evaluators, self.opponents, np.array([self.config.seed, index], np.uint32)
 
     def _measure(self, shared: tuple[Sequence[Evaluator], list[Agent], Array], run: tuple[Agent, Array]) -> Metrics:
         (evaluators, opponents, (seed, index)), (agent, run_seed) = shared, run
@@ -129,17 +126,17 @@ class RunEvaluation:
         return measure_all(evaluators, [agent], opponents, key, self.greedy)
 
 
-def _fixed_opponent(run: SavedRun, env: Env) -> Agent | None:
-    """The player that the run was trained against, in every seat that the run did not learn."""
+def _fixed_opponents(run: SavedRun, env: Env) -> list[Agent]:
+    """The player that the run was trained against, if any, in every seat that the run did not learn."""
     if (entry := run.config["algo"].get("opponent")) is None:
-        return None
+        return []
     learned = {seat for agent in run.agents(run.seeds[0], env=env) for seat in agent.seats}
     seats = [seat for seat in range(env.num_agents) if seat not in learned]
     try:
         source = player_source(entry, env)
         if isinstance(source, str):
-            return scripted_agent(env, source, seats)
-        return source.open().agent(source.seed, seats, seat=source.seat, env=env)
+            return [scripted_agent(env, source, seats)]
+        return [source.open().agent(source.seed, seats, seat=source.seat, env=env)]
     except ConfigError as error:
         warnings.warn(f"the run's fixed opponent cannot play, so the agents take its seats: {error}", stacklevel=2)
-        return None
+        return []

@@ -11,8 +11,7 @@ from jaxmarl_social.core.errors import ConfigError, require, within
 from jaxmarl_social.core.hosts import least, on_writer
 from jaxmarl_social.core.settings import differences
 from jaxmarl_social.storage.compatibility import check_game, describe_game
-from jaxmarl_social.storage.run_folder import RunFolder
-from jaxmarl_social.storage.trust import trusted
+from jaxmarl_social.storage.run_folder import RunFolder, trusted
 from jaxmarl_social.training.memory import TooManyRunsError, runs_on_host
 from jaxmarl_social.workflows.configs import ADJUSTABLE
 from jaxmarl_social.workflows.experiment import Experiment, build_experiment
@@ -74,10 +73,10 @@ def plan_run(experiment: Experiment, folder: RunFolder, resume: bool = False, se
     with within("curriculum"):
         earlier = [build_experiment(settings) for settings in curriculum.earlier_stages(experiment.config.to_config())]
         _check_weights_carry_over([*earlier, experiment])
-    for index, settings in enumerate(earlier):
-        if index == 0:
-            settings.with_config(seeds=1).job()  # Refuses an unknown metric before the run's config is written.
-        stage = Plan(settings, RunFolder(folder.path / "stages" / str(index)), True, plan.init_from)
+    if earlier:
+        earlier[0].with_config(seeds=1).job()  # Refuses an unknown metric before the run's config is written.
+    for index, stage_experiment in enumerate(earlier):
+        stage = Plan(stage_experiment, RunFolder(folder.path / "stages" / str(index)), True, plan.init_from)
         plan = plan._replace(init_from=str(stage.folder.path), stages=(*plan.stages, stage))
     return plan
 

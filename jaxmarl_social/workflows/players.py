@@ -16,7 +16,7 @@ from jaxmarl_social.evaluation.tournament import Member
 from jaxmarl_social.storage.saved_agents import SavedRun, player_source
 from jaxmarl_social.training.sweep import grid, setting_name
 
-Opener = Callable[[str, int | None, int | None], SavedRun]
+Reader = Callable[[str, int | None], SavedRun]  # which reads each checkpoint once, however many of its settings play
 
 
 class Entrants(NamedTuple):
@@ -34,13 +34,13 @@ def open_players(players: Any, env_options: Mapping[str, Any], greedy: bool | No
         env_options: arguments of `make` that differ from the game on which the runs are judged.
         greedy: whether learned agents take their likeliest action; by default as each run is judged.
     """
-    open_run, runs = _opener(), []
-    groups = dict(own for group in _groups(players).items() for own in _by_setting(*group, open_run))
+    read, runs = functools.cache(SavedRun), []
+    groups = dict(split for group in _groups(players).items() for split in _by_setting(*group, read))
     for group, entries in groups.items():
         with within(f"players.{group}"):
             for source in (player_source(entry, None) for entry in entries):
                 if not isinstance(source, str):
-                    run = open_run(source.run, source.checkpoint, source.setting)
+                    run = read(source.run, source.checkpoint).at_setting(source.setting)
                     runs.append((f"{group} ({run.path})", run.env()))
     if not runs and "name" not in env_options:
         group, (entry, *_) = next(iter(groups.items()))
@@ -51,9 +51,9 @@ def open_players(players: Any, env_options: Mapping[str, Any], greedy: bool | No
     entrants = Entrants(env, {}, {})
     for group, entries in groups.items():
         with within(f"players.{group}"):
-            found = [member for entry in entries for member in _members(entry, env, open_run, greedy)]
+            found = [member for entry in entries for member in _members(entry, env, read, greedy)]
             entrants.members[group], origins = [member for member, _ in found], [origin for _, origin in found]
-            prints = [_fingerprint(*own) for own in found]
+            prints = [_fingerprint(*pair) for pair in found]
             if repeated := [origin for index, origin in enumerate(origins) if prints[index] in prints[:index]]:
                 raise ConfigError(f"lists a member twice, which would narrow its intervals: {repeated[0]}.")
             entrants.origins[group] = origins
@@ -78,29 +78,23 @@ def _groups(players: Any) -> dict[str, list[Any]]:
     return groups
 
 
-def _opener() -> Opener:
-    """Reads each checkpoint once, however many of its settings play."""
-    read = functools.cache(SavedRun)
-    return lambda run, checkpoint, setting: read(run, checkpoint).at_setting(setting)
-
-
-def _by_setting(group: str, entries: list[Any], open_run: Opener) -> list[tuple[str, list[Any]]]:
+def _by_setting(group: str, entries: list[Any], read: Reader) -> list[tuple[str, list[Any]]]:
     """A sweep that is a whole group, and names no setting, becomes a group for each."""
     with within(f"players.{group}"):
         source = player_source(entries[0], None)
         if len(entries) > 1 or isinstance(source, str) or source.setting is not None:
             return [(group, entries)]
-        if not (axes := open_run(source.run, source.checkpoint, None).sweep):
+        if not (axes := read(source.run, source.checkpoint).sweep):
             return [(group, entries)]
     return [(f"{group}[{setting_name(own)}]", [source.replace(setting=index)]) for index, own in enumerate(grid(axes))]
 
 
-def _members(entry: Any, env: Env, open_run: Opener, greedy: bool | None) -> Iterator[tuple[Member, dict[str, Any]]]:
+def _members(entry: Any, env: Env, read: Reader, greedy: bool | None) -> Iterator[tuple[Member, dict[str, Any]]]:
     source = player_source(entry, env)
     if isinstance(source, str):
         yield source, {"strategy": source}
         return
-    run = open_run(source.run, source.checkpoint, source.setting)
+    run = read(source.run, source.checkpoint).at_setting(source.setting)
     greedy = run.greedy if greedy is None else greedy
     for seed in finite_seeds(run) if source.seed is None else [source.seed]:
         agent = run.agent(seed, seat=source.seat, env=env)

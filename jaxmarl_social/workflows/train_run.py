@@ -4,7 +4,7 @@ import contextlib
 
 from jaxmarl_social.core.devices import even_share
 from jaxmarl_social.core.errors import within
-from jaxmarl_social.core.hosts import anywhere, on_writer
+from jaxmarl_social.core.hosts import anywhere, is_writer, on_writer
 from jaxmarl_social.storage.files import write_yaml
 from jaxmarl_social.storage.loggers import TensorBoardLogger, WandbLogger, start_wandb
 from jaxmarl_social.storage.parts import join_parts
@@ -45,7 +45,8 @@ def _train_stage(plan: Plan, monitor: Monitor) -> Job:
             return job
         job.states = None  # to make room for the next job's
     if len(parts) > 1:
-        on_writer(lambda: join_parts([part.folder for part in parts], plan.folder))
+        with plan.folder.claimed(plan._replace(resume=True).check_folder):
+            on_writer(lambda: join_parts([part.folder for part in parts], plan.folder))
     return job
 
 
@@ -93,8 +94,9 @@ def _begin_writing(plan: Plan) -> list[Observer]:
 
 def _reserve_folder(plan: Plan, seeds_at_once: int | None) -> None:
     """Write only the config of a run whose first jobs go into folders inside its own. Its parts stay as they are."""
-    folder = plan.folder
+    config, folder = plan.experiment.config, plan.folder
     with folder.claimed(plan.check_folder):
-        at_once = folder.config()["seeds_at_once"] if folder.parts_path.exists() else seeds_at_once
-        config = plan.experiment.config.replace(seeds_at_once=at_once)
-        on_writer(lambda: write_yaml(folder.config_path, config.to_config()))
+        if is_writer():
+            at_once = folder.config()["seeds_at_once"] if folder.parts_path.exists() else seeds_at_once
+            write_yaml(folder.config_path, config.replace(seeds_at_once=at_once).to_config())
+        anywhere(True)

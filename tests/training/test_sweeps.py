@@ -117,7 +117,7 @@ def test_bad_input(argument, message, tmp_path, capsys):
 @pytest.mark.parametrize("name", ["coin_aa", "kuhn_nfsp", "two_step_qmix", "spread_mpnn", "cleanup_rusp"])
 def test_no_program_calls_the_host_or_uses_float64(name):
     built = experiment(name, "evaluation.evaluators=[]")
-    text = Programs(built.variants, [Run(0, 0)])._traced_advance.lower().as_text()
+    text = Programs(built.variants, [Run(0, 0)]).traced["train"].lower().as_text()
     assert "stablehlo.while" in text and not any(word in text for word in ("f64", "callback", "infeed", "outfeed"))
 
 
