@@ -37,8 +37,7 @@ def main(argv: Sequence[str]) -> int:
     from jaxmarl_social.cli.progress import make_console
     from jaxmarl_social.reporting.animation import check_drawable, episode_gif
     from jaxmarl_social.reporting.tables import audit_verdict, metrics_table
-    from jaxmarl_social.storage.files import write_atomically
-    from jaxmarl_social.storage.result_files import ResultFiles, new_file
+    from jaxmarl_social.storage.files import ResultFiles, new_file, write_atomically
     from jaxmarl_social.workflows.evaluate_run import RunEvaluation
 
     evaluation, console = RunEvaluation(config), make_console()

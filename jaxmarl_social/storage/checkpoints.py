@@ -5,10 +5,10 @@ import logging
 import shutil
 import warnings
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +17,6 @@ from jaxmarl_social.core.option_set import OptionSet
 from jaxmarl_social.core.options import static
 from jaxmarl_social.storage.files import FORMAT, check_format, write_json
 
-T = TypeVar("T")
 Arrays = dict[str, np.ndarray]
 MANIFEST = "manifest.json"
 
@@ -91,19 +90,19 @@ class Checkpoints:
             raise ConfigError(f"{self.path.parent} has no checkpoint {update}; it has {self.updates()}.")
         return Checkpoint(self.path / str(update))
 
-    def newest(self, read: Callable[[Checkpoint], T]) -> T:
-        """`read` of the newest checkpoint that is not damaged."""
-        if not (updates := self.updates()):
-            raise ConfigError(f"{self.path.parent} has no checkpoint yet.")
-        for update in reversed(updates[1:]):
+    def load(self, *items: str, update: int | None = None) -> tuple[Checkpoint, list[Arrays]]:
+        """The checkpoint of `update` with its `items`; by default the newest in which they are not damaged."""
+        if update is not None:
+            checkpoint = self.at(update)
+            return checkpoint, [checkpoint.read(item) for item in items]
+        for number in reversed(updates := self.updates()):
             try:
-                return read(self.at(update))
+                return self.load(*items, update=number)
             except DamagedCheckpointError as error:
+                if number == updates[0]:
+                    raise ConfigError(f"{error} There is no earlier checkpoint to fall back on.") from None
                 warnings.warn(f"{error} Falling back on the checkpoint before it.", stacklevel=2)
-        try:
-            return read(self.at(updates[0]))
-        except DamagedCheckpointError as error:
-            raise ConfigError(f"{error} There is no earlier checkpoint to fall back on.") from None
+        raise ConfigError(f"{self.path.parent} has no checkpoint yet.")
 
     def write(self, update: int, items: dict[str, Arrays], manifest: dict[str, Any]) -> None:
         partial = self._scratch()

@@ -49,9 +49,9 @@ class WandbLogger(Observer):
 
     def stopped(self, job: Job) -> None:
         for name, values in (job.final or {}).items():
-            for setting, own in enumerate(values.reshape(len(job.variants), -1)):
-                if np.isfinite(own).any():
-                    self.run.summary[f"final/{_prefix(setting if job.swept else None)}{name}"] = float(np.nanmean(own))
+            for setting, runs in enumerate(values.reshape(len(job.variants), -1)):
+                if np.isfinite(runs).any():
+                    self.run.summary[f"final/{_prefix(setting if job.swept else None)}{name}"] = float(np.nanmean(runs))
         self.run.finish()
 
 

@@ -39,8 +39,6 @@ def _commit(folder: Path) -> str | None:
 
 def _installed_commit() -> str | None:
     """pip records the commit when it installs from a git URL."""
-    try:
-        origin = metadata.distribution("jaxmarl-social").read_text("direct_url.json")
-    except metadata.PackageNotFoundError:
-        return None
+    installed = next(iter(metadata.distributions(name="jaxmarl-social")), None)
+    origin = installed and installed.read_text("direct_url.json")
     return json.loads(origin or "{}").get("vcs_info", {}).get("commit_id")

@@ -16,7 +16,7 @@ from jaxmarl_social.core.arrays import take
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.hosts import anywhere, is_writer, on_writer
 from jaxmarl_social.core.settings import differences
-from jaxmarl_social.storage.checkpoints import Arrays, Checkpoint, Retention, concatenated
+from jaxmarl_social.storage.checkpoints import Arrays, Retention, concatenated
 from jaxmarl_social.storage.compatibility import describe_game, networks_in
 from jaxmarl_social.storage.files import FORMAT, write_json
 from jaxmarl_social.storage.named_arrays import filled, named_arrays
@@ -124,13 +124,8 @@ def _runs(job: Job) -> dict[str, list[int]]:
 
 def restore(job: Job, folder: RunFolder) -> None:
     """Set `job` to continue from the newest checkpoint that is whole."""
-
-    def read(checkpoint: Checkpoint) -> tuple[dict[str, Any], Arrays]:
-        checkpoint.read("agents")
-        return checkpoint.manifest["progress"], checkpoint.read("state")
-
-    progress, arrays = folder.checkpoints.newest(read)
-    job.progress = Progress(**progress)
+    checkpoint, (_, arrays) = folder.checkpoints.load("agents", "state")
+    job.progress = Progress(**checkpoint.manifest["progress"])
     if (update := job.progress.update) > job.last_update:
         raise ConfigError(f"{folder.path} is already at update {update}, past {job.last_update}.", "updates")
     if job.schedule.stop != ((stop := folder.config().get("stop")) and Stop.from_config(stop)):

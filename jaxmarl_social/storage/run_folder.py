@@ -71,7 +71,7 @@ class RunFolder:
         write_atomically(self.metrics_path, _lines(rows))
 
     @contextmanager
-    def claimed(self, check: Callable[[], None]) -> Iterator[None]:
+    def claimed(self, check: Callable[[], None] = lambda: None) -> Iterator[None]:
         """Locked by the writing host, which then calls `check`: another process may have come and gone meanwhile."""
         from jaxmarl_social.core.hosts import on_writer  # It loads JAX.
 

@@ -17,7 +17,7 @@ from jaxmarl_social.core.options import static
 from jaxmarl_social.core.settings import overridden
 from jaxmarl_social.envs import as_judged, make, with_options
 from jaxmarl_social.envs.base import Env
-from jaxmarl_social.storage.checkpoints import Arrays, Checkpoint
+from jaxmarl_social.storage.checkpoints import Arrays
 from jaxmarl_social.storage.compatibility import check_game, describe_game, same_roles, spaces_of
 from jaxmarl_social.storage.named_arrays import build_params, describe_params, named_arrays
 from jaxmarl_social.storage.run_folder import RunFolder, trusted
@@ -52,12 +52,7 @@ class SavedRun:
             folder = RunFolder(folder.path.parent.parent)
         self.path, self.config = folder.path, folder.config()
         self.sweep = self.config.get("sweep")
-
-        def read(checkpoint: Checkpoint) -> tuple[Checkpoint, Arrays]:
-            return checkpoint, checkpoint.read("agents")
-
-        saved = folder.checkpoints
-        self.checkpoint, self._arrays = saved.newest(read) if checkpoint is None else read(saved.at(checkpoint))
+        self.checkpoint, (self._arrays,) = folder.checkpoints.load("agents", update=checkpoint)
         self._manifest, self.update = self.checkpoint.manifest, self.checkpoint.update
         self._choose(setting)
 

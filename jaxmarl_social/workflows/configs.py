@@ -53,7 +53,7 @@ class Curriculum(OptionSet):
     def validate(self) -> None:
         if not self.num_agents:
             raise ConfigError("must list at least one stage.", "num_agents")
-        for key in (key for own in self.changes for key in dotted(own)):
+        for key in (key for changes in self.changes for key in dotted(changes)):
             if key == "env.num_agents" or (key != "updates" and not key.startswith(("algo.", "env."))):
                 raise ConfigError(f"may set updates and options of the learner or the game, but not {key}.", "changes")
 
@@ -61,9 +61,9 @@ class Curriculum(OptionSet):
         """The settings of each stage but the last, from the run's resolved ones."""
         common = {"curriculum": None, "steps": None, "updates": self.updates, "stop": self.advance.to_config()}
         for index, seats in enumerate(self.num_agents[:-1]):
-            own = common | {"env.num_agents": seats} | dotted(self.changes[index] if index < len(self.changes) else {})
-            annealing = {"algo.anneal.updates": own["updates"]} if settings["algo"].get("anneal") else {}
-            yield overridden(settings, annealing | own)
+            new = common | {"env.num_agents": seats} | dotted(self.changes[index] if index < len(self.changes) else {})
+            annealing = {"algo.anneal.updates": new["updates"]} if settings["algo"].get("anneal") else {}
+            yield overridden(settings, annealing | new)
 
 
 class RunConfig(Schedule):

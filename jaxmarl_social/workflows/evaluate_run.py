@@ -89,14 +89,8 @@ class RunEvaluation:
         }
 
     def _audit(self, auditor: Auditor) -> dict[str, Any]:
-        exact, final = auditor.run(self.config.seed)
-        figures = {name: values.tolist() for name, values in final.items()}
-        return {
-            "settings": auditor.settings.to_config(),
-            "as_judged": self._as_judged,
-            "exact": exact,
-            "final": figures,
-        }
+        found = auditor.run(self.config.seed)
+        return {"settings": auditor.settings.to_config(), "as_judged": self._as_judged, **found._asdict()}
 
     def agent(self, seed: int, seats: Sequence[int] | None = None) -> Agent:
         """What `seed` learned, as it plays here."""

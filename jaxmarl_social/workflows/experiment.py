@@ -62,7 +62,7 @@ def _check_axis(key: str, values: list[Any], built: list[Experiment]) -> None:
     """`built` has the settings that differ from the first in this key alone."""
     if not all(sweep.share_a_program(built[0].variants, other.variants) for other in built):
         raise ConfigError(f"{sweep.NOT_A_COEFFICIENT} {sweep.multirun(key, values)}", f"sweep.{key}")
-    if len({repr((own.config.env, own.config.algo)) for own in built}) < len(built):
+    if len({repr((x.config.env, x.config.algo)) for x in built}) < len(built):
         raise ConfigError(f"lists a value twice: {values}.", f"sweep.{key}")
 
 

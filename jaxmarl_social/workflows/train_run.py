@@ -45,7 +45,7 @@ def _train_stage(plan: Plan, monitor: Monitor) -> Job:
             return job
         job.states = None  # to make room for the next job's
     if len(parts) > 1:
-        with plan.folder.claimed(plan._replace(resume=True).check_folder):
+        with plan.folder.claimed():
             on_writer(lambda: join_parts([part.folder for part in parts], plan.folder))
     return job
 

@@ -13,6 +13,8 @@ import pytest
 
 import jaxmarl_social as js
 from jaxmarl_social import evaluate, tournament
+from jaxmarl_social.agents.base import Policy
+from jaxmarl_social.storage.compatibility import check_game, describe_game
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.training.programs import Programs
 from tests.commands import run, run_other
@@ -31,13 +33,14 @@ def test_a_result_builds_each_settings_agent_with_its_own_coefficients():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("parts", [[], ["seeds_at_once=1"]])
-def test_a_sweep_saves_and_warm_starts_each_setting_with_its_own_coefficients(parts, tmp_path):
-    assert run(*SWEEP, *parts, f"out={tmp_path / 'first'}") == 0
+@pytest.mark.parametrize("layout", [[], ["seeds_at_once=1"], ["group_size=3"]])
+def test_a_sweep_saves_and_warm_starts_each_setting_with_its_own_coefficients(layout, tmp_path):
+    assert run(*SWEEP, *layout, f"out={tmp_path / 'first'}") == 0
     agents = [js.load_agent(tmp_path / "first", 1, setting=setting) for setting in range(4)]
     assert [(float(agent.params), agent.policy.bias) for agent in agents] == [(4, 0), (4, 0.5), (12, 0), (12, 0.5)]
-    assert run(*SWEEP, f"init_from={tmp_path / 'first'}", f"out={tmp_path / 'next'}") == 0
-    assert RunFolder(tmp_path / "next").summary()["final"]["start"] == [4] * 4 + [12] * 4
+    assert run(*SWEEP, *layout, f"init_from={tmp_path / 'first'}", f"out={tmp_path / 'next'}") == 0
+    settings = RunFolder(tmp_path / "next").summary()["settings"]
+    assert RunFolder(tmp_path / "next").summary()["final"]["start"] == [[4, 4, 12, 12][x] for x in settings]
 
 
 @pytest.mark.slow
@@ -115,3 +118,18 @@ def test_init_from_warns_of_a_network_with_other_options(tmp_path, capsys):
     assert run(*DRIFT, f"out={tmp_path / 'first'}") == 0
     assert run(*DRIFT, "algo.network.activation=tanh", f"init_from={tmp_path / 'first'}", f"out={tmp_path / 'b'}") == 0
     assert "init_from: algo.network.activation is 'relu'" in capsys.readouterr().err
+
+
+def test_a_policys_networks_are_found_by_type_and_all_must_suit_a_larger_game():
+    class Ensemble(Policy):
+        members: tuple[js.Network, ...] = js.static()
+
+    trained, larger, any_size = (
+        describe_game(js.make("spread")),
+        js.make("spread", num_agents=5),
+        js.MPNN(entity_attention=True),
+    )
+    check_game(trained, larger, "it", Ensemble(members=(any_size, any_size)))
+    for members in [(any_size, js.MLP()), ()]:
+        with pytest.raises(js.ConfigError, match="was trained on spread"):
+            check_game(trained, larger, "it", Ensemble(members=members))
