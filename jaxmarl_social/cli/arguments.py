@@ -1,12 +1,14 @@
 """From `key=value` arguments, in Hydra's grammar, to plain settings."""
 
 import codecs
+import importlib
 import itertools
 import re
+import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import yaml
 from hydra import compose, initialize_config_dir
@@ -15,11 +17,13 @@ from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from jaxmarl_social.cli.plugins import load_plugin
+from jaxmarl_social.cli.hardware import Hardware
 from jaxmarl_social.core.built_in import ALGORITHMS
 from jaxmarl_social.core.errors import ConfigError, unknown
+from jaxmarl_social.core.option_set import OptionSet
 from jaxmarl_social.core.settings import overridden
 
+Config = TypeVar("Config", bound=OptionSet)
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the configs inside the package; a checkout has them beside it.
 CONFIGS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
@@ -73,6 +77,32 @@ def parse(argv: Sequence[str], multirun: bool = False) -> Arguments:
             values.pop(name, None)
             values[name] = value
     return Arguments(values, config_dir, plugins)
+
+
+def read_config(kind: type[Config], argv: Sequence[str]) -> tuple[Config, Hardware]:
+    """For a command that has no config files."""
+    settings = overridden({}, parse(argv).values)
+    hardware = Hardware.taken_from(settings)
+    return kind.from_config(settings), hardware
+
+
+def load_plugin(source: str) -> None:
+    """Import a file, or a module by its name. A file may import its neighbours. No run folder ever names one."""
+    path = Path(source).expanduser().resolve()
+    if source.endswith(".py"):
+        if not path.is_file():
+            raise ConfigError(f"there is no file {path}.", "--plugin")
+        sys.path.insert(0, str(path.parent))
+        found = getattr(importlib.import_module(path.stem), "__file__", None) if "." not in path.stem else None
+        if found is None or Path(found).resolve() != path:
+            raise ConfigError(f"{path.name} cannot be imported under that name. Rename it.", "--plugin")
+        return
+    try:
+        importlib.import_module(source)
+    except (ModuleNotFoundError, ValueError, TypeError) as error:
+        if source and not source.startswith(getattr(error, "name", None) or "."):
+            raise
+        raise ConfigError(f"must be a .py file or an installed module, got '{source}'.", "--plugin") from None
 
 
 def _override(word: str) -> tuple[str, Any]:

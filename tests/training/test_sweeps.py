@@ -10,9 +10,9 @@ import pytest
 import jaxmarl_social as js
 from jaxmarl_social import evaluate, train
 from jaxmarl_social.cli.arguments import composed, parse
+from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.training import runner
 from jaxmarl_social.training.programs import Programs, Run, Variant
-from jaxmarl_social.training.run_folder import RunFolder
 from jaxmarl_social.workflows.players import open_players
 from tests.algorithms.experiments import experiment
 from tests.commands import TINY, run, run_other
@@ -117,7 +117,7 @@ def test_bad_input(argument, message, tmp_path, capsys):
 @pytest.mark.parametrize("name", ["coin_aa", "kuhn_nfsp", "two_step_qmix", "spread_mpnn", "cleanup_rusp"])
 def test_no_program_calls_the_host_or_uses_float64(name):
     built = experiment(name, "evaluation.evaluators=[]")
-    text = Programs(built.variants, [Run(0, 0)])._traced_advance.lower().as_text()
+    text = Programs(built.variants, [Run(0, 0)]).traced["train"].lower().as_text()
     assert "stablehlo.while" in text and not any(word in text for word in ("f64", "callback", "infeed", "outfeed"))
 
 

@@ -5,19 +5,36 @@ import logging
 import shutil
 import warnings
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from jaxmarl_social.core.errors import ConfigError
-from jaxmarl_social.training.files import FORMAT, check_format, write_json
+from jaxmarl_social.core.option_set import OptionSet
+from jaxmarl_social.core.options import static
+from jaxmarl_social.storage.files import FORMAT, check_format, write_json
 
-T = TypeVar("T")
 Arrays = dict[str, np.ndarray]
 MANIFEST = "manifest.json"
+
+
+class Retention(OptionSet):
+    """When checkpoints are written, and which stay. One is always written when a job ends or is interrupted.
+
+    Attributes:
+        every: updates between checkpoints, counted at logged updates. By default a quarter of the run.
+        max_seconds: write one sooner if this long has passed.
+        keep_last: how many of the newest stay. With 1, a damaged checkpoint has nothing to fall back on.
+        keep_every: also write and keep one at each multiple of this many updates.
+    """
+
+    every: int | None = static(None, at_least=1)
+    max_seconds: float = static(300.0, at_least=0)
+    keep_last: int = static(2, at_least=1)
+    keep_every: int | None = static(None, at_least=1)
 
 
 class DamagedCheckpointError(ConfigError):
@@ -38,12 +55,17 @@ class Checkpoint:
 
     def read(self, item: str) -> Arrays:
         checksums = self.manifest["checksums"][item]
+        if not checksums:
+            return {}
         with self._reading(), _orbax() as (ocp, checkpointer):
             as_numpy = {name: ocp.RestoreArgs(restore_type=np.ndarray) for name in checksums}
             arrays = checkpointer.restore(self.path / item, restore_args=as_numpy)
         if _checksums(arrays) != checksums:
             raise DamagedCheckpointError(f"{self.path} is damaged: its arrays fail their checksums.")
         return arrays
+
+    def weights(self) -> Arrays:
+        return {name: x for name, x in self.read("state").items() if name.split(".")[0] == "weights"}
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -68,25 +90,26 @@ class Checkpoints:
             raise ConfigError(f"{self.path.parent} has no checkpoint {update}; it has {self.updates()}.")
         return Checkpoint(self.path / str(update))
 
-    def newest(self, read: Callable[[Checkpoint], T]) -> T:
-        """`read` of the newest checkpoint that is not damaged."""
-        if not (updates := self.updates()):
-            raise ConfigError(f"{self.path.parent} has no checkpoint yet.")
-        for update in reversed(updates):
+    def load(self, *items: str, update: int | None = None) -> tuple[Checkpoint, list[Arrays]]:
+        """The checkpoint of `update` with its `items`; by default the newest in which they are not damaged."""
+        if update is not None:
+            checkpoint = self.at(update)
+            return checkpoint, [checkpoint.read(item) for item in items]
+        for number in reversed(updates := self.updates()):
             try:
-                return read(self.at(update))
+                return self.load(*items, update=number)
             except DamagedCheckpointError as error:
-                if update == updates[0]:
+                if number == updates[0]:
                     raise ConfigError(f"{error} There is no earlier checkpoint to fall back on.") from None
                 warnings.warn(f"{error} Falling back on the checkpoint before it.", stacklevel=2)
-        raise AssertionError("unreachable")
+        raise ConfigError(f"{self.path.parent} has no checkpoint yet.")
 
     def write(self, update: int, items: dict[str, Arrays], manifest: dict[str, Any]) -> None:
         partial = self._scratch()
         partial.mkdir(parents=True)
         with _orbax() as (_, checkpointer):
-            for item, arrays in items.items():
-                checkpointer.save(partial / item, arrays)
+            for item in filter(items.get, items):  # Orbax refuses an item without arrays.
+                checkpointer.save(partial / item, items[item])
         checksums = {item: _checksums(arrays) for item, arrays in items.items()}
         manifest = json.loads(json.dumps({"format": FORMAT, **manifest, "checksums": checksums}))
         write_json(partial / MANIFEST, manifest | {"checksum": _text_checksum(manifest)})
@@ -109,6 +132,11 @@ class Checkpoints:
         """A free path. Whatever is there was left by a killed job."""
         shutil.rmtree(self.path / ".partial", ignore_errors=True)
         return self.path / ".partial"
+
+
+def concatenated(parts: Sequence[Arrays]) -> Arrays:
+    """Along the axis of runs."""
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 @contextmanager
