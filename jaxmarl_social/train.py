@@ -2,6 +2,7 @@
 
   +exp=ipd_aa seeds=8 updates=600 algo.lr=1e-3 out=runs/aa   an experiment, with changes
   env=stag_hunt algo=ppo env.horizon=32                      any game with any learner
+  algo=mixed 'algo.learners=[aa,iql]'                        a different learner for each team
   '+sweep.algo.lr=[1e-3,3e-3]'                               a grid of coefficients, in one compilation
   --multirun algo.num_envs=64,128                            any other keys, one job after the other
   resume=runs/aa [updates=1200]                              exactly where it stopped, or further
@@ -22,7 +23,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from jaxmarl_social.cli.arguments import GROUPS, Arguments, choices, composed, parse
+from jaxmarl_social.cli.arguments import GROUPS, Arguments, choices, composed, learners_by_file, parse
 from jaxmarl_social.cli.early_check import check_early
 from jaxmarl_social.cli.hardware import Hardware
 from jaxmarl_social.cli.process import run_and_exit
@@ -60,7 +61,8 @@ def main(argv: Sequence[str]) -> int:
     from jaxmarl_social.workflows.experiment import build_experiment
     from jaxmarl_social.workflows.plan import plan_run
 
-    experiments = [build_experiment(request.settings) for request in requests]
+    with learners_by_file(arguments.config_dir):
+        experiments = [build_experiment(request.settings) for request in requests]
     worst = 0
     for experiment, request in zip(experiments, requests, strict=True):
         plan = plan_run(experiment, request.folder, request.resume, request.seeds_must_fit)

@@ -1,4 +1,4 @@
-"""Files that format 1 wrote. Every later release must open them, so they are never made anew."""
+"""Files that each format wrote. Every later release must open them, so they are never made anew."""
 
 import json
 import shutil
@@ -9,8 +9,12 @@ import numpy as np
 import pytest
 
 import jaxmarl_social as js
+from jaxmarl_social import evaluate
+from jaxmarl_social.storage.recorder import restore
 from jaxmarl_social.storage.run_folder import RunFolder
-from tests.commands import run
+from jaxmarl_social.workflows.experiment import build_experiment
+from jaxmarl_social.workflows.methods import read_methods
+from tests.commands import run, run_other
 
 pytestmark = pytest.mark.slow
 
@@ -59,3 +63,41 @@ def test_each_kind_of_run_resumes_from_its_own_weights(kind, tmp_path, unoptimis
     moved = max(np.abs(now[name] - was[name]).max() for name in was)
     # Adam moves a weight by about its step size, and fresh weights would differ by about 1.
     assert was.keys() == now.keys() and 0 < moved < 0.05
+
+
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "parts"])
+def test_a_resumed_state_holds_every_array_that_was_stored(kind):
+    """Optimisers, buffers, snapshots and memories too. Only a fixed opponent's unused entries are dropped."""
+    folder = RunFolder(STORED / "kinds" / kind)
+    job, stored = build_experiment(folder.config()).job(), folder.checkpoints.at(4).read("state")
+    restore(job, folder)
+    held = [x.tobytes() for x in jax.tree.leaves(job.programs.to_host(job.states))]
+    unused = {"learners.1.advantage_carry", "learners.1.optimisers.actor.count"} if kind == "fixed_opponent" else ()
+    for name, array in stored.items():
+        if name not in unused and not (name.endswith("advantage_carry") and not array.any()):
+            held.remove(array.tobytes())
+    assert (np.asarray(job.states.updates) == 4).all()
+
+
+def test_a_stored_run_is_the_same_method_as_a_new_one_with_its_settings(tmp_path):
+    settings = ["algo=aa", "algo.network.hidden=[4]", "algo.num_envs=4", "algo.lr=0.005", "updates=40", "log_every=20"]
+    settings += ["seeds=2", "evaluation.episodes=8", "evaluation.evaluators=[self_play,matrix_policy]"]
+    old = shutil.copytree(STORED / "run", tmp_path / "old")
+    assert run(*settings, "seed=2", f"out={tmp_path / 'new'}") == 0
+    ((method,),) = read_methods([("aa", [old, tmp_path / "new"])]).values()
+    assert sorted(method.seeds) == [0, 1, 2, 3]
+    assert run(*settings, "updates=41", f"out={old}", "resume=auto") == 0
+
+
+def test_a_stored_run_meets_its_fixed_opponent_again(tmp_path):
+    path = tmp_path / "result.json"
+    assert run_other(evaluate, f"run={STORED / 'kinds/fixed_opponent'}", "evaluators=self_play", f"out={path}") == 0
+    assert json.loads(path.read_text())["opponent"] == "always_defect"
+
+
+@pytest.mark.parametrize("kind", sorted(path.name for path in STORED.with_name("format_2").iterdir()))
+def test_runs_of_format_2_resume(kind, tmp_path, unoptimised):
+    folder = RunFolder(shutil.copytree(STORED.with_name("format_2") / kind, tmp_path / kind))
+    assert run(f"resume={folder.path}", "updates=5") == 0
+    was, now = (jax.tree.leaves(js.load_agent(folder.path, checkpoint=update)) for update in (4, 5))
+    assert 0 < max(np.abs(old - new).max() for old, new in zip(was, now, strict=True)) < 0.05

@@ -43,7 +43,7 @@ class Mixed(Seating):
         self._resolve(learners=tuple(seated))
         if not self._learners:
             raise ConfigError("needs a learner. To play fixed agents, use a tournament.", "learners")
-        if len({own.past for own in self._opponents} - {None}) > 1:
+        if len({own.past for own in self.opponents} - {None}) > 1:
             raise ConfigError("snapshots come from one store, so every `past` must have the same options.", "learners")
         if self.snapshots and self.num_envs % self.snapshots.groups:
             raise ConfigError(f"the snapshots' {self.snapshots.groups} groups do not divide it.", "num_envs")

@@ -45,7 +45,7 @@ class Seating(Algorithm):
 
     @property
     def snapshots(self) -> Snapshots | None:
-        return next((own.past for own in self._opponents if own.past), None)
+        return next((own.past for own in self.opponents if own.past), None)
 
     @property
     def steps_per_update(self) -> int:
@@ -91,12 +91,12 @@ class Seating(Algorithm):
     def agents(self, state: State) -> tuple[Agent, ...]:
         """The first agent also takes the seats in which its snapshots play."""
         first, *others = (agent for learner, own in self._with_states(state) for agent in learner.agents(own))
-        if stand_ins := [seat for own in self._opponents if own.past for seat in own.seats]:
+        if stand_ins := [seat for own in self.opponents if own.past for seat in own.seats]:
             first = first.in_seats(sorted([*first.seats, *stand_ins]))
-        return first, *others, *(agent for own in self._opponents for agent in own.agents())
+        return first, *others, *(agent for own in self.opponents for agent in own.agents())
 
     def saved_agents(self, state: State) -> dict[str, tuple[Agent, ...]]:
-        fixed = [own.seats for own in self._opponents]
+        fixed = [own.seats for own in self.opponents]
         roles = {"agent": tuple(agent for agent in self.agents(state) if agent.seats not in fixed)}
         for learner, own in self._with_states(state):
             roles |= {role: (*roles.get(role, ()), *agents) for role, agents in learner.other_agents(own).items()}
@@ -120,7 +120,7 @@ class Seating(Algorithm):
     def _line_up(self) -> Lineup:
         """Each agent plays its own seats, and snapshots are those of the first."""
         blocks = [Block(seats, seats, shapeable=own.shapeable) for own in self.holders for seats in own.sets]
-        past = [(own.seats, (True,) * own.past.groups) for own in self._opponents if own.past]
+        past = [(own.seats, (True,) * own.past.groups) for own in self.opponents if own.past]
         return *blocks, *(Block(seats, self._learners[0].sets[0], groups) for seats, groups in past)
 
     @property
@@ -128,7 +128,7 @@ class Seating(Algorithm):
         return [own._with(lineup=self.lineup) for own in self.holders if not isinstance(own, Opponents)]
 
     @property
-    def _opponents(self) -> list[Opponents]:
+    def opponents(self) -> list[Opponents]:
         return [own for own in self.holders if isinstance(own, Opponents)]
 
     @property
@@ -146,7 +146,7 @@ class Seating(Algorithm):
     def _behaviour(self, state: State) -> dict[Seats, Agent]:
         """Every agent that plays in training, by its seats."""
         agents: dict[Seats, Agent] = {}
-        for holder, own in [*self._with_states(state), *((opponents, None) for opponents in self._opponents)]:
+        for holder, own in [*self._with_states(state), *((opponents, None) for opponents in self.opponents)]:
             played = holder.behaviour(own)
             if tuple(getattr(agent, "seats", None) for agent in played) != holder.sets:
                 raise ConfigError(f"{type(holder).__name__} must give an Agent whose seats are {holder.sets[0]}.")
@@ -179,7 +179,7 @@ class Seating(Algorithm):
         chances = {learner.seats: learner.exploration(own) for learner, own in pairs}
         if all(chance is None for chance in chances.values()):
             return None
-        chances |= {own.seats: None for own in self._opponents}
+        chances |= {own.seats: None for own in self.opponents}
         parts = [jnp.broadcast_to(0.0 if x is None else x, (self.num_envs, len(own))) for own, x in chances.items()]
         return merge_seats(parts, list(chances), axis=1) * current(self.lineup, self.num_envs)
 

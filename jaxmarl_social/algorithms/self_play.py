@@ -56,8 +56,11 @@ class SelfPlay(Seating):
 
     @property
     def holders(self) -> tuple[Learner, ...]:
-        fixed: Any = self.opponent
-        return (self.learner, Opponents(members=(fixed,))._with(seats=fixed.seats)) if fixed else (self.learner,)
+        if (agent := self.opponent) is None:
+            return (self.learner,)
+        opponents = Opponents(members=(self._given()["opponent"],))._with(seats=agent.seats)  # type: ignore[attr-defined]
+        opponents._resolve(members=(agent,))
+        return self.learner, opponents
 
     @property
     def store_sizes(self) -> tuple[str, ...]:

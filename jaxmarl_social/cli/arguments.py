@@ -7,6 +7,7 @@ import re
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -18,10 +19,11 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from jaxmarl_social.cli.hardware import Hardware
-from jaxmarl_social.core.built_in import ALGORITHMS
+from jaxmarl_social.core.built_in import ALGORITHMS, LEARNERS
 from jaxmarl_social.core.errors import ConfigError, unknown
 from jaxmarl_social.core.option_set import OptionSet
-from jaxmarl_social.core.settings import overridden
+from jaxmarl_social.core.options import reading
+from jaxmarl_social.core.settings import merged, overridden
 
 Config = TypeVar("Config", bound=OptionSet)
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -148,6 +150,23 @@ def composed(name: str, arguments: Arguments) -> dict[str, Any]:
         if isinstance(error, ConfigError):
             raise
         raise ConfigError(f"cannot read the config: {' '.join(str(error).split()[:60])}") from None
+
+
+def learners_by_file(config_dir: Path | None) -> AbstractContextManager[None]:
+    """Wherever an option is a learner, it may name a file of `algo/`. The sizes of a rollout are not its to set."""
+    from jaxmarl_social.algorithms.learner import Learner
+
+    def read(entry: Any) -> Any:
+        options = dict(entry) if isinstance(entry, Mapping) else {"name": entry}
+        name, files = options.pop("name", None), choices("algo", config_dir)
+        if isinstance(name, str) and "/" not in name and name not in (known := {*files, *LEARNERS.names()}):
+            raise ConfigError(f"{unknown('learner or strategy', name, known)} Write a folder with a /, as in ./{name}.")
+        if not isinstance(name, str) or name not in files:
+            return entry
+        named = composed("train", Arguments({"algo": name}, config_dir))["algo"]
+        return merged({key: x for key, x in named.items() if key not in ("num_envs", "rollout_steps")}, options)
+
+    return reading(Learner, read)
 
 
 def _compose(name: str, overrides: list[str], config_dir: Path | None) -> Any:

@@ -17,8 +17,7 @@ import numpy as np
 from jaxmarl_social.core.errors import ConfigError, unknown, within
 
 _BOUNDS = {"at_least": operator.ge, "at_most": operator.le, "above": operator.gt, "below": operator.lt}
-Readers = Mapping[type, Callable[[Any], Any]]
-_READERS: ContextVar[Readers] = ContextVar("readers")
+_READERS: ContextVar[tuple[tuple[type, Callable[[Any], Any]], ...]] = ContextVar("readers", default=())
 
 
 def static(default: Any = dataclasses.MISSING, **bounds: float) -> Any:
@@ -41,12 +40,12 @@ def default_of(field: dataclasses.Field) -> Any:
 
 
 @contextmanager
-def reading(readers: Readers) -> Iterator[None]:
-    """Every option that is declared with one of these types, at any depth, first passes through its reader.
+def reading(kind: type, read: Callable[[Any], Any]) -> Iterator[None]:
+    """Every option that is declared with this type, at any depth, first passes through `read`.
 
     This is how a config comes to name what only the host can find, such as a run folder for an opponent.
     """
-    token = _READERS.set({**_READERS.get({}), **readers})
+    token = _READERS.set((*_READERS.get(), (kind, read)))
     try:
         yield
     finally:
@@ -71,7 +70,7 @@ def checked(value: Any, annotation: Any, bounds: Mapping[str, float]) -> Any:
     if annotation in (int, float):
         return _in_bounds(_number(value, annotation), bounds)
     if hasattr(annotation, "from_config"):
-        for kind, read in _READERS.get({}).items():
+        for kind, read in _READERS.get():
             value = read(value) if issubclass(annotation, kind) else value
         return annotation.from_config(value)
     if not isinstance(value, origin or annotation):

@@ -31,6 +31,16 @@ def overridden(settings: Mapping[str, Any], values: Mapping[str, Any]) -> dict[s
     return result
 
 
+def at_key(settings: Any, key: str) -> Any:
+    """The value at a dotted key, in which an entry of a list is its position. None if there is none."""
+    for name in key.split("."):
+        entries = (
+            {str(index): entry for index, entry in enumerate(settings)} if isinstance(settings, list) else settings
+        )
+        settings = entries.get(name) if isinstance(entries, Mapping) else None
+    return settings
+
+
 def merged(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     """A copy of `settings` with nested `changes`. A group is changed key by key, unless it names another kind."""
     result = dict(settings)

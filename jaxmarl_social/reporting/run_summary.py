@@ -27,8 +27,8 @@ def report_run(folder: RunFolder, symmetric: bool, console: Console) -> bool:
 def _summarise(folder: RunFolder, symmetric: bool) -> Table:
     """Writes curves.png, and for a sweep sweep.csv and sweep.png. Seats are shown apart unless they are alike."""
     summary, sweep = folder.summary(), folder.config().get("sweep")
-    per_seat = not symmetric or len(folder.checkpoints.at(summary["updates"]).manifest["agents"]["agent"]) > 1
-    per_seat |= folder.config()["algo"].get("opponent") is not None
+    manifest = folder.checkpoints.at(summary["updates"]).manifest
+    per_seat = not symmetric or len(manifest["agents"]["agent"][0]["seats"]) < manifest["game"]["seats"]
     rows = [row for row in folder.rows() if run_label(row["seed"], row.get("setting")) not in summary["diverged"]]
     curves.save_figure(curves.curves_figure(rows, per_seat), folder.curves_path)
     if not sweep:

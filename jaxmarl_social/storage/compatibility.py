@@ -1,15 +1,14 @@
 """Whether saved weights can play a game, and in which seats."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import jax
 import numpy as np
 
-from jaxmarl_social.agents.base import Agent, Policy
+from jaxmarl_social.agents.base import Policy
 from jaxmarl_social.agents.networks import Network
 from jaxmarl_social.core.errors import ConfigError
-from jaxmarl_social.core.option_set import OptionSet
 from jaxmarl_social.envs import env_config
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.envs.observation import Observation
@@ -39,20 +38,11 @@ def spaces_of(game: Game) -> tuple[Observation, Space]:
     return Observation(**fields), Space.from_config(game["actions"])
 
 
-def networks_in(value: Any, path: tuple[Any, ...] = ()) -> Iterator[tuple[tuple[Any, ...], Network]]:
-    """The networks among the options of a policy or a learner, with their paths. Those of fixed agents are left out."""
-    if isinstance(value, Network):
-        yield path, value
-    elif isinstance(value, tuple | OptionSet) and not isinstance(value, Agent):
-        items = enumerate(value) if isinstance(value, tuple) else ((x, getattr(value, x)) for x in value.option_names())
-        for name, option in items:
-            yield from networks_in(option, (*path, name))
-
-
 def check_game(trained: Game, env: Env, player: object, policy: Policy | None = None) -> None:
     """Refuse a game with other spaces, another view or other rules. Sizes that `policy` ignores may differ."""
     given, name = describe_game(env), trained["name"]
-    was, now = (_what_weights_need(game, [network for _, network in networks_in(policy)]) for game in (trained, given))
+    networks = list(policy.nested(Network).values()) if policy else []
+    was, now = (_what_weights_need(game, networks) for game in (trained, given))
     for aspect in ("observation", "actions", *(["view"] if name == given["name"] else [])):
         if was[aspect] != now[aspect]:
             raise ConfigError(

@@ -12,7 +12,7 @@ import yaml
 
 from jaxmarl_social.core.errors import ConfigError, within
 
-FORMAT = 1  # of run folders and of what is derived from them
+FORMAT = 2  # of run folders and of what is derived from them
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:

@@ -1,9 +1,6 @@
 """Keeping a job in its run folder, and bringing it back from there."""
 
-import contextlib
 import dataclasses
-import functools
-import operator
 import time
 import warnings
 from collections.abc import Mapping
@@ -12,13 +9,16 @@ from typing import Any
 import jax
 import numpy as np
 
+from jaxmarl_social.agents.networks import Network
+from jaxmarl_social.algorithms.seating import Seating
 from jaxmarl_social.core.arrays import take
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.hosts import anywhere, is_writer, on_writer
-from jaxmarl_social.core.settings import differences
+from jaxmarl_social.core.settings import at_key, differences
 from jaxmarl_social.storage.checkpoints import Arrays, Retention, concatenated
-from jaxmarl_social.storage.compatibility import describe_game, networks_in
+from jaxmarl_social.storage.compatibility import describe_game
 from jaxmarl_social.storage.files import FORMAT, write_json
+from jaxmarl_social.storage.migrations import upgraded_state
 from jaxmarl_social.storage.named_arrays import filled, named_arrays
 from jaxmarl_social.storage.provenance import provenance
 from jaxmarl_social.storage.run_folder import RunFolder
@@ -112,7 +112,13 @@ def _stored_settings(job: Job, states: Any) -> tuple[list[dict[str, Any]], list[
     for setting, (algorithm, _) in enumerate(job.variants):
         runs = take(states, slice(setting * seeds, (setting + 1) * seeds))
         agents, params = store_agents(jax.vmap(algorithm.saved_agents)(runs))
-        described.append({"game": describe_game(algorithm.env), "agents": agents})
+        holders = algorithm.opponents if isinstance(algorithm, Seating) else ()
+        fixed = [
+            {"seats": list(x.seats), "members": x.to_config()["members"], "weights": x.weights}
+            for x in holders
+            if x.members
+        ]
+        described.append({"game": describe_game(algorithm.env), "agents": agents, "opponents": fixed})
         arrays.append(params)
     return described, arrays
 
@@ -130,6 +136,8 @@ def restore(job: Job, folder: RunFolder) -> None:
         raise ConfigError(f"{folder.path} is already at update {update}, past {job.last_update}.", "updates")
     if job.schedule.stop != ((stop := folder.config().get("stop")) and Stop.from_config(stop)):
         job.progress.reached_target = False
+    if checkpoint.manifest["format"] == 1:
+        arrays = upgraded_state(arrays, named_arrays(job.programs.host_shapes), update)
     job.states = job.programs.to_devices(filled(job.programs.host_shapes, arrays), job.programs.state_shapes)
 
 
@@ -146,10 +154,9 @@ def start_from(job: Job, run: SavedRun, config: Mapping[str, Any]) -> None:
         raise (misfit or error) from None
     if misfit:
         warnings.warn(f"init_from: {misfit}", stacklevel=2)
-    for path, network in networks_in(job.algorithm, ("algo",)):
-        with contextlib.suppress(LookupError, TypeError):  # The other run's learner has no such option.
-            stored = functools.reduce(operator.getitem, path, run.config)
-            for key, was, now in differences(stored, network.to_config(), ".".join(map(str, path))):
+    for path, network in job.algorithm.nested(Network).items():
+        if stored := at_key(run.config["algo"], path):
+            for key, was, now in differences(stored, network.to_config(), f"algo.{path}"):
                 warnings.warn(f"init_from: {key} is {was!r} in {run.path}, but {now!r} here.", stacklevel=2)
 
 

@@ -12,6 +12,7 @@ from jaxmarl_social.core.built_in import GAMES
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.storage.checkpoints import Checkpoints
 from jaxmarl_social.storage.files import check_format, read_mapping, write_atomically
+from jaxmarl_social.storage.migrations import upgraded_config
 
 
 class RunFolder:
@@ -41,7 +42,7 @@ class RunFolder:
             raise ConfigError(f"{self.path} holds no run: it has no config.yaml.")
         if self.summary_path.exists():
             self.summary()
-        return read_mapping(self.config_path)
+        return upgraded_config(read_mapping(self.config_path))
 
     def summary(self) -> dict[str, Any]:
         summary = read_mapping(self.summary_path)

@@ -10,6 +10,7 @@ import jax
 from flax.traverse_util import unflatten_dict
 
 from jaxmarl_social.agents.base import Agent, Policy, seated
+from jaxmarl_social.algorithms.opponents import Opponent
 from jaxmarl_social.core.arrays import take
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError, unknown
@@ -19,6 +20,7 @@ from jaxmarl_social.envs import as_judged, make, with_options
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.storage.checkpoints import Arrays
 from jaxmarl_social.storage.compatibility import check_game, describe_game, same_roles, spaces_of
+from jaxmarl_social.storage.migrations import upgraded_manifest
 from jaxmarl_social.storage.named_arrays import build_params, describe_params, named_arrays
 from jaxmarl_social.storage.run_folder import RunFolder, trusted
 from jaxmarl_social.training.sweep import grid, run_label, setting_name
@@ -90,6 +92,11 @@ class SavedRun:
     def _settings(self) -> str:
         listed = "; ".join(f"{index} is {setting_name(values)}" for index, values in enumerate(grid(self.sweep)))
         return f"It is a sweep, in which {listed}." if self.sweep else "It is not a sweep."
+
+    @property
+    def opponents(self) -> list[dict[str, Any]]:
+        """The `seats`, `members` and `weights` of the fixed opponents that it was trained against."""
+        return upgraded_manifest(self._manifest, self.config)["opponents"]
 
     @property
     def greedy(self) -> bool:
@@ -170,7 +177,7 @@ def load_agent(
     return jax.device_put(SavedRun(run, checkpoint, setting).agent(seed, seats, role, env=env))
 
 
-class RunSource(Component):
+class RunSource(Component, Opponent):
     """Players from a run folder.
 
     Attributes:
@@ -188,6 +195,16 @@ class RunSource(Component):
 
     def open(self) -> SavedRun:
         return SavedRun(self.run, self.checkpoint, self.setting)
+
+    def pinned(self) -> "RunSource":
+        """To one seed and checkpoint, so that it stays the same player when its run is extended."""
+        run = self.open()
+        return self.replace(
+            run=str(run.path), seed=run.seeds[0] if self.seed is None else self.seed, checkpoint=run.update
+        )
+
+    def agent(self, env: Env) -> Agent:
+        return self.open().agent(self.seed, seat=self.seat, env=env)
 
 
 def player_source(entry: Any, env: Env | None) -> str | RunSource:

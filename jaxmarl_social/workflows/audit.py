@@ -12,7 +12,7 @@ from jaxmarl_social.algorithms.on_policy.algorithm import OnPolicy
 from jaxmarl_social.core.arrays import stack
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.fusion import compiler_options
-from jaxmarl_social.core.settings import overridden
+from jaxmarl_social.core.settings import merged, overridden
 from jaxmarl_social.envs import as_judged, without_reward_wrappers
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.evaluation.best_response import Reply, exact_reply, has_exact_reply
@@ -127,18 +127,9 @@ class Auditor:
             options["gamma"] = max(options["gamma"], learner["gamma"])
             if learner["critic"].get("shared"):
                 options["critic"] = {key: learner["critic"][key] for key in ("shared", "network")}
-        return overridden(options, _changes(self.settings.algo))
+        return merged(options, self.settings.algo)
 
     def _variants(self, side: np.ndarray, options: Mapping[str, Any]) -> list[Variant]:
         seats, judge = tuple(np.flatnonzero(~side).tolist()), SelfPlay(env=self.env, episodes=self.settings.episodes)
         given = {"env": self.env, "opponent_seats": seats}
         return [Variant(OnPolicy.create(**{**options, **given, "opponent": own}), (judge,)) for own in self.agents]
-
-
-def _changes(options: Mapping[str, Any]) -> dict[str, Any]:
-    """A group of options is changed key by key, unless it names another kind."""
-    changes: dict[str, Any] = {}
-    for key, value in options.items():
-        merged = isinstance(value, Mapping) and "name" not in value
-        changes |= {f"{key}.{name}": own for name, own in value.items()} if merged else {key: value}
-    return changes

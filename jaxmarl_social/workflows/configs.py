@@ -1,6 +1,6 @@
 """The options of runs, evaluations, tournaments and reports. It loads no JAX."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal
 
 from jaxmarl_social.core.errors import ConfigError
@@ -57,13 +57,12 @@ class Curriculum(OptionSet):
             if key == "env.num_agents" or (key != "updates" and not key.startswith(("algo.", "env."))):
                 raise ConfigError(f"may set updates and options of the learner or the game, but not {key}.", "changes")
 
-    def earlier_stages(self, settings: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
-        """The settings of each stage but the last, from the run's resolved ones."""
+    def earlier_stages(self, settings: Mapping[str, Any], lengths: Sequence[str]) -> Iterator[dict[str, Any]]:
+        """The settings of each stage but the last, from the run's. The keys in `lengths` follow a stage's updates."""
         common = {"curriculum": None, "steps": None, "updates": self.updates, "stop": self.advance.to_config()}
         for index, seats in enumerate(self.num_agents[:-1]):
             new = common | {"env.num_agents": seats} | dotted(self.changes[index] if index < len(self.changes) else {})
-            annealing = {"algo.anneal.updates": new["updates"]} if settings["algo"].get("anneal") else {}
-            yield overridden(settings, annealing | new)
+            yield overridden(settings, dict.fromkeys(lengths, new["updates"]) | new)
 
 
 class RunConfig(Schedule):

@@ -11,7 +11,7 @@ from jax import Array
 
 from jaxmarl_social.agents.base import Agent
 from jaxmarl_social.agents.network_policy import NetworkPolicy
-from jaxmarl_social.agents.scripted import scripted_agent
+from jaxmarl_social.algorithms.opponents import Opponents
 from jaxmarl_social.core.devices import devices_for, even_share, over_devices
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.metrics import Metrics, added, as_numbers
@@ -20,11 +20,11 @@ from jaxmarl_social.envs.base import Env
 from jaxmarl_social.evaluation.evaluators import Evaluator, measure_all
 from jaxmarl_social.storage.files import FORMAT
 from jaxmarl_social.storage.provenance import provenance
-from jaxmarl_social.storage.saved_agents import SavedRun, player_source
+from jaxmarl_social.storage.saved_agents import SavedRun
 from jaxmarl_social.training.programs import FINAL
 from jaxmarl_social.workflows.audit import Auditor
 from jaxmarl_social.workflows.configs import EvaluateConfig, Evaluation
-from jaxmarl_social.workflows.experiment import build_evaluators
+from jaxmarl_social.workflows.experiment import build_evaluators, opponent_named
 from jaxmarl_social.workflows.players import finite_seeds
 
 _STREAM = FINAL + 1  # of a seed's random numbers, which training never draws from
@@ -80,13 +80,18 @@ class RunEvaluation:
             "episodes": self.episodes,
             "seed": self.config.seed,
             "env": env_config(self.env),
-            "opponent": self.run.config["algo"]["opponent"] if self.opponents else None,
+            "opponent": self._describe_opponents(),
             "evaluators": [evaluator.to_config(without=["env", "episodes"]) for evaluator in self.evaluators],
             "seeds": self.seeds,
             **provenance(),
             "final": {name: values[: len(self.seeds)].tolist() for name, values in as_numbers(totals, 1).items()},
             "audit": self._auditor and self._audit(self._auditor),
         }
+
+    def _describe_opponents(self) -> Any:
+        """A single one as its config named it."""
+        members = [member for entry in self.run.opponents for member in entry["members"]]
+        return None if not self.opponents else members[0] if len(members) == 1 else self.run.opponents
 
     def _audit(self, auditor: Auditor) -> dict[str, Any]:
         found = auditor.run(self.config.seed)
@@ -121,16 +126,17 @@ class RunEvaluation:
 
 
 def _fixed_opponents(run: SavedRun, env: Env) -> list[Agent]:
-    """The player that the run was trained against, if any, in every seat that the run did not learn."""
-    if (entry := run.config["algo"].get("opponent")) is None:
-        return []
+    """The players that the run was trained against. If it had one, that takes every seat that was not learned."""
     learned = {seat for agent in run.agents(run.seeds[0], env=env) for seat in agent.seats}
-    seats = [seat for seat in range(env.num_agents) if seat not in learned]
+    free, agents = [seat for seat in range(env.num_agents) if seat not in learned], list[Agent]()
     try:
-        source = player_source(entry, env)
-        if isinstance(source, str):
-            return [scripted_agent(env, source, seats)]
-        return [source.open().agent(source.seed, seats, seat=source.seat, env=env)]
+        for entry in run.opponents:
+            seats = free if len(run.opponents) == 1 else entry["seats"]
+            if not set(seats) <= set(free) or len(free) < len(run.opponents):
+                raise ConfigError("this game has no seats for it.")
+            members = tuple(opponent_named(env, member) for member in entry["members"])
+            agents += Opponents(members=members, weights=entry["weights"]).seated(env, tuple(seats), 1, 1).agents()
     except ConfigError as error:
         warnings.warn(f"the run's fixed opponent cannot play, so the agents take its seats: {error}", stacklevel=2)
         return []
+    return agents

@@ -1,18 +1,24 @@
 """A run's config, checked, and the objects that it describes."""
 
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from jaxmarl_social.agents.base import Agent
 from jaxmarl_social.algorithms.base import Algorithm
+from jaxmarl_social.algorithms.learner import Learner
+from jaxmarl_social.algorithms.opponents import Opponent
+from jaxmarl_social.algorithms.parts.anneal import Anneal
 from jaxmarl_social.core.errors import ConfigError, within
+from jaxmarl_social.core.options import reading
 from jaxmarl_social.core.settings import overridden
 from jaxmarl_social.envs import as_judged, env_config, make, with_options
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.evaluation.evaluators import Evaluator, default_evaluators
 from jaxmarl_social.storage.compatibility import check_game, describe_game
 from jaxmarl_social.storage.recorder import check_can_save
-from jaxmarl_social.storage.saved_agents import player_source
+from jaxmarl_social.storage.saved_agents import RunSource, player_source
 from jaxmarl_social.training import sweep
 from jaxmarl_social.training.programs import Variant
 from jaxmarl_social.training.runner import Job
@@ -47,6 +53,8 @@ def build_experiment(settings: Mapping[str, Any]) -> Experiment:
     for key, values in axes.items():
         stride //= len(values)
         _check_axis(key, values, built[: stride * len(values) : stride])
+        with within("sweep"):  # A stored config must take the key too, and knows a learner by its kind.
+            overridden(built[0].config.to_config(), {key: values[0]})
     return built[0].with_config(sweep=axes)._replace(variants=tuple(x.variants[0] for x in built))
 
 
@@ -79,9 +87,11 @@ def _build_setting(config: RunConfig) -> Experiment:
                 )
         env = make(**options)
     with within("algo"):
-        algorithm, opponent = _build_algorithm(config.algo, env)
-    algorithm = _annealed(algorithm, config)
-    algo = algorithm.to_config(without=["env", "opponent"]) | opponent
+        algorithm = _build_algorithm(config.algo, env, config.updates)
+    # A budget of steps is a number of updates only once the algorithm is known.
+    if (updates := config.last_update(algorithm.steps_per_update)) != config.updates:
+        algorithm = _build_algorithm(config.algo, env, updates)
+    algo = algorithm.to_config(without=["env"])
     with within("evaluation.env"):
         evaluation_env = with_options(as_judged(env), config.evaluation.env)
         if config.evaluation.env:
@@ -91,7 +101,6 @@ def _build_setting(config: RunConfig) -> Experiment:
     with within("evaluation.evaluators"):
         evaluators = build_evaluators(config.evaluation, evaluation_env)
     init_from = config.init_from and str(Path(config.init_from).expanduser().resolve())
-    updates = config.last_update(algorithm.steps_per_update)
     curriculum = config.curriculum and config.curriculum.replace(updates=config.curriculum.updates or updates)
     config = config.replace(env=env_config(env), algo=algo, init_from=init_from, curriculum=curriculum)
     return Experiment(config, algorithm, evaluation_env, evaluators, (Variant(algorithm, evaluators),))
@@ -104,27 +113,24 @@ def build_evaluators(evaluation: Evaluation, env: Env) -> tuple[Evaluator, ...]:
     return tuple(Evaluator.from_config({"episodes": evaluation.episodes, **entry}, env=env) for entry in named)
 
 
-def _annealed(algorithm: Any, config: RunConfig) -> Algorithm:
-    """Annealing lasts as long as the run, unless it names its own length."""
-    updates, given = config.last_update(algorithm.steps_per_update), config.algo.get("anneal")
-    if not getattr(algorithm, "anneal", None) or (isinstance(given, Mapping) and "updates" in given):
-        return algorithm
-    return algorithm.replace(anneal=algorithm.anneal.replace(updates=updates))
-
-
-def _build_algorithm(config: dict[str, Any], env: Env) -> tuple[Algorithm, dict[str, Any]]:
-    """The algorithm, and what its config says of its opponent: a saved one is pinned to one seed and checkpoint."""
-    if (anneal := config.get("anneal")) is True or isinstance(anneal, Mapping):
-        config = config | {"anneal": {"updates": 1, **({} if anneal is True else anneal)}}
+def _build_algorithm(config: dict[str, Any], env: Env, updates: int) -> Algorithm:
+    """Annealing lasts `updates`, unless it names its own length. A run folder may stand for an opponent."""
     if "env" in config:
         raise ConfigError("the game is set at the top level, as `env`.", "env")
-    opponent, given = config.get("opponent"), {}
-    with within("opponent"):
-        source = opponent is not None and player_source(opponent, env)
-        if source and not isinstance(source, str):
-            run = source.open()
-            seed = run.seeds[0] if source.seed is None else source.seed
-            given["opponent"] = run.agent(seed, seat=source.seat, env=env)
-            opponent = source.replace(run=str(run.path), seed=seed, checkpoint=run.update).to_config()
-    algorithm = Algorithm.from_config(config, env=env, **given)
-    return algorithm, {"opponent": opponent} if hasattr(algorithm, "opponent") else {}
+
+    def anneal(options: Any) -> Any:
+        return {"updates": updates, **options} if isinstance(options, Mapping) else options
+
+    def holder(entry: Any) -> Any:
+        is_folder = "run" in entry if isinstance(entry, Mapping) else isinstance(entry, str) and "/" in entry
+        return {"name": "opponents", "members": [entry]} if is_folder else entry
+
+    with reading(Anneal, anneal), reading(Learner, holder), reading(Opponent, partial(opponent_named, env)):
+        return Algorithm.from_config(config, env=env)
+
+
+def opponent_named(env: Env, entry: Any) -> Any:
+    if isinstance(entry, Agent | RunSource):
+        return entry
+    source = player_source(entry, env)
+    return source if isinstance(source, str) else source.pinned()

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import jax
 
+from jaxmarl_social.algorithms.parts.anneal import Anneal
 from jaxmarl_social.core.errors import ConfigError, require, within
 from jaxmarl_social.core.hosts import least, on_writer
 from jaxmarl_social.core.settings import differences
@@ -71,7 +72,8 @@ def plan_run(experiment: Experiment, folder: RunFolder, resume: bool = False, se
     if (curriculum := experiment.config.curriculum) is None:
         return plan
     with within("curriculum"):
-        earlier = [build_experiment(settings) for settings in curriculum.earlier_stages(experiment.config.to_config())]
+        lengths = [f"algo.{key}.updates" for key in experiment.algorithm.nested(Anneal)]
+        earlier = list(map(build_experiment, curriculum.earlier_stages(experiment.config.to_config(), lengths)))
         _check_weights_carry_over([*earlier, experiment])
     if earlier:
         earlier[0].with_config(seeds=1).job()  # Refuses an unknown metric before the run's config is written.

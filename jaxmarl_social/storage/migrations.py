@@ -1,0 +1,62 @@
+"""Reading what earlier releases stored. Format 1 came before learners were apart from their play."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+# Applied in turn, these lead from an array's name in today's state to its name in format 1.
+_FORMER_NAMES = (
+    (r"\.0\.(count|mu|nu)\b", r".\1"),
+    (r"learners\.0\.(?!sets\.)", ""),
+    (r"learners\.0\.sets\.", "learners."),
+    (r"transforms\.0\.0\.", "scaler."),
+    (r"players\.gradient_steps$", "players.optimisers.q.count"),
+    (r"gradient_steps$", "optimiser.count"),
+    (r"snapshots\.(\w+\.\d+)\.(?!critic\.)", r"snapshots.\1.actor."),
+    (r"snapshots\.stored\.", "snapshots."),
+    (r"snapshots\.(drawn|earlier)\.", "weights."),  # The newest weights finish the episodes that are under way.
+)
+_ADAM = {"optimizer": {"name": "adam"}}
+_SEATED: dict[str, Any] = _ADAM | {"reward_transforms": [], "anneal": None, "opponent": None, "opponent_seats": None}
+_LATER_OPTIONS: dict[str, dict[str, Any]] = {
+    "on_policy": _SEATED | {"loss_terms": []},
+    "q_learning": _SEATED,
+    "nfsp": _SEATED,
+    "lola": _SEATED,
+    "maddpg": _ADAM,
+}
+
+
+def upgraded_config(config: dict[str, Any]) -> dict[str, Any]:
+    """With the options that came later, at the values that the run had in effect."""
+    algo = config.get("algo")
+    later = _LATER_OPTIONS.get(str(algo.get("name")), {}) if isinstance(algo, dict) else {}
+    return config | {"algo": config["algo"] | later | config["algo"]} if later else config
+
+
+def upgraded_manifest(manifest: dict[str, Any], config: Mapping[str, Any]) -> dict[str, Any]:
+    """With the run's fixed opponent, which only its config named. It held the seats that were not learned."""
+    if "opponents" in manifest:
+        return manifest
+    learned = {seat for agent in manifest["agents"]["agent"] for seat in agent["seats"]}
+    seats = [seat for seat in range(manifest["game"]["seats"]) if seat not in learned]
+    opponent = config["algo"].get("opponent")
+    return manifest | {"opponents": [{"seats": seats, "members": [opponent], "weights": None}] if opponent else []}
+
+
+def upgraded_state(arrays: Mapping[str, np.ndarray], wanted: Mapping[str, Any], update: int) -> dict[str, np.ndarray]:
+    """The `wanted` arrays, `[runs, ...]`, that a state of format 1 holds after `update` updates."""
+    state = {}
+    for name, template in wanted.items():
+        former = name
+        for pattern, replacement in () if name in arrays else _FORMER_NAMES:
+            former = re.sub(pattern, replacement, former, count=1)
+        if former in arrays:
+            x = state[name] = arrays[former]
+            if x.ndim < template.ndim:  # One for each group of games, or for each of the other seats.
+                state[name] = np.broadcast_to(x[:, None] if "snapshots." in name else x[..., None], template.shape)
+        elif name.endswith(("updates", "snapshots.age")):
+            state[name] = np.full(template.shape, update * name.endswith("updates"), template.dtype)
+    return state
