@@ -10,11 +10,12 @@ from .algorithms.learner import Learner
 from .algorithms.lola import LOLA
 from .algorithms.maddpg.algorithm import MADDPG
 from .algorithms.mixed import Mixed
-from .algorithms.on_policy.algorithm import OnPolicy
+from .algorithms.on_policy.learner import OnPolicy
 from .algorithms.on_policy.loss_terms import LossTerm, Minibatch
 from .algorithms.opponents import Opponents
 from .algorithms.parts.hooks import RewardTransform
 from .algorithms.parts.optimiser import Optimizer
+from .algorithms.parts.replay import Fifo
 from .algorithms.parts.rollout import Steps, collect, start_games
 from .algorithms.q_learning.learner import QLearning
 from .algorithms.q_learning.nfsp import NFSP
@@ -62,6 +63,7 @@ __all__ = [
     "Env",
     "Evaluator",
     "Experience",
+    "Fifo",
     "Learner",
     "LossTerm",
     "Minibatch",

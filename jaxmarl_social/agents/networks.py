@@ -128,6 +128,8 @@ class Network(Component):
         return shapes.features.shape[-1]
 
     def run(self, params: Any, memory: Any, obs: Observation, first: Array) -> Pass:
+        if memory is None and self.initial_memory(1) is not None:
+            raise ConfigError(f"{type(self).__name__} has memory, but its learner gave it none. Use a network without.")
         outputs = params["output"]["bias"].shape[-1]
         model = _Model(self, Head(outputs, pointer_after=outputs if "pointer" in params else None))
         return model.apply({"params": params}, memory, obs, first)  # type: ignore[return-value]

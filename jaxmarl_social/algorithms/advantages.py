@@ -87,8 +87,9 @@ class Advantage(Component):
 
     def annealed(self, factor: ArrayLike) -> Self:
         """With the weight of its shaping term, `beta` if it has one, multiplied by `factor`."""
-        beta = getattr(self, "beta", None)
-        return self._with(beta=beta * factor) if isinstance(beta, int | float | Array) else self
+        has_beta = any(field.name == "beta" and not field.metadata.get("static") for field in self._options())
+        beta = self.beta if has_beta else None  # type: ignore[attr-defined]
+        return self._with(beta=beta * factor) if isinstance(beta, float | Array) else self
 
     def initial_carry(self, num_envs: int, seats: int) -> Any:
         return jnp.zeros((num_envs, seats))

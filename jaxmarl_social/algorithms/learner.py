@@ -1,5 +1,6 @@
 """The contract of a learner, which learns from steps that it is given and does not own its play."""
 
+import functools
 from collections.abc import Mapping
 from typing import Any, ClassVar, Self
 
@@ -7,7 +8,8 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from jaxmarl_social.agents.base import Agent
-from jaxmarl_social.agents.networks import Network
+from jaxmarl_social.agents.network_policy import NetworkPolicy
+from jaxmarl_social.agents.networks import MLP, Network
 from jaxmarl_social.algorithms.base import fit_networks
 from jaxmarl_social.algorithms.parts.anneal import Anneal, scaled
 from jaxmarl_social.algorithms.parts.hooks import RewardTransform
@@ -16,7 +18,7 @@ from jaxmarl_social.algorithms.parts.rollout import Steps
 from jaxmarl_social.core.built_in import LEARNERS
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError, within
-from jaxmarl_social.core.options import derived, leaf
+from jaxmarl_social.core.options import derived, leaf, static
 from jaxmarl_social.envs.base import Env
 
 
@@ -25,6 +27,16 @@ class LearnerOptions(Component):
 
     reward_transforms: tuple[RewardTransform, ...] = leaf(())
     anneal: Anneal | None = leaf(None)
+
+
+class PolicyOptions(LearnerOptions):
+    """Of a learner that trains one kind of `NetworkPolicy`."""
+
+    network: Network = static(MLP())
+
+    @functools.cached_property
+    def policy(self) -> NetworkPolicy:
+        return NetworkPolicy(network=self.network, action_space=self.env.action_space)  # type: ignore[attr-defined]
 
 
 class Learner(LearnerOptions):
@@ -37,11 +49,13 @@ class Learner(LearnerOptions):
         updates: how many it has had, as a traced number. Its annealed coefficients already reflect them.
         whole_episodes: every rollout must begin new episodes.
         shapeable: it learns by the gradient of the `NetworkPolicy` that it plays, so LOLA can look ahead.
+        takes_pool: snapshots may play its own seats in some games, as it heeds `steps.current` or learns off-policy.
     """
 
     registry = LEARNERS
     whole_episodes: ClassVar[bool] = False
     shapeable: ClassVar[bool] = False
+    takes_pool: ClassVar[bool] = False
 
     env: Any = derived(static=False)
     seats: Seats = derived()
@@ -84,6 +98,10 @@ class Learner(LearnerOptions):
         """What plays in training, if that differs from what is evaluated."""
         return self.agents(state)
 
+    def snapshot(self, state: Any) -> tuple[Agent, ...]:
+        """What is kept to be played against later."""
+        return self.agents(state)
+
     @property
     def sets(self) -> tuple[Seats, ...]:
         """The seats of each agent of `behaviour`."""
@@ -109,9 +127,9 @@ class Learner(LearnerOptions):
         learner._set(env=env, seats=seats, num_envs=num_envs, rollout_steps=rollout_steps)
         fit_networks(learner, env)
         learner.validate()
-        for key in learner._annealed():
+        for key, final in learner._annealed().items():
             with within(f"anneal.{key}"):
-                scaled(learner, key, 1.0)
+                scaled(learner, key, final)
         return learner
 
     def at(self, updates: Array) -> Self:
@@ -131,10 +149,10 @@ class Learner(LearnerOptions):
     @classmethod
     def register_as(cls, name: str) -> None:
         """`algo=NAME` then trains it in every seat."""
-        from jaxmarl_social.algorithms.self_play import SelfPlay
+        from jaxmarl_social.algorithms.self_play import alone
 
         if name not in LEARNERS.names():
-            SelfPlay.of(cls).register_as(name)
+            alone(cls).register_as(name)
         super().register_as(name)
 
     def __post_init__(self) -> None:

@@ -7,10 +7,9 @@ import jax.numpy as jnp
 from jax import Array
 
 from jaxmarl_social.agents.base import Agent
-from jaxmarl_social.agents.network_policy import NetworkPolicy
 from jaxmarl_social.agents.networks import MLP, Network
 from jaxmarl_social.algorithms.advantages import backward_sums
-from jaxmarl_social.algorithms.learner import Learner, LearnerOptions
+from jaxmarl_social.algorithms.learner import Learner, PolicyOptions
 from jaxmarl_social.algorithms.parts.optimiser import ADAM, Optimizer
 from jaxmarl_social.algorithms.parts.rollout import Steps, collect, start_games
 from jaxmarl_social.algorithms.self_play import SelfPlay
@@ -35,7 +34,7 @@ class LOLAState(NamedTuple):
     optimisers: Weights
 
 
-class LOLAOptions(LearnerOptions):
+class LOLAOptions(PolicyOptions):
     """
     Attributes:
         network: of each seat's policy, and of its baseline.
@@ -54,10 +53,6 @@ class LOLAOptions(LearnerOptions):
     gamma: float = leaf(0.96, at_least=0, at_most=1)
     entropy: float = leaf(0.01, at_least=0)
     max_grad_norm: float | None = leaf(10.0, above=0)
-
-    @property
-    def policy(self) -> NetworkPolicy:
-        return NetworkPolicy(network=self.network, action_space=self.env.action_space)  # type: ignore[attr-defined]
 
 
 class LOLALearner(LOLAOptions, Learner):
@@ -104,7 +99,7 @@ class LOLALearner(LOLAOptions, Learner):
     def gradients(self, critics: Any, steps: Steps, key: Array) -> tuple[Weights, dict[str, Array]]:
         """Sampled gradients of the losses: minus each own seat's look-ahead return, and the baselines' errors."""
         seated = {block.seats[0]: player for block, player in zip(self.lineup, steps.players, strict=True)}
-        steps = steps._replace(players=(), start_memories=(), memories=(), features=())
+        steps = _without_players(steps)
         gradient, keys = jax.grad(self._actor_loss, has_aux=True), random.split(key, len(SEATS))
         results = (gradient(seated[i], seated[1 - i], critics, steps, keys[i]) for i in self.seats)
         actor, entropy = stack([(own.params, entropy) for own, entropy in results])
@@ -130,8 +125,7 @@ class LOLALearner(LOLAOptions, Learner):
         """Plain data: `_objectives` recomputes the log-probabilities, so that no gradient passes through an action."""
         agents, (start_key, play_key) = jax.lax.stop_gradient(agents), random.split(key)
         games = start_games(self.env, agents, start_key, self.num_envs)
-        steps = collect(self.env, agents, games, play_key, self.rollout_steps)[1]
-        return steps._replace(players=(), start_memories=(), memories=(), features=())
+        return _without_players(collect(self.env, agents, games, play_key, self.rollout_steps)[1])
 
     def _objectives(self, agents: list[Any], critics: Any, steps: Steps) -> tuple[Array, Array]:
         """The first agent's DiCE objective, which is differentiable in all of `agents`, and its mean entropy."""
@@ -194,6 +188,11 @@ def dice(log_prob: Array, reward: Array, baseline: Array) -> Array:
     change = log_prob - jax.lax.stop_gradient(log_prob)
     so_far = jnp.cumsum(change, 0)
     return jnp.exp(so_far) * (reward - baseline) + jnp.exp(so_far - change) * baseline
+
+
+def _without_players(steps: Steps) -> Steps:
+    """So that real and imagined steps have one structure."""
+    return steps._replace(players=(), start_memories=(), memories=(), features=(), current=None)
 
 
 def _in_first_episode(steps: Steps) -> Array:

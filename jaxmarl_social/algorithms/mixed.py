@@ -35,7 +35,7 @@ class Mixed(Seating):
 
     def validate(self) -> None:
         super().validate()
-        self._resolve_rollout(any(learner.whole_episodes for learner in self.learners), usual=16)
+        self._resolve_rollout(any(learner.whole_episodes for learner in self.learners))
         seated = []
         for index, (learner, seats) in enumerate(zip(self.learners, self._divided(), strict=True)):
             with within(f"learners.{index}"):
@@ -45,8 +45,6 @@ class Mixed(Seating):
             raise ConfigError("needs a learner. To play fixed agents, use a tournament.", "learners")
         if len({own.past for own in self.opponents} - {None}) > 1:
             raise ConfigError("snapshots come from one store, so every `past` must have the same options.", "learners")
-        if self.snapshots and self.num_envs % self.snapshots.groups:
-            raise ConfigError(f"the snapshots' {self.snapshots.groups} groups do not divide it.", "num_envs")
         self._set(lineup=self._line_up())
 
     @property

@@ -47,11 +47,14 @@ class Opponents(Learner):
         if bool(self.members) == bool(self.past):
             raise ConfigError("needs either members, or past=true for snapshots of the learner.")
         if self.past and not self.env.symmetric:
-            raise ConfigError("needs a game whose seats are alike. In another, use algo=ppo with algo.pool.", "past")
+            raise ConfigError("needs a game whose seats are alike. In another, seat it alone with algo.pool.", "past")
         if self.weights is not None and (len(self.weights) != len(self.members) or not any(self.weights)):
             raise ConfigError(f"needs one for each of the {len(self.members)} members, not all 0.", "weights")
         if self.reward_transforms or self.anneal:
             raise ConfigError("opponents do not learn, so they take no reward_transforms and no anneal.")
+        if self.past:
+            with within("past"):
+                self.past.check_divides(self.num_envs)
         with within("members"):
             self._resolve(members=tuple(as_agent(member, self.env, self.seats) for member in self.members))
 
@@ -61,7 +64,8 @@ class Opponents(Learner):
 
     def agents(self, state: Any = None) -> tuple[Agent, ...]:
         members: Any = self.members
-        if len(members) < 2:
+        # A mixture also begins every episode afresh, whatever a member would rather remember.
+        if len(members) < 2 and all(type(own.policy).next_episode is Policy.next_episode for own in members):
             return members
         params = tuple(member.params for member in members), jnp.array(self.weights or [1.0] * len(members))
         return (Agent(policy=Mixture(policies=tuple(own.policy for own in members)), seats=self.seats, params=params),)

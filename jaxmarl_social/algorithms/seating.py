@@ -6,18 +6,18 @@ from typing import Any, NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from jaxmarl_social.agents.base import Agent
+from jaxmarl_social.agents.base import Agent, seated
 from jaxmarl_social.algorithms.base import Algorithm
 from jaxmarl_social.algorithms.learner import Learner
 from jaxmarl_social.algorithms.opponents import Opponents
-from jaxmarl_social.algorithms.parts.hooks import results_of
+from jaxmarl_social.algorithms.parts.hooks import check_unchanged, results_of
 from jaxmarl_social.algorithms.parts.lineup import Block, Lineup, Seats, current
 from jaxmarl_social.algorithms.parts.rollout import Games, Player, Steps, collect, play_metrics, start_games
 from jaxmarl_social.algorithms.parts.snapshots import Snapshots, SnapshotState
 from jaxmarl_social.core import random
-from jaxmarl_social.core.arrays import merge_seats
+from jaxmarl_social.core.arrays import merge_seats, repeat
 from jaxmarl_social.core.errors import ConfigError
-from jaxmarl_social.core.metrics import Metrics, joined, numbered
+from jaxmarl_social.core.metrics import Metrics, as_rates, joined, numbered
 from jaxmarl_social.core.options import derived
 
 LONGEST_DEFAULT_ROLLOUT = 4096
@@ -64,28 +64,26 @@ class Seating(Algorithm):
             for hooks, own in zip((learner.transforms for learner in learners), keys[1::2], strict=True)
         )
         state = State(*_split(learners, states), transforms, None, None, updates, key)
-        agents = self._behaviour(state)
-        games = None if self._restarts else start_games(self.env, self._players(agents), games_key, self.num_envs)
-        return state._replace(snapshots=self._first_snapshots(agents), games=games)
+        state = state._replace(snapshots=self._first_snapshots(state))
+        return state if self._restarts else state._replace(games=self._start_games(state, games_key))
 
     def step(self, state: State) -> tuple[State, Metrics]:
         pairs, pool = self._with_states(state), self.snapshots
         key, draw_key, play_key, *keys, start_key = random.split(state.key, 4 + len(pairs))
-        agents, snapshots = self._behaviour(state), state.snapshots
-        games = state.games or start_games(self.env, self._players(agents), start_key, self.num_envs)
-        if pool and snapshots:
-            snapshots = pool.draw(snapshots, draw_key, state.updates, games.t)
-        players, random_actions = self._players(agents, snapshots), self._random_actions(pairs)
+        games = state.games or self._start_games(state, start_key)
+        snapshots = pool.draw(state.snapshots, draw_key, state.updates, games.t) if pool and state.snapshots else None
+        players, random_actions = self._players(state._replace(snapshots=snapshots)), self._random_actions(pairs)
         games, steps = collect(self.env, players, games, play_key, self.rollout_steps, random_actions)
 
-        given = _cut_short(steps) if self._restarts else steps
+        given = steps._replace(current=repeat(current(self.lineup, self.num_envs), self.rollout_steps))
+        given = _cut_short(given) if self._restarts else given
         results = [
             _update(*pair, own, given, key) for pair, own, key in zip(pairs, state.transforms, keys, strict=True)
         ]
         states, transforms, metrics = zip(*results, strict=True)
         state = State(*_split(self._learners, states), transforms, None, state.games and games, state.updates + 1, key)
         if pool and snapshots:
-            snapshots = pool.store(snapshots, self._snapshot(self._behaviour(state)), state.updates, self.rollout_steps)
+            snapshots = pool.store(snapshots, self._snapshot(state), state.updates, self.rollout_steps)
         return state._replace(snapshots=snapshots), joined(play_metrics(steps), numbered(metrics))
 
     def agents(self, state: State) -> tuple[Agent, ...]:
@@ -103,19 +101,20 @@ class Seating(Algorithm):
         return roles
 
     def diagnostics(self, state: State) -> Metrics:
-        return joined(*(learner.diagnostics(own) for learner, own in self._with_states(state)))
+        parts = [as_rates(learner.diagnostics(own)) for learner, own in self._with_states(state)]
+        return numbered(parts) if len(set().union(*parts)) < sum(map(len, parts)) else joined(*parts)
 
     def warm_start(self, state: State, weights: Any) -> State:
         pairs = self._with_states(state._replace(weights=weights))
         weights, rest = _split(self._learners, [learner.warm_start(own, own.weights) for learner, own in pairs])
         state = state._replace(weights=weights, learners=rest)
-        return state._replace(snapshots=self._first_snapshots(self._behaviour(state)))
+        return state._replace(snapshots=self._first_snapshots(state))
 
-    def _resolve_rollout(self, whole_episodes: bool, usual: int) -> None:
+    def _resolve_rollout(self, whole_episodes: bool) -> None:
         if self.rollout_steps is None and whole_episodes and self.env.horizon > LONGEST_DEFAULT_ROLLOUT:
             problem = f"LOLA plays whole episodes, and these may last {self.env.horizon} steps: say how many to play."
             raise ConfigError(problem, "rollout_steps")
-        self._resolve(rollout_steps=self.rollout_steps or (self.env.horizon if whole_episodes else usual))
+        self._resolve(rollout_steps=self.rollout_steps or (self.env.horizon if whole_episodes else 16))
 
     def _line_up(self) -> Lineup:
         """Each agent plays its own seats, and snapshots are those of the first."""
@@ -143,36 +142,39 @@ class Seating(Algorithm):
         states = (rest._replace(weights=own) for rest, own in zip(state.learners, weights, strict=True))
         return list(zip(self._at(state.updates), states, strict=True))
 
-    def _behaviour(self, state: State) -> dict[Seats, Agent]:
-        """Every agent that plays in training, by its seats."""
+    def _start_games(self, state: State, key: Array) -> Games:
+        return start_games(self.env, self._players(state), key, self.num_envs)
+
+    def _players(self, state: State) -> list[Player]:
+        """One for each block of the lineup."""
         agents: dict[Seats, Agent] = {}
         for holder, own in [*self._with_states(state), *((opponents, None) for opponents in self.opponents)]:
             played = holder.behaviour(own)
             if tuple(getattr(agent, "seats", None) for agent in played) != holder.sets:
                 raise ConfigError(f"{type(holder).__name__} must give an Agent whose seats are {holder.sets[0]}.")
             agents |= dict(zip(holder.sets, played, strict=True))
-        return agents
 
-    def _players(self, agents: Mapping[Seats, Agent], snapshots: SnapshotState | None = None) -> list[Player]:
-        players: list[Player] = [agents[block.owner].in_seats(block.seats) for block in self.lineup]
-        for position, block in enumerate(self.lineup):
-            if self.snapshots and snapshots and any(block.past):
-                agent, index = agents[block.owner].in_seats(block.seats), self._with_a_past.index(block.owner)
-                players[position] = self.snapshots.population(snapshots, index, agent, block.past)
-        return players
+        def player(block: Block) -> Player:
+            if not (self.snapshots and state.snapshots and any(block.past)):
+                return agents[block.owner].in_seats(block.seats)
+            newest = self._newest(state)
+            agent, index = newest[block.owner].in_seats(block.seats), list(newest).index(block.owner)
+            return self.snapshots.population(state.snapshots, index, agent, block.past)
 
-    @property
-    def _with_a_past(self) -> list[Seats]:
-        owners = {block.owner for block in self.lineup if any(block.past)}
-        return [seats for learner in self._learners for seats in learner.sets if seats in owners]
+        return list(map(player, self.lineup))
 
-    def _snapshot(self, agents: Mapping[Seats, Agent]) -> tuple:
-        return tuple(agents[owner].params for owner in self._with_a_past)
+    def _newest(self, state: State) -> dict[Seats, Agent]:
+        """What a snapshot taken now would hold, for each agent that has snapshots. They are the first learner's."""
+        (learner, own), owners = self._with_states(state)[0], {block.owner for block in self.lineup if any(block.past)}
+        return {seats: seated(learner.snapshot(own), seats[:1]) for seats in learner.sets if seats in owners}
 
-    def _first_snapshots(self, agents: Mapping[Seats, Agent]) -> SnapshotState | None:
+    def _snapshot(self, state: State) -> tuple:
+        return tuple(agent.params for agent in self._newest(state).values())
+
+    def _first_snapshots(self, state: State) -> SnapshotState | None:
         shorter, longer = sorted((self.rollout_steps, self.env.horizon))
         in_step = self._restarts or (self.env.fixed_length and longer % shorter == 0)
-        return self.snapshots.init(self._snapshot(agents), not in_step) if self.snapshots else None
+        return self.snapshots.init(self._snapshot(state), not in_step) if self.snapshots else None
 
     def _random_actions(self, pairs: Sequence[tuple[Learner, Any]]) -> Array | None:
         """`[games, seats]`. Opponents and snapshots take none."""
@@ -187,13 +189,15 @@ class Seating(Algorithm):
 def _update(learner: Learner, state: Any, hook_states: tuple, steps: Steps, key: Array) -> tuple[Any, tuple, Metrics]:
     following, metrics = [], []
     for hook, own in zip(learner.transforms, hook_states, strict=True):
-        reward, own, logged = results_of(hook, hook(steps, own), ("reward", "state"), steps.after.reward.shape)
+        reward, later, logged = results_of(hook, hook(steps, own), ("reward", "state"), steps.after.reward.shape)
+        check_unchanged(hook, own, later)
         steps = steps._replace(after=steps.after._replace(reward=reward))
-        following.append(own)
+        following.append(later)
         metrics.append(logged)
     result = learner.update(state, steps, key)
-    if type(result) is not tuple or len(result) != 2:
+    if type(result) is not tuple or len(result) != 2 or not isinstance(result[1], Mapping):
         raise ConfigError(f"{type(learner).__name__}.update must return its state and a dict of metrics.")
+    check_unchanged(learner, state, result[0])
     return result[0], tuple(following), joined(*metrics, result[1])
 
 

@@ -2,13 +2,15 @@
 
 import copy
 import dataclasses
+import functools
 import typing
 from typing import Any, ClassVar
 
 from jaxmarl_social.agents.base import Agent
 from jaxmarl_social.algorithms.learner import Learner
 from jaxmarl_social.algorithms.opponents import Opponent, Opponents, as_agent
-from jaxmarl_social.algorithms.parts.lineup import Seats
+from jaxmarl_social.algorithms.parts.lineup import Lineup, Seats
+from jaxmarl_social.algorithms.parts.snapshots import Pool
 from jaxmarl_social.algorithms.seating import Seating
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.options import derived, leaf, static
@@ -28,16 +30,9 @@ class SelfPlay(Seating):
     opponent_seats: tuple[int, ...] | None = static(None, at_least=0)
     worked_out: tuple[tuple[str, Any], ...] = derived()  # the learner's seats, and whatever else it has derived
 
-    @classmethod
-    def of(cls, kind: type[Learner]) -> type["SelfPlay"]:
-        """The subclass for a user's learner."""
-        fields, hints = {field.name: copy.copy(field) for field in kind._options()}, typing.get_type_hints(kind)
-        annotations = {name: hints[name] for name in fields}
-        return type(kind.__name__, (cls,), {**fields, "__annotations__": annotations, "learner_type": kind})
-
     def validate(self) -> None:
         super().validate()
-        self._resolve_rollout(self.learner_type.whole_episodes, usual=16)
+        self._resolve_rollout(self.learner_type.whole_episodes)
         names, taken = self.learner_type.option_names(), self._opponent_seats()
         seats = tuple(seat for seat in range(self.env.num_agents) if seat not in taken)
         learner = self.learner_type(**{name: self._given()[name] for name in names})
@@ -51,8 +46,14 @@ class SelfPlay(Seating):
 
     @property
     def learner(self) -> Any:
-        options = {name: getattr(self, name) for name in self.learner_type.option_names()}
-        return self.learner_type._unchecked(**options, **dict(self.worked_out) | {"lineup": self.lineup}, env=self.env)
+        own = {name: getattr(self, name) for name in _handed_over(type(self))}  # type: ignore[arg-type]
+        return self.learner_type._unchecked(**own, **dict(self.worked_out) | {"lineup": self.lineup}, env=self.env)
+
+    def __getattr__(self, name: str) -> Any:
+        """The rest of the learner's public attributes, such as a Q-learner's `values`."""
+        if name.startswith("_") or not hasattr(self.learner_type, name) or not self.worked_out:
+            raise AttributeError(f"'{type(self).__name__}' object has no attribute '{name}'")
+        return getattr(self.learner, name)
 
     @property
     def holders(self) -> tuple[Learner, ...]:
@@ -80,3 +81,45 @@ class SelfPlay(Seating):
         if not set() < set(seats := self.opponent_seats or own) < set(everyone):
             raise ConfigError(f"must be some, but not all, of {list(everyone)}; got {list(seats)}.", "opponent_seats")
         return seats
+
+
+class PooledSelfPlay(SelfPlay):
+    """Or against a `pool` of its own snapshots, which suits any game."""
+
+    pool: Pool | None = static(None)
+
+    @property
+    def snapshots(self) -> Pool | None:
+        return self.pool
+
+    @property
+    def store_sizes(self) -> tuple[str, ...]:
+        return super().store_sizes + ("pool.size",) * bool(self.pool)
+
+    def _line_up(self) -> Lineup:
+        if not self.pool:
+            return super()._line_up()
+        with within("pool"):
+            if self.opponent:
+                raise ConfigError("cannot be combined with a fixed opponent.")
+            if not self.learner_type.takes_pool:
+                raise ConfigError(
+                    f"snapshots would play some of the steps in its seats. If {self.learner_type.__name__} learns "
+                    "only where `steps.current`, or off-policy, give it `takes_pool = True`."
+                )
+            self.pool.check_divides(self.num_envs)
+            return self.pool.lineup(self.env, self.learner.sets)
+
+
+def alone(kind: type[Learner]) -> type[SelfPlay]:
+    """The algorithm that seats a user's learner."""
+    fields, hints = {field.name: copy.copy(field) for field in kind._options()}, typing.get_type_hints(kind)
+    annotations = {name: hints[name] for name in fields}
+    return type(kind.__name__, (PooledSelfPlay,), {**fields, "__annotations__": annotations, "learner_type": kind})
+
+
+@functools.cache
+def _handed_over(algorithm: Any) -> set[str]:
+    """The learner's options, and those of its attributes that the algorithm overrides, such as `policy`."""
+    shared = {*dir(algorithm)}.intersection(dir(algorithm.learner_type)).difference(dir(SelfPlay))
+    return {*algorithm.learner_type.option_names(), *(name for name in shared if not name.startswith("_"))}

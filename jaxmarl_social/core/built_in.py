@@ -59,7 +59,7 @@ EVALUATORS = Registry(
 ALGORITHMS = Registry(
     "learner",
     {
-        "on_policy": "algorithms.on_policy.algorithm:OnPolicy",
+        "on_policy": "algorithms.on_policy.learner:OnPolicy",
         "lola": "algorithms.lola:LOLA",
         "nfsp": "algorithms.q_learning.nfsp:NFSP",
         "q_learning": "algorithms.q_learning.learner:QLearning",

@@ -1,5 +1,6 @@
 """Metrics travel as sums and counts, so that they pool over steps, games and updates and are never 0/0."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -8,8 +9,6 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
-
-from jaxmarl_social.core.errors import ConfigError
 
 
 class Rate(NamedTuple):
@@ -36,10 +35,10 @@ def as_rates(metrics: Mapping[str, Rate | ArrayLike]) -> Metrics:
 
 
 def joined(*parts: Mapping[str, Rate | ArrayLike]) -> Metrics:
-    """The metrics of several sources, none of which may hide another's."""
+    """The metrics of several sources. It warns if one hides another's."""
     names = [name for part in parts for name in part]
-    if twice := [name for name in names if names.count(name) > 1]:
-        raise ConfigError(f"two metrics are named '{twice[0]}'. Rename the one of your hook or learner.")
+    for name in {name for name in names if names.count(name) > 1}:
+        warnings.warn(f"two metrics are named '{name}', and only the last is logged. Rename yours.", stacklevel=1)
     return as_rates({name: value for part in parts for name, value in part.items()})
 
 

@@ -123,7 +123,8 @@ class OptionSet:
 
     def _resolve(self, **values: Any) -> None:
         """Let options read as `values`, which were worked out from the others, and keep what was given."""
-        self._set(_said={**{name: getattr(self, name) for name in values}, **self._said}, **values)
+        said = {name: getattr(self, name) for name, value in values.items() if value is not getattr(self, name)}
+        self._set(_said=said | dict(self._said), **values)
 
     def _with(self, **values: Any) -> Self:
         """An unchecked copy, which may also differ in its derived fields."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from jaxmarl_social.agents.base import Agent, seated
 from jaxmarl_social.algorithms.base import Algorithm
+from jaxmarl_social.algorithms.learner import Learner
 from jaxmarl_social.core.arrays import take
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.envs import as_judged
@@ -62,7 +63,9 @@ def train_agents(
     A list of learners that differ only in coefficients is a sweep. `evaluators` default to self-play and the probes
     that suit the game; with `greedy` they see argmax play.
     """
-    learners = [algorithm] if isinstance(algorithm, Algorithm) else list(algorithm)
+    learners: list[Any] = [algorithm] if isinstance(algorithm, Algorithm | Learner) else list(algorithm)
+    if any(isinstance(learner, Learner) for learner in learners):
+        raise ConfigError("a Learner needs a game and seats: pass js.Mixed(env=env, learners=[it]).", "algorithm")
     if not learners:
         raise ConfigError("must be a learner, or a list of at least one.", "algorithm")
     variants = [

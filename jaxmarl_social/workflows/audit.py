@@ -8,7 +8,7 @@ import numpy as np
 
 from jaxmarl_social.agents.base import Agent, JointPolicy
 from jaxmarl_social.agents.scripted import scripted_agent
-from jaxmarl_social.algorithms.on_policy.algorithm import OnPolicy
+from jaxmarl_social.algorithms.on_policy.learner import OnPolicy
 from jaxmarl_social.core.arrays import stack
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.fusion import compiler_options
@@ -122,7 +122,9 @@ class Auditor:
 
     def _responder_options(self, learner: Mapping[str, Any]) -> dict[str, Any]:
         options = overridden(_RESPONDER, {"anneal.updates": self.settings.updates})
-        if learner.get("name") == "on_policy":
+        seated = [learner, *(learner["learners"] if learner.get("name") == "mixed" and "learners" in learner else ())]
+        if on_policy := next((own for own in seated if own.get("name") == "on_policy"), None):
+            learner = {**learner, **on_policy}
             options |= {key: learner[key] for key in _INHERITED if key in learner}
             options["gamma"] = max(options["gamma"], learner["gamma"])
             if learner["critic"].get("shared"):

@@ -68,17 +68,19 @@ def test_coefficients_anneal_by_their_dotted_names_and_hooks_log_metrics():
 
 def test_annealing_what_is_not_there_does_not_pass_in_silence():
     class Plain(js.Advantage):
-        pass
+        beta: float = js.static(0.5)
 
-    with pytest.warns(UserWarning, match="anneal.beta does nothing, as Plain has no beta"):
+    with pytest.warns(UserWarning, match="anneal.beta does nothing, as Plain has no leaf called beta"):
         js.OnPolicy(env=IPD, advantage=Plain(), anneal={"updates": 4, "beta": 0})
     for key, message in [
         ("advantage.memroy", "anneal.advantage.memroy: unknown coefficient 'memroy'. Did you mean 'memory'"),
+        ("network.input_scale", "input_scale is static"),
+        ("gamma", "anneal.gamma: must be at most 1"),
         ("epochs", "only a real coefficient"),
         ("loss_terms.mine.weight", "no entries are called 'mine'"),
     ]:
         with pytest.raises(js.ConfigError, match=message):
-            js.OnPolicy(env=IPD, advantage=Logged(), anneal={"updates": 4, key: 0})
+            js.OnPolicy(env=IPD, advantage=Logged(), anneal={"updates": 4, key: 2})
 
 
 @pytest.mark.slow
@@ -105,6 +107,10 @@ def test_each_way_to_name_an_optimizer_takes_that_optimizers_step():
         ("sdg", "optimizer: unknown optimizer 'sdg'. Did you mean 'sgd'"),
         ({"name": "sgd", "momentun": 0.9}, "optimizer.momentun: unknown option 'momentun'. Did you mean 'momentum'"),
         ({"b1": "high"}, "optimizer.b1: must be a finite number"),
+        ("rprop", "keeps its step size in its state"),
+        (optax.inject_hyperparams(optax.sgd), "keeps its step size in its state"),
+        ("scale_by_rprop", "unknown optimizer"),
+        ({"name": optax.sgd(1.0), "momentum": 0.9}, "unknown option 'momentum'"),
         ("lbfgs", "cannot take a step from gradients"),
         (3, "cannot take a step from gradients"),
     ],
@@ -160,6 +166,8 @@ def test_replace_works_out_again_what_depends_on_the_changed_option():
     assert js.OnPolicy(env=IPD).replace(network=gru).critic.network == gru
     assert js.OnPolicy(env=IPD).replace(critic={"shared": True}).critic.network == js.MLP(hidden=(64,))
     learner = js.OnPolicy(env=IPD)
+    assert jax.device_put(learner).replace(network=gru).critic.network == gru
+    assert jax.device_put(js.LOLA(env=short)).replace(env=long).rollout_steps == 9
     assert learner.replace(critic=learner.critic.replace(huber=1), network=gru).critic.network == gru
     assert js.OnPolicy(env=IPD, critic={"network": "mlp"}).replace(network=gru).critic.network == js.MLP()
     assert js.MADDPG(env=IPD).replace(network=js.MLP(hidden=(3,))).critic.network.hidden == (3,)

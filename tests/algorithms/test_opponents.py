@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import jaxmarl_social as js
+from jaxmarl_social.algorithms.self_play import alone
 from tests.algorithms.experiments import next_steps, train_and_play
 
 KEY, CHOICES = jax.random.key(0), 16
@@ -184,7 +185,10 @@ def test_two_kinds_of_learner_with_different_networks_each_learn_their_own_seat(
         ({"learners": ["lola", {"name": "opponents"}]}, "needs either members"),
         ({"learners": ["lola", {"name": "opponents", "members": ["grin"]}]}, "Did you mean 'grim'"),
         ({"learners": ["lola", {"name": "opponents", "members": ["grim"], "weights": [0]}]}, "not all 0"),
-        ({"learners": ["lola", {"name": "opponents", "past": True}], "num_envs": 4}, "8 groups do not divide"),
+        (
+            {"learners": ["lola", {"name": "opponents", "past": True}], "num_envs": 4},
+            "learners.1.past.groups: 8 does not divide",
+        ),
     ],
 )
 def test_seatings_that_cannot_work_are_refused(options, message):
@@ -198,10 +202,76 @@ def test_seatings_that_cannot_work_are_refused(options, message):
         ({"init": lambda self, key: {"weights": 0}}, "the state of Mine must be a NamedTuple"),
         ({"agent": lambda self, state: js.scripted_agent(self.env, "random")}, r"whose seats are \(1,\)"),
         ({"update": lambda self, state, steps, key: state}, "Mine.update must return its state and a dict"),
-        ({"update": lambda self, state, steps, key: (state, {"reward": 1})}, "two metrics are named 'reward'"),
+        ({"update": lambda self, state, steps, key: (state, None)}, "Mine.update must return its state and a dict"),
+        ({"update": lambda self, state, steps, key: (Count(0.5), {})}, r"Mine .* state.weights was int32\[\] and is"),
     ],
 )
 def test_a_learners_mistake_is_named(mistake, message):
     mixed = js.Mixed(env=Endless(), learners=["random", type("Mine", (Counter,), mistake)()], num_envs=2)
     with pytest.raises(js.ConfigError, match=message):
         jax.eval_shape(lambda: mixed.step(mixed.init(KEY)))
+
+
+def test_a_metric_that_hides_another_earns_a_warning():
+    mine = type("Mine", (Counter,), {"update": lambda self, state, steps, key: (state, {"reward": 1})})()
+    mixed = js.Mixed(env=Endless(), learners=[mine], num_envs=2)
+    with pytest.warns(UserWarning, match="two metrics are named 'reward'"):
+        jax.eval_shape(lambda: mixed.step(mixed.init(KEY)))
+    with pytest.raises(js.ConfigError, match=r"pass js.Mixed"):
+        js.train_agents(mine)
+
+
+def test_opponents_bring_neither_a_learners_training_noise_nor_their_memory_of_the_last_episode(unoptimised):
+    class Primed(Signature):
+        def initial_memory(self, params, key, seats):
+            return jnp.full(seats, 100.0 * params)
+
+        def next_episode(self, memory, fresh):
+            return memory
+
+    class Noisy(Counter):
+        def agent(self, state):
+            return js.Agent(policy=Primed(), seats=self.seats, params=state.weights)
+
+        def behaviour(self, state):
+            return (js.scripted_agent(self.env, "random", self.seats),)
+
+    for opponents in [js.Opponents(past={"every": 1}), js.Agent(policy=Primed(), seats=(0,), params=jnp.int32(1))]:
+        mixed = js.Mixed(env=Endless(), learners=[Noisy(), opponents], num_envs=16, rollout_steps=5)
+        t, action, _, (_, memory) = played(mixed, 8)
+        np.testing.assert_array_equal(jax.tree.leaves(memory)[-1][..., 0], (t + 101) * action[..., 1])
+        assert action[..., 1].any()
+
+
+def test_two_learners_with_the_same_diagnostics_get_numbers():
+    learners = [{"name": "q_learning", "mixer": mixer} for mixer in ("vdn", "qmix")]
+    mixed = js.Mixed(env=js.make("two_step"), learners=learners)
+    assert {"q_total/1/A_0", "q_total/1/A_1"} <= set(jax.eval_shape(lambda: mixed.diagnostics(mixed.init(KEY))))
+
+
+def test_a_subclass_of_an_algorithm_overrides_its_learner():
+    class Greedy(js.OnPolicy):
+        @property
+        def policy(self):
+            return super().policy.as_greedy()
+
+    greedy = Greedy(env=js.make("ipd"))
+    assert jax.eval_shape(lambda: greedy.agents(greedy.init(KEY)))[0].policy.greedy
+    assert js.NFSP(env=js.make("kuhn")).average_policy.network == js.MLP()
+
+
+def test_a_users_learner_may_meet_its_snapshots_in_either_seat_of_a_lopsided_game(unoptimised):
+    class Mindful(Counter):
+        takes_pool = True
+
+        def update(self, state, steps, key):
+            stale = steps.move.action != state.weights
+            return Count(state.weights + 1), {"own": (stale & steps.current).sum(), "past": stale.sum((0, 1))}
+
+    env = js.make("matrix", payoffs=np.arange(CHOICES**2 * 2).reshape(CHOICES, CHOICES, 2))
+    with pytest.raises(js.ConfigError, match="pool: .* give it `takes_pool = True`"):
+        alone(Counter)(env=env, pool=True)
+    metrics = js.train_agents(alone(Mindful)(env=env, pool=True, num_envs=8), evaluators=[], seeds=1, updates=4).rows[
+        -1
+    ]
+    assert metrics["train/own"] == 0 and metrics["train/past_0"] == metrics["train/past_1"] == 3 / 4 * 16 * 4

@@ -15,11 +15,12 @@ from jaxmarl_social.algorithms.on_policy.loss_terms import Minibatch
 from jaxmarl_social.algorithms.on_policy.options import OnPolicyOptions, Rival
 from jaxmarl_social.algorithms.on_policy.update import Samples, Weights, fit
 from jaxmarl_social.algorithms.on_policy.valuation import Valued, values_of
-from jaxmarl_social.algorithms.parts.hooks import Normalise, RewardTransform, results_of
-from jaxmarl_social.algorithms.parts.lineup import Block, Seats, current, divided
+from jaxmarl_social.algorithms.parts.hooks import Normalise, RewardTransform, check_unchanged, results_of
+from jaxmarl_social.algorithms.parts.lineup import Block, Seats, divided
 from jaxmarl_social.algorithms.parts.rollout import Steps
+from jaxmarl_social.algorithms.self_play import PooledSelfPlay
 from jaxmarl_social.core import random
-from jaxmarl_social.core.arrays import merge_seats, repeat, take_seats
+from jaxmarl_social.core.arrays import merge_seats, take_seats
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.metrics import Metrics, joined, numbered
 from jaxmarl_social.envs.contract import random_play
@@ -48,7 +49,7 @@ class ActorCritic(OnPolicyOptions, Learner):
     their own.
     """
 
-    shapeable = True
+    shapeable = takes_pool = True
 
     def validate(self) -> None:
         with within("critic"):
@@ -101,6 +102,8 @@ class ActorCritic(OnPolicyOptions, Learner):
         """Each carries its critic, and so does a snapshot of it."""
         sets = zip(self.agents(state), state.weights, strict=False)
         return tuple(agent.replace(params=weights.actor | {"critic": weights.critic}) for agent, weights in sets)
+
+    snapshot = behaviour
 
     def exploration(self, state: ActorCriticState) -> Array | None:
         chances = [self.of(index).random_actions for index in range(len(self.sets))]
@@ -155,7 +158,9 @@ class ActorCritic(OnPolicyOptions, Learner):
             )
         anneals_beta = self.anneal and isinstance(self.anneal.beta, float) and self.anneal.beta != 1
         if anneals_beta and type(advantage) not in (GAE, TeamGAE) and advantage.annealed(0.5) is advantage:
-            warnings.warn(f"anneal.beta does nothing, as {name} has no beta. Use anneal.advantage.NAME.", stacklevel=2)
+            warnings.warn(
+                f"anneal.beta does nothing, as {name} has no leaf called beta. Use anneal.advantage.NAME.", stacklevel=2
+            )
 
     def _values_of_random_play(self, key: Array) -> Array:
         """`[seats]`. Critics start here: errors that all share a sign would mislead a product of advantages."""
@@ -232,7 +237,9 @@ class ActorCritic(OnPolicyOptions, Learner):
         hook = self.advantage
         if self.anneal:
             hook = hook.annealed(self.anneal.factor(self.updates, self.anneal.beta))
-        return results_of(hook, hook(experience, carry), ("advantage", "carry"), experience.reward.shape)
+        results = results_of(hook, hook(experience, carry), ("advantage", "carry"), experience.reward.shape)
+        check_unchanged(hook, carry, results[1])
+        return results
 
     def _baseline_inputs(self, steps: Steps) -> Observation | None:
         sees = self.critic.sees_actions
@@ -242,7 +249,7 @@ class ActorCritic(OnPolicyOptions, Learner):
         self, steps: Steps, experience: Experience, advantage: Array, seats: Sequence[int], targets: Array, acts: bool
     ) -> Samples:
         before, move = steps.before, steps.move
-        played = repeat(current(self.lineup, self.num_envs) | (not acts), self.rollout_steps)
+        played = steps.current | (not acts)
         counted = played & before.active
         if not isinstance(self.env.action_space, Discrete):
             # So far from the mean, a random action would swamp the gradient of the spread, and shrink it.
@@ -261,3 +268,9 @@ class ActorCritic(OnPolicyOptions, Learner):
             )
         seen = seen_by((before.obs, self.critic.inputs(before), self._baseline_inputs(steps)), seats, axis=2)
         return Samples(steps.first, *seen, seen_by(rows, seats, axis=2)._replace(target=targets))
+
+
+class OnPolicy(OnPolicyOptions, PooledSelfPlay):
+    """Policy gradient, PPO, MAPPO, Advantage Alignment or LOQA, against itself, a fixed opponent or a `pool`."""
+
+    learner_type = ActorCritic

@@ -1,9 +1,7 @@
 """The options of the on-policy learner."""
 
-from jaxmarl_social.agents.network_policy import NetworkPolicy
-from jaxmarl_social.agents.networks import MLP, Network
 from jaxmarl_social.algorithms.advantages import GAE, Advantage
-from jaxmarl_social.algorithms.learner import LearnerOptions
+from jaxmarl_social.algorithms.learner import PolicyOptions
 from jaxmarl_social.algorithms.on_policy.critic import Critic
 from jaxmarl_social.algorithms.on_policy.loss_terms import LossTerm
 from jaxmarl_social.algorithms.parts.anneal import Anneal
@@ -31,7 +29,7 @@ class Rival(Component):
     random_actions: float | None = leaf(None, at_least=0, at_most=1)
 
 
-class OnPolicyOptions(LearnerOptions):
+class OnPolicyOptions(PolicyOptions):
     """
     Attributes:
         clip: PPO's range for the probability ratio. None gives the plain policy gradient.
@@ -46,7 +44,6 @@ class OnPolicyOptions(LearnerOptions):
             them if the game is symmetric and there is no `rival`, and otherwise gives each team its own.
     """
 
-    network: Network = static(MLP())
     critic: Critic = leaf(Critic())
     advantage: Advantage = leaf(GAE())
     loss_terms: tuple[LossTerm, ...] = leaf(())
@@ -67,7 +64,3 @@ class OnPolicyOptions(LearnerOptions):
     normalise_rewards: bool = static(False)
     weights: Sharing = static("auto")
     rival: Rival | None = leaf(None)
-
-    @property
-    def policy(self) -> NetworkPolicy:
-        return NetworkPolicy(network=self.network, action_space=self.env.action_space)  # type: ignore[attr-defined]

@@ -46,7 +46,12 @@ def scaled(node: Any, key: str, factor: ArrayLike) -> Any:
         return node._with(others=node.others | {key: scaled(node.others[key], "", factor)})
     if name not in (known := node.option_names() if isinstance(node, Component) else ()):
         raise ConfigError(unknown("coefficient", name, known))
-    return node._with(**{name: scaled(getattr(node, name), rest, factor)})
+    declared, value = node.__dataclass_fields__[name].metadata, scaled(getattr(node, name), rest, factor)
+    if declared.get("static"):
+        raise ConfigError(f"{name} is static. Declare it with `leaf`.")
+    if not rest:
+        checked(value, float, {key: x for key, x in declared.get("bounds", {}).items() if key in ("at_most", "below")})
+    return node._with(**{name: value})
 
 
 def _name_of(hook: Component) -> str | None:

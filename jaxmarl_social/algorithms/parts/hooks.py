@@ -17,7 +17,7 @@ from jaxmarl_social.envs.base import Env
 
 def results_of(hook: Component, result: Any, names: Sequence[str], shape: tuple[int, ...]) -> tuple[Any, ...]:
     """What a hook returned, which is `names` and perhaps metrics, with the metrics. The first has this `shape`."""
-    parts, who = result if isinstance(result, tuple) else (result,), type(hook).__name__
+    parts, who = tuple(result) if isinstance(result, tuple | list) else (result,), type(hook).__name__
     if len(parts) == len(names):
         parts = (*parts, {})
     if len(parts) != len(names) + 1 or not isinstance(parts[-1], dict):
@@ -25,6 +25,20 @@ def results_of(hook: Component, result: Any, names: Sequence[str], shape: tuple[
     if jnp.shape(parts[0]) != shape:
         raise ConfigError(f"the {names[0]} of {who} must have the shape {shape}, got {jnp.shape(parts[0])}.")
     return parts
+
+
+def check_unchanged(who: Component, before: Any, after: Any) -> None:
+    """A state goes round a compiled loop, whose own error would not say whose it is."""
+    was, now = (
+        {
+            jax.tree_util.keystr(path): f"{jnp.result_type(x)}{list(jnp.shape(x))}"
+            for path, x in jax.tree.leaves_with_path(state)
+        }
+        for state in (before, after)
+    )
+    for path in (path for path in was | now if was.get(path) != now.get(path)):
+        change = f"state{path} was {was.get(path, 'absent')} and is now {now.get(path, 'absent')}"
+        raise ConfigError(f"{type(who).__name__} must keep its state's shapes and dtypes, but {change}.")
 
 
 class RewardTransform(Component):

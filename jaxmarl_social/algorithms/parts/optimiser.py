@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 import jax
-import jax.numpy as jnp
+import numpy as np
 import optax
 from jax import Array
 from jax.typing import ArrayLike
@@ -26,7 +26,7 @@ class Optimizer(Component):
         """A name, a function of `learning_rate` such as `optax.sgd`, or a transformation with its own step size."""
         options = dict(config) if isinstance(config, Mapping) else {"name": config}
         if isinstance(config, cls) or options.get("name") in Optimizer.registry.names():
-            return super().from_config(config, **given)
+            return config if config is ADAM else super().from_config(config, **given).tried()
         return FromOptax.create(**options).tried()
 
     def transformation(self, lr: ArrayLike) -> optax.GradientTransformation:
@@ -45,6 +45,18 @@ class Optimizer(Component):
         updates, state = self.transformation(lr).update(clipped(grads, max_grad_norm), state, params)
         return optax.apply_updates(params, updates), state
 
+    def tried(self) -> Self:
+        """Refuses one that needs more than gradients, or that would keep the step size with which `init` calls it."""
+        x = np.ones((2, 2), np.float32)
+        try:
+            jax.eval_shape(lambda: self.step(x, x, self.init(x), 1.0))
+        except TypeError as error:
+            raise ConfigError(f"cannot take a step from gradients and a learning_rate alone: {error}") from None
+        first, second = (jax.make_jaxpr(lambda lr=lr: self.transformation(lr).init(x))() for lr in (1.0, 2.0))
+        if str((first, first.consts)) != str((second, second.consts)):
+            raise ConfigError("keeps its step size in its state. In Python, pass it with one, as in optax.rprop(1e-3).")
+        return self
+
 
 class FromOptax(Optimizer, OpenComponent):
     """One of optax's optimisers, with its own arguments as options."""
@@ -58,7 +70,7 @@ class FromOptax(Optimizer, OpenComponent):
         if isinstance(self.name, str) and not _is_optimizer(getattr(optax, self.name, None)):
             known = [name for name, value in vars(optax).items() if _is_optimizer(value)]
             raise ConfigError(unknown("optimizer", self.name, [*known, *Optimizer.registry.names()]))
-        arguments = inspect.signature(self._function).parameters if self.others else {}
+        arguments = inspect.signature(self._function).parameters if self.others and callable(self._function) else {}
         values = {}
         for name, value in self.others.items():
             with within(name):
@@ -72,13 +84,6 @@ class FromOptax(Optimizer, OpenComponent):
         if isinstance(self.name, optax.GradientTransformation):
             return self.name
         return self._function(learning_rate=lr, **self.others | dict(self.switches))
-
-    def tried(self) -> Self:
-        try:
-            jax.eval_shape(lambda x: self.step(x, x, self.init(x), x.sum()), jnp.ones((2, 2)))
-        except TypeError as error:
-            raise ConfigError(f"cannot take a step from gradients and a learning_rate alone: {error}") from None
-        return self
 
     @property
     def _function(self) -> Any:
@@ -95,7 +100,8 @@ def regression_loss(error: Array, huber: float | None) -> Array:
 
 
 def _is_optimizer(value: Any) -> bool:
-    return inspect.isfunction(value) and "learning_rate" in inspect.signature(value).parameters
+    is_whole = inspect.isfunction(value) and not value.__name__.startswith("scale_by")
+    return is_whole and "learning_rate" in inspect.signature(value).parameters
 
 
 ADAM = FromOptax()

@@ -10,9 +10,9 @@ import jax.numpy as jnp
 from flax import struct
 from jax import Array
 
-from jaxmarl_social.agents.base import Agent, Dice, Move, initial_memories, play
+from jaxmarl_social.agents.base import Agent, Dice, Move, play
 from jaxmarl_social.core import random
-from jaxmarl_social.core.arrays import joined_axes, merge_seats, select, split_axis, take, take_seats
+from jaxmarl_social.core.arrays import joined_axes, merge_seats, select, split_axis, take_seats
 from jaxmarl_social.core.backend import scan
 from jaxmarl_social.core.fusion import kept
 from jaxmarl_social.core.metrics import Metrics, pooled, rate
@@ -32,6 +32,10 @@ class Population(struct.PyTreeNode):
     agent: Agent
     age: Array | int = 0
     lingering: tuple[int, ...] = struct.field(pytree_node=False, default=())
+
+    @property
+    def seats(self) -> tuple[int, ...]:
+        return self.agent.seats
 
     def each(self, function: Callable[..., T], versions: Any, t: Array, step: Any, *batches: Any) -> T:
         """`function(version, *batches)`, each of `versions` on its own games.
@@ -73,6 +77,7 @@ class Steps(NamedTuple):
     explored: Array  # whether a random action replaced the policy's own
     memories: tuple  # each player's memory after acting, before any reset
     features: tuple  # what each player's network made of `before`; None if it has none
+    current: Any = None  # whether the seat's holder played it, and not a snapshot; set for a learner's `update`
     # These two have no time axis.
     players: tuple = ()  # the agents that played, in the order of `memories`
     start_memories: tuple = ()  # theirs before the first step
@@ -110,8 +115,14 @@ def collect(
 
     if random_actions is not None:
         random_actions = kept(jnp.broadcast_to(random_actions, games.timestep.active.shape).ravel())
-    following, steps = scan(step, games, (jnp.arange(length), random.split(key, (length, 5))))
-    return following, steps._replace(players=tuple(players), start_memories=games.memories)
+    keys = random.split(key, (length + 1, 5))
+    # A population may have drawn since the memories of the episodes that begin now were made.
+    fresh = zip(
+        players, _fresh_memories(players, random.counted(keys[-1, 0], len(games.t))), games.memories, strict=True
+    )
+    memories = tuple(select(games.t == 0, new, old) if isinstance(own, Population) else old for own, new, old in fresh)
+    following, steps = scan(step, games._replace(memories=memories), (jnp.arange(length), keys[:-1]))
+    return following, steps._replace(players=tuple(players), start_memories=memories)
 
 
 def play_metrics(steps: Steps) -> Metrics:
@@ -132,12 +143,19 @@ def _dice(env: Env, timestep: TimeStep, random_actions: Array | None, *keys: Arr
     return split_axis(dice, shape)
 
 
-def _agent(player: Player) -> Agent:
-    return take(player.agent, 0) if isinstance(player, Population) else player
-
-
 def _fresh_memories(players: Sequence[Player], keys: Array) -> tuple:
-    return jax.vmap(lambda key: initial_memories([_agent(player) for player in players], key))(keys)
+    """For every game. A version of a population starts from its own."""
+
+    def of(agent: Agent, keys: Array) -> Any:
+        return jax.vmap(agent.initial_memory)(keys)
+
+    own_keys = jax.vmap(lambda key: random.split(key, len(players)), out_axes=1)(keys)
+    return tuple(
+        player.each(of, player.agent, jnp.zeros(len(keys)), 0, own)
+        if isinstance(player, Population)
+        else of(player, own)
+        for player, own in zip(players, own_keys, strict=True)
+    )
 
 
 def _next_episode(player: Player, memory: Any, fresh: Any) -> Any:
@@ -155,4 +173,4 @@ def _moves(players: Sequence[Player], games: Games, dice: Dice, step: Array) -> 
         for player, memory in zip(players, games.memories, strict=True)
     ]
     moves, memories, features = zip(*results, strict=True)
-    return merge_seats(moves, [_agent(player).seats for player in players], axis=1), memories, features
+    return merge_seats(moves, [player.seats for player in players], axis=1), memories, features

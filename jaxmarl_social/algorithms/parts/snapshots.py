@@ -41,6 +41,10 @@ class Snapshots(Component):
     every: int = static(10, at_least=1)
     groups: int = static(8, at_least=1)
 
+    def check_divides(self, num_envs: int) -> None:
+        if num_envs % self.groups:
+            raise ConfigError(f"{self.groups} does not divide num_envs, {num_envs}.", "groups")
+
     def init(self, params: Any, draws_inside_episodes: bool) -> SnapshotState:
         drawn = repeat(params, self.groups)
         return SnapshotState(repeat(params, self.size), drawn, drawn if draws_inside_episodes else None, jnp.int32(0))
