@@ -54,15 +54,9 @@ class Seating(Algorithm):
     def init(self, key: Array) -> State:
         key, games_key, *keys = random.split(key, 2 + 2 * len(self._learners))
         updates = jnp.int32(0)
-        learners = self._at(updates)
+        learners = [learner.at(updates) for learner in self._learners]
         states = [learner.init(own) for learner, own in zip(learners, keys[::2], strict=True)]
-        transforms = tuple(
-            tuple(
-                hook.init(key, self.env, self.num_envs)
-                for hook, key in zip(hooks, random.split(own, len(hooks)), strict=True)
-            )
-            for hooks, own in zip((learner.transforms for learner in learners), keys[1::2], strict=True)
-        )
+        transforms = tuple(map(_init_transforms, learners, keys[1::2]))
         state = State(*_split(learners, states), transforms, None, None, updates, key)
         state = state._replace(snapshots=self._first_snapshots(state))
         return state if self._restarts else state._replace(games=self._start_games(state, games_key))
@@ -134,13 +128,10 @@ class Seating(Algorithm):
     def _restarts(self) -> bool:
         return any(learner.whole_episodes for learner in self._learners)
 
-    def _at(self, updates: Array) -> list[Learner]:
-        return [learner.at(updates) for learner in self._learners]
-
     def _with_states(self, state: State) -> list[tuple[Learner, Any]]:
         weights = state.weights if len(state.learners) > 1 else [state.weights]
         states = (rest._replace(weights=own) for rest, own in zip(state.learners, weights, strict=True))
-        return list(zip(self._at(state.updates), states, strict=True))
+        return [(learner.at(state.updates), own) for learner, own in zip(self._learners, states, strict=True)]
 
     def _start_games(self, state: State, key: Array) -> Games:
         return start_games(self.env, self._players(state), key, self.num_envs)
@@ -184,6 +175,11 @@ class Seating(Algorithm):
         chances |= {own.seats: None for own in self.opponents}
         parts = [jnp.broadcast_to(0.0 if x is None else x, (self.num_envs, len(own))) for own, x in chances.items()]
         return merge_seats(parts, list(chances), axis=1) * current(self.lineup, self.num_envs)
+
+
+def _init_transforms(learner: Learner, key: Array) -> tuple:
+    hooks = zip(learner.transforms, random.split(key, len(learner.transforms)), strict=True)
+    return tuple(hook.init(own, learner.env, learner.num_envs) for hook, own in hooks)
 
 
 def _update(learner: Learner, state: Any, hook_states: tuple, steps: Steps, key: Array) -> tuple[Any, tuple, Metrics]:

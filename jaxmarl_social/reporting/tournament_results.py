@@ -18,7 +18,7 @@ from jaxmarl_social.reporting.curves import save_figure
 from jaxmarl_social.reporting.league import heat_map, rank, score_title
 from jaxmarl_social.reporting.schelling import schelling_diagram
 from jaxmarl_social.reporting.tables import as_csv
-from jaxmarl_social.storage.files import FORMAT, write_atomically, write_json
+from jaxmarl_social.storage.files import RESULTS_FORMAT, write_atomically, write_json
 from jaxmarl_social.storage.loggers import start_wandb
 from jaxmarl_social.storage.provenance import provenance
 from jaxmarl_social.storage.tournament_folder import TournamentFolder
@@ -56,7 +56,9 @@ def _write(folder: TournamentFolder, result: Tournament, entrants: Entrants, set
     save_figure(heat_map(standings, f"{game}\n{score_title(score)}"), folder.heat_map_path)
     if result.counts is not None and len(result.groups) > 1:
         save_figure(schelling_diagram(result.schelling(score), game, score), folder.schelling_path)
-    write_json(folder.summary_path, {"format": FORMAT, "kind": "tournament", **settings, **provenance(), **results})
+    write_json(
+        folder.summary_path, {"format": RESULTS_FORMAT, "kind": "tournament", **settings, **provenance(), **results}
+    )
     if logger:
         _log(logger, result, standings, folder.heat_map_path)
 

@@ -12,7 +12,8 @@ import yaml
 
 from jaxmarl_social.core.errors import ConfigError, within
 
-FORMAT = 2  # of run folders and of what is derived from them
+FORMAT = 2  # of run folders, and the newest of any file
+RESULTS_FORMAT = 1  # of evaluations and tournaments
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:

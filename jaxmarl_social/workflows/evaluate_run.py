@@ -18,7 +18,7 @@ from jaxmarl_social.core.metrics import Metrics, added, as_numbers
 from jaxmarl_social.envs import env_config, with_options
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.evaluation.evaluators import Evaluator, measure_all
-from jaxmarl_social.storage.files import FORMAT
+from jaxmarl_social.storage.files import RESULTS_FORMAT
 from jaxmarl_social.storage.provenance import provenance
 from jaxmarl_social.storage.saved_agents import SavedRun
 from jaxmarl_social.training.programs import FINAL
@@ -70,7 +70,7 @@ class RunEvaluation:
         rounds = (jax.device_get(self._program(self._shared(index), self._runs)) for index in range(self.rounds))
         totals = reduce(added, (jax.tree.map(np.float64, metrics) for metrics in rounds))
         return {
-            "format": FORMAT,
+            "format": RESULTS_FORMAT,
             "kind": "evaluation",
             "run": str(self.run.path),
             "checkpoint": self.run.update,

@@ -127,7 +127,7 @@ def test_a_loss_term_trains_its_own_weights_and_reaches_the_policy():
             return -5 * batch.mean(batch.dist.entropy())
 
     learner = js.OnPolicy(env=IPD, loss_terms=[Pull(weight=2)], optimizer="sgd", lr=0.1, **SMALL)
-    assert first_update(learner)[1].weights[0].terms[0] == pytest.approx(0.2)
+    assert first_update(learner)[1].weights[0].actor["terms"][0] == pytest.approx(0.2)
     plain = {"optimizer": "sgd", "lr": 1}
     with_term = actor_step(entropy=0, loss_terms=[Entropy()], **plain)
     np.testing.assert_allclose(with_term, actor_step(entropy=5, **plain), atol=1e-6)

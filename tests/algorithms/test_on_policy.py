@@ -123,7 +123,7 @@ def test_snapshots_are_copies_of_the_past_and_only_the_learners_seat_trains():
     start, (state, metrics) = trained(learner, 0)[0], trained(learner, 60)
     numbers = as_numbers(metrics)
     assert numbers["cooperation_0"] < 0.05 and abs(numbers["cooperation_1"] - 0.5) < 0.1
-    for slot, ((actor, critic, _),) in enumerate([start.weights, state.weights]):
+    for slot, ((actor, critic),) in enumerate([start.weights, state.weights]):
         jax.tree.map(np.testing.assert_array_equal, take(state.snapshots.stored[0], slot), actor | {"critic": critic})
 
 

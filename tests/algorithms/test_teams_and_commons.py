@@ -1,13 +1,15 @@
 """RUSP, team PPO and the convolutional policy learn, and team PPO's parts follow their definitions."""
 
+from unittest.mock import Mock
+
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from jaxmarl_social.algorithms.on_policy.reward_scaling import RewardScaler
 
 import jaxmarl_social as js
 from jaxmarl_social.algorithms.on_policy.critic import Critic
+from jaxmarl_social.algorithms.parts.hooks import Normalise
 from jaxmarl_social.core.metrics import as_numbers
 from jaxmarl_social.evaluation.evaluators import measure_all
 from tests.algorithms.experiments import experiment
@@ -80,8 +82,9 @@ def test_rewards_are_scaled_by_the_spread_of_all_sums_so_far():
     rewards = np.random.default_rng(0).normal((1, -5), (1, 3), (20, 8, 2))
     sums = np.stack([sum(0.9 ** (t - k) * rewards[k] for k in range(t + 1)) for t in range(20)])
     expected = [rewards[t] / sums[: t + 1].std((0, 1)) for t in range(20)]
-    scaler, first = RewardScaler.start(8, 2)(jnp.array(rewards[:10]), 0.9)
-    np.testing.assert_allclose(np.concatenate([first, scaler(jnp.array(rewards[10:]), 0.9)[1]]), expected, rtol=1e-3)
+    hook, halves = Normalise(gamma=0.9), [Mock(after=Mock(reward=jnp.array(x))) for x in np.split(rewards, 2)]
+    first, state = hook(halves[0], hook.init(None, js.make("ipd"), 8))
+    np.testing.assert_allclose(np.concatenate([first, hook(halves[1], state)[0]]), expected, rtol=1e-3)
 
 
 def test_the_clipped_value_loss():

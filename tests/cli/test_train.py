@@ -33,7 +33,7 @@ def headline(tmp_path_factory):
 @pytest.mark.slow
 def test_the_headline_command_teaches_tit_for_tat(tmp_path):
     assert run("+exp=ipd_aa", "seed=500", "seeds=64", f"out={tmp_path}") == 0
-    final = {name: np.array(values) for name, values in RunFolder(tmp_path).summary()["final"].items()}
+    final = {name: np.array(values, float) for name, values in RunFolder(tmp_path).summary()["final"].items()}
     cooperates = (final["policy/start"] > 0.9) & (final["policy/CC"] > 0.9) & (final["policy/DC"] > 0.8)
     retaliates = (final["policy/CD"] < 0.3) & (final["policy/DD"] < 0.3)
     # About 92% of seeds learn it. At that rate one stream in 2,000 fails here, and at 70% nineteen in twenty do.

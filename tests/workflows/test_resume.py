@@ -200,4 +200,6 @@ def test_init_from_takes_the_weights_and_nothing_else(unbroken, tmp_path):
     assert new["updates"].tolist() == [4, 4, 4]
     for name in (name for name in old if name.startswith("weights")):
         # The pool's first snapshot holds the weights that the run began with.
-        np.testing.assert_array_equal(new[name.replace("weights", "snapshots")][:, 0], old[name])
+        np.testing.assert_array_equal(
+            new[name.replace("weights", "snapshots.stored").replace(".actor", "")][:, 0], old[name]
+        )

@@ -15,7 +15,7 @@ from jaxmarl_social.agents.network_policy import NetworkPolicy
 from jaxmarl_social.agents.networks import MLP, Network
 from jaxmarl_social.algorithms.base import Algorithm
 from jaxmarl_social.algorithms.maddpg.relaxed_actions import Proposer, RelaxedActions
-from jaxmarl_social.algorithms.parts.lineup import Seats, Sharing, divided
+from jaxmarl_social.algorithms.parts.lineup import Seats, divided
 from jaxmarl_social.algorithms.parts.optimiser import ADAM, Optimizer
 from jaxmarl_social.algorithms.parts.replay import Fifo, as_items, check_capacity
 from jaxmarl_social.algorithms.parts.rollout import Games, collect, play_metrics, start_games
@@ -98,7 +98,7 @@ class MADDPG(Algorithm):
     rollout_steps: int = static(8, at_least=1)
     network: Network = static(MLP())
     critic: JointCritic = static(JointCritic())
-    weights: Sharing = static("auto")
+    weights: Literal["auto", "shared", "team", "separate"] = static("auto")
     play: Literal["argmax", "sample"] = static("argmax")
     temperature: float = leaf(1.0, above=0)
     noise: float = leaf(0.3, at_least=0)

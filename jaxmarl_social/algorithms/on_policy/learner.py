@@ -95,13 +95,13 @@ class ActorCritic(OnPolicyOptions, Learner):
         return state._replace(weights=weights, sets=sets)
 
     def agents(self, state: ActorCriticState) -> tuple[Agent, ...]:
-        sets = zip(self.sets, state.weights, strict=False)
-        return tuple(Agent(policy=self.policy, seats=seats, params=weights.actor) for seats, weights in sets)
+        actors = ({name: x for name, x in own.actor.items() if name != "terms"} for own in state.weights)
+        return tuple(Agent(policy=self.policy, seats=s, params=x) for s, x in zip(self.sets, actors, strict=False))
 
     def behaviour(self, state: ActorCriticState) -> tuple[Agent, ...]:
         """Each carries its critic, and so does a snapshot of it."""
         sets = zip(self.agents(state), state.weights, strict=False)
-        return tuple(agent.replace(params=weights.actor | {"critic": weights.critic}) for agent, weights in sets)
+        return tuple(agent.replace(params=agent.params | {"critic": weights.critic}) for agent, weights in sets)
 
     snapshot = behaviour
 
@@ -178,7 +178,7 @@ class ActorCritic(OnPolicyOptions, Learner):
             return Weights(None, critic)
         terms = zip(self.loss_terms, term_keys, strict=True)
         own = tuple(term.init(key, self.env, self.network.feature_count(space)) for term, key in terms)
-        return Weights(self.policy.init(actor_key, space), critic, own)
+        return Weights(self.policy.init(actor_key, space) | ({"terms": own} if own else {}), critic)
 
     def _set_of(self, block: Block) -> int:
         """Among `valued_sets`."""

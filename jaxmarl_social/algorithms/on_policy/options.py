@@ -1,11 +1,12 @@
 """The options of the on-policy learner."""
 
+from typing import Literal
+
 from jaxmarl_social.algorithms.advantages import GAE, Advantage
 from jaxmarl_social.algorithms.learner import PolicyOptions
 from jaxmarl_social.algorithms.on_policy.critic import Critic
 from jaxmarl_social.algorithms.on_policy.loss_terms import LossTerm
 from jaxmarl_social.algorithms.parts.anneal import Anneal
-from jaxmarl_social.algorithms.parts.lineup import Sharing
 from jaxmarl_social.algorithms.parts.optimiser import ADAM, Optimizer
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.options import leaf, static
@@ -62,5 +63,5 @@ class OnPolicyOptions(PolicyOptions):
     random_actions: float | None = leaf(None, at_least=0, at_most=1)
     reward_scale: float = leaf(1.0, above=0)
     normalise_rewards: bool = static(False)
-    weights: Sharing = static("auto")
+    weights: Literal["auto", "shared", "team", "separate"] = static("auto")
     rival: Rival | None = leaf(None)

@@ -21,9 +21,8 @@ from jaxmarl_social.envs.observation import Observation
 class Weights(NamedTuple):
     """Parameters, or anything that comes once for each network."""
 
-    actor: Any  # None for the seats that others hold
+    actor: Any  # the policy's, with any loss terms' under "terms"; None for the seats that others hold
     critic: Any
-    terms: Any = ()  # those of each of the user's loss terms
 
 
 class Samples(NamedTuple):
@@ -81,7 +80,7 @@ def loss(weights: Weights, options: OnPolicyOptions, samples: Samples, memory: W
     policy_loss = -batch.mean(surrogate(log_ratio, batch.advantage, options.clip))
     metrics = {"policy_loss": policy_loss, "value_loss": value_loss, "kl": batch.mean(jnp.expm1(log_ratio) - log_ratio)}
     terms = (*options.loss_terms, EntropyBonus(weight=options.entropy), Overshoot(weight=options.overshoot))
-    own = zip(terms, (*weights.terms, None, None), strict=True)
+    own = zip(terms, (*weights.actor.get("terms", ()), None, None), strict=True)
     added, logged = zip(*(results_of(term, term(batch, params), ["loss"], ()) for term, params in own), strict=True)
     return policy_loss + sum(added) + critic.weight * value_loss, joined(metrics, *logged)
 
@@ -101,10 +100,11 @@ def _value_losses(critic: Critic, outputs: Array, shifts: Array | None, batch: M
 
 
 def _stepped(options: OnPolicyOptions, weights: Weights, states: Weights, grads: Weights) -> tuple[Weights, Weights]:
-    max_norm = options.max_grad_norm
+    norm = options.max_grad_norm
     if options.critic.shared:  # They are one network, with one norm.
-        grads, max_norm = clipped(grads, max_norm), None
-    networks = zip(weights, grads, states, (options.lr, options.critic_lr, options.lr), strict=True)
-    results = (options.optimizer.step(*own, max_norm) if own[0] else (own[0], own[2]) for own in networks)
-    weights, states = (Weights(*parts) for parts in zip(*results, strict=True))
-    return weights._replace(actor=weights.actor and options.policy.bounded(weights.actor)), states
+        grads, norm = clipped(grads, norm), None
+    critic, critic_state = options.optimizer.step(weights.critic, grads.critic, states.critic, options.critic_lr, norm)
+    if weights.actor is None:
+        return Weights(None, critic), Weights(None, critic_state)
+    actor, actor_state = options.optimizer.step(weights.actor, grads.actor, states.actor, options.lr, norm)
+    return Weights(options.policy.bounded(actor), critic), Weights(actor_state, critic_state)

@@ -1,13 +1,12 @@
 """Who plays which seat."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from jaxmarl_social.envs.base import Env
 
 Seats = tuple[int, ...]
-Sharing = Literal["auto", "shared", "team", "separate"]
 
 
 class Block(NamedTuple):
@@ -30,7 +29,7 @@ def current(lineup: Lineup, num_envs: int) -> np.ndarray:
     return mask
 
 
-def divided(env: Env, seats: Seats, sharing: Sharing) -> tuple[Seats, ...]:
+def divided(env: Env, seats: Seats, sharing: str) -> tuple[Seats, ...]:
     """The seats of each set of weights. "auto" is one for all in a symmetric game, and else one for each team."""
     if sharing == "shared" or (sharing == "auto" and env.symmetric):
         return (seats,)

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import jaxmarl_social as js
-from jaxmarl_social.algorithms.parts.optimiser import init_optimiser
-from jaxmarl_social.algorithms.q_learning.base import QLearner, Trained
+from jaxmarl_social.algorithms.q_learning.base import Trained
 from jaxmarl_social.algorithms.q_learning.exploration import Epsilon, ladder
+from jaxmarl_social.algorithms.q_learning.learner import QLearner
 from jaxmarl_social.algorithms.q_learning.mixers import QMIX
 from jaxmarl_social.algorithms.q_learning.values import ActionValues
 from jaxmarl_social.algorithms.q_learning.windows import Turns, join_turns, n_step_windows
@@ -91,21 +91,20 @@ def test_duelling_values_are_the_state_value_plus_centred_advantages():
 
 @pytest.mark.parametrize(("double_q", "expected"), [(False, 5), (True, 2)])
 def test_the_next_value_is_of_a_legal_action_that_the_right_network_chooses(double_q, expected):
-    learner = QLearner(env=js.make("leduc"), double_q=double_q)
+    learner = js.QLearning(env=js.make("leduc"), double_q=double_q).learner
     online, target, legal = np.array([9.0, 3, 1]), np.array([9.0, 2, 5]), np.array([False, True, True])
     assert learner._next_value(online, target, legal) == expected
 
 
 def test_huber_grows_linearly_beyond_its_threshold():
-    errors, learner = np.array([0.5, -3]), QLearner(env=js.make("kuhn"))
+    errors, learner = np.array([0.5, -3]), QLearner()
     assert learner._penalty(errors).tolist() == [0.125, 4.5]
     assert learner.replace(huber=1)._penalty(errors).tolist() == [0.125, 2.5]
 
 
 def test_the_target_moves_only_when_due():
-    learner = QLearner(env=js.make("kuhn"), target_every=3, target_rate=0.25)
-    optimiser = init_optimiser(0.0)
-    moved = [learner._follow(0.0, Trained(4.0, optimiser._replace(count=count))) for count in range(1, 7)]
+    learner = QLearner(target_every=3, target_rate=0.25)
+    moved = [learner._follow(0.0, Trained(4.0, None, count)) for count in range(1, 7)]
     assert np.array(moved).tolist() == [0, 0, 1, 0, 0, 1]
 
 
