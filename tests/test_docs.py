@@ -9,8 +9,9 @@ import pytest
 
 import jaxmarl_social as js
 from benchmarks.reproduce import targets
-from jaxmarl_social.cli.arguments import choices
+from jaxmarl_social.cli.arguments import choices, composed, learners_by_file, parse
 from jaxmarl_social.core.built_in import GAMES
+from jaxmarl_social.workflows.experiment import build_experiment
 from tests.commands import run_other
 
 ROOT = Path(__file__).parents[1]
@@ -55,3 +56,20 @@ def test_links_lead_somewhere(page):
 def test_every_experiment_has_a_target_and_a_result():
     results = (ROOT / "docs/results.md").read_text(encoding="utf-8")
     assert [name for name in choices("exp") if name not in targets() or f"| `{name}` |" not in results] == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", ["who-plays.md", "hooks.md", "learners/your-own.md"])
+def test_the_commands_that_seat_learners_and_set_hooks_trace(page, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    blocks = "".join(re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"), re.DOTALL))
+    for line in blocks.replace("\\\n", " ").replace("runs/aa", "tests/stored/format_1/run").splitlines():
+        arguments = parse(shlex.split(line, comments=True)[3:])
+        with learners_by_file(None):
+            job = build_experiment(composed("train", arguments) | {"evaluation": {"evaluators": []}}).job()
+        assert "train/reward" in job.programs.trace()[0]
+
+
+@pytest.mark.slow
+def test_the_advantage_of_the_hooks_page_trains_and_logs():
+    assert "train/past" in first_example("docs/hooks.md")["result"].rows[-1]

@@ -88,13 +88,16 @@ def test_a_learner_trains_against_a_saved_opponent_with_a_bar_on_a_terminal(head
     monkeypatch.setattr(
         "jaxmarl_social.cli.progress.make_console", lambda quiet: Console(force_terminal=True, width=120)
     )
-    arguments = ["algo=pg", f"algo.opponent={headline}", "algo.num_envs=32", "algo.lr=0.01", "seeds=1", "updates=150"]
+    final = {name: np.array(values, float) for name, values in RunFolder(headline).summary()["final"].items()}
+    seed = 500 + int(np.argmax(final["self_play/reward"] + final["policy/DC"] - final["policy/DD"] > -0.1))
+    arguments = ["algo=pg", f"algo.opponent={{run:{headline},seed:{seed}}}"]  # one that plays tit-for-tat
+    arguments += ["algo.num_envs=32", "algo.lr=0.01", "seeds=1", "updates=150"]
     assert run(*arguments, "evaluation.evaluators=[self_play]", f"out={tmp_path}") == 0
     folder = RunFolder(tmp_path)
     assert folder.summary()["final"]["self_play/cooperation_0"][0] > 0.9
     assert folder.config()["algo"]["opponent"] == {
         "run": str(headline),
-        "seed": 500,
+        "seed": seed,
         "checkpoint": 600,
         "seat": None,
         "setting": None,
