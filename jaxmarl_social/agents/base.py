@@ -161,9 +161,8 @@ class JointPolicy(Policy):
             agent.policy(agent.params, own_memory, *seen_by((obs, mask), agent.seats))
             for agent, own_memory in zip(self.agents(params), memory, strict=True)
         ]
-        return merge_seats(of_one_kind([dist for dist, _ in results]), self.rows), tuple(
-            memory for _, memory in results
-        )
+        dists = of_one_kind([dist for dist, _ in results])
+        return merge_seats(dists, self.rows), tuple(memory for _, memory in results)
 
     def play(self, params: Any, memory: Any, obs: Observation, mask: Array | None, dice: Dice) -> Turn:
         results = [

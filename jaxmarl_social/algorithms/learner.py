@@ -45,7 +45,7 @@ class Learner(LearnerOptions):
     Its state is a named tuple whose field `weights` holds the trained parameters.
 
     Attributes:
-        seats: those that it holds. These four are set by the algorithm that seats it.
+        seats: those that it holds. Its algorithm sets them, with `env`, `num_envs`, `rollout_steps` and `lineup`.
         updates: how many it has had, as a traced number. Its annealed coefficients already reflect them.
         whole_episodes: every rollout must begin new episodes.
         shapeable: it learns by the gradient of the `NetworkPolicy` that it plays, so LOLA can look ahead.

@@ -57,7 +57,7 @@ class Mixed(Seating):
 
     def _as_learner(self, entry: Any) -> Any:
         if isinstance(entry, SelfPlay) and len(entry.holders) == 1 and not entry.snapshots:
-            return entry.learner_type(**{name: entry._given()[name] for name in entry.learner_type.option_names()})
+            return entry._unseated()
         if isinstance(entry, Algorithm):
             raise ConfigError(f"this {type(entry).__name__} decides who plays, so it cannot share a game.", "learners")
         is_strategy = (

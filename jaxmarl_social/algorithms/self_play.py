@@ -33,11 +33,10 @@ class SelfPlay(Seating):
     def validate(self) -> None:
         super().validate()
         self._resolve_rollout(self.learner_type.whole_episodes)
-        names, taken = self.learner_type.option_names(), self._opponent_seats()
+        taken = self._opponent_seats()
         seats = tuple(seat for seat in range(self.env.num_agents) if seat not in taken)
-        learner = self.learner_type(**{name: self._given()[name] for name in names})
-        learner = learner.seated(self.env, seats, self.num_envs, self.rollout_steps)
-        self._resolve(**{name: getattr(learner, name) for name in names})
+        learner = self._unseated().seated(self.env, seats, self.num_envs, self.rollout_steps)
+        self._resolve(**{name: getattr(learner, name) for name in learner.option_names()})
         with within("opponent"):
             self._resolve(opponent=as_agent(self.opponent, self.env, taken) if taken else None)
         facts = (field.name for field in dataclasses.fields(learner) if field.metadata.get("static") and not field.init)
@@ -66,6 +65,11 @@ class SelfPlay(Seating):
     @property
     def store_sizes(self) -> tuple[str, ...]:
         return self.learner.store_sizes
+
+    def _unseated(self) -> Learner:
+        """Its learner, with the options as they were given."""
+        given = self._given()
+        return self.learner_type(**{name: given[name] for name in self.learner_type.option_names()})
 
     def _written(self, name: str) -> Any:
         return self._given()[name] if name == "opponent" else super()._written(name)
