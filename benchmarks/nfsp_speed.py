@@ -37,7 +37,7 @@ class Race(NamedTuple):
 
 def our_race() -> Race:
     start = time.perf_counter()
-    config, learner, _, evaluators = build_experiment(
+    config, learner, _, evaluators, *_ = build_experiment(
         composed("train", parse(["+exp=kuhn_nfsp", "evaluation.evaluators=[exploitability]"]))
     )
     stop = {"metric": "exploitability", "at_most": TARGET}

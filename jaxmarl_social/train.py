@@ -19,7 +19,8 @@ A misspelt key lists the known ones; a run's config.yaml shows them all with the
 import shlex
 import textwrap
 import time
-from collections.abc import Sequence
+import warnings
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -29,7 +30,7 @@ from jaxmarl_social.cli.hardware import Hardware
 from jaxmarl_social.cli.process import run_and_exit
 from jaxmarl_social.core.errors import ConfigError, unknown, within
 from jaxmarl_social.core.options import checked
-from jaxmarl_social.core.settings import overridden
+from jaxmarl_social.core.settings import dotted, overridden
 from jaxmarl_social.storage.run_folder import RunFolder, libraries_named, trusted
 from jaxmarl_social.workflows.configs import RunConfig
 
@@ -58,14 +59,17 @@ def main(argv: Sequence[str]) -> int:
     requests = [_read(job, stamp, subfolder) for subfolder, job in arguments.each_job()]
     requests[0].hardware.set_up()
 
+    from jaxmarl_social.storage.sources import Sources
     from jaxmarl_social.workflows.experiment import build_experiment
     from jaxmarl_social.workflows.plan import plan_run
 
-    with learners_by_file(arguments.config_dir):
-        experiments = [build_experiment(request.settings) for request in requests]
+    plans = []  # Every job is checked before the first one trains.
+    for settings, folder, resume, _, seeds_must_fit in requests:
+        with learners_by_file(arguments.config_dir):
+            experiment = build_experiment(settings, Sources(folder if resume and folder.has_config else None))
+        plans.append(plan_run(experiment, folder, resume, seeds_must_fit))
     worst = 0
-    for experiment, request in zip(experiments, requests, strict=True):
-        plan = plan_run(experiment, request.folder, request.resume, request.seeds_must_fit)
+    for plan in plans:
         if (worst := max(worst, _train(plan, arguments.plugins))) > 128:
             break
     return worst
@@ -98,10 +102,11 @@ def _read(arguments: Arguments, stamp: str, subfolder: str) -> Request:
     if resume not in (None, "auto"):
         if subfolder or (out and RunFolder(out).path != RunFolder(resume).path):
             raise ConfigError("a run continues in its own folder. To branch off it, use init_from.", "out")
-        out, stored = resume, trusted(RunFolder(resume).config())
+        out, stored = resume, trusted(RunFolder(resume).written_config())
         stored = {key: value for key, value in stored.items() if key not in Hardware.option_names()}
     chooses = any(isinstance(values.get(group), str) for group in GROUPS)
     settings = overridden(stored, values) if stored and not chooses else composed("train", arguments)
+    _warn_of_overruled(values, settings)
     if "updates" in values and "steps" not in values:
         settings["steps"] = None  # A stored budget of steps would overrule what was typed.
     command = {key: settings.pop(key, None) for key in ("out", "resume", "seeds_must_fit")}
@@ -114,7 +119,7 @@ def _read(arguments: Arguments, stamp: str, subfolder: str) -> Request:
     hardware.check_folder_is_named(out)
     name = "multirun" if subfolder else values.get("exp") or values.get("env")
     folder = RunFolder(Path(str(out or f"runs/{name if isinstance(name, str) else 'run'}-{stamp}"), subfolder))
-    if resume and "preset" in values and "log_every" not in values and folder.config_path.exists():
+    if resume and "preset" in values and "log_every" not in values and folder.has_config:
         settings["log_every"] = folder.config()["log_every"]  # It may have been the preset's.
     check_early(RunConfig.from_config(settings))
     with within("seeds_must_fit"):
@@ -122,6 +127,15 @@ def _read(arguments: Arguments, stamp: str, subfolder: str) -> Request:
     if "seeds_must_fit" not in values and ("seeds" in values or settings.get("seeds_at_once")):
         must_fit = False  # The user's own numbers overrule a preset's wish.
     return Request(settings, folder, bool(resume), hardware, must_fit)
+
+
+def _warn_of_overruled(typed: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
+    swept = dotted(settings["sweep"]) if isinstance(settings.get("sweep"), Mapping) else {}
+    overruled = {key: "the sweep" for key in typed if key in swept} | (
+        {"updates": "steps"} if typed.get("steps") else {}
+    )
+    for key in overruled.keys() & typed.keys():
+        warnings.warn(f"{key}={typed[key]} has no effect, as {overruled[key]} overrules it.", stacklevel=2)
 
 
 if __name__ == "__main__":

@@ -27,5 +27,12 @@ def unoptimised():
     jax.config.update("jax_disable_most_optimizations", False)
 
 
+@pytest.fixture
+def no_pictures(monkeypatch):
+    """For tests that train often, as drawing the curves takes longer than that."""
+    for name in ("curves.save_figure", "curves.curves_figure", "sweeps.SweepResults.figure"):
+        monkeypatch.setattr(f"jaxmarl_social.reporting.{name}", lambda *_: None)
+
+
 def pytest_addoption(parser):
     parser.addoption("--reference-dir", metavar="DIR", help="replay the recordings in DIR, not tests/reference/data")

@@ -43,6 +43,10 @@ class Drift(js.Algorithm):
         return {"logit": state.weights["network"]["output"]["bias"][0]}
 
 
+def logit(agent):
+    return float(agent.params["network"]["output"]["bias"][0])
+
+
 # It may be imported both as a test helper and as a plug-in.
 if "drift" not in js.Algorithm.registry.names():
     js.register("drift")(Drift)

@@ -75,6 +75,11 @@ def dotted(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     return found
 
 
+def overlap(first: str, second: str) -> bool:
+    """Whether two dotted keys are the same, or one lies within the other."""
+    return f"{first}.".startswith(f"{second}.") or f"{second}.".startswith(f"{first}.")
+
+
 def differences(was: Any, now: Any, key: str = "") -> Iterator[tuple[str, Any, Any]]:
     """Each dotted key at which two settings differ, with both values."""
     if isinstance(was, Mapping) and isinstance(now, Mapping):

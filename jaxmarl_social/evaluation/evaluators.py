@@ -49,6 +49,9 @@ class Evaluator(Component):
     def __call__(self, agents: Sequence[Agent], key: Array) -> Metrics:
         raise NotImplementedError
 
+    def _against(self, agents: Sequence[Agent], opponents: Sequence[Agent], key: Array) -> Metrics:
+        return self(self.line_up(agents, opponents), key)
+
 
 def default_evaluators(env: Env, episodes: int = 128) -> tuple[Evaluator, ...]:
     names = ("exploitability", "self_play", "scripted", "matrix_policy", "win_rate", "reciprocity", "team_gain")
@@ -63,13 +66,15 @@ def measure_all(
         agents, opponents = ([player.as_greedy() for player in players] for players in (agents, opponents))
     metrics: Metrics = {}
     for evaluator, own_key in zip(evaluators, random.split(key, len(evaluators)), strict=True):
-        players = evaluator.line_up(agents, opponents) if opponents else agents
-        metrics |= as_rates(evaluator(players, own_key))
+        metrics |= as_rates(evaluator._against(agents, opponents, own_key) if opponents else evaluator(agents, own_key))
     return metrics
 
 
 class SelfPlay(Evaluator):
-    """`self_play/`: the agents as they were seated in training, against a fixed opponent if they had one."""
+    """`self_play/`: the agents as they were seated in training, against a fixed opponent if they had one.
+
+    `reward` and `return` are then of the learned seats, and `opponent_reward` is the opponent's.
+    """
 
     @classmethod
     def suits(cls, env: Env) -> bool:
@@ -84,6 +89,16 @@ class SelfPlay(Evaluator):
         team_return = Rate(returns.total.sum(), returns.cases[0])
         overall = _with_seats({"reward": reward, "return": returns}) | {"team_return": team_return}
         return prefixed("self_play", overall | metrics)
+
+    def _against(self, agents: Sequence[Agent], opponents: Sequence[Agent], key: Array) -> Metrics:
+        metrics = super()._against(agents, opponents, key)
+
+        def mean(name: str, players: Sequence[Agent]) -> Rate:
+            own = [metrics[f"self_play/{name}_{seat}"] for player in players for seat in player.seats]
+            return jax.tree.map(lambda *parts: sum(parts), *own)
+
+        apart = {name: mean(name, agents) for name in ("reward", "return")}
+        return metrics | prefixed("self_play", apart | {"opponent_reward": mean("reward", opponents)})
 
 
 class VersusScripted(Evaluator):

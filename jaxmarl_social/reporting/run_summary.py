@@ -1,10 +1,12 @@
 """What a finished run shows: a table for the terminal, and pictures in its folder."""
 
+import warnings
+
 from rich.console import Console
 from rich.table import Table
 
 from jaxmarl_social.reporting import curves
-from jaxmarl_social.reporting.sweeps import SweepResults
+from jaxmarl_social.reporting.sweeps import SweepResults, without_effect
 from jaxmarl_social.reporting.tables import metrics_table
 from jaxmarl_social.storage.files import write_atomically
 from jaxmarl_social.storage.run_folder import RunFolder
@@ -33,7 +35,9 @@ def _summarise(folder: RunFolder, symmetric: bool) -> Table:
     curves.save_figure(curves.curves_figure(rows, per_seat), folder.curves_path)
     if not sweep:
         return metrics_table(summary["final"], per_seat)
+    for key in without_effect(sweep, rows):
+        warnings.warn(f"sweep.{key} had no effect: its values gave the same figures at every update.", stacklevel=2)
     results = SweepResults.of(sweep, summary)
-    write_atomically(folder.path / "sweep.csv", results.csv())
+    write_atomically(folder.sweep_path, results.csv())
     curves.save_figure(results.figure(), folder.path / "sweep.png")
     return results.table()

@@ -13,6 +13,15 @@ from jaxmarl_social.reporting.tables import as_csv, terminal_table, with_interva
 from jaxmarl_social.training.sweep import grid, setting_name
 
 
+def without_effect(axes: Mapping[str, Sequence[Any]], rows: Sequence[Mapping[str, Any]]) -> list[str]:
+    """The swept keys whose value changed no figure of any run."""
+    curves: list[list[dict[str, Any]]] = [[] for _ in grid(axes)]
+    for row in rows:
+        curves[row["setting"]].append({**row, "setting": None})
+    kinds = np.array([curves.index(own) for own in curves]).reshape([len(values) for values in axes.values()])
+    return [key for axis, key in enumerate(axes) if len(axes[key]) > 1 and not np.ptp(kinds, axis).any()]
+
+
 class SweepResults(NamedTuple):
     axes: Mapping[str, Sequence[Any]]
     figures: dict[str, list[Estimate]]  # by metric, then by setting

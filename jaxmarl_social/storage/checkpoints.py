@@ -1,5 +1,6 @@
 """Checkpoints: `checkpoints/<update>/` holds Orbax arrays, and a manifest with their checksums."""
 
+import hashlib
 import json
 import logging
 import shutil
@@ -15,7 +16,7 @@ import numpy as np
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.option_set import OptionSet
 from jaxmarl_social.core.options import static
-from jaxmarl_social.storage.files import FORMAT, check_format, write_json
+from jaxmarl_social.storage.files import FORMAT, check_format, write_json, writing
 
 Arrays = dict[str, np.ndarray]
 MANIFEST = "manifest.json"
@@ -64,6 +65,11 @@ class Checkpoint:
             raise DamagedCheckpointError(f"{self.path} is damaged: its arrays fail their checksums.")
         return arrays
 
+    @property
+    def fingerprint(self) -> str:
+        """Of its agents, from the manifest alone."""
+        return fingerprint([self.manifest["seeds"], self.manifest["checksums"]["agents"]], {})
+
     def weights(self) -> Arrays:
         return {name: x for name, x in self.read("state").items() if name.split(".")[0] == "weights"}
 
@@ -90,6 +96,13 @@ class Checkpoints:
             raise ConfigError(f"{self.path.parent} has no checkpoint {update}; it has {self.updates()}.")
         return Checkpoint(self.path / str(update))
 
+    def manifest(self) -> dict[str, Any]:
+        """The newest that can be read, or an empty one."""
+        for update in reversed(self.updates()):
+            with suppress(DamagedCheckpointError):
+                return Checkpoint(self.path / str(update)).manifest
+        return {}
+
     def load(self, *items: str, update: int | None = None) -> tuple[Checkpoint, list[Arrays]]:
         """The checkpoint of `update` with its `items`; by default the newest in which they are not damaged."""
         if update is not None:
@@ -105,22 +118,29 @@ class Checkpoints:
         raise ConfigError(f"{self.path.parent} has no checkpoint yet.")
 
     def write(self, update: int, items: dict[str, Arrays], manifest: dict[str, Any]) -> None:
-        partial = self._scratch()
-        partial.mkdir(parents=True)
-        with _orbax() as (_, checkpointer):
-            for item in filter(items.get, items):  # Orbax refuses an item without arrays.
-                checkpointer.save(partial / item, items[item])
+        """In place of any that `update` has."""
+        partial, path = self._scratch(), self.path / str(update)
         checksums = {item: _checksums(arrays) for item, arrays in items.items()}
-        manifest = json.loads(json.dumps({"format": FORMAT, **manifest, "checksums": checksums}))
-        write_json(partial / MANIFEST, manifest | {"checksum": _text_checksum(manifest)})
-        partial.rename(self.path / str(update))
+        manifest = json.loads(json.dumps({**manifest, "format": FORMAT, "checksums": checksums}))
+        try:
+            with writing(path, Exception), _orbax() as (_, checkpointer):  # Orbax reports failure with many types.
+                partial.mkdir(parents=True)
+                for item in filter(items.get, items):  # It refuses an item without arrays.
+                    checkpointer.save(partial / item, items[item])
+            write_json(partial / MANIFEST, manifest | {"checksum": _text_checksum(manifest)})
+            with writing(path):
+                if path.exists():
+                    self._remove(update)
+                partial.rename(path)
+        finally:
+            shutil.rmtree(partial, ignore_errors=True)
 
     def prune(self, keep_last: int) -> None:
         """Remove the older checkpoints, but for those whose manifest says `kept` or cannot be read."""
         for update in self.updates()[:-keep_last]:
             with suppress(DamagedCheckpointError):
                 if not self.at(update).manifest["kept"]:
-                    shutil.rmtree((self.path / str(update)).rename(self._scratch()))
+                    self._remove(update)
 
     def set_aside_after(self, update: int) -> None:
         """Rename the later checkpoints, which were found damaged, so that the run can write them again."""
@@ -128,10 +148,21 @@ class Checkpoints:
             copies = len(list(self.path.glob(f"{later}.damaged*")))
             (self.path / str(later)).rename(self.path / f"{later}.damaged{copies or ''}")
 
-    def _scratch(self) -> Path:
+    def _remove(self, update: int) -> None:
+        with writing(self.path):
+            shutil.rmtree((self.path / str(update)).rename(self._scratch(".removed")))
+
+    def _scratch(self, name: str = ".partial") -> Path:
         """A free path. Whatever is there was left by a killed job."""
-        shutil.rmtree(self.path / ".partial", ignore_errors=True)
-        return self.path / ".partial"
+        shutil.rmtree(self.path / name, ignore_errors=True)
+        return self.path / name
+
+
+def fingerprint(description: Any, arrays: Arrays) -> str:
+    digest = hashlib.sha256(json.dumps(description, sort_keys=True).encode())
+    for name in sorted(arrays):
+        digest.update(arrays[name].tobytes())
+    return digest.hexdigest()[:16]
 
 
 def concatenated(parts: Sequence[Arrays]) -> Arrays:

@@ -5,24 +5,47 @@ import itertools
 import json
 import os
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import yaml
 
 from jaxmarl_social.core.errors import ConfigError, within
 
-FORMAT = 2  # of run folders, and the newest of any file
+FORMAT = 3  # of run folders, and the newest of any file
 RESULTS_FORMAT = 1  # of evaluations and tournaments
 
 
+@contextlib.contextmanager
+def writing(path: Path, errors: type[Exception] = OSError) -> Iterator[None]:
+    """A full disk, say, becomes one line."""
+    try:
+        yield
+    except errors as error:
+        reason = getattr(error, "strerror", None) or str(error).partition("\n")[0][:200]
+        raise ConfigError(f"cannot write to {path}: {reason}.") from None
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` once it is whole."""
+    partial = path.with_name(f".{path.name}.partial")
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with partial.open("wb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
 def write_atomically(path: Path, content: str | bytes) -> None:
-    temporary = path.with_name(f".{path.name}.partial")
-    with temporary.open("wb") as file:
+    with replacing(path) as file:
         file.write(content.encode() if isinstance(content, str) else content)
-        file.flush()
-        os.fsync(file.fileno())
-    temporary.replace(path)
 
 
 def write_json(path: Path, data: Any) -> None:
@@ -31,8 +54,12 @@ def write_json(path: Path, data: Any) -> None:
     write_atomically(path, json.dumps(strict, indent=1) + "\n")
 
 
+def as_yaml(data: Any) -> str:
+    return yaml.safe_dump(data, sort_keys=False, default_flow_style=None, allow_unicode=True)
+
+
 def write_yaml(path: Path, data: Any) -> None:
-    write_atomically(path, yaml.safe_dump(data, sort_keys=False, default_flow_style=None))
+    write_atomically(path, as_yaml(data))
 
 
 def read_mapping(path: Path) -> dict[str, Any]:
@@ -64,11 +91,9 @@ def new_file(out: str | Path, suffix: str) -> Path:
 
 
 def _check_writable(folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise ConfigError(f"cannot write to {folder}: {error.strerror}. Choose another.") from None
+    """Without making it, as the command may yet be refused."""
+    with writing(folder):
+        tempfile.TemporaryFile(dir=next(path for path in (folder, *folder.parents) if path.exists())).close()
 
 
 class ResultFiles:
@@ -84,9 +109,11 @@ class ResultFiles:
     def write(self, results: dict[str, Any]) -> Path:
         """Claiming a name by creating it is safe beside other processes. A name taken meanwhile yields to a number."""
         numbered = (self.folder / f"{number:03}.json" for number in itertools.count(1))
-        for path in itertools.chain([self.file] if self.file else [], numbered):
-            with contextlib.suppress(FileExistsError):
-                path.touch(exist_ok=False)
-                break
+        with writing(self.folder):
+            self.folder.mkdir(parents=True, exist_ok=True)
+            for path in itertools.chain([self.file] if self.file else [], numbered):
+                with contextlib.suppress(FileExistsError):
+                    path.touch(exist_ok=False)
+                    break
         write_json(path, results)
         return path

@@ -1,10 +1,15 @@
 """Reading what earlier releases stored. Format 1 came before learners were apart from their play."""
 
+import copy
+import functools
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import numpy as np
+import yaml
 
 # Applied in turn, these lead from an array's name in today's state to its name in format 1.
 _FORMER_NAMES = (
@@ -27,6 +32,7 @@ _LATER_OPTIONS: dict[str, dict[str, Any]] = {
     "lola": _SEATED,
     "maddpg": _ADAM,
 }
+_parsed = functools.lru_cache(yaml.safe_load)
 
 
 def upgraded_config(config: dict[str, Any]) -> dict[str, Any]:
@@ -34,6 +40,29 @@ def upgraded_config(config: dict[str, Any]) -> dict[str, Any]:
     algo = config.get("algo")
     later = _LATER_OPTIONS.get(str(algo.get("name")), {}) if isinstance(algo, dict) else {}
     return config | {"algo": config["algo"] | later | config["algo"]} if later else config
+
+
+def config_of(record: Mapping[str, Any]) -> dict[str, Any] | None:
+    """The config in a summary or a manifest. It is held as YAML, which keeps its order and what JSON cannot say."""
+    return upgraded_config(copy.deepcopy(_parsed(record["config"]))) if "config" in record else None
+
+
+def in_swept_order(config: dict[str, Any], table: Path) -> dict[str, Any]:
+    """Before format 3, only the headings of sweep.csv tell the order of a sweep's keys once config.yaml is sorted."""
+    if not (isinstance(config.get("sweep"), dict) and table.exists()):
+        return config
+    headings = table.read_text(errors="replace").partition("\n")[0].split(",")
+    return config | {
+        "sweep": {key: config["sweep"][key] for key in headings if key in config["sweep"]} | config["sweep"]
+    }
+
+
+def learners_figures(figures: Mapping[str, Any], seats: Sequence[int]) -> dict[str, Any]:
+    """Before format 3, self-play's means also counted a fixed opponent. These are of the learned `seats` alone."""
+    apart: dict[str, Any] = {
+        name: [figures.get(f"{name}_{seat}") for seat in seats] for name in ("self_play/reward", "self_play/return")
+    }
+    return {**figures} | {name: fmean(own) for name, own in apart.items() if None not in own}
 
 
 def upgraded_manifest(manifest: dict[str, Any], config: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,13 +1,19 @@
-"""Joining the folders of runs that were trained a few at a time into one."""
+"""The folder of a run that is trained in several jobs: reserving it, and joining its parts in it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from jaxmarl_social.storage.checkpoints import concatenated
-from jaxmarl_social.storage.files import write_json
+from jaxmarl_social.storage.files import FORMAT, as_yaml, write_json
 from jaxmarl_social.storage.run_folder import RunFolder
 
 _SUMMED = ("compile_seconds", "run_seconds", "cpu_seconds")
+
+
+def reserve(folder: RunFolder, config: Mapping[str, Any]) -> None:
+    """Mark as unfinished a run whose jobs go into folders inside its own."""
+    unfinished = {"format": FORMAT, "finished": False, "final": {}, "config": as_yaml(config)}
+    write_json(folder.summary_path, {"updates": 0} | folder.summary() | unfinished)
 
 
 def join_parts(parts: Sequence[RunFolder], folder: RunFolder) -> None:
@@ -16,14 +22,14 @@ def join_parts(parts: Sequence[RunFolder], folder: RunFolder) -> None:
     checkpoints = [part.checkpoints.at(record["updates"]) for part, record in zip(parts, summaries, strict=True)]
     summary = _joined(summaries) | {key: max(record[key] for record in summaries) for key in ("updates", "env_steps")}
     summary["final"] = {name: [x for record in summaries for x in record["final"][name]] for name in summary["final"]}
-    if summary["updates"] not in folder.checkpoints.updates():
-        manifests = [checkpoint.manifest for checkpoint in checkpoints]
-        manifest = _joined(manifests) | {"progress": _joined([record["progress"] for record in manifests])}
-        agents = concatenated([checkpoint.read("agents") for checkpoint in checkpoints])
-        items = {"agents": agents, "state": concatenated([checkpoint.weights() for checkpoint in checkpoints])}
-        folder.checkpoints.write(summary["updates"], items, manifest)
+    manifests, whole = [checkpoint.manifest for checkpoint in checkpoints], {"config": folder.summary()["config"]}
+    progress = _joined([record["progress"] for record in manifests]) | {"update": summary["updates"]}
+    agents = concatenated([checkpoint.read("agents") for checkpoint in checkpoints])
+    items = {"agents": agents, "state": concatenated([checkpoint.weights() for checkpoint in checkpoints])}
+    # One of this update may be there, from when a part had stopped earlier.
+    folder.checkpoints.write(summary["updates"], items, _joined(manifests) | {"progress": progress} | whole)
     folder.replace_rows(row for part in parts for row in part.rows())
-    write_json(folder.summary_path, summary)
+    write_json(folder.summary_path, summary | whole)
 
 
 def _joined(records: Sequence[dict[str, Any]]) -> dict[str, Any]:

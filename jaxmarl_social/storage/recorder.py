@@ -7,22 +7,19 @@ from collections.abc import Mapping
 from typing import Any
 
 import jax
-import numpy as np
 
-from jaxmarl_social.agents.networks import Network
 from jaxmarl_social.algorithms.seating import Seating
 from jaxmarl_social.core.arrays import take
 from jaxmarl_social.core.errors import ConfigError
-from jaxmarl_social.core.hosts import anywhere, is_writer, on_writer
-from jaxmarl_social.core.settings import at_key, differences
+from jaxmarl_social.core.hosts import anywhere, on_writer
 from jaxmarl_social.storage.checkpoints import Arrays, Retention, concatenated
 from jaxmarl_social.storage.compatibility import describe_game
-from jaxmarl_social.storage.files import FORMAT, write_json
-from jaxmarl_social.storage.migrations import upgraded_state
+from jaxmarl_social.storage.files import FORMAT, as_yaml, write_json
+from jaxmarl_social.storage.migrations import config_of, upgraded_state
 from jaxmarl_social.storage.named_arrays import filled, named_arrays
 from jaxmarl_social.storage.provenance import provenance
 from jaxmarl_social.storage.run_folder import RunFolder
-from jaxmarl_social.storage.saved_agents import SavedRun, store_agents
+from jaxmarl_social.storage.saved_agents import store_agents
 from jaxmarl_social.training.runner import Job, Observer, Progress, Row
 from jaxmarl_social.training.schedule import Stop
 
@@ -30,26 +27,16 @@ from jaxmarl_social.training.schedule import Stop
 class Recorder(Observer):
     """Writes the metrics, the checkpoints and the summary. With several hosts, all gather and one writes."""
 
-    def __init__(self, folder: RunFolder, retention: Retention) -> None:
-        self.folder, self.retention = folder, retention
+    def __init__(self, folder: RunFolder, retention: Retention, config: Mapping[str, Any]) -> None:
+        self.folder, self.retention, self.config = folder, retention, as_yaml(config)
 
     def started(self, job: Job) -> None:
         """Whatever a killed job wrote after the update from which this one continues is dropped."""
-        update = job.progress.update
-        if is_writer():
-            # The summary goes first, so that it never claims a finished run whose rows have been rewound.
-            self._provenance = provenance()
-            if update and self.folder.summary_path.exists():
-                commands = [*self.folder.summary().get("commands", []), *self._provenance["commands"]]
-                self._provenance["commands"] = list(dict.fromkeys(commands))
-            self._write_summary(job)
-            self.folder.checkpoints.set_aside_after(update)
-            self.folder.replace_rows(row for row in self.folder.rows() if update > 0 and row["update"] <= update)
-        self._saved_update, self._saved_time = update, time.monotonic()
+        on_writer(lambda: self._rewind(job))
+        self._saved_update, self._saved_time = job.progress.update, time.monotonic()
 
     def logged(self, job: Job, rows: list[Row]) -> None:
-        if is_writer():
-            self.folder.append_rows(rows)
+        on_writer(lambda: self.folder.append_rows(rows))
         update, every = job.progress.update, self.retention.every or max(job.last_update // 4, 1)
         overdue = anywhere(time.monotonic() - self._saved_time >= self.retention.max_seconds)
         if update // every > self._saved_update // every or overdue or self._is_milestone(update) or job.finished:
@@ -59,6 +46,19 @@ class Recorder(Observer):
         if job.progress.update > self._saved_update:
             self._save(job)
         on_writer(lambda: self._write_summary(job))
+
+    def _rewind(self, job: Job) -> None:
+        """The summary goes first, so that it never claims a finished run whose rows have been rewound."""
+        update, self._provenance = job.progress.update, provenance()
+        if update:
+            commands = [*self.folder.summary().get("commands", []), *self._provenance["commands"]]
+            self._provenance["commands"] = list(dict.fromkeys(commands))
+        self._write_summary(job)
+        self.folder.checkpoints.set_aside_after(update)
+        rows = [row for row in self.folder.rows() if row["update"] <= update] if update else []
+        if job.finite.any() and (logged := rows[-1]["update"] if rows else 0) < update:
+            warnings.warn(f"{self.folder.metrics_path} lacks the rows from update {logged} to {update}.", stacklevel=2)
+        self.folder.replace_rows(rows)
 
     def _is_milestone(self, update: int) -> bool:
         return self.retention.keep_every is not None and update % self.retention.keep_every == 0
@@ -78,6 +78,7 @@ class Recorder(Observer):
             **({"by_setting": by_setting} if job.swept else {}),
             # A run's end stays when the run is extended, as other runs and results may refer to it.
             "kept": self._is_milestone(job.progress.update) or job.finished,
+            "config": self.config,
         }
         items = {"agents": concatenated(agents), "state": named_arrays(states)}
         checkpoints.write(job.progress.update, items, manifest)
@@ -89,7 +90,7 @@ class Recorder(Observer):
         summary = {"format": FORMAT, "finished": job.final is not None, **_runs(job), "env_steps": job.env_steps}
         summary |= {"updates": progress.pop("update"), "game_version": job.algorithm.env.version}
         summary |= progress | self._provenance
-        write_json(self.folder.summary_path, summary | {"final": job.final or {}})
+        write_json(self.folder.summary_path, summary | {"final": job.final or {}, "config": self.config})
 
 
 def check_can_save(job: Job) -> None:
@@ -132,43 +133,14 @@ def restore(job: Job, folder: RunFolder) -> None:
     """Set `job` to continue from the newest checkpoint that is whole."""
     checkpoint, (_, arrays) = folder.checkpoints.load("agents", "state")
     job.progress = Progress(**checkpoint.manifest["progress"])
-    if (update := job.progress.update) > job.last_update:
-        raise ConfigError(f"{folder.path} is already at update {update}, past {job.last_update}.", "updates")
-    if job.schedule.stop != ((stop := folder.config().get("stop")) and Stop.from_config(stop)):
+    if (version := checkpoint.manifest["game"]["version"]) != job.algorithm.env.version:
+        raise ConfigError(
+            f"{folder.path} was trained on version {version} of its game's rules, and these are version "
+            f"{job.algorithm.env.version}. Start a new run."
+        )
+    stop = (config_of(checkpoint.manifest) or folder.config()).get("stop")
+    if job.schedule.stop != (stop and Stop.from_config(stop)):
         job.progress.reached_target = False
     if checkpoint.manifest["format"] == 1:
-        arrays = upgraded_state(arrays, named_arrays(job.programs.host_shapes), update)
+        arrays = upgraded_state(arrays, named_arrays(job.programs.host_shapes), checkpoint.update)
     job.states = job.programs.to_devices(filled(job.programs.host_shapes, arrays), job.programs.state_shapes)
-
-
-def start_from(job: Job, run: SavedRun, config: Mapping[str, Any]) -> None:
-    """Give `job` the weights of `run`. If their shapes fit, another view or activation only earns a warning."""
-    try:
-        run.check_fits(job.algorithm.env)
-        misfit = None
-    except ConfigError as error:
-        misfit = error
-    try:
-        job.initial_weights = _weights_for(job, run, same_sweep=run.sweep == config["sweep"])
-    except ConfigError as error:
-        raise (misfit or error) from None
-    if misfit:
-        warnings.warn(f"init_from: {misfit}", stacklevel=2)
-    for path, network in job.algorithm.nested(Network).items():
-        if stored := at_key(run.config["algo"], path):
-            for key, was, now in differences(stored, network.to_config(), f"algo.{path}"):
-                warnings.warn(f"init_from: {key} is {was!r} in {run.path}, but {now!r} here.", stacklevel=2)
-
-
-def _weights_for(job: Job, run: SavedRun, same_sweep: bool) -> Any:
-    """Each seed takes those of its namesake, or else those of the run's seeds in turn."""
-    views = [run.at_setting(index) if run.sweep and same_sweep else run for index in range(len(job.variants))]
-
-    def row(view: SavedRun, seed: int) -> int:
-        return view.rows[seed if seed in view.seeds else view.seeds[(seed - job.schedule.seed) % len(view.seeds)]]
-
-    arrays = take(run.checkpoint.weights(), np.array([row(views[setting], seed) for setting, seed in job.runs]))
-    try:
-        return filled({"weights": job.programs.host_shapes.weights}, arrays)["weights"]
-    except ConfigError as error:
-        raise ConfigError(f"{run.path} has other networks; {error.problem}") from None

@@ -3,49 +3,90 @@
 import json
 import os
 import sys
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from jaxmarl_social.core.built_in import GAMES
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.storage.checkpoints import Checkpoints
-from jaxmarl_social.storage.files import check_format, read_mapping, write_atomically
-from jaxmarl_social.storage.migrations import upgraded_config
+from jaxmarl_social.storage.files import check_format, read_mapping, write_atomically, writing
+from jaxmarl_social.storage.identity import conflicts, in_order_of
+from jaxmarl_social.storage.migrations import config_of, in_swept_order, upgraded_config
 
 
 class RunFolder:
+    """The summary and each checkpoint record the config that made them, as config.yaml is there to be handled."""
+
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path).expanduser().resolve()
         self.config_path = self.path / "config.yaml"
         self.metrics_path = self.path / "metrics.jsonl"
         self.summary_path = self.path / "summary.json"
         self.curves_path = self.path / "curves.png"
+        self.sweep_path = self.path / "sweep.csv"
         self.parts_path = self.path / "parts"
         self.checkpoints = Checkpoints(self.path / "checkpoints")
+
+    def part(self, index: int) -> "RunFolder":
+        return RunFolder(self.parts_path / str(index))
+
+    def stage(self, index: int) -> "RunFolder":
+        return RunFolder(self.path / "stages" / str(index))
+
+    def opponent(self, fingerprint: str) -> "RunFolder":
+        return RunFolder(self.path / "opponents" / Path(fingerprint).name)
 
     @property
     def holds_run(self) -> bool:
         """Whether any file that a run writes is there."""
         files = (self.config_path, self.metrics_path, self.summary_path, self.curves_path, self.checkpoints.path)
-        return any(path.exists() for path in files)
+        return any(path.exists() for path in files) or self.has_parts or any(self.path.glob("stages/*/config.yaml"))
+
+    @property
+    def has_parts(self) -> bool:
+        return any(self.parts_path.glob("*/config.yaml"))
+
+    @property
+    def has_config(self) -> bool:
+        return self.config_path.exists() or bool(self.recorded_configs())
 
     @property
     def finished(self) -> bool:
-        return self.summary_path.exists() and self.summary()["finished"]
+        return self.summary().get("finished", False)
+
+    def recorded_configs(self) -> list[dict[str, Any]]:
+        """Those of the summary and of the newest checkpoint. Formats before 3 recorded none."""
+        return [config for record in (self.summary(), self.checkpoints.manifest()) if (config := config_of(record))]
 
     def config(self) -> dict[str, Any]:
+        """What its results were made with."""
+        return next(iter(self.recorded_configs()), None) or self.written_config()
+
+    def written_config(self) -> dict[str, Any]:
+        """config.yaml, which a user may have changed. One that is lost or empty is made up for."""
         if not self.path.is_dir():
             raise ConfigError(f"there is no folder {self.path}.")
+        recorded = next(iter(self.recorded_configs()), None)
+        if recorded and not (self.config_path.exists() and self.config_path.stat().st_size):
+            return recorded
         if not self.config_path.exists():
             raise ConfigError(f"{self.path} holds no run: it has no config.yaml.")
-        if self.summary_path.exists():
-            self.summary()
-        return upgraded_config(read_mapping(self.config_path))
+        config = upgraded_config(read_mapping(self.config_path))
+        return in_order_of(recorded, config) if recorded else in_swept_order(config, self.sweep_path)
+
+    def warn_if_edited(self) -> None:
+        for key, was, now in conflicts(self.config(), self.written_config()):
+            warnings.warn(f"{self.config_path} says that {key} is {now!r}, but the run had {was!r}.", stacklevel=2)
 
     def summary(self) -> dict[str, Any]:
-        summary = read_mapping(self.summary_path)
+        """Empty if there is none that can be read. Resuming writes it again."""
+        try:
+            summary = read_mapping(self.summary_path)
+        except ConfigError:
+            return {}
         check_format(summary, self.summary_path)
         return summary
 
@@ -63,7 +104,7 @@ class RunFolder:
 
     def append_rows(self, rows: Iterable[dict[str, Any]]) -> None:
         """On disk when this returns, so that no checkpoint is ever ahead of the metrics."""
-        with self.metrics_path.open("a") as file:
+        with writing(self.metrics_path), self.metrics_path.open("a") as file:
             file.write(_lines(rows))
             file.flush()
             os.fsync(file.fileno())
@@ -77,21 +118,31 @@ class RunFolder:
         from jaxmarl_social.core.hosts import on_writer  # It loads JAX.
 
         with ExitStack() as stack:
-            on_writer(lambda: stack.enter_context(self._lock()))
+            on_writer(lambda: stack.enter_context(self._locked()))
             on_writer(check)
             yield
 
-    def _lock(self) -> AbstractContextManager[Any]:
-        """Create the folder and be its only writer. The lock is the operating system's, and dies with the process."""
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        """The lock is the operating system's, and dies with the process. A failure takes away what was made for it."""
         from filelock import FileLock, Timeout
 
-        try:
+        path = self.path / ".lock"
+        new = [own for own in (path, *path.parents) if not os.path.lexists(own)]
+        with writing(self.path):
             self.path.mkdir(parents=True, exist_ok=True)
-            return FileLock(self.path / ".lock", timeout=0).acquire()
-        except Timeout:
-            raise ConfigError(f"another process is writing {self.path}.") from None
-        except OSError as error:
-            raise ConfigError(f"cannot write to {self.path}: {error.strerror}.") from None
+            try:
+                lock = FileLock(path, timeout=0).acquire()
+            except Timeout:
+                raise ConfigError(f"another process is writing {self.path}.") from None
+        with lock:
+            try:
+                yield
+            except BaseException:
+                with suppress(OSError):  # A folder that is not empty stays.
+                    for own in new:
+                        own.unlink() if own == path else own.rmdir()
+                raise
 
 
 def libraries_named(config: Mapping[str, Any]) -> list[str]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import jax
+import numpy as np
 from flax.traverse_util import unflatten_dict
 
 from jaxmarl_social.agents.base import Agent, Policy, seated
@@ -18,9 +19,11 @@ from jaxmarl_social.core.options import static
 from jaxmarl_social.core.settings import overridden
 from jaxmarl_social.envs import as_judged, make, with_options
 from jaxmarl_social.envs.base import Env
-from jaxmarl_social.storage.checkpoints import Arrays
+from jaxmarl_social.storage.checkpoints import Arrays, fingerprint
 from jaxmarl_social.storage.compatibility import check_game, describe_game, same_roles, spaces_of
-from jaxmarl_social.storage.migrations import upgraded_manifest
+from jaxmarl_social.storage.files import write_yaml
+from jaxmarl_social.storage.identity import ADJUSTABLE
+from jaxmarl_social.storage.migrations import config_of, upgraded_manifest
 from jaxmarl_social.storage.named_arrays import build_params, describe_params, named_arrays
 from jaxmarl_social.storage.run_folder import RunFolder, trusted
 from jaxmarl_social.training.sweep import grid, run_label, setting_name
@@ -52,10 +55,12 @@ class SavedRun:
         if folder.path.parent.name == "checkpoints" and folder.path.name.isdecimal():
             checkpoint = int(folder.path.name) if checkpoint is None else checkpoint
             folder = RunFolder(folder.path.parent.parent)
-        self.path, self.config = folder.path, folder.config()
-        self.sweep = self.config.get("sweep")
+        folder.warn_if_edited()
         self.checkpoint, (self._arrays,) = folder.checkpoints.load("agents", update=checkpoint)
         self._manifest, self.update = self.checkpoint.manifest, self.checkpoint.update
+        made_with = {key: x for key, x in (config_of(self._manifest) or {}).items() if key not in ADJUSTABLE}
+        self.path, self.config = folder.path, folder.config() | made_with
+        self.sweep = self.config.get("sweep")
         self._choose(setting)
 
     def at_setting(self, setting: int | None) -> "SavedRun":
@@ -64,12 +69,41 @@ class SavedRun:
         return view
 
     @property
+    def finite(self) -> list[int]:
+        return [
+            seed for seed in self.rows if run_label(seed, self.setting) not in self._manifest["progress"]["diverged"]
+        ]
+
+    @property
     def seeds(self) -> list[int]:
-        """Those that stayed finite."""
-        diverged = self._manifest["progress"]["diverged"]
-        if not (finite := [seed for seed in self.rows if run_label(seed, self.setting) not in diverged]):
-            raise ConfigError(f"every seed of {self.path} turned non-finite.")
-        return finite
+        """Those that stayed finite, and at least one."""
+        if not self.finite:
+            raise ConfigError(f"every seed of {self} turned non-finite.")
+        return self.finite
+
+    def __str__(self) -> str:
+        values = "" if self.setting is None else setting_name(grid(self.sweep)[self.setting])
+        return f"{self.path}" + f" at setting {self.setting} ({values})" * bool(values)
+
+    def fingerprint(self, seed: int | None = None) -> str:
+        """Of one seed's agents, or of the whole checkpoint's. A copy has the same one."""
+        if seed is None:
+            return self.checkpoint.fingerprint
+        return fingerprint(self._manifest["agents"], take(self._arrays, self._row(seed)))
+
+    def copy_seed(self, seed: int, folder: RunFolder) -> None:
+        """Make `folder` a run from which that seed's agents open, and no others."""
+        rows = [self._row(seed)]
+        own = {key: [self._manifest[key][rows[0]]] for key in self._manifest.keys() & {"seeds", "settings"}}
+        write_yaml(folder.config_path, config_of(self._manifest) or self.config)
+        folder.checkpoints.write(self.update, {"agents": take(self._arrays, np.array(rows))}, self._manifest | own)
+
+    def _row(self, seed: int) -> int:
+        if seed not in self.rows:
+            raise ConfigError(f"{self.path} has no seed {seed}; its seeds are {list(self.rows)}.")
+        if seed not in self.seeds:
+            raise ConfigError(f"seed {seed} of {self} turned non-finite.")
+        return self.rows[seed]
 
     def _choose(self, setting: int | None) -> None:
         self.setting = 0 if self.sweep and len(grid(self.sweep)) == 1 and setting is None else setting
@@ -115,15 +149,12 @@ class SavedRun:
 
     def agents(self, seed: int, role: str = "agent", env: Env | None = None) -> list[Agent]:
         """The sets of weights that `seed` learned, each in the seats where it was trained, or their like in `env`."""
-        if seed not in self.rows:
-            raise ConfigError(f"{self.path} has no seed {seed}; its seeds are {list(self.rows)}.")
-        if seed not in self.seeds:
-            raise ConfigError(f"seed {seed} of {self.path} turned non-finite.")
+        row = self._row(seed)
         if role not in self._manifest["agents"]:
             raise ConfigError(unknown("role", role, self._manifest["agents"]))
         if env is not None:
             self.check_fits(env)
-        arrays, trained = take(self._arrays, self.rows[seed]), self._manifest["game"]
+        arrays, trained = take(self._arrays, row), self._manifest["game"]
         game = trained if env is None else describe_game(env)
         return [
             Agent(
@@ -195,13 +226,6 @@ class RunSource(Component, Opponent):
 
     def open(self) -> SavedRun:
         return SavedRun(self.run, self.checkpoint, self.setting)
-
-    def pinned(self) -> "RunSource":
-        """To one seed and checkpoint, so that it stays the same player when its run is extended."""
-        run = self.open()
-        return self.replace(
-            run=str(run.path), seed=run.seeds[0] if self.seed is None else self.seed, checkpoint=run.update
-        )
 
     def agent(self, env: Env) -> Agent:
         return self.open().agent(self.seed, seat=self.seat, env=env)

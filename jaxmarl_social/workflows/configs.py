@@ -1,12 +1,14 @@
 """The options of runs, evaluations, tournaments and reports. It loads no JAX."""
 
+import itertools
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal
 
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.option_set import OptionSet
 from jaxmarl_social.core.options import static
-from jaxmarl_social.core.settings import dotted, overridden
+from jaxmarl_social.core.settings import dotted, overlap, overridden
 from jaxmarl_social.evaluation.rules import Rules
 from jaxmarl_social.storage.checkpoints import Retention
 from jaxmarl_social.training.schedule import Schedule, Stop
@@ -56,6 +58,9 @@ class Curriculum(OptionSet):
         for key in (key for changes in self.changes for key in dotted(changes)):
             if key == "env.num_agents" or (key != "updates" and not key.startswith(("algo.", "env."))):
                 raise ConfigError(f"may set updates and options of the learner or the game, but not {key}.", "changes")
+        if any(self.changes[len(self.num_agents) - 1 :]):
+            stages = f"{len(self.num_agents) - 1} before the last, which takes the run's own options"
+            warnings.warn(f"curriculum.changes has entries that no stage takes: there are {stages}.", stacklevel=2)
 
     def earlier_stages(self, settings: Mapping[str, Any], lengths: Sequence[str]) -> Iterator[dict[str, Any]]:
         """The settings of each stage but the last, from the run's. The keys in `lengths` follow a stage's updates."""
@@ -71,6 +76,7 @@ class RunConfig(Schedule):
     Attributes:
         sweep: for each dotted key, its values. `env` and `algo` hold the first setting.
         seeds_at_once: train the seeds in parts of this many. By default all, or as many as fit in memory.
+        sources: the saved runs that it depends on, with their fingerprints. It is worked out, never given.
     """
 
     env: dict[str, Any] = static()
@@ -83,18 +89,18 @@ class RunConfig(Schedule):
     checkpoints: Retention = static(Retention())
     wandb: WandbOptions | None = static(None)
     tensorboard: bool = static(False)
+    sources: dict[str, Any] | None = static(None)
 
     def validate(self) -> None:
         every = self.checkpoints.keep_every
         if every and every % self.log_every:
             raise ConfigError(f"{every} is not a multiple of log_every, {self.log_every}.", "checkpoints.keep_every")
-
-
-# What may change when a run is resumed: none of it alters what has been or will be learned.
-ADJUSTABLE = (
-    *("updates", "steps", "stop", "checkpoints", "wandb", "tensorboard", "final_rounds"),
-    *("group_size", "seeds_at_once", "memory_limit"),
-)
+        changes = self.curriculum.changes[: len(self.curriculum.num_agents) - 1] if self.curriculum else ()
+        for swept, changed in itertools.product(dotted(self.sweep or {}), [key for x in changes for key in dotted(x)]):
+            if overlap(swept, changed):
+                raise ConfigError(
+                    f"would not apply in a stage whose curriculum.changes set {changed}.", f"sweep.{swept}"
+                )
 
 
 class AuditSettings(OptionSet):

@@ -20,11 +20,13 @@ from jaxmarl_social.envs.base import Env
 from jaxmarl_social.evaluation.evaluators import Evaluator, measure_all
 from jaxmarl_social.storage.files import RESULTS_FORMAT
 from jaxmarl_social.storage.provenance import provenance
+from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.storage.saved_agents import SavedRun
+from jaxmarl_social.storage.sources import Sources
 from jaxmarl_social.training.programs import FINAL
 from jaxmarl_social.workflows.audit import Auditor
 from jaxmarl_social.workflows.configs import EvaluateConfig, Evaluation
-from jaxmarl_social.workflows.experiment import build_evaluators, opponent_named
+from jaxmarl_social.workflows.experiment import build_evaluators
 from jaxmarl_social.workflows.players import finite_seeds
 
 _STREAM = FINAL + 1  # of a seed's random numbers, which training never draws from
@@ -74,6 +76,7 @@ class RunEvaluation:
             "kind": "evaluation",
             "run": str(self.run.path),
             "checkpoint": self.run.update,
+            "fingerprint": self.run.fingerprint(),
             "setting": self.run.setting,
             "role": self.config.role,
             "greedy": self.greedy,
@@ -129,12 +132,13 @@ def _fixed_opponents(run: SavedRun, env: Env) -> list[Agent]:
     """The players that the run was trained against. If it had one, that takes every seat that was not learned."""
     learned = {seat for agent in run.agents(run.seeds[0], env=env) for seat in agent.seats}
     free, agents = [seat for seat in range(env.num_agents) if seat not in learned], list[Agent]()
+    sources = Sources(RunFolder(run.path))
     try:
         for entry in run.opponents:
             seats = free if len(run.opponents) == 1 else entry["seats"]
             if not set(seats) <= set(free) or len(free) < len(run.opponents):
                 raise ConfigError("this game has no seats for it.")
-            members = tuple(opponent_named(env, member) for member in entry["members"])
+            members = tuple(sources.opponent(env, member) for member in entry["members"])
             agents += Opponents(members=members, weights=entry["weights"]).seated(env, tuple(seats), 1, 1).agents()
     except ConfigError as error:
         warnings.warn(f"the run's fixed opponent cannot play, so the agents take its seats: {error}", stacklevel=2)

@@ -2,23 +2,22 @@
 
 from collections.abc import Mapping
 from functools import partial
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from jaxmarl_social.agents.base import Agent
 from jaxmarl_social.algorithms.base import Algorithm
 from jaxmarl_social.algorithms.learner import Learner
 from jaxmarl_social.algorithms.opponents import Opponent
 from jaxmarl_social.algorithms.parts.anneal import Anneal
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.options import reading
-from jaxmarl_social.core.settings import overridden
+from jaxmarl_social.core.settings import at_key, overridden
 from jaxmarl_social.envs import as_judged, env_config, make, with_options
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.evaluation.evaluators import Evaluator, default_evaluators
 from jaxmarl_social.storage.compatibility import check_game, describe_game
+from jaxmarl_social.storage.identity import same_grid
 from jaxmarl_social.storage.recorder import check_can_save
-from jaxmarl_social.storage.saved_agents import RunSource, player_source
+from jaxmarl_social.storage.sources import Sources
 from jaxmarl_social.training import sweep
 from jaxmarl_social.training.programs import Variant
 from jaxmarl_social.training.runner import Job
@@ -31,6 +30,7 @@ class Experiment(NamedTuple):
     evaluation_env: Env
     evaluators: tuple[Evaluator, ...]
     variants: tuple[Variant, ...]  # one for each setting of a sweep; the fields above are the first's
+    sources: Sources
 
     def with_config(self, **changes: Any) -> "Experiment":
         """For options on which no object depends, such as the seeds."""
@@ -43,24 +43,29 @@ class Experiment(NamedTuple):
         return job
 
 
-def build_experiment(settings: Mapping[str, Any]) -> Experiment:
-    config = RunConfig.from_config(settings)
+def build_experiment(settings: Mapping[str, Any], sources: Sources | None = None) -> Experiment:
+    """With the `sources` of a run that has begun, it keeps that run's opponents and the numbers of its settings."""
+    config, sources = RunConfig.from_config(settings), sources or Sources()
     if config.sweep is None:
-        return _build_setting(config)
-    axes = sweep.checked_axes(config.sweep)
-    built = [_build_swept(settings, values) for values in sweep.grid(axes)]
-    stride = len(built)
+        return _build_setting(config, sources)
+    axes, stored = sweep.checked_axes(config.sweep), sources.stored.get("sweep") or {}
+    axes = stored if same_grid(axes, stored) else axes
+    built = [_build_swept(settings, values, sources) for values in sweep.grid(axes)]
+    stride, first = len(built), built[0].config.to_config()
     for key, values in axes.items():
         stride //= len(values)
         _check_axis(key, values, built[: stride * len(values) : stride])
         with within("sweep"):  # A stored config must take the key too, and knows a learner by its kind.
-            overridden(built[0].config.to_config(), {key: values[0]})
-    return built[0].with_config(sweep=axes)._replace(variants=tuple(x.variants[0] for x in built))
+            overridden(first, {key: values[0]})
+        if (entry := key.removesuffix(".run")) != key:  # The first folder's seed and checkpoint are not the others'.
+            first = overridden(first, {entry: at_key(overridden(settings, sweep.grid(axes)[0]), entry)})
+    experiment = built[0].with_config(algo=first["algo"], sweep=axes, sources=sources.to_config())
+    return experiment._replace(variants=tuple(x.variants[0] for x in built))
 
 
-def _build_swept(settings: Mapping[str, Any], values: Mapping[str, Any]) -> Experiment:
+def _build_swept(settings: Mapping[str, Any], values: Mapping[str, Any], sources: Sources) -> Experiment:
     try:
-        return _build_setting(RunConfig.from_config(overridden(settings, values)))
+        return _build_setting(RunConfig.from_config(overridden(settings, values)), sources)
     except ConfigError as error:
         swept = any(f"{key}.".startswith(f"{error.key}.") for key in values)
         raise ConfigError(error.problem, f"sweep.{error.key}" if swept else error.key) from None
@@ -74,7 +79,7 @@ def _check_axis(key: str, values: list[Any], built: list[Experiment]) -> None:
         raise ConfigError(f"lists a value twice: {values}.", f"sweep.{key}")
 
 
-def _build_setting(config: RunConfig) -> Experiment:
+def _build_setting(config: RunConfig, sources: Sources) -> Experiment:
     options = {str(name): value for name, value in config.env.items()}
     with within("env"):
         if "name" not in options:
@@ -87,10 +92,10 @@ def _build_setting(config: RunConfig) -> Experiment:
                 )
         env = make(**options)
     with within("algo"):
-        algorithm = _build_algorithm(config.algo, env, config.updates)
+        algorithm = _build_algorithm(config.algo, env, config.updates, sources)
     # A budget of steps is a number of updates only once the algorithm is known.
     if (updates := config.last_update(algorithm.steps_per_update)) != config.updates:
-        algorithm = _build_algorithm(config.algo, env, updates)
+        algorithm = _build_algorithm(config.algo, env, updates, sources)
     algo = algorithm.to_config(without=["env"])
     with within("evaluation.env"):
         evaluation_env = with_options(as_judged(env), config.evaluation.env)
@@ -100,10 +105,12 @@ def _build_setting(config: RunConfig) -> Experiment:
                 raise ConfigError("must keep the number of seats. To play with another, use the evaluate command.")
     with within("evaluation.evaluators"):
         evaluators = build_evaluators(config.evaluation, evaluation_env)
-    init_from = config.init_from and str(Path(config.init_from).expanduser().resolve())
+    init_from = config.init_from and sources.pin_origin(config.init_from)
     curriculum = config.curriculum and config.curriculum.replace(updates=config.curriculum.updates or updates)
-    config = config.replace(env=env_config(env), algo=algo, init_from=init_from, curriculum=curriculum)
-    return Experiment(config, algorithm, evaluation_env, evaluators, (Variant(algorithm, evaluators),))
+    config = config.replace(
+        env=env_config(env), algo=algo, init_from=init_from, curriculum=curriculum, sources=sources.to_config()
+    )
+    return Experiment(config, algorithm, evaluation_env, evaluators, (Variant(algorithm, evaluators),), sources)
 
 
 def build_evaluators(evaluation: Evaluation, env: Env) -> tuple[Evaluator, ...]:
@@ -113,7 +120,7 @@ def build_evaluators(evaluation: Evaluation, env: Env) -> tuple[Evaluator, ...]:
     return tuple(Evaluator.from_config({"episodes": evaluation.episodes, **entry}, env=env) for entry in named)
 
 
-def _build_algorithm(config: dict[str, Any], env: Env, updates: int) -> Algorithm:
+def _build_algorithm(config: dict[str, Any], env: Env, updates: int, sources: Sources) -> Algorithm:
     """Annealing lasts `updates`, unless it names its own length. A run folder may stand for an opponent."""
     if "env" in config:
         raise ConfigError("the game is set at the top level, as `env`.", "env")
@@ -125,12 +132,5 @@ def _build_algorithm(config: dict[str, Any], env: Env, updates: int) -> Algorith
         is_folder = "run" in entry if isinstance(entry, Mapping) else isinstance(entry, str) and "/" in entry
         return {"name": "opponents", "members": [entry]} if is_folder else entry
 
-    with reading(Anneal, anneal), reading(Learner, holder), reading(Opponent, partial(opponent_named, env)):
+    with reading(Anneal, anneal), reading(Learner, holder), reading(Opponent, partial(sources.opponent, env)):
         return Algorithm.from_config(config, env=env)
-
-
-def opponent_named(env: Env, entry: Any) -> Any:
-    if isinstance(entry, Agent | RunSource):
-        return entry
-    source = player_source(entry, env)
-    return source if isinstance(source, str) else source.pinned()

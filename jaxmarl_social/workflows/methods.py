@@ -1,5 +1,6 @@
 """Reading run folders as methods to compare. Only plain files are read, so nothing that a folder names is loaded."""
 
+import contextlib
 import dataclasses
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,14 +9,16 @@ from typing import Any, NamedTuple
 
 from jaxmarl_social.core.built_in import WRAPPERS
 from jaxmarl_social.core.errors import ConfigError
-from jaxmarl_social.core.settings import differences, dotted, overridden
+from jaxmarl_social.core.settings import dotted, overridden
 from jaxmarl_social.storage.files import check_format, read_mapping
+from jaxmarl_social.storage.identity import conflicts
+from jaxmarl_social.storage.migrations import learners_figures
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.training.sweep import grid, run_label, setting_name
 
 Row = dict[str, Any]
 # What makes two runs one setting, beside their length. The rest only says which seeds, and how they were kept.
-_SETTING_KEYS = ("env", "algo", "evaluation", "curriculum", "stop", "init_from")
+_SETTING_KEYS = ("env", "algo", "evaluation", "curriculum", "stop", "init_from", "sources")
 
 
 class Seed(NamedTuple):
@@ -33,10 +36,27 @@ class Source(NamedTuple):
     config: dict[str, Any]
     summary: dict[str, Any]
 
+    def conflicts(self, other: "Source") -> Iterator[tuple[str, Any, Any]]:
+        """What keeps their seeds from pooling."""
+        return conflicts(self._setting, other._setting, ignored=())
+
     @property
-    def identity(self) -> dict[str, Any]:
+    def _setting(self) -> dict[str, Any]:
         length = {"steps": self.config["steps"]} if self.config.get("steps") else {"updates": self.config["updates"]}
         return {key: self.config.get(key) for key in _SETTING_KEYS} | length | {"version": self.game.get("version")}
+
+    @property
+    def learned_seats(self) -> list[int] | None:
+        """If fixed opponents held the others."""
+        manifest = self.folder.checkpoints.manifest() or self.folder.part(0).checkpoints.manifest()
+        if not manifest:  # Then only the config tells, and only of a game of two.
+            taken = self.config["algo"].get("opponent_seats") or [1]
+            two = {"self_play/reward_1"} == {"self_play/reward_1", "self_play/reward_2"} & {
+                *self.summary.get("final", ())
+            }
+            return [1 - taken[0]] if two and self.config["algo"].get("opponent") else None
+        seats = [seat for agent in manifest["agents"]["agent"] for seat in agent["seats"]]
+        return seats if len(seats) < manifest["game"]["seats"] else None
 
     def rows(self) -> list[Row]:
         """Until the parts of a run are joined, each has its own."""
@@ -52,6 +72,7 @@ class Source(NamedTuple):
         judged_inside = {key.split(".")[1] for key in changes if key.startswith("wrappers.")}
         names = [name for name in wrappers if name in judged_inside or not _only_for_training(name)]
         game |= {f"wrappers.{name}": isinstance(wrappers, list) or wrappers[name] for name in names}
+        game |= {"wrappers": names} if len(names) > 1 else {}
         return game | ({} if (version := self.summary.get("game_version", 1)) == 1 else {"version": version})
 
 
@@ -69,8 +90,13 @@ class Method:
         summary, rows, audits = source.summary, source.rows(), _audits(source, self.notes)
         place, seeds = source.folder.path, summary.get("seeds") or sorted({row["seed"] for row in rows})
         settings = summary.get("settings") or [source.setting] * len(seeds)
+        if not summary and source.folder.summary_path.exists():
+            self.notes.append(f"{source.folder.summary_path} cannot be read. Resume the run to write it again.")
         if not summary.get("finished"):
             self.notes.append(f"{place} is unfinished, and is shown as far as it goes.")
+        if learned := source.learned_seats:
+            self.notes.append(f"{place} had a fixed opponent: its self-play figures are its own against that one.")
+            rows = [learners_figures(row, learned) for row in rows]
         if source.config.get("curriculum"):
             self.notes.append(f"Only the last stage of {place} is shown and counted. The others are in its stages/.")
         elif source.config.get("init_from"):
@@ -80,6 +106,7 @@ class Method:
                 continue
             own = [row for row in rows if (row["seed"], row.get("setting")) == (seed, source.setting)]
             final = {name: x[run] for name, x in summary["final"].items()} if summary.get("finished") else None
+            final = learners_figures(final, learned) if final and learned else final
             logged = max((row["env_steps"] for row in own), default=0)
             # Parts may stop at different steps, and the summary then holds the largest.
             steps = summary["env_steps"] if final is not None and not (own and source.config.get("stop")) else logged
@@ -132,10 +159,10 @@ def read_methods(groups: Sequence[tuple[str | None, Sequence[str]]]) -> dict[str
 
 
 def _sources(folder: RunFolder) -> Iterator[Source]:
-    config = folder.config()
+    folder.warn_if_edited()
+    config, summary = folder.config(), folder.summary()
     if missing := [key for key in ("env", "algo", "evaluation", "updates") if key not in config]:
         raise ConfigError(f"{folder.config_path} is not a run's whole config: it has no {missing[0]}.")
-    summary = folder.summary() if folder.summary_path.exists() else {}
     for setting, values in enumerate(grid(config.get("sweep"))):
         yield Source(folder, setting if values else None, overridden(config, values), summary)
 
@@ -150,12 +177,12 @@ def _pooled(name: str | None, sources: list[Source]) -> Iterator[tuple[str, list
     """Sources of one setting together. Under one name, those of one game must be one setting, but for a sweep."""
     pools: list[list[Source]] = []
     for source in sources:
-        if pool := next((own for own in pools if own[0].identity == source.identity), None):
+        if pool := next((own for own in pools if not any(own[0].conflicts(source))), None):
             pool.append(source)
             continue
         for first in (own[0] for own in pools if name and own[0].game == source.game):
             if first.setting is None and source.setting is None:
-                key, was, now = next(differences(first.identity, source.identity))
+                key, was, now = next(first.conflicts(source))
                 problem = f"{key} is {was!r} in {first.folder.path}, but {now!r} in {source.folder.path}."
                 raise ConfigError(f"{problem} Only runs of one setting pool into a method.", f"runs.{name}")
         pools.append([source])
@@ -184,6 +211,13 @@ def _title(game: Mapping[str, Any], games: Sequence[Mapping[str, Any]]) -> str:
     return f"{game.get('name')}" + f" ({setting_name({key: game.get(key) for key in keys})})" * bool(keys)
 
 
+def _is_outdated(result: Mapping[str, Any], folder: RunFolder) -> bool:
+    """Whether its checkpoint has other weights by now, as when parts that had stopped early go on."""
+    with contextlib.suppress(ConfigError, KeyError):
+        return result["fingerprint"] != folder.checkpoints.at(result["checkpoint"]).fingerprint
+    return False
+
+
 def _audits(source: Source, notes: list[str]) -> dict[int, dict[str, Any]]:
     """By seed, from the newest audit of the run as it stands: at its last checkpoint, and on its own game."""
     for path in sorted((source.folder.path / "evaluations").glob("*.json"), key=lambda own: own.name, reverse=True):
@@ -197,6 +231,8 @@ def _audits(source: Source, notes: list[str]) -> dict[int, dict[str, Any]]:
         check_format(result, path)
         audit, played = result.get("audit"), (result.get("checkpoint"), result.get("setting"))
         if audit and audit["as_judged"] and played == (source.summary.get("updates"), source.setting):
+            if _is_outdated(result, source.folder):
+                continue
             return {
                 seed: {"exact": audit["exact"], "final": {name: x[row] for name, x in audit["final"].items()}}
                 for row, seed in enumerate(result["seeds"])

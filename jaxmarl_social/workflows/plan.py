@@ -2,19 +2,21 @@
 
 import itertools
 import warnings
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import jax
 
 from jaxmarl_social.algorithms.parts.anneal import Anneal
 from jaxmarl_social.core.errors import ConfigError, require, within
 from jaxmarl_social.core.hosts import least, on_writer
-from jaxmarl_social.core.settings import differences
 from jaxmarl_social.storage.compatibility import check_game, describe_game
+from jaxmarl_social.storage.identity import ADJUSTABLE, conflicts
 from jaxmarl_social.storage.run_folder import RunFolder, trusted
+from jaxmarl_social.storage.saved_agents import SavedRun
+from jaxmarl_social.storage.sources import Sources
 from jaxmarl_social.training.memory import TooManyRunsError, runs_on_host
-from jaxmarl_social.workflows.configs import ADJUSTABLE
 from jaxmarl_social.workflows.experiment import Experiment, build_experiment
 
 
@@ -24,40 +26,85 @@ class Plan(NamedTuple):
     experiment: Experiment
     folder: RunFolder
     resume: bool  # whether it may continue a run there
-    init_from: str | None  # the run whose weights it starts from
-    stages: tuple["Plan", ...] = ()  # trained before it
+    stages: tuple["Plan", ...] = ()  # trained before it; it starts from the weights of the last
+    whole: "Plan | None" = None  # of which it is a part
 
-    def parts(self, at_once: int) -> list["Plan"]:
+    def parts(self, at_once: int | None) -> list["Plan"]:
         """With at most that many seeds each. Seeds that fit together are one part, in the run's own folder."""
         experiment, config = self.experiment.with_config(seeds_at_once=None), self.experiment.config
-        if at_once >= config.seeds:
+        if not at_once or at_once >= config.seeds:
             return [self._replace(experiment=experiment)]
         shares = [config.seed_list[first : first + at_once] for first in range(0, config.seeds, at_once)]
         parts = [experiment.with_config(seed=seeds[0], seeds=len(seeds), curriculum=None) for seeds in shares]
-        return [Plan(x, RunFolder(self.folder.parts_path / str(i)), True, self.init_from) for i, x in enumerate(parts)]
+        return [Plan(x, self.folder.part(index), True, self.stages, self) for index, x in enumerate(parts)]
+
+    def stored_parts(self) -> list["Plan"] | None:
+        """Those of a run that has begun, which it keeps."""
+        folder = self.folder
+        begun = folder.checkpoints.updates() or folder.has_parts or folder.summary().get("updates")
+        return self.parts(folder.config().get("seeds_at_once")) if begun else None
+
+    @property
+    def has_jobs_to_start(self) -> bool:
+        return not all(part.folder.checkpoints.updates() for part in self.stored_parts() or [self])
+
+    def stages_left(self) -> list["Plan"]:
+        """A stage is needed only until the jobs that follow it have taken its weights."""
+        if not self.stages or not self.has_jobs_to_start or self.stages[-1].folder.finished:
+            return []
+        return [*self.stages[-1].stages_left(), self.stages[-1]]
+
+    def origin(self) -> SavedRun | None:
+        """Whose weights it starts from."""
+        if self.stages:
+            return SavedRun(self.stages[-1].folder.path)
+        init_from = self.experiment.config.init_from
+        return self.experiment.sources.origin(init_from) if init_from else None
 
     def check_folder(self) -> None:
-        """Refuse a folder that holds anything but this very run, in a state from which it can go on."""
-        folder, path = self.folder, self.folder.path
+        """Refuse a folder that holds anything but this very run, in a state from which all of it can go on."""
+        folder = self.folder
         if not folder.holds_run:
             return
-        if not folder.config_path.exists():
-            raise ConfigError(f"{path} already holds other results. Choose another folder.", "out")
+        if not folder.has_config:
+            raise ConfigError(f"{folder.path} already holds other results. Choose another folder.", "out")
         if not self.resume:
-            raise ConfigError(f"{path} already holds a run. Continue it with resume=auto, or choose another.", "out")
-        if not folder.checkpoints.updates() and folder.summary_path.exists() and folder.summary()["updates"] > 0:
+            problem = f"{folder.path} already holds a run. Continue it with resume=auto, or choose another."
+            raise ConfigError(problem, "out")
+        for stored in folder.recorded_configs() or [folder.config()]:
+            for key, was, now in self._conflicts(stored):
+                raise ConfigError(
+                    f"is {was!r} in {folder.path}, so that run cannot go on with {now!r}. Only "
+                    f"{', '.join(ADJUSTABLE)} may change; to start a new run from its weights, use init_from.",
+                    key,
+                )
+        parts = self.stored_parts() or [self]
+        self._check_nothing_is_lost(parts)
+        for part in parts if len(parts) > 1 else ():
+            part.check_folder()
+        if self.stages and not self.whole and self.has_jobs_to_start:
+            self.stages[-1].check_folder()
+
+    def _conflicts(self, stored: Mapping[str, Any]) -> Iterator[tuple[str, Any, Any]]:
+        config = self.experiment.config.to_config()
+        # Where an opponent without a fingerprint has moved, the user's word is all there is.
+        if not all(key.endswith(".run") and not Path(str(was)).exists() for key, was, _ in conflicts(stored, config)):
+            # Options may have been added since, which building writes out.
+            yield from conflicts(build_experiment(trusted({**stored}), Sources(self.folder)).config.to_config(), config)
+
+    def _check_nothing_is_lost(self, parts: Sequence["Plan"]) -> None:
+        folder, summary = self.folder, self.folder.summary()
+        reached = max([summary.get("updates", 0), *folder.checkpoints.updates()])
+        has_results = reached or (not summary and folder.rows())
+        for part in (own.folder for own in parts if has_results and not own.folder.checkpoints.updates()):
             raise ConfigError(
-                f"{path} has results but no checkpoint, so it cannot go on. Put its checkpoints back, "
-                "or start anew in another folder.",
+                f"{folder.path} has results but no checkpoint in {part.checkpoints.path}, so it cannot go on. Put "
+                "that back, or start from its weights in another folder with init_from.",
                 "resume",
             )
-        stored = build_experiment(trusted(folder.config())).config.to_config(without=ADJUSTABLE)
-        for key, was, now in differences(stored, self.experiment.config.to_config(without=ADJUSTABLE)):
-            raise ConfigError(
-                f"is {was!r} in {path}, so that run cannot go on with {now!r}. Only {', '.join(ADJUSTABLE)} "
-                "may change; to start a new run from its weights, use init_from.",
-                key,
-            )
+        if reached > (last := self.experiment.config.last_update(self.experiment.algorithm.steps_per_update)):
+            raise ConfigError(f"{folder.path} is already at update {reached}, past {last}.", "updates")
+        folder.rows()  # Refuses a damaged line.
 
 
 def plan_run(experiment: Experiment, folder: RunFolder, resume: bool = False, seeds_must_fit: bool = False) -> Plan:
@@ -67,25 +114,32 @@ def plan_run(experiment: Experiment, folder: RunFolder, resume: bool = False, se
             require(extra)
     if seeds_must_fit:
         experiment = experiment.with_config(seeds=_seeds_that_fit(experiment, folder))
-    plan = Plan(experiment, folder, resume, experiment.config.init_from)
+    earlier = _earlier_stages(experiment)
+    stages: tuple[Plan, ...] = ()
+    for index, stage in enumerate(earlier):
+        stages += (Plan(stage, folder.stage(index), True, stages),)
+    # A stage may have an opponent of its own.
+    plan = Plan(experiment.with_config(sources=experiment.sources.to_config()), folder, resume, stages)
     on_writer(plan.check_folder)
+    if earlier and plan.has_jobs_to_start:
+        experiment.with_config(seeds=1).job()  # What only tracing can refuse must not wait for the last stage.
+    return plan
+
+
+def _earlier_stages(experiment: Experiment) -> list[Experiment]:
     if (curriculum := experiment.config.curriculum) is None:
-        return plan
+        return []
     with within("curriculum"):
         lengths = [f"algo.{key}.updates" for key in experiment.algorithm.nested(Anneal)]
-        earlier = list(map(build_experiment, curriculum.earlier_stages(experiment.config.to_config(), lengths)))
+        settings = curriculum.earlier_stages(experiment.config.to_config(), lengths)
+        earlier = [build_experiment(own, experiment.sources) for own in settings]
         _check_weights_carry_over([*earlier, experiment])
-    if earlier:
-        earlier[0].with_config(seeds=1).job()  # Refuses an unknown metric before the run's config is written.
-    for index, stage_experiment in enumerate(earlier):
-        stage = Plan(stage_experiment, RunFolder(folder.path / "stages" / str(index)), True, plan.init_from)
-        plan = plan._replace(init_from=str(stage.folder.path), stages=(*plan.stages, stage))
-    return plan
+    return earlier
 
 
 def _seeds_that_fit(experiment: Experiment, folder: RunFolder) -> int:
     """No more than the devices and the host hold at once. A run keeps those that it began with."""
-    if folder.config_path.exists():
+    if folder.has_config:
         return folder.config()["seeds"]
     wanted, settings = experiment.config.seeds, len(experiment.variants)
     state = jax.eval_shape(experiment.algorithm.init, jax.random.key(0))

@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import jax
-
+from jaxmarl_social.agents.base import Agent
 from jaxmarl_social.core.built_in import WRAPPERS
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.envs import env_config, make, with_options
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.evaluation.tournament import Member
+from jaxmarl_social.storage.checkpoints import fingerprint
+from jaxmarl_social.storage.named_arrays import named_arrays
 from jaxmarl_social.storage.saved_agents import SavedRun, player_source
 from jaxmarl_social.training.sweep import grid, setting_name
 
@@ -53,7 +54,8 @@ def open_players(players: Any, env_options: Mapping[str, Any], greedy: bool | No
         with within(f"players.{group}"):
             found = [member for entry in entries for member in _members(entry, env, read, greedy)]
             entrants.members[group], origins = [member for member, _ in found], [origin for _, origin in found]
-            prints = [_fingerprint(*pair) for pair in found]
+            # By weights and not by path, since a copied or rerun folder holds the same agents.
+            prints = [member if isinstance(member, str) else _plays_as(member, origin) for member, origin in found]
             if repeated := [origin for index, origin in enumerate(origins) if prints[index] in prints[:index]]:
                 raise ConfigError(f"lists a member twice, which would narrow its intervals: {repeated[0]}.")
             entrants.origins[group] = origins
@@ -86,7 +88,15 @@ def _by_setting(group: str, entries: list[Any], read: Reader) -> list[tuple[str,
             return [(group, entries)]
         if not (axes := read(source.run, source.checkpoint).sweep):
             return [(group, entries)]
-    return [(f"{group}[{setting_name(own)}]", [source.replace(setting=index)]) for index, own in enumerate(grid(axes))]
+        groups = []
+        for index, values in enumerate(grid(axes)):
+            if (view := read(source.run, source.checkpoint).at_setting(index)).finite:
+                groups.append((f"{group}[{setting_name(values)}]", [source.replace(setting=index)]))
+            else:
+                warnings.warn(f"every seed of {view} turned non-finite; that setting is left out.", stacklevel=2)
+        if not groups:
+            raise ConfigError(f"every run of {source.run} turned non-finite.")
+    return groups
 
 
 def _members(entry: Any, env: Env, read: Reader, greedy: bool | None) -> Iterator[tuple[Member, dict[str, Any]]]:
@@ -99,21 +109,18 @@ def _members(entry: Any, env: Env, read: Reader, greedy: bool | None) -> Iterato
     for seed in finite_seeds(run) if source.seed is None else [source.seed]:
         agent = run.agent(seed, seat=source.seat, env=env)
         origin = {"run": str(run.path), "seed": seed, "checkpoint": run.update, "seat": source.seat, "greedy": greedy}
-        origin |= {"setting": run.setting} if run.sweep else {}
+        origin |= {"fingerprint": run.fingerprint(seed)} | ({"setting": run.setting} if run.sweep else {})
         yield agent.as_greedy() if greedy else agent, origin
 
 
-def _fingerprint(member: Member, origin: Mapping[str, Any]) -> Any:
-    """By weights and not by path, since a copied or rerun folder holds the same agents."""
-    if isinstance(member, str):
-        return member
-    return origin["seed"], origin["greedy"], member.policy, [x.tobytes() for x in jax.tree.leaves(member.params)]
+def _plays_as(member: Agent, origin: Mapping[str, Any]) -> Any:
+    return origin["seed"], origin["greedy"], member.policy, fingerprint(None, named_arrays(member.params))
 
 
 def finite_seeds(run: SavedRun) -> list[int]:
     """With a warning for each of the others."""
     for seed in sorted({*run.rows} - {*run.seeds}):
-        warnings.warn(f"seed {seed} of {run.path} turned non-finite; it is left out.", stacklevel=2)
+        warnings.warn(f"seed {seed} of {run} turned non-finite; it is left out.", stacklevel=2)
     return run.seeds
 
 
@@ -149,6 +156,10 @@ def _common_game(trained: Mapping[str, Env], changes: Mapping[str, Any]) -> Env:
         warnings.warn(f"{problem} The game's default is played.", stacklevel=2)
     kept = {key: value for key, value in agreed.items() if key not in disputed}
     wrappers = {key.partition(".")[2]: kept.pop(key) for key in list(kept) if key.startswith("wrappers.")}
+    for player, rules in others:
+        if (order := [name for key in rules if (name := key.partition(".")[2]) in wrappers]) != list(wrappers):
+            problem = f"the wrappers nest as {list(wrappers)} for {first}, but as {order} for {player}."
+            warnings.warn(f"{problem} The first order is played.", stacklevel=2)
     return make(**kept, wrappers=wrappers)
 
 

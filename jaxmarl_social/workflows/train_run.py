@@ -1,18 +1,18 @@
 """Carrying out a plan: each stage in turn, each part of a stage as one job, which its observers keep in its folder."""
 
 import contextlib
+from collections.abc import Sequence
 
 from jaxmarl_social.core.devices import even_share
-from jaxmarl_social.core.errors import within
-from jaxmarl_social.core.hosts import anywhere, is_writer, on_writer
+from jaxmarl_social.core.hosts import anywhere, on_writer
 from jaxmarl_social.storage.files import write_yaml
 from jaxmarl_social.storage.loggers import TensorBoardLogger, WandbLogger, start_wandb
-from jaxmarl_social.storage.parts import join_parts
-from jaxmarl_social.storage.recorder import Recorder, restore, start_from
-from jaxmarl_social.storage.saved_agents import SavedRun
+from jaxmarl_social.storage.parts import join_parts, reserve
+from jaxmarl_social.storage.recorder import Recorder, restore
 from jaxmarl_social.training.memory import TooManyRunsError
 from jaxmarl_social.training.runner import Job, Observer
 from jaxmarl_social.workflows.plan import Plan
+from jaxmarl_social.workflows.warm_start import start_from
 
 
 class Monitor(Observer):
@@ -23,80 +23,75 @@ class Monitor(Observer):
         return contextlib.nullcontext()
 
 
-def train_run(plan: Plan, monitor: Monitor) -> Job:
-    """The last job that ran. If it was interrupted its `final` is None, and the plan with `resume` goes on there."""
-    if plan.stages:
-        _reserve_folder(plan, plan.experiment.config.seeds_at_once)
-        plan = plan._replace(resume=True)
-    for stage in plan.stages:
-        if not stage.folder.finished and (job := _train_stage(stage, monitor)).final is None:
-            return job
-    return _train_stage(plan, monitor)
+def train_run(plan: Plan, monitor: Monitor, enclosing: Sequence[Plan] = ()) -> Job:
+    """The last job that ran. If it was interrupted its `final` is None, and the plan with `resume` goes on there.
 
-
-def _train_stage(plan: Plan, monitor: Monitor) -> Job:
-    parts, job = _fewest_parts(plan)
-    if len(parts) > 1:
-        _reserve_folder(plan, parts[0].experiment.config.seeds)
-    for index, part in enumerate(parts):
-        job = _compile_job(part) if index else job
-        _run_job(job, part, monitor)
-        if job.final is None:
-            return job
-        job.states = None  # to make room for the next job's
-    if len(parts) > 1:
-        with plan.folder.claimed():
-            on_writer(lambda: join_parts([part.folder for part in parts], plan.folder))
-    return job
+    Nothing is written, here or in the `enclosing` folders, until the first job is ready to train.
+    """
+    with plan.folder.claimed(plan.check_folder):
+        for stage in plan.stages_left():
+            if (job := train_run(stage, monitor, [plan])).final is None:
+                return job
+        parts, job = _fewest_parts(plan)
+        if len(parts) == 1:
+            return _run_job(job, parts[0], monitor, enclosing)
+        on_writer(lambda: _check_can_begin(parts[1:]))
+        whole = plan._replace(experiment=plan.experiment.with_config(seeds_at_once=len(job.schedule.seed_list)))
+        for index, part in enumerate(parts):
+            job = _compile_job(part) if index else job
+            with part.folder.claimed(part.check_folder):
+                if _run_job(job, part, monitor, [*enclosing, whole]).final is None:
+                    return job
+            job.states = None  # to make room for the next job's
+        on_writer(lambda: join_parts([part.folder for part in parts], plan.folder))
+        return job
 
 
 def _fewest_parts(plan: Plan) -> tuple[list[Plan], Job]:
-    """With the first one's job, as only compiling it tells what fits in memory. A run that has begun keeps its own."""
-    config, folder = plan.experiment.config, plan.folder
-    begun = bool(folder.checkpoints.updates()) or folder.parts_path.exists()
-    at_once = (folder.config().get("seeds_at_once") if begun else config.seeds_at_once) or config.seeds
+    """With the first one's job, as only compiling it tells what fits in memory."""
+    config, stored = plan.experiment.config, plan.stored_parts()
+    parts = stored or plan.parts(config.seeds_at_once)
     while True:
-        parts = plan.parts(at_once)
         try:
             return parts, _compile_job(parts[0])
         except TooManyRunsError as error:
-            if begun or not (fitting := error.fitting // len(plan.experiment.variants)):
+            if stored or not (fitting := error.fitting // len(plan.experiment.variants)):
                 raise
-            at_once = even_share(config.seeds, fitting)
+            parts = plan.parts(even_share(config.seeds, fitting))
+
+
+def _check_can_begin(parts: Sequence[Plan]) -> None:
+    for part in parts:
+        part.folder.checkpoints.load("agents", "state") if part.folder.checkpoints.updates() else part.origin()
 
 
 def _compile_job(plan: Plan) -> Job:
-    job, config = plan.experiment.job(), plan.experiment.config
-    if plan.init_from and not plan.folder.checkpoints.updates():
-        with within("init_from"):
-            start_from(job, SavedRun(plan.init_from), config.to_config())
+    job = plan.experiment.job()
+    if not plan.folder.checkpoints.updates() and (origin := plan.origin()):
+        start_from(job, origin, (plan.whole or plan).experiment.config)
     job.compile()
     return job
 
 
-def _run_job(job: Job, plan: Plan, monitor: Monitor) -> None:
-    with monitor.watching(job, plan), plan.folder.claimed(plan.check_folder):
+def _run_job(job: Job, plan: Plan, monitor: Monitor, enclosing: Sequence[Plan]) -> Job:
+    config = plan.experiment.config
+    with monitor.watching(job, plan):
         if plan.folder.checkpoints.updates():
             restore(job, plan.folder)
         anywhere(True)  # Nothing is written until every process has read.
-        loggers = on_writer(lambda: _begin_writing(plan)) or []
-        job.run([*loggers, Recorder(plan.folder, plan.experiment.config.checkpoints), monitor])
+        loggers = on_writer(lambda: _begin_writing(plan, enclosing)) or []
+        job.run([*loggers, Recorder(plan.folder, config.checkpoints, config.to_config()), monitor])
+    return job
 
 
-def _begin_writing(plan: Plan) -> list[Observer]:
+def _begin_writing(plan: Plan, enclosing: Sequence[Plan]) -> list[Observer]:
     config, folder = plan.experiment.config, plan.folder
     loggers: list[Observer] = [TensorBoardLogger(folder.path)] if config.tensorboard else []
     if config.wandb:
         loggers.append(WandbLogger(start_wandb(config.wandb.to_config(), folder.path, config.to_config())))
-    write_yaml(folder.config_path, config.to_config())
+    for own in (*enclosing, plan):
+        write_yaml(own.folder.config_path, own.experiment.config.to_config())
+        own.experiment.sources.keep_opponents(own.folder)
+        if own is not plan:
+            reserve(own.folder, own.experiment.config.to_config())
     return loggers
-
-
-def _reserve_folder(plan: Plan, seeds_at_once: int | None) -> None:
-    """Write only the config of a run whose first jobs go into folders inside its own. Its parts stay as they are."""
-    config, folder = plan.experiment.config, plan.folder
-    with folder.claimed(plan.check_folder):
-        if is_writer():
-            at_once = folder.config()["seeds_at_once"] if folder.parts_path.exists() else seeds_at_once
-            write_yaml(folder.config_path, config.replace(seeds_at_once=at_once).to_config())
-        anywhere(True)

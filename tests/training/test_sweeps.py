@@ -16,13 +16,9 @@ from jaxmarl_social.training.programs import Programs, Run, Variant
 from jaxmarl_social.workflows.players import open_players
 from tests.algorithms.experiments import experiment
 from tests.commands import TINY, run, run_other
-from tests.drift import DRIFT, Drift
+from tests.drift import DRIFT, Drift, logit
 
 SWEEP = [*DRIFT, "+sweep.algo.lr=[0.1,1]", "+sweep.env.payoffs=[[[-1,-3],[0,-2]],[[5,-3],[0,-2]]]"]
-
-
-def logit(agent):
-    return float(agent.params["network"]["output"]["bias"][0])
 
 
 @pytest.fixture(scope="module")

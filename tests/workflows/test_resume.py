@@ -63,8 +63,7 @@ def assert_same_run(path, reference):
     assert {name: x.tobytes() for name, x in states[0].items()} == {name: x.tobytes() for name, x in states[1].items()}
 
 
-def test_every_moment_resumes_exactly(unbroken, monkeypatch):
-    monkeypatch.setattr("jaxmarl_social.reporting.curves.save_figure", lambda *_: None)
+def test_every_moment_resumes_exactly(unbroken, no_pictures):
     reference, moments = unbroken
     assert len(moments) >= 12 and any((moment / "checkpoints/.partial").exists() for moment in moments)
     for moment in moments:

@@ -84,7 +84,6 @@ class Document:
         body = "\n".join([_element("h1", self.title), *self.parts])
         page = f'<!doctype html>\n<html lang="en"><head>{head}</head><body>\n{body}\n</body></html>\n'
         for name, content in (self.files | {PAGE: page}).items():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
             write_atomically(folder / name, content)
         return folder / PAGE
 

@@ -49,10 +49,8 @@ def write_report(config: ReportConfig, folder: Path) -> tuple[Path, list[str]]:
         sections.tournament_section(page, league, RunFolder(league).summary())
     if exported := marl_eval_data(games):
         page.files["marl_eval.json"] = json.dumps(exported, indent=1)
-    try:
+    with within("out"):
         return page.write(folder), [note for method in methods for note in method.notes]
-    except OSError as error:
-        raise ConfigError(f"cannot write to {folder}: {error.strerror}.", "out") from None
 
 
 def _folders(entries: Any) -> list[str]:
@@ -70,5 +68,4 @@ def _folders(entries: Any) -> list[str]:
 
 
 def _is_tournament(path: str) -> bool:
-    folder = RunFolder(path)
-    return folder.summary_path.exists() and folder.summary().get("kind") == "tournament"
+    return RunFolder(path).summary().get("kind") == "tournament"
