@@ -26,6 +26,13 @@ def read(path):
     return json.loads(path.read_text(encoding="utf-8"))
 
 
+def config_of(case, known):
+    """A case's config. An option that is not among `known` would be ignored, and so another game be compared."""
+    config = case.get("config", {})
+    assert not (others := sorted(config.keys() - set(known))), f"the replay does not know the options {others}"
+    return config
+
+
 def parameters(path, names, cases="episodes"):
     """The values of the arguments `names` for each run of a test on the file `path`."""
 

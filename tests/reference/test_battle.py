@@ -6,6 +6,7 @@ import pytest
 
 import jaxmarl_social as js
 from jaxmarl_social.envs.battle import Battle
+from tests.reference.recordings import config_of
 
 reset, resolve = jax.jit(Battle.reset), jax.jit(Battle.resolve)
 
@@ -18,6 +19,7 @@ def assert_shows(env, timestep, recorded):
 
 @pytest.mark.replays("battle_traces.json")
 def test_episode(recording, case):
+    config_of(case, known=[])
     # Limits that no episode reaches, since the original has none.
     env = js.make("battle", horizon=10_000, max_streak=23)
     state, timestep = reset(env, jax.random.key(0))

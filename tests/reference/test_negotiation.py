@@ -7,6 +7,7 @@ import pytest
 
 import jaxmarl_social as js
 from jaxmarl_social.envs.negotiation import NegotiationState, Round
+from tests.reference.recordings import config_of
 
 pytestmark = pytest.mark.usefixtures("unoptimised")
 
@@ -39,7 +40,9 @@ def play(env, rounds, round_length, turn, actions):
 
 def replay(name, case, **options):
     """Checks rewards and states. Returns our observations and the recorded ones, [1 + steps, seats, blocks, items]."""
-    config, steps = case["config"], case["steps"]
+    own = ["prop_mode", "obs_mode"] if name == "negotiation" else ["normalize_rewards"]
+    config, steps = config_of(case, ["sampling_type", "max_turns", *own]), case["steps"]
+    assert config.get("obs_mode", "raw") == "raw", "the game offers no other observation"
     turns = config["max_turns"]
     options |= {"min_turns": turns["lower"], "mean_turns": turns["mean"], "max_turns": turns["upper"]}
     env = js.make(name, sampling=config["sampling_type"], horizon=len(steps), **options)

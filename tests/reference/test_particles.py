@@ -8,6 +8,7 @@ import pytest
 import jaxmarl_social as js
 from jaxmarl_social.agents.encoders import flattened
 from jaxmarl_social.envs.particles.physics import Bodies
+from tests.reference.recordings import config_of
 
 pytestmark = pytest.mark.usefixtures("unoptimised")
 
@@ -15,7 +16,8 @@ pytestmark = pytest.mark.usefixtures("unoptimised")
 @pytest.mark.slow
 @pytest.mark.replays("particles_spread.json", "particles_formation.json", "particles_line.json", cases="cases")
 def test_episodes(recording, case):
-    name, config = recording["task"].removeprefix("simple_"), case["config"]
+    name = recording["task"].removeprefix("simple_")
+    config = config_of(case, ["n", "arena_size", "dist_threshold", "identity_size"])
     # The original ignores the threshold that formation and line are given.
     threshold = {"threshold": config["dist_threshold"]} if name == "spread" else {}
     sizes = {"num_agents": config["n"], "arena_size": config["arena_size"], "identity_size": config["identity_size"]}

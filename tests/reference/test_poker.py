@@ -9,12 +9,14 @@ from jaxmarl_social.agents.scripted import scripted_agent
 from jaxmarl_social.core.arrays import take
 from jaxmarl_social.evaluation.exploitability import exact_values
 from tests.envs.poker_hands import play_hands, table_agent
+from tests.reference.recordings import config_of
 
 FILES = ("poker_kuhn.json", "poker_leduc.json")
 solve = jax.jit(exact_values)
 
 
 def game_of(recording):
+    config_of(recording, known=[])
     return js.make({12: "kuhn", 936: "leduc"}[recording["num_information_states"]])
 
 

@@ -9,6 +9,7 @@ import pytest
 
 import jaxmarl_social as js
 from jaxmarl_social.envs.racing import physics, track
+from tests.reference.recordings import config_of
 
 ENV = js.make("racing", reward="lane_keeping")
 DRIFT = 5e-3  # of float32 from the recordings' float64, over a whole episode
@@ -77,6 +78,7 @@ def check_rewards(state, timestep, lanes, recorded):
 
 @pytest.mark.replays("racing_lap.json", "racing_dynamics.json", "racing_crash.json")
 def test_episode(case):
+    config_of(case, known=[])
     before = case["initial_state"]
     cars = np.array(before["cars"])
     state, _ = jax.device_get(start(cars[:, :2], cars[:, 2], cars[:, 3]))

@@ -9,13 +9,14 @@ import pytest
 
 import jaxmarl_social as js
 from jaxmarl_social.core.arrays import take
-from jaxmarl_social.core.metrics import as_numbers, pooled
+from jaxmarl_social.core.metrics import as_numbers, pooled, rate
 from jaxmarl_social.envs.indirect_reciprocity import IndirectReciprocity
 from jaxmarl_social.envs.prisoners_buddy import PrisonersBuddy
 from jaxmarl_social.envs.wrappers.random_horizon import RandomHorizon
 from jaxmarl_social.envs.wrappers.rusp import RUSP, Relationships
 from jaxmarl_social.envs.wrappers.scripted_seat import ScriptedSeat
 from jaxmarl_social.evaluation.match import Match
+from tests.reference.recordings import config_of
 
 pytestmark = pytest.mark.usefixtures("unoptimised")
 
@@ -35,16 +36,37 @@ OURS = {
     **{name: name for name in ("min_team_size", "max_team_size", "alpha", "beta")},
 }
 SCRIPTS = {"against_all_c": "always_cooperate", "against_all_d": "always_defect", "against_tft": "tit_for_tat"}
+PAYOFFS = {"mutual_cooperate": 2, "defected_against": -2, "successful_defect": 4, "mutual_defect": 0}
+ENDINGS = ("prob_per_step_to_stop", "horizon", "horizon_lower", "horizon_upper")
+DEFAULT_ENDINGS = {"ipd": (0.1, 10), "indirect": (0.05, 20), "buddy": (0.02, 50)}
 DRAWS = 20_000
 
 
-def options(config):
+def options(case):
+    """The game's own. The functions below read the rest of the config."""
+    config = config_of(case, [*OURS, *SCRIPTS, *PAYOFFS, *ENDINGS, "rusp_args"])
     return {OURS[name]: value for name, value in config.items() if name in OURS}
 
 
 def payoffs(config):
-    table = {"mutual_cooperate": 2, "defected_against": -2, "successful_defect": 4, "mutual_defect": 0}
-    return np.reshape([config.get(name, default) for name, default in table.items()], (2, 2))
+    return np.reshape([config.get(name, default) for name, default in PAYOFFS.items()], (2, 2))
+
+
+def with_sharing(env, rusp_args):
+    return RUSP(env=env, **{"max_team_size": 1} | {OURS[name]: value for name, value in rusp_args.items()})
+
+
+def with_ending(env, config, game):
+    """The original's fixed horizon and its bounds count only where the chance of stopping is None."""
+    chance, horizon, *bounds = map((dict(zip(ENDINGS, DEFAULT_ENDINGS[game], strict=False)) | config).get, ENDINGS)
+    lower, upper = (bound or horizon for bound in bounds)
+    return RandomHorizon(env=env, stop_chance=chance, between=None if chance else (lower, max(lower, upper)))
+
+
+def with_script(env, config):
+    """Of several flags, the original follows the first."""
+    strategies = [strategy for flag, strategy in SCRIPTS.items() if config.get(flag)]
+    return ScriptedSeat(env=env, strategy=strategies[0]) if strategies else env
 
 
 def close(ours, theirs):
@@ -59,8 +81,7 @@ def replay(game, case, actions):
             return Relationships(*(jnp.array(case[name], float) for name in ("W", "sigma", "eps")))
 
     env, key = RandomHorizon(env=Recorded(env=game), between=(case["H"], case["H"])), jax.random.key(0)
-    for flag in SCRIPTS.keys() & case["config"].keys():
-        env = ScriptedSeat(env=env, strategy=SCRIPTS[flag])
+    env = with_script(env, case["config"])
 
     @jax.jit
     def play():
@@ -81,7 +102,7 @@ def replay(game, case, actions):
 
 @pytest.mark.replays("rusp_ipd_traces.json")
 def test_ipd(case):
-    game = js.make("ipd", payoffs=payoffs(case["config"]))
+    game = js.make("ipd", **options(case), payoffs=payoffs(case["config"]))
     played, figures = replay(game, case, [step["actions"] for step in case["steps"]])
     for t, theirs in case["obs"].items():
         obs = take(played.obs, int(t))
@@ -105,7 +126,7 @@ def test_indirect_reciprocity(case):
         def draw_pair(self, key, t):
             return (jnp.array(pairs)[t][:, None] == np.arange(self.num_agents)).any(0)
 
-    game = Recorded(**options(case["config"]), payoffs=payoffs(case["config"]))
+    game = Recorded(**options(case), payoffs=payoffs(case["config"]))
     played, figures = replay(game, case, [step["actions"] for step in case["steps"]])
     size, info = game.identity_size, case["final_info"]
     for t, theirs in case["obs"].items():
@@ -133,7 +154,7 @@ def test_prisoners_buddy(case):
         def reset(self, key):
             return self.start(jnp.array(case["identity"]))
 
-    game, info = Recorded(**options(case["config"])), case["final_info"]
+    game, info = Recorded(**options(case)), case["final_info"]
     played, figures = replay(game, case, [np.transpose([step["option"], step["slot"]]) for step in case["steps"]])
     for t, theirs in case["obs"].items():
         close(played.obs.vector[int(t)], theirs["observation_self"])
@@ -161,19 +182,18 @@ def agrees(sample, theirs, count):
 
 @pytest.mark.replays("rusp_distributions.json", cases="horizon")
 def test_horizons(case):
-    config = case["config"]
-    chance = config["prob_per_step_to_stop"]
-    between = None if chance else (config["horizon_lower"], config["horizon_upper"])
-    lengths = draws(RandomHorizon(env=js.make("ipd"), stop_chance=chance, between=between).draw_length)
-    assert lengths.min() == case["min"] and (chance or lengths.max() == case["max"])
+    env = with_ending(js.make("ipd"), config_of(case, ENDINGS), "indirect")
+    lengths = draws(env.draw_length)
+    assert lengths.min() == case["min"] and (env.stop_chance or lengths.max() == case["max"])
     for ours, name in [(lengths, "H"), (lengths == 1, "share_H_1"), (lengths <= 10, "share_H_le_10")]:
         assert agrees(ours, case[name], case["n"]), name
 
 
 @pytest.mark.replays("rusp_distributions.json", cases="pairs")
 def test_pairs(case):
-    game = IndirectReciprocity(**options(case["config"]), horizon=case["config"]["horizon"])
-    playing = draws(lambda key: jax.vmap(game.draw_pair)(jax.random.split(key, 4), jnp.arange(4)))
+    rounds = case["config"]["horizon"]
+    game = IndirectReciprocity(**options(case), horizon=rounds)
+    playing = draws(lambda key: jax.vmap(game.draw_pair)(jax.random.split(key, rounds), jnp.arange(rounds)))
     assert (playing.sum(-1) == 2).all()
     for (t, pair), share in np.ndenumerate(case["freq"]):
         ours = playing[:, t, case["pair_order"][pair]].all(-1)
@@ -183,9 +203,7 @@ def test_pairs(case):
 @pytest.mark.slow
 @pytest.mark.replays("rusp_distributions.json", cases="relationships")
 def test_relationships(case):
-    env = RUSP(
-        env=IndirectReciprocity(num_agents=case["n_agents"]), **{"max_team_size": 1} | options(case["rusp_args"])
-    )
+    env = with_sharing(IndirectReciprocity(num_agents=case["n_agents"]), case["rusp_args"])
     weights, sigma, eps = draws(env.draw_relationships)
     shares, together = weights / weights.sum(-1, keepdims=True), weights > 0
     entries = {"W00": weights[:, 0, 0], "W01": weights[:, 0, 1], "T00": shares[:, 0, 0], "T01": shares[:, 0, 1]}
@@ -209,15 +227,38 @@ def test_relationships(case):
 @pytest.mark.slow
 @pytest.mark.replays("rusp_distributions.json", cases="random_play")
 def test_random_play(case):
-    name, chance, own, figure, theirs = {
-        "ipd": ("ipd", 0.1, {"payoffs": payoffs({})}, "cooperation", "actor0_n_coops"),
-        "indirect": ("indirect_reciprocity", 0.05, {}, "defections", "actor0_n_defects"),
-        "buddy": ("prisoners_buddy", 0.02, {}, "buddies_lost", "n_times_team_changed"),
+    assert_random_play(case)
+
+
+@pytest.mark.slow
+def test_random_play_follows_the_config():
+    """Seat 0 plays a third of 9 rounds, against the last of 4 agents, who defects and so leaves it 0 or -6."""
+    config = {"n_agents": 4, "prob_per_step_to_stop": None, "horizon": 9, "last_agent_always_plays": True}
+    config |= {"against_all_c": False, "against_all_d": True, "defected_against": -6}
+    exact = {"return_agent0": {"mean": -9, "se": 0}, "final_info": {"actor0_n_defects": {"mean": 1.5, "se": 0}}}
+    assert_random_play({"game": "indirect", "config": config, "n": 1, **exact})
+    with pytest.raises(AssertionError, match="does not know the options .'n_rounds'"):
+        assert_random_play({"game": "indirect", "config": {"n_rounds": 3}})
+
+
+def assert_random_play(case):
+    config = case["config"]
+    name, own, figure, theirs = {
+        "ipd": ("ipd", {"payoffs": payoffs(config)}, "cooperation", "actor0_n_coops"),
+        "indirect": ("indirect_reciprocity", {"payoffs": payoffs(config)}, "defections", "actor0_n_defects"),
+        "buddy": ("prisoners_buddy", {}, "buddies_lost", "n_times_team_changed"),
     }[case["game"]]
-    env = js.make(name, wrappers={"random_horizon": {"stop_chance": chance}}, **own)
+    env = js.make(name, **options(case), **own)
+    if config.get("rusp_args"):  # Without them nothing is shared.
+        env = with_sharing(env, config["rusp_args"])
+    env = with_script(with_ending(env, config, case["game"]), config)
     match = Match(env, [js.scripted_agent(env, "random")])
-    metrics = jax.jit(lambda keys: match.play_each(keys).metrics)(jax.random.split(jax.random.key(0), 2000))
-    assert agrees(metrics["return"].total[:, 0], case["return_agent0"], case["n"])
+
+    def returned(before, move, after):
+        return {"returned": rate(after.reward)}
+
+    metrics = jax.jit(lambda keys: match.play_each(keys, returned).metrics)(jax.random.split(jax.random.key(0), 2000))
+    assert agrees(metrics["returned"].total[:, 0], case["return_agent0"], case["n"])
     assert agrees(metrics[figure].total.reshape(2000, -1)[:, 0], case["final_info"][theirs], case["n"])
 
 
