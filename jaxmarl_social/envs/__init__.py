@@ -1,5 +1,6 @@
 """The rules of the games, with their scripted strategies, spaces and wrappers."""
 
+import os
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -59,6 +60,16 @@ def with_options(env: Env, changes: Mapping[str, Any]) -> Env:
         both_mappings = isinstance(value, Mapping) and isinstance(config.get(key), Mapping)
         config[key] = {**config[key], **value} if both_mappings else value
     return make(**{**config, "wrappers": wrappers})
+
+
+def without_files(env: Env, changes: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """`changes` to `env`, with what each file holds in place of its name. Its options' keys begin with `prefix`."""
+    files = [name for name in env.game.file_options if isinstance(changes.get(prefix + name), str | os.PathLike)]
+    if not files:
+        return dict(changes)
+    own = {name: changes[prefix + name] for name in env.game.option_names() if prefix + name in changes}
+    config = env.game.replace(**own).to_config()
+    return {**changes, **{prefix + name: config[name] for name in files}}
 
 
 def as_judged(env: Env) -> Env:

@@ -47,6 +47,7 @@ class Env(Component):
         binary_observations: whether every observed number is 0 or 1, so that replay may store it as a bit.
         view_options: the options that change what an observation means but not its shape, so that agents trained
             with other values are refused.
+        file_options: the options that may name a file. `validate` replaces the name by what the file holds.
         version: raised whenever the rules change, so that agents trained on other rules are refused.
     """
 
@@ -54,6 +55,7 @@ class Env(Component):
     version: ClassVar[int] = 1
     binary_observations: ClassVar[bool] = False
     view_options: ClassVar[tuple[str, ...]] = ()
+    file_options: ClassVar[tuple[str, ...]] = ()
 
     num_agents: int = static(2, at_least=1)
     horizon: int = static(at_least=1, below=2**31)

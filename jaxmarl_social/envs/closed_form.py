@@ -9,20 +9,22 @@ from jax import Array
 
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.options import checked
-from jaxmarl_social.envs.matrix import MatrixGame
+from jaxmarl_social.envs.payoffs import payoff_table
 
 
 def iterated_returns(payoffs: Any, policies: Any, gamma: Any, horizon: int | None = None) -> Array:
     """Each seat's exact `E[sum_t gamma^t r_t]`, `[2]`, differentiable to any order in all but the horizon.
 
     Args:
-        payoffs: as for the game `matrix`, such as `make("ipd").payoffs`.
+        payoffs: as for the game `matrix` with two seats, such as `make("ipd").payoffs`.
         policies: `[2, 1 + choices^2, choices]`, each seat's probabilities of its actions for each entry of its own
             observation: the start, then `1 + own * choices + other` for the last actions. With two choices it may
             be `[2, 5]`, the probability of action 0 at the start and after CC, CD, DC and DD.
         horizon: the number of steps; None plays for ever, which needs `gamma` below 1.
     """
-    table = jnp.asarray(MatrixGame(payoffs=payoffs).payoffs)
+    table = jnp.asarray(payoff_table(payoffs))
+    if table.shape[-1] != 2:
+        raise ConfigError(f"the closed form is for 2 players, but this table is for {table.shape[-1]}.", "payoffs")
     with within("horizon"):
         horizon = checked(horizon, int | None, {"at_least": 1})
     with within("gamma"):

@@ -13,8 +13,9 @@ from jaxmarl_social.core.fusion import materialised
 from jaxmarl_social.core.metrics import Metrics, rate
 from jaxmarl_social.core.options import leaf, static
 from jaxmarl_social.envs.base import Env, TimeStep
-from jaxmarl_social.envs.matrix import COOPERATE, DEFECT, payoff_table
+from jaxmarl_social.envs.matrix import COOPERATE, DEFECT
 from jaxmarl_social.envs.observation import Observation, about_others, columns
+from jaxmarl_social.envs.payoffs import payoff_table
 from jaxmarl_social.envs.spaces import Discrete
 from jaxmarl_social.envs.strategies import Strategy, always
 
@@ -44,6 +45,8 @@ class IndirectReciprocity(Env):
         last_enters_at: the last seat is barred from the rounds before this one.
         last_plays_on_entry: it is sure to play that round.
     """
+
+    file_options = ("payoffs",)
 
     num_agents: int = static(3, at_least=2)
     horizon: int = static(20, at_least=1, below=2**31)

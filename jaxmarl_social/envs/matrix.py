@@ -1,6 +1,9 @@
-"""Iterated two-player matrix games. Action 0 cooperates and action 1 defects."""
+"""Iterated matrix games. Action 0 cooperates and action 1 defects."""
 
-from typing import Any, Literal
+import functools
+import math
+import warnings
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -11,9 +14,10 @@ from jaxmarl_social.core.arrays import look_up
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.fusion import materialised
 from jaxmarl_social.core.metrics import rate
-from jaxmarl_social.core.options import derived, leaf, static
+from jaxmarl_social.core.options import default_of, derived, leaf, static
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.observation import Observation
+from jaxmarl_social.envs.payoffs import is_symmetric, joined_tables, payoff_table
 from jaxmarl_social.envs.spaces import Discrete
 from jaxmarl_social.envs.strategies import Strategy, always
 
@@ -26,22 +30,44 @@ class MatrixGame(Env):
 
     The state is the number of steps taken. A seat sees a one-hot vector: entry 0 at the start, and afterwards entry
     `1 + own * choices + other` for the last actions. With two actions that is start, CC, CD, DC, DD.
+    With more seats the digits go on with the actions of the next seats, in a circle.
     Nobody sees a clock, so the end is a truncation.
 
     Attributes:
-        payoffs: `[rows, columns, 2]`, where seat 0 picks the row and seat 1 the column. A square `[rows, columns]`
-            table gives the row player's payoffs in a symmetric game.
+        num_agents: follows from the table.
+        payoffs: `[rows, columns, 2]`, where seat 0 picks the row and seat 1 the column, and so on for more seats.
+            A square `[rows, columns]` table gives the row player's payoffs in a symmetric game, and `[2^seats, seats]`
+            the cells in a flat list. Gambit's `.nfg` file, or its text, is replaced by its table.
+        player_payoffs: one table for each player, `[2, rows, columns]` and so on. It is moved into `payoffs`.
     """
 
-    num_agents: Literal[2] = static(2)
+    file_options = ("payoffs",)
+
+    num_agents: int | None = static(None, at_least=2)  # type: ignore[assignment]
     horizon: int = static(16, at_least=1, below=2**31)
     payoffs: Any = leaf((((3, 2), (0, 0)), ((0, 0), (2, 3))))
-    table_shape: tuple[int, int] = derived()
+    player_payoffs: Any = leaf(None)
+    table_shape: tuple[int, ...] = derived()
 
     def validate(self) -> None:
-        table = payoff_table(self.payoffs)
-        symmetric = isinstance(table, np.ndarray) and np.array_equal(table[..., 0], table[..., 1].T)
-        self._set(payoffs=table, table_shape=table.shape[:2], symmetric=symmetric)
+        table = payoff_table(self.payoffs) if self.player_payoffs is None else self._table_by_player()
+        *shape, seats = table.shape
+        if self.num_agents not in (None, seats):
+            raise ConfigError(
+                f"must be {seats}, as the payoffs are for {seats} players; got {self.num_agents}.", "num_agents"
+            )
+        self._set(payoffs=table, player_payoffs=None, table_shape=tuple(shape), symmetric=is_symmetric(table))
+        self._set(num_agents=None)  # Even where it was given, so that `replace` follows a new table.
+        self._resolve(num_agents=seats)
+
+    def _table_by_player(self) -> Any:
+        """A stored config always has `payoffs`, so giving both cannot be an error."""
+        table, given = joined_tables(self.player_payoffs), payoff_table(self.payoffs)
+        default = payoff_table(default_of(self.__dataclass_fields__["payoffs"]))
+        known = isinstance(table, np.ndarray) and isinstance(given, np.ndarray)
+        if known and not (np.array_equal(given, table) or np.array_equal(given, default)):
+            warnings.warn(f"player_payoffs is played in place of payoffs={given.tolist()}.", stacklevel=2)
+        return table
 
     @property
     def fixed_length(self) -> bool:
@@ -53,33 +79,38 @@ class MatrixGame(Env):
 
     def reset(self, key: Array) -> tuple[Array, TimeStep]:
         t = jnp.int32(0)
-        return t, self._show(t, _START, 0.0, cooperated=np.zeros(2))
+        return t, self._show(t, _START, 0.0, cooperated=np.zeros(len(self.table_shape)))
 
     def step(self, key: Array, state: Array, actions: Array) -> tuple[Array, TimeStep]:
         """An action outside a seat's range is played as the nearest one inside it."""
-        rows, columns = self.table_shape
-        cell = materialised(jnp.clip(actions[0], 0, rows - 1) * columns + jnp.clip(actions[1], 0, columns - 1))
-        t, reward = state + 1, look_up(jnp.reshape(self.payoffs, (-1, 2)), cell)
+        cell = jnp.clip(actions[0], 0, self.table_shape[0] - 1)
+        for seat, count in enumerate(self.table_shape[1:], 1):
+            cell = cell * count + jnp.clip(actions[seat], 0, count - 1)
+        cell = materialised(cell)
+        t, reward = state + 1, look_up(jnp.reshape(self.payoffs, (-1, len(self.table_shape))), cell)
         return t, self._show(t, cell, reward, cooperated=actions <= COOPERATE)
 
     def _show(self, t: Array, cell: Array | int, reward: Any, cooperated: Any) -> TimeStep:
         """`cell` is the one just played in the table of payoffs, counted row by row."""
-        (rows, columns), choices = self.table_shape, self.action_space.choices
-        cells = np.full((choices, choices), _NEVER, np.int32)
-        cells[:rows, :columns] = np.arange(rows * columns).reshape(rows, columns)
-        shown_for = np.insert([cells.ravel(), cells.T.ravel()], 0, _START, axis=1)
+        shape, choices = np.array(self.table_shape), self.action_space.choices
+        cells = np.arange(math.prod(shape), dtype=np.int32).reshape(shape)
+        cells, seats = np.pad(cells, [(0, choices - own) for own in shape], constant_values=_NEVER), range(len(shape))
+        shown_for = np.insert([cells.transpose(np.roll(seats, -seat)).ravel() for seat in seats], 0, _START, axis=1)
         return self.timestep(
             Observation(vector=jnp.asarray(cell == shown_for, jnp.float32)),
             t,
             reward,
-            action_mask=np.arange(choices) < np.array(self.table_shape)[:, None],
+            action_mask=np.arange(choices) < shape[:, None],
             metrics={"cooperation": rate(cooperated, t > 0)},
         )
 
-    def last_actions(self, obs: Observation) -> tuple[Array, Array]:
-        """A seat's own and the other's last action, read from its observation. Both cooperate before the start."""
-        choices = self.action_space.choices
-        return jnp.divmod(obs.vector[..., 1 : 1 + choices**2].argmax(-1), choices)
+    def last_actions(self, obs: Observation) -> tuple[Array, ...]:
+        """A seat's own last action and then the others', read from its observation. All cooperate before the start."""
+        choices, seats = self.action_space.choices, len(self.table_shape)
+        actions = [obs.vector[..., 1 : 1 + choices**seats].argmax(-1)]
+        for _ in range(seats - 1):
+            actions[:1] = jnp.divmod(actions[0], choices)
+        return tuple(actions)
 
     @property
     def strategies(self) -> dict[str, Strategy]:
@@ -89,15 +120,22 @@ class MatrixGame(Env):
         def defect_if(condition: Array) -> Array:
             return play(jnp.where(condition, DEFECT, COOPERATE))
 
+        def harshest(obs: Observation) -> Array:
+            return functools.reduce(jnp.maximum, self.last_actions(obs)[1:])
+
+        def disagreed(obs: Observation) -> Array:
+            own, *others = self.last_actions(obs)
+            return functools.reduce(jnp.logical_or, [own != other for other in others])
+
         def ever_betrayed(obs: Observation, betrayed: Array) -> Array:
-            return jnp.maximum(betrayed, self.last_actions(obs)[1] != COOPERATE)
+            return jnp.maximum(betrayed, harshest(obs) != COOPERATE)
 
         return super().strategies | {
             "always_cooperate": always(COOPERATE, self.action_space.choices),
             "always_defect": always(DEFECT, self.action_space.choices),
-            "tit_for_tat": Strategy(lambda obs, _: play(self.last_actions(obs)[1])),
+            "tit_for_tat": Strategy(lambda obs, _: play(harshest(obs))),
             "grim": Strategy(lambda _, betrayed: defect_if(betrayed[0] > 0), ever_betrayed, memory_size=1),
-            "win_stay_lose_shift": Strategy(lambda obs, _: defect_if(jnp.not_equal(*self.last_actions(obs)))),
+            "win_stay_lose_shift": Strategy(lambda obs, _: defect_if(disagreed(obs))),
         }
 
 
@@ -128,20 +166,3 @@ class MatchingPennies(MatrixGame):
 def is_two_by_two(env: Env) -> bool:
     """Whether `env`, inside any wrappers, is a matrix game of two actions each, with both of its seats."""
     return isinstance(env.game, MatrixGame) and env.game.table_shape == (2, 2) and env.num_agents == 2
-
-
-def payoff_table(payoffs: Any) -> Any:
-    """`payoffs` as float32 `[rows, columns, 2]`."""
-    shapes = "a square table of the row player's payoffs, or a table of [seat 0, seat 1] pairs, at least 2 x 2"
-    numpy: Any = jnp if isinstance(payoffs, jax.core.Tracer) else np
-    try:
-        table = numpy.array(payoffs, np.float32)
-    except (TypeError, ValueError):
-        raise ConfigError(f"must be {shapes}; got {payoffs!r}.", "payoffs") from None
-    if table.ndim == 2 and table.shape[0] == table.shape[1]:
-        table = numpy.stack([table, table.T], axis=-1)
-    if table.ndim != 3 or table.shape[2] != 2 or min(table.shape[:2]) < 2:
-        raise ConfigError(f"must be {shapes}; got the shape {list(table.shape)}.", "payoffs")
-    if numpy is np and not np.isfinite(table).all():
-        raise ConfigError(f"must all be finite numbers, got {payoffs!r}.", "payoffs")
-    return table

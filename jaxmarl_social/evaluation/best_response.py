@@ -24,7 +24,8 @@ class Reply(NamedTuple):
 
 def has_exact_reply(env: Env, agent: Agent) -> bool:
     memory = jax.eval_shape(agent.initial_memory, jax.random.key(0))
-    return (is_solvable(env) or isinstance(env, MatrixGame)) and not jax.tree.leaves(memory)
+    is_bimatrix = isinstance(env, MatrixGame) and env.num_agents == 2
+    return (is_solvable(env) or is_bimatrix) and not jax.tree.leaves(memory)
 
 
 def exact_reply(env: Env, agent: Agent) -> Reply:

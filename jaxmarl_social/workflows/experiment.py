@@ -12,8 +12,8 @@ from jaxmarl_social.algorithms.opponents import Opponent
 from jaxmarl_social.algorithms.parts.anneal import Anneal
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.options import reading
-from jaxmarl_social.core.settings import overridden
-from jaxmarl_social.envs import as_judged, env_config, make, with_options
+from jaxmarl_social.core.settings import dotted, overridden
+from jaxmarl_social.envs import as_judged, env_config, make, with_options, without_files
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.evaluation.evaluators import Evaluator, default_evaluators
 from jaxmarl_social.storage.compatibility import check_game, describe_game
@@ -55,6 +55,8 @@ def build_experiment(settings: Mapping[str, Any]) -> Experiment:
         _check_axis(key, values, built[: stride * len(values) : stride])
         with within("sweep"):  # A stored config must take the key too, and knows a learner by its kind.
             overridden(built[0].config.to_config(), {key: values[0]})
+    game = built[0].algorithm.env
+    axes = {key: [without_files(game, {key: x}, "env.")[key] for x in values] for key, values in axes.items()}
     return built[0].with_config(sweep=axes)._replace(variants=tuple(x.variants[0] for x in built))
 
 
@@ -102,8 +104,23 @@ def _build_setting(config: RunConfig) -> Experiment:
         evaluators = build_evaluators(config.evaluation, evaluation_env)
     init_from = config.init_from and str(Path(config.init_from).expanduser().resolve())
     curriculum = config.curriculum and config.curriculum.replace(updates=config.curriculum.updates or updates)
-    config = config.replace(env=env_config(env), algo=algo, init_from=init_from, curriculum=curriculum)
+    config = _without_files(config.replace(curriculum=curriculum), env, evaluation_env)
+    config = config.replace(env=env_config(env), algo=algo, init_from=init_from)
     return Experiment(config, algorithm, evaluation_env, evaluators, (Variant(algorithm, evaluators),))
+
+
+def _without_files(config: RunConfig, env: Env, evaluation_env: Env) -> RunConfig:
+    """The games of its evaluation and its stages, like `env` itself, must not depend on a file that may change."""
+    evaluation = config.evaluation.replace(env=without_files(evaluation_env, config.evaluation.env))
+    if curriculum := config.curriculum:
+        changes = list(curriculum.changes)
+        for stage, (seats, own) in enumerate(zip(curriculum.num_agents, changes, strict=False)):
+            with within(f"curriculum.changes.{stage}.env"):
+                read = without_files(env, dotted(own) | {"env.num_agents": seats}, "env.")
+            if any(read[key] is not value for key, value in dotted(own).items()):
+                changes[stage] = {key: read[key] for key in dotted(own)}
+        curriculum = curriculum.replace(changes=changes)
+    return config.replace(evaluation=evaluation, curriculum=curriculum)
 
 
 def build_evaluators(evaluation: Evaluation, env: Env) -> tuple[Evaluator, ...]:

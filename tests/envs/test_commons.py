@@ -12,7 +12,6 @@ from scipy.stats import chisquare
 
 import jaxmarl_social as js
 from jaxmarl_social.core.arrays import take
-from jaxmarl_social.envs import env_config
 from jaxmarl_social.envs.commons import grid
 from jaxmarl_social.envs.commons.outcomes import Tally
 
@@ -231,16 +230,6 @@ def test_the_random_end_comes_only_at_hundreds_after_a_thousand():
 
     shares = jax.jit(jax.vmap(jax.vmap(ends, (0, None)), (None, 0)))(keys, jnp.array([1000, 1099, 1100, 4200])).mean(1)
     assert env.horizon == 5000 and shares.tolist() == pytest.approx([0, 0, 0.15, 0.15], abs=0.02)
-
-
-@pytest.mark.parametrize(
-    "text",
-    ["\ufeffP A\nWP.\n", "P A\r\nWP \r\n", "P A\nWP\n\n  \n", "\nP A   \nWP"],
-    ids=["bom", "crlf", "end", "spaces"],
-)
-def test_the_form_of_a_map_file_changes_nothing(tmp_path, text):
-    (tmp_path / "map.txt").write_bytes(text.encode())
-    assert env_config(js.make("harvest", map=str(tmp_path / "map.txt"), num_agents=2))["map"] == "P.A\nWP.\n"
 
 
 @pytest.mark.parametrize(

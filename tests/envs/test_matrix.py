@@ -29,7 +29,8 @@ def test_payoffs_views_and_options(name, payoffs):
     np.testing.assert_array_equal(after.reward, payoffs)
     np.testing.assert_array_equal(after.obs.vector.argmax(-1), [(1, 1), (2, 3), (3, 2), (4, 4)])
     assert js.make(name).symmetric == (name not in ("matching_pennies", "matrix"))
-    assert_each_option_has_an_effect(name, {"payoffs": [[5, 6], [7, 8]]}, steps=4)
+    changes = {"payoffs": [[5, 6], [7, 8]], "player_payoffs": np.arange(8).reshape(2, 2, 2)}
+    assert_each_option_has_an_effect(name, changes, steps=4)
 
 
 def test_seats_may_have_different_numbers_of_actions():

@@ -15,10 +15,10 @@ from jaxmarl_social.core.options import leaf, static
 from jaxmarl_social.envs.base import TimeStep
 from jaxmarl_social.envs.commons import grid, scripts
 from jaxmarl_social.envs.commons.engine import Commons, CommonsState, Turn, fire, readiness_of
+from jaxmarl_social.envs.commons.layout import CLEAN_RIVER, DIRTY_RIVER, ORCHARD, STREAM
 from jaxmarl_social.envs.commons.scripts import CLEANING, WASTE, WATER
 from jaxmarl_social.envs.strategies import Strategy
 
-ORCHARD, CLEAN_RIVER, DIRTY_RIVER, STREAM = "B", "H", "F", "S"
 RIVER = CLEAN_RIVER + DIRTY_RIVER
 
 

@@ -1,7 +1,7 @@
 """The rules that both commons share: moving, eating, zapping, removal and what a seat sees."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
@@ -16,7 +16,7 @@ from jaxmarl_social.core.options import derived, static
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.canvas import INK, Canvas, seat_colour
 from jaxmarl_social.envs.commons import grid
-from jaxmarl_social.envs.commons.layout import FIRST_SPAWN, SHIPPED, SPAWN, WALL, Layout, read_map
+from jaxmarl_social.envs.commons.layout import FIRST_SPAWN, SPAWN, WALL, Layout, read_map, stored_map
 from jaxmarl_social.envs.commons.outcomes import Tally, social_outcomes
 from jaxmarl_social.envs.observation import Observation, columns
 from jaxmarl_social.envs.spaces import Discrete
@@ -63,14 +63,17 @@ class Commons(Env):
 
     Attributes:
         horizon: by default 1000, or with `random_end` 5000.
-        map: "full", "small", a text file, or a picture. A file is replaced by its picture, so a run stands without it.
+        map: "full", "small", a text file, a picture, or a list of its rows. A file is replaced by its picture, so a
+            run stands without it.
+        legend: whether `H` is clean river, as in Melting Pot, or waste, as in sequential_social_dilemma_games. By
+            default the map's other letters tell.
         random_end: after 1000 steps, every 100th may end the episode.
         ahead: with `behind` and `side`, how many cells a seat sees in each direction.
         zap_cooldown: the steps after a zap in which the seat cannot zap.
         removal: a seat that is hit in step t is back at the end of step t + removal + 1.
     """
 
-    view_options = ("ahead",)
+    view_options, file_options = ("ahead",), ("map",)
     name: ClassVar[str]
     characters: ClassVar[str]  # of its maps, beside the common ones
     choices: ClassVar[int]
@@ -79,7 +82,8 @@ class Commons(Env):
 
     num_agents: int = static(7, at_least=1)
     horizon: int | None = static(None, at_least=1, below=2**31)  # type: ignore[assignment]
-    map: str = static("full")
+    map: Any = static("full")
+    legend: Literal["auto", "melting_pot", "ssd"] = static("auto")
     random_end: bool = static(False)
     ahead: int = static(9, at_least=3)
     behind: int = static(1, at_least=1)
@@ -90,8 +94,8 @@ class Commons(Env):
 
     def validate(self) -> None:
         with within("map"):
-            layout = read_map(self.name, self.map, self.characters, self.num_agents)
-        picture = self.map if self.map in SHIPPED else "".join(f"{row}\n" for row in layout.rows)
+            layout = read_map(self.name, self.map, self.characters, self.num_agents, self.legend)
+        picture = stored_map(self.map, layout, self.legend)
         horizon = self.horizon or (LONGEST if self.random_end else USUAL_LENGTH)
         if self.random_end and horizon <= USUAL_LENGTH:
             raise ConfigError(f"begins after {USUAL_LENGTH} steps, so set horizon={LONGEST} or null.", "random_end")

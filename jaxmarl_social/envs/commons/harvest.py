@@ -12,9 +12,8 @@ from jaxmarl_social.core.options import leaf, static
 from jaxmarl_social.envs.base import TimeStep
 from jaxmarl_social.envs.commons import grid, scripts
 from jaxmarl_social.envs.commons.engine import ZAPS, Commons, CommonsState, Turn
+from jaxmarl_social.envs.commons.layout import APPLE
 from jaxmarl_social.envs.strategies import Strategy
-
-APPLE = "A"
 
 
 class Harvest(Commons):

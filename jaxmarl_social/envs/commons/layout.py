@@ -1,15 +1,23 @@
 """Maps: text pictures with one character for each cell."""
 
+import os
 from importlib import resources
-from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.envs.text_files import read_text
 
 SHIPPED = ("full", "small")
 FLOOR, WALL, SPAWN, FIRST_SPAWN = ".", "W", "P", "Q"
+APPLE, ORCHARD, CLEAN_RIVER, DIRTY_RIVER, STREAM = "A", "B", "H", "F", "S"
+# sequential_social_dilemma_games (ssd) has letters of its own for these two, and draws waste as we draw clean river.
+SSD_WALL, SSD_RIVER = "@", "R"
+_SSD_LETTERS = {" ", SSD_WALL, SSD_RIVER, SPAWN, ORCHARD, CLEAN_RIVER, STREAM}
+# For each of our letters, the others that mean the same. Most are Melting Pot's shadows and edges.
+_SYNONYMS = {FLOOR: " \xa0I=+<>^;,fs", WALL: SSD_WALL, ORCHARD: "T", CLEAN_RIVER: SSD_RIVER, STREAM: "~"}
+_WANTED = f"{', '.join(SHIPPED)}, a picture with line breaks, a list of rows, or a file"
 
 
 class Layout(NamedTuple):
@@ -34,32 +42,77 @@ class Layout(NamedTuple):
         return np.flatnonzero(self.where(characters)).astype(np.int32)
 
 
-def read_map(game: str, source: str, characters: str, seats: int) -> Layout:
-    """The map that `source` names: a shipped one, a file, or a picture itself. `characters` are the game's own."""
-    text, origin = _text_and_origin(game, source)
-    lines = [line.rstrip().replace(" ", FLOOR) for line in text.removeprefix("\ufeff").splitlines()]
-    known = FLOOR + WALL + SPAWN + FIRST_SPAWN + characters
+def read_map(game: str, source: Any, characters: str, seats: int, legend: str = "auto") -> Layout:
+    """The map in our letters.
+
+    Args:
+        source: the name of a shipped map, a file, a picture, or its rows.
+        characters: the game's own, in our letters.
+    """
+    shipped = _is_shipped(source)
+    lines, origin = _shipped(game, source) if shipped else _lines(source)
+    ours = FLOOR + WALL + SPAWN + FIRST_SPAWN + characters
+    meaning = {letter: own for own in ours for letter in _SYNONYMS.get(own, "")} | {own: own for own in ours}
     cells = [(f"line {r}, column {c}", x) for r, line in enumerate(lines, 1) for c, x in enumerate(line, 1)]
     for place, character in cells:
-        if character not in known:
-            raise ConfigError(f"{origin} has {character!r} at {place}. {game} knows a space and {' '.join(known)}.")
+        if character not in meaning:
+            others = " ".join(letter for letter in meaning if letter not in ours and not letter.isspace())
+            known = f"a space and {' '.join(ours)}, and other programs' {others}"
+            raise ConfigError(f"{origin} has {character!r} at {place}. {game} knows {known}")
     if len(spawns := [place for place, character in cells if character == SPAWN]) < seats:
         found = f"only those at {'; '.join(spawns)}" if spawns else f"none up to {cells[-1][0] if cells else 'line 1'}"
         raise ConfigError(f"{seats} seats need as many spawn cells ({SPAWN}), but {origin} has {found}.")
-    drawn = [number for number, line in enumerate(lines) if line]
-    return Layout(tuple(line.ljust(max(map(len, lines)), FLOOR) for line in lines[drawn[0] : drawn[-1] + 1]))
+    if not shipped and _h_is_waste(set("".join(lines)), legend, origin):
+        meaning[CLEAN_RIVER] = DIRTY_RIVER
+    drawn, width = [number for number, line in enumerate(lines) if line], max(map(len, lines))
+    rows = (line.ljust(width).translate(str.maketrans(meaning)) for line in lines[drawn[0] : drawn[-1] + 1])
+    return Layout(tuple(rows))
 
 
-def _text_and_origin(game: str, source: str) -> tuple[str, str]:
-    if source in SHIPPED:
-        return (resources.files(__package__) / "maps" / f"{game}_{source}.txt").read_text(), f"the {source} map"
-    if "\n" in source or "\r" in source:
-        return source, "the map"
-    try:
-        content = Path(source).expanduser().read_bytes()
-    except (OSError, ValueError):
+def stored_map(source: Any, layout: Layout, legend: str) -> str:
+    """What a config holds in place of `source`, to give `layout` again under the same `legend` and without a file."""
+    picture = "".join(f"{row}\n" for row in layout.rows)
+    return source if _is_shipped(source) else picture.replace(CLEAN_RIVER, SSD_RIVER) if legend == "ssd" else picture
+
+
+def _is_shipped(source: Any) -> bool:
+    return isinstance(source, str) and source in SHIPPED
+
+
+def _h_is_waste(letters: set[str], legend: str, origin: str) -> bool:
+    """The river's other letter tells, or else `legend`, or else the walls."""
+    if CLEAN_RIVER not in letters:
+        return False
+    if letters & {SSD_RIVER, DIRTY_RIVER} or legend != "auto":
+        waste, clean = SSD_RIVER in letters or legend == "ssd", DIRTY_RIVER in letters or legend == "melting_pot"
+    else:
+        waste, clean = SSD_WALL in letters, not letters <= _SSD_LETTERS
+    if waste and clean:
         raise ConfigError(
-            f"must be {', '.join(SHIPPED)}, a picture with line breaks, or a file; {source!r} cannot be read."
-        ) from None
-    encoding = "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8"
-    return content.decode(encoding, errors="replace"), source
+            f"{origin} mixes two legends{'' if legend == 'auto' else f' under legend={legend}'}. H is waste in "
+            "sequential_social_dilemma_games (with @ and R, legend=ssd), but clean river in Melting Pot, SocialJax "
+            "and here (with W and F, legend=melting_pot). Write R for clean river and F for waste, "
+            "or set the legend that fits the river."
+        )
+    return waste
+
+
+def _shipped(game: str, name: str) -> tuple[list[str], str]:
+    return (resources.files(__package__) / "maps" / f"{game}_{name}.txt").read_text().splitlines(), f"the {name} map"
+
+
+def _lines(source: Any) -> tuple[list[str], str]:
+    """The lines without blanks at their ends, and what to call them in a message."""
+    if isinstance(source, str) and ("\n" in source or "\r" in source):
+        text, origin = source.removeprefix("\ufeff"), "the map"
+    elif isinstance(source, str | os.PathLike):
+        text, origin = read_text(source, _WANTED), os.fspath(source)
+    else:
+        try:
+            rows = ["".join(row).rstrip("\r\n") for row in source[:]]  # A set or a mapping has no order of rows.
+        except (TypeError, LookupError):
+            raise ConfigError(f"must be {_WANTED}, got {source!r}.") from None
+        if len({len(row) for row in rows if row}) == 1:  # Spaces that fill a rectangle were typed as floor.
+            return rows, "the map"
+        text, origin = "\n".join(rows), "the map"
+    return [line.rstrip() for line in text.splitlines()], origin
