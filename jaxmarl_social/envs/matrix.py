@@ -3,6 +3,7 @@
 import functools
 import math
 import warnings
+from collections.abc import Iterable
 from typing import Any
 
 import jax
@@ -59,6 +60,10 @@ class MatrixGame(Env):
         self._set(payoffs=table, player_payoffs=None, table_shape=tuple(shape), symmetric=is_symmetric(table))
         self._set(num_agents=None)  # Even where it was given, so that `replace` follows a new table.
         self._resolve(num_agents=seats)
+
+    def to_config(self, without: Iterable[str] = ()) -> dict[str, Any]:
+        """One game has one config, however its table was given."""
+        return super().to_config([*without, "player_payoffs"])
 
     def _table_by_player(self) -> Any:
         """A stored config always has `payoffs`, so giving both cannot be an error."""

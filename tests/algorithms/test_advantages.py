@@ -35,6 +35,12 @@ def test_gae_by_hand(end, second_delta):
     np.testing.assert_allclose(advantages(js.GAE(standardise=False), lived)[0][:, 0], expected, rtol=1e-6)
 
 
+def test_removed_seats_do_not_shift_standardised_advantages():
+    reward = np.array([[1.0, 3.0], [1.0, 0.0], [3.0, 0.0]])
+    lived = experience(reward, terminated=True, active=reward[:, None] > 0)
+    np.testing.assert_allclose(advantages(js.GAE(), lived)[0][reward > 0], [-1, 1, -1, 1], atol=1e-4)
+
+
 def test_a_team_shares_the_advantage_of_its_mean_value():
     lived = experience([[1, 1]], value=np.array([[2.0, 4.0]]), next_value=np.array([[10.0, 30.0]]))
     np.testing.assert_allclose(advantages(TeamGAE(standardise=False), lived)[0], [[1 + 0.9 * 20 - 3] * 2], rtol=1e-6)

@@ -8,7 +8,7 @@ import jaxmarl_social as js
 from jaxmarl_social.envs import env_config, with_options
 
 KEY = jax.random.key(0)
-WALL, APPLE, WATER, WASTE = 0, 1, 9, 10  # planes of a view
+WALL, WATER, WASTE = 0, 9, 10  # planes of a view
 
 
 def rows(game, picture, **options):
@@ -61,6 +61,11 @@ def test_what_h_means(picture, legend, ours):
 def test_mixed_legends_are_refused(picture, legend):
     with pytest.raises(js.ConfigError, match="H is waste in .* legend=ssd"):
         rows("cleanup", [picture], legend=legend)
+
+
+def test_one_map_in_two_legends_has_one_config():
+    ours, theirs = (env_config(js.make("cleanup", map=[row], num_agents=1)) for row in ("WFH.PB", "@HR PB"))
+    assert ours == theirs and "legend" not in ours
 
 
 def test_a_shipped_map_keeps_its_own_legend():

@@ -42,7 +42,7 @@ def after(env, actions):
 )
 def test_every_form_gives_the_same_config(options):
     config = env_config(js.make("matrix", **options))
-    assert config["payoffs"] == PAIRS and config == env_config(js.make("matrix", payoffs=PAIRS))
+    assert config == {"name": "matrix", "num_agents": 2, "horizon": 16, "payoffs": PAIRS, "wrappers": {}}
     assert env_config(js.make(**config)) == config
 
 

@@ -1,6 +1,6 @@
 """The rules that both commons share: moving, eating, zapping, removal and what a seat sees."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, ClassVar, Literal, NamedTuple
 
 import jax.numpy as jnp
@@ -101,6 +101,10 @@ class Commons(Env):
             raise ConfigError(f"begins after {USUAL_LENGTH} steps, so set horizon={LONGEST} or null.", "random_end")
         self._set(layout=layout, map=picture, symmetric=not layout.where(FIRST_SPAWN).any())
         self._resolve(horizon=horizon)
+
+    def to_config(self, without: Iterable[str] = ()) -> dict[str, Any]:
+        """The stored picture is in our letters, so it needs no legend. A chosen one is kept for other maps."""
+        return super().to_config([*without, "legend"] if self.legend == "auto" else without)
 
     @property
     def action_space(self) -> Discrete:
