@@ -1,6 +1,5 @@
 """The options of runs, evaluations, tournaments and reports. It loads no JAX."""
 
-import itertools
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal
@@ -58,9 +57,15 @@ class Curriculum(OptionSet):
         for key in (key for changes in self.changes for key in dotted(changes)):
             if key == "env.num_agents" or (key != "updates" and not key.startswith(("algo.", "env."))):
                 raise ConfigError(f"may set updates and options of the learner or the game, but not {key}.", "changes")
-        if any(self.changes[len(self.num_agents) - 1 :]):
-            stages = f"{len(self.num_agents) - 1} before the last, which takes the run's own options"
+
+    def warn_of_overruled(self, sweep: Mapping[str, Any] | None) -> None:
+        earlier = len(self.num_agents) - 1
+        if any(self.changes[earlier:]):
+            stages = f"{earlier} before the last, which takes the run's own options"
             warnings.warn(f"curriculum.changes has entries that no stage takes: there are {stages}.", stacklevel=2)
+        for stage, changes in enumerate(self.changes[:earlier]):
+            for key in (key for key in sweep or () if any(overlap(key, changed) for changed in dotted(changes))):
+                warnings.warn(f"sweep.{key} overrules curriculum.changes in stage {stage}.", stacklevel=2)
 
     def earlier_stages(self, settings: Mapping[str, Any], lengths: Sequence[str]) -> Iterator[dict[str, Any]]:
         """The settings of each stage but the last, from the run's. The keys in `lengths` follow a stage's updates."""
@@ -95,12 +100,6 @@ class RunConfig(Schedule):
         every = self.checkpoints.keep_every
         if every and every % self.log_every:
             raise ConfigError(f"{every} is not a multiple of log_every, {self.log_every}.", "checkpoints.keep_every")
-        changes = self.curriculum.changes[: len(self.curriculum.num_agents) - 1] if self.curriculum else ()
-        for swept, changed in itertools.product(dotted(self.sweep or {}), [key for x in changes for key in dotted(x)]):
-            if overlap(swept, changed):
-                raise ConfigError(
-                    f"would not apply in a stage whose curriculum.changes set {changed}.", f"sweep.{swept}"
-                )
 
 
 class AuditSettings(OptionSet):

@@ -10,8 +10,8 @@ from jaxmarl_social.algorithms.opponents import Opponent
 from jaxmarl_social.algorithms.parts.anneal import Anneal
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.options import reading
-from jaxmarl_social.core.settings import at_key, overridden
-from jaxmarl_social.envs import as_judged, env_config, make, with_options
+from jaxmarl_social.core.settings import at_key, dotted, overridden
+from jaxmarl_social.envs import as_judged, env_config, make, with_options, without_files
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.evaluation.evaluators import Evaluator, default_evaluators
 from jaxmarl_social.storage.compatibility import check_game, describe_game
@@ -48,17 +48,19 @@ def build_experiment(settings: Mapping[str, Any], sources: Sources | None = None
     config, sources = RunConfig.from_config(settings), sources or Sources()
     if config.sweep is None:
         return _build_setting(config, sources)
-    axes, stored = sweep.checked_axes(config.sweep), sources.stored.get("sweep") or {}
-    axes = stored if same_grid(axes, stored) else axes
-    built = [_build_swept(settings, values, sources) for values in sweep.grid(axes)]
-    stride, first = len(built), built[0].config.to_config()
-    for key, values in axes.items():
+    typed, stored = sweep.checked_axes(config.sweep), sources.stored.get("sweep") or {}
+    built = [_build_swept(settings, values, sources) for values in sweep.grid(typed)]
+    stride, first, game = len(built), built[0].config.to_config(), built[0].algorithm.env
+    for key, values in typed.items():
         stride //= len(values)
         _check_axis(key, values, built[: stride * len(values) : stride])
         with within("sweep"):  # A stored config must take the key too, and knows a learner by its kind.
             overridden(first, {key: values[0]})
         if (entry := key.removesuffix(".run")) != key:  # The first folder's seed and checkpoint are not the others'.
-            first = overridden(first, {entry: at_key(overridden(settings, sweep.grid(axes)[0]), entry)})
+            first = overridden(first, {entry: at_key(overridden(settings, sweep.grid(typed)[0]), entry)})
+    axes = {key: [without_files(game, {key: x}, "env.")[key] for x in values] for key, values in typed.items()}
+    if same_grid(axes, stored) and list(axes.items()) != list(stored.items()):
+        return build_experiment({**settings, "sweep": stored}, sources)
     experiment = built[0].with_config(algo=first["algo"], sweep=axes, sources=sources.to_config())
     return experiment._replace(variants=tuple(x.variants[0] for x in built))
 
@@ -107,10 +109,23 @@ def _build_setting(config: RunConfig, sources: Sources) -> Experiment:
         evaluators = build_evaluators(config.evaluation, evaluation_env)
     init_from = config.init_from and sources.pin_origin(config.init_from)
     curriculum = config.curriculum and config.curriculum.replace(updates=config.curriculum.updates or updates)
-    config = config.replace(
-        env=env_config(env), algo=algo, init_from=init_from, curriculum=curriculum, sources=sources.to_config()
-    )
+    config = _without_files(config.replace(curriculum=curriculum), env, evaluation_env)
+    config = config.replace(env=env_config(env), algo=algo, init_from=init_from, sources=sources.to_config())
     return Experiment(config, algorithm, evaluation_env, evaluators, (Variant(algorithm, evaluators),), sources)
+
+
+def _without_files(config: RunConfig, env: Env, evaluation_env: Env) -> RunConfig:
+    """The games of its evaluation and its stages, like `env` itself, must not depend on a file that may change."""
+    evaluation = config.evaluation.replace(env=without_files(evaluation_env, config.evaluation.env))
+    if curriculum := config.curriculum:
+        changes = list(curriculum.changes)
+        for stage, (seats, own) in enumerate(zip(curriculum.num_agents, changes, strict=False)):
+            with within(f"curriculum.changes.{stage}.env"):
+                read = without_files(env, dotted(own) | {"env.num_agents": seats}, "env.")
+            if any(read[key] is not value for key, value in dotted(own).items()):
+                changes[stage] = {key: read[key] for key in dotted(own)}
+        curriculum = curriculum.replace(changes=changes)
+    return config.replace(evaluation=evaluation, curriculum=curriculum)
 
 
 def build_evaluators(evaluation: Evaluation, env: Env) -> tuple[Evaluator, ...]:

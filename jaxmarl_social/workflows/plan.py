@@ -129,6 +129,7 @@ def plan_run(experiment: Experiment, folder: RunFolder, resume: bool = False, se
 def _earlier_stages(experiment: Experiment) -> list[Experiment]:
     if (curriculum := experiment.config.curriculum) is None:
         return []
+    curriculum.warn_of_overruled(experiment.config.sweep)
     with within("curriculum"):
         lengths = [f"algo.{key}.updates" for key in experiment.algorithm.nested(Anneal)]
         settings = curriculum.earlier_stages(experiment.config.to_config(), lengths)

@@ -178,9 +178,9 @@ def test_a_setting_that_diverges_is_named_and_left_out(capsys):
 def test_what_would_be_dropped_is_named(capsys):
     stages = [*DRIFT, "env=formation", "curriculum.num_agents=[2,3]", "curriculum.advance.metric=logit"]
     stages += ["curriculum.advance.at_least=99", "out=c"]
-    refused(capsys, "changes set algo.lr", *stages, "+sweep.algo.lr=[1,2]", "curriculum.changes=[{algo:{lr:3}}]")
     late = [*stages, "stop={metric:absent,at_least:0}"]
     refused(capsys, "unknown metric 'absent'", *late)
+    refused(capsys, "overrules curriculum.changes", *late, "+sweep.algo.lr=[1,2]", "curriculum.changes=[{algo:{lr:3}}]")
     refused(capsys, "entries that no stage takes", *late, "curriculum.changes=[{},{updates:2}]")
     refused(capsys, "algo.lr=3 has no effect", *late, "+sweep.algo.lr=[1,2]", "algo.lr=3")
     write_run("jobs/algo.ballast=3", [memory_one(DEFECTOR)])
