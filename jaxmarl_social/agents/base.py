@@ -20,7 +20,7 @@ from jaxmarl_social.envs.observation import Observation, seen_by
 from jaxmarl_social.envs.spaces import Space
 
 if TYPE_CHECKING:
-    from distrax import Distribution
+    from jaxmarl_social.agents.distributions import Distribution
 
 
 class Move(NamedTuple):

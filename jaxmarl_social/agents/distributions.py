@@ -1,4 +1,4 @@
-"""Distributions over actions. Import this module where it is used: distrax takes over a second to load."""
+"""Distributions over actions, and the only module that imports distrax. Import it where it is used: it loads slowly."""
 
 import functools
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import distrax
 import jax
 import jax.numpy as jnp
+from distrax import Distribution
 from jax import Array
 
 from jaxmarl_social.core import random
@@ -68,7 +69,7 @@ class Normal(distrax.Normal):
 class Parts(distrax.Independent):
     """An action of independent parts, along the last axis of `distribution`."""
 
-    def __init__(self, distribution: distrax.Distribution) -> None:
+    def __init__(self, distribution: Distribution) -> None:
         super().__init__(distribution, 1)
 
     def log_prob(self, value: Array) -> Array:
@@ -101,7 +102,7 @@ def masked(logits: Array, mask: Array | None) -> Array:
     return logits if mask is None else jnp.where(mask, logits, jnp.finfo(logits.dtype).min)
 
 
-def categorical(logits: Array, mask: Array | None, multi_part: bool, greedy: bool = False) -> distrax.Distribution:
+def categorical(logits: Array, mask: Array | None, multi_part: bool, greedy: bool = False) -> Distribution:
     """From logits `[..., choices]`, or `[..., parts, choices]` for independent parts."""
     choices = logits.shape[-1]
     if greedy:
@@ -117,11 +118,16 @@ def of_one_kind(dists: list[Any]) -> list[Any]:
     return dists
 
 
-def gaussian(mean: Array, std: Array) -> distrax.Distribution:
+def gaussian(mean: Array, std: Array) -> Distribution:
     """Independent parts, `[..., parts]`."""
     return Parts(Normal(mean, jnp.broadcast_to(std, mean.shape)))
 
 
-def interval(low: Array, high: Array) -> distrax.Distribution:
+def gumbel(location: Array) -> Distribution:
+    """Independent parts of scale 1, `[..., parts]`."""
+    return distrax.Independent(distrax.Gumbel(location, 1.0), 1)
+
+
+def interval(low: Array, high: Array) -> Distribution:
     """Independent parts, `[..., parts]`."""
     return Parts(Interval(low, high))

@@ -16,7 +16,7 @@ from jaxmarl_social.envs.observation import Observation
 from jaxmarl_social.envs.spaces import Discrete, Space
 
 if TYPE_CHECKING:
-    from distrax import Distribution
+    from jaxmarl_social.agents.distributions import Distribution
 
 # Of a Gaussian's standard deviation, in units of half the action's range.
 INITIAL_LOG_STD, LOWEST_LOG_STD, HIGHEST_LOG_STD = -0.5, -5.0, 0.5

@@ -18,7 +18,7 @@ from jaxmarl_social.envs.spaces import Discrete
 from jaxmarl_social.envs.strategies import follow
 
 if TYPE_CHECKING:
-    from distrax import Distribution
+    from jaxmarl_social.agents.distributions import Distribution
 
 
 class Script(NamedTuple):

@@ -18,20 +18,18 @@ from jaxmarl_social.envs.spaces import Discrete, draw
 from jaxmarl_social.envs.wrappers import Wrapper
 
 if TYPE_CHECKING:
-    from distrax import Distribution
+    from jaxmarl_social.agents.distributions import Distribution
 
 
 class Proposer(NetworkPolicy):
     """Adds Gumbel noise to masked logits, or Gaussian noise of the spread `params["noise"]` to continuous outputs."""
 
     def distribution(self, params: Any, outputs: Array, mask: Array | None) -> "Distribution":
-        import distrax
-
-        from jaxmarl_social.agents.distributions import gaussian, masked
+        from jaxmarl_social.agents.distributions import gaussian, gumbel, masked
 
         if mask is None:
             return gaussian(outputs, jnp.asarray(params["noise"]))
-        return distrax.Independent(distrax.Gumbel(masked(outputs, mask.reshape(outputs.shape)), 1.0), 1)
+        return gumbel(masked(outputs, mask.reshape(outputs.shape)))
 
 
 class RelaxedActions(Wrapper):

@@ -28,7 +28,7 @@ from jaxmarl_social.core.options import leaf, static
 from jaxmarl_social.envs.observation import Observation, seen_by
 
 if TYPE_CHECKING:
-    from distrax import Distribution
+    from jaxmarl_social.agents.distributions import Distribution
 
 
 class Pair(NamedTuple):
