@@ -1,24 +1,23 @@
 """From `key=value` arguments, in Hydra's grammar, to plain settings."""
 
-import codecs
 import importlib
 import itertools
 import re
 import sys
-import tempfile
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-import yaml
 from hydra import compose, initialize_config_dir
-from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from jaxmarl_social.cli.grammar import Alternatives, read_argument
 from jaxmarl_social.cli.hardware import Hardware
+from jaxmarl_social.cli.own_configs import search_path
 from jaxmarl_social.core.built_in import ALGORITHMS, LEARNERS
 from jaxmarl_social.core.errors import ConfigError, unknown
 from jaxmarl_social.core.option_set import OptionSet
@@ -35,10 +34,6 @@ _PATHS = ("out", "resume", "init_from", "run", "cache_dir", "gif")
 _MULTIRUN = {"--multirun", "-m"}
 
 
-class Alternatives(tuple):
-    """The values of one key in a --multirun."""
-
-
 class Arguments(NamedTuple):
     values: dict[str, Any]  # by dotted key, in the order given
     config_dir: Path | None  # a user's own `exp/` and `algo/` files
@@ -47,9 +42,13 @@ class Arguments(NamedTuple):
     def each_job(self) -> Iterator[tuple[str, "Arguments"]]:
         """Every combination of the alternatives, with a name for its folder; that is empty if there are none."""
         axes = {key: value for key, value in self.values.items() if isinstance(value, Alternatives)}
+        jobs: dict[str, dict[str, Any]] = {}
         for combination in itertools.product(*axes.values()):
             chosen = dict(zip(axes, combination, strict=True))
             name = re.sub(r"[^\w.,=+-]+", "_", ",".join(f"{key}={value}" for key, value in chosen.items()))
+            # Some file systems ignore case.
+            if (other := jobs.setdefault(name.casefold(), chosen)) is not chosen:
+                raise ConfigError(f"{other} and {chosen} would share the folder {name}. Run them apart.", "--multirun")
             yield name, self._replace(values=self.values | chosen)
 
 
@@ -73,7 +72,7 @@ def parse(argv: Sequence[str], multirun: bool = False) -> Arguments:
         elif key.lstrip("+") in _PATHS and text not in ("null", "", "true"):
             values[key.lstrip("+")] = text.strip("'\"")
         else:
-            name, value = _override(word)
+            name, value = read_argument(word)
             if isinstance(value, Alternatives) and not several:
                 raise ConfigError(f"takes one value. Write a list as [a,b]{', or add --multirun' * multirun}.", name)
             values.pop(name, None)
@@ -107,19 +106,6 @@ def load_plugin(source: str) -> None:
         raise ConfigError(f"must be a .py file or an installed module, got '{source}'.", "--plugin") from None
 
 
-def _override(word: str) -> tuple[str, Any]:
-    parser = OverridesParser.create()
-    try:
-        (override,) = parser.parse_overrides([word])
-        if not override.is_sweep_override():
-            return override.key_or_group, None if override.is_delete() else override.value()
-        texts = dict.fromkeys(override.sweep_string_iterator())
-        return override.key_or_group, Alternatives(parser.parse_override(f"key={text}").value() for text in texts)
-    except HydraException:
-        hint = "Write the path without ~." if "~" in word[1:] else "Quote lists and mappings, as in 'key=[1,2]'."
-        raise ConfigError(f"cannot read '{word}'. {hint}") from None
-
-
 def choices(group: str, config_dir: Path | None = None) -> dict[str, Path]:
     """The files of a config group, by name."""
     folders = [folder / group for folder in (config_dir, CONFIGS) if folder]
@@ -136,6 +122,7 @@ def composed(name: str, arguments: Arguments) -> dict[str, Any]:
             choice, known = values.pop(group), choices(group, arguments.config_dir)
             if not isinstance(choice, str) or choice not in known:
                 raise ConfigError(unknown(kind, choice, known), group)
+            _warn_if_hidden(f"{group}/{choice}.yaml", arguments.config_dir)
             chosen[group] = f"{group}={choice}" if group == "algo" else f"+{group}@_global_={choice}"
     try:
         settings = _compose(
@@ -146,7 +133,7 @@ def composed(name: str, arguments: Arguments) -> dict[str, Any]:
             settings["algo"] = _compose(name, [chosen["algo"]], arguments.config_dir)["algo"]
         settings = settings.pop("unless_set", {}) | settings
         return OmegaConf.to_container(OmegaConf.create(overridden(settings, values)), resolve=True)  # type: ignore[return-value]
-    except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError, OSError) as error:
+    except (HydraException, OmegaConfBaseException, ValueError, OSError) as error:
         if isinstance(error, ConfigError):
             raise
         raise ConfigError(f"cannot read the config: {' '.join(str(error).split()[:60])}") from None
@@ -170,16 +157,12 @@ def learners_by_file(config_dir: Path | None) -> AbstractContextManager[None]:
 
 
 def _compose(name: str, overrides: list[str], config_dir: Path | None) -> Any:
-    with tempfile.TemporaryDirectory() as own, initialize_config_dir(str(CONFIGS), version_base="1.3"):
-        if config_dir:
-            _copy_groups(config_dir, Path(own))
-        return OmegaConf.to_container(compose(name, [f"hydra.searchpath=['file://{own}']", *overrides]))
+    with initialize_config_dir(str(CONFIGS), version_base="1.3"):
+        return OmegaConf.to_container(compose(name, [search_path(config_dir), *overrides] if config_dir else overrides))
 
 
-def _copy_groups(config_dir: Path, into: Path) -> None:
-    """Hydra reads copies, since a byte-order mark would hide a file's `# @package` line from it."""
-    for pattern in ("*.yaml", "*/*.yaml", *(f"{group}/**/*.yaml" for group in GROUPS)):
-        for path in config_dir.glob(pattern):
-            copy = into / path.relative_to(config_dir)
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            copy.write_bytes(path.read_bytes().removeprefix(codecs.BOM_UTF8))
+def _warn_if_hidden(file: str, config_dir: Path | None) -> None:
+    """Hydra looks among the built-in files first."""
+    paths = [folder / file for folder in (config_dir, CONFIGS) if folder]
+    if len({path.read_bytes() for path in paths if path.is_file()}) > 1:
+        warnings.warn(f"{paths[0]} is not read, as a built-in file has its name. Rename it.", stacklevel=2)
