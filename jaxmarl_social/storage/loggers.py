@@ -1,6 +1,8 @@
 """Optional copies of the metrics for Weights & Biases and TensorBoard."""
 
+import os
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,16 +13,17 @@ from jaxmarl_social.storage.files import write_atomically
 from jaxmarl_social.training.runner import Job, Observer, Row
 
 _INDEX = ("update", "env_steps", "seed", "setting")
+# Each curve takes a key for every metric, and W&B's pages slow down with thousands of keys.
+_MOST_CURVES = 16
 
 
 def start_wandb(options: dict[str, Any], folder: Path, config: dict[str, Any]) -> Any:
-    """A W&B run named after `folder`. Its id is kept there, so that a resumed job continues it."""
+    """A W&B run, by default named after `folder`. Its id is kept there, so that a resumed job continues it."""
     wandb, id_path = require("wandb"), folder / ".wandb_id"
     known_id = id_path.read_text() if id_path.exists() else None
     try:
-        run = wandb.init(
-            **options, dir=folder, name=folder.name, config=config, id=known_id, resume=known_id and "allow"
-        )
+        named = {"name": folder.name} | options
+        run = wandb.init(**named, dir=str(folder), config=config, id=known_id, resume=known_id and "allow")
     except wandb.Error as error:
         raise ConfigError(
             f"cannot start: {error} To log without an account, set wandb.mode=offline.", "wandb"
@@ -30,62 +33,109 @@ def start_wandb(options: dict[str, Any], folder: Path, config: dict[str, Any]) -
 
 
 class WandbLogger(Observer):
-    """One W&B run for the job, with the mean over seeds under each metric's name and each seed under `seed_<n>/`."""
+    """One W&B run for the job: each setting's mean over seeds, and each seed. Where they are too many, they pool."""
 
     def __init__(self, run: Any) -> None:
         self.run = run
         run.define_metric("*", step_metric="env_steps")
 
     def logged(self, job: Job, rows: list[Row]) -> None:
-        for update in sorted({row["update"] for row in rows}):
+        """W&B's step is the update, so a resumed job goes on from its place, and skips what the run already holds."""
+        for update in sorted({row["update"] for row in rows if row["update"] >= self.run.step}):
             batch = [row for row in rows if row["update"] == update]
-            entry = {"update": update, "env_steps": batch[0]["env_steps"]}
-            pooled: dict[str, list[float]] = {}
-            for row in batch:
-                for name in row.keys() - _INDEX:
-                    entry[f"{_run_name(row['seed'], row.get('setting'))}/{name}"] = row[name]
-                    pooled.setdefault(_prefix(row.get("setting")) + name, []).append(row[name])
-            self.run.log(entry | {name: float(np.mean(values)) for name, values in pooled.items()})
+            entry = {"update": update, "env_steps": batch[0]["env_steps"]} | _curves(job, batch)
+            self.run.log(entry, step=update, commit=True)
 
     def stopped(self, job: Job) -> None:
-        for name, values in (job.final or {}).items():
-            for setting, runs in enumerate(values.reshape(len(job.variants), -1)):
-                if np.isfinite(runs).any():
-                    self.run.summary[f"final/{_prefix(setting if job.swept else None)}{name}"] = float(np.nanmean(runs))
+        if job.final is not None:
+            means = {name: list(map(_mean, x.reshape(len(job.variants), -1))) for name, x in job.final.items()}
+            if len(job.variants) > _MOST_CURVES:
+                table = [list(row) for row in zip(range(len(job.variants)), *means.values(), strict=True)]
+                self.run.summary["final"] = require("wandb").Table(columns=["setting", *means], data=table)
+            else:
+                for name, by_setting in means.items():
+                    for setting, mean in enumerate(by_setting):
+                        if mean is not None:
+                            self.run.summary[f"final/{_prefix(setting if job.swept else None)}{name}"] = mean
         self.run.finish()
 
 
+def _curves(job: Job, rows: list[Row]) -> dict[str, Any]:
+    """The points of one update, by W&B's key."""
+    points: dict[str, Any] = {}
+    pooled: dict[str, list[float]] = {}
+    each_seed, each_setting = len(job.runs) <= _MOST_CURVES, len(job.variants) <= _MOST_CURVES
+    for row in rows:
+        pool = _prefix(row.get("setting")) if each_setting else "all_settings/"
+        for name in row.keys() - _INDEX:
+            pooled.setdefault(pool + name, []).append(row[name])
+            if each_seed:
+                points[f"{_run_name(row['seed'], row.get('setting'))}/{name}"] = row[name]
+    for name, values in pooled.items():
+        points[name] = _mean(values)
+        if not each_seed and not (job.swept and each_setting):
+            points |= {f"min/{name}": min(values), f"max/{name}": max(values)}
+    return points
+
+
+def _mean(values: Any) -> float | None:
+    return float(np.nanmean(values)) if np.isfinite(values).any() else None
+
+
 class TensorBoardLogger(Observer):
-    """One TensorBoard run for each seed, in `tensorboard/seed_<n>`, against game steps."""
+    """One TensorBoard run for each seed, in `tensorboard/seed_<n>`, against game steps.
+
+    TensorBoard's own writer would keep a thread for each seed. Here a file is open only while it is added to.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder / "tensorboard"
 
     def started(self, job: Job) -> None:
-        from tensorboard.compat.proto.event_pb2 import Event, SessionLog
-        from tensorboard.summary.writer.event_file_writer import EventFileWriter
+        """What was logged after the checkpoint from which the job continues is dropped, as it is from the metrics."""
+        from tensorboard.compat.proto.event_pb2 import SessionLog
 
-        names = (_run_name(seed, setting if job.swept else None) for setting, seed in job.runs)
-        self.writers = {name: EventFileWriter(str(self.folder / name)) for name in names}
-        # Tells TensorBoard to forget what a killed job logged after its last checkpoint.
-        restart = Event(wall_time=time.time(), step=job.env_steps + 1, session_log=SessionLog(status=SessionLog.START))
-        for writer in self.writers.values() if job.env_steps else ():
-            writer.add_event(restart)
+        self._file_name = f"events.out.tfevents.{time.time():.6f}"
+        first_step = job.env_steps + 1 if job.env_steps else 0
+        # This tells the same to a TensorBoard that has already read those events.
+        restart = {"step": first_step, "session_log": SessionLog(status=SessionLog.START)}
+        for setting, seed in job.runs:
+            folder = self.folder / _run_name(seed, setting if job.swept else None)
+            folder.mkdir(parents=True, exist_ok=True)
+            for path in folder.glob("events.out.tfevents.*"):
+                os.truncate(path, _bytes_before(first_step, path.read_bytes()))
+            _append_events(folder / self._file_name, [{"file_version": "brain.Event:2"}, restart])
 
     def logged(self, job: Job, rows: list[Row]) -> None:
-        from tensorboard.compat.proto.event_pb2 import Event
-        from tensorboard.compat.proto.summary_pb2 import Summary
-
         for row in rows:
-            values = [Summary.Value(tag=name, simple_value=value) for name, value in row.items() if name not in _INDEX]
-            event = Event(wall_time=time.time(), step=row["env_steps"], summary=Summary(value=values))
-            writer = self.writers[_run_name(row["seed"], row.get("setting"))]
-            writer.add_event(event)
-            writer.flush()
+            values = [{"tag": name, "simple_value": value} for name, value in row.items() if name not in _INDEX]
+            path = self.folder / _run_name(row["seed"], row.get("setting")) / self._file_name
+            _append_events(path, [{"step": row["env_steps"], "summary": {"value": values}}])
 
-    def stopped(self, job: Job) -> None:
-        for writer in self.writers.values():
-            writer.close()
+
+def _append_events(path: Path, events: Sequence[dict[str, Any]]) -> None:
+    from tensorboard.compat.proto.event_pb2 import Event
+    from tensorboard.summary.writer.record_writer import RecordWriter
+
+    with path.open("ab") as file:
+        for fields in events:
+            RecordWriter(file).write(Event(wall_time=time.time(), **fields).SerializeToString())
+
+
+def _bytes_before(step: int, content: bytes) -> int:
+    """How much of an event file holds whole records of earlier steps.
+
+    A record is its length in 8 bytes, a checksum in 4, the event, and another checksum.
+    """
+    from tensorboard.compat.proto.event_pb2 import Event
+
+    start = 0
+    while True:
+        length = int.from_bytes(content[start : start + 8], "little")
+        end = start + length + 16
+        if not length or end > len(content) or Event.FromString(content[start + 12 : end - 4]).step >= step:
+            return start
+        start = end
 
 
 def _prefix(setting: float | None) -> str:

@@ -40,7 +40,7 @@ def _train_stage(plan: Plan, monitor: Monitor) -> Job:
         _reserve_folder(plan, parts[0].experiment.config.seeds)
     for index, part in enumerate(parts):
         job = _compile_job(part) if index else job
-        _run_job(job, part, monitor)
+        _run_job(job, part, monitor, plan)
         if job.final is None:
             return job
         job.states = None  # to make room for the next job's
@@ -74,20 +74,22 @@ def _compile_job(plan: Plan) -> Job:
     return job
 
 
-def _run_job(job: Job, plan: Plan, monitor: Monitor) -> None:
+def _run_job(job: Job, plan: Plan, monitor: Monitor, whole: Plan) -> None:
     with monitor.watching(job, plan), plan.folder.claimed(plan.check_folder):
         if plan.folder.checkpoints.updates():
             restore(job, plan.folder)
         anywhere(True)  # Nothing is written until every process has read.
-        loggers = on_writer(lambda: _begin_writing(plan)) or []
+        loggers = on_writer(lambda: _begin_writing(plan, whole)) or []
         job.run([*loggers, Recorder(plan.folder, plan.experiment.config.checkpoints), monitor])
 
 
-def _begin_writing(plan: Plan) -> list[Observer]:
-    config, folder = plan.experiment.config, plan.folder
-    loggers: list[Observer] = [TensorBoardLogger(folder.path)] if config.tensorboard else []
+def _begin_writing(plan: Plan, whole: Plan) -> list[Observer]:
+    """`whole` is the run of which `plan` may be a part."""
+    config, folder, home = plan.experiment.config, plan.folder, whole.folder.path
+    loggers: list[Observer] = [TensorBoardLogger(home)] if config.tensorboard else []
     if config.wandb:
-        loggers.append(WandbLogger(start_wandb(config.wandb.to_config(), folder.path, config.to_config())))
+        options = config.wandb.to_config() | {"name": str(folder.path.relative_to(home.parent))}
+        loggers.append(WandbLogger(start_wandb(options, folder.path, config.to_config())))
     write_yaml(folder.config_path, config.to_config())
     return loggers
 
