@@ -2,6 +2,7 @@
 
 import io
 import re
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -41,6 +42,8 @@ class _OwnFiles(FileConfigSource):
             raise ConfigError(f"cannot read {path}, {_explained(error)}.") from None
         except (yaml.YAMLError, OmegaConfBaseException, OSError, ValueError) as error:
             raise ConfigError(f"cannot read {path}: {str(error).splitlines()[0]}") from None
+        if not config:
+            warnings.warn(f"{path} is empty, so it changes nothing.", stacklevel=2)
         return ConfigResult(provider=self.provider, path=self.full_path(), config=config, header=header)
 
 

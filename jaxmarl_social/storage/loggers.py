@@ -41,7 +41,8 @@ class WandbLogger(Observer):
 
     def logged(self, job: Job, rows: list[Row]) -> None:
         """W&B's step is the update, so a resumed job goes on from its place, and skips what the run already holds."""
-        for update in sorted({row["update"] for row in rows if row["update"] >= self.run.step}):
+        first = self.run.step
+        for update in sorted({row["update"] for row in rows if row["update"] >= first}):
             batch = [row for row in rows if row["update"] == update]
             entry = {"update": update, "env_steps": batch[0]["env_steps"]} | _curves(job, batch)
             self.run.log(entry, step=update, commit=True)

@@ -152,5 +152,7 @@ def test_only_the_files_that_are_used_must_be_sound(tmp_path):
     assert composed("train", own_experiment(tmp_path, b"seeds: 3")[1])["seeds"] == 3
     with pytest.raises(ConfigError, match=re.escape(f"{broken}, line 1")):
         composed("train", own_experiment(tmp_path, b"defaults: [broken, _self_]")[1])
+    with pytest.warns(UserWarning, match="mine.yaml is empty"):
+        composed("train", own_experiment(tmp_path, b"")[1])
     with pytest.warns(UserWarning, match="ipd_aa.yaml is not read"):
         composed("train", own_experiment(tmp_path, b"seeds: 3", "ipd_aa")[1])
