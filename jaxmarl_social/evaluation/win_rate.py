@@ -22,8 +22,9 @@ from jaxmarl_social.evaluation.match import Match, Visitor
 class WinRate(Evaluator):
     """`vs_<opponent>/`: each team in turn plays against a scripted strategy in all the other seats.
 
-    A team wins if its mean return is above that of the rest, and draws if it is equal. `win_rate`, `draw_rate` and
-    `score`, which is wins + draws / 2, are given overall and for each team.
+    A team wins if its mean return is above that of the rest, and draws if it is equal. A game that pays for more than
+    winning names its winner in the metric `won`, `[teams]`. `win_rate`, `draw_rate` and `score`, which is
+    wins + draws / 2, are given overall and for each team.
     """
 
     opponent: str = static("random")
@@ -42,13 +43,16 @@ class WinRate(Evaluator):
     def __call__(self, agents: Sequence[Agent], key: Array) -> Metrics:
         opponent, teams = scripted_agent(self.env, self.opponent), self.env.teams
 
-        def leads(match: tuple[Array, Array]) -> Array:
-            own, keys = match
-            returns = Match(self.env, agents, Visitor(opponent, ~own)).play_each(keys).metrics["return"].total
+        def leads(match: tuple[Array, Array, Array]) -> Array:
+            team, own, keys = match
+            played = Match(self.env, agents, Visitor(opponent, ~own)).play_each(keys).metrics
+            if "won" in played and (won := played["won"].total).shape[1:] == team.shape:
+                return won.sum(1, where=team) - won.sum(1, where=~team)
+            returns = played["return"].total
             return returns.mean(1, where=own) - returns.mean(1, where=~own)
 
         members = np.array([[seat in team for seat in range(self.env.num_agents)] for team in teams])
-        lead = each(leads, (members, random.split(key, (len(teams), self.episodes))))
+        lead = each(leads, (np.eye(len(teams), dtype=bool), members, random.split(key, (len(teams), self.episodes))))
         outcomes = {"win_rate": lead > 0, "draw_rate": lead == 0, "score": (1 + jnp.sign(lead)) / 2}
         metrics = {}
         for name, values in outcomes.items():

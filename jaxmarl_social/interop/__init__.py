@@ -20,7 +20,11 @@ def to_pettingzoo(env: Env, render_mode: str | None = None) -> Any:
 
 
 def from_jaxmarl(env: Any, **options: Any) -> Env:
-    """A JaxMARL environment as a game. Give the environment, or its name and the `options` of `jaxmarl.make`."""
+    """A JaxMARL environment as a game. Give the environment, or its name and the `options` of `jaxmarl.make`.
+
+    The adapter's own `horizon`, `sides` and `shaping` may be among the options.
+    """
     from jaxmarl_social.interop.jaxmarl_game import FromJaxMARL
 
-    return FromJaxMARL(id=env, options=options)
+    own = {name: options.pop(name) for name in ("horizon", "sides", "shaping") if name in options}
+    return FromJaxMARL(id=env, options=options, **own)

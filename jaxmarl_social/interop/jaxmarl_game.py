@@ -1,33 +1,21 @@
 """JaxMARL's environments as our games."""
 
-import contextlib
-import functools
-import io
-import json
-import math
+import warnings
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jax import Array
 
-from jaxmarl_social.core.errors import ConfigError, unknown
-from jaxmarl_social.core.options import derived, static
+from jaxmarl_social.core.errors import ConfigError, unknown, within
+from jaxmarl_social.core.metrics import rate
+from jaxmarl_social.core.options import checked, derived, leaf, static
 from jaxmarl_social.envs.base import Env, TimeStep
-from jaxmarl_social.envs.observation import Observation
-from jaxmarl_social.envs.spaces import Box, Discrete, Space
-from jaxmarl_social.interop.outward import peer
+from jaxmarl_social.envs.spaces import Space
+from jaxmarl_social.interop.inward.guest import Outcome, View, guest_of
+from jaxmarl_social.interop.inward.making import Options, make
 
-_LIMIT_NAMES = ("max_steps", "time_limit", "num_inner_steps")
 _WITHOUT_LIMIT = 1000
-
-
-class HashableOptions(dict):
-    """Static options must be hashable."""
-
-    def __hash__(self) -> int:  # type: ignore[override]
-        return hash(json.dumps(self, sort_keys=True, default=repr))
 
 
 class JaxMARLState(NamedTuple):
@@ -38,31 +26,54 @@ class JaxMARLState(NamedTuple):
 class FromJaxMARL(Env):
     """Observations are flattened. Agents that differ are padded to the largest, and their spare actions masked.
 
-    JaxMARL has one flag for both kinds of end. One that comes at the environment's own time limit counts as a
-    truncation, and any earlier one as a termination.
+    JaxMARL has one flag for both kinds of end. One that the environment's time limit brings counts as a truncation,
+    and any other as a termination. Its `infos` are the metrics `info/<name>`.
 
     Attributes:
-        id: a name that `jaxmarl.make` knows. In Python, it may be the environment itself.
+        id: a name that `jaxmarl.make` knows. In Python, it may be the environment itself, in any wrappers.
         options: passed to `jaxmarl.make`.
-        horizon: by default the environment's own limit, or 1000 if it tells none.
+        horizon: by default the length of the environment's own episodes, or 1000 if it tells none.
+        sides: the seats of each team, in place of the environment's own.
+        shaping: the weight with which each of these `infos` is added to what learners are paid.
     """
 
     id: Any = static()
     options: dict[str, Any] = static({})
     horizon: int | None = static(None, at_least=1, below=2**31)  # type: ignore[assignment]
+    sides: tuple[tuple[int, ...], ...] | None = static(None)
+    shaping: dict[str, Any] | None = leaf(None)
     num_agents: int = derived()
     inner: Any = derived()
+    guest: Any = derived()
 
     def validate(self) -> None:
-        options = HashableOptions(self.options)
-        inner = _make(self.id, options) if isinstance(self.id, str) else self.id
-        if not hasattr(inner, "step_env"):
+        options = Options.of(self.options)
+        inner = make(self.id, options) if isinstance(self.id, str) else self.id
+        if isinstance(inner, type) or not all(hasattr(inner, name) for name in ("agents", "reset", "action_space")):
             raise ConfigError(f"must name a JaxMARL environment, got {self.id!r}.", "id")
-        self._set(inner=inner, options=options, num_agents=len(inner.agents))
-        # Some count their steps before they add one, and so end a step after their limit.
-        self._resolve(horizon=self.horizon or (self._inner_limit + 1 if self._inner_limit else _WITHOUT_LIMIT))
-        shapes = {x.shape for x in map(jax.eval_shape(inner.reset, jax.random.key(0))[0].get, inner.agents)}
-        self._set(symmetric=len(shapes) == len(set(self._sizes)) == 1 and not self._classes)
+        if options and inner is self.id:
+            raise ConfigError("cannot change an environment that is already made. Give its name instead.", "options")
+        with within("options" if options else "id"):
+            guest = guest_of(inner)
+        self._set(inner=inner, guest=guest, options=options, num_agents=len(inner.agents), symmetric=guest.symmetric)
+        if self.sides and (not all(self.sides) or sorted(sum(self.sides, ())) != list(range(self.num_agents))):
+            raise ConfigError(f"must divide the seats {list(range(self.num_agents))} into teams.", "sides")
+        self._check_shaping()
+        self._resolve_horizon()
+
+    def _check_shaping(self) -> None:
+        for name, weight in (self.shaping or {}).items():
+            with within(f"shaping.{name}"):
+                if name not in self.guest.blank.infos:
+                    raise ConfigError(unknown("info", name, self.guest.blank.infos))
+                self._set(shaping={**(self.shaping or {}), name: checked(weight, float, {})})
+
+    def _resolve_horizon(self) -> None:
+        family = self.guest.family
+        length = family.limit and family.limit + family.steps_late
+        if length and (self.horizon or 0) > length:
+            warnings.warn(f"horizon={self.horizon} has no effect, as the game ends by step {length}.", stacklevel=2)
+        self._resolve(horizon=self.horizon or length or _WITHOUT_LIMIT)
 
     def _written(self, name: str) -> Any:
         """A horizon that came from the environment is left open, so that it follows a change of `options`."""
@@ -70,112 +81,42 @@ class FromJaxMARL(Env):
 
     @property
     def action_space(self) -> Space:
-        size = max(self._sizes)
-        return Discrete(choices=size) if hasattr(self._spaces[0], "n") else Box(parts=size)
+        return self.guest.actions.space
 
     @property
     def teams(self) -> tuple[tuple[int, ...], ...]:
-        """Its classes of agents, if it has several."""
-        return self._classes or super().teams
+        labels = list(self.guest.family.sides)
+        own = (tuple(seat for seat, label in enumerate(labels) if label == side) for side in dict.fromkeys(labels))
+        return self.sides or tuple(own)
 
     def reset(self, key: Array) -> tuple[JaxMARLState, TimeStep]:
-        obs, inner = self.inner.reset(key)
-        state = JaxMARLState(jax.tree.map(lambda x: jnp.asarray(x).astype(jnp.asarray(x).dtype), inner), jnp.int32(0))
-        return state, self._show(state, obs, 0.0, ended=jnp.array(False), active=jnp.array(True))
+        inner, view = self.guest.reset(key)
+        state = JaxMARLState(inner, jnp.int32(0))
+        timestep = self._show(state, view, jax.tree.map(jnp.zeros_like, self.guest.blank))
+        return state, timestep._replace(metrics=jax.tree.map(jnp.zeros_like, timestep.metrics))
 
     def step(self, key: Array, state: JaxMARLState, actions: Array) -> tuple[JaxMARLState, TimeStep]:
-        agents = self.inner.agents
-        theirs = dict(zip(agents, map(_their_action, self._spaces, actions), strict=True))
-        obs, inner, rewards, dones, _ = self._step(key, state.inner, theirs)
-        inner = jax.tree.map(lambda new, old: jnp.asarray(new).astype(old.dtype), inner, state.inner)
-        state, ended = JaxMARLState(inner, state.t + 1), jnp.reshape(dones["__all__"], ()).astype(bool)
-        reward, done = (jnp.stack([jnp.reshape(by[agent], ()) for agent in agents]) for by in (rewards, dones))
-        return state, self._show(state, obs, reward, ended, active=~done.astype(bool) | ended)
+        inner, view, outcome = self.guest.step(key, state.inner, actions)
+        state = JaxMARLState(inner, state.t + 1)
+        return state, self._show(state, view, outcome)
 
-    def _show(self, state: JaxMARLState, obs: Any, reward: Any, ended: Array, active: Array) -> TimeStep:
-        rows = _padded([jnp.ravel(obs[agent]).astype(jnp.float32) for agent in self.inner.agents])
-        world = None
-        if "world_state" in obs and jnp.ndim(obs["world_state"]) == 1:
-            world = Observation(vector=jnp.tile(obs["world_state"].astype(jnp.float32), (self.num_agents, 1)))
-        terminated = ended & ~((state.t >= (self._inner_limit or 2**31 - 1)) & self._keeps_last_observation)
+    def _show(self, state: JaxMARLState, view: View, outcome: Outcome) -> TimeStep:
+        family, (reward, done, ended, infos) = self.guest.family, outcome
+        # A learner cannot bootstrap from a hidden last observation, nor a random horizon go on past the game's end.
+        timed_out = jnp.array(False)
+        if family.limit and self.guest.keeps_last_state and self.ends_at is None:
+            timed_out = ended & (state.t >= family.limit) & ~jnp.asarray(family.decided(state.inner, reward))
         timestep = self.timestep(
-            Observation(vector=rows),
+            view.obs,
             state.t,
             reward,
-            terminated=terminated,
-            active=active,
-            action_mask=self._action_mask(state.inner),
-            critic_obs=world,
+            terminated=ended & ~timed_out,
+            active=(~done | ended) & view.acting,
+            action_mask=view.action_mask,
+            critic_obs=view.critic_obs,
         )
-        return timestep._replace(truncated=(timestep.truncated | ended) & ~terminated)
-
-    def _action_mask(self, inner: Any) -> Any:
-        if not isinstance(self.action_space, Discrete):
-            return True
-        mask = np.arange(max(self._sizes)) < np.array(self._sizes)[:, None]
-        with contextlib.suppress(NotImplementedError):
-            legal = self.inner.get_avail_actions(inner)
-            legal = _padded([jnp.ravel(legal[agent]).astype(bool) for agent in self.inner.agents])
-            return jnp.where(legal.any(1, keepdims=True), legal, mask)
-        return mask
-
-    @property
-    def _keeps_last_observation(self) -> bool:
-        """One that only has a `step`, which resets it, leaves nothing to bootstrap from."""
-        base = peer("jaxmarl.environments.multi_agent_env").MultiAgentEnv
-        return getattr(self.inner.step_env, "__func__", None) is not base.step_env
-
-    @property
-    def _step(self) -> Any:
-        return self.inner.step_env if self._keeps_last_observation else self.inner.step
-
-    @property
-    def _inner_limit(self) -> int | None:
-        return next((int(getattr(self.inner, name)) for name in _LIMIT_NAMES if hasattr(self.inner, name)), None)
-
-    @property
-    def _spaces(self) -> list[Any]:
-        return [self.inner.action_space(agent) for agent in self.inner.agents]
-
-    @property
-    def _sizes(self) -> list[int]:
-        """Each agent's choices, or the parts of its continuous action."""
-        kinds = {type(space).__name__ for space in self._spaces}
-        if kinds not in ({"Discrete"}, {"Box"}):
-            raise ConfigError(f"its actions must be all Discrete or all Box, but are {', '.join(sorted(kinds))}.", "id")
-        return [int(space.n) if hasattr(space, "n") else math.prod(space.shape) for space in self._spaces]
-
-    @property
-    def _classes(self) -> tuple[tuple[int, ...], ...]:
-        agents = list(self.inner.agents)
-        with contextlib.suppress(NotImplementedError, AttributeError, TypeError, ValueError):
-            named = self.inner.agent_classes
-            classes = [tuple(map(agents.index, own)) for own in (named() if callable(named) else named).values() if own]
-            if len(classes) > 1 and sorted(sum(classes, ())) == list(range(len(agents))):
-                return tuple(classes)
-        return ()
-
-
-@functools.cache
-def _make(name: str, options: HashableOptions) -> Any:
-    """One object for each setting, since JaxMARL compiles anew for each."""
-    jaxmarl = peer("jaxmarl")
-    if name not in jaxmarl.registered_envs:
-        raise ConfigError(unknown("JaxMARL environment", name, jaxmarl.registered_envs), "id")
-    try:
-        with jax.ensure_compile_time_eval(), contextlib.redirect_stdout(io.StringIO()):
-            return jaxmarl.make(name, **options)
-    except Exception as error:  # Its constructors fail with many types.
-        raise ConfigError(f"JaxMARL cannot make {name}: {error}", "options") from None
-
-
-def _their_action(space: Any, action: Array) -> Array:
-    """A continuous action is stretched from -1..1 to the space's bounds."""
-    if hasattr(space, "n"):
-        return jnp.clip(action, 0, space.n - 1)
-    share = (jnp.clip(action[: math.prod(space.shape)].reshape(space.shape), -1, 1) + 1) / 2
-    return space.low + share * (space.high - space.low)
-
-
-def _padded(rows: list[Array]) -> Array:
-    return jnp.stack([jnp.pad(row, (0, max(map(len, rows)) - len(row))) for row in rows])
+        metrics = {f"info/{name}": rate(jnp.where(jnp.isfinite(x), x, 0), jnp.isfinite(x)) for name, x in infos.items()}
+        if self.guest.keeps_last_state:
+            metrics |= family.metrics(state.inner, timestep.done | ended)
+        bonus = sum(weight * infos[name] for name, weight in (self.shaping or {}).items())
+        return timestep._replace(reward=reward + bonus, truncated=timestep.truncated | timed_out, metrics=metrics)

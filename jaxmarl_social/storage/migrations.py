@@ -31,9 +31,29 @@ _LATER_OPTIONS: dict[str, dict[str, Any]] = {
 
 def upgraded_config(config: dict[str, Any]) -> dict[str, Any]:
     """With the options that came later, at the values that the run had in effect."""
+    config = _as_adapted_then(config)
     algo = config.get("algo")
     later = _LATER_OPTIONS.get(str(algo.get("name")), {}) if isinstance(algo, dict) else {}
     return config | {"algo": config["algo"] | later | config["algo"]} if later else config
+
+
+def _as_adapted_then(config: dict[str, Any]) -> dict[str, Any]:
+    """Before it had `sides`, the JaxMARL adapter cut the Coin Game short, and saw no teams in two other games."""
+    env, algo = config.get("env"), config.get("algo")
+    if not (isinstance(env, dict) and isinstance(algo, dict) and env.get("name") == "jaxmarl") or "sides" in env:
+        return config
+    game, options = env.get("id"), env.get("options") or {}
+    if game == "coin_game" and not env.get("horizon") and options.get("num_outer_steps") != 1:
+        return config | {"env": env | {"horizon": options.get("num_inner_steps", 10) + 1}}
+    uneven = game == "SMAX" and options.get("num_allies", 5) != options.get("num_enemies", 5)
+    if (uneven or game == "MPE_simple_world_comm_v3") and algo.get("weights") in ("auto", "team"):
+        return config | {"algo": algo | {"weights": "separate"}}
+    return config
+
+
+def with_metrics(arrays: Mapping[str, np.ndarray], wanted: Mapping[str, Any]) -> dict[str, np.ndarray]:
+    """A game may have gained metrics. Those of the last step were counted before it was saved, so zeros will do."""
+    return {name: np.zeros(x.shape, x.dtype) for name, x in wanted.items() if ".timestep.metrics." in name} | dict(arrays)
 
 
 def upgraded_manifest(manifest: dict[str, Any], config: Mapping[str, Any]) -> dict[str, Any]:

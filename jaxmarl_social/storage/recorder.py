@@ -18,7 +18,7 @@ from jaxmarl_social.core.settings import at_key, differences
 from jaxmarl_social.storage.checkpoints import Arrays, Retention, concatenated
 from jaxmarl_social.storage.compatibility import describe_game
 from jaxmarl_social.storage.files import FORMAT, write_json
-from jaxmarl_social.storage.migrations import upgraded_state
+from jaxmarl_social.storage.migrations import upgraded_state, with_metrics
 from jaxmarl_social.storage.named_arrays import filled, named_arrays
 from jaxmarl_social.storage.provenance import provenance
 from jaxmarl_social.storage.run_folder import RunFolder
@@ -138,6 +138,7 @@ def restore(job: Job, folder: RunFolder) -> None:
         job.progress.reached_target = False
     if checkpoint.manifest["format"] == 1:
         arrays = upgraded_state(arrays, named_arrays(job.programs.host_shapes), update)
+    arrays = with_metrics(arrays, named_arrays(job.programs.host_shapes))
     job.states = job.programs.to_devices(filled(job.programs.host_shapes, arrays), job.programs.state_shapes)
 
 
