@@ -53,7 +53,8 @@ def _as_adapted_then(config: dict[str, Any]) -> dict[str, Any]:
 
 def with_metrics(arrays: Mapping[str, np.ndarray], wanted: Mapping[str, Any]) -> dict[str, np.ndarray]:
     """A game may have gained metrics. Those of the last step were counted before it was saved, so zeros will do."""
-    return {name: np.zeros(x.shape, x.dtype) for name, x in wanted.items() if ".timestep.metrics." in name} | dict(arrays)
+    zeros = {name: np.zeros(x.shape, x.dtype) for name, x in wanted.items() if ".timestep.metrics." in name}
+    return zeros | dict(arrays)
 
 
 def upgraded_manifest(manifest: dict[str, Any], config: Mapping[str, Any]) -> dict[str, Any]:

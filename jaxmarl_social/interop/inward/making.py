@@ -7,7 +7,7 @@ import functools
 import inspect
 import io
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import jax
@@ -59,16 +59,15 @@ def make(name: str, options: Options) -> Any:
     jaxmarl = peer("jaxmarl")
     if name not in jaxmarl.registered_envs:
         raise ConfigError(unknown("JaxMARL environment", name, jaxmarl.registered_envs), "id")
-    with within("options") if options else within("id"):
-        with refusing(f"JaxMARL cannot make {name}"), jax.ensure_compile_time_eval():
-            with contextlib.redirect_stdout(io.StringIO()):
-                env = jaxmarl.make(name, **{key: _argument(name, key, value) for key, value in options.items()})
+    with within("options" if options else "id"), refusing(f"JaxMARL cannot make {name}"):
+        with jax.ensure_compile_time_eval(), contextlib.redirect_stdout(io.StringIO()):
+            env = jaxmarl.make(name, **{key: _argument(name, key, value) for key, value in options.items()})
         _check_all_are_used(name, env, options)
     return env
 
 
 @contextlib.contextmanager
-def refusing(problem: str) -> Any:
+def refusing(problem: str) -> Iterator[None]:
     """JaxMARL meets a bad option with errors of many types."""
     try:
         yield
