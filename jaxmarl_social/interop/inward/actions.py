@@ -79,4 +79,4 @@ def _stretched(action: Array, space: Any) -> Array:
     low = np.where(has_low, space.low, np.where(has_high, np.subtract(space.high, 2), -1)).astype(np.float32)
     high = np.where(has_high, space.high, low + 2).astype(np.float32)
     action = jnp.clip(action, np.where(has_low, -1, -np.inf), np.where(has_high, 1, np.inf))
-    return low + (action + 1) / 2 * (high - low)
+    return (action + 1) / 2 * (high - low) + low
