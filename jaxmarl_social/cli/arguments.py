@@ -18,7 +18,7 @@ from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from jaxmarl_social.cli.hardware import Hardware
+from jaxmarl_social.cli.hardware import Hardware, use_every_core
 from jaxmarl_social.core.built_in import ALGORITHMS, LEARNERS
 from jaxmarl_social.core.errors import ConfigError, unknown
 from jaxmarl_social.core.option_set import OptionSet
@@ -67,6 +67,7 @@ def parse(argv: Sequence[str], multirun: bool = False) -> Arguments:
                 raise ConfigError(f"there is no folder {config_dir}.", "--config-dir")
         elif key == "--plugin":
             plugins.append(text if equals else next(words, ""))
+            use_every_core()  # It is too late once a plugin has made an array, as JaxMARL does.
             load_plugin(plugins[-1])
         elif key.startswith("-") or not (equals or key.startswith("~")):
             raise ConfigError(f"cannot read '{word}': arguments look like key=value. See --help.")

@@ -54,6 +54,16 @@ class Hosts(OptionSet):
             ) from None
 
 
+def use_every_core() -> None:
+    """XLA's own threads do little for small networks, so each core becomes a device, unless JAX was told else."""
+    import jax
+
+    counted = "host_platform_device_count" in os.environ.get("XLA_FLAGS", "")
+    if not (counted or jax.config.jax_num_cpu_devices > 0):  # type: ignore[attr-defined]
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        jax.config.update("jax_num_cpu_devices", cores)
+
+
 class Hardware(OptionSet):
     """The keys that every command takes. They say where it runs, and so are not saved with a run.
 
@@ -75,13 +85,9 @@ class Hardware(OptionSet):
             raise ConfigError("needs out=, a folder that every host shares.", "distributed")
 
     def set_up(self) -> None:
-        """XLA's own threads do little for small networks, so each core becomes a device, unless JAX was told else."""
         import jax
 
-        counted = "host_platform_device_count" in os.environ.get("XLA_FLAGS", "")
-        if not (counted or jax.config.jax_num_cpu_devices > 0):  # type: ignore[attr-defined]
-            cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-            jax.config.update("jax_num_cpu_devices", cores)
+        use_every_core()
         self._set_up_cache()
         if self.device == "cpu":
             jax.config.update("jax_platforms", "cpu")

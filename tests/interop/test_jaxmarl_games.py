@@ -16,7 +16,7 @@ from jaxmarl_social.envs import env_config, with_options
 from jaxmarl_social.interop.outward import peer
 from jaxmarl_social.storage.migrations import upgraded_config, with_metrics
 from tests.algorithms.experiments import train_and_play
-from tests.commands import run, run_other
+from tests.commands import run, run_other, start
 from tests.envs.checks import played
 from tests.saved_runs import random_agent, write_run
 
@@ -387,3 +387,11 @@ def test_a_run_folder_cannot_import_jaxmarl(tmp_path, monkeypatch, capsys):
     ]:
         assert run_other(command, *arguments) == 2 and "--plugin jaxmarl" in capsys.readouterr().err
     assert "jaxmarl" not in sys.modules
+
+
+@pytest.mark.slow
+def test_the_plugin_may_start_jax_before_the_command_does(monkeypatch):
+    for name in ("XLA_FLAGS", "JAX_NUM_CPU_DEVICES"):
+        monkeypatch.delenv(name, raising=False)
+    command = start("env=jaxmarl", "env.id=hanabu", "--plugin", "jaxmarl")
+    assert "Did you mean 'hanabi'" in command.communicate()[0] and command.returncode == 2
