@@ -16,7 +16,7 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from jaxmarl_social.cli.grammar import Alternatives, read_argument
-from jaxmarl_social.cli.hardware import Hardware
+from jaxmarl_social.cli.hardware import Hardware, use_every_core
 from jaxmarl_social.cli.own_configs import search_path
 from jaxmarl_social.core.built_in import ALGORITHMS, LEARNERS
 from jaxmarl_social.core.errors import ConfigError, unknown
@@ -66,6 +66,7 @@ def parse(argv: Sequence[str], multirun: bool = False) -> Arguments:
                 raise ConfigError(f"there is no folder {config_dir}.", "--config-dir")
         elif key == "--plugin":
             plugins.append(text if equals else next(words, ""))
+            use_every_core()  # It is too late once a plugin has made an array, as JaxMARL does.
             load_plugin(plugins[-1])
         elif key.startswith("-") or not (equals or key.startswith("~")):
             raise ConfigError(f"cannot read '{word}': arguments look like key=value. See --help.")

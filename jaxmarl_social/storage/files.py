@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import json
 import os
+import re
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -23,7 +24,8 @@ def writing(path: Path, errors: type[Exception] = OSError) -> Iterator[None]:
     try:
         yield
     except errors as error:
-        reason = getattr(error, "strerror", None) or str(error).partition("\n")[0][:200]
+        quoted = re.search(r"OS error[^:]*: ([^\]]+)", str(error))  # within a page of TensorStore's
+        reason = getattr(error, "strerror", None) or (quoted[1] if quoted else str(error).partition("\n")[0][:200])
         raise ConfigError(f"cannot write to {path}: {reason}.") from None
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from jaxmarl_social.core.errors import ConfigError, require
-from jaxmarl_social.storage.files import write_atomically
+from jaxmarl_social.storage.files import write_atomically, writing
 from jaxmarl_social.training.runner import Job, Observer, Row
 
 _INDEX = ("update", "env_steps", "seed", "setting")
@@ -102,7 +102,8 @@ class TensorBoardLogger(Observer):
         restart = {"step": first_step, "session_log": SessionLog(status=SessionLog.START)}
         for setting, seed in job.runs:
             folder = self.folder / _run_name(seed, setting if job.swept else None)
-            folder.mkdir(parents=True, exist_ok=True)
+            with writing(folder):
+                folder.mkdir(parents=True, exist_ok=True)
             for path in folder.glob("events.out.tfevents.*"):
                 os.truncate(path, _bytes_before(first_step, path.read_bytes()))
             _append_events(folder / self._file_name, [{"file_version": "brain.Event:2"}, restart])
@@ -118,7 +119,7 @@ def _append_events(path: Path, events: Sequence[dict[str, Any]]) -> None:
     from tensorboard.compat.proto.event_pb2 import Event
     from tensorboard.summary.writer.record_writer import RecordWriter
 
-    with path.open("ab") as file:
+    with writing(path), path.open("ab") as file:
         for fields in events:
             RecordWriter(file).write(Event(wall_time=time.time(), **fields).SerializeToString())
 

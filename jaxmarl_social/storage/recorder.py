@@ -15,7 +15,7 @@ from jaxmarl_social.core.hosts import anywhere, on_writer
 from jaxmarl_social.storage.checkpoints import Arrays, Retention, concatenated
 from jaxmarl_social.storage.compatibility import describe_game
 from jaxmarl_social.storage.files import FORMAT, as_yaml, write_json
-from jaxmarl_social.storage.migrations import config_of, upgraded_state
+from jaxmarl_social.storage.migrations import config_of, upgraded_state, with_metrics
 from jaxmarl_social.storage.named_arrays import filled, named_arrays
 from jaxmarl_social.storage.provenance import provenance
 from jaxmarl_social.storage.run_folder import RunFolder
@@ -143,4 +143,5 @@ def restore(job: Job, folder: RunFolder) -> None:
         job.progress.reached_target = False
     if checkpoint.manifest["format"] == 1:
         arrays = upgraded_state(arrays, named_arrays(job.programs.host_shapes), checkpoint.update)
+    arrays = with_metrics(arrays, named_arrays(job.programs.host_shapes))
     job.states = job.programs.to_devices(filled(job.programs.host_shapes, arrays), job.programs.state_shapes)
