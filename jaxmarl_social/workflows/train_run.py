@@ -85,10 +85,11 @@ def _run_job(job: Job, plan: Plan, monitor: Monitor, enclosing: Sequence[Plan]) 
 
 
 def _begin_writing(plan: Plan, enclosing: Sequence[Plan]) -> list[Observer]:
-    config, folder = plan.experiment.config, plan.folder
-    loggers: list[Observer] = [TensorBoardLogger(folder.path)] if config.tensorboard else []
+    config, folder, home = plan.experiment.config, plan.folder, (plan.whole or plan).folder.path
+    loggers: list[Observer] = [TensorBoardLogger(home)] if config.tensorboard else []
     if config.wandb:
-        loggers.append(WandbLogger(start_wandb(config.wandb.to_config(), folder.path, config.to_config())))
+        options = config.wandb.to_config() | {"name": str(folder.path.relative_to(home.parent))}
+        loggers.append(WandbLogger(start_wandb(options, folder.path, config.to_config())))
     for own in (*enclosing, plan):
         write_yaml(own.folder.config_path, own.experiment.config.to_config())
         own.experiment.sources.keep_opponents(own.folder)
