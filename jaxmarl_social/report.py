@@ -13,10 +13,10 @@ out=reports/first                         a folder for report.html, figures/, ta
 import time
 import warnings
 from collections.abc import Sequence
-from pathlib import Path
 
 from jaxmarl_social.cli.arguments import read_config
 from jaxmarl_social.cli.process import run_and_exit
+from jaxmarl_social.core.paths import local_path
 from jaxmarl_social.workflows.configs import ReportConfig
 
 
@@ -30,7 +30,7 @@ def main(argv: Sequence[str]) -> int:
 
     from jaxmarl_social.reporting.page.report import write_report
 
-    folder = Path(config.out or f"runs/report-{time.strftime('%Y%m%d-%H%M%S')}").expanduser().resolve()
+    folder = local_path(config.out or f"runs/report-{time.strftime('%Y%m%d-%H%M%S')}").resolve()
     page, notes = write_report(config, folder)
     for note in notes:
         warnings.warn(note, stacklevel=1)

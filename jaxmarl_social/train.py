@@ -5,6 +5,7 @@
   algo=mixed 'algo.learners=[aa,iql]'                        a different learner for each team
   '+sweep.algo.lr=[1e-3,3e-3]'                               a grid of coefficients, in one compilation
   --multirun algo.num_envs=64,128                            any other keys, one job after the other
+  --multirun ... hydra/launcher=joblib                       or side by side; also submitit_slurm, submitit_local
   resume=runs/aa [updates=1200]                              exactly where it stopped, or further
   +exp=ipd_aa out=runs/aa resume=auto                        start or continue: safe to requeue
   +exp=ipd_aa init_from=runs/aa                              a new run from saved weights
@@ -16,34 +17,29 @@
 A misspelt key lists the known ones; a run's config.yaml shows them all with their values.
 """
 
+import contextlib
 import shlex
 import textwrap
 import time
 import warnings
 from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from jaxmarl_social.cli.arguments import GROUPS, Arguments, choices, composed, learners_by_file, parse
 from jaxmarl_social.cli.early_check import check_early
 from jaxmarl_social.cli.hardware import Hardware
-from jaxmarl_social.cli.process import run_and_exit
+from jaxmarl_social.cli.launcher import Launcher
+from jaxmarl_social.cli.process import run_and_exit, stopping_gently
+from jaxmarl_social.cli.worker import Request, handed_over
 from jaxmarl_social.core.errors import ConfigError, unknown, within
 from jaxmarl_social.core.options import checked
+from jaxmarl_social.core.paths import local_path
 from jaxmarl_social.core.settings import dotted, overridden
 from jaxmarl_social.storage.run_folder import RunFolder, libraries_named, trusted
 from jaxmarl_social.workflows.configs import RunConfig
 
 if TYPE_CHECKING:
     from jaxmarl_social.workflows.plan import Plan
-
-
-class Request(NamedTuple):
-    settings: dict[str, Any]
-    folder: RunFolder
-    resume: bool  # whether it may continue a run there
-    hardware: Hardware
-    seeds_must_fit: bool  # whether to train fewer seeds, where the others would need further parts
 
 
 def help_text() -> str:
@@ -56,38 +52,65 @@ def help_text() -> str:
 
 def main(argv: Sequence[str]) -> int:
     arguments, stamp = parse(argv, multirun=True), time.strftime("%Y%m%d-%H%M%S")
-    requests = [_read(job, stamp, subfolder) for subfolder, job in arguments.each_job()]
-    requests[0].hardware.set_up()
+    if handed := handed_over():
+        return _train_in_turn([handed.request], arguments, handed.jobs_at_once)
+    launcher, arguments = Launcher.taken_from(arguments)
+    requests = {subfolder: _read(job, stamp, subfolder) for subfolder, job in arguments.each_job()}
+    if launcher is None:
+        return _train_in_turn(list(requests.values()), arguments)
+    launcher.check(requests.values())
+    _check_without_devices(list(requests.values()), arguments)
+    return launcher.launch(requests, argv, stamp)
 
+
+def _plan(request: Request, arguments: Arguments) -> "Plan":
     from jaxmarl_social.storage.sources import Sources
     from jaxmarl_social.workflows.experiment import build_experiment
     from jaxmarl_social.workflows.plan import plan_run
 
-    plans = []  # Every job is checked before the first one trains.
-    for settings, folder, resume, _, seeds_must_fit in requests:
-        with learners_by_file(arguments.config_dir):
-            experiment = build_experiment(settings, Sources(folder if resume and folder.has_config else None))
-        plans.append(plan_run(experiment, folder, resume, seeds_must_fit))
-    worst = 0
-    for plan in plans:
-        if (worst := max(worst, _train(plan, arguments.plugins))) > 128:
-            break
+    settings, folder, resume, _, seeds_must_fit = request
+    with learners_by_file(arguments.config_dir):
+        experiment = build_experiment(settings, Sources(folder if resume and folder.has_config else None))
+    return plan_run(experiment, folder, resume, seeds_must_fit)
+
+
+def _check_without_devices(requests: Sequence[Request], arguments: Arguments) -> None:
+    """On the CPU, as a login node has no GPU and a worker needs all of it. What fits is for the workers to find."""
+    requests[0].hardware.replace(device="cpu", distributed=None).set_up()
+    for request in requests:
+        keeps_its_seeds = request.seeds_must_fit and request.folder.has_config
+        plan = _plan(request._replace(seeds_must_fit=keeps_its_seeds), arguments)
+        plan.experiment.with_config(seeds=1, memory_limit=1e9).job()  # Some mistakes only tracing finds.
+
+
+def _train_in_turn(requests: Sequence[Request], arguments: Arguments, jobs_at_once: int = 1) -> int:
+    hardware, signals, worst = requests[0].hardware, list[int](), 0
+    hardware.set_up(jobs_at_once)
+
+    from jaxmarl_social.core.hosts import anywhere
+
+    # Between jobs, a lone process may just end. One of several must go on to where they all can.
+    with stopping_gently(lambda: None, signals) if hardware.distributed else contextlib.nullcontext():
+        plans = [_plan(request, arguments) for request in requests]  # All are checked before the first one trains.
+        for plan in plans:
+            if (worst := max(worst, _train(plan, arguments.plugins, signals))) > 128:
+                break
+        anywhere(True)  # The writer may still be drawing.
     return worst
 
 
-def _train(plan: "Plan", plugins: Sequence[str]) -> int:
+def _train(plan: "Plan", plugins: Sequence[str], signals: list[int]) -> int:
     from jaxmarl_social.cli.progress import Terminal, make_console
     from jaxmarl_social.core.hosts import is_writer
     from jaxmarl_social.workflows.train_run import train_run
 
     config, console = plan.experiment.config, make_console(quiet=not is_writer())
-    terminal = Terminal(console, show_seats=bool(config.curriculum))
-    if (job := train_run(plan, terminal)).final is None:
+    if (job := train_run(plan, Terminal(console, bool(config.curriculum), signals))).final is None:
         needed = dict.fromkeys([*plugins, *libraries_named(config.to_config())])
         words = [f"resume={plan.folder.path}", *(f"--plugin={plugin}" for plugin in needed)]
         console.print(f"Stopped and saved at update {job.progress.update}. To continue:")
         console.print(f"  python -m jaxmarl_social.train {shlex.join(words)}")
-        return 128 + (terminal.signals or [15])[0]
+        return 128 + (signals or [15])[0]
 
     from jaxmarl_social.reporting.run_summary import report_run  # Matplotlib is slow to load.
 
@@ -118,7 +141,9 @@ def _read(arguments: Arguments, stamp: str, subfolder: str) -> Request:
         raise ConfigError("resume=auto needs out=, the folder to start or continue in.")
     hardware.check_folder_is_named(out)
     name = "multirun" if subfolder else values.get("exp") or values.get("env")
-    folder = RunFolder(Path(str(out or f"runs/{name if isinstance(name, str) else 'run'}-{stamp}"), subfolder))
+    with within("out"):
+        home = local_path(str(out or f"runs/{name if isinstance(name, str) else 'run'}-{stamp}"))
+    folder = RunFolder(home / subfolder)
     if resume and "preset" in values and "log_every" not in values and folder.has_config:
         settings["log_every"] = folder.config()["log_every"]  # It may have been the preset's.
     check_early(RunConfig.from_config(settings))

@@ -6,7 +6,7 @@ import re
 import sys
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -19,9 +19,10 @@ from jaxmarl_social.cli.grammar import Alternatives, read_argument
 from jaxmarl_social.cli.hardware import Hardware
 from jaxmarl_social.cli.own_configs import search_path
 from jaxmarl_social.core.built_in import ALGORITHMS, LEARNERS
-from jaxmarl_social.core.errors import ConfigError, unknown
+from jaxmarl_social.core.errors import ConfigError, unknown, within
 from jaxmarl_social.core.option_set import OptionSet
 from jaxmarl_social.core.options import reading
+from jaxmarl_social.core.paths import local_path
 from jaxmarl_social.core.settings import merged, overridden
 
 Config = TypeVar("Config", bound=OptionSet)
@@ -38,6 +39,7 @@ class Arguments(NamedTuple):
     values: dict[str, Any]  # by dotted key, in the order given
     config_dir: Path | None  # a user's own `exp/` and `algo/` files
     plugins: Sequence[str] = ()
+    multirun: bool = False
 
     def each_job(self) -> Iterator[tuple[str, "Arguments"]]:
         """Every combination of the alternatives, with a name for its folder; that is empty if there are none."""
@@ -61,7 +63,8 @@ def parse(argv: Sequence[str], multirun: bool = False) -> Arguments:
     for word in words:
         key, equals, text = word.partition("=")
         if key in ("--config-dir", "-cd"):
-            config_dir = Path(text if equals else next(words, "")).expanduser().resolve()
+            with within("--config-dir"):
+                config_dir = local_path(text if equals else next(words, "")).resolve()
             if not config_dir.is_dir():
                 raise ConfigError(f"there is no folder {config_dir}.", "--config-dir")
         elif key == "--plugin":
@@ -70,14 +73,18 @@ def parse(argv: Sequence[str], multirun: bool = False) -> Arguments:
         elif key.startswith("-") or not (equals or key.startswith("~")):
             raise ConfigError(f"cannot read '{word}': arguments look like key=value. See --help.")
         elif key.lstrip("+") in _PATHS and text not in ("null", "", "true"):
-            values[key.lstrip("+")] = text.strip("'\"")
+            name = key.lstrip("+")
+            values[name] = text.strip("'\"")
+            if name != "cache_dir":
+                with within(name):
+                    local_path(values[name])  # Refuses a URL before any work is done.
         else:
             name, value = read_argument(word)
             if isinstance(value, Alternatives) and not several:
                 raise ConfigError(f"takes one value. Write a list as [a,b]{', or add --multirun' * multirun}.", name)
             values.pop(name, None)
             values[name] = value
-    return Arguments(values, config_dir, plugins)
+    return Arguments(values, config_dir, plugins, several)
 
 
 def read_config(kind: type[Config], argv: Sequence[str]) -> tuple[Config, Hardware]:
@@ -89,7 +96,8 @@ def read_config(kind: type[Config], argv: Sequence[str]) -> tuple[Config, Hardwa
 
 def load_plugin(source: str) -> None:
     """Import a file, or a module by its name. A file may import its neighbours. No run folder ever names one."""
-    path = Path(source).expanduser().resolve()
+    with within("--plugin"):
+        path = local_path(source).resolve()
     if source.endswith(".py"):
         if not path.is_file():
             raise ConfigError(f"there is no file {path}.", "--plugin")
@@ -124,7 +132,7 @@ def composed(name: str, arguments: Arguments) -> dict[str, Any]:
                 raise ConfigError(unknown(kind, choice, known), group)
             _warn_if_hidden(f"{group}/{choice}.yaml", arguments.config_dir)
             chosen[group] = f"{group}={choice}" if group == "algo" else f"+{group}@_global_={choice}"
-    try:
+    with composing():
         settings = _compose(
             name, [chosen[group] for group in ("exp", "preset") if group in chosen], arguments.config_dir
         )
@@ -133,6 +141,13 @@ def composed(name: str, arguments: Arguments) -> dict[str, Any]:
             settings["algo"] = _compose(name, [chosen["algo"]], arguments.config_dir)["algo"]
         settings = settings.pop("unless_set", {}) | settings
         return OmegaConf.to_container(OmegaConf.create(overridden(settings, values)), resolve=True)  # type: ignore[return-value]
+
+
+@contextmanager
+def composing() -> Iterator[None]:
+    """Hydra's errors become one line."""
+    try:
+        yield
     except (HydraException, OmegaConfBaseException, ValueError, OSError) as error:
         if isinstance(error, ConfigError):
             raise

@@ -1,13 +1,19 @@
 """Choosing the devices and joining the other hosts. These are JAX's global settings, which only a command changes."""
 
 import os
+import warnings
 from collections.abc import MutableMapping
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal
 
-from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.option_set import OptionSet
 from jaxmarl_social.core.options import static
+from jaxmarl_social.core.paths import local_path, url_scheme
+
+# The URLs that JAX's cache can open, each through this package or TensorFlow.
+_CACHE_PACKAGES = {"gs": "gcsfs", "s3": "s3fs", "az": "adlfs", "hf": "huggingface_hub"}
 
 
 class Hosts(OptionSet):
@@ -15,6 +21,8 @@ class Hosts(OptionSet):
 
     Attributes:
         coordinator: the address and a free port of process 0.
+        local_device_ids: the GPUs of its host that this process takes. By default all, but where JAX reads the
+            cluster, only the one whose number is the process's rank on that host.
         timeout: the seconds after which a process that has gone silent ends the others.
         start_timeout: and that they wait for each other at the start.
     """
@@ -22,10 +30,13 @@ class Hosts(OptionSet):
     coordinator: str | None = static(None)
     processes: int | None = static(None, at_least=1)
     process_id: int | None = static(None, at_least=0)
+    local_device_ids: tuple[int, ...] | None = static(None, at_least=0)
     timeout: int = static(30, at_least=2)
     start_timeout: int = static(300, at_least=1)
 
     def validate(self) -> None:
+        if (ids := self.local_device_ids) is not None and not 0 < len(ids) == len(set(ids)):
+            raise ConfigError(f"must list at least one device, and none twice, got {list(ids)}.", "local_device_ids")
         if self.coordinator is None:
             return
         if self.processes is None or self.process_id is None or not self.coordinator.rpartition(":")[2].isdecimal():
@@ -36,11 +47,15 @@ class Hosts(OptionSet):
     def join(self) -> None:
         import jax
 
+        # That service would take SIGTERM for itself, and only note it for a caller that asks.
+        jax.config.update("jax_enable_preemption_service", False)
+        _autotune_on_each_host()
         try:
             jax.distributed.initialize(
                 self.coordinator,
                 self.processes,
                 self.process_id,
+                self.local_device_ids,
                 cluster_detection_method="deactivate" if self.coordinator else None,
                 initialization_timeout=self.start_timeout,
                 heartbeat_timeout_seconds=self.timeout,
@@ -59,7 +74,7 @@ class Hardware(OptionSet):
 
     Attributes:
         device: by default the best that JAX finds. One that is named and absent is an error.
-        cache_dir: for compiled programs. True is the user's cache, and None is none.
+        cache_dir: for compiled programs, as a path or a URL. True is the user's cache, and None is none.
     """
 
     device: Literal["cpu", "gpu", "tpu"] | None = static(None)
@@ -74,13 +89,20 @@ class Hardware(OptionSet):
         if self.distributed and not out:
             raise ConfigError("needs out=, a folder that every host shares.", "distributed")
 
-    def set_up(self) -> None:
-        """XLA's own threads do little for small networks, so each core becomes a device, unless JAX was told else."""
+    def set_up(self, jobs_at_once: int = 1) -> None:
+        """XLA's own threads do little for small networks, so each core becomes a device, unless JAX was told else.
+
+        This process takes its share of a machine that runs `jobs_at_once`.
+        """
         import jax
 
+        cores = max(usable_cores() // jobs_at_once, 1)
+        if jobs_at_once > 1:
+            os.environ.setdefault("PJRT_NPROC", str(cores))  # XLA's threads
+            if "XLA_CLIENT_MEM_FRACTION" not in os.environ:  # JAX refuses to have both names.
+                os.environ.setdefault("XLA_PYTHON_CLIENT_MEM_FRACTION", str(0.75 / jobs_at_once))
         counted = "host_platform_device_count" in os.environ.get("XLA_FLAGS", "")
         if not (counted or jax.config.jax_num_cpu_devices > 0):  # type: ignore[attr-defined]
-            cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
             jax.config.update("jax_num_cpu_devices", cores)
         self._set_up_cache()
         if self.device == "cpu":
@@ -102,12 +124,45 @@ class Hardware(OptionSet):
     def _set_up_cache(self) -> None:
         import jax
 
-        folder = self.cache_dir
+        folder, key = self.cache_dir, "cache_dir"
         if folder is True:
+            key = "JAX_COMPILATION_CACHE_DIR"
             home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-            folder = os.environ.get("JAX_COMPILATION_CACHE_DIR") or home / "jaxmarl_social"
+            folder = os.environ.get(key) or home / "jaxmarl_social"
         if folder in (None, False, "false"):
             jax.config.update("jax_enable_compilation_cache", False)
+            return
+        if scheme := url_scheme(folder := str(folder)):
+            _check_cache_url(folder, scheme, key)
+            if "JAX_PERSISTENT_CACHE_ENABLE_XLA_CACHES" not in os.environ:  # XLA opens those files itself.
+                jax.config.update("jax_persistent_cache_enable_xla_caches", "none")
         else:
-            jax.config.update("jax_compilation_cache_dir", str(Path(folder).expanduser()))
-            jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
+            with within(key):
+                folder = str(local_path(folder))
+        jax.config.update("jax_compilation_cache_dir", folder)
+        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
+
+
+def usable_cores() -> int:
+    """Not every cluster binds a job to the cores that it asked for."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, int(os.environ.get("SLURM_CPUS_PER_TASK") or cores))
+
+
+def _check_cache_url(url: str, scheme: str, key: str) -> None:
+    if scheme not in _CACHE_PACKAGES or not url.startswith(f"{scheme}://"):
+        known = ", ".join(f"{name}://" for name in _CACHE_PACKAGES)
+        raise ConfigError(f"must be a path, or a URL that starts with one of {known}, got '{url}'.", key)
+    if not (find_spec(package := _CACHE_PACKAGES[scheme]) or find_spec("tensorflow")):
+        warnings.warn(f"{key}: nothing can be cached in {url} until you run: pip install {package}", stacklevel=2)
+
+
+def _autotune_on_each_host() -> None:
+    """XLA would split the tuning of a GPU program among all processes, and wait for each one's results.
+
+    One that finds the program in its cache, which only process 0 writes, or never compiles it, would send none.
+    """
+    flags = os.environ.get("XLA_FLAGS", "").strip()
+    names_a_file = flags and not flags.startswith("-")
+    if "xla_gpu_shard_autotuning" not in flags and not names_a_file:
+        os.environ["XLA_FLAGS"] = f"{flags} --xla_gpu_shard_autotuning=false".strip()

@@ -48,7 +48,7 @@ def stopping_gently(stop: Callable[[], None], received: list[int]) -> Iterator[N
         stop()
 
     previous = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
-    if received:  # It came as the job before was ending.
+    if received:  # It came while compiling, or as the job before was ending.
         stop()
     try:
         yield

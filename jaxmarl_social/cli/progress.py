@@ -20,10 +20,10 @@ _SECONDS_BETWEEN_LINES = 2.0
 
 
 class Terminal(Monitor):
-    """Shows each job of a plan, and stops it at Ctrl-C or SIGTERM."""
+    """Shows each job of a plan, and stops it at Ctrl-C or SIGTERM. `signals` collects those of the whole command."""
 
-    def __init__(self, console: Console, show_seats: bool) -> None:
-        self.console, self.show_seats, self.signals = console, show_seats, list[int]()
+    def __init__(self, console: Console, show_seats: bool, signals: list[int]) -> None:
+        self.console, self.show_seats, self.signals = console, show_seats, signals
 
     @contextmanager
     def watching(self, job: Job, plan: Plan) -> Iterator[None]:

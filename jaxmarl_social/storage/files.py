@@ -12,6 +12,7 @@ from typing import Any, BinaryIO
 import yaml
 
 from jaxmarl_social.core.errors import ConfigError, within
+from jaxmarl_social.core.paths import local_path
 
 FORMAT = 3  # of run folders, and the newest of any file
 RESULTS_FORMAT = 1  # of evaluations and tournaments
@@ -81,7 +82,7 @@ def check_format(data: dict[str, Any], path: Path) -> None:
 
 def new_file(out: str | Path, suffix: str) -> Path:
     """A path that ends in `suffix` and is free, in a folder that can be written."""
-    path = Path(out).expanduser().resolve()
+    path = local_path(out).resolve()
     if path.suffix != suffix:
         raise ConfigError(f"must end in {suffix}, got '{out}'.")
     if path.exists():
@@ -100,8 +101,8 @@ class ResultFiles:
     """Where evaluations go: the one file that `out` names, or the next number in a folder. None is ever replaced."""
 
     def __init__(self, out: str | Path) -> None:
-        path = Path(out).expanduser().resolve()
         with within("out"):
+            path = local_path(out).resolve()
             self.file = new_file(path, ".json") if path.suffix == ".json" else None
             self.folder = path.parent if self.file else path
             _check_writable(self.folder)

@@ -11,6 +11,7 @@ from typing import Any
 
 from jaxmarl_social.core.built_in import GAMES
 from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.paths import local_path
 from jaxmarl_social.storage.checkpoints import Checkpoints
 from jaxmarl_social.storage.files import check_format, read_mapping, write_atomically, writing
 from jaxmarl_social.storage.identity import conflicts, in_order_of
@@ -21,7 +22,7 @@ class RunFolder:
     """The summary and each checkpoint record the config that made them, as config.yaml is there to be handled."""
 
     def __init__(self, path: str | Path) -> None:
-        self.path = Path(path).expanduser().resolve()
+        self.path = local_path(path).resolve()
         self.config_path = self.path / "config.yaml"
         self.metrics_path = self.path / "metrics.jsonl"
         self.summary_path = self.path / "summary.json"

@@ -16,6 +16,7 @@ from jaxmarl_social.core.arrays import take
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError, unknown
 from jaxmarl_social.core.options import static
+from jaxmarl_social.core.paths import local_path
 from jaxmarl_social.core.settings import overridden
 from jaxmarl_social.envs import as_judged, make, with_options
 from jaxmarl_social.envs.base import Env
@@ -241,7 +242,7 @@ def player_source(entry: Any, env: Env | None) -> str | RunSource:
         return RunSource.from_config(entry)
     if env is not None and entry in env.strategies:
         return str(entry)
-    path = Path(entry).expanduser()
+    path = local_path(entry)
     if path.exists() or isinstance(entry, Path) or "/" in entry:
         return RunSource(run=str(path))
     if env is None:

@@ -9,6 +9,7 @@ from typing import Any
 from jaxmarl_social.agents.base import Agent
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.options import derived
+from jaxmarl_social.core.paths import local_path
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.storage.identity import POSITION, Pin, pin_of
 from jaxmarl_social.storage.run_folder import RunFolder
@@ -60,9 +61,9 @@ class Sources:
 
     def pin_origin(self, init_from: str) -> str:
         """Its absolute path. The weights of a run that has begun are not read until a job needs them."""
-        path, named = str(Path(init_from).expanduser().resolve()), self._origin and self._origin["named"]["run"]
-        if path not in (self.stored.get("init_from"), named):
-            with within("init_from"):
+        with within("init_from"):
+            path, named = str(local_path(init_from).resolve()), self._origin and self._origin["named"]["run"]
+            if path not in (self.stored.get("init_from"), named):
                 self._origin = _pin(path, SavedRun(path), None)
         return path
 

@@ -2,17 +2,20 @@
 
 import csv
 import os
+import signal
 import socket
 import subprocess
 import sys
 import time
 from pathlib import Path
 
+import jax
 import numpy as np
 import pytest
 
+from jaxmarl_social.cli.hardware import Hardware
 from jaxmarl_social.storage.run_folder import RunFolder
-from tests import drift
+from tests import drift, mishaps
 from tests.commands import TINY, run, start
 
 pytestmark = pytest.mark.slow
@@ -25,13 +28,17 @@ DEVICES = "import jax; jax.config.update('jax_num_cpu_devices', {})"
 def two_processes():
     started = []
 
-    def begin(command, *arguments):
+    def begin(command, *arguments, **variables):
+        """In the values of environment `variables`, {} stands for the number of the process."""
         with socket.socket() as free:
             free.bind(("127.0.0.1", 0))
-            hosts = f"coordinator:'127.0.0.1:{free.getsockname()[1]}',processes:2,timeout:{TIMEOUT}"
+            address = f"127.0.0.1:{free.getsockname()[1]}"
+        hosts = f"coordinator:'{address}',processes:2,timeout:{TIMEOUT}"
         for index in range(2):
             words = [sys.executable, "-m", f"jaxmarl_social.{command}", f"distributed={{{hosts},process_id:{index}}}"]
             environment = os.environ | {"JAX_NUM_CPU_DEVICES": "1", "GLOO_SOCKET_IFNAME": "lo"}
+            environment["JAX_COORDINATOR_BIND_ADDRESS"] = address
+            environment |= {name: value.format(index) for name, value in variables.items()}
             options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True, "env": environment}
             started.append(subprocess.Popen([*words, *map(str, arguments)], **options))
         return started[-2:]
@@ -77,7 +84,38 @@ def test_when_one_process_is_killed_the_other_ends_and_the_run_resumes(tmp_path,
     assert [row["update"] for row in folder.rows() if row["seed"] == 2] == list(range(0, end + 1, 4))
 
 
+@pytest.mark.parametrize(("moment", "saved"), [("compile 1", []), ("compile 2", [8])])
+def test_a_signal_to_one_process_stops_both_before_the_first_part_or_between_two(
+    tmp_path, two_processes, moment, saved
+):
+    command = [*drift.DRIFT, "seeds=4", "seeds_at_once=2", f"out={tmp_path}", "resume=auto"]
+    processes = two_processes("train", *mishaps.PLUGINS, *command, MISHAPS=f"process 1,{moment},job,TERM")
+    outputs = [process.communicate(timeout=300)[0] for process in processes]
+    assert [process.returncode for process in processes] == [128 + signal.SIGTERM] * 2, outputs
+    assert "Stopped and saved" in outputs[0] and RunFolder(tmp_path).part(0).checkpoints.updates()[-1:] == saved
+    assert run(*command) == 0 and len(RunFolder(tmp_path).rows()) == 4 * 3
+
+
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [
+        ("", "--xla_gpu_shard_autotuning=false"),
+        ("--xla_dump_to=a", "--xla_dump_to=a --xla_gpu_shard_autotuning=false"),
+        ("--xla_gpu_shard_autotuning=true", "--xla_gpu_shard_autotuning=true"),
+        ("flags.txt", "flags.txt"),
+    ],
+)
+def test_a_host_takes_the_devices_it_is_given_and_tunes_alone(monkeypatch, flags, expected):
+    calls = []
+    monkeypatch.setenv("XLA_FLAGS", flags)
+    monkeypatch.setattr(jax.distributed, "initialize", lambda *x, **_: calls.append((x, os.getenv("XLA_FLAGS"))))
+    Hardware(distributed={"local_device_ids": [2, 3]}).distributed.join()
+    assert calls == [((None, None, None, (2, 3)), expected)]
+
+
 def test_two_processes_share_a_tournament(tmp_path, two_processes):
     arguments = ["players=[tit_for_tat,always_defect]", "env=ipd", "episodes=2", "trajectories=true", f"out={tmp_path}"]
-    finish(*two_processes("tournament", *arguments))
+    finish(*two_processes("tournament", *arguments, JAX_DUMP_IR_TO=f"{tmp_path}/programs/{{}}"))
+    first, second = ({x.name: x.read_bytes() for x in tmp_path.glob(f"programs/{index}/*")} for index in range(2))
+    assert first and first == second
     assert [float(row["return_0"]) for row in csv.DictReader((tmp_path / "pairs.csv").open())] == [-16, -33, -30, -32]

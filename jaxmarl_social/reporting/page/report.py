@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from jaxmarl_social.core.errors import ConfigError, unknown, within
+from jaxmarl_social.core.paths import local_path
 from jaxmarl_social.reporting.page import sections
 from jaxmarl_social.reporting.page.document import PAGE, Document
 from jaxmarl_social.reporting.page.marl_eval import marl_eval_data
@@ -59,7 +60,7 @@ def _folders(entries: Any) -> list[str]:
     for entry in [] if entries is None else entries if isinstance(entries, list) else [entries]:
         if not isinstance(entry, str | int):
             raise ConfigError(f"must be folders, got {entry!r}.")
-        path = Path(str(entry)).expanduser()
+        path = local_path(str(entry))
         matches = [str(path)] if path.is_dir() else sorted(glob.glob(f"{path}/"))  # noqa: PTH207
         if not matches:
             raise ConfigError(f"there is no folder {path}.")
