@@ -103,7 +103,11 @@ class Hardware(OptionSet):
                 os.environ.setdefault("XLA_PYTHON_CLIENT_MEM_FRACTION", str(0.75 / jobs_at_once))
         counted = "host_platform_device_count" in os.environ.get("XLA_FLAGS", "")
         if not (counted or jax.config.jax_num_cpu_devices > 0):  # type: ignore[attr-defined]
-            jax.config.update("jax_num_cpu_devices", cores)
+            try:
+                jax.config.update("jax_num_cpu_devices", cores)
+            except RuntimeError:
+                problem = "JAX ran before its devices were chosen. Make a file's arrays with NumPy, or in a function."
+                raise ConfigError(problem, "--plugin") from None
         self._set_up_cache()
         if self.device == "cpu":
             jax.config.update("jax_platforms", "cpu")
