@@ -174,7 +174,7 @@ def _set_option(options: DictConfig, key: str, value: Any) -> None:
     try:
         OmegaConf.update(options, path, value, force_add=path != name)
     except OmegaConfBaseException as error:
-        raise ConfigError(f"{_one_line(error)}.", key) from None
+        raise ConfigError(f"{_one_line(error).rstrip('.')}.", key) from None
 
 
 def _waited_for_others(error: Exception) -> bool:
