@@ -13,6 +13,7 @@ from typing import Any, BinaryIO
 import yaml
 
 from jaxmarl_social.core.errors import ConfigError, within
+from jaxmarl_social.core.paths import local_path
 
 FORMAT = 3  # of run folders, and the newest of any file
 RESULTS_FORMAT = 1  # of evaluations and tournaments
@@ -24,8 +25,8 @@ def writing(path: Path, errors: type[Exception] = OSError) -> Iterator[None]:
     try:
         yield
     except errors as error:
-        quoted = re.search(r"OS error[^:]*: ([^\]]+)", str(error))  # within a page of TensorStore's
-        reason = getattr(error, "strerror", None) or (quoted[1] if quoted else str(error).partition("\n")[0][:200])
+        quoted = re.search(r"os_error_code='(\d+)'", str(error))  # within a paragraph of TensorStore's
+        reason = os.strerror(int(quoted[1])) if quoted else getattr(error, "strerror", None) or str(error).partition("\n")[0]
         raise ConfigError(f"cannot write to {path}: {reason}.") from None
 
 
@@ -83,7 +84,7 @@ def check_format(data: dict[str, Any], path: Path) -> None:
 
 def new_file(out: str | Path, suffix: str) -> Path:
     """A path that ends in `suffix` and is free, in a folder that can be written."""
-    path = Path(out).expanduser().resolve()
+    path = local_path(out).resolve()
     if path.suffix != suffix:
         raise ConfigError(f"must end in {suffix}, got '{out}'.")
     if path.exists():
@@ -102,8 +103,8 @@ class ResultFiles:
     """Where evaluations go: the one file that `out` names, or the next number in a folder. None is ever replaced."""
 
     def __init__(self, out: str | Path) -> None:
-        path = Path(out).expanduser().resolve()
         with within("out"):
+            path = local_path(out).resolve()
             self.file = new_file(path, ".json") if path.suffix == ".json" else None
             self.folder = path.parent if self.file else path
             _check_writable(self.folder)

@@ -193,6 +193,6 @@ def test_a_write_that_fails_is_one_line_and_loses_nothing():
     limited = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (2**14, 2**14))"
     process = start(*command, "algo.network.hidden=[64]", prelude=limited)
     output = process.communicate()[0].splitlines()
-    assert process.returncode == 2 and output[-1].startswith("error: cannot write to") and len(output) < 6, output
+    assert process.returncode == 2 and output[-1].endswith(": File too large.") and len(output) < 6, output
     assert run("resume=a") == 0
     assert final("a") == pytest.approx([0.8] * 40, abs=0.2) and len(RunFolder("a").rows()) == 3 * 40

@@ -92,7 +92,9 @@ class Pool(Snapshots):
 
     def lineup(self, env: Env, sets: tuple[Seats, ...]) -> Lineup:
         """`sets` are the seats of the learner's sets of weights."""
-        teams, group = divided(env, tuple(range(env.num_agents)), "team"), np.arange(self.groups)
+        # In a game of one team, snapshots are partners.
+        teams = divided(env, tuple(range(env.num_agents)), "team" if len(env.teams) > 1 else "separate")
+        group = np.arange(self.groups)
         past = group < round(self.share * self.groups)
         if self.teams >= len(teams):
             raise ConfigError(f"snapshots would play {self.teams} of {len(teams)} teams, leaving none to learn.")
