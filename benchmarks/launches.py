@@ -12,7 +12,7 @@ It needs XLA's CUDA compiler but no driver. On Python 3.13, beside the project:
 import argparse
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 from unittest import mock
 
@@ -51,14 +51,17 @@ class Cost(NamedTuple):
     waits: int
 
 
-def cost(hlo: str, one_pass: bool = False) -> Cost:
-    """Of a compiled program's text; with `one_pass`, of the body of its outer loop of unknown length."""
+def tally(hlo: str, measure: Callable[[str, str], Mapping[str, int]], one_pass: bool = False) -> Counter[str]:
+    """The sum of `measure(operation, its result's type)` over what a compiled program's text runs.
+
+    With `one_pass`, over the body of its outer loop of unknown length.
+    """
     found = re.findall(r"^(ENTRY )?%([\w.-]+) \(.*?\{\n(.*?)^\}", hlo, re.MULTILINE | re.DOTALL)
     bodies = {"entry" if entry else name: body for entry, name, body in found}
 
-    def of(name: str) -> Cost:
+    def of(name: str) -> Counter[str]:
         total = Counter[str]()
-        for operation, rest in re.findall(r"^.*? = .*? ([a-z][a-z-]*)\((.*)$", bodies[name], re.MULTILINE):
+        for result, operation, rest in re.findall(r"^.*? = (.*?) ([a-z][a-z-]*)\((.*)$", bodies[name], re.MULTILINE):
             if operation == "while":
                 known = re.search(r'"known_trip_count":\{"n":"(\d+)"', rest)
                 called, passes = re.findall(r"body=%([\w.-]+)", rest), int(known[1]) if known else 1
@@ -67,18 +70,27 @@ def cost(hlo: str, one_pass: bool = False) -> Cost:
                 called, passes = [side for side in re.findall(r"%([\w.-]+)", rest) if side in bodies], 1
                 total["waits"] += operation == "conditional"
             else:
-                total["launches"] += operation in KERNELS
+                total.update(measure(operation, result))
                 continue
-            total.update({kind: passes * count for kind, count in max(map(of, called))._asdict().items()})
-        return Cost(total["launches"], total["waits"])
+            total.update({kind: passes * count for kind, count in max(map(of, called), key=Counter.total).items()})
+        return total
 
     loops = [line for line in bodies["entry"].splitlines() if " while(" in line and "known_trip_count" not in line]
     return of(re.findall(r"body=%([\w.-]+)", loops[0])[0] if one_pass else "entry")
 
 
+def cost(hlo: str, one_pass: bool = False) -> Cost:
+    total = tally(hlo, lambda operation, _: {"launches": int(operation in KERNELS)}, one_pass)
+    return Cost(total["launches"], total["waits"])
+
+
+def h100s(count: int) -> list[Any]:
+    """Devices that can be compiled for, but run nothing."""
+    return topologies.get_topology_desc(platform="cuda", target_config=H100, topology=f"1x1x{count}").devices
+
+
 def compiled_for_h100(traced: Any) -> Any:
-    device = topologies.get_topology_desc(platform="cuda", target_config=H100, topology="1x1x1").devices[0]
-    there = jax.sharding.NamedSharding(jax.sharding.Mesh([device], "device"), jax.sharding.PartitionSpec())
+    there = jax.sharding.NamedSharding(jax.sharding.Mesh(h100s(1), "device"), jax.sharding.PartitionSpec())
     arguments = jax.tree.leaves(traced.args_info)
     program = jax.jit(jaxpr_as_fun(traced.jaxpr), donate_argnums=[i for i, x in enumerate(arguments) if x.donated])
     return program.lower(*(jax.ShapeDtypeStruct(x.shape, x.dtype, sharding=there) for x in arguments)).compile()

@@ -32,7 +32,9 @@ class Training:
     def __init__(self, arguments: Sequence[str], seeds: int = 1) -> None:
         experiment = experiment_of([*arguments, "evaluation.evaluators=[]"])
         self.learner = experiment.algorithm
-        self.programs = Programs(experiment.variants, [Run(0, seed) for seed in range(1000, 1000 + seeds)])
+        # An older checkout does not have the option.
+        split = {"devices_per_run": count} if (count := getattr(experiment.config, "devices_per_run", None)) else {}
+        self.programs = Programs(experiment.variants, [Run(0, seed) for seed in range(1000, 1000 + seeds)], **split)
         self.programs.compile()
         self.states = self.programs.init()
 

@@ -17,6 +17,7 @@ from jaxmarl_social.core.arrays import repeat, select, take
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.fusion import kept
+from jaxmarl_social.core.games_axis import by_share, sharing_devices
 from jaxmarl_social.core.options import static
 from jaxmarl_social.core.registry import Registry
 from jaxmarl_social.envs.observation import Observation, seen_by
@@ -132,7 +133,17 @@ class Network(Component):
             raise ConfigError(f"{type(self).__name__} has memory, but its learner gave it none. Use a network without.")
         outputs = params["output"]["bias"].shape[-1]
         model = _Model(self, Head(outputs, pointer_after=outputs if "pointer" in params else None))
-        return model.apply({"params": params}, memory, obs, first)  # type: ignore[return-value]
+
+        def apply(params: Any, memory: Any, obs: Observation, first: Array) -> Any:
+            return model.apply({"params": params}, memory, obs, first)
+
+        if sharing_devices() == 1 or len(batch := batch_shape(obs)) < 2:
+            return apply(params, memory, obs, first)
+        # The games are the last batch axis. A time axis puts the memory's in the same place.
+        batches = repeat(memory, 1), obs, jnp.broadcast_to(first, batch)
+        return by_share(
+            lambda own, memory, *rest: apply(own, take(memory, 0), *rest), params, *batches, axis=len(batch) - 1
+        )
 
     def unroll(self, params: Any, memory: Any, obs: Observation, first: Array) -> tuple[Array, Any]:
         """The outputs `[time, *batch, seats, outputs]`, and the memory after each step."""

@@ -15,6 +15,7 @@ from jax.custom_batching import custom_vmap
 from jax.experimental.layout import Layout, with_layout_constraint
 
 from jaxmarl_social.core.backend import on_cpu
+from jaxmarl_social.core.games_axis import sharing_devices
 
 T = TypeVar("T")
 _DROPS_BARRIERS = jax.__version_info__ < (0, 11)  # before it fuses, unless it has our options
@@ -52,7 +53,8 @@ def kept(tree: T) -> T:
 
 def row_major(x: Array) -> Array:
     """`kept`, with its last axis contiguous. XLA would otherwise transpose or move an axis only in name."""
-    if compiling_for_cpu() and _barriers_hold():
+    # The compiler cannot split an array that has a layout, and would gather it on every device.
+    if compiling_for_cpu() and _barriers_hold() and sharing_devices() == 1:
         x = with_layout_constraint(x, Layout(tuple(range(x.ndim))))
     return kept(x)
 

@@ -1,6 +1,5 @@
 """The compiled programs of a job: one run's functions, spread over runs and devices."""
 
-import math
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -13,18 +12,19 @@ import numpy as np
 from jax import Array
 
 from jaxmarl_social.algorithms.base import Algorithm
-from jaxmarl_social.core.arrays import take
+from jaxmarl_social.core.arrays import size_in_bytes, take
 from jaxmarl_social.core.backend import on_cpu
-from jaxmarl_social.core.devices import devices_for, everywhere, sharded, split_over, spread
+from jaxmarl_social.core.devices import even_share, everywhere, sharded, split_over, spread
 from jaxmarl_social.core.fusion import compiler_options
 from jaxmarl_social.core.hosts import gathered
 from jaxmarl_social.core.metrics import Metrics, added, as_rates, prefixed
 from jaxmarl_social.evaluation.evaluators import Evaluator, measure_all
 from jaxmarl_social.training import sweep
+from jaxmarl_social.training.placement import placement, update_size
 
 # What each of a seed's independent streams of random numbers is for.
 TRAINING, CURVES, FINAL = range(3)
-SMALL_UPDATE = 2**20  # weights times game steps, below which compiling takes longer than a whole training
+SMALL_UPDATE = 2**20  # the `update_size` below which compiling takes longer than a whole training
 
 
 class Variant(NamedTuple):
@@ -42,24 +42,30 @@ class Run(NamedTuple):
 class Programs:
     """Runs live on the devices with a leading axis of runs, padded with copies to fill the last device.
 
-    `group_size` runs are vmapped together and a device takes its groups in turn. The default is 1 on a CPU, where
-    vmap gains nothing and turns every branch into a select, and all of a device's runs elsewhere.
+    At most `group_size` runs are vmapped together and a device takes its groups in turn. The default is 1 on a CPU,
+    where vmap gains nothing and turns every branch into a select, and all of a device's runs elsewhere. The devices
+    that share a run each hold its whole state between chunks.
     """
 
     def __init__(
-        self, variants: Sequence[Variant], runs: Sequence[Run], greedy: bool = False, group_size: int | None = None
+        self,
+        variants: Sequence[Variant],
+        runs: Sequence[Run],
+        greedy: bool = False,
+        group_size: int | None = None,
+        devices_per_run: int | None = None,
     ) -> None:
         self.variants, self.runs, self.greedy = variants, runs, greedy
-        devices = devices_for(len(runs))
-        per_device = -(-len(runs) // devices)
-        self.group_size = min(group_size or (1 if on_cpu() else per_device), per_device)
-        per_device += -per_device % self.group_size
-        self._rows = np.arange(per_device * devices) % len(runs)
-        self._sharding = split_over(devices)
+        self.placement = rows, per_run, per_row = placement(variants[0].algorithm, len(runs), devices_per_run)
+        self.group_size = min(group_size or (1 if on_cpu() else per_row), per_row)
+        self._group, self._saving_memory = even_share(per_row, self.group_size), group_size is not None
+        self._rows = np.arange(rows * per_row) % len(runs)
+        self._sharding = split_over(rows, per_run)
         common, varied = sweep.split(variants)
         settings, seeds = np.array(runs).T
         self._common = everywhere(common, self._sharding)
-        self._per_run = self.to_devices((take(varied, settings), seeds.astype(np.uint32)))
+        wanted = spread(np.arange(len(self._rows)) < len(runs), self._sharding) if len(runs) < len(self._rows) else None
+        self._per_run = self.to_devices((take(varied, settings), seeds.astype(np.uint32))), wanted
         self._compiled: dict[str, Any] = {}
         self.compile_seconds = 0.0
 
@@ -81,16 +87,21 @@ class Programs:
         analyses = (self._compiled[name].memory_analysis() for name in ("train", "evaluate"))
         return max(getattr(analysis, "temp_size_in_bytes", 0) for analysis in analyses) * self._sharding.num_devices
 
+    @property
+    def at_once(self) -> int:
+        """How many runs are computed at the same time, on all devices."""
+        return self._group * self.placement.rows
+
     def trace(self) -> tuple[Metrics, Metrics]:
         """The shapes of the training and the evaluation metrics. Whatever cannot be traced fails here."""
-        return self.traced["train"].out_info[1], self.traced["evaluate"].out_info
+        return self.traced["train"].out_info[1][0], self.traced["evaluate"].out_info
 
     @cached_property
     def traced(self) -> dict[str, Any]:
-        group, states = self.group_size, self.state_shapes
+        group, states = self._group, self.state_shapes
         return {
             "start": self._traced_init,
-            "train": self._trace(_advance, group, self._numbers(0), states, donate=True),
+            "train": self._trace(_advance, group, self._numbers(0), states, trains=True),
             "evaluate": self._trace(partial(_evaluate, self.greedy), group, self._numbers(0, 0), states),
         }
 
@@ -98,15 +109,16 @@ class Programs:
         """XLA leaves the interpreter free, so the three programs compile side by side."""
         if self._compiled:
             return
-        # By the size of one update alone, so that neither the seeds nor the length of a job change its rounding.
-        weights = sum(math.prod(x.shape[1:]) for x in jax.tree.leaves(self.state_shapes.weights))
-        small = weights * self.variants[0].algorithm.steps_per_update < SMALL_UPDATE
+        # By the size of one update alone, so that the length of a job never changes its rounding.
+        small = update_size(self.variants[0].algorithm, self.state_shapes.weights) < SMALL_UPDATE * len(self._rows)
         efforts, traced = {"train": 1 if small else None, "evaluate": 1, "start": 0}, self.traced
         start = time.perf_counter()
         with ThreadPoolExecutor() as threads:
             jobs = {x: threads.submit(traced[x].lower().compile, compiler_options(efforts[x])) for x in efforts}
         self._compiled = {name: job.result() for name, job in jobs.items()}
         self.compile_seconds += time.perf_counter() - start
+        if self._saving_memory:
+            self._ungroup_if_smaller()
 
     def init(self, weights: Any = None) -> Any:
         """Fresh states, with `weights` if there are any: NumPy arrays with a leading axis of runs."""
@@ -114,13 +126,13 @@ class Programs:
         if weights is None:
             return states
         inputs = (states, self.to_devices(weights))
-        program = self._trace(_warm_start, self.group_size, (), inputs).lower().compile()
+        program = self._trace(_warm_start, self._group, (), inputs).lower().compile()
         # By way of the host, so that copies of the weights share no buffer, which a chunk could not use up twice.
         return self.to_devices(self.to_host(program((self._common, ()), self._per_run, inputs)), self.state_shapes)
 
     def advance(self, states: Any, updates: int) -> tuple[Any, Metrics, np.ndarray]:
         """The next states (the old ones are used up), the pooled metrics, and which runs are still finite."""
-        states, *results = self._call("train", states, updates)
+        states, results = self._call("train", states, updates)
         return states, *self.to_host(results)
 
     def evaluate(self, states: Any, stream: int, index: int) -> Metrics:
@@ -139,6 +151,18 @@ class Programs:
 
         return jax.tree.map(put, tree, tree if like is None else like)
 
+    def _ungroup_if_smaller(self) -> None:
+        """A group works on a copy of its states. With large buffers, all runs together need less, as they need none."""
+        _, per_run, per_row = self.placement
+        copies = size_in_bytes(self.state_shapes) * per_run * self._group / per_row
+        if self._group == per_row or (self.working_bytes - copies) * per_row / self._group >= self.working_bytes:
+            return
+        whole = Programs(self.variants, self.runs, self.greedy, per_row, per_run)
+        whole.compile()
+        self.compile_seconds += whole.compile_seconds
+        if whole.working_bytes < self.working_bytes:
+            self._group, self._compiled = per_row, whole._compiled
+
     def _call(self, name: str, states: Any, *numbers: int) -> Any:
         return self._compiled[name]((self._common, self._numbers(*numbers)), self._per_run, states)
 
@@ -148,20 +172,24 @@ class Programs:
     @cached_property
     def _traced_init(self) -> Any:
         # A batched QR, as in an orthogonal initialiser, can hang XLA's CPU backend.
-        return self._trace(_init, 1 if on_cpu() else self.group_size, (), None)
+        return self._trace(_init, 1 if on_cpu() else self._group, (), None)
 
-    def _trace(self, function: Callable[..., Any], group: int, numbers: Any, states: Any, donate: bool = False) -> Any:
-        """`function(variant, seed, state, *numbers)` for every run."""
+    def _trace(self, function: Callable[..., Any], group: int, numbers: Any, states: Any, trains: bool = False) -> Any:
+        """`function(variant, seed, state, *numbers)` for every run. One that `trains` returns a state and a result."""
 
-        def for_run(shared: Any, run: Any) -> Any:
-            (common, numbers), ((varied, seed), state) = shared, run
-            return function(sweep.joined(common, varied), seed, state, *numbers)
+        def for_run(shared: Any, run: Any, state: Any) -> tuple[Any, Any]:
+            (common, numbers), ((varied, seed), only_read) = shared, run
+            result = function(sweep.joined(common, varied), seed, state if trains else only_read, *numbers)
+            return result if trains else (None, result)
 
         def for_all(shared: Any, per_run: Any, states: Any) -> Any:
-            return sharded(for_run, self._sharding, group)(shared, (per_run, states))
+            (runs, wanted), each = per_run, sharded(for_run, self._sharding, group, share_games=trains)
+            if trains:
+                return each(shared, (runs, None), states, wanted)
+            return each(shared, (runs, states), None, None if states is None else wanted)[1]
 
         start = time.perf_counter()
-        program = jax.jit(for_all, donate_argnums=(2,) if donate else (), out_shardings=self._sharding)
+        program = jax.jit(for_all, donate_argnums=(2,) if trains else (), out_shardings=self._sharding)
         traced = program.trace((self._common, numbers), self._per_run, states)
         self.compile_seconds += time.perf_counter() - start
         return traced
@@ -183,7 +211,7 @@ def _warm_start(variant: Variant, seed: Array, state_and_weights: tuple[Any, Any
     return variant.algorithm.warm_start(*state_and_weights)
 
 
-def _advance(variant: Variant, seed: Array, state: Any, updates: Array) -> tuple[Any, Metrics, Array]:
+def _advance(variant: Variant, seed: Array, state: Any, updates: Array) -> tuple[Any, tuple[Metrics, Array]]:
     """The number of updates is data, so that a shorter last chunk runs the very same program."""
 
     @jax.jit
@@ -198,7 +226,7 @@ def _advance(variant: Variant, seed: Array, state: Any, updates: Array) -> tuple
     zeros = jax.tree.map(jnp.zeros_like, jax.eval_shape(step, state)[1])
     state, totals = jax.lax.fori_loop(0, updates, accumulate, (state, zeros))
     finite = jnp.array([jnp.isfinite(x).all() for x in jax.tree.leaves((state.weights, totals))]).all()
-    return state, totals, finite
+    return state, (totals, finite)
 
 
 def _evaluate(greedy: bool, variant: Variant, seed: Array, state: Any, stream: Array, index: Array) -> Metrics:

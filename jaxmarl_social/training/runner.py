@@ -10,7 +10,6 @@ from typing import Any
 import jax
 import numpy as np
 
-from jaxmarl_social.core.devices import devices_for
 from jaxmarl_social.core.errors import ConfigError, unknown
 from jaxmarl_social.core.hosts import anywhere
 from jaxmarl_social.core.metrics import Metrics, added, as_numbers
@@ -57,7 +56,7 @@ class Job:
         self.runs = [Run(setting, seed) for setting in range(len(variants)) for seed in schedule.seed_list]
         self.labels = [run_label(seed, setting if swept else None) for setting, seed in self.runs]
         self.last_update = schedule.last_update(self.algorithm.steps_per_update)
-        self.programs = Programs(variants, self.runs, greedy, schedule.group_size)
+        self.programs = Programs(variants, self.runs, greedy, schedule.group_size, schedule.devices_per_run)
         self.progress = Progress()
         self.states: Any = None
         self.initial_weights: Any = None
@@ -71,14 +70,16 @@ class Job:
         while True:
             programs = self.programs
             programs.compile()
-            at_once = programs.group_size * devices_for(len(self.runs))
+            at_once = programs.at_once
             try:
                 return self._check_memory(programs.working_bytes / at_once, at_once)
             except TooManyRunsError as error:
                 if programs.group_size == 1 or self.schedule.group_size:
                     raise
                 smaller = min(max(error.fitting * programs.group_size // at_once, 1), programs.group_size // 2)
-                self.programs = Programs(self.variants, self.runs, programs.greedy, smaller)
+                self.programs = Programs(
+                    self.variants, self.runs, programs.greedy, smaller, self.schedule.devices_per_run
+                )
                 self.programs.compile_seconds = programs.compile_seconds
 
     @property

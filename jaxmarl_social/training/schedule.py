@@ -32,6 +32,7 @@ class Schedule(OptionSet):
         log_every: updates between evaluations, which is also the length of a compiled chunk.
         final_rounds: the final figures pool this many evaluations, on fresh episodes.
         group_size: runs that a device vmaps together; by default 1 on a CPU and all that fit elsewhere.
+        devices_per_run: the most that share a run's games; by default the spare ones, if its updates are large.
         memory_limit: in GB; by default what the devices have.
     """
 
@@ -43,6 +44,7 @@ class Schedule(OptionSet):
     final_rounds: int = static(16, at_least=1)
     stop: Stop | None = static(None)
     group_size: int | None = static(None, at_least=1)
+    devices_per_run: int | None = static(None, at_least=1)
     memory_limit: float | None = static(None, above=0)
 
     @property

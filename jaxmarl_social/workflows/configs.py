@@ -93,7 +93,7 @@ class RunConfig(Schedule):
 # What may change when a run is resumed: none of it alters what has been or will be learned.
 ADJUSTABLE = (
     *("updates", "steps", "stop", "checkpoints", "wandb", "tensorboard", "final_rounds"),
-    *("group_size", "seeds_at_once", "memory_limit"),
+    *("group_size", "devices_per_run", "seeds_at_once", "memory_limit"),
 )
 
 

@@ -14,6 +14,7 @@ from jaxmarl_social.algorithms.parts.optimiser import clipped
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import joined_axes, look_up, mean_where, take
 from jaxmarl_social.core.fusion import kept
+from jaxmarl_social.core.games_axis import replicated, split_games
 from jaxmarl_social.core.metrics import Metrics, joined, pooled
 from jaxmarl_social.envs.observation import Observation
 
@@ -42,6 +43,8 @@ def fit(
 
     `memory` holds each network's memory before the first step, `[games, seats, ...]`.
     """
+    if options.minibatches > 1:
+        samples, memory = replicated((samples, memory))
     if not jax.tree.leaves(memory):
         # With no memory to replay, every step is a sequence of its own.
         samples = jax.tree.map(lambda x: x.reshape(1, -1, *x.shape[2:]), samples)
@@ -49,8 +52,10 @@ def fit(
     def gradient_step(carry: tuple[Weights, Weights], games: Array | None) -> tuple[tuple[Weights, Weights], Metrics]:
         batch = samples, memory
         if games is not None:
+            games = split_games(games)
             batch = kept((jax.tree.map(jax.vmap(lambda x: look_up(x, games)), samples), take(memory, games)))
-        grads, metrics = jax.grad(loss, has_aux=True)(carry[0], options, *batch)
+        batch = split_games(batch[0], 1), split_games(batch[1])
+        grads, metrics = replicated(jax.grad(loss, has_aux=True)(carry[0], options, *batch))
         weights, optimisers = _stepped(options, *carry, grads)
         return (weights, optimisers), joined(metrics, options.optimizer.metrics(optimisers.actor or optimisers.critic))
 

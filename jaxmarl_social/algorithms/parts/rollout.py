@@ -15,6 +15,7 @@ from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import joined_axes, merge_seats, select, split_axis, take_seats
 from jaxmarl_social.core.backend import scan
 from jaxmarl_social.core.fusion import kept
+from jaxmarl_social.core.games_axis import by_share, split_games
 from jaxmarl_social.core.metrics import Metrics, pooled, rate
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.resetting import auto_reset
@@ -89,7 +90,7 @@ class Steps(NamedTuple):
 
 def start_games(env: Env, players: Sequence[Player], key: Array, num_envs: int) -> Games:
     reset_keys, memory_keys = random.split(key, (2, num_envs))
-    state, timestep = jax.vmap(env.reset)(reset_keys)
+    state, timestep = by_share(lambda env, keys: jax.vmap(env.reset)(keys), env, reset_keys)
     return Games(state, timestep, _fresh_memories(players, memory_keys), jnp.zeros(num_envs, jnp.int32))
 
 
@@ -107,11 +108,11 @@ def collect(
         env_keys, memory_keys = random.counted(keys[:2], len(games.t))
         dice = _dice(env, games.timestep, random_actions, *keys[2:])
         move, memories, features = _moves(players, games, dice, index)
-        state, after, upcoming = jax.vmap(partial(auto_reset, env))(env_keys, games.state, move.action)
+        state, after, upcoming = by_share(_step_games, env, env_keys, games.state, move.action)
         renewed = tuple(map(_next_episode, players, memories, _fresh_memories(players, memory_keys)))
         following = Games(state, upcoming, select(after.done, renewed, memories), jnp.where(after.done, 0, games.t + 1))
         explored = jnp.zeros_like(games.timestep.active) if dice.explores is None else dice.explores
-        return following, Steps(games.timestep, move, after, games.t, explored, memories, features)
+        return split_games((following, Steps(games.timestep, move, after, games.t, explored, memories, features)))
 
     if random_actions is not None:
         random_actions = kept(jnp.broadcast_to(random_actions, games.timestep.active.shape).ravel())
@@ -121,7 +122,7 @@ def collect(
         players, _fresh_memories(players, random.counted(keys[-1, 0], len(games.t))), games.memories, strict=True
     )
     memories = tuple(select(games.t == 0, new, old) if isinstance(own, Population) else old for own, new, old in fresh)
-    following, steps = scan(step, games._replace(memories=memories), (jnp.arange(length), keys[:-1]))
+    following, steps = scan(step, split_games(games._replace(memories=memories)), (jnp.arange(length), keys[:-1]))
     return following, steps._replace(players=tuple(players), start_memories=memories)
 
 
@@ -130,6 +131,10 @@ def play_metrics(steps: Steps) -> Metrics:
     after = steps.after
     own = {"reward": rate(after.raw_reward), "episode_length": rate(after.done * (steps.t + 1), after.done)}
     return pooled(own | after.metrics, axes=2)
+
+
+def _step_games(env: Env, keys: Array, states: Any, actions: Array) -> tuple[Any, TimeStep, TimeStep]:
+    return jax.vmap(partial(auto_reset, env))(keys, states, actions)
 
 
 def _dice(env: Env, timestep: TimeStep, random_actions: Array | None, *keys: Array) -> Dice:

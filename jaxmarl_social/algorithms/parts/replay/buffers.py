@@ -12,6 +12,7 @@ from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import joined_axes, look_up
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.fusion import kept
+from jaxmarl_social.core.games_axis import replicated, split_games
 
 _WORD = 2.0**32
 
@@ -42,7 +43,7 @@ class Buffer(struct.PyTreeNode):
         return self.rows.shape[-2]
 
     def read(self, slots: Array) -> Any:
-        return self.layout.unpack(look_up(self.rows, kept(slots)))
+        return self.layout.unpack(split_games(look_up(replicated(self.rows), kept(split_games(slots)))))
 
     def sample(self, key: Array, count: int) -> Any:
         """`count` items, uniformly and with replacement. An empty buffer gives zeros."""
@@ -55,7 +56,8 @@ class Buffer(struct.PyTreeNode):
 
     def _write(self, slots: Array, items: Any, added: Array) -> Self:
         """Items whose slot is `capacity` are dropped."""
-        rows = self.rows.at[slots].set(self.layout.pack(items), mode="drop", wrap_negative_indices=False)
+        slots, packed = replicated((slots, self.layout.pack(items)))
+        rows = replicated(self.rows.at[slots].set(packed, mode="drop", wrap_negative_indices=False))
         return self.replace(rows=rows, size=self.size + jnp.minimum(added, self.capacity - self.size))
 
 
@@ -117,5 +119,6 @@ def _counted(items: Any, valid: Array | None) -> tuple[Array, Array, Array]:
     if valid is None:
         count = len(jax.tree.leaves(items)[0])
         return jnp.ones(count, bool), jnp.arange(count, dtype=jnp.int32), jnp.int32(count)
+    valid = replicated(valid)
     running = kept(jnp.cumsum(valid, dtype=jnp.int32))
     return valid, running - valid, running[-1]

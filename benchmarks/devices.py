@@ -1,0 +1,104 @@
+"""One run on several devices: `python -m benchmarks.devices [EXPERIMENT ...]`.
+
+It times one seed's updates on one core and on two, in alternating calls, on Linux. The machine must be idle.
+With `--h100` it compiles one seed for eight H100s without them, and counts the collectives in an update, with the
+bytes of their results on one device. That needs what `python -m benchmarks.launches --help` lists.
+"""
+
+import argparse
+import math
+import os
+import re
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from unittest import mock
+
+import jax
+
+from benchmarks.elsewhere import Elsewhere
+from benchmarks.launches import h100s, tally
+from benchmarks.learner_speed import Training, experiment_of
+from benchmarks.timing import compare
+from jaxmarl_social.core.backend import tracing_for
+from jaxmarl_social.training.placement import update_size
+from jaxmarl_social.training.programs import Programs, Run
+
+EXPERIMENTS, TARGET = ("formation_mpnn", "harvest_ppo"), 1.6
+COLLECTIVES = ("all-reduce", "all-gather", "reduce-scatter", "all-to-all", "collective-permute")
+
+
+def on_cores(cores: str, updates: str, *arguments: str) -> Callable[[], None]:
+    """A chunk of training, for a process that has not started JAX's devices yet."""
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: int(cores)])
+    jax.config.update("jax_num_cpu_devices", int(cores))
+    training = Training(arguments)
+    return lambda: training.advance(int(updates))
+
+
+def speed_row(name: str, overrides: list[str], repeats: int) -> str:
+    arguments = [f"+exp={name}", *overrides]
+    algorithm = experiment_of(arguments).algorithm
+    size = update_size(algorithm, jax.eval_shape(algorithm.init, jax.random.key(0)).weights)
+    updates = max(min(2**29 // size, 200), 1)
+    one, two = (
+        Elsewhere(Path(__file__).parents[1], "benchmarks.devices:on_cores", cores, str(updates), *arguments)
+        for cores in "12"
+    )
+    with one, two:
+        first, second = (1e3 * x.seconds / updates for x in compare({"one": one, "two": two}, repeats).values())
+    return f"| `{name}` | 2^{math.log2(size):.1f} | {first:.2f} | {second:.2f} | {first / second:.2f} |"
+
+
+def collectives(hlo: str) -> dict[str, tuple[int, int]]:
+    """For each kind in one update of a compiled training program: how many, and the bytes of their results."""
+
+    def measure(operation: str, result: str) -> dict[str, int]:
+        if (kind := operation.removesuffix("-done")) not in COLLECTIVES:
+            return {}
+        arrays = re.findall(r"[a-z](\d*)\[([\d,]*)\]", result)  # pred has no width, and takes a byte
+        size = sum(int(bits or 8) // 8 * math.prod(map(int, re.findall(r"\d+", shape))) for bits, shape in arrays)
+        return {kind: 1, f"{kind} bytes": size}
+
+    found: Counter[str] = tally(hlo, measure, one_pass=True)
+    return {kind: (found[kind], found[f"{kind} bytes"]) for kind in COLLECTIVES if found[kind]}
+
+
+def h100_rows(name: str, overrides: list[str], count: int = 8) -> str:
+    devices, variants = h100s(count), experiment_of([f"+exp={name}", *overrides]).variants
+    absent = mock.patch.multiple(
+        jax,
+        devices=lambda: devices,
+        device_count=lambda: count,
+        device_put=lambda x, sharding: jax.ShapeDtypeStruct(x.shape, x.dtype, sharding=sharding),
+    )
+    with tracing_for("gpu"):
+        with absent:
+            traced = Programs(variants, [Run(0, 1000)], devices_per_run=count).traced["train"]
+        found = collectives(traced.lower().compile().as_text())
+    return "\n".join(f"| `{name}` | {kind} | {times:,} | {size:,} |" for kind, (times, size) in found.items())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("experiments", nargs="*", default=EXPERIMENTS, help=f"by default {' and '.join(EXPERIMENTS)}")
+    parser.add_argument("--set", nargs="+", default=[], metavar="KEY=VALUE", help="such as devices_per_run=2")
+    parser.add_argument("--repeats", type=int, default=15)
+    parser.add_argument("--h100", action="store_true")
+    arguments = parser.parse_args()
+    os.environ["JAX_PLATFORMS"] = "cpu"
+    jax.config.update("jax_platforms", "cpu")
+    if arguments.h100:
+        print("| Experiment | Collective | In an update | Bytes |\n|---|---|---|---|")
+    elif len(os.sched_getaffinity(0)) < 2:
+        parser.error("needs two cores.")
+    else:
+        print(f"The target for {' and '.join(EXPERIMENTS)} is {TARGET}. The load is {os.getloadavg()[0]:.1f}.")
+        print("| Experiment | Size | One core, ms | Two, ms | Ratio |\n|---|---|---|---|---|")
+    for name in arguments.experiments:
+        rows = h100_rows(name, arguments.set) if arguments.h100 else speed_row(name, arguments.set, arguments.repeats)
+        print(rows, flush=True)
+
+
+if __name__ == "__main__":
+    main()

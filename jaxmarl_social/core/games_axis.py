@@ -1,0 +1,49 @@
+"""Splitting one run's games over several devices. On one device, none of this does anything.
+
+A run is written for its whole batch, with the same shapes and random numbers on any devices. These functions say
+where arrays lie, and the compiler derives the rest, with the sums over devices that gradients and statistics need.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import jax
+from jax.sharding import PartitionSpec
+
+T = TypeVar("T")
+GAMES = "games"
+
+
+def sharing_devices() -> int:
+    """How many devices share the run that is being traced."""
+    mesh = jax.sharding.get_abstract_mesh()
+    return mesh.shape[GAMES] if GAMES in mesh.auto_axes else 1
+
+
+def split_games(tree: T, axis: int = 0) -> T:
+    """Each device holds its share of `axis`, which counts games or a batch's items."""
+    return _placed(tree, PartitionSpec(*[None] * axis, GAMES))
+
+
+def replicated(tree: T) -> T:
+    """Each device holds all of it, and so reads any part without asking the others."""
+    return _placed(tree, PartitionSpec())
+
+
+def by_share(function: Callable[..., T], shared: Any, *batches: Any, axis: int = 0) -> T:
+    """`function(shared, *batches)`, for one that treats each game along `axis` alone, in its results too.
+
+    Each device runs it on its own games, as on a smaller batch. The compiler could not tell that it may, as games and
+    networks join that axis with others, and branch on whether any game has ended.
+    """
+    devices, games = sharing_devices(), PartitionSpec(*[None] * axis, GAMES)
+    if devices == 1 or any(x.shape[axis] % devices for x in jax.tree.leaves(batches)):
+        return function(shared, *batches)
+    specs = (PartitionSpec(), *[games] * len(batches))
+    return jax.shard_map(function, in_specs=specs, out_specs=games, axis_names={GAMES}, check_vma=False)(
+        shared, *batches
+    )
+
+
+def _placed(tree: T, spec: PartitionSpec) -> T:
+    return jax.lax.with_sharding_constraint(tree, spec) if sharing_devices() > 1 else tree
