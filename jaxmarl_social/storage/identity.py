@@ -13,7 +13,7 @@ Pin = dict[str, Any]
 # What may change when a run is resumed: none of it alters what has been or will be learned.
 ADJUSTABLE = (
     *("updates", "steps", "stop", "checkpoints", "wandb", "tensorboard", "final_rounds"),
-    *("group_size", "seeds_at_once", "memory_limit"),
+    *("group_size", "devices_per_run", "seeds_at_once", "memory_limit"),
 )
 POSITION = ("run", "seed", "checkpoint", "setting")
 # The mappings whose order means something: wrappers nest in it, and a sweep's settings are numbered by it.
