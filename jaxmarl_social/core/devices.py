@@ -1,6 +1,6 @@
 """Spreading independent pieces of work over the devices of every host."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -34,6 +34,28 @@ def spread(x: np.ndarray, sharding: NamedSharding) -> jax.Array:
     if sharding.is_fully_addressable:
         return jax.device_put(x, sharding)
     return jax.make_array_from_callback(x.shape, sharding, lambda index: x[index])
+
+
+def held_rows(sharding: NamedSharding, length: int) -> list[int]:
+    """Those of a leading axis that lie on this host's devices."""
+    indices = sharding.addressable_devices_indices_map((length,)).values()
+    return sorted({row for index in indices for row in range(length)[index[0]]})  # type: ignore[index]
+
+
+def own_rows(sharding: NamedSharding, length: int) -> list[int]:
+    """Among its `held_rows`. A row that several hosts hold is the last one's."""
+    placed = sharding.devices_indices_map((length,))
+    owners = {row: device for device, index in placed.items() for row in range(length)[index[0]]}
+    return sorted(row for row, device in owners.items() if device in sharding.addressable_devices)
+
+
+def local_rows(x: Array, rows: Sequence[int]) -> np.ndarray:
+    """A copy of some of the `held_rows`, for which no other host is asked."""
+    found, wanted = np.empty((len(rows), *x.shape[1:]), x.dtype), np.asarray(rows)
+    for span, shard in {shard.index[0].indices(len(x)): shard for shard in x.addressable_shards}.items():
+        if (here := (span[0] <= wanted) & (wanted < span[1])).any():
+            found[here] = np.asarray(shard.data)[wanted[here] - span[0]]
+    return found
 
 
 def everywhere(tree: Any, split: NamedSharding) -> Any:

@@ -3,6 +3,7 @@
 Every process must make these calls in the same order.
 """
 
+import json
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -13,7 +14,6 @@ from jax.experimental import multihost_utils
 from jaxmarl_social.core.errors import ConfigError
 
 T = TypeVar("T")
-_LONGEST_MESSAGE = 2048
 
 
 def is_writer() -> bool:
@@ -27,24 +27,34 @@ def anywhere(condition: bool) -> bool:
     return bool(multihost_utils.process_allgather(np.array(condition)).any())
 
 
-def least(number: int) -> int:
-    """The lowest that any process has."""
-    return number if jax.process_count() == 1 else int(multihost_utils.process_allgather(np.float32(number)).min())
+def shared(value: T) -> list[T]:
+    """Every process's `value`, which is plain data."""
+    if jax.process_count() == 1:
+        return [value]
+    text = json.dumps(value).encode()
+    length = 2 ** int(multihost_utils.process_allgather(np.int32(len(text))).max()).bit_length()  # to compile few
+    return [
+        json.loads(row.tobytes())
+        for row in multihost_utils.process_allgather(np.frombuffer(text.ljust(length), np.uint8))
+    ]
+
+
+def on_every_host(task: Callable[[], T]) -> T:
+    """Each waits for the others, and shares a `ConfigError` that any of them meets."""
+    if jax.process_count() == 1:
+        return task()
+    result: Any = None
+    try:
+        result, problem = task(), ""
+    except ConfigError as error:
+        problem = str(error)
+    if anywhere(bool(problem)):
+        raise ConfigError(next(filter(None, shared(problem))))
+    return result
 
 
 def on_writer(task: Callable[[], T]) -> T | None:
-    """Only the writer runs `task`. The others wait for it, and share its `ConfigError`."""
-    if jax.process_count() == 1:
-        return task()
-    result, problem = None, b""
-    try:
-        result = task() if is_writer() else None
-    except ConfigError as error:
-        problem = str(error).encode()[:_LONGEST_MESSAGE]
-    message = np.frombuffer(problem.ljust(_LONGEST_MESSAGE, b"\0"), np.uint8)
-    if problem := np.asarray(multihost_utils.broadcast_one_to_all(message), np.uint8).tobytes().rstrip(b"\0"):
-        raise ConfigError(problem.decode(errors="replace"))
-    return result
+    return on_every_host(lambda: task() if is_writer() else None)
 
 
 def gathered(tree: T) -> T:

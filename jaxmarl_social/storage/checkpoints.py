@@ -1,4 +1,7 @@
-"""Checkpoints: `checkpoints/<update>/` holds Orbax arrays, and a manifest with their checksums."""
+"""Checkpoints: `checkpoints/<update>/` holds Orbax arrays, and a manifest with their checksums.
+
+An item is stored in pieces of a few runs, so that no host needs another's runs, or much room beside its own.
+"""
 
 import hashlib
 import json
@@ -6,10 +9,10 @@ import logging
 import shutil
 import warnings
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -18,8 +21,9 @@ from jaxmarl_social.core.option_set import OptionSet
 from jaxmarl_social.core.options import static
 from jaxmarl_social.storage.files import FORMAT, check_format, write_json, writing
 
+T = TypeVar("T")
 Arrays = dict[str, np.ndarray]
-MANIFEST = "manifest.json"
+MANIFEST, _PARTIAL = "manifest.json", ".partial"
 
 
 class Retention(OptionSet):
@@ -42,6 +46,16 @@ class DamagedCheckpointError(ConfigError):
     pass
 
 
+class Piece(NamedTuple):
+    item: str
+    runs: list[int]  # their positions
+    checksums: dict[str, int]
+
+    @property
+    def name(self) -> str:
+        return f"{self.item}_{self.runs[0]}" if self.runs[0] else self.item
+
+
 class Checkpoint:
     """One checkpoint on disk. Its items are sets of named arrays that can be read on their own."""
 
@@ -54,24 +68,43 @@ class Checkpoint:
         if checksum != _text_checksum(self.manifest):
             raise DamagedCheckpointError(f"{path} is damaged: its manifest fails its checksum.")
 
-    def read(self, item: str) -> Arrays:
-        checksums = self.manifest["checksums"][item]
-        if not checksums:
-            return {}
-        with self._reading(), _orbax() as (ocp, checkpointer):
-            as_numpy = {name: ocp.RestoreArgs(restore_type=np.ndarray) for name in checksums}
-            arrays = checkpointer.restore(self.path / item, restore_args=as_numpy)
-        if _checksums(arrays) != checksums:
-            raise DamagedCheckpointError(f"{self.path} is damaged: its arrays fail their checksums.")
-        return arrays
-
     @property
     def fingerprint(self) -> str:
         """Of its agents, from the manifest alone."""
-        return fingerprint([self.manifest["seeds"], self.manifest["checksums"]["agents"]], {})
+        return fingerprint([self.manifest["seeds"], [piece.checksums for piece in self._pieces("agents")]], {})
 
-    def weights(self) -> Arrays:
-        return {name: x for name, x in self.read("state").items() if name.split(".")[0] == "weights"}
+    def read(self, item: str, runs: Sequence[int] | None = None, keep: Callable[[str], bool] = bool) -> Arrays:
+        """The rows of `runs`, by default all, of the arrays whose names it is to `keep`."""
+        wanted, found = np.arange(len(self.manifest["seeds"])) if runs is None else np.array(runs), Arrays()
+        for piece in self._pieces(item):
+            if (here := np.isin(wanted, piece.runs)).any():
+                for name, x in self._read_piece(piece).items():
+                    if keep(name):
+                        whole = found.setdefault(name, np.empty((len(wanted), *x.shape[1:]), x.dtype))
+                        whole[here] = x[np.searchsorted(piece.runs, wanted[here])]
+        return found
+
+    def weights(self, runs: Sequence[int] | None = None) -> Arrays:
+        return self.read("state", runs, lambda name: name.split(".")[0] == "weights")
+
+    def verify(self) -> None:
+        for item in ("agents", "state"):
+            self.read(item, keep=lambda _: False)
+
+    def _pieces(self, item: str) -> list[Piece]:
+        checksums, whole = self.manifest["checksums"], {item: list(range(len(self.manifest["seeds"])))}
+        listed = self.manifest["pieces"][item] if "pieces" in self.manifest else whole  # Before format 3, one piece.
+        return [Piece(item, runs, checksums[name]) for name, runs in listed.items()]
+
+    def _read_piece(self, piece: Piece) -> Arrays:
+        if not piece.checksums:
+            return {}
+        with self._reading(), _orbax() as (ocp, checkpointer):
+            as_numpy = {name: ocp.RestoreArgs(restore_type=np.ndarray) for name in piece.checksums}
+            arrays = checkpointer.restore(self.path / piece.name, restore_args=as_numpy)
+        if _checksums(arrays) != piece.checksums:
+            raise DamagedCheckpointError(f"{self.path} is damaged: its arrays fail their checksums.")
+        return arrays
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -103,37 +136,49 @@ class Checkpoints:
                 return Checkpoint(self.path / str(update)).manifest
         return {}
 
-    def load(self, *items: str, update: int | None = None) -> tuple[Checkpoint, list[Arrays]]:
-        """The checkpoint of `update` with its `items`; by default the newest in which they are not damaged."""
-        if update is not None:
-            checkpoint = self.at(update)
-            return checkpoint, [checkpoint.read(item) for item in items]
-        for number in reversed(updates := self.updates()):
+    def newest(
+        self, read: Callable[[Checkpoint], T], shared: Callable[[Any], list[Any]] = lambda own: [own]
+    ) -> tuple[Checkpoint, T]:
+        """That `read` finds undamaged, with what it returns. Hosts that read together agree through `shared`."""
+        for update in reversed(updates := shared(self.updates())[0]):
             try:
-                return self.load(*items, update=number)
+                found, damage = (checkpoint := Checkpoint(self.path / str(update)), read(checkpoint)), ""
             except DamagedCheckpointError as error:
-                if number == updates[0]:
-                    raise ConfigError(f"{error} There is no earlier checkpoint to fall back on.") from None
-                warnings.warn(f"{error} Falling back on the checkpoint before it.", stacklevel=2)
+                damage = str(error)
+            if not (damage := max(shared(damage))):
+                return found
+            if update == updates[0]:
+                raise ConfigError(f"{damage} There is no earlier checkpoint to fall back on.")
+            warnings.warn(f"{damage} Falling back on the checkpoint before it.", stacklevel=2)
         raise ConfigError(f"{self.path.parent} has no checkpoint yet.")
 
     def write(self, update: int, items: dict[str, Arrays], manifest: dict[str, Any]) -> None:
-        """In place of any that `update` has."""
-        partial, path = self._scratch(), self.path / str(update)
-        checksums = {item: _checksums(arrays) for item, arrays in items.items()}
-        manifest = json.loads(json.dumps({**manifest, "format": FORMAT, "checksums": checksums}))
-        try:
-            with writing(path, Exception), _orbax() as (_, checkpointer):  # Orbax reports failure with many types.
-                partial.mkdir(parents=True)
-                for item in filter(items.get, items):  # It refuses an item without arrays.
-                    checkpointer.save(partial / item, items[item])
-            write_json(partial / MANIFEST, manifest | {"checksum": _text_checksum(manifest)})
-            with writing(path):
-                if path.exists():
-                    self._remove(update)
-                partial.rename(path)
-        finally:
-            shutil.rmtree(partial, ignore_errors=True)
+        """The three steps below, for a host that has every run."""
+        self.begin()
+        runs = list(range(len(manifest["seeds"])))
+        self.commit(update, [self.add(item, runs, arrays) for item, arrays in items.items()], manifest)
+
+    def begin(self) -> None:
+        with writing(self.path):
+            self._scratch(_PARTIAL).mkdir(parents=True)
+
+    def add(self, item: str, runs: list[int], arrays: Arrays) -> Piece:
+        piece = Piece(item, runs, _checksums(arrays))
+        if arrays:  # Orbax refuses to save none.
+            with self._writing(), _orbax() as (_, checkpointer):
+                checkpointer.save(self.path / _PARTIAL / piece.name, arrays)
+        return piece
+
+    def commit(self, update: int, pieces: Sequence[Piece], manifest: dict[str, Any]) -> None:
+        """In place of any checkpoint that `update` has."""
+        listed = {piece.item: {x.name: x.runs for x in pieces if x.item == piece.item} for piece in pieces}
+        own = {"format": FORMAT, "pieces": listed, "checksums": {piece.name: piece.checksums for piece in pieces}}
+        manifest = json.loads(json.dumps(manifest | own))
+        with self._writing():
+            write_json(self.path / _PARTIAL / MANIFEST, manifest | {"checksum": _text_checksum(manifest)})
+            if update in self.updates():
+                self._remove(update)
+            (self.path / _PARTIAL).rename(self.path / str(update))
 
     def prune(self, keep_last: int) -> None:
         """Remove the older checkpoints, but for those whose manifest says `kept` or cannot be read."""
@@ -148,11 +193,21 @@ class Checkpoints:
             copies = len(list(self.path.glob(f"{later}.damaged*")))
             (self.path / str(later)).rename(self.path / f"{later}.damaged{copies or ''}")
 
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        """A failure gives back the room that was taken."""
+        try:
+            with writing(self.path, Exception):  # Orbax reports it with many types.
+                yield
+        except ConfigError:
+            self._scratch(_PARTIAL)
+            raise
+
     def _remove(self, update: int) -> None:
         with writing(self.path):
             shutil.rmtree((self.path / str(update)).rename(self._scratch(".removed")))
 
-    def _scratch(self, name: str = ".partial") -> Path:
+    def _scratch(self, name: str) -> Path:
         """A free path. Whatever is there was left by a killed job."""
         shutil.rmtree(self.path / name, ignore_errors=True)
         return self.path / name

@@ -22,6 +22,8 @@ def writing(path: Path, errors: type[Exception] = OSError) -> Iterator[None]:
     """A full disk, say, becomes one line."""
     try:
         yield
+    except ConfigError:
+        raise
     except errors as error:
         reason = getattr(error, "strerror", None) or str(error).partition("\n")[0][:200]
         raise ConfigError(f"cannot write to {path}: {reason}.") from None

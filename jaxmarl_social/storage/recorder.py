@@ -3,16 +3,16 @@
 import dataclasses
 import time
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import jax
 
 from jaxmarl_social.algorithms.seating import Seating
-from jaxmarl_social.core.arrays import take
+from jaxmarl_social.core.arrays import size_in_bytes, take
 from jaxmarl_social.core.errors import ConfigError
-from jaxmarl_social.core.hosts import anywhere, on_writer
-from jaxmarl_social.storage.checkpoints import Arrays, Retention, concatenated
+from jaxmarl_social.core.hosts import anywhere, on_every_host, on_writer, shared
+from jaxmarl_social.storage.checkpoints import Arrays, Checkpoint, Piece, Retention, concatenated
 from jaxmarl_social.storage.compatibility import describe_game
 from jaxmarl_social.storage.files import FORMAT, as_yaml, write_json
 from jaxmarl_social.storage.migrations import config_of, upgraded_state
@@ -20,12 +20,13 @@ from jaxmarl_social.storage.named_arrays import filled, named_arrays
 from jaxmarl_social.storage.provenance import provenance
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.storage.saved_agents import store_agents
+from jaxmarl_social.training.memory import runs_in_a_piece
 from jaxmarl_social.training.runner import Job, Observer, Progress, Row
 from jaxmarl_social.training.schedule import Stop
 
 
 class Recorder(Observer):
-    """Writes the metrics, the checkpoints and the summary. With several hosts, all gather and one writes."""
+    """Writes the metrics, the checkpoints and the summary. Each host writes its own runs' states, and one the rest."""
 
     def __init__(self, folder: RunFolder, retention: Retention, config: Mapping[str, Any]) -> None:
         self.folder, self.retention, self.config = folder, retention, as_yaml(config)
@@ -49,7 +50,7 @@ class Recorder(Observer):
 
     def _rewind(self, job: Job) -> None:
         """The summary goes first, so that it never claims a finished run whose rows have been rewound."""
-        update, self._provenance = job.progress.update, provenance()
+        update, self._provenance, self._by_setting = job.progress.update, provenance(), described_settings(job)
         if update:
             commands = [*self.folder.summary().get("commands", []), *self._provenance["commands"]]
             self._provenance["commands"] = list(dict.fromkeys(commands))
@@ -64,13 +65,23 @@ class Recorder(Observer):
         return self.retention.keep_every is not None and update % self.retention.keep_every == 0
 
     def _save(self, job: Job) -> None:
-        states = job.programs.to_host(job.states)
-        on_writer(lambda: self._write_checkpoint(job, states))
+        on_writer(self.folder.checkpoints.begin)
+        pieces = [Piece(*piece) for own in shared(on_every_host(lambda: self._write_own_runs(job))) for piece in own]
+        on_writer(lambda: self._commit(job, pieces))
         self._saved_update, self._saved_time = job.progress.update, time.monotonic()
 
-    def _write_checkpoint(self, job: Job, states: Any) -> None:
-        checkpoints = self.folder.checkpoints
-        by_setting, agents = _stored_settings(job, states)
+    def _write_own_runs(self, job: Job) -> list[Piece]:
+        programs, checkpoints, pieces, agents = job.programs, self.folder.checkpoints, [], []
+        own, at_once = programs.own_runs, runs_in_a_piece(size_in_bytes(programs.host_shapes) / len(job.runs))
+        for runs in (own[first : first + at_once] for first in range(0, len(own), at_once)):
+            states = programs.copied(job.states, runs)
+            pieces.append(checkpoints.add("state", runs, named_arrays(states)))
+            agents += [arrays for _, arrays in _stored_settings(job, states, runs)]
+            del states
+        return [*pieces, checkpoints.add("agents", own, concatenated(agents))] if own else []
+
+    def _commit(self, job: Job, pieces: list[Piece]) -> None:
+        checkpoints, by_setting = self.folder.checkpoints, self._by_setting
         manifest = {
             **_runs(job),
             "progress": dataclasses.asdict(job.progress),
@@ -80,8 +91,7 @@ class Recorder(Observer):
             "kept": self._is_milestone(job.progress.update) or job.finished,
             "config": self.config,
         }
-        items = {"agents": concatenated(agents), "state": named_arrays(states)}
-        checkpoints.write(job.progress.update, items, manifest)
+        checkpoints.commit(job.progress.update, pieces, manifest)
         checkpoints.prune(self.retention.keep_last)
         self._write_summary(job)
 
@@ -90,38 +100,40 @@ class Recorder(Observer):
         summary = {"format": FORMAT, "finished": job.final is not None, **_runs(job), "env_steps": job.env_steps}
         summary |= {"updates": progress.pop("update"), "game_version": job.algorithm.env.version}
         summary |= progress | self._provenance
+        summary["estimated_bytes"] = job.memory._asdict()
         write_json(self.folder.summary_path, summary | {"final": job.final or {}, "config": self.config})
 
 
-def check_can_save(job: Job) -> None:
-    """From shapes alone, so that a job is refused before it trains and not at its first checkpoint."""
+def described_settings(job: Job) -> list[dict[str, Any]]:
+    """For a manifest. It needs only shapes, so a job that cannot be saved is refused before it trains."""
+    described: list[dict[str, Any]] = []
 
     def store(states: Any) -> None:
         named_arrays(states)
         with jax.ensure_compile_time_eval():  # A policy's options may be computed from the learner's coefficients.
-            _stored_settings(job, states)
+            described.extend(own for own, _ in _stored_settings(job, states, range(len(job.runs))))
 
     try:
         jax.eval_shape(store, job.programs.host_shapes)
     except (ConfigError, TypeError) as error:  # JAX raises the latter for a leaf that is no array.
         raise ConfigError(f"its agents cannot be saved: {error}", "algo") from None
+    return described
 
 
-def _stored_settings(job: Job, states: Any) -> tuple[list[dict[str, Any]], list[Arrays]]:
-    """Each setting's game and agents as plain data, and their arrays. Its own learner builds them."""
-    described, arrays, seeds = [], [], job.schedule.seeds
-    for setting, (algorithm, _) in enumerate(job.variants):
-        runs = take(states, slice(setting * seeds, (setting + 1) * seeds))
-        agents, params = store_agents(jax.vmap(algorithm.saved_agents)(runs))
+def _stored_settings(job: Job, states: Any, runs: Sequence[int]) -> Iterator[tuple[dict[str, Any], Arrays]]:
+    """The game and agents of each setting among `runs` as plain data, and their arrays, as its learner builds them."""
+    settings = [job.runs[run].setting for run in runs]
+    for setting in dict.fromkeys(settings):
+        algorithm, first = job.variants[setting].algorithm, settings.index(setting)
+        own = take(states, slice(first, first + settings.count(setting)))
+        agents, params = store_agents(jax.vmap(algorithm.saved_agents)(own))
         holders = algorithm.opponents if isinstance(algorithm, Seating) else ()
         fixed = [
             {"seats": list(x.seats), "members": x.to_config()["members"], "weights": x.weights}
             for x in holders
             if x.members
         ]
-        described.append({"game": describe_game(algorithm.env), "agents": agents, "opponents": fixed})
-        arrays.append(params)
-    return described, arrays
+        yield {"game": describe_game(algorithm.env), "agents": agents, "opponents": fixed}, params
 
 
 def _runs(job: Job) -> dict[str, list[int]]:
@@ -130,8 +142,14 @@ def _runs(job: Job) -> dict[str, list[int]]:
 
 
 def restore(job: Job, folder: RunFolder) -> None:
-    """Set `job` to continue from the newest checkpoint that is whole."""
-    checkpoint, (_, arrays) = folder.checkpoints.load("agents", "state")
+    """Set `job` to continue from the newest checkpoint that is whole. Each host reads only the runs that it holds."""
+    programs, runs = job.programs, job.programs.held_runs
+
+    def read(checkpoint: Checkpoint) -> Arrays:
+        checkpoint.read("agents", runs, keep=lambda _: False)
+        return checkpoint.read("state", runs)
+
+    checkpoint, arrays = folder.checkpoints.newest(read, shared)
     job.progress = Progress(**checkpoint.manifest["progress"])
     if (version := checkpoint.manifest["game"]["version"]) != job.algorithm.env.version:
         raise ConfigError(
@@ -141,6 +159,9 @@ def restore(job: Job, folder: RunFolder) -> None:
     stop = (config_of(checkpoint.manifest) or folder.config()).get("stop")
     if job.schedule.stop != (stop and Stop.from_config(stop)):
         job.progress.reached_target = False
+    shapes = jax.tree.map(lambda x: x.update(shape=(len(runs), *x.shape[1:])), programs.host_shapes)
     if checkpoint.manifest["format"] == 1:
-        arrays = upgraded_state(arrays, named_arrays(job.programs.host_shapes), checkpoint.update)
-    job.states = job.programs.to_devices(filled(job.programs.host_shapes, arrays), job.programs.state_shapes)
+        arrays = upgraded_state(arrays, named_arrays(shapes), checkpoint.update)
+    held, (likes, structure) = jax.tree.leaves(filled(shapes, arrays)), jax.tree.flatten(programs.state_shapes)
+    arrays.clear()  # Each array leaves the host as it reaches the devices.
+    job.states = jax.tree.unflatten(structure, [programs.placed(held.pop(0), like) for like in likes])

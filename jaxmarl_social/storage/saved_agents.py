@@ -56,7 +56,11 @@ class SavedRun:
             checkpoint = int(folder.path.name) if checkpoint is None else checkpoint
             folder = RunFolder(folder.path.parent.parent)
         folder.warn_if_edited()
-        self.checkpoint, (self._arrays,) = folder.checkpoints.load("agents", update=checkpoint)
+        if checkpoint is None:
+            self.checkpoint, self._arrays = folder.checkpoints.newest(lambda own: own.read("agents"))
+        else:
+            self.checkpoint = folder.checkpoints.at(checkpoint)
+            self._arrays = self.checkpoint.read("agents")
         self._manifest, self.update = self.checkpoint.manifest, self.checkpoint.update
         made_with = {key: x for key, x in (config_of(self._manifest) or {}).items() if key not in ADJUSTABLE}
         self.path, self.config = folder.path, folder.config() | made_with

@@ -1,18 +1,23 @@
 """How many runs fit in memory at once, from their shapes and before anything is allocated."""
 
+import functools
+import platform
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import jax
 import psutil
 
 from jaxmarl_social.algorithms.base import Algorithm
 from jaxmarl_social.core.arrays import size_in_bytes
+from jaxmarl_social.core.backend import on_cpu
 from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.hosts import shared
+from jaxmarl_social.training.programs import Programs
 
-# The states, their successors while a chunk runs, and the host's copy while a checkpoint is written.
-COPIES = 3
-_CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+PIECE_BYTES = 2**26  # of the states that are saved or read at a time, unless one run has more
+# As `python -m benchmarks.memory` measures them: Orbax's copies of a piece, and what compiling leaves behind.
+_PIECE_COPIES, _COMPILER_BYTES = 4, 4e8
 
 
 class TooManyRunsError(ConfigError):
@@ -23,24 +28,48 @@ class TooManyRunsError(ConfigError):
         self.fitting = fitting
 
 
-def memory_limit(gigabytes: float | None = None) -> float:
-    """In bytes, over all hosts: as given, or that of the accelerators, or else of the machine or its container."""
-    if gigabytes:
-        return gigabytes * 1e9
-    reported = [(device.memory_stats() or {}).get("bytes_limit", 0) for device in jax.local_devices()]
-    if all(reported):
-        return sum(reported) * jax.process_count()
-    return host_memory()
+class Memory(NamedTuple):
+    """Peaks in bytes. The memory of a CPU's devices is also the host's."""
+
+    device: int  # of each
+    host: int  # of each process
 
 
-def runs_on_host(state: Any) -> int:
-    """How many runs with this state the host can hold while it writes their checkpoint."""
-    return host_memory() // (COPIES * size_in_bytes(state))
+class _Budget(NamedTuple):
+    """One kind of memory, summed over the job's devices or processes."""
+
+    name: str
+    limit: float
+    fixed: float  # whatever the runs
+    held: float  # for each run
+    working: float  # for each run that is being computed
+
+    def needed(self, runs: int, at_once: int) -> float:
+        return self.fixed + runs * self.held + at_once * self.working
+
+    def fitting(self, at_once: int) -> int:
+        free = self.limit - self.fixed
+        return int(max(free // (self.held + self.working), (free - at_once * self.working) // self.held))
 
 
-def host_memory() -> int:
-    limits = [Path(path).read_text().strip() for path in _CGROUP_LIMITS if Path(path).exists()]
-    return min([psutil.virtual_memory().total, *(int(limit) for limit in limits if limit.isdecimal())])
+def checked_memory(programs: Programs, working: float, at_once: int, gigabytes: float | None) -> Memory:
+    """Each of the `at_once` runs being computed takes `working` bytes. `gigabytes` limits all devices together."""
+    runs, (rows, per_run, _), hosts = len(programs.runs), programs.placement, jax.process_count()
+    state = size_in_bytes(programs.host_shapes) / runs
+    on_devices = state * per_run * programs.placement.runs_per_row * rows / runs  # with the padding
+    device_limit, host_limit, in_use = _limits()
+    device = _Budget("device", gigabytes * 1e9 if gigabytes else device_limit * rows * per_run, 0, on_devices, working)
+    saving = _PIECE_COPIES * state * min(runs_in_a_piece(state), runs / hosts)
+    # An accelerator's states pass through the host to be saved. A CPU saves between chunks, in their working memory.
+    held, fixed = (on_devices, max(saving - working * at_once / hosts, 0)) if on_cpu() else (state, saving)
+    host = _Budget("host", host_limit * hosts, (in_use + _COMPILER_BYTES + fixed) * hosts, held, working * on_cpu())
+    for budget in sorted((device, host), key=lambda own: own.fitting(at_once)):
+        _check(budget, runs, at_once, programs.variants[0].algorithm)
+    return Memory(int(device.needed(runs, at_once) / (rows * per_run)), int(host.needed(runs, at_once) / hosts))
+
+
+def runs_in_a_piece(state_bytes: float) -> int:
+    return max(int(PIECE_BYTES // state_bytes), 1)
 
 
 def rollout_bytes(algorithm: Algorithm) -> int:
@@ -48,24 +77,45 @@ def rollout_bytes(algorithm: Algorithm) -> int:
     return algorithm.steps_per_update * algorithm.env.num_agents * size_in_bytes(algorithm.env.observation_space)
 
 
-def check_memory(algorithm: Algorithm, shapes: Any, working: float, at_once: int, limit: float) -> None:
-    """`shapes` are those of all runs' states. Each of the `at_once` runs being computed takes `working` bytes more."""
-    runs = len(jax.tree.leaves(shapes)[0])
-    held = COPIES * size_in_bytes(shapes) / runs
-    if (needed := runs * held + at_once * working) <= limit:
+def host_memory() -> int:
+    """The machine's, or the lowest limit of this process's control groups, as a container or SLURM sets them."""
+    limits, listing = [str(psutil.virtual_memory().total)], Path("/proc/self/cgroup")
+    for line in listing.read_text().splitlines() if listing.exists() else ():
+        group = Path(line.split(":", 2)[2].lstrip("/"))
+        for own in (group, *group.parents):
+            files = (
+                Path("/sys/fs/cgroup", own, "memory.max"),
+                Path("/sys/fs/cgroup/memory", own, "memory.limit_in_bytes"),
+            )
+            limits += [file.read_text().strip() for file in files if file.exists()]
+    return min(int(limit) for limit in limits if limit.isdecimal())
+
+
+def _limits() -> tuple[float, float, float]:
+    """Of a device and of a process, and what a process has taken. All hosts get the same, and so decide alike."""
+    device = min((own.memory_stats() or {}).get("bytes_limit", 2**62) for own in jax.local_devices())
+    machines, devices, hosts, in_use = zip(*shared((platform.node(), device, host_memory(), _in_use())), strict=True)
+    return min(devices), min(own / machines.count(name) for name, own in zip(machines, hosts, strict=True)), max(in_use)
+
+
+@functools.cache
+def _in_use() -> int:
+    """Before the first job, so that the parts of a run are all judged alike."""
+    return psutil.Process().memory_info().rss
+
+
+def _check(budget: _Budget, runs: int, at_once: int, algorithm: Algorithm) -> None:
+    if (needed := budget.needed(runs, at_once)) <= budget.limit:
         return
-    if held + working > limit:
-        sizes = ("num_envs", "rollout_steps") if working > held else algorithm.store_sizes or ("num_envs",)
-        raise ConfigError(
-            f"one run needs about {_gb(held + working)}, but there is only {_gb(limit)} of memory. "
-            f"Lower {' or '.join(f'algo.{size}' for size in sizes)}."
+    there_is = f"there is only {_gb(budget.limit)} of {budget.name} memory"
+    if (fitting := min(budget.fitting(at_once), runs - 1)) < 1:
+        sizes = (
+            ("num_envs", "rollout_steps") if budget.working > budget.held else algorithm.store_sizes or ("num_envs",)
         )
-    fitting = min(max(limit // (held + working), (limit - at_once * working) // held), runs - 1)
-    raise TooManyRunsError(
-        f"{runs} runs need about {_gb(needed)} together, but there is only {_gb(limit)} of memory, in which "
-        f"{fitting:.0f} fit. Lower seeds.",
-        int(fitting),
-    )
+        lower = " or ".join(f"algo.{size}" for size in sizes)
+        raise ConfigError(f"one run needs about {_gb(budget.needed(1, 1))}, but {there_is}. Lower {lower}.")
+    problem = f"{runs} runs need about {_gb(needed)} together, but {there_is}, in which {fitting} fit. Lower seeds."
+    raise TooManyRunsError(problem, fitting)
 
 
 def _gb(size: float) -> str:

@@ -14,7 +14,16 @@ from jax import Array
 from jaxmarl_social.algorithms.base import Algorithm
 from jaxmarl_social.core.arrays import size_in_bytes, take
 from jaxmarl_social.core.backend import on_cpu
-from jaxmarl_social.core.devices import even_share, everywhere, sharded, split_over, spread
+from jaxmarl_social.core.devices import (
+    even_share,
+    everywhere,
+    held_rows,
+    local_rows,
+    own_rows,
+    sharded,
+    split_over,
+    spread,
+)
 from jaxmarl_social.core.fusion import compiler_options
 from jaxmarl_social.core.hosts import gathered
 from jaxmarl_social.core.metrics import Metrics, added, as_rates, prefixed
@@ -84,7 +93,7 @@ class Programs:
     @property
     def working_bytes(self) -> int:
         """What the compiled programs need on all devices, beside the states."""
-        analyses = (self._compiled[name].memory_analysis() for name in ("train", "evaluate"))
+        analyses = (self._compiled[name].memory_analysis() for name in self._compiled)
         return max(getattr(analysis, "temp_size_in_bytes", 0) for analysis in analyses) * self._sharding.num_devices
 
     @property
@@ -126,9 +135,8 @@ class Programs:
         if weights is None:
             return states
         inputs = (states, self.to_devices(weights))
-        program = self._trace(_warm_start, self._group, (), inputs).lower().compile()
-        # By way of the host, so that copies of the weights share no buffer, which a chunk could not use up twice.
-        return self.to_devices(self.to_host(program((self._common, ()), self._per_run, inputs)), self.state_shapes)
+        program = self._trace(_warm_start, self._group, (), inputs, trains=True).lower().compile()
+        return program((self._common, ()), self._per_run, inputs)[0][0]
 
     def advance(self, states: Any, updates: int) -> tuple[Any, Metrics, np.ndarray]:
         """The next states (the old ones are used up), the pooled metrics, and which runs are still finite."""
@@ -144,12 +152,28 @@ class Programs:
 
     def to_devices(self, tree: Any, like: Any = None) -> Any:
         """The inverse of `to_host`. `like` tells which arrays are keys."""
+        return jax.tree.map(
+            lambda x, shape: self.placed(x[self.held_runs], shape), tree, tree if like is None else like
+        )
 
-        def put(x: np.ndarray, shape: Any) -> Array:
-            placed = spread(x[self._rows], self._sharding)
-            return jax.random.wrap_key_data(placed, dtype=shape.dtype) if _is_key(shape) else placed
+    @cached_property
+    def held_runs(self) -> list[int]:
+        """The position of the run in each row that this host's devices hold."""
+        return self._rows[held_rows(self._sharding, len(self._rows))].tolist()
 
-        return jax.tree.map(put, tree, tree if like is None else like)
+    @cached_property
+    def own_runs(self) -> list[int]:
+        """The positions of those that this host answers for."""
+        return [row for row in own_rows(self._sharding, len(self._rows)) if row < len(self.runs)]
+
+    def copied(self, tree: Any, runs: Sequence[int]) -> Any:
+        """As `to_host`, but only some of `own_runs`, and without the other hosts."""
+        return jax.tree.map(lambda x: local_rows(_raw(x), runs), tree)
+
+    def placed(self, held: np.ndarray, like: Any) -> Array:
+        """One array on the devices, from each host's `held_runs`."""
+        x = jax.make_array_from_process_local_data(self._sharding, held, (len(self._rows), *held.shape[1:]))
+        return jax.random.wrap_key_data(x, dtype=like.dtype) if _is_key(like) else x
 
     def _ungroup_if_smaller(self) -> None:
         """A group works on a copy of its states. With large buffers, all runs together need less, as they need none."""
@@ -208,7 +232,8 @@ def _init(variant: Variant, seed: Array, _: None) -> Any:
 
 
 def _warm_start(variant: Variant, seed: Array, state_and_weights: tuple[Any, Any]) -> Any:
-    return variant.algorithm.warm_start(*state_and_weights)
+    state, weights = state_and_weights
+    return (variant.algorithm.warm_start(state, weights), weights), None
 
 
 def _advance(variant: Variant, seed: Array, state: Any, updates: Array) -> tuple[Any, tuple[Metrics, Array]]:

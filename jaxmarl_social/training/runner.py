@@ -13,7 +13,7 @@ import numpy as np
 from jaxmarl_social.core.errors import ConfigError, unknown
 from jaxmarl_social.core.hosts import anywhere
 from jaxmarl_social.core.metrics import Metrics, added, as_numbers
-from jaxmarl_social.training.memory import TooManyRunsError, check_memory, memory_limit, rollout_bytes
+from jaxmarl_social.training.memory import TooManyRunsError, checked_memory, rollout_bytes
 from jaxmarl_social.training.programs import CURVES, FINAL, Programs, Run, Variant
 from jaxmarl_social.training.schedule import Schedule
 from jaxmarl_social.training.sweep import run_label
@@ -148,8 +148,7 @@ class Job:
         ]
 
     def _check_memory(self, working: float, at_once: int) -> None:
-        limit = memory_limit(self.schedule.memory_limit)
-        check_memory(self.algorithm, self.programs.host_shapes, working, at_once, limit)
+        self.memory = checked_memory(self.programs, working, at_once, self.schedule.memory_limit)
 
     def _count_time(self) -> None:
         (wall, cpu), self._clock = self._clock, (time.perf_counter(), time.process_time())

@@ -16,7 +16,7 @@ from jaxmarl_social.envs.base import Env
 from jaxmarl_social.evaluation.evaluators import Evaluator, default_evaluators
 from jaxmarl_social.storage.compatibility import check_game, describe_game
 from jaxmarl_social.storage.identity import same_grid
-from jaxmarl_social.storage.recorder import check_can_save
+from jaxmarl_social.storage.recorder import described_settings
 from jaxmarl_social.storage.sources import Sources
 from jaxmarl_social.training import sweep
 from jaxmarl_social.training.programs import Variant
@@ -39,7 +39,7 @@ class Experiment(NamedTuple):
     def job(self) -> Job:
         """Traced but not yet compiled. One that could not be saved is refused."""
         job = Job(self.variants, self.config, self.config.evaluation.greedy, swept=bool(self.config.sweep))
-        check_can_save(job)
+        described_settings(job)
         return job
 
 

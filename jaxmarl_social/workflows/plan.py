@@ -10,13 +10,13 @@ import jax
 
 from jaxmarl_social.algorithms.parts.anneal import Anneal
 from jaxmarl_social.core.errors import ConfigError, require, within
-from jaxmarl_social.core.hosts import least, on_writer
+from jaxmarl_social.core.hosts import on_writer
 from jaxmarl_social.storage.compatibility import check_game, describe_game
 from jaxmarl_social.storage.identity import ADJUSTABLE, conflicts
 from jaxmarl_social.storage.run_folder import RunFolder, trusted
 from jaxmarl_social.storage.saved_agents import SavedRun
 from jaxmarl_social.storage.sources import Sources
-from jaxmarl_social.training.memory import TooManyRunsError, runs_on_host
+from jaxmarl_social.training.memory import TooManyRunsError
 from jaxmarl_social.workflows.experiment import Experiment, build_experiment
 
 
@@ -143,8 +143,7 @@ def _seeds_that_fit(experiment: Experiment, folder: RunFolder) -> int:
     if folder.has_config:
         return folder.config()["seeds"]
     wanted, settings = experiment.config.seeds, len(experiment.variants)
-    state = jax.eval_shape(experiment.algorithm.init, jax.random.key(0))
-    seeds = max(min(wanted, least(runs_on_host(state)) // settings), 1)
+    seeds = wanted
     while True:
         try:
             experiment.with_config(seeds=seeds).job().compile()

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from jaxmarl_social.core.devices import even_share
 from jaxmarl_social.core.hosts import anywhere, on_writer
+from jaxmarl_social.storage.checkpoints import Checkpoint
 from jaxmarl_social.storage.files import write_yaml
 from jaxmarl_social.storage.loggers import TensorBoardLogger, WandbLogger, start_wandb
 from jaxmarl_social.storage.parts import join_parts, reserve
@@ -62,7 +63,7 @@ def _fewest_parts(plan: Plan) -> tuple[list[Plan], Job]:
 
 def _check_can_begin(parts: Sequence[Plan]) -> None:
     for part in parts:
-        part.folder.checkpoints.load("agents", "state") if part.folder.checkpoints.updates() else part.origin()
+        part.folder.checkpoints.newest(Checkpoint.verify) if part.folder.checkpoints.updates() else part.origin()
 
 
 def _compile_job(plan: Plan) -> Job:

@@ -5,10 +5,7 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from jaxmarl_social.agents.networks import Network
-from jaxmarl_social.core.arrays import take
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.settings import at_key, differences, overridden
 from jaxmarl_social.storage.identity import conflicts
@@ -29,7 +26,7 @@ def start_from(job: Job, run: SavedRun, config: RunConfig) -> None:
             misfit = None
         except ConfigError as error:
             misfit = error
-        arrays = take(run.checkpoint.weights(), np.array(rows))
+        arrays = run.checkpoint.weights(rows)
         try:
             job.initial_weights = filled({"weights": job.programs.host_shapes.weights}, arrays)["weights"]
         except ConfigError as error:

@@ -11,7 +11,7 @@ import jaxmarl_social as js
 from jaxmarl_social import evaluate, train
 from jaxmarl_social.cli.arguments import composed, parse
 from jaxmarl_social.storage.run_folder import RunFolder
-from jaxmarl_social.training import runner
+from jaxmarl_social.training import memory, runner
 from jaxmarl_social.training.programs import Programs, Run, Variant
 from jaxmarl_social.workflows.players import open_players
 from tests.algorithms.experiments import experiment
@@ -80,7 +80,7 @@ def test_runs_that_do_not_fit_together_go_in_parts_and_resume(tmp_path, monkeypa
     assert run(*heavy, f"out={tmp_path / 'whole'}") == 0
     with monkeypatch.context() as patch:
         patch.setattr(runner.Job, "_chunk", lambda job: (job.runs[0].seed == 2 and job.interrupt(), chunk(job))[1])
-        assert run(*heavy, "memory_limit=0.0175", f"out={tmp_path / 'parts'}") > 128
+        assert run(*heavy, "memory_limit=0.005", f"out={tmp_path / 'parts'}") > 128
     assert run(f"resume={tmp_path / 'parts'}") == 0
     whole, parts = RunFolder(tmp_path / "whole"), RunFolder(tmp_path / "parts")
     assert parts.config()["seeds_at_once"] == 2 and sorted(map(str, whole.rows())) == sorted(map(str, parts.rows()))
@@ -142,14 +142,15 @@ def test_the_gpu_preset_asks_for_no_more_seeds_than_fit_unless_they_are_typed(tm
         folder = RunFolder(tmp_path / name)
         return len(folder.summary()["seeds"]), folder.parts_path.exists()
 
-    # A run's state takes 1 MB, and is counted three times.
-    seeds, in_parts = seeds_and_parts("device", "memory_limit=0.0175")
-    assert 3 <= seeds <= 17.5 / 3 and not in_parts
+    # A run's state takes 1 MB.
+    seeds, in_parts = seeds_and_parts("device", "memory_limit=0.0075")
+    assert 3 <= seeds <= 7 and not in_parts
     assert "256 seeds do not fit" in capsys.readouterr().err
     assert seeds_and_parts("device", "updates=12") == (seeds, False)
-    assert seeds_and_parts("typed", "memory_limit=0.0175", "seeds=8") == (8, True)
+    assert seeds_and_parts("typed", "memory_limit=0.0075", "seeds=8") == (8, True)
     assert not train._read(parse([*heavy, "seeds_at_once=2"]), "", "").seeds_must_fit
-    monkeypatch.setattr("jaxmarl_social.training.memory.host_memory", lambda: 13_000_000)
+    monkeypatch.setattr("jaxmarl_social.training.memory.host_memory", lambda: 24_000_000)
+    monkeypatch.setattr("jaxmarl_social.training.memory._COMPILER_BYTES", -memory._in_use())
     assert seeds_and_parts("host", "memory_limit=10") == (4, False)
 
 
