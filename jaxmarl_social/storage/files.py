@@ -24,9 +24,13 @@ def writing(path: Path, errors: type[Exception] = OSError) -> Iterator[None]:
     """A full disk, say, becomes one line."""
     try:
         yield
+    except ConfigError:
+        raise
     except errors as error:
         quoted = re.search(r"os_error_code='(\d+)'", str(error))  # within a paragraph of TensorStore's
-        reason = os.strerror(int(quoted[1])) if quoted else getattr(error, "strerror", None) or str(error).partition("\n")[0]
+        reason = (
+            os.strerror(int(quoted[1])) if quoted else getattr(error, "strerror", None) or str(error).partition("\n")[0]
+        )
         raise ConfigError(f"cannot write to {path}: {reason}.") from None
 
 

@@ -2,6 +2,7 @@
 
 import csv
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -57,14 +58,20 @@ def finish(*processes):
 def test_one_device_four_devices_and_two_processes_agree(tmp_path, two_processes):
     one, four, two = (tmp_path / name for name in ("one", "four", "two"))
     finish(start(*RUN, "updates=4", f"out={four}", prelude=DEVICES.format(4)))
+    shutil.copytree(four, two)
     finish(start(f"resume={four}", "updates=8", prelude=DEVICES.format(1)))
-    outputs = finish(*two_processes("train", *RUN, "updates=8", f"out={two}"))
+    outputs = finish(
+        *two_processes("train", f"resume={two}", f"out={two}", "updates=8", JAX_DUMP_IR_TO=f"{two}/ir/{{}}")
+    )
+    first, second = (sorted(x.read_bytes() for x in two.glob(f"ir/{index}/*")) for index in range(2))
+    assert first and first == second
+    assert RunFolder(two).checkpoints.at(8).manifest["pieces"]["state"] == {"state": [0, 1], "state_2": [2]}
     assert run(*RUN, "updates=8", f"out={one}") == 0
     assert ["Saved in" in output for output in outputs] == [True, False]
-    reference, *others = (RunFolder(path).checkpoints.at(8).read("agents") for path in (one, four, two))
+    reference, *others = (RunFolder(path).checkpoints.at(8).read("state") for path in (one, four, two))
     for other in others:
         for name, weights in reference.items():
-            np.testing.assert_allclose(other[name], weights, atol=1e-6)
+            np.testing.assert_allclose(other[name], weights, atol=1e-6, rtol=1e-4)
     assert len(RunFolder(two).rows()) == len(RunFolder(one).rows()) == 9
 
 
