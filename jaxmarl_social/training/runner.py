@@ -68,8 +68,15 @@ class Job:
     def compile(self) -> None:
         """The compiler then tells the working memory. If that is too much, fewer runs are vmapped together."""
         while True:
-            programs = self.programs
-            programs.compile()
+            programs, per_run = self.programs, self.programs.placement.devices_per_run
+            try:
+                programs.compile()
+            except NotImplementedError as error:  # as for a host callback in a user's learner
+                if per_run == 1:
+                    raise
+                warnings.warn(f"each run stays on one device, as its games cannot be split: {error}", stacklevel=2)
+                self.programs = Programs(self.variants, self.runs, programs.greedy, self.schedule.group_size, 1)
+                continue
             at_once = programs.at_once
             try:
                 return self._check_memory(programs.working_bytes / at_once, at_once)
@@ -77,9 +84,7 @@ class Job:
                 if programs.group_size == 1 or self.schedule.group_size:
                     raise
                 smaller = min(max(error.fitting * programs.group_size // at_once, 1), programs.group_size // 2)
-                self.programs = Programs(
-                    self.variants, self.runs, programs.greedy, smaller, self.schedule.devices_per_run
-                )
+                self.programs = Programs(self.variants, self.runs, programs.greedy, smaller, per_run)
                 self.programs.compile_seconds = programs.compile_seconds
 
     @property

@@ -48,7 +48,14 @@ def compiled(algorithm, seeds=1, **options):
 
 def mixed_with_a_users_learner():
     wolf = runpy.run_path(str(Path(__file__).parents[2] / "docs/examples/wolf.py"))["WoLF"]
-    replay = {"name": "iql", "capacity": 16, "batch_size": 4, "warmup": 1, "priorities": {}, "network": {"hidden": []}}
+    replay = {
+        "name": "q_learning",
+        "capacity": 16,
+        "batch_size": 4,
+        "warmup": 1,
+        "priorities": {},
+        "network": {"hidden": []},
+    }
     return js.Mixed(env=js.make("ipd", horizon=2), learners=[wolf(), replay], num_envs=4, rollout_steps=3)
 
 
@@ -58,7 +65,9 @@ def tiny(name, *overrides):
 
 # Episodes end inside the rollouts.
 ALGORITHMS = {
-    "minibatches": tiny("formation_mpnn", "env.horizon=2", "algo.minibatches=2", "algo.network={width:4,rounds:1}"),
+    "minibatches": tiny(
+        "formation_mpnn", "env.horizon=2", "algo.minibatches=2", "algo.network.width=4", "algo.network.rounds=1"
+    ),
     "replay and a user's learner": mixed_with_a_users_learner,
 }
 
@@ -101,6 +110,16 @@ def test_two_hosts_share_one_run_which_resumes_on_one_device(tmp_path, two_proce
     reference, other = (RunFolder(path).checkpoints.at(8).read("agents") for path in (one, two))
     for name, weights in reference.items():
         np.testing.assert_allclose(other[name], weights, atol=1e-5)
+
+
+def test_a_run_that_calls_the_host_stays_on_one_device(unoptimised):
+    class Calling(Logger):
+        def step(self, state):
+            return state._replace(weights=jax.pure_callback(np.zeros_like, state.weights, state.weights)), {}
+
+    with pytest.warns(UserWarning, match="stays on one device"):
+        result = js.train_agents(Calling(env=js.make("ipd")), evaluators=[], seeds=1, updates=1, devices_per_run=2)
+    assert result.states.weights.tolist() == [[0]]
 
 
 @pytest.mark.parametrize(

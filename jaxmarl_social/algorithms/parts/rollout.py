@@ -12,7 +12,7 @@ from jax import Array
 
 from jaxmarl_social.agents.base import Agent, Dice, Move, play
 from jaxmarl_social.core import random
-from jaxmarl_social.core.arrays import joined_axes, merge_seats, select, split_axis, take_seats
+from jaxmarl_social.core.arrays import joined_axes, merge_seats, repeat, select, split_axis, take, take_seats
 from jaxmarl_social.core.backend import scan
 from jaxmarl_social.core.fusion import kept
 from jaxmarl_social.core.games_axis import by_share, split_games
@@ -46,7 +46,15 @@ class Population(struct.PyTreeNode):
         axis, groups = t.ndim - 1, range(len(jax.tree.leaves(versions)[0]) - len(self.lingering))
         split = jax.tree.map(lambda x: x.reshape(*x.shape[:axis], len(groups), -1, *x.shape[axis + 1 :]), batches)
         split = take_seats(split, [*groups, *self.lingering], axis)
-        results = jax.vmap(function, in_axes=(0, *[axis] * len(batches)), out_axes=axis)(versions, *split)
+        each_group = jax.vmap(function, in_axes=(0, *[axis] * len(batches)), out_axes=axis)
+        # A device's games are whole groups, if there are enough. Leading axes put the versions' in the same place.
+        results = by_share(
+            lambda _, own, *split: each_group(take(own, (0,) * axis), *split),
+            None,
+            repeat(versions, *[1] * axis),
+            *split,
+            axis=axis,
+        )
 
         def of(rows: Sequence[int]) -> T:
             chosen = take_seats(results, rows, axis)
