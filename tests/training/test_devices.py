@@ -65,9 +65,7 @@ def tiny(name, *overrides):
 
 # Episodes end inside the rollouts.
 ALGORITHMS = {
-    "minibatches": tiny(
-        "formation_mpnn", "env.horizon=2", "algo.minibatches=2", "algo.network.width=4", "algo.network.rounds=1"
-    ),
+    "minibatches": tiny("ipd_ppo", "env.horizon=2", "algo.minibatches=2", "algo.network.hidden=[4]"),
     "replay and a user's learner": mixed_with_a_users_learner,
 }
 
