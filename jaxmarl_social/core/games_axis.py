@@ -8,7 +8,10 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import jax
+from jax import Array
 from jax.sharding import PartitionSpec
+
+from jaxmarl_social.core.arrays import joined_axes, repeat
 
 T = TypeVar("T")
 GAMES = "games"
@@ -43,6 +46,21 @@ def by_share(function: Callable[..., T], shared: Any, *batches: Any, axis: int =
     return jax.shard_map(function, in_specs=specs, out_specs=games, axis_names={GAMES}, check_vma=False)(
         shared, *batches
     )
+
+
+def joined_steps(tree: T) -> T:
+    """`[time, games, ...]` as `[steps, ...]`, with each device's steps together, so that none of them moves."""
+    joined = by_share(lambda _, own: repeat(joined_axes(own), 1), None, tree, axis=1)
+    return split_games(joined_axes(joined))
+
+
+def place_of(steps: Array, length: int, games: int) -> Array:
+    """Where `joined_steps` puts the steps that have these places on one device, for a rollout of that size."""
+    if (devices := sharing_devices()) == 1 or games % devices:
+        return steps
+    share = games // devices
+    time, game = divmod(steps, games)
+    return (game // share * length + time) * share + game % share
 
 
 def _placed(tree: T, spec: PartitionSpec) -> T:

@@ -12,9 +12,9 @@ from jaxmarl_social.algorithms.on_policy.options import OnPolicyOptions
 from jaxmarl_social.algorithms.parts.hooks import results_of
 from jaxmarl_social.algorithms.parts.optimiser import clipped
 from jaxmarl_social.core import random
-from jaxmarl_social.core.arrays import joined_axes, look_up, mean_where, take
+from jaxmarl_social.core.arrays import joined_axes, look_up, mean_where, repeat, take
 from jaxmarl_social.core.fusion import kept
-from jaxmarl_social.core.games_axis import replicated, split_games
+from jaxmarl_social.core.games_axis import joined_steps, place_of, replicated, split_games
 from jaxmarl_social.core.metrics import Metrics, joined, pooled
 from jaxmarl_social.envs.observation import Observation
 
@@ -43,11 +43,11 @@ def fit(
 
     `memory` holds each network's memory before the first step, `[games, seats, ...]`.
     """
-    if options.minibatches > 1:
+    shape, memoryless = samples.first.shape, not jax.tree.leaves(memory)
+    samples = joined_steps(samples) if memoryless else samples
+    if options.minibatches > 1:  # Each has games from every device.
         samples, memory = replicated((samples, memory))
-    if not jax.tree.leaves(memory):
-        # With no memory to replay, every step is a sequence of its own.
-        samples = jax.tree.map(lambda x: x.reshape(1, -1, *x.shape[2:]), samples)
+    samples = repeat(samples, 1) if memoryless else samples  # Every step is then a sequence of its own.
 
     def gradient_step(carry: tuple[Weights, Weights], games: Array | None) -> tuple[tuple[Weights, Weights], Metrics]:
         batch = samples, memory
@@ -63,6 +63,7 @@ def fit(
     if options.minibatches > 1:
         shuffle = jax.vmap(lambda key: random.permutation(key, samples.first.shape[1]))
         order = shuffle(random.split(key, options.epochs)).reshape(count, -1)
+        order = place_of(order, *shape) if memoryless else order
     (weights, optimisers), metrics = jax.lax.scan(gradient_step, (weights, optimisers), order, length=count)
     return weights, optimisers, pooled(metrics)
 
