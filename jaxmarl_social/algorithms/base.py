@@ -47,6 +47,11 @@ class Algorithm(Component):
         """The game steps that one `step` plays."""
         return self.num_envs * self.rollout_steps
 
+    @property
+    def _independent_shares(self) -> int:
+        """Into how many equal shares its games fall, which devices can play without exchanging anything."""
+        return self.num_envs
+
     def init(self, key: Array) -> Any:
         raise NotImplementedError
 

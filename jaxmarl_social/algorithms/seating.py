@@ -128,6 +128,18 @@ class Seating(Algorithm):
     def _restarts(self) -> bool:
         return any(learner.whole_episodes for learner in self._learners)
 
+    @property
+    def _in_step(self) -> bool:
+        """Whether all episodes end together, at the edges of rollouts or at fixed places in them."""
+        shorter, longer = sorted((self.rollout_steps, self.env.horizon))
+        return self._restarts or (self.env.fixed_length and longer % shorter == 0)
+
+    @property
+    def _independent_shares(self) -> int:
+        if not self.snapshots:
+            return self.num_envs
+        return self.snapshots.groups if self._in_step else 1
+
     def _with_states(self, state: State) -> list[tuple[Learner, Any]]:
         weights = state.weights if len(state.learners) > 1 else [state.weights]
         states = (rest._replace(weights=own) for rest, own in zip(state.learners, weights, strict=True))
@@ -163,9 +175,7 @@ class Seating(Algorithm):
         return tuple(agent.params for agent in self._newest(state).values())
 
     def _first_snapshots(self, state: State) -> SnapshotState | None:
-        shorter, longer = sorted((self.rollout_steps, self.env.horizon))
-        in_step = self._restarts or (self.env.fixed_length and longer % shorter == 0)
-        return self.snapshots.init(self._snapshot(state), not in_step) if self.snapshots else None
+        return self.snapshots.init(self._snapshot(state), not self._in_step) if self.snapshots else None
 
     def _random_actions(self, pairs: Sequence[tuple[Learner, Any]]) -> Array | None:
         """`[games, seats]`. Opponents and snapshots take none."""

@@ -22,18 +22,25 @@ _DROPS_BARRIERS = jax.__version_info__ < (0, 11)  # before it fuses, unless it h
 _OUR_OPTIONS = jax.make_user_context(False)
 
 
-def compiler_options(effort: int | None = None) -> dict[str, Any]:
-    """For `jit`. An `effort` of 0 or 1 suits a program that runs too little to repay XLA's full one on a CPU."""
+def compiler_options(effort: int | None = None, threads: bool = True) -> dict[str, Any]:
+    """For `jit`. An `effort` of 0 or 1 suits a program that runs too little to repay XLA's full one on a CPU.
+
+    Without `threads` a device keeps to one core, which suits devices that would wait for each other.
+    """
     if not on_cpu():
         return {}
     options: dict[str, Any] = {"xla_cpu_prefer_vector_width": 512}  # where the processor has such vectors
     if effort is not None:
         options["xla_backend_optimization_level"] = effort
+    skipped = []
+    if not threads:
+        options["xla_cpu_multi_thread_eigen"] = False
+        skipped.append("cpu-parallel-task-assigner")
     if _DROPS_BARRIERS:
         # The first pass drops them, and the second cannot compile a loop that still has one.
-        options["xla_disable_hlo_passes"] = "cse_barrier_expander,small-while-loop-hoisting"
+        skipped += ["cse_barrier_expander", "small-while-loop-hoisting"]
         options["xla_cpu_use_fusion_emitters"] = effort is None  # The older ones compile twice as fast.
-    return options
+    return options | ({"xla_disable_hlo_passes": ",".join(skipped)} if skipped else {})
 
 
 def tracing_with_our_options() -> AbstractContextManager[None]:

@@ -28,8 +28,8 @@ def placement(algorithm: Algorithm, runs: int, devices_per_run: int | None = Non
     if most > 1 and not devices_per_run:
         weights = jax.eval_shape(algorithm.init, jax.random.key(0)).weights
         most = min(most, update_size(algorithm, weights) // (CPU_SHARE if on_cpu() else ACCELERATOR_SHARE))
-    # With several hosts, every device must take part.
-    divided = algorithm.num_envs if hosts == 1 else math.gcd(algorithm.num_envs, devices)
+    shares = algorithm.num_envs if devices_per_run else algorithm._independent_shares
+    divided = shares if hosts == 1 else math.gcd(shares, devices)  # With several hosts, every device must take part.
     per_run = max((count for count in range(1, most + 1) if divided % count == 0), default=1)
     runs_per_row = math.ceil(runs / (devices // per_run))
     return Placement(math.ceil(runs / runs_per_row) if hosts == 1 else devices // per_run, per_run, runs_per_row)

@@ -64,7 +64,9 @@ class Programs:
         common, varied = sweep.split(variants)
         settings, seeds = np.array(runs).T
         self._common = everywhere(common, self._sharding)
-        wanted = spread(np.arange(len(self._rows)) < len(runs), self._sharding) if len(runs) < len(self._rows) else None
+        # Rows that exchange data keep in step, as on a CPU some collectives wait for every device.
+        skips = len(runs) < len(self._rows) and per_run == 1
+        wanted = spread(np.arange(len(self._rows)) < len(runs), self._sharding) if skips else None
         self._per_run = self.to_devices((take(varied, settings), seeds.astype(np.uint32))), wanted
         self._compiled: dict[str, Any] = {}
         self.compile_seconds = 0.0
@@ -111,10 +113,12 @@ class Programs:
             return
         # By the size of one update alone, so that the length of a job never changes its rounding.
         small = update_size(self.variants[0].algorithm, self.state_shapes.weights) < SMALL_UPDATE * len(self._rows)
-        efforts, traced = {"train": 1 if small else None, "evaluate": 1, "start": 0}, self.traced
+        train = compiler_options(1 if small else None, threads=self.placement.devices_per_run == 1)
+        options = {"train": train, "evaluate": compiler_options(1), "start": compiler_options(0)}
+        traced = self.traced
         start = time.perf_counter()
         with ThreadPoolExecutor() as threads:
-            jobs = {x: threads.submit(traced[x].lower().compile, compiler_options(efforts[x])) for x in efforts}
+            jobs = {x: threads.submit(traced[x].lower().compile, options[x]) for x in options}
         self._compiled = {name: job.result() for name, job in jobs.items()}
         self.compile_seconds += time.perf_counter() - start
         if self._saving_memory:

@@ -143,6 +143,14 @@ def test_the_grid_of_devices(monkeypatch, devices, hosts, runs, width, num_envs,
     assert placement(algorithm, runs, asked) == expected
 
 
+@pytest.mark.parametrize(("groups", "horizon", "expected"), [(4, 16, 4), (3, 16, 3), (4, 11, 1)])
+def test_by_default_no_group_of_a_pool_is_cut_or_moved(monkeypatch, groups, horizon, expected):
+    monkeypatch.setattr(jax, "device_count", lambda: 8)
+    pool = {"size": 4, "groups": groups}
+    algorithm = js.OnPolicy(env=js.make("ipd", horizon=horizon), num_envs=24_000, rollout_steps=16, pool=pool)
+    assert placement(algorithm, 1).devices_per_run == expected
+
+
 @pytest.mark.slow
 def test_a_smaller_group_needs_no_more_memory_and_gives_the_same_runs(unoptimised):
     jobs = [compiled(Logger(env=js.make("ipd")), seeds=14, group_size=size) for size in (1, 4, 7)]

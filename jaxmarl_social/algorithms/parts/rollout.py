@@ -15,7 +15,7 @@ from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import joined_axes, merge_seats, repeat, select, split_axis, take, take_seats
 from jaxmarl_social.core.backend import scan
 from jaxmarl_social.core.fusion import kept
-from jaxmarl_social.core.games_axis import by_share, split_games
+from jaxmarl_social.core.games_axis import by_share, replicated, sharing_devices, split_games
 from jaxmarl_social.core.metrics import Metrics, pooled, rate
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.resetting import auto_reset
@@ -44,10 +44,13 @@ class Population(struct.PyTreeNode):
         `t`, `[..., games]`, has the leading axes of `batches`. It counts an episode's steps, and `step` the rollout's.
         """
         axis, groups = t.ndim - 1, range(len(jax.tree.leaves(versions)[0]) - len(self.lingering))
+        # Unless each device's games are whole groups, all devices get all of them.
+        placed = replicated if self.lingering or len(groups) % sharing_devices() else lambda tree: tree
+        batches = placed(batches)
         split = jax.tree.map(lambda x: x.reshape(*x.shape[:axis], len(groups), -1, *x.shape[axis + 1 :]), batches)
-        split = take_seats(split, [*groups, *self.lingering], axis)
+        split = placed(take_seats(split, [*groups, *self.lingering], axis))
         each_group = jax.vmap(function, in_axes=(0, *[axis] * len(batches)), out_axes=axis)
-        # A device's games are whole groups, if there are enough. Leading axes put the versions' in the same place.
+        # Leading axes put the versions' groups on the same axis as the batches'.
         results = by_share(
             lambda _, own, *split: each_group(take(own, (0,) * axis), *split),
             None,
@@ -57,8 +60,8 @@ class Population(struct.PyTreeNode):
         )
 
         def of(rows: Sequence[int]) -> T:
-            chosen = take_seats(results, rows, axis)
-            return jax.tree.map(lambda x: x.reshape(*x.shape[:axis], -1, *x.shape[axis + 2 :]), chosen)
+            chosen = placed(take_seats(placed(results), rows, axis))
+            return placed(jax.tree.map(lambda x: x.reshape(*x.shape[:axis], -1, *x.shape[axis + 2 :]), chosen))
 
         earlier = [len(groups) + self.lingering.index(group) if group in self.lingering else group for group in groups]
         return select(t > self.age + step, of(earlier), of(groups)) if self.lingering else of(groups)
