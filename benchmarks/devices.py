@@ -47,7 +47,7 @@ def speed_row(name: str, overrides: list[str], repeats: int) -> str:
     )
     with one, two:
         first, second = (1e3 * x.seconds / updates for x in compare({"one": one, "two": two}, repeats).values())
-    return f"| `{name}` | 2^{math.log2(size):.1f} | {first:.2f} | {second:.2f} | {first / second:.2f} |"
+    return f"| `{name}` | {size / 1e6:.3g} million | {first:.2f} | {second:.2f} | {first / second:.2f} |"
 
 
 def collectives(hlo: str) -> dict[str, tuple[int, int]]:

@@ -10,7 +10,7 @@ from jaxmarl_social.core.backend import on_cpu
 
 # The least of an `update_size` that repays a device's waits for the others. The CPU's is measured, by
 # `python -m benchmarks.devices`. An accelerator's is a guess: below it, launches bind it and splitting saves none.
-CPU_SHARE, ACCELERATOR_SHARE = 2**23, 2**30
+CPU_SHARE, ACCELERATOR_SHARE = 12_000_000, 1_000_000_000
 
 
 class Placement(NamedTuple):
