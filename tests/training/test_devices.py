@@ -48,7 +48,14 @@ def compiled(algorithm, seeds=1, **options):
 
 def mixed_with_a_users_learner():
     wolf = runpy.run_path(str(Path(__file__).parents[2] / "docs/examples/wolf.py"))["WoLF"]
-    replay = {"name": "iql", "capacity": 16, "batch_size": 4, "warmup": 1, "priorities": {}, "network": {"hidden": []}}
+    replay = {
+        "name": "q_learning",
+        "capacity": 16,
+        "batch_size": 4,
+        "warmup": 1,
+        "priorities": {},
+        "network": {"hidden": []},
+    }
     return js.Mixed(env=js.make("ipd", horizon=2), learners=[wolf(), replay], num_envs=4, rollout_steps=3)
 
 
@@ -58,7 +65,7 @@ def tiny(name, *overrides):
 
 # Episodes end inside the rollouts.
 ALGORITHMS = {
-    "minibatches": tiny("formation_mpnn", "env.horizon=2", "algo.minibatches=2", "algo.network={width:4,rounds:1}"),
+    "minibatches": tiny("ipd_ppo", "env.horizon=2", "algo.minibatches=2", "algo.network.hidden=[4]"),
     "replay and a user's learner": mixed_with_a_users_learner,
 }
 
@@ -103,6 +110,16 @@ def test_two_hosts_share_one_run_which_resumes_on_one_device(tmp_path, two_proce
         np.testing.assert_allclose(other[name], weights, atol=1e-5)
 
 
+def test_a_run_that_calls_the_host_stays_on_one_device(unoptimised):
+    class Calling(Logger):
+        def step(self, state):
+            return state._replace(weights=jax.pure_callback(np.zeros_like, state.weights, state.weights)), {}
+
+    with pytest.warns(UserWarning, match="stays on one device"):
+        result = js.train_agents(Calling(env=js.make("ipd")), evaluators=[], seeds=1, updates=1, devices_per_run=2)
+    assert result.states.weights.tolist() == [[0]]
+
+
 @pytest.mark.parametrize(
     ("devices", "hosts", "runs", "width", "num_envs", "asked", "expected"),
     [
@@ -124,6 +141,14 @@ def test_the_grid_of_devices(monkeypatch, devices, hosts, runs, width, num_envs,
     monkeypatch.setattr(jax, "device_count", lambda: devices)
     monkeypatch.setattr(jax, "process_count", lambda: hosts)
     assert placement(algorithm, runs, asked) == expected
+
+
+@pytest.mark.parametrize(("groups", "horizon", "expected"), [(4, 16, 4), (3, 16, 3), (4, 11, 1)])
+def test_by_default_no_group_of_a_pool_is_cut_or_moved(monkeypatch, groups, horizon, expected):
+    monkeypatch.setattr(jax, "device_count", lambda: 8)
+    pool = {"size": 4, "groups": groups}
+    algorithm = js.OnPolicy(env=js.make("ipd", horizon=horizon), num_envs=24_000, rollout_steps=16, pool=pool)
+    assert placement(algorithm, 1).devices_per_run == expected
 
 
 @pytest.mark.slow
