@@ -21,22 +21,15 @@ import contextlib
 import shlex
 import textwrap
 import time
-import warnings
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from jaxmarl_social.cli.arguments import GROUPS, Arguments, choices, composed, learners_by_file, parse
-from jaxmarl_social.cli.early_check import check_early
-from jaxmarl_social.cli.hardware import Hardware
+from jaxmarl_social.cli.arguments import Arguments, choices, parse
 from jaxmarl_social.cli.launcher import Launcher
 from jaxmarl_social.cli.process import run_and_exit, stopping_gently
-from jaxmarl_social.cli.worker import Request, handed_over
-from jaxmarl_social.core.errors import ConfigError, unknown, within
-from jaxmarl_social.core.options import checked
-from jaxmarl_social.core.paths import local_path
-from jaxmarl_social.core.settings import dotted, overridden
-from jaxmarl_social.storage.run_folder import RunFolder, libraries_named, trusted
-from jaxmarl_social.workflows.configs import RunConfig
+from jaxmarl_social.cli.request import Request, plan_request, read_request
+from jaxmarl_social.cli.worker import handed_over
+from jaxmarl_social.storage.run_folder import libraries_named
 
 if TYPE_CHECKING:
     from jaxmarl_social.workflows.plan import Plan
@@ -55,7 +48,7 @@ def main(argv: Sequence[str]) -> int:
     if handed := handed_over():
         return _train_in_turn([handed], arguments)
     launcher, arguments = Launcher.taken_from(arguments)
-    requests = {subfolder: _read(job, stamp, subfolder) for subfolder, job in arguments.each_job()}
+    requests = {subfolder: read_request(job, stamp, subfolder) for subfolder, job in arguments.each_job()}
     if launcher is None:
         return _train_in_turn(list(requests.values()), arguments)
     launcher.check(requests.values())
@@ -63,23 +56,12 @@ def main(argv: Sequence[str]) -> int:
     return launcher.launch(requests, argv, stamp)
 
 
-def _plan(request: Request, arguments: Arguments) -> "Plan":
-    from jaxmarl_social.storage.sources import Sources
-    from jaxmarl_social.workflows.experiment import build_experiment
-    from jaxmarl_social.workflows.plan import plan_run
-
-    settings, folder, resume, _, seeds_must_fit = request
-    with learners_by_file(arguments.config_dir):
-        experiment = build_experiment(settings, Sources(folder if resume and folder.has_config else None))
-    return plan_run(experiment, folder, resume, seeds_must_fit)
-
-
 def _check_without_devices(requests: Sequence[Request], arguments: Arguments) -> None:
     """On the CPU, as a login node has no GPU and a worker needs all of it. What fits is for the workers to find."""
     requests[0].hardware.replace(device="cpu", distributed=None).set_up()
     for request in requests:
         keeps_its_seeds = request.seeds_must_fit and request.folder.has_config
-        plan = _plan(request._replace(seeds_must_fit=keeps_its_seeds), arguments)
+        plan = plan_request(request._replace(seeds_must_fit=keeps_its_seeds), arguments)
         plan.experiment.with_config(seeds=1, memory_limit=1e9).job()  # Some mistakes only tracing finds.
 
 
@@ -91,7 +73,7 @@ def _train_in_turn(requests: Sequence[Request], arguments: Arguments) -> int:
 
     # Between jobs, a lone process may just end. One of several must go on to where they all can.
     with stopping_gently(lambda: None, signals) if hardware.distributed else contextlib.nullcontext():
-        plans = [_plan(request, arguments) for request in requests]  # All are checked before the first one trains.
+        plans = [plan_request(request, arguments) for request in requests]  # All are checked before any trains.
         for plan in plans:
             if (worst := max(worst, _train(plan, arguments.plugins, signals))) > 128:
                 break
@@ -116,49 +98,6 @@ def _train(plan: "Plan", plugins: Sequence[str], signals: list[int]) -> int:
 
     symmetric = all(variant.algorithm.env.symmetric for variant in job.variants)
     return 0 if not is_writer() or report_run(plan.folder, symmetric, console) else 1
-
-
-def _read(arguments: Arguments, stamp: str, subfolder: str) -> Request:
-    """`subfolder` is that of one job of --multirun."""
-    values = arguments.values
-    resume, out, stored = values.get("resume"), values.get("out"), None
-    if resume not in (None, "auto"):
-        if subfolder or (out and RunFolder(out).path != RunFolder(resume).path):
-            raise ConfigError("a run continues in its own folder. To branch off it, use init_from.", "out")
-        out, stored = resume, trusted(RunFolder(resume).written_config())
-        stored = {key: value for key, value in stored.items() if key not in Hardware.option_names()}
-    chooses = any(isinstance(values.get(group), str) for group in GROUPS)
-    settings = overridden(stored, values) if stored and not chooses else composed("train", arguments)
-    _warn_of_overruled(values, settings)
-    if "updates" in values and "steps" not in values:
-        settings["steps"] = None  # A stored budget of steps would overrule what was typed.
-    command = {key: settings.pop(key, None) for key in ("out", "resume", "seeds_must_fit")}
-    resume, out, hardware = resume or command["resume"], out or command["out"], Hardware.taken_from(settings)
-    known = [*RunConfig.option_names(), *command, *Hardware.option_names(), "exp", "preset"]
-    for key in (key for key in settings if key not in known):
-        raise ConfigError(unknown("option", key, known), key)
-    if resume == "auto" and not out:
-        raise ConfigError("resume=auto needs out=, the folder to start or continue in.")
-    hardware.check_folder_is_named(out)
-    name = "multirun" if subfolder else values.get("exp") or values.get("env")
-    with within("out"):
-        home = local_path(str(out or f"runs/{name if isinstance(name, str) else 'run'}-{stamp}"))
-    folder = RunFolder(home / subfolder)
-    if resume and "preset" in values and "log_every" not in values and folder.has_config:
-        settings["log_every"] = folder.config()["log_every"]  # It may have been the preset's.
-    check_early(RunConfig.from_config(settings))
-    with within("seeds_must_fit"):
-        must_fit = checked(command["seeds_must_fit"] or False, bool, {})
-    if "seeds_must_fit" not in values and ("seeds" in values or settings.get("seeds_at_once")):
-        must_fit = False  # The user's own numbers overrule a preset's wish.
-    return Request(settings, folder, bool(resume), hardware, must_fit)
-
-
-def _warn_of_overruled(typed: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
-    swept = dotted(settings["sweep"]) if isinstance(settings.get("sweep"), Mapping) else {}
-    overruled = dict.fromkeys(swept, "the sweep") | ({"updates": "steps"} if typed.get("steps") else {})
-    for key in overruled.keys() & typed.keys():
-        warnings.warn(f"{key}={typed[key]} has no effect, as {overruled[key]} overrules it.", stacklevel=2)
 
 
 if __name__ == "__main__":

@@ -25,7 +25,8 @@ from jaxmarl_social.cli.grammar import Alternatives
 from jaxmarl_social.cli.hardware import usable_cores
 from jaxmarl_social.cli.own_configs import search_path
 from jaxmarl_social.cli.process import stopping_gently
-from jaxmarl_social.cli.worker import Request, Task, blocked
+from jaxmarl_social.cli.request import Request
+from jaxmarl_social.cli.worker import Task, blocked
 from jaxmarl_social.core.errors import ConfigError, unknown
 from jaxmarl_social.storage.files import writing
 

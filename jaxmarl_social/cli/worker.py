@@ -15,21 +15,13 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from jaxmarl_social.cli.hardware import Hardware, shared_machine
-from jaxmarl_social.storage.run_folder import RunFolder
+from jaxmarl_social.cli.hardware import shared_machine
+from jaxmarl_social.cli.request import Request
 
 _IS_A_JOB = "JAXMARL_SOCIAL_LAUNCHED"
 _POLL_SECONDS = 0.1
-
-
-class Request(NamedTuple):
-    settings: dict[str, Any]
-    folder: RunFolder
-    resume: bool  # whether it may continue a run there
-    hardware: Hardware
-    seeds_must_fit: bool  # whether to train fewer seeds, where the others would need further parts
 
 
 def handed_over() -> Request | None:

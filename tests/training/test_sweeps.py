@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 
 import jaxmarl_social as js
-from jaxmarl_social import evaluate, train
+from jaxmarl_social import evaluate
 from jaxmarl_social.cli.arguments import composed, parse
+from jaxmarl_social.cli.request import read_request
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.training import memory, runner
 from jaxmarl_social.training.programs import Programs, Run, Variant
@@ -148,7 +149,7 @@ def test_the_gpu_preset_asks_for_no_more_seeds_than_fit_unless_they_are_typed(tm
     assert "256 seeds do not fit" in capsys.readouterr().err
     assert seeds_and_parts("device", "updates=12") == (seeds, False)
     assert seeds_and_parts("typed", "memory_limit=0.0075", "seeds=8") == (8, True)
-    assert not train._read(parse([*heavy, "seeds_at_once=2"]), "", "").seeds_must_fit
+    assert not read_request(parse([*heavy, "seeds_at_once=2"]), "", "").seeds_must_fit
     # Restoring holds it twice, and saving needs room for copies of a piece.
     monkeypatch.setattr(memory, "PIECE_BYTES", 1)
     monkeypatch.setattr(memory, "host_memory", lambda: memory._in_use() + memory._COMPILER_BYTES + 13_000_000)
@@ -167,4 +168,4 @@ def test_the_gpu_preset_leaves_an_experiments_own_log_every(arguments, every):
 def test_a_run_that_has_the_presets_log_every_goes_on_with_it(tmp_path):
     (tmp_path / "config.yaml").write_text("log_every: 100")
     command = parse(["+exp=kuhn_nfsp", "+preset=gpu", f"out={tmp_path}", "resume=auto"])
-    assert train._read(command, "", "").settings["log_every"] == 100
+    assert read_request(command, "", "").settings["log_every"] == 100

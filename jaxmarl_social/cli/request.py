@@ -1,0 +1,80 @@
+"""From the arguments of the train command to a plan."""
+
+import warnings
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from jaxmarl_social.cli.arguments import GROUPS, Arguments, composed, learners_by_file
+from jaxmarl_social.cli.early_check import check_early
+from jaxmarl_social.cli.hardware import Hardware
+from jaxmarl_social.core.errors import ConfigError, unknown, within
+from jaxmarl_social.core.options import checked
+from jaxmarl_social.core.paths import local_path
+from jaxmarl_social.core.settings import dotted, overridden
+from jaxmarl_social.storage.run_folder import RunFolder, trusted
+from jaxmarl_social.workflows.configs import RunConfig
+
+if TYPE_CHECKING:
+    from jaxmarl_social.workflows.plan import Plan
+
+
+class Request(NamedTuple):
+    settings: dict[str, Any]
+    folder: RunFolder
+    resume: bool  # whether it may continue a run there
+    hardware: Hardware
+    seeds_must_fit: bool  # whether to train fewer seeds, where the others would need further parts
+
+
+def read_request(arguments: Arguments, stamp: str, subfolder: str) -> Request:
+    """`subfolder` is that of one job of --multirun."""
+    values = arguments.values
+    resume, out, stored = values.get("resume"), values.get("out"), None
+    if resume not in (None, "auto"):
+        if subfolder or (out and RunFolder(out).path != RunFolder(resume).path):
+            raise ConfigError("a run continues in its own folder. To branch off it, use init_from.", "out")
+        out, stored = resume, trusted(RunFolder(resume).written_config())
+        stored = {key: value for key, value in stored.items() if key not in Hardware.option_names()}
+    chooses = any(isinstance(values.get(group), str) for group in GROUPS)
+    settings = overridden(stored, values) if stored and not chooses else composed("train", arguments)
+    _warn_of_overruled(values, settings)
+    if "updates" in values and "steps" not in values:
+        settings["steps"] = None  # A stored budget of steps would overrule what was typed.
+    command = {key: settings.pop(key, None) for key in ("out", "resume", "seeds_must_fit")}
+    resume, out, hardware = resume or command["resume"], out or command["out"], Hardware.taken_from(settings)
+    known = [*RunConfig.option_names(), *command, *Hardware.option_names(), "exp", "preset"]
+    for key in (key for key in settings if key not in known):
+        raise ConfigError(unknown("option", key, known), key)
+    if resume == "auto" and not out:
+        raise ConfigError("resume=auto needs out=, the folder to start or continue in.")
+    hardware.check_folder_is_named(out)
+    name = "multirun" if subfolder else values.get("exp") or values.get("env")
+    with within("out"):
+        home = local_path(str(out or f"runs/{name if isinstance(name, str) else 'run'}-{stamp}"))
+    folder = RunFolder(home / subfolder)
+    if resume and "preset" in values and "log_every" not in values and folder.has_config:
+        settings["log_every"] = folder.config()["log_every"]  # It may have been the preset's.
+    check_early(RunConfig.from_config(settings))
+    with within("seeds_must_fit"):
+        must_fit = checked(command["seeds_must_fit"] or False, bool, {})
+    if "seeds_must_fit" not in values and ("seeds" in values or settings.get("seeds_at_once")):
+        must_fit = False  # The user's own numbers overrule a preset's wish.
+    return Request(settings, folder, bool(resume), hardware, must_fit)
+
+
+def plan_request(request: Request, arguments: Arguments) -> "Plan":
+    from jaxmarl_social.storage.sources import Sources
+    from jaxmarl_social.workflows.experiment import build_experiment
+    from jaxmarl_social.workflows.plan import plan_run
+
+    settings, folder, resume, _, seeds_must_fit = request
+    with learners_by_file(arguments.config_dir):
+        experiment = build_experiment(settings, Sources(folder if resume and folder.has_config else None))
+    return plan_run(experiment, folder, resume, seeds_must_fit)
+
+
+def _warn_of_overruled(typed: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
+    swept = dotted(settings["sweep"]) if isinstance(settings.get("sweep"), Mapping) else {}
+    overruled = dict.fromkeys(swept, "the sweep") | ({"updates": "steps"} if typed.get("steps") else {})
+    for key in overruled.keys() & typed.keys():
+        warnings.warn(f"{key}={typed[key]} has no effect, as {overruled[key]} overrules it.", stacklevel=2)
