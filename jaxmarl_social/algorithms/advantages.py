@@ -149,7 +149,7 @@ class Shaping(GAE):
     only there can it learn anything.
     """
 
-    beta: float = leaf(1.0)
+    beta: float = leaf(1.0, tune=True)
 
     def initial_carry(self, num_envs: int, seats: int) -> Any:
         """A sum for each of the other seats, unless a subclass has a formula of its own."""

@@ -46,12 +46,12 @@ class LOLAOptions(PolicyOptions):
 
     network: Network = static(MLP(hidden=(32,)))
     lookahead: int = static(1, at_least=0)
-    inner_lr: float = leaf(0.3, at_least=0)
+    inner_lr: float = leaf(0.3, at_least=0, tune=True)
     optimizer: Optimizer = leaf(ADAM)
-    lr: float = leaf(3e-3, at_least=0)
+    lr: float = leaf(3e-3, at_least=0, tune=True)
     critic_lr: float = leaf(1e-2, at_least=0)
     gamma: float = leaf(0.96, at_least=0, at_most=1)
-    entropy: float = leaf(0.01, at_least=0)
+    entropy: float = leaf(0.01, at_least=0, tune=True)
     max_grad_norm: float | None = leaf(10.0, above=0)
 
 

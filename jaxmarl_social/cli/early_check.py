@@ -53,7 +53,7 @@ def _check(declared: Mapping[str, Any], options: Mapping[str, Any], special: set
                 raise ConfigError(unknown("option", name, declared))
             try:
                 annotation = _evaluated(declared[name].annotation)
-                bounds = {bound.arg: _evaluated(bound.value) for bound in declared[name].value.keywords}
+                bounds = {x.arg: _evaluated(x.value) for x in declared[name].value.keywords if x.arg != "tune"}
             except NameError:  # It names something of its own module.
                 continue
             checked(options[name], annotation, bounds)

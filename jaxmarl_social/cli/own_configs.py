@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import yaml
 from hydra._internal.core_plugins.file_config_source import FileConfigSource
@@ -31,20 +32,29 @@ class _OwnFiles(FileConfigSource):
         return "own"
 
     def load_config(self, config_path: str) -> ConfigResult:
-        path = Path(self.path, self._normalize_file_name(config_path))
+        config, text = read_own(path := Path(self.path, self._normalize_file_name(config_path)))
         try:
-            text = path.read_text("utf-8-sig")
-            _check(yaml.compose(text, yaml.SafeLoader))
-            config, header = OmegaConf.load(io.StringIO(text)), self._get_header_dict(text)
-        except UnicodeDecodeError:
-            raise ConfigError(f"cannot read {path}. Save it as UTF-8.") from None
-        except yaml.MarkedYAMLError as error:
-            raise ConfigError(f"cannot read {path}, {_explained(error)}.") from None
-        except (yaml.YAMLError, OmegaConfBaseException, OSError, ValueError) as error:
+            header = self._get_header_dict(text)
+        except ValueError as error:
             raise ConfigError(f"cannot read {path}: {str(error).splitlines()[0]}") from None
-        if not config:
-            warnings.warn(f"{path} is empty, so it changes nothing.", stacklevel=2)
         return ConfigResult(provider=self.provider, path=self.full_path(), config=config, header=header)
+
+
+def read_own(path: Path) -> tuple[Any, str]:
+    """A user's YAML file, as a config and as text."""
+    try:
+        text = path.read_text("utf-8-sig")
+        _check(yaml.compose(text, yaml.SafeLoader))
+        config = OmegaConf.load(io.StringIO(text))
+    except UnicodeDecodeError:
+        raise ConfigError(f"cannot read {path}. Save it as UTF-8.") from None
+    except yaml.MarkedYAMLError as error:
+        raise ConfigError(f"cannot read {path}, {_explained(error)}.") from None
+    except (yaml.YAMLError, OmegaConfBaseException, OSError, ValueError) as error:
+        raise ConfigError(f"cannot read {path}: {str(error).splitlines()[0]}") from None
+    if not config:
+        warnings.warn(f"{path} is empty, so it changes nothing.", stacklevel=2)
+    return config, text
 
 
 def _explained(error: yaml.MarkedYAMLError) -> str:

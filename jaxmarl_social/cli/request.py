@@ -70,7 +70,7 @@ def plan_request(request: Request, arguments: Arguments) -> "Plan":
     settings, folder, resume, _, seeds_must_fit = request
     with learners_by_file(arguments.config_dir):
         experiment = build_experiment(settings, Sources(folder if resume and folder.has_config else None))
-    return plan_run(experiment, folder, resume, seeds_must_fit)
+    return plan_run(experiment, folder, resume, seeds_must_fit, arguments.plugins)
 
 
 def _warn_of_overruled(typed: Mapping[str, Any], settings: Mapping[str, Any]) -> None:

@@ -16,13 +16,18 @@ class ConfigError(ValueError):
         self.key = key
 
 
+class BadValueError(ConfigError):
+    """Of the wrong type or out of range, whatever the other options are."""
+
+
 @contextmanager
 def within(key: str) -> Iterator[None]:
     """Prefix the key of any `ConfigError` raised inside, so that `lr` is reported as `algo.lr`."""
     try:
         yield
     except ConfigError as error:
-        raise ConfigError(error.problem, f"{key}.{error.key}" if error.key else key) from None
+        kind = BadValueError if isinstance(error, BadValueError) else ConfigError
+        raise kind(error.problem, f"{key}.{error.key}" if error.key else key) from None
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> str:

@@ -14,7 +14,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from jaxmarl_social.core.errors import ConfigError, unknown, within
+from jaxmarl_social.core.errors import BadValueError, ConfigError, unknown, within
 
 _BOUNDS = {"at_least": operator.ge, "at_most": operator.le, "above": operator.gt, "below": operator.lt}
 _READERS: ContextVar[tuple[tuple[type, Callable[[Any], Any]], ...]] = ContextVar("readers", default=())
@@ -25,9 +25,12 @@ def static(default: Any = dataclasses.MISSING, **bounds: float) -> Any:
     return dataclasses.field(default_factory=lambda: default, metadata={"static": True, "bounds": bounds})
 
 
-def leaf(default: Any = dataclasses.MISSING, **bounds: float) -> Any:
-    """A coefficient or a nested component: data that can be traced and vmapped. Bounds as in `static`."""
-    return dataclasses.field(default_factory=lambda: default, metadata={"bounds": bounds})
+def leaf(default: Any = dataclasses.MISSING, *, tune: Any = None, **bounds: float) -> Any:
+    """A coefficient or a nested component: data that can be traced and vmapped. Bounds as in `static`.
+
+    A comparison searches those with `tune`: True for values around the method's own, or a range as `(low, high)`.
+    """
+    return dataclasses.field(default_factory=lambda: default, metadata={"bounds": bounds, "tune": tune})
 
 
 def derived(default: Any = None, static: bool = True) -> Any:
@@ -55,7 +58,7 @@ def reading(kind: type, read: Callable[[Any], Any]) -> Iterator[None]:
 def checked(value: Any, annotation: Any, bounds: Mapping[str, float]) -> Any:
     """`value` as the annotated type, or a `ConfigError`. Traced values have no content to check yet."""
     if value is dataclasses.MISSING:
-        raise ConfigError("is required.")
+        raise BadValueError("is required.")
     if annotation is Any or _is_traced(value):
         return value
     origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
@@ -65,7 +68,7 @@ def checked(value: Any, annotation: Any, bounds: Mapping[str, float]) -> Any:
         return _one_of(value, arguments)
     if origin is tuple:
         if not isinstance(value, list | tuple | np.ndarray):
-            raise ConfigError(f"must be a list, got {value!r}.")
+            raise BadValueError(f"must be a list, got {value!r}.")
         return tuple(_entry(position, item, arguments[0], bounds) for position, item in enumerate(value))
     if annotation in (int, float):
         return _in_bounds(_number(value, annotation), bounds)
@@ -75,7 +78,7 @@ def checked(value: Any, annotation: Any, bounds: Mapping[str, float]) -> Any:
         return annotation.from_config(value)
     if not isinstance(value, origin or annotation):
         wanted = {bool: "true or false", str: "text", dict: "a mapping"}.get(origin or annotation, annotation.__name__)
-        raise ConfigError(f"must be {wanted}, got {value!r}.")
+        raise BadValueError(f"must be {wanted}, got {value!r}.")
     return value
 
 
@@ -107,13 +110,13 @@ def _one_of(value: Any, choices: tuple[Any, ...]) -> Any:
     if value in choices and not isinstance(value, bool):
         return choices[choices.index(value)]
     if all(isinstance(choice, str) for choice in choices):
-        raise ConfigError(unknown("value", value, choices))
-    raise ConfigError(f"must be {' or '.join(map(str, choices))}, got {value!r}.")
+        raise BadValueError(unknown("value", value, choices))
+    raise BadValueError(f"must be {' or '.join(map(str, choices))}, got {value!r}.")
 
 
 def _number(value: Any, kind: type) -> Any:
     """Plain YAML reads `1e-3` as text, and `1e5` is a whole number although it is written as a float."""
-    problem = ConfigError(f"must be a {'whole' if kind is int else 'finite'} number, got {value!r}.")
+    problem = BadValueError(f"must be a {'whole' if kind is int else 'finite'} number, got {value!r}.")
     if isinstance(value, bool):
         raise problem
     try:
@@ -128,5 +131,5 @@ def _number(value: Any, kind: type) -> Any:
 def _in_bounds(number: float, bounds: Mapping[str, float]) -> float:
     if not all(_BOUNDS[name](number, bound) for name, bound in bounds.items()):
         wanted = " and ".join(f"{name.replace('_', ' ')} {bound}" for name, bound in bounds.items())
-        raise ConfigError(f"must be {wanted}, got {number}.")
+        raise BadValueError(f"must be {wanted}, got {number}.")
     return number

@@ -11,6 +11,7 @@ from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.settings import dotted
 
 NOT_A_COEFFICIENT = "changes the shapes or the structure of the program, so its values cannot share one."
+TRIALS = "trials"  # the key of an axis whose values are whole settings, as in a random search
 
 
 def checked_axes(sweep: Mapping[str, Any]) -> dict[str, list[Any]]:
@@ -21,9 +22,27 @@ def checked_axes(sweep: Mapping[str, Any]) -> dict[str, list[Any]]:
     for key, values in axes.items():
         if not isinstance(values, list | tuple) or not values:
             raise ConfigError(f"must be a list of at least one value, got {values!r}.", f"sweep.{key}")
+    if TRIALS in axes:
+        axes[TRIALS] = _checked_trials(axes[TRIALS], axes)
+    for key, values in columns(axes).items():
         if key.partition(".")[0] not in ("algo", "env") or "." not in key:
             raise ConfigError(f"is not a coefficient under algo or env. {multirun(key, values)}", f"sweep.{key}")
     return {key: list(values) for key, values in axes.items()}
+
+
+def _checked_trials(trials: Sequence[Any], axes: Mapping[str, Any]) -> list[dict[str, Any]]:
+    settings = [dotted(trial) if isinstance(trial, Mapping) else {} for trial in trials]
+    if not all(own and own.keys() == settings[0].keys() and own.keys().isdisjoint(axes) for own in settings):
+        example = "'+sweep.trials=[{algo.lr:1e-3,algo.entropy:0.1},{algo.lr:3e-3,algo.entropy:0.2}]'"
+        raise ConfigError(f"each must set the same keys, and no other axis's, as in {example}.", f"sweep.{TRIALS}")
+    return [{key: own[key] for key in settings[0]} for own in settings]
+
+
+def columns(sweep: Mapping[str, Sequence[Any]]) -> dict[str, list[Any]]:
+    """The values of each dotted key, also of those that the trials set."""
+    trials = sweep.get(TRIALS, [{}])
+    plain = {key: list(values) for key, values in sweep.items() if key != TRIALS}
+    return plain | {key: [trial[key] for trial in trials] for key in trials[0]}
 
 
 def multirun(key: str, values: Sequence[Any]) -> str:
@@ -32,8 +51,8 @@ def multirun(key: str, values: Sequence[Any]) -> str:
 
 def grid(sweep: Mapping[str, Sequence[Any]] | None) -> list[dict[str, Any]]:
     """Every combination of values, with the last key changing fastest. With no sweep, one empty setting."""
-    axes = sweep or {}
-    return [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
+    axes = [values if key == TRIALS else [{key: x} for x in values] for key, values in (sweep or {}).items()]
+    return [{key: x for part in parts for key, x in part.items()} for parts in itertools.product(*axes)]
 
 
 def setting_name(values: Mapping[str, Any]) -> str:

@@ -55,10 +55,11 @@ def build_experiment(settings: Mapping[str, Any], sources: Sources | None = None
         stride //= len(values)
         _check_axis(key, values, built[: stride * len(values) : stride])
         with within("sweep"):  # A stored config must take the key too, and knows a learner by its kind.
-            overridden(first, {key: values[0]})
+            overridden(first, sweep.grid({key: values})[0])
         if (entry := key.removesuffix(".run")) != key:  # The first folder's seed and checkpoint are not the others'.
             first = overridden(first, {entry: at_key(overridden(settings, sweep.grid(typed)[0]), entry)})
-    axes = {key: [without_files(game, {key: x}, "env.")[key] for x in values] for key, values in typed.items()}
+    axes = {key: [without_files(game, own, "env.") for own in sweep.grid({key: x})] for key, x in typed.items()}
+    axes = {key: [own if key == sweep.TRIALS else own[key] for own in settings] for key, settings in axes.items()}
     if same_grid(axes, stored) and list(axes.items()) != list(stored.items()):
         return build_experiment({**settings, "sweep": stored}, sources)
     experiment = built[0].with_config(algo=first["algo"], sweep=axes, sources=sources.to_config())
@@ -76,6 +77,8 @@ def _build_swept(settings: Mapping[str, Any], values: Mapping[str, Any], sources
 def _check_axis(key: str, values: list[Any], built: list[Experiment]) -> None:
     """`built` has the settings that differ from the first in this key alone."""
     if not all(sweep.share_a_program(built[0].variants, other.variants) for other in built):
+        if key == sweep.TRIALS:
+            raise ConfigError(f"one of its keys {sweep.NOT_A_COEFFICIENT}", f"sweep.{key}")
         raise ConfigError(f"{sweep.NOT_A_COEFFICIENT} {sweep.multirun(key, values)}", f"sweep.{key}")
     if len({repr((x.config.env, x.config.algo)) for x in built}) < len(built):
         raise ConfigError(f"lists a value twice: {values}.", f"sweep.{key}")

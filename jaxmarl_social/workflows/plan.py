@@ -13,6 +13,7 @@ from jaxmarl_social.core.errors import ConfigError, require, within
 from jaxmarl_social.core.hosts import on_writer
 from jaxmarl_social.storage.compatibility import check_game, describe_game
 from jaxmarl_social.storage.identity import ADJUSTABLE, conflicts
+from jaxmarl_social.storage.plugins import Code, code_of
 from jaxmarl_social.storage.run_folder import RunFolder, trusted
 from jaxmarl_social.storage.saved_agents import SavedRun
 from jaxmarl_social.storage.sources import Sources
@@ -28,6 +29,7 @@ class Plan(NamedTuple):
     resume: bool  # whether it may continue a run there
     stages: tuple["Plan", ...] = ()  # trained before it; it starts from the weights of the last
     whole: "Plan | None" = None  # of which it is a part
+    code: Code | None = None  # the user's own, of which its folder keeps a copy
 
     def parts(self, at_once: int | None) -> list["Plan"]:
         """With at most that many seeds each. Seeds that fit together are one part, in the run's own folder."""
@@ -107,7 +109,13 @@ class Plan(NamedTuple):
         folder.rows()  # Refuses a damaged line.
 
 
-def plan_run(experiment: Experiment, folder: RunFolder, resume: bool = False, seeds_must_fit: bool = False) -> Plan:
+def plan_run(
+    experiment: Experiment,
+    folder: RunFolder,
+    resume: bool = False,
+    seeds_must_fit: bool = False,
+    plugins: Sequence[str] = (),
+) -> Plan:
     """With `seeds_must_fit`, fewer seeds are trained where the others would need further parts."""
     for extra in ("wandb", "tensorboard"):
         if getattr(experiment.config, extra):
@@ -118,8 +126,9 @@ def plan_run(experiment: Experiment, folder: RunFolder, resume: bool = False, se
     stages: tuple[Plan, ...] = ()
     for index, stage in enumerate(earlier):
         stages += (Plan(stage, folder.stage(index), True, stages),)
+    code = code_of([own.variants[0] for own in (*earlier, experiment)], plugins)
     # A stage may have an opponent of its own.
-    plan = Plan(experiment.with_config(sources=experiment.sources.to_config()), folder, resume, stages)
+    plan = Plan(experiment.with_config(sources=experiment.sources.to_config()), folder, resume, stages, code=code)
     on_writer(plan.check_folder)
     if earlier and plan.has_jobs_to_start:
         experiment.with_config(seeds=1).job()  # What only tracing can refuse must not wait for the last stage.

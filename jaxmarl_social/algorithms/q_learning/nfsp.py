@@ -125,7 +125,7 @@ class NFSPOptions(QOptions):
     anneal: NFSPAnneal | None = leaf(None)
     eta: float = leaf(0.1, above=0, at_most=1)
     average_network: Network | None = static(None)
-    average_lr: float = leaf(1e-3, at_least=0)
+    average_lr: float = leaf(1e-3, at_least=0, tune=True)
     reservoir_capacity: int = static(200_000, at_least=1, below=2**30)
     imitates: Literal["played", "greedy", "greedy_line"] = static("greedy_line")
 

@@ -1,0 +1,131 @@
+"""The search space of a learner: which coefficients are tuned, and over which values. It loads no JAX."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.option_set import OptionSet
+from jaxmarl_social.core.options import static
+
+FACTOR = 4.0
+
+
+class Coefficient(NamedTuple):
+    """A number that may differ between the settings of one compiled program."""
+
+    value: float
+    bounds: Mapping[str, float]
+    tune: Any  # as its class declares it
+    owner: OptionSet | None = None
+
+
+class Range(OptionSet):
+    """The values to try: from `low` to `high`, within a `factor` of the method's own, or a list of `values`.
+
+    Attributes:
+        log: spread them evenly in the logarithm. By default if both ends have one sign.
+    """
+
+    low: float | None = static(None)
+    high: float | None = static(None)
+    factor: float | None = static(None, above=1)
+    values: tuple[float, ...] | None = static(None)
+    log: bool | None = static(None)
+
+    @classmethod
+    def from_config(cls, config: Any, **given: Any) -> Any:
+        """True is the usual factor, a list holds the values, and a tuple, which only Python has, the two ends."""
+        if isinstance(config, tuple) and len(config) == 2:
+            config = {"low": config[0], "high": config[1]}
+        config = {"factor": FACTOR} if config is True else {"values": config} if isinstance(config, list) else config
+        if not isinstance(config, Mapping | cls):
+            forms = "true, false, {factor:10}, {low:0.1,high:1} or a list of values"
+            raise ConfigError(f"must be {forms}, got {config!r}.")
+        return super().from_config(config)
+
+    def validate(self) -> None:
+        ends = [end for end in (self.low, self.high) if end is not None]
+        if len(ends) == 1 or bool(ends) + bool(self.factor) + bool(self.values) != 1:
+            raise ConfigError("needs both low and high, or a factor, or a list of at least one value.")
+        if ends and ends[0] >= ends[1]:
+            raise ConfigError(f"low must be below high, got {ends[0]} and {ends[1]}.")
+        if ends and self.log and ends[0] * ends[1] <= 0:
+            raise ConfigError("needs two ends of one sign, and neither at 0.", "log")
+
+    def around(self, own: Coefficient) -> "Range":
+        """With ends in place of a factor, as far as the coefficient's bounds allow."""
+        if not self.factor:
+            return self
+        if not own.value:
+            raise ConfigError("is 0, so a factor gives no range. Give low and high.")
+        low, high = sorted((own.value / self.factor, own.value * self.factor))
+        low, high = max(low, own.bounds.get("at_least", low)), min(high, own.bounds.get("at_most", high))
+        if low <= own.bounds.get("above", -math.inf):  # An open bound is approached half way.
+            low = (own.bounds["above"] + own.value) / 2
+        if high >= own.bounds.get("below", math.inf):
+            high = (own.bounds["below"] + own.value) / 2
+        return Range(low=low, high=high, log=self.log)
+
+    def including(self, value: float) -> "Range":
+        if self.values:
+            return self if value in self.values else Range(values=(value, *self.values))
+        assert self.low is not None and self.high is not None
+        low, high = min(self.low, value), max(self.high, value)
+        return Range(low=low, high=high, log=self.log if low * high > 0 else None)
+
+    def nearest(self, value: float) -> float:
+        if self.values:
+            return min(self.values, key=lambda own: abs(own - value))
+        assert self.low is not None and self.high is not None
+        return min(max(value, self.low), self.high)
+
+    def at(self, share: float) -> float:
+        """The value that far along it."""
+        if self.values:
+            return self.values[int(share * len(self.values))]
+        low, high = self.low, self.high
+        assert low is not None and high is not None
+        log = low * high > 0 and self.log is not False
+        return self.rounded(low * (high / low) ** share if log else low + share * (high - low))
+
+    def rounded(self, value: float) -> float:
+        """To three digits, or more in a narrow range."""
+        if self.low is None or self.high is None:
+            return value
+        digits = 3 + max(0, int(math.log10(max(abs(self.low), abs(self.high)) / (self.high - self.low))))
+        return self.nearest(float(f"{value:.{digits}g}"))
+
+    def __str__(self) -> str:
+        if self.values:
+            return f"among {', '.join(f'{value:g}' for value in self.values)}"
+        return f"from {self.low:.3g} to {self.high:.3g}"
+
+
+def coefficients(component: OptionSet, prefix: str = "") -> Iterator[tuple[str, Coefficient]]:
+    """Its numbers that are leaves, at any depth, by their dotted keys. The game's are not a learner's."""
+    for field in component._options():
+        value, key = component._written(field.name), prefix + field.name
+        if field.metadata.get("static") or field.name == "env":
+            continue
+        if type(value) in (int, float):
+            yield key, Coefficient(value, field.metadata.get("bounds", {}), _declared(component, field.name), component)
+        elif field.name == "others":  # of an `OpenComponent`
+            yield from ((prefix + name, Coefficient(x, {}, False)) for name, x in value.items() if type(x) is float)
+        entries = {f"{key}.{i}": x for i, x in enumerate(value)} if isinstance(value, tuple) else {key: value}
+        for inner, entry in entries.items():
+            if isinstance(entry, OptionSet):
+                yield from coefficients(entry, f"{inner}.")
+
+
+def declared_range(own: Coefficient) -> Range | None:
+    """It always holds the method's own value. A coefficient at 0 is switched off, and a factor leaves it so."""
+    if not own.tune or ((declared := Range.from_config(own.tune)).factor and not own.value):
+        return None
+    return declared.around(own).including(own.value)
+
+
+def _declared(component: OptionSet, name: str) -> Any:
+    """A subclass that only gives a coefficient another default keeps its range."""
+    fields = (getattr(cls, "__dataclass_fields__", {}).get(name) for cls in type(component).__mro__)
+    return next((tune for field in fields if field and (tune := field.metadata.get("tune")) is not None), None)

@@ -1,0 +1,70 @@
+"""The files of a comparison: summary.json, the table and the page, runs/, tournaments/ and earlier/."""
+
+import hashlib
+import itertools
+import json
+import re
+import shutil
+from pathlib import Path
+from typing import Any
+
+from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.storage.files import RESULTS_FORMAT, write_json, writing
+from jaxmarl_social.storage.run_folder import RunFolder
+from jaxmarl_social.storage.tournament_folder import TournamentFolder
+
+_RESULTS = ("table.csv", "table.tex", "report.html")
+
+
+class ComparisonFolder(RunFolder):
+    """It shares a run's lock and summary.json, so that neither is ever written over the other."""
+
+    def __init__(self, path: str | Path) -> None:
+        super().__init__(path)
+        self.table_path, self.latex_path, self.page_path = (self.path / name for name in _RESULTS)
+
+    def run(self, game: str, method: str, kind: str, made_with: Any) -> RunFolder:
+        return RunFolder(self.path / "runs" / _file_name(game) / _file_name(method) / f"{kind}-{digest(made_with)}")
+
+    def tournament(self, game: str, made_with: Any) -> TournamentFolder:
+        return TournamentFolder(self.path / "tournaments" / f"{_file_name(game)}-{digest(made_with)}")
+
+    def relative(self, folder: RunFolder) -> str:
+        return folder.path.relative_to(self.path).as_posix()
+
+    def check_is_own(self) -> None:
+        """One whose summary is lost is still known by its runs."""
+        kind = self.summary().get("kind")
+        if kind == "comparison" or (not self.summary() and any(self.path.glob("runs/*/*/run-*/config.yaml"))):
+            return
+        if self.holds_run or self.path.is_file() or any((self.path / x).exists() for x in (*_RESULTS, "figures", "tables")):
+            raise ConfigError(f"{self.path} already holds other results. Choose another folder.", "out")
+
+    def begin(self, plan: str) -> Path | None:
+        """The table of another `plan` must not pass for this one's. It moves to a folder, which is returned."""
+        results = [self.path / name for name in _RESULTS if (self.path / name).exists()]
+        if self.summary().get("plan") == plan or not results:
+            return None
+        numbered = (self.path / "earlier" / str(number) for number in itertools.count(1))
+        earlier = next(own for own in numbered if not own.exists())
+        with writing(earlier):
+            earlier.mkdir(parents=True)
+            if self.summary_path.exists():
+                shutil.copy(self.summary_path, earlier)
+            for path in results:
+                path.rename(earlier / path.name)
+        return earlier
+
+    def write_summary(self, content: dict[str, Any]) -> None:
+        commands = list(dict.fromkeys([*self.summary().get("commands", []), *content["commands"]]))
+        write_json(self.summary_path, {"format": RESULTS_FORMAT, "kind": "comparison", **content, "commands": commands})
+
+
+def digest(data: Any) -> str:
+    """Saved weights count by their fingerprint, wherever they lie."""
+    text = json.dumps(data, sort_keys=True, default=lambda weights: [weights.fingerprint, weights.seat])
+    return hashlib.sha256(text.encode()).hexdigest()[:10]
+
+
+def _file_name(label: str) -> str:
+    return re.sub(r"[^\w+-]+", "_", label)[:60]

@@ -1,0 +1,125 @@
+"""One method on one game: its sweep of trials, its final run, and their audits."""
+
+import dataclasses
+import functools
+import traceback
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.settings import overridden
+from jaxmarl_social.storage.comparison_folder import ComparisonFolder
+from jaxmarl_social.storage.files import ResultFiles, read_mapping
+from jaxmarl_social.storage.identity import ADJUSTABLE, identity
+from jaxmarl_social.storage.plugins import Code, code_of, meaning
+from jaxmarl_social.storage.run_folder import RunFolder
+from jaxmarl_social.training.sweep import TRIALS
+from jaxmarl_social.workflows.comparison.config import CompareConfig
+from jaxmarl_social.workflows.comparison.trials import SearchSpace
+from jaxmarl_social.workflows.configs import AuditSettings, EvaluateConfig
+from jaxmarl_social.workflows.evaluate_run import RunEvaluation
+from jaxmarl_social.workflows.experiment import Experiment, build_experiment
+from jaxmarl_social.workflows.plan import Plan, plan_run
+
+_CURVE_POINTS, _TUNING_CURVE_POINTS = 20, 4
+_MOST_STEPS_IN_A_CHUNK = 2**20  # A job can stop only between chunks.
+
+
+@dataclasses.dataclass
+class Cell:
+    """Each folder is named after all that its results depend on. So it is resumed when it fits, and else left alone."""
+
+    game: str
+    method: str
+    config: CompareConfig
+    home: ComparisonFolder
+    experiment: Experiment | None = None  # the method as it was given, unless it cannot play the game
+    space: SearchSpace | None = None
+    plugins: Sequence[str] = ()
+    own_log_every: bool = False  # whether the user chose it
+    problem: str | None = None
+    best: dict[str, Any] | None = None  # the record of the trial that won
+    run: RunFolder | None = None  # once it has results
+
+    @property
+    def base(self) -> Experiment:
+        assert self.experiment is not None
+        return self.experiment
+
+    @property
+    def updates(self) -> int:
+        return self.base.config.last_update(self.base.algorithm.steps_per_update)
+
+    @property
+    def steps(self) -> int:
+        """What a seed really gets."""
+        return self.updates * self.base.algorithm.steps_per_update
+
+    @functools.cached_property
+    def trials(self) -> list[dict[str, float]]:
+        assert self.space is not None
+        return self.space.trials(self.config.trials)
+
+    @functools.cached_property
+    def tuning(self) -> Plan | None:
+        """None if there is nothing to choose from."""
+        if len(self.trials) == 1:
+            return None
+        changes = {"sweep": {TRIALS: self.trials}, "seed": 0, "seeds": self.config.tuning_seeds}
+        return self._plan("tuning", changes, _TUNING_CURVE_POINTS)
+
+    def final(self, trial: int) -> Plan:
+        changes = self.trials[trial] | {"seed": self.config.seed, "seeds": self.config.seeds}
+        return self._plan("run", changes, _CURVE_POINTS)
+
+    def _plan(self, kind: str, changes: Mapping[str, Any], curve_points: int) -> Plan:
+        base = self.base
+        settings = overridden(base.config.to_config(), changes)
+        if not self.own_log_every:
+            most = _MOST_STEPS_IN_A_CHUNK // base.algorithm.steps_per_update
+            settings["log_every"] = max(min(-(-self.updates // curve_points), most), 1)
+        # The keys that a trial sets are no longer defaults.
+        settings["tuned"] = [key for key in settings.get("tuned") or () if key not in self.trials[0]] or None
+        experiment = build_experiment(settings, base.sources)
+        config = experiment.config.to_config()
+        decisive = {key: x for key, x in config.items() if key not in ADJUSTABLE or key in ("steps", "final_rounds")}
+        made_with = identity(decisive), base.algorithm.env.version, meaning(self._code)
+        folder = self.home.run(self.game, self.method, kind, made_with)
+        return plan_run(experiment, folder, resume=True)._replace(code=self._code)
+
+    @functools.cached_property
+    def _code(self) -> Code:
+        return code_of(self.base.variants, self.plugins, only_used=True)
+
+
+def stored_audit(run: RunFolder, settings: AuditSettings, setting: int | None = None) -> dict[str, Any] | None:
+    """The newest evaluation that audits the run as it is judged, if it has these settings. A report reads that one."""
+    for path in sorted((run.path / "evaluations").glob("*.json"), reverse=True):
+        try:
+            result = read_mapping(path)
+        except ConfigError:  # A killed process had claimed its name.
+            continue
+        played = result.get("checkpoint"), result.get("setting")
+        if result.get("audit") and result["audit"]["as_judged"] and played == (run.summary()["updates"], setting):
+            return result if (result["audit"]["settings"], result["seed"]) == (settings.to_config(), 0) else None
+    return None
+
+
+def audited(run: RunFolder, settings: AuditSettings, setting: int | None = None) -> dict[str, Any]:
+    if not (result := stored_audit(run, settings, setting)):
+        evaluation = RunEvaluation(EvaluateConfig(run=str(run.path), setting=setting, audit=settings))
+        result = read_mapping(ResultFiles(run.path / "evaluations").write(evaluation.results()))
+    return result
+
+
+def one_line(error: Exception) -> str:
+    """With the last place in the user's own code, unless it is a refusal."""
+    if isinstance(error, ConfigError):
+        return " ".join(str(error).split())
+    library = Path(__file__).parents[2]
+    frames = [own for own in traceback.extract_tb(error.__traceback__) if "site-packages" not in own.filename]
+    outside = [own for own in frames if own.line and not Path(own.filename).is_relative_to(library)]
+    frames = [own for own in outside if "/lib/python" not in own.filename] or frames
+    place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
+    return f"{type(error).__name__}: {next(iter(str(error).strip().splitlines()), '')[:300]}{place}"
