@@ -1,7 +1,8 @@
 """Train agents: python -m jaxmarl_social.train [+exp=NAME] [key=value ...]
 
   +exp=ipd_aa seeds=8 updates=600 algo.lr=1e-3 out=runs/aa   an experiment, with changes
-  env=stag_hunt algo=ppo env.horizon=32                      any game with any learner
+  env=stag_hunt algo=ppo env.horizon=32                      any game with any learner, on tuned defaults
+  env=stag_hunt algo=ppo tuned=false                         or on the learner's own
   algo=mixed 'algo.learners=[aa,iql]'                        a different learner for each team
   '+sweep.algo.lr=[1e-3,3e-3]'                               a grid of coefficients, in one compilation
   --multirun algo.num_envs=64,128                            any other keys, one job after the other
@@ -74,19 +75,21 @@ def _train_in_turn(requests: Sequence[Request], arguments: Arguments) -> int:
     # Between jobs, a lone process may just end. One of several must go on to where they all can.
     with stopping_gently(lambda: None, signals) if hardware.distributed else contextlib.nullcontext():
         plans = [plan_request(request, arguments) for request in requests]  # All are checked before any trains.
-        for plan in plans:
-            if (worst := max(worst, _train(plan, arguments.plugins, signals))) > 128:
+        for request, plan in zip(requests, plans, strict=True):
+            if (worst := max(worst, _train(plan, request.note(plan), arguments.plugins, signals))) > 128:
                 break
         anywhere(True)  # The writer may still be drawing.
     return worst
 
 
-def _train(plan: "Plan", plugins: Sequence[str], signals: list[int]) -> int:
+def _train(plan: "Plan", note: str, plugins: Sequence[str], signals: list[int]) -> int:
     from jaxmarl_social.cli.progress import Terminal, make_console
     from jaxmarl_social.core.hosts import is_writer
     from jaxmarl_social.workflows.train_run import train_run
 
     config, console = plan.experiment.config, make_console(quiet=not is_writer())
+    if note:
+        console.print(note)
     if (job := train_run(plan, Terminal(console, bool(config.curriculum), signals))).final is None:
         needed = dict.fromkeys([*plugins, *libraries_named(config.to_config())])
         words = [f"resume={plan.folder.path}", *(f"--plugin={plugin}" for plugin in needed)]

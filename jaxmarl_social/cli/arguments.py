@@ -11,7 +11,9 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from hydra import compose, initialize_config_dir
+from hydra.core.global_hydra import GlobalHydra
 from hydra.errors import HydraException
+from hydra.types import RunMode
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
@@ -132,7 +134,7 @@ def composed(name: str, arguments: Arguments) -> dict[str, Any]:
             if not isinstance(choice, str) or choice not in known:
                 raise ConfigError(unknown(kind, choice, known), group)
             _warn_if_hidden(f"{group}/{choice}.yaml", arguments.config_dir)
-            chosen[group] = f"{group}={choice}" if group == "algo" else f"+{group}@_global_={choice}"
+            chosen[group] = _choosing(group, choice)
     with composing():
         settings = _compose(
             name, [chosen[group] for group in ("exp", "preset") if group in chosen], arguments.config_dir
@@ -142,6 +144,19 @@ def composed(name: str, arguments: Arguments) -> dict[str, Any]:
             settings["algo"] = _compose(name, [chosen["algo"]], arguments.config_dir)["algo"]
         settings = settings.pop("unless_set", {}) | settings
         return OmegaConf.to_container(OmegaConf.create(overridden(settings, values)), resolve=True)  # type: ignore[return-value]
+
+
+def files_read(group: str, choice: str, config_dir: Path | None) -> list[tuple[Path, str]]:
+    """The chosen file of a group after those that it builds on, each with the key under which its content goes."""
+    with initialize_config_dir(str(CONFIGS), version_base="1.3"):
+        overrides = [*([search_path(config_dir)] if config_dir else []), _choosing(group, choice)]
+        listed = GlobalHydra.instance().config_loader().compute_defaults_list("train", overrides, RunMode.RUN)
+    found = []
+    for entry in listed.defaults:
+        name = f"{str(entry.config_path).removesuffix('.yaml')}.yaml"
+        paths = [folder / name for folder in (CONFIGS, config_dir) if folder and (folder / name).is_file()]
+        found += [(path, entry.package or "") for path in paths[:1] if not entry.primary]
+    return found
 
 
 @contextmanager
@@ -170,6 +185,10 @@ def learners_by_file(config_dir: Path | None) -> AbstractContextManager[None]:
         return merged({key: x for key, x in named.items() if key not in ("num_envs", "rollout_steps")}, options)
 
     return reading(Learner, read)
+
+
+def _choosing(group: str, choice: str) -> str:
+    return f"{group}={choice}" if group == "algo" else f"+{group}@_global_={choice}"
 
 
 def _compose(name: str, overrides: list[str], config_dir: Path | None) -> Any:

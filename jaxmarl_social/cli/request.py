@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from jaxmarl_social.cli.arguments import GROUPS, Arguments, composed, learners_by_file
 from jaxmarl_social.cli.early_check import check_early
 from jaxmarl_social.cli.hardware import Hardware
+from jaxmarl_social.cli.tuned import Tuning, tuning_for
 from jaxmarl_social.core.errors import ConfigError, unknown, within
 from jaxmarl_social.core.options import checked
 from jaxmarl_social.core.paths import local_path
@@ -24,6 +25,11 @@ class Request(NamedTuple):
     resume: bool  # whether it may continue a run there
     hardware: Hardware
     seeds_must_fit: bool  # whether to train fewer seeds, where the others would need further parts
+    tuning: Tuning = Tuning()  # the defaults among its settings
+
+    def note(self, plan: "Plan | None" = None) -> str:
+        """Which tuned defaults it takes, or that it has none; empty for an experiment. A plan may have dropped some."""
+        return self.tuning.note(plan.experiment.config.tuned or () if plan else self.tuning.values)
 
 
 def read_request(arguments: Arguments, stamp: str, subfolder: str) -> Request:
@@ -36,7 +42,8 @@ def read_request(arguments: Arguments, stamp: str, subfolder: str) -> Request:
         out, stored = resume, trusted(RunFolder(resume).written_config())
         stored = {key: value for key, value in stored.items() if key not in Hardware.option_names()}
     chooses = any(isinstance(values.get(group), str) for group in GROUPS)
-    settings = overridden(stored, values) if stored and not chooses else composed("train", arguments)
+    as_stored = bool(stored) and not chooses
+    settings = overridden(stored or {}, values) if as_stored else composed("train", arguments)
     _warn_of_overruled(values, settings)
     if "updates" in values and "steps" not in values:
         settings["steps"] = None  # A stored budget of steps would overrule what was typed.
@@ -54,20 +61,51 @@ def read_request(arguments: Arguments, stamp: str, subfolder: str) -> Request:
     folder = RunFolder(home / subfolder)
     if resume and "preset" in values and "log_every" not in values and folder.has_config:
         settings["log_every"] = folder.config()["log_every"]  # It may have been the preset's.
+    tuning, switch = Tuning(), settings.pop("tuned", None)
+    with within("tuned"):  # A stored config lists keys there.
+        wanted = isinstance(switch, list | None) or checked(switch, bool, {})
+    if as_stored:
+        settings["tuned"] = (stored or {}).get("tuned")
+    elif wanted and "exp" not in values:
+        tuning = tuning_for(settings, arguments, folder if resume and folder.has_config else None)
+        settings = tuning.applied(settings)
     check_early(RunConfig.from_config(settings))
     with within("seeds_must_fit"):
         must_fit = checked(command["seeds_must_fit"] or False, bool, {})
     if "seeds_must_fit" not in values and ("seeds" in values or settings.get("seeds_at_once")):
         must_fit = False  # The user's own numbers overrule a preset's wish.
-    return Request(settings, folder, bool(resume), hardware, must_fit)
+    return Request(settings, folder, bool(resume), hardware, must_fit, tuning)
 
 
 def plan_request(request: Request, arguments: Arguments) -> "Plan":
+    """Tuned defaults that do not go with what the user said are left out, with a warning."""
+    try:
+        return _plan(request, arguments)
+    except ConfigError as error:
+        if not (tuned := request.settings.get("tuned")) or request.tuning.beneath is None:
+            raise
+        clashing = [key for key in tuned if _option(key) == _option(error.key)]
+        try:
+            fewer = request.tuning.undone(request.settings, {*map(_option, clashing or tuned)})
+            plan = plan_request(request._replace(settings=fewer), arguments)
+        except ConfigError as other:
+            raise (other if clashing else error) from None
+        left_out = f"default of {_option(error.key)} is" if clashing else "defaults are"
+        warnings.warn(f"the tuned {left_out} left out, to avoid this: {error}", stacklevel=2)
+        return plan
+
+
+def _option(key: str) -> str:
+    """`algo.pool` for `algo.pool.groups`."""
+    return ".".join(key.split(".")[:2])
+
+
+def _plan(request: Request, arguments: Arguments) -> "Plan":
     from jaxmarl_social.storage.sources import Sources
     from jaxmarl_social.workflows.experiment import build_experiment
     from jaxmarl_social.workflows.plan import plan_run
 
-    settings, folder, resume, _, seeds_must_fit = request
+    settings, folder, resume, _, seeds_must_fit, _ = request
     with learners_by_file(arguments.config_dir):
         experiment = build_experiment(settings, Sources(folder if resume and folder.has_config else None))
     return plan_run(experiment, folder, resume, seeds_must_fit)

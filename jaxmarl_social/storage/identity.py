@@ -45,7 +45,7 @@ def identity(config: Config, by_content: bool = True) -> dict[str, Any]:
             return {key: canonical(entry, key) for key, entry in value.items()} | order
         return list(map(canonical, value)) if isinstance(value, list | tuple) else value
 
-    return canonical({key: value for key, value in config.items() if key != "sources"})
+    return canonical({key: value for key, value in config.items() if key not in ("sources", "tuned")})
 
 
 def conflicts(was: Config, now: Config, ignored: Sequence[str] = ADJUSTABLE) -> Iterator[tuple[str, Any, Any]]:

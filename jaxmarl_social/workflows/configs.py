@@ -82,6 +82,7 @@ class RunConfig(Schedule):
         sweep: for each dotted key, its values. `env` and `algo` hold the first setting.
         seeds_at_once: train the seeds in parts of this many. By default all, or as many as fit in memory.
         sources: the saved runs that it depends on, with their fingerprints. It is worked out, never given.
+        tuned: the keys whose values are tuned defaults, so that the command which began the run finds them again.
     """
 
     env: dict[str, Any] = static()
@@ -95,6 +96,7 @@ class RunConfig(Schedule):
     wandb: WandbOptions | None = static(None)
     tensorboard: bool = static(False)
     sources: dict[str, Any] | None = static(None)
+    tuned: tuple[str, ...] | None = static(None)
 
     def validate(self) -> None:
         every = self.checkpoints.keep_every

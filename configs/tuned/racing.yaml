@@ -1,0 +1,20 @@
+games: [racing]
+entries:
+  - learners: [pg, ppo, mappo, aa, proximal_aa]
+    algo:
+      network: {activation: tanh}
+      num_envs: 64
+      rollout_steps: 32
+      gamma: 0.99
+      gae_lambda: 0.9
+      reward_scale: 0.3
+      entropy: 0
+      random_actions: null
+      anneal: {lr: 0.05}
+    updates: 1000
+    log_every: 100
+  - learners: [ppo, mappo, proximal_aa]
+    algo: {minibatches: 4, critic_lr: 2e-3}
+  - learners: [aa, proximal_aa]
+    algo:
+      advantage: {form: average, beta: 0.3}

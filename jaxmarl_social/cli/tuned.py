@@ -1,0 +1,205 @@
+"""The defaults of configs/tuned, which lie above a built-in learner's file and below all that the user says."""
+
+import functools
+import re
+import textwrap
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from omegaconf import OmegaConf
+
+from jaxmarl_social.cli.arguments import CONFIGS, Arguments, choices, files_read
+from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.settings import at_key, dotted, overlap, overridden
+from jaxmarl_social.storage.run_folder import RunFolder
+
+# The file of configs/algo that holds a kind of learner as it is. The other kinds have a file of their name.
+_PLAIN = {"on_policy": "ppo", "q_learning": "iql"}
+_LENGTHS = ("updates", "steps", "log_every")
+# A default is also left out if the user sets one of these.
+_GIVES_WAY = {
+    "updates": ("steps",),
+    "steps": ("updates",),
+    "log_every": ("updates", "steps", "stop", "checkpoints.every", "checkpoints.keep_every", "curriculum"),
+    "algo.pool": ("algo.opponent",),
+    "algo.anneal.beta": ("algo.advantage",),
+}
+# What saved weights must agree in.
+_SHAPES = (
+    *("algo.network", "algo.average_network", "algo.weights", "algo.duelling", "algo.mixer_width"),
+    *("algo.critic.network", "algo.critic.shared", "algo.critic.kind"),
+)
+
+
+class Tuning(NamedTuple):
+    """The defaults that a run takes, and where they are from."""
+
+    values: Mapping[str, Any] = {}  # by dotted key
+    origin: str = ""
+    beneath: Mapping[str, Any] | None = None  # the settings without them; None if the run is bound to them
+
+    def applied(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        return overridden(settings, {**self.values, "tuned": list(self.values) or None})
+
+    def undone(self, settings: Mapping[str, Any], options: Collection[str]) -> dict[str, Any]:
+        """`settings` with these options, of the run or of its learner, as they are beneath the defaults."""
+        result = overridden(settings, {"tuned": [key for key in settings["tuned"] if not _touches([key], options)]})
+        for option in options:
+            group, _, name = option.rpartition(".")
+            own, beneath = (at_key(x, group) if group else x for x in (result, self.beneath))
+            own.pop(name, None)
+            own |= {name: beneath[name]} if name in beneath else {}
+        return result
+
+    def note(self, kept: Collection[str]) -> str:
+        words = " ".join(f"{key}={_as_typed(value)}" for key, value in sorted(self.values.items()) if key in kept)
+        return "\n  ".join([self.origin, *textwrap.wrap(words, 118, break_long_words=False, break_on_hyphens=False)])
+
+
+def tuning_for(settings: Mapping[str, Any], arguments: Arguments, begun: RunFolder | None) -> Tuning:
+    """For the `settings` that `arguments` composed. A run that has `begun` keeps the defaults that it began with."""
+    game, kind = _name(settings.get("env")), _name(settings.get("algo"))
+    if not (game and kind):
+        return Tuning()
+    learner, in_file = _learner_files(arguments, kind)
+    # `algo=` takes only the learner from a file. So the length that a user's file asks for joins the defaults.
+    lengths = {key: in_file.pop(key) for key in _LENGTHS if key in in_file}
+    typed = _keys({**in_file, **_preset(arguments), **arguments.values})
+    if begun:
+        values = _stored(begun.config(), kind)
+        if _touches(values, ["algo.anneal"]):  # A schedule keeps its length.
+            values["algo.anneal.updates"] = at_key(begun.config(), "algo.anneal.updates")
+        values = _without(values, [*typed, *(_LENGTHS[:2] if _touches(typed, _LENGTHS[:2]) else ())])
+        return Tuning(values, "The run keeps the tuned defaults that it began with:" if values else "")
+    origin, values = _looked_up(game, learner, kind)
+    if isinstance(settings.get("init_from"), str):
+        values = _without(values, _SHAPES) | _shapes_of(settings["init_from"], kind)
+    values = _giving_way(values, [*typed, *lengths]) | _giving_way(lengths, typed)
+    return Tuning(values, origin, dict(settings))
+
+
+def nearest_experiment(game: str, learner: str, kind: str) -> str:
+    """On the same game or else in its family, with the same learner or else one of its kind."""
+    kin = next((family["games"] for family in families().values() if game in family["games"]), ())
+
+    def distance(name: str) -> tuple[Any, ...]:
+        own, algo = _game_of(name), _learner_of(name)
+        alike = _inherited("algo", algo, "algo.name") == kind
+        is_named = name.endswith(f"_{learner}")
+        return own not in (game, *kin), not alike, own != game, not is_named, algo != learner, algo != "ppo", len(name)
+
+    return min(choices("exp"), key=distance)
+
+
+@functools.cache
+def families() -> dict[str, Any]:
+    return {name: _read(path) for name, path in choices("tuned").items()}
+
+
+def _looked_up(game: str, learner: str, kind: str) -> tuple[str, dict[str, Any]]:
+    """What to tell the user, and the values of all the entries that name the pair. A later entry wins."""
+    for name, family in families().items():
+        entries = [x for x in family["entries"] if learner in x["learners"] and game in x.get("games", family["games"])]
+        if entries:
+            values = _without({key: x for entry in entries for key, x in dotted(entry).items()}, ("learners", "games"))
+            tuned = f"Tuned defaults for {learner} on {game} (configs/tuned/{name}.yaml; tuned=false turns them off)"
+            return tuned if values else f"The own defaults of {learner} suit {game}, so none are changed.", values
+    nearest = f"The nearest experiment is +exp={nearest_experiment(game, learner, kind)}."
+    return f"There are no tuned defaults for {learner} on {game}, so it may learn little. {nearest}", {}
+
+
+def _learner_files(arguments: Arguments, kind: str) -> tuple[str, dict[str, Any]]:
+    """The built-in learner that is chosen or built on, and the values of the user's files above it."""
+    choice, own, learner = arguments.values.get("algo", "ppo"), {}, None
+    if isinstance(choice, str) and choice in choices("algo"):
+        learner = choice
+    elif isinstance(choice, str) and choice in choices("algo", arguments.config_dir):
+        for path, package in files_read("algo", choice, arguments.config_dir):
+            if path.parent == CONFIGS / "algo":
+                learner = path.stem
+            else:
+                own |= _values_in(path, package)
+    is_of_kind = learner and _inherited("algo", learner, "algo.name") == kind
+    return str(learner) if is_of_kind else _PLAIN.get(kind, kind), own
+
+
+def _preset(arguments: Arguments) -> dict[str, Any]:
+    """The values of a user's own. The built-in one sets nothing that is tuned."""
+    choice, config_dir = arguments.values.get("preset"), arguments.config_dir
+    files = files_read("preset", choice, config_dir) if config_dir and isinstance(choice, str) else []
+    own = (_values_in(path, package) for path, package in files if not path.is_relative_to(CONFIGS))
+    return {key: value for values in own for key, value in values.items()}
+
+
+def _values_in(path: Path, package: str) -> dict[str, Any]:
+    content: Any = OmegaConf.to_container(OmegaConf.create(path.read_text("utf-8-sig")))
+    return dotted(content, f"{package}." if package else "")
+
+
+def _keys(values: Mapping[str, Any]) -> list[str]:
+    """Those that `values` set, sweep or refer to. To name a network or a hook is to choose all of it."""
+    typed = [key for key in values if key not in ("algo", "sweep")]
+    keys = [*typed, *dotted(values), *re.findall(r"\$\{([\w.]+)\}", repr(values))]
+    return [key.removeprefix("sweep.").removesuffix(".name") for key in keys if key not in ("algo", "algo.name")]
+
+
+def _giving_way(values: Mapping[str, Any], said: Sequence[str]) -> dict[str, Any]:
+    return _without(values, [*said, *(key for key, others in _GIVES_WAY.items() if _touches(said, others))])
+
+
+def _stored(config: Mapping[str, Any], kind: str) -> dict[str, Any]:
+    """Nothing for an experiment, or a run from before there were tuned defaults."""
+    keys = config.get("tuned") if _name(config.get("algo")) == kind else None
+    return {key: at_key(config, key) for key in keys or () if key.startswith("algo.") or key in _LENGTHS}
+
+
+def _shapes_of(init_from: str, kind: str) -> dict[str, Any]:
+    """The defaults that shaped the weights of a run, or of one of its checkpoints."""
+    folder = RunFolder(init_from)
+    try:
+        config = (RunFolder(folder.path.parents[1]) if folder.path.parent.name == "checkpoints" else folder).config()
+    except ConfigError:
+        return {}  # Opening its weights will say what is wrong.
+    return {key: value for key, value in _stored(config, kind).items() if _touches([key], _SHAPES)}
+
+
+def _touches(keys: Collection[str], others: Collection[str]) -> bool:
+    return any(overlap(key, other) for key in keys for other in others)
+
+
+def _without(values: Mapping[str, Any], keys: Sequence[str]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if not _touches([key], keys)}
+
+
+def _name(entry: Any) -> str | None:
+    name = entry.get("name") if isinstance(entry, Mapping) else None
+    return name if isinstance(name, str) else None
+
+
+def _as_typed(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{','.join(map(_as_typed, value))}]"
+    if isinstance(value, Mapping):
+        return f"{{{','.join(f'{key}:{_as_typed(x)}' for key, x in value.items())}}}"
+    return "null" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _game_of(experiment: str) -> str:
+    return _inherited("exp", experiment, "env.name")
+
+
+def _learner_of(experiment: str) -> str:
+    return _inherited("exp", experiment, "defaults.0.override /algo") or "ppo"
+
+
+def _inherited(group: str, name: str, key: str) -> Any:
+    """From a built-in file or those that it extends. Composing every experiment would take seconds."""
+    content = _read(CONFIGS / group / f"{name}.yaml")
+    parent = at_key(content, "defaults.0")
+    return at_key(content, key) or (_inherited(group, parent, key) if isinstance(parent, str) else None)
+
+
+@functools.cache
+def _read(path: Path) -> Any:
+    return OmegaConf.to_container(OmegaConf.load(path))
