@@ -32,6 +32,10 @@ class ComparisonFolder(RunFolder):
     def relative(self, folder: RunFolder) -> str:
         return folder.path.relative_to(self.path).as_posix()
 
+    def has_other_versions(self, run: RunFolder) -> bool:
+        """Whether it has not begun, and a cell's other runs of its kind have."""
+        return not run.has_config and any(run.path.parent.glob(f"{run.path.name.partition('-')[0]}-*/config.yaml"))
+
     def check_is_own(self) -> None:
         """One whose summary is lost is still known by its runs."""
         kind = self.summary().get("kind")

@@ -1,11 +1,12 @@
 """One method on one game: its sweep of trials, its final run, and their audits."""
 
+import contextlib
 import dataclasses
 import functools
 import traceback
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.settings import overridden
@@ -26,21 +27,36 @@ _CURVE_POINTS, _TUNING_CURVE_POINTS = 20, 4
 _MOST_STEPS_IN_A_CHUNK = 2**20  # A job can stop only between chunks.
 
 
-@dataclasses.dataclass
+@dataclasses.dataclass(eq=False)
 class Cell:
     """Each folder is named after all that its results depend on. So it is resumed when it fits, and else left alone."""
 
+    STEPS: ClassVar = ("tune", "train", "audit")
+
     game: str
     method: str
+    learner: str  # what the method builds on
     config: CompareConfig
     home: ComparisonFolder
+    plugins: Sequence[str]
+    own_log_every: bool  # whether the user chose it
     experiment: Experiment | None = None  # the method as it was given, unless it cannot play the game
     space: SearchSpace | None = None
-    plugins: Sequence[str] = ()
-    own_log_every: bool = False  # whether the user chose it
-    problem: str | None = None
+    has_tuned_defaults: bool = False
+    has_changed: bool = False  # whether the folder holds results of another version of it
     best: dict[str, Any] | None = None  # the record of the trial that won
     run: RunFolder | None = None  # once it has results
+    problem: str | None = None
+
+    def step(self, name: str) -> tuple[str, str, str]:
+        return self.game, self.method, name
+
+    @contextlib.contextmanager
+    def marking_failure(self, prefix: str = "") -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # A user's code may raise anything.
+            self.problem = prefix + one_line(error)
 
     @property
     def base(self) -> Experiment:

@@ -1,0 +1,158 @@
+"""Carrying out a comparison: for each game, every method is tuned, trained and audited, and then all meet."""
+
+import contextlib
+import warnings
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from typing import Any
+
+from jaxmarl_social.cli.comparison.forecast import Forecast
+from jaxmarl_social.cli.progress import Terminal, make_console
+from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.reporting.comparison import Trials, contestants, has_finite_seeds, play_once
+from jaxmarl_social.reporting.page.report import write_report
+from jaxmarl_social.reporting.run_summary import report_run
+from jaxmarl_social.storage.comparison_folder import digest
+from jaxmarl_social.storage.provenance import provenance
+from jaxmarl_social.workflows.comparison.cells import Cell, audited, one_line
+from jaxmarl_social.workflows.comparison.games import Game
+from jaxmarl_social.workflows.configs import ReportConfig
+from jaxmarl_social.workflows.plan import Plan
+from jaxmarl_social.workflows.train_run import train_run
+
+
+class Comparison:
+    """Every step first looks for its results in the folder, so that running it again is resuming it."""
+
+    def __init__(self, games: Mapping[str, Game], cells: Sequence[Cell], terminal: Terminal) -> None:
+        self.games, self.cells, self.terminal, self.console = games, cells, terminal, terminal.console
+        self.config, self.folder = cells[0].config, cells[0].home
+        self.forecast = Forecast(self.config, games, cells)
+        self.tournaments: dict[str, str] = {}
+        self.notes: list[str] = []
+
+    def run(self) -> bool:
+        """Whether any cell has results. A signal that stops a job raises `KeyboardInterrupt` once that is saved."""
+        self.forecast.print_plan(self.console)
+        self._steps, self._provenance, self._plan = len(self.forecast.left), provenance(), self._plan_digest()
+        with self.folder.claimed(self.folder.check_is_own):
+            if earlier := self.folder.begin(self._plan):
+                self.console.print(f"The earlier table moves to {earlier}")
+            self._record(finished=False)
+            for label, game in self.games.items():
+                cells = [cell for cell in self.cells if cell.game == label]
+                for cell in (cell for cell in cells if not cell.problem):
+                    self._fill(cell, game)
+                    self._record(finished=False)
+                self._play(label, game, cells)
+            self._record(finished=True)
+            return any(cell.run for cell in self.cells) and self._report()
+
+    def _fill(self, cell: Cell, game: Game) -> None:
+        with cell.marking_failure():
+            with self._step(cell.step("tune"), f"Tuning {cell.method} on {cell.game}"):
+                trial = self._tune(cell, game) if cell.tuning else 0
+            with self._step(cell.step("train"), f"Training {cell.method} on {cell.game}"):
+                self._train(final := cell.final(trial))
+            if not has_finite_seeds(final.folder):
+                raise ConfigError("every seed turned non-finite.")
+            cell.run = final.folder
+        if cell.run and self.config.audit and game.has_others:
+            with cell.marking_failure("no audit: "), self._step(cell.step("audit"), f"Auditing {cell.method} on {cell.game}"):
+                audited(cell.run, self.config.audit)
+        if cell.problem:
+            warnings.warn(f"{cell.method} on {cell.game}: {cell.problem}", stacklevel=2)
+        self.forecast.drop(cell)
+
+    def _tune(self, cell: Cell, game: Game) -> int:
+        assert cell.tuning is not None
+        self._train(cell.tuning)
+        trials = Trials(cell, game)
+        cell.best = (best := trials.best()).record()
+        if cell.step("tune") in self.forecast.left:
+            self.console.print(f"The best is trial {best.setting}: {' '.join(best.overrides)}")
+        return best.setting
+
+    def _train(self, plan: Plan) -> None:
+        if not plan.folder.finished:
+            train_run(plan, self.terminal)
+            if self.terminal.signals:
+                raise KeyboardInterrupt
+        if not plan.folder.curves_path.exists():
+            with warnings.catch_warnings(action="ignore"):
+                report_run(plan.folder, plan.experiment.algorithm.env.symmetric, make_console(quiet=True))
+
+    def _play(self, label: str, game: Game, cells: Sequence[Cell]) -> None:
+        if not ((rules := self.config.tournament) and game.has_others and (entered := contestants(cells))):
+            self.forecast.left.pop(label, None)
+            return
+        for cell in (cell for cell in cells if cell.run and cell not in entered):
+            cell.problem = cell.problem or "not in the tournament: its wrappers show it another game than the others'."
+        runs = {cell.method: cell.run for cell in entered if cell.run}
+        made_with = [(method, run.path.name) for method, run in runs.items()], rules.to_config()
+        folder = self.folder.tournament(label, made_with)
+        if not folder.summary():
+            self.forecast.left.setdefault(label, 0.0)
+        try:
+            with self._step(label, f"Playing the tournament of {label}"):
+                play_once({method: run.path.as_posix() for method, run in runs.items()}, rules, folder)
+            self.tournaments[label] = self.folder.relative(folder)
+        except Exception as error:  # A user's policy or game may raise anything.
+            self.notes.append(f"{label} has no tournament: {one_line(error)}")
+            warnings.warn(self.notes[-1], stacklevel=2)
+
+    def _report(self) -> bool:
+        config = ReportConfig(runs=[str(self.folder.path)], gifs=self.config.gifs, title=self.config.title)
+        with self._step(("report",), "Writing the table and the report"):
+            _, notes = write_report(config, self.folder.path, replace=True)
+        for note in notes:
+            warnings.warn(note, stacklevel=2)
+        return True
+
+    @contextlib.contextmanager
+    def _step(self, step: Hashable, title: str) -> Iterator[None]:
+        if step in self.forecast.left:
+            number = max(self._steps - len(self.forecast.left) + 1, 1)
+            self.console.print(f"[{number}/{self._steps}, {self.forecast.time_left()} left] {title}")
+        yield
+        self.forecast.done(step)
+
+    def _plan_digest(self) -> str:
+        """Of all that the table depends on."""
+        first = [None if cell.problem else (cell.tuning or cell.final(0)).folder.path.name for cell in self.cells]
+        options = self.config.to_config(without=["games", "methods", "space", "out", "gifs", "title"])
+        return digest([[(cell.game, cell.method) for cell in self.cells], first, options])
+
+    def _record(self, finished: bool) -> None:
+        config = self.config
+        self.folder.write_summary(
+            {
+                "finished": finished,
+                "plan": self._plan,
+                **{key: getattr(config, key) for key in ("metric", "steps", "trials")},
+                "tuning_seeds": list(range(config.tuning_seeds)) if config.trials > 1 else [],
+                "seeds": list(range(config.seed, config.seed + config.seeds)),
+                "cells": list(map(self._described, self.cells)),
+                "tournaments": self.tournaments,
+                "notes": self.notes,
+                **self._provenance,
+            }
+        )
+
+    def _described(self, cell: Cell) -> dict[str, Any]:
+        relative, tuning = self.folder.relative, vars(cell).get("tuning")
+        entry = {
+            "game": cell.game,
+            "method": cell.method,
+            "run": cell.run and relative(cell.run),
+            "tuning": relative(tuning.folder) if tuning and tuning.folder.finished else None,
+            "problem": cell.problem or (None if cell.run else "not trained yet."),
+        }
+        if not (cell.space and "tuning" in vars(cell)):
+            return entry
+        return entry | {
+            "steps": cell.steps,
+            "trials": cell.trials,
+            "space": {key: own.to_config() for key, own in cell.space.ranges.items()},
+            "tuned_on": self.games[cell.game].tuning_metrics(self.config) if tuning else [],
+            "best": cell.best,
+        }
