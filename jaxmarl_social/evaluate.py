@@ -36,7 +36,7 @@ def main(argv: Sequence[str]) -> int:
 
     from jaxmarl_social.cli.progress import make_console
     from jaxmarl_social.reporting.animation import check_drawable, episode_gif
-    from jaxmarl_social.reporting.tables import audit_verdict, metrics_table
+    from jaxmarl_social.reporting.run_summary import report_evaluation
     from jaxmarl_social.storage.files import ResultFiles, new_file, write_atomically
     from jaxmarl_social.workflows.evaluate_run import RunEvaluation
 
@@ -53,11 +53,7 @@ def main(argv: Sequence[str]) -> int:
     )
     results = evaluation.results()
     path = files.write(results)
-    console.print(metrics_table(results["final"], evaluation.separate_weights or not env.symmetric))
-    if audit := results["audit"]:
-        console.print("Audit: returns for one episode and seat")
-        console.print(metrics_table(audit["final"], in_order=True))
-        console.print(audit_verdict(audit))
+    report_evaluation(results, evaluation.separate_weights or not env.symmetric, console)
     console.print(f"Saved in {path}")
     if config.gif:
         gif, players = gif or path.with_suffix(".gif"), evaluation.line_up(evaluation.seeds[0])

@@ -3,10 +3,11 @@
 'runs=[runs/aa,runs/ppo,runs/league]'     runs with their audits, and tournaments; runs of one setting pool
 'runs={aa:[runs/ipd_aa,runs/coin_aa]}'    name the methods, to compare them across games
 'runs=[runs/aa_*]'                        every folder that matches
+'runs=[runs/paper]'                       a comparison, or the jobs of a --multirun
 'tournaments=[runs/league]'               beside named methods
-metric=vs_always_defect/reward            by which methods are compared
+metric=vs_always_defect/reward            by which methods are ranked; by default the tournament's score
 gifs=false title=Results                  no episodes; a heading
-out=reports/first                         a folder for report.html, figures/, tables/ and marl_eval.json
+out=reports/first                         a folder for report.html, table.csv, table.tex, figures/ and more
 --plugin FILE                             first run a file that registers your own game, to draw its episodes
 """
 

@@ -64,12 +64,13 @@ def main(argv: Sequence[str]) -> int:
     )
     with fraction_bar(console) as on_progress:
         result = record_tournament(entrants, config, folder, on_progress)
-    standings = result.standings(config.score)
-    console.print(f"\n{score_title(config.score)}, with 95% intervals over members")
+    standings = result.standings(config.score, iqm=True)
+    console.print(f"\n{score_title(config.score)}, with [95% intervals] or (each member)")
     console.print(group_table(standings))
     if result.counts is not None and len(sizes) > 1:
         console.print("What a group earns for each seat, by how many seats it has")
-        console.print(schelling_table(result.schelling(config.score)))
+        console.print(schelling_table(result.schelling(config.score, iqm=True)))
+    console.print("A member's score is its mean over the groups")
     console.print(ranking_table(standings, entrants.members))
     console.print(f"Saved in {folder.path}")
     return 0

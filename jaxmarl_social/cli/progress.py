@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from jaxmarl_social.cli.process import stopping_gently
-from jaxmarl_social.evaluation.statistics import estimate
+from jaxmarl_social.evaluation.statistics import robust_estimate
 from jaxmarl_social.reporting.tables import number
 from jaxmarl_social.training.runner import Job, Row
 from jaxmarl_social.workflows.plan import Plan
@@ -55,7 +55,7 @@ class Terminal(Monitor):
         )
         latest = [row for row in rows if row["update"] == update]
         if watched := next((name for name in _WATCHED if any(name in row for row in latest)), None):
-            status += f"  {watched} {number(estimate(row.get(watched) for row in latest).mean)}"
+            status += f"  {watched} {number(robust_estimate(row.get(watched) for row in latest).mean)}"
         self.bar.update(self._task, completed=update, description=status)
         if self.bar.disable and (job.finished or now - self._line_time >= _SECONDS_BETWEEN_LINES):
             self._line_time = now

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxmarl_social.evaluation.statistics import Estimate
+from jaxmarl_social.evaluation.statistics import FEWEST_SEEDS, Estimate, Score, interquartile_mean, robust_estimate
 
 RESAMPLES = 2000
 Table = dict[str, dict[str, Estimate]]  # [group][opponents]
@@ -19,10 +19,18 @@ class Standings(NamedTuple):
     ranking: dict[str, Estimate]  # the mean over the groups that it met, best first
 
 
-def standings(earned: np.ndarray, groups: Mapping[str, Sequence[int]]) -> Standings:
+class _Cell(NamedTuple):
+    """`[1 + RESAMPLES, members]`: what each earns from the opponents that were drawn, and how many those are."""
+
+    total: np.ndarray
+    opponents: np.ndarray
+
+
+def standings(earned: np.ndarray, groups: Mapping[str, Sequence[int]], iqm: bool = False) -> Standings:
     """`earned[i, j]` is what member i earns against member j, and `groups` lists each group's members.
 
     What was not played is NaN. A group's ranking leaves out its own cell unless its members met each other.
+    With `iqm`, each member has its mean over its opponents, and a group the interquartile mean of its members'.
 
     A resample draws each group's members with replacement and keeps all the matches among them, since matches that
     share a member are not independent. A member drawn twice does not count as its own cross-play partner.
@@ -30,23 +38,23 @@ def standings(earned: np.ndarray, groups: Mapping[str, Sequence[int]]) -> Standi
     random, nothing = np.random.default_rng(0), Estimate()
     counts = {name: _bootstrap_counts(random, len(members)) for name, members in groups.items()}
     table: Table = {name: dict.fromkeys(groups, nothing) for name in groups}
-    self_play, ranking = dict.fromkeys(groups, nothing), {}
+    self_play, ranking, summary = dict.fromkeys(groups, nothing), {}, _interquartile if iqm else _mean
     for name, members in groups.items():
         own, several, cells = counts[name], len(members) > 1, []
         for other, opponents in groups.items():
             block = earned[np.ix_(members, opponents)]
             if other != name:
-                cells.append(_resampled_means(block, np.ones(block.shape, bool), own, counts[other]))
-                table[name][other] = _percentile_estimate(cells[-1], several or len(opponents) > 1)
+                cells.append(_against(block, np.ones(block.shape, bool), counts[other]))
+                table[name][other] = summary(cells[-1:], own, several or len(opponents) > 1)
                 continue
-            alone = own @ block.diagonal() / len(members)
-            self_play[name] = _percentile_estimate(alone, several)
+            alone = _Cell(np.broadcast_to(block.diagonal(), own.shape), np.ones(own.shape))
+            self_play[name] = summary([alone], own, several)
             if not np.isnan(block).any():
-                cells.append(_resampled_means(block, ~np.eye(len(members), dtype=bool), own, own) if several else alone)
+                cells.append(_against(block, ~np.eye(len(members), dtype=bool), own) if several else alone)
                 # Two members make one pair, which every resample would repeat.
-                table[name][name] = _percentile_estimate(cells[-1], len(members) > 2) if several else nothing
+                table[name][name] = summary(cells[-1:], own, len(members) > 2) if several else nothing
         varies = any(np.isfinite(score.low) for score in table[name].values())
-        ranking[name] = _percentile_estimate(np.mean(cells or [np.full(1, np.nan)], axis=0), varies)
+        ranking[name] = summary(cells, own, varies) if cells else nothing
     order = sorted(ranking, key=lambda name: np.nan_to_num(-ranking[name].mean, nan=np.inf))
     return Standings(table, self_play, {name: ranking[name] for name in order})
 
@@ -56,9 +64,25 @@ def _bootstrap_counts(random: np.random.Generator, members: int) -> np.ndarray:
     return np.vstack([np.ones(members), random.multinomial(members, np.full(members, 1 / members), RESAMPLES)])
 
 
-def _resampled_means(block: np.ndarray, counted: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """For each resample, the mean of the `counted` entries of `block`, weighted by both members' counts."""
-    total, weight = ((rows @ values * columns).sum(1) for values in (np.where(counted, block, 0.0), counted))
+def _against(block: np.ndarray, counted: np.ndarray, drawn: np.ndarray) -> _Cell:
+    """The `counted` entries of `block`, each as often as its column was `drawn`."""
+    return _Cell(drawn @ np.where(counted, block, 0.0).T, drawn @ counted.T)
+
+
+def _mean(cells: Sequence[_Cell], counts: np.ndarray, has_interval: bool) -> Estimate:
+    means = [_ratio(*((counts * part).sum(1) for part in cell)) for cell in cells]
+    return _percentile_estimate(np.mean(means, axis=0), has_interval)
+
+
+def _interquartile(cells: Sequence[_Cell], counts: np.ndarray, has_interval: bool) -> Estimate:
+    values = np.mean([_ratio(*cell) for cell in cells], axis=0)
+    if 1 < values.shape[1] < FEWEST_SEEDS or np.isnan(values[0]).any():
+        return robust_estimate(values[0])
+    drawn = np.repeat(values, counts.astype(int).ravel()).reshape(values.shape)
+    return Score.of(_percentile_estimate(interquartile_mean(drawn), has_interval), values[0])
+
+
+def _ratio(total: np.ndarray, weight: np.ndarray) -> np.ndarray:
     return total / np.where(weight > 0, weight, np.nan)
 
 

@@ -34,20 +34,23 @@ class Tournament(NamedTuple):
     metrics: dict[str, np.ndarray]  # [rows] each: `reward_0` and `reward_1` per step, the game's own, then the returns
     counts: np.ndarray | None = None  # [rows]; a member alone is paired with itself, and takes all seats
 
-    def standings(self, score: str = "reward", seat: int | None = None) -> Standings:
-        """The groups' means of a metric that each seat has: in `seat`, or by default over both, or over the mixes."""
+    def standings(self, score: str = "reward", seat: int | None = None, iqm: bool = False) -> Standings:
+        """The groups' means of a metric that each seat has: in `seat`, or by default over both, or over the mixes.
+
+        With `iqm`, they are the interquartile means over members, which the command and the report show.
+        """
         if seat not in ((None, 0, 1) if self.counts is None else (None,)):
             raise ConfigError(f"must be 0 or 1, and needs a game with two seats; got {seat!r}.", "seat")
         earned = self._payoff_matrices(score)
         if self.counts is None:
-            return self._standings(earned.mean(0) if seat is None else earned[seat])
-        return self._standings(earned[:-1].mean(0))
+            return self._standings(earned.mean(0) if seat is None else earned[seat], iqm)
+        return self._standings(earned[:-1].mean(0), iqm)
 
-    def schelling(self, score: str = "reward") -> list[Table]:
+    def schelling(self, score: str = "reward", iqm: bool = False) -> list[Table]:
         """Entry n is a table of what the row's group earns beside n more of its own, and the column's in the rest."""
         if self.counts is None:
             raise ConfigError("a Schelling diagram needs a game with more than two seats.")
-        *mixed, alone = (self._standings(earned) for earned in self._payoff_matrices(score))
+        *mixed, alone = (self._standings(earned, iqm) for earned in self._payoff_matrices(score))
         among_own = {group: dict.fromkeys(self.groups, own) for group, own in alone.self_play.items()}
         return [*(own.table for own in mixed), among_own]
 
@@ -67,10 +70,10 @@ class Tournament(NamedTuple):
             earned[:, first[first == second], first[first == second]] = own[first == second]
         return earned
 
-    def _standings(self, earned: np.ndarray) -> Standings:
+    def _standings(self, earned: np.ndarray, iqm: bool) -> Standings:
         numbers = itertools.count()
         groups = {group: [next(numbers) for _ in names] for group, names in self.groups.items()}
-        return standings(earned, groups)
+        return standings(earned, groups, iqm)
 
 
 def play_tournament(

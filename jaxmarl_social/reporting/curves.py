@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
-from jaxmarl_social.evaluation.statistics import estimate
+from jaxmarl_social.evaluation.statistics import FEWEST_SEEDS, robust_estimate
 from jaxmarl_social.storage.files import write_atomically
 
 _HEADLINES = (
@@ -18,6 +18,7 @@ _HEADLINES = (
     r"|exploitability|best_response_score|policy/[A-Za-z]+"
 )
 _COLUMNS = 4
+_CAPTION = f"Faint: each seed. Bold: their interquartile mean. Band: 95% interval, from {FEWEST_SEEDS} seeds."
 
 
 def save_figure(figure: Figure, path: Path) -> None:
@@ -59,20 +60,21 @@ def curve_table(rows: Iterable[dict[str, Any]], name: str) -> tuple[list[int], n
     return steps, np.array([[curve.get(step, np.nan) for curve in by_seed.values()] for step in steps])
 
 
-def draw_curve(axes: Any, steps: Sequence[int], seeds: np.ndarray, middle: Any, colour: str, label: str) -> None:
-    """Every seed faintly, under the line and band of `middle`, `[steps, 3]`: a centre, a low and a high."""
-    centre, low, high = np.array(middle).T
+def draw_curve(axes: Any, steps: Sequence[int], seeds: np.ndarray, colour: str, label: str, whole: Any = True) -> None:
+    """`seeds`, `[steps, seeds]`, faintly. At the steps that are `whole`, their IQM, with a band if they are enough."""
+    centre, low, high = np.where(whole, np.array([robust_estimate(at_step) for at_step in seeds]).T, np.nan)
     axes.plot(steps, seeds, color=colour, alpha=0.25, linewidth=0.6)
-    axes.fill_between(steps, low, high, color=colour, alpha=0.2, linewidth=0)
+    axes.fill_between(steps, low, high, np.isfinite(seeds).sum(1) >= FEWEST_SEEDS, color=colour, alpha=0.2, linewidth=0)
     axes.plot(steps, centre, color=colour, linewidth=1.8, label=label)
 
 
 def curves_figure(rows: Sequence[dict[str, Any]], per_seat: bool) -> Figure:
-    """A panel for each headline metric, with the mean and its 95% interval: by setting in a sweep, or else by seat."""
+    """A panel for each headline metric, with the IQM and its 95% interval: by setting in a sweep, or else by seat."""
     names = list(dict.fromkeys(name for row in rows for name in row))
     titles, settings = headline_names(names) or ["train/reward_0"], sorted({row.get("setting", 0) for row in rows})
     figure, all_axes = panels(titles)
     _fix_margins(figure)
+    figure.text(0.01, 0.005, _CAPTION, fontsize=8, color="0.35", va="bottom")
     for title, axes in zip(titles, all_axes, strict=True):
         seats = [name for name in names if per_seat and re.fullmatch(rf"{title}_\d+", name)]
         lines = {f"seat {name.rpartition('_')[2]}": (rows, name) for name in seats} or {"": (rows, title)}
@@ -81,7 +83,7 @@ def curves_figure(rows: Sequence[dict[str, Any]], per_seat: bool) -> Figure:
         for colour, (label, (own, name)) in enumerate(lines.items()):
             steps, values = curve_table(own, name)
             if values.size:
-                draw_curve(axes, steps, values, [estimate(at_step) for at_step in values], f"C{colour}", label)
+                draw_curve(axes, steps, values, f"C{colour}", label)
         if 1 < len(lines) <= 10 and axes.lines:
             axes.legend(frameon=False, fontsize=8)
     return figure
@@ -91,4 +93,4 @@ def _fix_margins(figure: Figure) -> None:
     """Every training command draws this figure, and fitting its margins would draw it twice more."""
     width, height = figure.get_size_inches()
     figure.set_layout_engine(None)
-    figure.subplots_adjust(0.8 / width, 0.55 / height, 1 - 0.2 / width, 1 - 0.35 / height, wspace=0.28, hspace=0.45)
+    figure.subplots_adjust(0.8 / width, 0.7 / height, 1 - 0.2 / width, 1 - 0.35 / height, wspace=0.28, hspace=0.45)

@@ -1,5 +1,6 @@
 """A tournament's standings as tables and as a heat map."""
 
+import re
 from collections.abc import Mapping, Sized
 
 import numpy as np
@@ -9,15 +10,15 @@ from matplotlib.figure import Figure
 from rich.table import Table
 
 from jaxmarl_social.evaluation.standings import Standings
-from jaxmarl_social.evaluation.statistics import Estimate
-from jaxmarl_social.reporting.tables import interval, number, terminal_table
+from jaxmarl_social.evaluation.statistics import Estimate, tied
+from jaxmarl_social.reporting.tables import number, spread, spread_heading, terminal_table
 
 SCORES = {"reward": "reward per step", "return": "return per episode"}
 _MOST_ANNOTATED = 16  # groups; a larger heat map shows only colours
 
 
-def score_title(score: str) -> str:
-    return f"The row's mean {SCORES[score]} against the column"
+def score_title(score: str, statistic: str = "IQM") -> str:
+    return f"The row's {SCORES[score]} against the column: {statistic} over its members"
 
 
 def group_table(standings: Standings) -> Table:
@@ -29,26 +30,29 @@ def group_table(standings: Standings) -> Table:
 
 def ranking_table(standings: Standings, members: Mapping[str, Sized]) -> Table:
     rows = (
-        (rank(standings, group), group, number(mean), interval(low, high), len(members[group]))
-        for group, (mean, low, high) in standings.ranking.items()
+        (rank(standings, group), group, number(score.mean), spread(score) or "-", len(members[group]))
+        for group, score in standings.ranking.items()
     )
-    return terminal_table(["rank", "group"], ["mean over groups", "95% interval", "members"], rows, no_wrap=True)
+    headings = ["score (IQM)", spread_heading(map(len, members.values())), "members"]
+    return terminal_table(["rank", "group"], headings, rows, no_wrap=True)
 
 
 def rank(standings: Standings, group: str) -> int:
-    """Groups with equal means share a rank. One without a mean comes last."""
-    means = np.nan_to_num([score.mean for score in standings.ranking.values()], nan=-np.inf)
-    return 1 + int((means > means[list(standings.ranking).index(group)]).sum())
+    """Groups with tied scores share a rank. One without a mean comes last."""
+    means, own = np.array([score.mean for score in standings.ranking.values()]), standings.ranking[group].mean
+    return 1 + int((np.isfinite(means) & ~(means <= own) & ~tied(means, own)).sum())
 
 
-def heat_map(standings: Standings, title: str) -> Figure:
+def heat_map(standings: Standings, title: str, score: str = "reward") -> Figure:
     headings, rows = cells(standings)
-    means = np.array([[score.mean for score in row] for row in rows.values()])
+    means = np.array([[cell.mean for cell in row] for row in rows.values()])
     known = means[np.isfinite(means)]
-    scale, colours = Normalize(*((known.min(), known.max()) if known.size else (0, 1))), colormaps["viridis"]
+    low, high = (known.min(), known.max()) if known.size else (0, 1)
+    margin = 0.5 * tied(low, high)  # Colours must not make a contest of a tie.
+    scale, colours = Normalize(low - margin, high + margin), colormaps["viridis"]
     annotated, names = len(rows) <= _MOST_ANNOTATED, 0.085 * max(map(len, rows))
     width, height = (1.25, 0.75) if annotated else (min(0.3, 20 / len(rows)),) * 2
-    size = (max(width * len(headings) + names + 1.3, 6.5), height * len(rows) + names / 2 + 1.3)
+    size = (max(width * len(headings) + names + 1.7, 6.5), height * len(rows) + names / 2 + 1.6)
     figure = Figure(figsize=size, layout="constrained")
     axes = figure.add_subplot()
     image = axes.imshow(means, colours.with_extremes(bad="0.93"), scale, aspect="auto")
@@ -60,15 +64,16 @@ def heat_map(standings: Standings, title: str) -> Figure:
     if len(headings) > len(rows):
         axes.axvline(len(rows) - 0.5, color="white", linewidth=8)
     for y, row in enumerate(rows.values() if annotated else ()):
-        for x, score in enumerate(row):
-            mean, *bounds = _lines(score)
-            ink = "white" if np.nan_to_num(scale(score.mean), nan=1) < 0.55 else "black"
-            axes.text(x, y - 0.1 * len(bounds), mean, ha="center", va="center", fontsize=11, color=ink)
-            axes.text(x, y + 0.2, "".join(bounds), ha="center", va="center", fontsize=7.5, color=ink)
+        for x, cell in enumerate(row):
+            mean, *bounds = _lines(cell)
+            ink = "white" if np.nan_to_num(scale(cell.mean), nan=1) < 0.55 else "black"
+            axes.text(x, y - 0.15 * bool(bounds), mean, ha="center", va="center", fontsize=11, color=ink)
+            axes.text(x, y + 0.2, "\n".join(bounds), ha="center", va="center", fontsize=7.5, color=ink)
+    axes.set(ylabel="who earns it", xlabel="against")
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
     figure.suptitle(title, parse_math=False, fontsize=11)
-    figure.colorbar(image, pad=0.02).outline.set_linewidth(0)
+    figure.colorbar(image, pad=0.02, label=f"the row's {SCORES[score]}").outline.set_linewidth(0)
     return figure
 
 
@@ -81,4 +86,5 @@ def cells(standings: Standings) -> tuple[list[str], dict[str, list[Estimate]]]:
 
 
 def _lines(score: Estimate) -> list[str]:
-    return [number(score.mean), *([interval(score.low, score.high)] if np.isfinite(score.low) else [])]
+    """No line holds more than two seeds."""
+    return [number(score.mean), *re.findall(r"\S+(?: \S+)?", spread(score))]

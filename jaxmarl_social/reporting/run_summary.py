@@ -1,16 +1,19 @@
 """What a finished run shows: a table for the terminal, and pictures in its folder."""
 
+import shlex
 import warnings
+from collections.abc import Mapping
+from typing import Any
 
 from rich.console import Console
-from rich.table import Table
 
 from jaxmarl_social.reporting import curves
 from jaxmarl_social.reporting.sweeps import SweepResults, without_effect
-from jaxmarl_social.reporting.tables import metrics_table
-from jaxmarl_social.storage.files import write_atomically
+from jaxmarl_social.reporting.tables import STATISTIC, UNITS, audit_verdict, metrics_table
+from jaxmarl_social.storage.files import write_atomically, write_json
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.training.sweep import run_label
+from jaxmarl_social.workflows.measures import audit_figures, default_metric
 
 
 def report_run(folder: RunFolder, symmetric: bool, console: Console) -> bool:
@@ -19,25 +22,52 @@ def report_run(folder: RunFolder, symmetric: bool, console: Console) -> bool:
     if summary["reached_target"]:
         console.print(f"Every seed reached the target at update {summary['updates']}.")
     if any_finite := len(summary["diverged"]) < len(summary["seeds"]):
-        console.print(_summarise(folder, symmetric))
+        _summarise(folder, symmetric, console)
     for run, update in summary["diverged"].items():
         console.print(f"Left out: seed {run} turned non-finite by update {update}.")
     console.print(f"{summary['env_steps']:,} steps a seed in {summary['run_seconds']:.1f} s. Saved in {folder.path}")
     return any_finite
 
 
-def _summarise(folder: RunFolder, symmetric: bool) -> Table:
-    """Writes curves.png, and for a sweep sweep.csv and sweep.png. Seats are shown apart unless they are alike."""
+def report_evaluation(results: Mapping[str, Any], per_seat: bool, console: Console) -> None:
+    """An audit's table leaves out what the evaluation's has, so that no quantity is shown with two values."""
+    console.print(metrics_table(results["final"], per_seat))
+    if audit := results["audit"]:
+        figures = audit_figures(results)
+        console.print("Audit: rewards for one step and seat")
+        console.print(metrics_table({x: own for x, own in figures.items() if x not in results["final"]}, in_order=True))
+        console.print(audit_verdict({"exact": audit["exact"], "final": figures | results["final"]}))
+    console.print(f"{STATISTIC} {UNITS}")
+
+
+def _summarise(folder: RunFolder, symmetric: bool, console: Console) -> None:
+    """Writes curves.png, and a sweep's files. Seats are shown apart unless they are alike."""
     summary, sweep = folder.summary(), folder.config().get("sweep")
     manifest = folder.checkpoints.at(summary["updates"]).manifest
     per_seat = not symmetric or len(manifest["agents"]["agent"][0]["seats"]) < manifest["game"]["seats"]
     rows = [row for row in folder.rows() if run_label(row["seed"], row.get("setting")) not in summary["diverged"]]
     curves.save_figure(curves.curves_figure(rows, per_seat), folder.curves_path)
     if not sweep:
-        return metrics_table(summary["final"], per_seat)
+        console.print(metrics_table(summary["final"], per_seat), f"{STATISTIC} {UNITS}")
+        return
     for key in without_effect(sweep, rows):
         warnings.warn(f"sweep.{key} had no effect: its values gave the same figures at every update.", stacklevel=2)
     results = SweepResults.of(sweep, summary)
     write_atomically(folder.sweep_path, results.csv())
     curves.save_figure(results.figure(), folder.path / "sweep.png")
-    return results.table()
+    console.print(results.table(), f"{STATISTIC} {UNITS}")
+    _name_the_best(results, folder, console)
+
+
+def _name_the_best(results: SweepResults, folder: RunFolder, console: Console) -> None:
+    """Settings of different games are not compared, so only a sweep of one game stores its best."""
+    metric, games = default_metric(results.figures), results.by_game()
+    for settings in games:
+        if (len(settings) == 1 and len(games) > 1) or not (best := results.best(metric, settings)):
+            continue
+        console.print(f"{best.verdict()} To train it:\n  {shlex.join(best.overrides)}")
+        for warning in best.warnings():
+            warnings.warn(warning, stacklevel=2)
+        if len(games) == 1:
+            write_json(folder.path / "best.json", best.record())
+            write_atomically(folder.path / "best.txt", "".join(f"{word}\n" for word in best.overrides))

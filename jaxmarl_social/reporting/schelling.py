@@ -27,7 +27,7 @@ def schelling_diagram(tables: Sequence[Table], game: str, score: str) -> Figure:
             lines += axes.plot(mean, marker="o", color=f"C{groups.index(group)}")
             axes.fill_between(range(len(tables)), low, high, color=lines[-1].get_color(), alpha=0.2, linewidth=0)
         axes.set_xlabel(f"other seats that play {first}", parse_math=False)
-        axes.set(xticks=range(0, len(tables), -(-len(tables) // 10)), ylabel=SCORES[score])
+        axes.set(xticks=range(0, len(tables), -(-len(tables) // 10)), ylabel=f"a seat's {SCORES[score]}")
         for text in axes.legend(lines, [f" {first}", f" {second}"], frameon=False).get_texts():
             text.set_parse_math(False)
     figure.suptitle(game, parse_math=False)

@@ -1,5 +1,6 @@
 """A sweep's final figures by swept value: a table, a CSV file and a picture."""
 
+import json
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -7,10 +8,20 @@ import numpy as np
 from matplotlib.figure import Figure
 from rich.table import Table
 
-from jaxmarl_social.evaluation.statistics import Estimate, estimate
+from jaxmarl_social.core.errors import ConfigError, unknown
+from jaxmarl_social.evaluation.statistics import (
+    FEWEST_SEEDS,
+    Estimate,
+    Score,
+    estimate,
+    level_with,
+    robust_estimate,
+    tied,
+)
 from jaxmarl_social.reporting.curves import headline_names, panels
-from jaxmarl_social.reporting.tables import as_csv, terminal_table, with_interval
-from jaxmarl_social.training.sweep import grid, setting_name
+from jaxmarl_social.reporting.tables import as_csv, terminal_table, with_spread
+from jaxmarl_social.training.sweep import grid, run_label, setting_name
+from jaxmarl_social.workflows.measures import lower_is_better
 
 
 def without_effect(axes: Mapping[str, Sequence[Any]], rows: Sequence[Mapping[str, Any]]) -> list[str]:
@@ -22,53 +33,140 @@ def without_effect(axes: Mapping[str, Sequence[Any]], rows: Sequence[Mapping[str
     return [key for axis, key in enumerate(axes) if len(axes[key]) > 1 and not np.ptp(kinds, axis).any()]
 
 
+class Best(NamedTuple):
+    """The best setting of a sweep."""
+
+    metric: str
+    setting: int
+    values: dict[str, Any]  # by dotted key
+    score: Score
+    edges: list[str]  # the keys whose value is the lowest or the highest that was tried
+    tied: list[int]  # the other settings that its seeds cannot tell from it
+
+    @property
+    def overrides(self) -> list[str]:
+        """Arguments of the train command."""
+        texts = {key: json.dumps(value, separators=(",", ":")) for key, value in self.values.items()}
+        return [f"{key}={text.replace('Infinity', 'inf')}" for key, text in texts.items()]
+
+    def verdict(self) -> str:
+        ties = f" It is level with setting{'s' * (len(self.tied) > 1)} {', '.join(map(str, self.tied))}."
+        found = f"Setting {self.setting} is best, by the {'lowest' if lower_is_better(self.metric) else 'highest'}"
+        return f"{found} {self.metric}: {with_spread(self.score)}.{ties * bool(self.tied)}"
+
+    def warnings(self) -> list[str]:
+        return [
+            f"{key}={self.values[key]} is at the edge of its grid: a better value may lie beyond." for key in self.edges
+        ]
+
+    def record(self) -> dict[str, Any]:
+        score = dict(zip(("iqm", "low", "high"), self.score, strict=True))
+        return self._asdict() | {"score": score, "overrides": self.overrides}
+
+
 class SweepResults(NamedTuple):
     axes: Mapping[str, Sequence[Any]]
-    figures: dict[str, list[Estimate]]  # by metric, then by setting
+    figures: dict[str, list[Score]]  # by metric, then by setting
+    diverged: list[int]  # how many seeds of each setting
 
     @classmethod
     def of(cls, axes: Mapping[str, Sequence[Any]], summary: Mapping[str, Any]) -> "SweepResults":
-        settings, count = np.array(summary["settings"]), len(grid(axes))
-        final = {name: np.array(values, float) for name, values in summary["final"].items()}
-        return cls(axes, {name: [estimate(x[settings == s]) for s in range(count)] for name, x in final.items()})
+        """From a run's `settings`, `seeds`, `diverged` and `final`, to which a caller may add metrics."""
+        labels = map(run_label, summary["seeds"], summary["settings"])
+        lost = np.array([label in summary["diverged"] for label in labels])
+        settings = [np.array(summary["settings"]) == setting for setting in range(len(grid(axes)))]
+        final = {name: np.where(lost, np.nan, np.array(values, float)) for name, values in summary["final"].items()}
+        figures = {name: [robust_estimate(values[own]) for own in settings] for name, values in final.items()}
+        return cls(axes, figures, [int(lost[own].sum()) for own in settings])
+
+    def best(self, metric: str, among: Sequence[int] | None = None) -> Best | None:
+        """Of the settings that lost the fewest seeds, that with the best IQM. None if no setting has a value.
+
+        Of several that are tied, it is the one furthest inside the grid.
+        """
+        if metric not in self.figures:
+            raise ConfigError(unknown("metric", metric, self.figures), "metric")
+        scores, values = self.figures[metric], grid(self.axes)
+        among = among or range(len(values))
+        if not (settings := [s for s in among if len(scores[s].seeds)]):
+            return None
+        sound = [s for s in settings if self.diverged[s] == min(self.diverged[other] for other in settings)]
+        sound.sort(key=lambda s: scores[s].mean, reverse=not lower_is_better(metric))
+        edges = {
+            s: [key for key, x in values[s].items() if _at_edge(x, [values[other][key] for other in among])]
+            for s in sound
+            if tied(scores[s].mean, scores[sound[0]].mean)
+        }
+        best = min(edges, key=lambda s: len(edges[s]))
+        level = sorted(s for s in sound if s != best and level_with(scores[s], scores[best]))
+        return Best(metric, best, values[best], scores[best], edges[best], level)
+
+    def by_game(self) -> list[list[int]]:
+        """The settings that share the options of the game. Its wrappers count as part of the method."""
+        keys = [key for key in self.axes if key.startswith("env.") and not key.startswith("env.wrappers.")]
+        games = [[values[key] for key in keys] for values in grid(self.axes)]
+        return [
+            [s for s, other in enumerate(games) if other == game]
+            for first, game in enumerate(games)
+            if games.index(game) == first
+        ]
 
     def table(self) -> Table:
         names = [name for name in self._headlines() if not name.startswith("policy/")]
         rows = (
-            [setting, *values.values(), *(with_interval(*self.figures[name][setting]) for name in names)]
+            [setting, *values.values(), *(with_spread(self.figures[name][setting]) for name in names)]
             for setting, values in enumerate(grid(self.axes))
         )
-        return terminal_table(["setting", *self.axes, *names], [], rows)
+        return terminal_table(["setting", *self.axes, *names], [], rows, overflow="fold")
 
     def csv(self) -> str:
-        rows = [
-            [setting, *values.values(), name, *scores[setting]]
-            for setting, values in enumerate(grid(self.axes))
-            for name, scores in self.figures.items()
-        ]
-        return as_csv([["setting", *self.axes, "metric", *Estimate._fields], *rows])
+        """`mean` has Student's interval, cut to what any run of the sweep reached. The other tables show `iqm`."""
+        rows = [["setting", *self.axes, "metric", *Estimate._fields, "iqm", "iqm_low", "iqm_high", "seeds"]]
+        reached = {name: np.concatenate([own.seeds for own in scores]) for name, scores in self.figures.items()}
+        for setting, values in enumerate(grid(self.axes)):
+            for name, scores in self.figures.items():
+                score, bounds = scores[setting], (reached[name].min(initial=np.inf), reached[name].max(initial=-np.inf))
+                mean = np.clip(estimate(score.seeds), *bounds).tolist()
+                rows.append([setting, *values.values(), name, *mean, *score, len(score.seeds)])
+        return as_csv(rows)
 
     def figure(self) -> Figure:
         """The first key runs along each panel, and the others tell the lines apart."""
-        (key, values), *rest = self.axes.items()
+        (key, _), *rest = self.axes.items()
         lines, names = grid(dict(rest)), self._headlines()
-        numeric = all(isinstance(value, int | float) for value in values)
-        order = np.argsort(values) if numeric else np.arange(len(values))
-        x = np.array(values if numeric else range(len(values)))[order]
         figure, all_axes = panels(names, key)
         for name, axes in zip(names, all_axes, strict=True):
             for line, others in enumerate(lines):
-                mean, low, high = np.array(self.figures[name][line :: len(lines)])[order].T
-                axes.errorbar(x, mean, (mean - low, high - mean), marker="o", capsize=3, label=setting_name(others))
-            if not numeric:
-                axes.set_xticks(x, map(str, values), rotation=20, fontsize=7, parse_math=False)
-            elif x[0] > 0 and x[-1] >= 10 * x[0]:
-                axes.set_xscale("log")
+                self.draw(axes, key, self.figures[name][line :: len(lines)], f"C{line}", setting_name(others))
         if rest:
             figure.legend(
                 *all_axes[0].get_legend_handles_labels(), loc="outside right upper", frameon=False, fontsize=8
             )
+        all_axes[0].set_ylabel("IQM over seeds; a dot is a seed")
         return figure
+
+    def draw(self, axes: Any, key: str, scores: Sequence[Score], colour: str, label: str = "") -> np.ndarray:
+        """A line through `scores`, one for each value of `key`. It returns their places along the axis."""
+        values = self.axes[key]
+        x = np.array(values if _numeric(values) else range(len(values)), float)
+        axes.plot(np.sort(x), [scores[at].mean for at in np.argsort(x)], marker="o", color=colour, label=label)
+        for place, score in zip(x, scores, strict=True):
+            axes.plot(np.full(len(score.seeds), place), score.seeds, ".", color=colour, alpha=0.4, markersize=3)
+            if len(score.seeds) >= FEWEST_SEEDS:
+                axes.plot([place, place], [score.low, score.high], marker="_", color=colour)
+        if not _numeric(values):
+            axes.set_xticks(x, map(str, values), rotation=20, fontsize=7, parse_math=False)
+        elif x.min() > 0 and x.max() >= 10 * x.min():
+            axes.set_xscale("log")
+        return x
 
     def _headlines(self) -> list[str]:
         return headline_names(self.figures) or list(self.figures)[:4]
+
+
+def _numeric(values: Sequence[Any]) -> bool:
+    return all(isinstance(value, int | float) and not isinstance(value, bool) for value in values)
+
+
+def _at_edge(value: Any, tried: Sequence[Any]) -> bool:
+    return _numeric(tried) and min(tried) < max(tried) and value in (min(tried), max(tried))

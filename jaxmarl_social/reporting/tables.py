@@ -4,34 +4,83 @@ import csv
 import io
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from rich.box import SIMPLE_HEAD
 from rich.table import Column, Table
 from rich.text import Text
 
-from jaxmarl_social.evaluation.statistics import Estimate, estimate, finite_values
+from jaxmarl_social.evaluation.statistics import (
+    FEWEST_SEEDS,
+    Estimate,
+    Score,
+    decimals,
+    finite_values,
+    level_with,
+    robust_estimate,
+    tied,
+)
+from jaxmarl_social.workflows import measures
 
+STATISTIC = (
+    f"Interquartile means (IQM) over seeds, with [95% intervals], or with (each seed) below {FEWEST_SEEDS} seeds."
+)
+UNITS = "A reward is for one step and seat, and a return for one episode."
+_GREEK = "alpha beta gamma delta epsilon zeta eta theta kappa lambda mu nu xi pi rho sigma tau phi chi psi omega"
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+    | {unicodedata.lookup(f"greek small letter {name.replace('mb', 'm')}"): f"$\\{name}$" for name in _GREEK.split()}
 )
 
 
+class Marked(NamedTuple):
+    """A score among its rivals."""
+
+    score: Estimate
+    mark: str  # "best", "tied" with the best, or empty
+
+
+def marked(scores: Sequence[Estimate], metric: str) -> list[Marked]:
+    """A score that has no rival gets no mark."""
+    known = [score for score in scores if math.isfinite(score.mean)]
+    if len(known) < 2:
+        return [Marked(score, "") for score in scores]
+    best = (min if measures.lower_is_better(metric) else max)(known, key=lambda score: score.mean)
+    return [Marked(own, "best" if tied(own.mean, best.mean) else "tied" * level_with(own, best)) for own in scores]
+
+
 def number(value: float) -> str:
-    if not math.isfinite(value):
-        return "-"
-    return f"{value:z.{1 if abs(value) >= 100 else 4 if 0.00005 <= abs(value) < 0.02 else 3}f}"
+    return f"{value:z.{decimals(value)}f}" if math.isfinite(value) else "-"
 
 
 def interval(low: float, high: float) -> str:
     return f"[{number(low)}, {number(high)}]" if math.isfinite(low) else "-"
 
 
-def with_interval(mean: float, low: float, high: float) -> str:
-    return f"{number(mean)} {interval(low, high)}" if math.isfinite(low) else number(mean)
+def spread(score: Estimate) -> str:
+    """Its interval, or in round brackets its seeds if they are too few for one. Empty if there is neither."""
+    if isinstance(score, Score) and 1 < len(score.seeds) < FEWEST_SEEDS:
+        return f"({', '.join(map(number, sorted(score.seeds)))})"
+    return interval(score.low, score.high) if math.isfinite(score.low) else ""
+
+
+def shortfall(score: Estimate) -> str:
+    """As in "5 of 8", if some seeds have no value."""
+    if isinstance(score, Score) and score.missing and len(score.seeds):
+        return f"{len(score.seeds)} of {len(score.seeds) + score.missing}"
+    return ""
+
+
+def details(score: Estimate) -> str:
+    return f"{spread(score)} {shortfall(score) and f'{shortfall(score)} seeds'}".strip()
+
+
+def with_spread(score: Estimate) -> str:
+    return f"{number(score.mean)} {details(score)}".strip()
 
 
 def _without_repeats(names: Sequence[str], per_seat: bool) -> list[str]:
@@ -45,10 +94,17 @@ def metrics_table(final: Mapping[str, Sequence[float | None]], per_seat: bool = 
     """One row for each metric of `final`, which maps names to one value for each seed."""
     rows = []
     for name in final if in_order else _without_repeats(list(final), per_seat):
-        (mean, low, high), known = estimate(final[name]), finite_values(final[name])
-        extremes = (number(extreme(known, default=math.nan)) for extreme in (min, max))
-        rows.append((name, number(mean), interval(low, high), *extremes, len(known)))
-    return terminal_table(["metric"], ["mean", "95% interval", "min", "max", "seeds"], rows, no_wrap=True)
+        score = robust_estimate(final[name])
+        extremes = (number(extreme(score.seeds, default=math.nan)) for extreme in (min, max))
+        rows.append((name, number(score.mean), spread(score) or "-", *extremes, len(score.seeds)))
+    headings = ["IQM", spread_heading(row[-1] for row in rows), "min", "max", "seeds"]
+    return terminal_table(["metric"], headings, rows, no_wrap=True)
+
+
+def spread_heading(counts: Iterable[int]) -> str:
+    """For a column of `spread`, from each row's number of seeds."""
+    kinds = {"(each seed)" if count < FEWEST_SEEDS else "95% interval" for count in counts if count > 1}
+    return " or ".join(sorted(kinds, reverse=True)) or "95% interval"
 
 
 def terminal_table(
@@ -79,27 +135,49 @@ def as_csv(rows: Iterable[Iterable[Any]]) -> str:
     return text.getvalue()
 
 
-def as_latex(rows: Sequence[Sequence[str]]) -> str:
-    """A booktabs table whose first row is the heading. Every cell stays text."""
-
-    def line(row: Sequence[str]) -> str:
-        # The braces keep a leading [ or * from being read as an argument of the line break before it.
-        return " & ".join(f"{{{' '.join(cell.translate(_LATEX).split())}}}" for cell in row) + r" \\"
-
-    begin = rf"\begin{{tabular}}{{l{'r' * (len(rows[0]) - 1)}}}"
-    lines = [begin, r"\toprule", line(rows[0]), r"\midrule", *map(line, rows[1:]), r"\bottomrule", r"\end{tabular}"]
-    return "\n".join(lines) + "\n"
+def latex_text(text: str) -> str:
+    # The braces keep a leading [ or * from being read as an argument of the line break before it.
+    return f"{{{' '.join(text.translate(_LATEX).split())}}}"
 
 
-def audit_verdict(audit: Mapping[str, Any], summarise: Callable[[Any], Estimate] = estimate) -> str:
-    """What a best response gains, what it leaves the agents, and whether it cooperates."""
-    final = audit["final"]
+def latex_number(cell: Marked) -> str:
+    forms = {"best": r"\textbf{\boldmath$%s$}", "tied": r"\underline{$%s$}", "": "$%s$"}
+    return forms[cell.mark] % number(cell.score.mean) if math.isfinite(cell.score.mean) else "--"
+
+
+def booktabs(columns: int, *blocks: Iterable[Iterable[str]]) -> str:
+    """Blocks of rows of LaTeX, with a rule between them."""
+    body = "\\midrule\n".join("".join(f"{' & '.join(row)} \\\\\n" for row in block) for block in blocks)
+    return f"\\begin{{tabular}}{{l{'r' * (columns - 1)}}}\n\\toprule\n{body}\\bottomrule\n\\end{{tabular}}\n"
+
+
+def as_latex(rows: Sequence[Sequence[Any]]) -> str:
+    """A booktabs table whose first row is the heading. Every name stays text."""
+
+    def cell(x: Any) -> str:
+        return f"{latex_number(x)} {latex_text(details(x.score))}" if isinstance(x, Marked) else latex_text(str(x))
+
+    return booktabs(len(rows[0]), [map(cell, rows[0])], (map(cell, row) for row in rows[1:]))
+
+
+def audit_verdict(audit: Mapping[str, Any]) -> str:
+    """What a best response gains, what it leaves the agents, and whether it cooperates.
+
+    `final` has the names of `measures.audit_figures`.
+    """
+    final, per_step = audit["final"], measures.GAIN in audit["final"]
+    names = [
+        measures.GAIN,
+        measures.VS_RESPONSE,
+        "vs_own_copy/reward" if "vs_own_copy/reward" in final else measures.SELF_PLAY,
+    ]
     gain, left, own = (
-        number(summarise(final[n]).mean) for n in ("best_response_gain", "vs_best_response", "self_play")
+        number(robust_estimate(final.get(name if per_step else measures.as_return(name), ())).mean) for name in names
     )
+    gain += " a step" if per_step else " an episode"
     found = (
         f"The exact best response gains {gain}" if audit["exact"] else f"A trained response gains {gain}, a lower bound"
     )
     verdict = f"{found}. The agents then earn {left}, against {own} in self-play."
-    shares = finite_values(final.get("best_response_cooperation", ()))
+    shares = finite_values(final.get(measures.RESPONSE_COOPERATES, ()))
     return verdict + f" It cooperates with {(shares > 0.5).sum()} of {len(shares)} seeds." * bool(len(shares))

@@ -50,12 +50,12 @@ def record_tournament(
 def _write(folder: TournamentFolder, result: Tournament, entrants: Entrants, settings: dict, logger: Any) -> None:
     """The summary comes last, so a folder that has one is whole."""
     score, game = settings["score"], settings["env"]["name"]
-    standings = result.standings(score)
-    results = _results(result, entrants, standings, score)
+    standings, shown = result.standings(score), result.standings(score, iqm=True)
+    results = _results(result, entrants, score) | _standings(standings, "mean") | {"iqm": _standings(shown, "iqm")}
     write_atomically(folder.pairs_path, as_csv(_pair_rows(result)))
-    save_figure(heat_map(standings, f"{game}\n{score_title(score)}"), folder.heat_map_path)
+    save_figure(heat_map(shown, f"{game}\n{score_title(score)}", score), folder.heat_map_path)
     if result.counts is not None and len(result.groups) > 1:
-        save_figure(schelling_diagram(result.schelling(score), game, score), folder.schelling_path)
+        save_figure(schelling_diagram(result.schelling(score, iqm=True), game, score), folder.schelling_path)
     write_json(
         folder.summary_path, {"format": RESULTS_FORMAT, "kind": "tournament", **settings, **provenance(), **results}
     )
@@ -71,25 +71,23 @@ def _pair_rows(result: Tournament) -> list[list[Any]]:
     return [["player_0", "player_1", *columns], *rows]
 
 
-def _results(result: Tournament, entrants: Entrants, standings: Standings, score: str) -> dict[str, Any]:
-    def plain(table: Table) -> dict[str, Any]:
-        return {group: {other: cell._asdict() for other, cell in row.items()} for group, row in table.items()}
-
+def _results(result: Tournament, entrants: Entrants, score: str) -> dict[str, Any]:
+    groups = {group: dict(zip(names, entrants.origins[group], strict=True)) for group, names in result.groups.items()}
     if result.counts is None:
-        in_detail = {"table_by_seat": [plain(result.standings(score, seat).table) for seat in (0, 1)]}
-    else:
-        in_detail = {"schelling": list(map(plain, result.schelling(score)))}
+        return {"groups": groups, "table_by_seat": [_plain(result.standings(score, seat).table) for seat in (0, 1)]}
+    return {"groups": groups, "schelling": list(map(_plain, result.schelling(score)))}
+
+
+def _standings(standings: Standings, statistic: str) -> dict[str, Any]:
+    rows = _plain({"self_play": standings.self_play, "ranking": standings.ranking}, statistic)
+    ranking = [{"rank": rank(standings, group), "group": group, **cell} for group, cell in rows["ranking"].items()]
+    return {"table": _plain(standings.table, statistic), "self_play": rows["self_play"], "ranking": ranking}
+
+
+def _plain(table: Table, statistic: str = "mean") -> dict[str, Any]:
     return {
-        "groups": {
-            group: dict(zip(names, entrants.origins[group], strict=True)) for group, names in result.groups.items()
-        },
-        "table": plain(standings.table),
-        **in_detail,
-        "self_play": {group: cell._asdict() for group, cell in standings.self_play.items()},
-        "ranking": [
-            {"rank": rank(standings, group), "group": group, **cell._asdict()}
-            for group, cell in standings.ranking.items()
-        ],
+        group: {other: dict(zip((statistic, "low", "high"), cell, strict=True)) for other, cell in row.items()}
+        for group, row in table.items()
     }
 
 

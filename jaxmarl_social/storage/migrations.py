@@ -32,6 +32,11 @@ _LATER_OPTIONS: dict[str, dict[str, Any]] = {
     "lola": _SEATED,
     "maddpg": _ADAM,
 }
+# The games that never ended early, of those that there were before audits counted their steps.
+_FIXED_LENGTH = (
+    *("ipd", "stag_hunt", "chicken", "matching_pennies", "matrix", "coin_game", "indirect_reciprocity"),
+    *("prisoners_buddy", "negotiation", "negotiation_ratio", "negotiation_strict", "tag", "harvest", "cleanup"),
+)
 _parsed = functools.lru_cache(yaml.safe_load)
 
 
@@ -84,6 +89,14 @@ def learners_figures(figures: Mapping[str, Any], seats: Sequence[int]) -> dict[s
         name: [figures.get(f"{name}_{seat}") for seat in seats] for name in ("self_play/reward", "self_play/return")
     }
     return {**figures} | {name: fmean(own) for name, own in apart.items() if None not in own}
+
+
+def steps_of_every_episode(env: Mapping[str, Any]) -> int | None:
+    """From a game's stored options, for an audit that did not count them. None if they may vary."""
+    same_length = {*(env.get("wrappers") or ())} <= {"summed_rewards", "rusp", "groups", "scripted_seat"}
+    return (
+        env.get("horizon") if env.get("name") in _FIXED_LENGTH and same_length and not env.get("random_end") else None
+    )
 
 
 def upgraded_manifest(manifest: dict[str, Any], config: Mapping[str, Any]) -> dict[str, Any]:

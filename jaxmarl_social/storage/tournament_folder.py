@@ -1,8 +1,12 @@
 """The files of one tournament: pairs.csv, heatmap.png, schelling.png, trajectories.json and summary.json."""
 
+import csv
 from pathlib import Path
 
+import numpy as np
+
 from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.evaluation.tournament import Tournament
 from jaxmarl_social.storage.run_folder import RunFolder
 
 
@@ -17,3 +21,23 @@ class TournamentFolder(RunFolder):
     def check_unused(self) -> None:
         if self.holds_run or any(path.exists() for path in self._files):
             raise ConfigError(f"{self.path} already holds results. Choose another folder.", "out")
+
+    def read(self) -> Tournament:
+        """As `play_tournament` returned it."""
+        groups = {group: list(members) for group, members in self.summary()["groups"].items()}
+        # A name that looks like a formula was written after an apostrophe.
+        names = {guard + name: name for guard in ("'", "") for members in groups.values() for name in members}
+        try:
+            with self.pairs_path.open(encoding="utf-8-sig", newline="") as file:
+                rows = list(csv.DictReader(file))
+            pairs = [(names[row.pop("player_0")], names[row.pop("player_1")]) for row in rows]
+            metrics = {name: np.array([row[name] or "nan" for row in rows], float) for name in rows[0]}
+            counts = metrics.pop("count_0").astype(int) if "count_0" in metrics else None
+            result = Tournament(groups, pairs, metrics, counts)
+            stored = [entry["mean"] for entry in self.summary()["ranking"]]
+            found = [score.mean for score in result.standings(self.summary()["score"]).ranking.values()]
+            if np.allclose(found, np.array(stored, float), equal_nan=True):
+                return result
+        except (OSError, ValueError, LookupError, csv.Error):
+            pass
+        raise ConfigError(f"{self.pairs_path} is missing, or no longer as the tournament wrote it.")

@@ -22,6 +22,7 @@ from jaxmarl_social.training.programs import Variant
 from jaxmarl_social.training.runner import Job
 from jaxmarl_social.training.schedule import Schedule
 from jaxmarl_social.workflows.configs import AuditSettings
+from jaxmarl_social.workflows.measures import RESPONSE_COOPERATES, step_name
 
 MOST_PARTNERS = 8  # that each agent meets in cross-play
 _RESPONDER = {"lr": 3e-3, "gamma": 0.97, "gae_lambda": 0.9, "entropy": 0.03, "anneal": {"lr": 0.1, "entropy": 0}}
@@ -31,7 +32,9 @@ _INHERITED = ("network", "num_envs", "rollout_steps", "minibatches", "reward_sca
 
 class Audit(NamedTuple):
     exact: bool  # if not, `best_response` and its gain are lower bounds
-    final: dict[str, np.ndarray]  # returns for one episode and seat, `[agents]` each
+    final: dict[
+        str, np.ndarray
+    ]  # `[agents]` each, for one seat: returns, and rewards for each step if the name has a /
 
 
 def audit_agents(env: Env, agents: Sequence[Agent], seed: int = 0, *, as_given: bool = False, **settings: Any) -> Audit:
@@ -65,19 +68,22 @@ class Auditor:
             self._responders = [] if self.exact else [self._variants(side, options) for side in self.sides]
 
     def run(self, seed: int) -> Audit:
-        final, own = self._play(seed)
+        final, own, steps = self._play(seed)
         reply = self._exact_replies() if self.exact else self._trained_replies(own, seed)
         own, best, left = (np.asarray(part, np.float64).mean(-1) for part in reply)
-        final |= {"vs_best_response": left, "best_response": best, "best_response_gain": best - own}
+        returns = {"vs_best_response": left, "best_response": best, "best_response_gain": best - own}
+        # A response maximises its return, so dividing by its own episodes' length could turn a gain into a loss.
+        final |= returns | {step_name(name): values / steps for name, values in returns.items()}
         if {"always_cooperate", "always_defect"} <= set(self.env.strategies):
             # Judged by what the agent is left with, so that it means the same in every game.
             span = final["vs_always_cooperate"] - final["vs_always_defect"]
             share = (left - final["vs_always_defect"]) / np.where(span > 0, span, np.nan)
-            final["best_response_cooperation"] = np.clip(share, 0, 1)
+            final["best_response_cooperation"] = final[RESPONSE_COOPERATES] = np.clip(share, 0, 1)
         return Audit(self.exact, final)
 
-    def _play(self, seed: int) -> tuple[dict[str, np.ndarray], np.ndarray]:
-        """What each agent earns beside each kind of visitor, and `[agents, sides]` what its own copy earns there."""
+    def _play(self, seed: int) -> tuple[dict[str, np.ndarray], np.ndarray, np.ndarray]:
+        """What each agent earns beside each kind of visitor, `[agents, sides]` the return of its own copy there, and
+        `[agents]` the mean length of an episode in self-play."""
         count, scripts = len(self.agents), list(self.env.strategies)
         players = [Player(f"agent {index}", agent) for index, agent in enumerate(self.agents)]
         players += [Player(name, scripted_agent(self.env, name)) for name in scripts]
@@ -89,15 +95,22 @@ class Auditor:
         lineups = np.array([(own, host) for host, row in enumerate(visitors) for own in row for _ in self.sides])
         # An agent does not visit itself: in self-play it keeps its links to its copies.
         visited = np.tile(self.sides, (len(lineups) // len(self.sides), 1)) & (lineups[:, :1] != lineups[:, 1:])
-        played = play_lineups(self.env, players, lineups, self.settings.episodes, seed, visited=visited)["return"]
-        returns = np.asarray(played.total / played.cases).reshape(count, -1, *self.sides.shape)
-        hosts = returns.mean(-1, where=~self.sides).mean(-1)
-        final = {
-            "self_play": returns[:, 0].mean((1, 2)),
-            "cross_play": hosts[:, 1 : 1 + partners].mean(1) if partners else np.full(count, np.nan),
-            **{f"vs_{name}": hosts[:, 1 + partners + index] for index, name in enumerate(scripts)},
-        }
-        return final, returns[:, 0].mean(-1, where=self.sides)
+        played = play_lineups(self.env, players, lineups, self.settings.episodes, seed, visited=visited)
+        returns, rewards, steps = (
+            np.reshape(total / cases, (count, -1, len(self.sides), np.size(total[0])))
+            for total, cases in map(played.__getitem__, ("return", "reward", "episode_length"))
+        )
+
+        def by_visitor(earned: np.ndarray) -> dict[str, np.ndarray]:
+            hosts = earned.mean(-1, where=~self.sides).mean(-1)
+            return {
+                "self_play": earned[:, 0].mean((1, 2)),
+                "cross_play": hosts[:, 1 : 1 + partners].mean(1) if partners else np.full(count, np.nan),
+                **{f"vs_{name}": hosts[:, 1 + partners + index] for index, name in enumerate(scripts)},
+            }
+
+        final = by_visitor(returns) | {step_name(name): values for name, values in by_visitor(rewards).items()}
+        return final, returns[:, 0].mean(-1, where=self.sides), steps[:, 0].mean((1, 2))
 
     def _exact_replies(self) -> Reply:
         def solve(env: Env, agents: Agent) -> Reply:

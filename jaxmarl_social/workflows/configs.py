@@ -162,8 +162,8 @@ class TournamentConfig(Rules):
 class ReportConfig(OptionSet):
     """
     Attributes:
-        runs: folders of runs and tournaments, or a mapping from a method's name to its folders.
-        metric: by which methods are compared; by default exploitability, success or self-play reward.
+        runs: folders of runs, tournaments and comparisons, or a mapping from a method's name to its folders.
+        metric: by which methods are ranked; by default a comparison's, or each game's `measures.default_metric`.
     """
 
     runs: Any = static(None)

@@ -2,19 +2,20 @@
 
 import contextlib
 import dataclasses
-import re
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from jaxmarl_social.core.built_in import WRAPPERS
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.settings import dotted, overridden
+from jaxmarl_social.evaluation.statistics import Score, robust_estimate
 from jaxmarl_social.storage.files import check_format, read_mapping
 from jaxmarl_social.storage.identity import conflicts
 from jaxmarl_social.storage.migrations import learners_figures
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.training.sweep import grid, run_label, setting_name
+from jaxmarl_social.workflows.measures import GAIN, TOURNAMENT, audit_figures
+from jaxmarl_social.workflows.method_names import folder_names, told_apart
 
 Row = dict[str, Any]
 # What makes two runs one setting, beside their length. The rest only says which seeds, and how they were kept.
@@ -25,7 +26,7 @@ class Seed(NamedTuple):
     rows: list[Row]
     final: dict[str, float | None] | None  # None while its run is unfinished
     steps: int
-    audit: dict[str, Any] | None  # `exact`, and one value for each metric of `final`
+    audit: dict[str, Any] | None  # `exact`, and in `final` one value for each of its `audit_figures`
 
 
 class Source(NamedTuple):
@@ -38,10 +39,10 @@ class Source(NamedTuple):
 
     def conflicts(self, other: "Source") -> Iterator[tuple[str, Any, Any]]:
         """What keeps their seeds from pooling."""
-        return conflicts(self._setting, other._setting, ignored=())
+        return conflicts(self.settings, other.settings, ignored=())
 
     @property
-    def _setting(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, Any]:
         length = {"steps": self.config["steps"]} if self.config.get("steps") else {"updates": self.config["updates"]}
         return {key: self.config.get(key) for key in _SETTING_KEYS} | length | {"version": self.game.get("version")}
 
@@ -67,13 +68,14 @@ class Source(NamedTuple):
     def game(self) -> dict[str, Any]:
         """The options of the game on which it is judged."""
         changes = dotted(self.config["evaluation"]["env"])
-        game = overridden(self.config["env"], changes)
-        wrappers = game.pop("wrappers", None) or {}
-        judged_inside = {key.split(".")[1] for key in changes if key.startswith("wrappers.")}
-        names = [name for name in wrappers if name in judged_inside or not _only_for_training(name)]
-        game |= {f"wrappers.{name}": isinstance(wrappers, list) or wrappers[name] for name in names}
-        game |= {"wrappers": names} if len(names) > 1 else {}
+        game = rules_of(self.config["env"], changes, self.reward_wrappers)
         return game | ({} if (version := self.summary.get("game_version", 1)) == 1 else {"version": version})
+
+    @property
+    def reward_wrappers(self) -> list[str]:
+        """Those that change only what learners are paid. The summary knows them where their plug-in is not loaded."""
+        known: Any = {name: WRAPPERS[name] for name in WRAPPERS.names()}
+        return [*self.summary.get("reward_wrappers", ()), *(name for name in known if known[name].only_rewards)]
 
 
 @dataclasses.dataclass
@@ -84,6 +86,8 @@ class Method:
     sources: list[Source] = dataclasses.field(default_factory=list)
     seeds: dict[int, Seed] = dataclasses.field(default_factory=dict)
     notes: list[str] = dataclasses.field(default_factory=list)
+    diverged: set[int] = dataclasses.field(default_factory=set)
+    tournament: Score | None = None
 
     def add(self, source: Source) -> None:
         self.sources.append(source)
@@ -113,6 +117,7 @@ class Method:
             found = Seed(own, final, steps, audits.get(seed))
             if run_label(seed, source.setting) in summary.get("diverged", {}):
                 self.notes.append(f"Seed {seed} of {place} turned non-finite, and is left out.")
+                self.diverged.add(seed)
             elif seed in self.seeds:
                 self.notes.append(f"Seed {seed} comes again in {place}, and counts once.")
                 self.seeds[seed] = max(self.seeds[seed], found, key=lambda x: (x.final is not None, x.steps))
@@ -140,25 +145,67 @@ class Method:
         steps = sorted({seed.steps for seed in self.counted.values()}) or [0]
         return f"{steps[0]:,}" + f" to {steps[-1]:,}" * (len(steps) > 1) + " (unfinished)" * (not self.finished)
 
+    @property
+    def figures(self) -> list[dict[str, float | None]]:
+        """Of each counted seed. Where the run and its audit measured the same thing, it is the run's value."""
+        return [(seed.audit["final"] if seed.audit else {}) | (seed.final or {}) for seed in self.counted.values()]
+
+    @property
+    def metrics(self) -> list[str]:
+        """The names of those that it has a value of."""
+        names = dict.fromkeys(name for own in self.figures for name, value in own.items() if value is not None)
+        return [*names, *[TOURNAMENT] * bool(self.tournament)]
+
     def final(self, metric: str) -> list[float | None]:
-        return [(seed.final or {}).get(metric) for seed in self.counted.values()]
+        return [own.get(metric) for own in self.figures]
+
+    def score(self, metric: str) -> Score:
+        return self.tournament if metric == TOURNAMENT and self.tournament else robust_estimate(self.final(metric))
 
 
-def read_methods(groups: Sequence[tuple[str | None, Sequence[str]]]) -> dict[str, list[Method]]:
+def read_methods(groups: Sequence[tuple[str | None, Sequence[Any]]]) -> dict[str, list[Method]]:
     """The methods of each game, by its title. `groups` lists folders under a name, or under None to be named."""
+    pools = [
+        (name, pool)
+        for name, paths in groups
+        for pool in _pooled(name, [source for path in paths for source in read_sources(RunFolder(path))])
+    ]
+    by_folder = iter(folder_names([[source.folder.path for source in pool] for name, pool in pools if not name]))
     games: list[tuple[dict[str, Any], list[Method]]] = []
-    for name, paths in groups:
-        for label, sources in _pooled(name, [source for path in paths for source in _sources(RunFolder(path))]):
-            if sources[0].game not in [game for game, _ in games]:
-                games.append((sources[0].game, []))
-            methods = next(own for game, own in games if game == sources[0].game)
-            methods.append(Method(_unused(label, [method.name for method in methods])))
-            for source in sources:
-                methods[-1].add(source)
+    for name, (first, *others) in pools:
+        if first.game not in [game for game, _ in games]:
+            games.append((first.game, []))
+        swept = "" if first.setting is None else f"[{setting_name(grid(first.config['sweep'])[first.setting])}]"
+        method = Method((name or next(by_folder)) + swept)
+        next(own for game, own in games if game == first.game).append(method)
+        for source in (first, *others):
+            method.add(source)
+    for _, methods in games:
+        name_apart(methods)
     return {_title(game, [other for other, _ in games]): methods for game, methods in games}
 
 
-def _sources(folder: RunFolder) -> Iterator[Source]:
+def name_apart(methods: Sequence[Method]) -> None:
+    """Those that share a name get what differs between their settings."""
+    names = told_apart([own.name for own in methods], [own.sources[0].settings for own in methods])
+    for method, name in zip(methods, names, strict=True):
+        method.name = name
+
+
+def rules_of(env: Mapping[str, Any], changes: Mapping[str, Any], ignored: Sequence[str] = ()) -> dict[str, Any]:
+    """The options of `env` as it is judged with `changes`, without the `ignored` wrappers and those of training."""
+    game = overridden(env, changes)
+    wrappers = game.pop("wrappers", None) or {}
+    wrappers = dict.fromkeys(wrappers, True) if isinstance(wrappers, list) else wrappers
+    judged_inside = {key.split(".")[1] for key in changes if key.startswith("wrappers.")}
+    names = [name for name, options in wrappers.items() if options is not False and name not in ignored]
+    names = [name for name in names if name in judged_inside or not _only_for_training(name)]
+    return (
+        game | {f"wrappers.{name}": wrappers[name] for name in names} | ({"wrappers": names} if len(names) > 1 else {})
+    )
+
+
+def read_sources(folder: RunFolder) -> Iterator[Source]:
     folder.warn_if_edited()
     config, summary = folder.config(), folder.summary()
     if missing := [key for key in ("env", "algo", "evaluation", "updates") if key not in config]:
@@ -173,7 +220,7 @@ def _only_for_training(wrapper: str) -> bool:
     return bool(kind and (kind.only_rewards or kind.judged_with))
 
 
-def _pooled(name: str | None, sources: list[Source]) -> Iterator[tuple[str, list[Source]]]:
+def _pooled(name: str | None, sources: list[Source]) -> list[list[Source]]:
     """Sources of one setting together. Under one name, those of one game must be one setting, but for a sweep."""
     pools: list[list[Source]] = []
     for source in sources:
@@ -186,22 +233,7 @@ def _pooled(name: str | None, sources: list[Source]) -> Iterator[tuple[str, list
                 problem = f"{key} is {was!r} in {first.folder.path}, but {now!r} in {source.folder.path}."
                 raise ConfigError(f"{problem} Only runs of one setting pool into a method.", f"runs.{name}")
         pools.append([source])
-    for first, *others in pools:
-        label = name or _common_name([source.folder.path for source in (first, *others)])
-        swept = "" if first.setting is None else f"[{setting_name(grid(first.config['sweep'])[first.setting])}]"
-        yield label + swept, [first, *others]
-
-
-def _common_name(paths: Sequence[Path]) -> str:
-    """`aa_1` and `aa_2` are `aa`, and so are `aa/1` and `aa/2`."""
-    if len(names := {path.name for path in paths}) == 1:
-        return paths[0].name
-    stems = {re.sub(r"[\W_]*(seed)?[\W_]*\d+$", "", name) for name in names}
-    return (stems.pop() or paths[0].parent.name) if len(stems) == 1 else paths[0].name
-
-
-def _unused(name: str, taken: Sequence[str]) -> str:
-    return next(own for own in (name, *(f"{name} ({n})" for n in range(2, len(taken) + 2))) if own not in taken)
+    return pools
 
 
 def _title(game: Mapping[str, Any], games: Sequence[Mapping[str, Any]]) -> str:
@@ -233,8 +265,13 @@ def _audits(source: Source, notes: list[str]) -> dict[int, dict[str, Any]]:
         if audit and audit["as_judged"] and played == (source.summary.get("updates"), source.setting):
             if _is_outdated(result, source.folder):
                 continue
+            figures = audit_figures(result)
+            if GAIN not in figures:
+                notes.append(
+                    f"{path} holds only returns of episodes that vary in length. Audit the run again for rewards per step."
+                )
             return {
-                seed: {"exact": audit["exact"], "final": {name: x[row] for name, x in audit["final"].items()}}
+                seed: {"exact": audit["exact"], "final": {name: x[row] for name, x in figures.items()}}
                 for row, seed in enumerate(result["seeds"])
             }
     return {}

@@ -4,17 +4,18 @@ import base64
 import html
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from matplotlib.figure import Figure
 
 from jaxmarl_social.evaluation.statistics import Estimate
-from jaxmarl_social.reporting.tables import as_csv, as_latex, with_interval
-from jaxmarl_social.storage.files import write_atomically
+from jaxmarl_social.reporting.tables import Marked, as_csv, as_latex, details, number
+from jaxmarl_social.storage.files import as_yaml, write_atomically, writing
 
 PAGE = "report.html"
+FILES = (PAGE, "table.csv", "table.tex", "marl_eval.json", "figures/*.pdf", "tables/*.csv", "tables/*.tex")
 _CONTENT_SECURITY_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-width: 1180px; margin: 2em auto;
@@ -26,13 +27,20 @@ th, td { padding: .25em .8em; text-align: right; border-bottom: 1px solid #e5e5e
 th:first-child, td:first-child { text-align: left; padding-left: 0 } th { border-color: #999 }
 figure { display: inline-block; margin: .5em 1em .5em 0; vertical-align: top } img { max-width: 100% }
 pre { background: #f6f6f6; padding: .8em; white-space: pre-wrap } summary { cursor: pointer }
+td small { display: block; color: #666 } td { vertical-align: top } td.best { background: #e3f3e3 } td.tied { background: #f1f8f1 }
+td.problem { text-align: left; white-space: normal; color: #a33 }
 p.note { background: #fff6dd; color: #222; padding: .3em .8em; border-left: 3px solid #e0a800 }
 """
+
+
+class Problem(str):
+    """A cell that says why there are no figures, and takes the rest of its row."""
 
 
 class Document:
     def __init__(self, title: str) -> None:
         self.title, self.parts, self.files = title, list[str](), dict[str, str | bytes]()
+        self.notes: list[str] = []
 
     def heading(self, text: str, level: int = 3) -> None:
         self.parts.append(_element(f"h{level}", text))
@@ -41,26 +49,31 @@ class Document:
         self.parts.append(_element("p", text))
 
     def note(self, text: str) -> None:
+        self.notes.append(text)
         self.parts.append(_element("p", text, ' class="note"'))
 
-    def details(self, summary: str, listing: str) -> None:
-        self.parts.append(f"<details>{_element('summary', summary)}{_element('pre', listing)}</details>")
-
-    def table(self, name: str, headings: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
-        """A cell is text, or a score with its interval, which takes three columns of the CSV file."""
-        shown = [[with_interval(*cell) if _is_score(cell) else str(cell) for cell in row] for row in rows]
-        lines = [[_element("th", cell) for cell in headings], *([_element("td", x) for x in row] for row in shown)]
+    def table(
+        self, name: str, headings: Sequence[str], rows: Sequence[Sequence[Any]], labels: Mapping[str, str] | None = None
+    ) -> None:
+        """A cell is text, or a score, which takes three columns of the CSV file. Elsewhere `labels` replace headings."""
+        cells = [[Marked(x, "") if isinstance(x, Estimate) else x for x in row] for row in rows]
+        shown = [(labels or {}).get(heading, heading) for heading in headings]
+        lines = [
+            [_element("th", x) for x in shown],
+            *([_cell(x, len(shown) - i) for i, x in enumerate(row)] for row in cells),
+        ]
+        cells = [row + [""] * (len(shown) - len(row)) for row in cells]
         body = "".join(f"<tr>{''.join(line)}</tr>" for line in lines)
         self.parts.append(f'<div class="scroll"><table>{body}</table></div>')
-        scored = [any(_is_score(row[column]) for row in rows) for column in range(len(headings))]
+        scored = [any(isinstance(row[column], Marked) for row in cells) for column in range(len(headings))]
         split_headings = [(own, f"{own} low", f"{own} high") for own in headings]
-        split_rows = [[cell if _is_score(cell) else (cell, "", "") for cell in row] for row in rows]
+        split_rows = [[cell.score if isinstance(cell, Marked) else (cell, "", "") for cell in row] for row in cells]
         numbers = [
             [x for cell, wide in zip(row, scored, strict=True) for x in cell[: 3 if wide else 1]]
             for row in (split_headings, *split_rows)
         ]
         stem = self._free_name("tables", name, ".csv")
-        self.files |= {f"{stem}.csv": as_csv(numbers), f"{stem}.tex": as_latex([headings, *shown])}
+        self.files |= {f"{stem}.csv": as_csv(numbers), f"{stem}.tex": as_latex([shown, *cells])}
 
     def figure(self, name: str, figure: Figure) -> None:
         png, pdf = io.BytesIO(), io.BytesIO()
@@ -74,8 +87,13 @@ class Document:
         image = f'<img alt="{html.escape(description)}" width="{width}" src="{source}">'
         self.parts.append(f"<figure>{image}{_element('figcaption', caption) if caption else ''}</figure>")
 
+    def provenance(self, title: str, summary: Mapping[str, Any], *settings: Mapping[str, Any]) -> None:
+        """Folded away: the commands that `summary` records, then each of `settings` as YAML."""
+        listing = "\n".join([*map(str, summary.get("commands", [])), "", *map(as_yaml, settings)])
+        self.parts.append(f"<details>{_element('summary', title)}{_element('pre', listing)}</details>")
+
     def write(self, folder: Path) -> Path:
-        """The page comes last, so a folder that has it is whole."""
+        """The page comes last, so a folder that has it is whole. An earlier report's other files go."""
         head = (
             '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
             f'<meta http-equiv="Content-Security-Policy" content="{_CONTENT_SECURITY_POLICY}">'
@@ -83,13 +101,17 @@ class Document:
         )
         body = "\n".join([_element("h1", self.title), *self.parts])
         page = f'<!doctype html>\n<html lang="en"><head>{head}</head><body>\n{body}\n</body></html>\n'
+        with writing(folder):
+            for path in (path for pattern in FILES for path in folder.glob(pattern) if path.is_file()):
+                if path.relative_to(folder).as_posix() not in {*self.files, PAGE}:
+                    path.unlink()
         for name, content in (self.files | {PAGE: page}).items():
             write_atomically(folder / name, content)
         return folder / PAGE
 
     def _free_name(self, folder: str, name: str, suffix: str) -> str:
         stem = f"{folder}/{re.sub(r'[^a-z0-9]+', '_', name.lower()).strip('_')[-80:]}"
-        names = (stem, *(f"{stem}_{number}" for number in range(2, len(self.files) + 2)))
+        names = (stem, *(f"{stem}_{count}" for count in range(2, len(self.files) + 2)))
         return next(own for own in names if own + suffix not in self.files)
 
 
@@ -97,5 +119,9 @@ def _element(tag: str, text: str, attributes: str = "") -> str:
     return f"<{tag}{attributes}>{html.escape(text)}</{tag}>"
 
 
-def _is_score(cell: Any) -> bool:
-    return isinstance(cell, Estimate)
+def _cell(cell: Any, columns_left: int) -> str:
+    if not isinstance(cell, Marked):
+        return _element("td", str(cell), f' class="problem" colspan="{columns_left}"' * isinstance(cell, Problem))
+    value = _element({"best": "strong", "tied": "u", "": "span"}[cell.mark], number(cell.score.mean))
+    kind = f' class="{cell.mark}"' * bool(cell.mark)
+    return f"<td{kind}>{value} {_element('small', details(cell.score))}</td>"

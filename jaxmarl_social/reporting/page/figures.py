@@ -1,54 +1,104 @@
 """Pictures that compare methods."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from jaxmarl_social.evaluation.statistics import robust_estimate
+from jaxmarl_social.evaluation.statistics import FEWEST_SEEDS
 from jaxmarl_social.reporting.curves import curve_table, draw_curve, panels
+from jaxmarl_social.reporting.tables import shortfall
+from jaxmarl_social.workflows.measures import RESPONSE, TOURNAMENT, label, lower_is_better
 from jaxmarl_social.workflows.methods import Method
 
-_CURVE_RESAMPLES = 1000
+_LEVEL_STYLES = ("--", ":")
 
 
-def learning_curves(methods: Sequence[Method], metrics: Sequence[str]) -> Figure:
+def overview_dots(
+    methods: Sequence[Method], order: Sequence[int], metrics: Sequence[str], levels: Mapping[str, float]
+) -> Figure:
+    """A panel for each measure and a line for each method, in `order`. Rewards share one scale."""
+    names = 0.08 * max(len(method.name) for method in methods)
+    figure = Figure(figsize=(max(2.3 * len(metrics) + names, 6), 0.38 * len(methods) + 1.3), layout="constrained")
+    all_axes = figure.subplots(1, len(metrics), sharey=True, squeeze=False)[0]
+    rewards = [axes for axes, metric in zip(all_axes, metrics, strict=True) if _is_reward(metric)]
+    for axes in rewards[1:]:
+        axes.sharex(rewards[0])
+    for axes, metric in zip(all_axes, metrics, strict=True):
+        for y, colour in enumerate(order):
+            score = methods[colour].score(metric)
+            axes.plot(score.seeds, y + np.linspace(-0.2, 0.2, len(score.seeds)), ".", color="0.45", markersize=3)
+            if len(score.seeds) >= FEWEST_SEEDS:
+                axes.plot([score.low, score.high], [y, y], color=f"C{colour}", linewidth=3, alpha=0.6)
+            axes.plot(score.mean, y, "o", color=f"C{colour}")
+        _draw_levels(axes.axvline, metric, levels)
+        axes.set_title(label(metric), parse_math=False, fontsize=11)
+        axes.set_xlabel("lower is better" if lower_is_better(metric) else "reward per step" * _is_reward(metric))
+        axes.ticklabel_format(axis="x", useOffset=False)
+        axes.locator_params(axis="x", nbins=4)
+        axes.spines[["top", "right"]].set_visible(False)
+    all_axes[0].set_yticks(range(len(order)), [methods[index].name for index in order], parse_math=False)
+    all_axes[0].set_ylim(len(order) - 0.5, -0.5)
+    _legend(figure, [], levels if rewards else {})
+    return figure
+
+
+def learning_curves(methods: Sequence[Method], metrics: Sequence[str], levels: Mapping[str, float]) -> Figure:
     """Every seed faintly. The interquartile mean and its band end where the shortest seed does."""
     figure, all_axes = panels(metrics)
     for metric, axes in zip(metrics, all_axes, strict=True):
         for colour, method in enumerate(methods):
             steps, values = curve_table((row for seed in method.seeds.values() for row in seed.rows), metric)
             if values.size:
-                middle = np.array([robust_estimate(at_step, _CURVE_RESAMPLES) for at_step in values])
                 shared = set.intersection(*({row["env_steps"] for row in s.rows} for s in method.seeds.values()))
-                middle[[step not in shared for step in steps]] = np.nan
-                draw_curve(axes, steps, values, middle, f"C{colour}", "")
-    _legend(figure, methods)
+                draw_curve(axes, steps, values, f"C{colour}", "", [step in shared for step in steps])
+        axes.set_title(label(metric), parse_math=False, fontsize=11)
+        axes.set_ylabel("reward per step" * _is_reward(metric))
+        _draw_levels(axes.axhline, metric, levels)
+    _legend(figure, methods, levels if any(map(_is_reward, metrics)) else {})
     return figure
 
 
 def policy_bars(methods: Sequence[Method], metrics: Sequence[str]) -> Figure:
-    """The chance of cooperating in each state of a matrix game: bars of the interquartile mean, and a dot a seed."""
+    """The chance of cooperating in each state of a matrix game: bars of the interquartile mean, and a dot a seed.
+
+    A bar says how many seeds it stands for, if some never came to its state.
+    """
     figure, (axes,) = panels(["chance of cooperating"], "after the own and the other's last action")
     width = 0.8 / len(methods)
     for colour, method in enumerate(methods):
         for state, metric in enumerate(metrics):
             x, values = state - 0.4 + width * (colour + 0.5), np.array(method.final(metric), float)
-            axes.bar(x, robust_estimate(values, 1).mean, 0.9 * width, color=f"C{colour}", alpha=0.6)
+            axes.bar(x, (score := method.score(metric)).mean, 0.9 * width, color=f"C{colour}", alpha=0.6)
             axes.plot(x + width * np.linspace(-0.3, 0.3, len(values)), values, ".", color="0.2", markersize=3)
+            if score.missing:
+                count = shortfall(score) or f"0 of {score.missing}"
+                axes.text(x, 0.5, f"{count} seeds", rotation=90, ha="center", va="center", fontsize=7)
     axes.set_xticks(range(len(metrics)), [metric.partition("/")[2] for metric in metrics], parse_math=False)
     axes.set_ylim(-0.03, 1.03)
-    _legend(figure, methods)
+    _legend(figure, methods, {})
     return figure
 
 
-def _legend(figure: Figure, methods: Sequence[Method]) -> None:
+def _is_reward(metric: str) -> bool:
+    """Whether it is what the agents earn in a step."""
+    return metric == TOURNAMENT or (metric.endswith("/reward") and metric != RESPONSE)
+
+
+def _draw_levels(line: Any, metric: str, levels: Mapping[str, float]) -> None:
+    for style, level in zip(_LEVEL_STYLES, levels.values() if _is_reward(metric) else (), strict=False):
+        line(level, color="0.3", linestyle=style, linewidth=1, zorder=0)
+
+
+def _legend(figure: Figure, methods: Sequence[Method], levels: Mapping[str, float]) -> None:
     lines: Any = [Line2D([], [], color=f"C{colour}", linewidth=3) for colour in range(len(methods))]
-    columns = max(min(int(11 * figure.get_figwidth() / (8 + max(len(own.name) for own in methods))), len(methods)), 1)
-    figure.set_figheight(figure.get_figheight() + 0.25 * -(-len(methods) // columns))
+    lines += [Line2D([], [], color="0.3", linestyle=style, linewidth=1) for style in _LEVEL_STYLES[: len(levels)]]
     # The space keeps a name that begins with an underscore from being hidden.
-    names = [f" {method.name}" for method in methods]
+    if not (names := [f" {name}" for name in (*(method.name for method in methods), *levels)]):
+        return
+    columns = max(min(int(11 * figure.get_figwidth() / (8 + max(map(len, names)))), len(names)), 1)
+    figure.set_figheight(figure.get_figheight() + 0.25 * -(-len(names) // columns))
     for text in figure.legend(lines, names, loc="outside lower center", ncols=columns, frameon=False).get_texts():
         text.set_parse_math(False)

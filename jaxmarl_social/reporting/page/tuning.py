@@ -1,0 +1,99 @@
+"""The grids on which methods were tuned, so that a best value at an edge is seen."""
+
+import shlex
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from matplotlib.figure import Figure
+
+from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.reporting.curves import panels
+from jaxmarl_social.reporting.page.document import Document
+from jaxmarl_social.reporting.sweeps import Best, SweepResults
+from jaxmarl_social.reporting.tables import Marked
+from jaxmarl_social.training.sweep import grid
+from jaxmarl_social.workflows.game_results import GameResults, Tuning
+from jaxmarl_social.workflows.measures import default_metric, label
+from jaxmarl_social.workflows.methods import Method, read_sources
+
+
+class _Grid(NamedTuple):
+    name: str
+    results: SweepResults
+    settings: list[int]  # those of this game
+    best: Best
+
+
+def tuning_section(page: Document, game: GameResults) -> None:
+    grids = []
+    for tuning in game.tunings:
+        try:
+            grids += _read(tuning, game)
+        except ConfigError as error:
+            page.note(f"The tuning of {tuning.name} is not shown: {error}")
+    if not grids:
+        return
+    page.heading("Tuning")
+    page.text(
+        "A line runs through the best setting, which is ringed, with the other keys held. Grey: the other settings."
+    )
+    page.figure(f"{game.title} tuning", _figure(grids))
+    for name, results, settings, best in grids:
+        page.text(f"{name}: {best.verdict()} To train it: {shlex.join(best.overrides)}")
+        for warning in best.warnings():
+            page.note(f"{name} on {game.title}: {warning}")
+        marks, values = {best.setting: "best"} | dict.fromkeys(best.tied, "tied"), grid(results.axes)
+        rows = [[s, *values[s].values(), Marked(results.figures[best.metric][s], marks.get(s, ""))] for s in settings]
+        page.table(
+            f"{game.title} {name} tuning",
+            ["setting", *results.axes, best.metric],
+            rows,
+            {best.metric: label(best.metric)},
+        )
+
+
+def _read(tuning: Tuning, game: GameResults) -> list[_Grid]:
+    """Nothing for a sweep that has not finished, or that tried one setting."""
+    axes, summary = tuning.folder.config().get("sweep"), tuning.folder.summary()
+    if not axes or not summary.get("finished"):
+        return []
+    own = [method for method in game.methods if any(x.folder.path == tuning.folder.path for x in method.sources)]
+    methods = {x.setting: method for method in own for x in method.sources if x.folder.path == tuning.folder.path}
+    for source in () if methods else read_sources(tuning.folder):
+        methods[source.setting] = Method(tuning.name)
+        methods[source.setting].add(source)
+    results, settings = SweepResults.of(axes, summary), sorted(map(int, methods))
+    shared = [x for x in methods[settings[0]].metrics if all(x in own.metrics for own in methods.values() if own.seeds)]
+    known = [*results.figures, *shared]
+    metric = next(
+        (x for x in (tuning.metric, game.metric if own else None) if x in known), default_metric(results.figures)
+    )
+    results.figures[metric] = [methods.get(s, Method("")).score(metric) for s in range(len(grid(axes)))]
+    best = results.best(metric, settings) if len(settings) > 1 else None
+    return [_Grid(tuning.name, results, settings, best)] if best else []
+
+
+def _figure(grids: Sequence[_Grid]) -> Figure:
+    """A panel for each method and key."""
+    cuts = [(own, key) for own in grids for key in own.results.axes if _tried(own, key) > 1]
+    figure, all_axes = panels([own.name for own, _ in cuts], "")
+    for ((_, results, settings, best), key), axes in zip(cuts, all_axes, strict=True):
+        values, scores = grid(results.axes), results.figures[best.metric]
+        through = [scores[values.index(best.values | {key: value})] for value in results.axes[key]]
+        places: Any = results.draw(axes, key, through, "C0")
+        x = [places[list(results.axes[key]).index(own[key])] for own in values]
+        axes.plot([x[s] for s in settings], [scores[s].mean for s in settings], "o", color="0.75", zorder=0)
+        colour = "C3" if key in best.edges else "C2"
+        axes.plot(x[best.setting], best.score.mean, "o", markersize=14, markerfacecolor="none", color=colour)
+        axes.set_xlabel(
+            key + ": best at the edge" * (key in best.edges),
+            parse_math=False,
+            color=colour if key in best.edges else "black",
+        )
+        axes.set_ylabel(label(best.metric), parse_math=False)
+        axes.margins(0.12)
+    return figure
+
+
+def _tried(own: _Grid, key: str) -> int:
+    return len({repr(grid(own.results.axes)[setting][key]) for setting in own.settings})
