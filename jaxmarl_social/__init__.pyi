@@ -35,9 +35,12 @@ from .envs.strategies import Strategy
 from .envs.wrappers import Wrapper
 from .evaluation.evaluators import Evaluator
 from .evaluation.tournament import play_tournament
+from .interactive.experiments import run_experiment
+from .interactive.replay import watch
+from .interactive.results import train_agents
+from .interactive.saved_results import load_run
 from .interop import from_jaxmarl, to_jaxmarl, to_pettingzoo
 from .storage.saved_agents import load_agent
-from .training.in_memory import train_agents
 from .workflows.audit import audit_agents
 
 __version__: str
@@ -90,14 +93,17 @@ __all__ = [
     "leaf",
     "list_envs",
     "load_agent",
+    "load_run",
     "make",
     "play_tournament",
     "rate",
     "register",
+    "run_experiment",
     "scripted_agent",
     "start_games",
     "static",
     "to_jaxmarl",
     "to_pettingzoo",
     "train_agents",
+    "watch",
 ]

@@ -11,6 +11,7 @@ from jax import Array
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import joined_axes, merge_seats, select, split_axis
 from jaxmarl_social.core.component import Component
+from jaxmarl_social.core.display import brief, counted
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.fusion import kept
 from jaxmarl_social.core.options import leaf, static
@@ -96,6 +97,9 @@ class Policy(Component):
         """`[rounds, rows, rows]`: how much each row of `obs` listens to each. None if it passes no messages."""
         return None
 
+    def _describe(self, params: Any) -> str:
+        return f"<{counted(sum(getattr(x, 'size', 1) for x in jax.tree.leaves(params)), 'number')}>"
+
 
 class Agent(Component):
     """A policy, the seats that it plays, and its parameters. Agents of one policy and seating stack and `vmap`."""
@@ -107,6 +111,9 @@ class Agent(Component):
     def validate(self) -> None:
         if not self.seats or len(set(self.seats)) < len(self.seats):
             raise ConfigError(f"must list at least one seat, and none twice; got {list(self.seats)}.", "seats")
+
+    def __repr__(self) -> str:
+        return f"Agent(policy={self.policy!r}, seats={brief(self.seats)}, params={self.policy._describe(self.params)})"
 
     def initial_memory(self, key: Array) -> Any:
         return self.policy.initial_memory(self.params, key, len(self.seats))

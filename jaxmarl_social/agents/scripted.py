@@ -45,6 +45,11 @@ class ScriptedPolicy(Policy):
             return distributions.interval(*choice), memory
         return distributions.categorical(jnp.log(choice), choice > 0, space.parts is not None), memory
 
+    def _describe(self, params: Script) -> str:
+        if isinstance(params.strategy, np.integer):  # and not traced, or one of a stack
+            return f"<{list(params.env.strategies)[params.strategy]}>"
+        return "<a strategy>"
+
 
 def scripted_agent(env: Env, name: str, seats: Sequence[int] | None = None) -> Agent:
     """The strategy `name` of `env`, playing `seats` (by default all of them)."""

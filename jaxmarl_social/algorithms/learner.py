@@ -151,7 +151,7 @@ class Learner(LearnerOptions):
         """`algo=NAME` then trains it in every seat."""
         from jaxmarl_social.algorithms.self_play import alone
 
-        if name not in LEARNERS.names():
+        if LEARNERS.is_free(name, cls):
             alone(cls).register_as(name)
         super().register_as(name)
 

@@ -119,7 +119,8 @@ def alone(kind: type[Learner]) -> type[SelfPlay]:
     """The algorithm that seats a user's learner."""
     fields, hints = {field.name: copy.copy(field) for field in kind._options()}, typing.get_type_hints(kind)
     annotations = {name: hints[name] for name in fields}
-    return type(kind.__name__, (PooledSelfPlay,), {**fields, "__annotations__": annotations, "learner_type": kind})
+    described = {"__annotations__": annotations, "__module__": kind.__module__, "learner_type": kind}
+    return type(kind.__name__, (PooledSelfPlay,), fields | described)
 
 
 @functools.cache

@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import MutableMapping
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal
@@ -75,7 +76,8 @@ def use_every_core() -> None:
 
     counted = "host_platform_device_count" in os.environ.get("XLA_FLAGS", "")
     if not (counted or jax.config.jax_num_cpu_devices > 0):  # type: ignore[attr-defined]
-        jax.config.update("jax_num_cpu_devices", usable_cores())
+        with suppress(RuntimeError):  # In a user's own program, JAX may have started.
+            jax.config.update("jax_num_cpu_devices", usable_cores())
 
 
 def shared_machine(jobs: int) -> dict[str, str]:
@@ -122,6 +124,8 @@ class Hardware(OptionSet):
             found = jax.default_backend()
         except (RuntimeError, AssertionError) as error:
             raise ConfigError(f"JAX cannot start on the platforms that JAX_PLATFORMS names. {error}") from None
+        if self.device == "cpu" != found:
+            raise ConfigError(f"JAX has already started on a {found}. Set JAX_PLATFORMS=cpu before it does.", "device")
         if self.device not in (None, found):
             extra = "'.[cuda]' (or '.[cuda12]' for a driver before 580)" if self.device == "gpu" else "'.[tpu]'"
             raise ConfigError(

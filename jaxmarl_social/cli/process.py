@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 from jaxmarl_social.core.errors import ConfigError
 
 BAD_INPUT = 2
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 def run_and_exit(main: Callable[[Sequence[str]], int], help_text: Callable[[], str]) -> NoReturn:
@@ -46,15 +47,18 @@ def run_command(main: Callable[[Sequence[str]], int], help_text: Callable[[], st
 
 
 @contextmanager
-def stopping_gently(stop: Callable[[], None], received: list[int]) -> Iterator[None]:
-    """The first Ctrl-C or SIGTERM calls `stop` and joins `received`. A second Ctrl-C ends the process at once."""
+def stopping_gently(
+    stop: Callable[[], None], received: list[int], numbers: Sequence[int] = STOP_SIGNALS, then: Any = signal.SIG_DFL
+) -> Iterator[None]:
+    """The first of these signals calls `stop` and joins `received`. A second Ctrl-C goes to the handler `then`."""
 
     def handle(number: int, _: Any) -> None:
         received.append(number)
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        if signal.SIGINT in numbers:
+            signal.signal(signal.SIGINT, then)
         stop()
 
-    previous = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
+    previous = {number: signal.signal(number, handle) for number in numbers}
     if received:  # It came while compiling, or as the job before was ending.
         stop()
     try:

@@ -3,7 +3,8 @@
 import datetime
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
@@ -32,12 +33,15 @@ class Terminal(Monitor):
         self.console.print(f"Training {runs} on {game} into {plan.folder.path}")
         columns = (BarColumn(20), MofNCompleteColumn(), TextColumn("{task.description}"))
         self.bar = Progress(*columns, console=self.console, disable=not self.console.is_terminal)
-        with stopping_gently(job.interrupt, self.signals):
+        with self.stoppable(job):
             try:
                 yield
             finally:
                 if not self.bar.disable:
                     self.bar.stop()
+
+    def stoppable(self, job: Job) -> AbstractContextManager[None]:
+        return stopping_gently(job.interrupt, self.signals)
 
     def started(self, job: Job) -> None:
         self._start_time, self._start_update, self._line_time = time.monotonic(), job.progress.update, -float("inf")
@@ -59,7 +63,10 @@ class Terminal(Monitor):
         self.bar.update(self._task, completed=update, description=status)
         if self.bar.disable and (job.finished or now - self._line_time >= _SECONDS_BETWEEN_LINES):
             self._line_time = now
-            self.console.print(f"update {update}/{job.last_update}  {status}")
+            self.show(f"update {update}/{job.last_update}  {status}", job.finished)
+
+    def show(self, line: str, last: bool) -> None:
+        self.console.print(line)
 
 
 @contextmanager
@@ -73,9 +80,9 @@ def fraction_bar(console: Console) -> Iterator[Callable[[float], None] | None]:
         yield lambda done: bar.update(task, completed=done)
 
 
-def make_console(quiet: bool = False) -> Console:
+def make_console(quiet: bool = False, **options: Any) -> Console:
     """Names and paths are printed as they are. Away from a terminal, nothing is wrapped or cut."""
-    console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, quiet=quiet)
+    console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, quiet=quiet, **options)
     if not console.is_terminal:
         console.width = 200
     return console

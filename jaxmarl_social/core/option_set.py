@@ -7,6 +7,7 @@ import typing
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
 
+from jaxmarl_social.core.display import brief
 from jaxmarl_social.core.errors import ConfigError, unknown, within
 from jaxmarl_social.core.options import checked, default_of
 from jaxmarl_social.core.registry import Registry
@@ -27,11 +28,15 @@ class OptionSet:
     _said: ClassVar[Mapping[str, Any]] = {}  # an instance's resolved options, as they were given
 
     def __init_subclass__(cls) -> None:
-        dataclasses.dataclass(frozen=True, kw_only=True)(cls)
+        dataclasses.dataclass(frozen=True, kw_only=True, repr=False)(cls)
 
     def __post_init__(self) -> None:
         self._check_options()
         self.validate()
+
+    def __repr__(self) -> str:
+        options = (f"{field.name}={brief(getattr(self, field.name))}" for field in self._options() if field.repr)
+        return f"{type(self).__name__}({', '.join(options)})"
 
     def _check_options(self) -> None:
         for field in self._options():

@@ -1,6 +1,7 @@
 """Names for classes. Saved configs hold these names, never import paths."""
 
 import importlib
+import sys
 from collections.abc import Callable, Collection
 from typing import Any
 
@@ -27,13 +28,24 @@ class Registry:
         """Without the adapters, which stand for another library's classes and need it installed."""
         return [name for name in self.names() if name not in self.adapters]
 
+    def is_free(self, name: str, cls: type) -> bool:
+        """Also if `cls` is a new version of the user's class of that name, as when a notebook's cell runs again."""
+        if name in self._paths or (old := self._classes.get(name)) is cls:
+            return False
+        if old is None:
+            return True
+        modules = {old.__module__, cls.__module__}
+        if old.__qualname__ == cls.__qualname__:  # It may have moved between a cell and a file.
+            return len(modules - {"__main__"}) <= 1
+        return modules == {"__main__"} and not hasattr(sys.modules["__main__"], "__file__")  # renamed, in a cell
+
     def register(self, name: str, cls: type) -> None:
         """Make `cls` available in configs as `name`."""
         if name in self._later:
             self._paths.pop(name, None)
             self._classes.pop(name, None)
             self._later.remove(name)
-        if name in self.names() and self[name] is not cls:
+        if not self.is_free(name, cls) and self[name] is not cls:
             raise ConfigError(f"there is already a {self.kind} named '{name}'.")
         self._classes[name] = cls
 

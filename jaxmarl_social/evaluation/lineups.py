@@ -113,13 +113,13 @@ def _stacked(env: Env, players: Sequence[Player]) -> tuple[list[Agent], np.ndarr
         members.setdefault((structure, tuple(np.shape(leaf) for leaf in leaves)), []).append(index)
     stacks, (kinds, rows) = [], np.zeros((2, len(players)), np.int32)
     for kind, indices in enumerate(members.values()):
-        _check_fits(env, players[indices[0]])
+        check_fits(env, players[indices[0]])
         stacks.append(jax.tree.map(lambda *leaves: np.stack(leaves), *(players[index].agent for index in indices)))
         kinds[indices], rows[indices] = kind, np.arange(len(indices))
     return stacks, kinds, rows
 
 
-def _check_fits(env: Env, player: Player) -> None:
+def check_fits(env: Env, player: Player) -> None:
     space = getattr(player.agent.policy, "action_space", env.action_space)
     if space != env.action_space:
         raise ConfigError(

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from jaxmarl_social.core.display import View, decimals
 from jaxmarl_social.evaluation.statistics import FEWEST_SEEDS, Estimate, Score, interquartile_mean, robust_estimate
 
 RESAMPLES = 2000
@@ -17,6 +18,16 @@ class Standings(NamedTuple):
     table: Table  # within a group, only between different members
     self_play: dict[str, Estimate]  # each member against its own copy
     ranking: dict[str, Estimate]  # the mean over the groups that it met, best first
+
+    def __repr__(self) -> str:
+        return self._view().text()
+
+    def _repr_html_(self) -> str:
+        return self._view().html()
+
+    def _view(self, title: str = "Standings") -> View:
+        rows = [[name, *map(decimals, (*score, self.self_play[name].mean))] for name, score in self.ranking.items()]
+        return View(title, ["group", "mean against all", "95% from", "to", "self-play"], rows)
 
 
 class _Cell(NamedTuple):

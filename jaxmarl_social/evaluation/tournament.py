@@ -8,6 +8,7 @@ import numpy as np
 
 from jaxmarl_social.agents.base import Agent
 from jaxmarl_social.agents.scripted import ScriptedPolicy, scripted_agent
+from jaxmarl_social.core.display import View, counted
 from jaxmarl_social.core.errors import ConfigError, unknown, within
 from jaxmarl_social.core.metrics import as_numbers
 from jaxmarl_social.envs import as_judged
@@ -53,6 +54,16 @@ class Tournament(NamedTuple):
         *mixed, alone = (self._standings(earned, iqm) for earned in self._payoff_matrices(score))
         among_own = {group: dict.fromkeys(self.groups, own) for group, own in alone.self_play.items()}
         return [*(own.table for own in mixed), among_own]
+
+    def __repr__(self) -> str:
+        return self._view().text()
+
+    def _repr_html_(self) -> str:
+        return self._view().html()
+
+    def _view(self) -> View:
+        members = counted(sum(map(len, self.groups.values())), "member")
+        return self.standings()._view(f"Tournament of {members}, in rewards for each step")
 
     def _payoff_matrices(self, score: str) -> np.ndarray:
         """`[seat or copies - 1, members, members]`: what the row earns against the column."""

@@ -1,17 +1,17 @@
 """An episode as a GIF."""
 
 import io
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
 from PIL import Image, ImageDraw
 
-from jaxmarl_social.agents.base import Agent
+from jaxmarl_social.agents.base import Agent, Move
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.fusion import compiler_options
-from jaxmarl_social.envs.base import Env
+from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.canvas import INK
 from jaxmarl_social.evaluation.match import Episode, Match
 
@@ -69,34 +69,57 @@ def check_drawable(env: Env) -> None:
         raise ConfigError(f"{type(env.game).__name__} has no pictures, as it does not define `draw`.")
 
 
-def episode_pictures(env: Env, agents: Sequence[Agent], seed: int, steps: int) -> Iterator[Image.Image]:
-    """The start, and then each of at most `steps` steps. Attention is averaged over a network's rounds."""
-    check_drawable(env)
-    match, returns = Match(env, agents), np.zeros(env.num_agents)
+class Moment(NamedTuple):
+    """A state of an episode, as NumPy arrays."""
 
-    def watch(episode: Episode) -> tuple[Episode, list[Any]]:
+    state: Any
+    timestep: TimeStep
+    attention: np.ndarray  # as `Painter` takes it, averaged over a network's rounds
+    action: np.ndarray  # what is played next
+
+
+def episode_moments(env: Env, agents: Sequence[Agent], seed: int, steps: int) -> Iterator[Moment]:
+    """The start, and then each of at most `steps` steps."""
+    match = Match(env, agents)
+
+    def watch(episode: Episode) -> tuple[tuple[Episode, Move], list[Any]]:
         heard = [agent.attention(own, episode.timestep) for agent, own in zip(agents, episode.memories, strict=True)]
-        return match.advance(episode)[0], heard
+        return match.advance(episode), heard
 
     start, advance = (jax.jit(function, compiler_options=compiler_options(0)) for function in (match.start, watch))
     episode = start(jax.random.key(seed))
-    for t in range(steps + 1):
-        following, heard = advance(episode)
-        state, timestep = jax.device_get((episode.state, episode.timestep))
+    for _ in range(steps + 1):
+        (following, move), heard = advance(episode)
+        state, timestep, action = jax.device_get((episode.state, episode.timestep, move.action))
         attention = np.zeros((env.game.num_agents,) * 2)
         for agent, rounds in zip(agents, heard, strict=True):
             attention[np.ix_(agent.seats, agent.seats)] = 0 if rounds is None else np.mean(rounds, 0)
-        returns += timestep.raw_reward * (t > 0)
-        env.draw(state, painter := Painter(attention))
-        shown = returns[[team[0] for team in env.teams]]
-        yield painter.picture(f"step {t}    returns  {'  '.join(f'{x:z.1f}'.removesuffix('.0') for x in shown)}")
+        yield Moment(state, timestep, attention, action)
         if timestep.done:
             return
         episode = following
 
 
-def episode_gif(env: Env, agents: Sequence[Agent], seed: int = 0, steps: int = 300) -> bytes:
-    pictures, file = [own.quantize(64) for own in episode_pictures(env, agents, seed, steps)], io.BytesIO()
-    durations = [FRAME_MILLISECONDS] * (len(pictures) - 1) + [LAST_FRAME_MILLISECONDS]
-    pictures[0].save(file, "GIF", save_all=True, append_images=pictures[1:], duration=durations, loop=0)
+def pictures_of(env: Env, moments: Iterable[Moment]) -> Iterator[Image.Image]:
+    check_drawable(env)
+    returns = np.zeros(env.num_agents)
+    for t, (state, timestep, attention, _) in enumerate(moments):
+        returns += timestep.raw_reward * (t > 0)
+        env.draw(state, painter := Painter(attention))
+        shown = returns[[team[0] for team in env.teams]]
+        yield painter.picture(f"step {t}    returns  {'  '.join(f'{x:z.1f}'.removesuffix('.0') for x in shown)}")
+
+
+def as_gif(pictures: Iterable[Image.Image]) -> bytes:
+    frames, file = [own.quantize(64) for own in pictures], io.BytesIO()
+    durations = [FRAME_MILLISECONDS] * (len(frames) - 1) + [LAST_FRAME_MILLISECONDS]
+    frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0)
     return file.getvalue()
+
+
+def episode_pictures(env: Env, agents: Sequence[Agent], seed: int, steps: int) -> Iterator[Image.Image]:
+    return pictures_of(env, episode_moments(env, agents, seed, steps))
+
+
+def episode_gif(env: Env, agents: Sequence[Agent], seed: int = 0, steps: int = 300) -> bytes:
+    return as_gif(episode_pictures(env, agents, seed, steps))

@@ -5,6 +5,9 @@ import platform
 import shlex
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -13,6 +16,18 @@ import jax
 
 import jaxmarl_social
 
+_CALL: ContextVar[str | None] = ContextVar("call", default=None)
+
+
+@contextmanager
+def recorded_as(call: str) -> Iterator[None]:
+    """In place of the process's command line, which in a notebook says nothing of what was run."""
+    token = _CALL.set(call)
+    try:
+        yield
+    finally:
+        _CALL.reset(token)
+
 
 def provenance() -> dict[str, Any]:
     """The command, versions, the device, and the git commits of this library and of the working directory."""
@@ -20,7 +35,7 @@ def provenance() -> dict[str, Any]:
     device, package = jax.local_devices()[0], Path(jaxmarl_social.__file__).parent
     in_checkout = (package.parent / ".git").exists()
     return {
-        "commands": [shlex.join(["python", *sys.orig_argv[1:]])],
+        "commands": [_CALL.get() or shlex.join(["python", *sys.orig_argv[1:]])],
         "versions": {"jaxmarl_social": jaxmarl_social.__version__, "python": platform.python_version(), **versions},
         "device": {"platform": device.platform, "kind": device.device_kind, "count": jax.device_count()},
         "git_commit": _commit(package) if in_checkout else _installed_commit(),

@@ -45,6 +45,11 @@ def _describe_agent(agent: Agent) -> dict[str, Any]:
     return {"seats": list(agent.seats), "policy": policy, "params": describe_params(agent.params)}
 
 
+def judged_game(config: dict[str, Any]) -> Env:
+    """The game that a stored run is judged on: its own, with its overrides for evaluation."""
+    return with_options(as_judged(make(**trusted(config)["env"])), config["evaluation"]["env"])
+
+
 class SavedRun:
     """One checkpoint of a run folder; by default the newest that is not damaged. `path` may be a checkpoint's own.
 
@@ -138,14 +143,17 @@ class SavedRun:
         return upgraded_manifest(self._manifest, self.config)["opponents"]
 
     @property
+    def shares_weights(self) -> bool:
+        """Whether one set of weights learned every seat."""
+        return len(self._manifest["agents"]["agent"][0]["seats"]) == self._manifest["game"]["seats"]
+
+    @property
     def greedy(self) -> bool:
         """Whether the run is judged on its likeliest actions."""
         return self.config["evaluation"]["greedy"]
 
     def env(self) -> Env:
-        """The game that the run is judged on: its own, with its overrides for evaluation."""
-        config = trusted(self.config)
-        return with_options(as_judged(make(**config["env"])), config["evaluation"]["env"])
+        return judged_game(self.config)
 
     def check_fits(self, env: Env) -> None:
         """Refuse a game in which the saved weights cannot play."""

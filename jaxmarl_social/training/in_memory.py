@@ -58,11 +58,7 @@ def train_agents(
     greedy: bool = False,
     **schedule: Any,
 ) -> Result:
-    """Train every seed in one compiled program. `schedule` takes the options of `Schedule`.
-
-    A list of learners that differ only in coefficients is a sweep. `evaluators` default to self-play and the probes
-    that suit the game; with `greedy` they see argmax play.
-    """
+    """`js.train_agents`, which adds a table and a plot to the result."""
     learners: list[Any] = [algorithm] if isinstance(algorithm, Algorithm | Learner) else list(algorithm)
     if any(isinstance(learner, Learner) for learner in learners):
         raise ConfigError("a Learner needs a game and seats: pass js.Mixed(env=env, learners=[it]).", "algorithm")

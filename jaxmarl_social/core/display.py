@@ -1,0 +1,75 @@
+"""Short forms of large objects, for a prompt and for a notebook."""
+
+import html
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+_MOST_ENTRIES, _MOST_CHARACTERS = 16, 60  # of an array or a list, and of a text, that are spelt out
+_TEXT_CHARACTERS, _HTML_ROWS = 1500, 50  # after which a table is cut
+
+
+class View(NamedTuple):
+    """A title, a table and notes. All of it is text, never markup."""
+
+    title: str
+    headings: Sequence[str] = ()
+    rows: Sequence[Sequence[str]] = ()
+    notes: Sequence[str] = ()
+
+    def text(self) -> str:
+        cells = [[_cut(cell) for cell in row] for row in (self.headings, *self.rows)] if self.rows else []
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        lines = ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip() for row in cells]
+        shown = max(sum(total <= _TEXT_CHARACTERS for total in itertools.accumulate(map(len, lines))) - 1, 1)
+        return "\n".join([self.title, *lines[: 1 + shown], *self._notes_after(shown)])
+
+    def html(self) -> str:
+        lines = [
+            "".join(_element(tag, cell, ' style="text-align: left"' * (at == 0)) for at, cell in enumerate(row))
+            for tag, row in [("th", self.headings), *(("td", row) for row in self.rows[:_HTML_ROWS])]
+        ]
+        table = f"<table>{''.join(f'<tr>{line}</tr>' for line in lines)}</table>" if self.rows else ""
+        notes = "".join(_element("p", note) for note in self._notes_after(_HTML_ROWS))
+        # The classes keep Jupyter from reading a name between two dollar signs as a formula.
+        return f'<div class="tex2jax_ignore mathjax_ignore"><p>{_element("b", self.title)}</p>{table}{notes}</div>'
+
+    def _notes_after(self, shown: int) -> list[str]:
+        left_out = len(self.rows) - shown
+        return [f"... and {counted(left_out, 'more row')}"] * (left_out > 0) + list(self.notes)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def decimals(value: float) -> str:
+    return f"{value:z.3f}" if math.isfinite(value) else "-"
+
+
+def brief(value: Any) -> str:
+    """Like `repr`, but a large array is only its type and shape, and a long list or text is cut."""
+    if hasattr(value, "dtype") and hasattr(value, "shape"):
+        is_large = math.prod(value.shape) > _MOST_ENTRIES
+        return f"{value.dtype}{list(value.shape)}" if is_large else " ".join(repr(value).split())
+    if isinstance(value, Mapping):
+        return f"{{{_listed([f'{key!r}: {brief(entry)}' for key, entry in value.items()])}}}"
+    if isinstance(value, tuple) and hasattr(value, "_asdict"):
+        return f"{type(value).__name__}({_listed([f'{key}={brief(x)}' for key, x in value._asdict().items()])})"
+    if isinstance(value, list | tuple):
+        entries = _listed(list(map(brief, value)))
+        return f"[{entries}]" if isinstance(value, list) else f"({entries}{',' * (len(value) == 1)})"
+    return repr(_cut(value) if isinstance(value, str) else value)
+
+
+def _listed(entries: Sequence[str]) -> str:
+    return ", ".join([*entries[:_MOST_ENTRIES], *["..."] * (len(entries) > _MOST_ENTRIES)])
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= _MOST_CHARACTERS else f"{text[: _MOST_CHARACTERS - 3]}..."
+
+
+def _element(tag: str, text: str, attributes: str = "") -> str:
+    return f"<{tag}{attributes}>{html.escape(text)}</{tag}>"
