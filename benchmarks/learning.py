@@ -7,6 +7,7 @@ benchmark can be stopped and continued. `python -m benchmarks.pairs` then puts t
 """
 
 import argparse
+import functools
 import hashlib
 import json
 import time
@@ -20,9 +21,10 @@ import numpy as np
 
 import jaxmarl_social as js
 from benchmarks.reproduce import FIRST_SEED
-from jaxmarl_social.cli.arguments import choices, parse
-from jaxmarl_social.cli.request import read_request
+from jaxmarl_social.cli.arguments import choices, composed, parse
+from jaxmarl_social.cli.tuned import tuned_values
 from jaxmarl_social.core.metrics import Metrics, rate
+from jaxmarl_social.core.settings import overridden
 from jaxmarl_social.evaluation.evaluators import Evaluator
 from jaxmarl_social.evaluation.visits import visits
 from jaxmarl_social.storage.files import write_atomically
@@ -49,6 +51,9 @@ TRIALS = {
     "harvest": Trial(10, 1, 8),
 }
 
+# Why a pair does not beat random play: by game, the learners and the reason.
+LIMITS: dict[str, dict[tuple[str, ...], str]] = {}
+
 
 class Gains(Evaluator):
     """How much more a seat earns than in all-random play: in self-play, and as the one team among random players."""
@@ -62,8 +67,14 @@ class Gains(Evaluator):
         return {"self_play": rate(gains[0].mean()), "vs_random": rate(gains[1:].mean(where=members))}
 
 
-def settings_of(game: str, learner: str, *overrides: str) -> dict[str, Any]:
-    return read_request(parse([f"env={game}", f"algo={learner}", *overrides]), "", "").settings
+def settings_of(game: str, learner: str) -> dict[str, Any]:
+    """Those of `env=GAME algo=LEARNER`."""
+    return overridden(_untuned(learner), {"env": game, **(tuned_values(game, learner) or {})})
+
+
+@functools.cache
+def _untuned(learner: str) -> dict[str, Any]:
+    return composed("train", parse([f"algo={learner}"]))
 
 
 def fingerprint(settings: Mapping[str, Any]) -> str:
@@ -76,10 +87,10 @@ def stored() -> dict[str, dict[str, Any]]:
     return json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
 
 
-def result_of(game: str, learner: str, settings: Mapping[str, Any]) -> dict[str, Any] | None:
-    """None unless it was measured with these settings."""
+def result_of(game: str, learner: str) -> dict[str, Any] | None:
+    """None unless it was measured with today's settings."""
     result = stored().get(f"{game}/{learner}")
-    return result if result and result["settings"] == fingerprint(settings) else None
+    return result if result and result["settings"] == fingerprint(settings_of(game, learner)) else None
 
 
 def gain(result: Mapping[str, Any]) -> float:
@@ -104,10 +115,10 @@ def main() -> None:
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", UserWarning)  # A mixer warns in every game of rivals.
     for game, learner in ((game, learner) for game in arguments.games for learner in arguments.learners):
-        if result_of(game, learner, settings := settings_of(game, learner)):
+        if result_of(game, learner):
             continue
         try:
-            result = measure(settings)
+            result = measure(settings_of(game, learner))
         except js.ConfigError as error:
             print(f"{game}/{learner} is refused: {error}", flush=True)
             continue

@@ -3,6 +3,7 @@
     python -m benchmarks.pairs
 
 A pair traces, or its learner refuses it with a `ConfigError`. Any other error is a bug, and is raised.
+Whether it learns is read from the results of `benchmarks.learning`.
 """
 
 import functools
@@ -15,20 +16,39 @@ from typing import Any
 import jax
 
 import jaxmarl_social as js
-from jaxmarl_social.cli.arguments import choices, composed, parse
+from benchmarks import learning
+from jaxmarl_social.cli.arguments import choices
+from jaxmarl_social.cli.tuned import tuned_values
 from jaxmarl_social.core.metrics import as_rates
+from jaxmarl_social.core.settings import overridden
 
 PAGE = Path(__file__).parents[1] / "docs" / "pairs.md"
-TRACES = "yes"
+UNEXPLAINED = "The cause is not known."
 INTRODUCTION = """\
 # Which learner plays which game
 
-`python -m jaxmarl_social.train algo=LEARNER env=GAME` runs every pair marked "yes": with its default options, the
-learner's start, update and agents trace on that game. It does not promise that those defaults learn it well. Every
-other pair is refused before anything compiles, for the reason listed below the table.
+What `python -m jaxmarl_social.train env=GAME algo=LEARNER` does with nothing else given:
 
-`python -m benchmarks.pairs` writes this page from `configs/algo/` and the registry of games, and traces every pair.
-A test keeps it current, and traces a seventh of them.
+| Mark | Meaning |
+|---|---|
+| **learns** +x | On its [tuned defaults](configuration.md#tuned-defaults), its worst seed gained x over random play |
+| fails +x | It gained less than the game's margin, for the numbered reason |
+| not run | The benchmark has no result for today's settings |
+| tuned | It takes its family's defaults, which were benchmarked on another game. It is known only to trace. |
+| untuned | It traces on the learner's own defaults, and may learn little |
+| no | It is refused before anything compiles, for the numbered reason |
+"""
+METHOD = """\
+## The benchmark
+
+`python -m benchmarks.learning` trains each learner on one game of each family, on seeds from 1000, and stores the
+results in `benchmarks/learning.json`. A gain is a seat's return for one episode, less its return when all play at
+random. It is taken in self-play and as the one team among random players, and the larger counts. In a dilemma, selfish
+learners rightly defect, which pays only against others, while cooperators gain only among themselves. The margin is
+about a fifth of what good play gains, so a mark says that a learner learns, and the [results](results.md) how well.
+"""
+CLOSING = """\
+`python -m benchmarks.pairs` traces every pair and writes this page. A test keeps it current, and traces a seventh.
 """
 
 Refusals = Mapping[str, str | None]  # by game; None where the pair traces
@@ -42,14 +62,17 @@ def learners() -> list[str]:
 
 def refusals(learner: str, traced: Container[str]) -> Refusals:
     """The learner is built for every game, and traced on those in `traced`."""
-    settings = composed("train", parse([f"algo={learner}"]))
     # Tracing makes many long-lived objects, and a third of its time would go to looking for garbage among them.
     gc.disable()
     try:
-        games = {name: js.make(**settings["env"] | {"name": name}) for name in js.list_envs()}
-        return {name: refusal(settings["algo"], env, name in traced) for name, env in games.items()}
+        return {game: refusal(_options(game, learner), js.make(game), game in traced) for game in js.list_envs()}
     finally:
         gc.enable()
+
+
+def _options(game: str, learner: str) -> dict[str, Any]:
+    settings = learning.settings_of(game, learner)
+    return overridden(settings["algo"], {"anneal.updates": settings["updates"]} if "anneal" in settings["algo"] else {})
 
 
 def refusal(options: Mapping[str, Any], env: js.Env, trace: bool) -> str | None:
@@ -95,16 +118,40 @@ def _shapes_of_play(structure: Any, leaves: tuple[Any, ...]) -> str:
     return repr(jax.eval_shape(lambda env: env.reset(jax.random.key(0)), jax.tree.unflatten(structure, leaves)))
 
 
+def mark(game: str, learner: str, refusal: str | None) -> tuple[str, str | None]:
+    """A pair's cell, and the reason that goes with it."""
+    if refusal:
+        return "no", refusal
+    if game not in learning.TRIALS:
+        return "untuned" if tuned_values(game, learner) is None else "tuned", None
+    if (result := learning.result_of(game, learner)) is None:
+        return "not run", None
+    if (gain := learning.gain(result)) >= learning.TRIALS[game].margin:
+        return f"**learns** {_signed(gain)}", None
+    limits = (reason for own, reason in learning.LIMITS.get(game, {}).items() if learner in own)
+    return f"fails {_signed(gain)}", next(limits, UNEXPLAINED)
+
+
 def page(outcomes: Mapping[str, Refusals]) -> str:
     """`outcomes` holds the `refusals` of each learner."""
-    reasons = list(dict.fromkeys(reason for own in outcomes.values() for reason in own.values() if reason))
-    rows = [["Game", *(f"`{learner}`" for learner in outcomes)], ["---"] * (1 + len(outcomes))]
-    for game in js.list_envs():
-        cells = (f"no ({reasons.index(own[game]) + 1})" if own[game] else TRACES for own in outcomes.values())
-        rows.append([f"`{game}`", *cells])
-    table = "".join(f"| {' | '.join(row)} |\n" for row in rows)
+    marks = {(game, learner): mark(game, learner, own[game]) for learner, own in outcomes.items() for game in own}
+    reasons = list(dict.fromkeys(reason for _, reason in sorted(marks.values(), key=lambda x: x[0] == "no") if reason))
+    cells = {
+        pair: f"{text} ({reasons.index(reason) + 1})" if reason else text for pair, (text, reason) in marks.items()
+    }
+    rows = [[f"`{game}`", *(cells[game, learner] for learner in outcomes)] for game in js.list_envs()]
+    table = _table(["Game", *(f"`{learner}`" for learner in outcomes)], rows)
+    trials = _table(["Game", "Margin", "Seeds"], [[f"`{game}`", *own[:2]] for game, own in learning.TRIALS.items()])
     notes = "".join(f"{number}. {reason}\n" for number, reason in enumerate(reasons, 1))
-    return f"{INTRODUCTION}\n{table}\n## Refusals\n\n{notes}"
+    return "\n".join([INTRODUCTION, table, "## Reasons\n", notes, METHOD, trials, CLOSING])
+
+
+def _signed(gain: float) -> str:
+    return f"{gain:+.{0 if abs(gain) >= 100 else 1 if abs(gain) >= 1 else 2}f}"
+
+
+def _table(headings: list[str], rows: list[list[Any]]) -> str:
+    return "".join(f"| {' | '.join(map(str, row))} |\n" for row in [headings, ["---"] * len(headings), *rows])
 
 
 def main() -> None:

@@ -61,14 +61,13 @@ def read_request(arguments: Arguments, stamp: str, subfolder: str) -> Request:
     folder = RunFolder(home / subfolder)
     if resume and "preset" in values and "log_every" not in values and folder.has_config:
         settings["log_every"] = folder.config()["log_every"]  # It may have been the preset's.
-    tuning, switch = Tuning(), settings.pop("tuned", None)
+    tuning, switch, begun = Tuning(), settings.pop("tuned", None), folder if resume and folder.has_config else None
     with within("tuned"):  # A stored config lists keys there.
         wanted = isinstance(switch, list | None) or checked(switch, bool, {})
-    if as_stored:
-        settings["tuned"] = (stored or {}).get("tuned")
-    elif wanted and "exp" not in values:
-        tuning = tuning_for(settings, arguments, folder if resume and folder.has_config else None)
-        settings = tuning.applied(settings)
+    if wanted and not as_stored and "exp" not in values:
+        tuning = tuning_for(settings, arguments, begun)
+    keys = begun.config().get("tuned") if begun else list(tuning.values)
+    settings = overridden(settings, {**tuning.values, "tuned": keys or None})
     check_early(RunConfig.from_config(settings))
     with within("seeds_must_fit"):
         must_fit = checked(command["seeds_must_fit"] or False, bool, {})
@@ -89,7 +88,8 @@ def plan_request(request: Request, arguments: Arguments) -> "Plan":
             fewer = request.tuning.undone(request.settings, {*map(_option, clashing or tuned)})
             plan = plan_request(request._replace(settings=fewer), arguments)
         except ConfigError as other:
-            raise (other if clashing else error) from None
+            is_further = clashing and _option(other.key) != _option(error.key)
+            raise (other if is_further else error) from None
         left_out = f"default of {_option(error.key)} is" if clashing else "defaults are"
         warnings.warn(f"the tuned {left_out} left out, to avoid this: {error}", stacklevel=2)
         return plan

@@ -39,9 +39,6 @@ class Tuning(NamedTuple):
     origin: str = ""
     beneath: Mapping[str, Any] | None = None  # the settings without them; None if the run is bound to them
 
-    def applied(self, settings: Mapping[str, Any]) -> dict[str, Any]:
-        return overridden(settings, {**self.values, "tuned": list(self.values) or None})
-
     def undone(self, settings: Mapping[str, Any], options: Collection[str]) -> dict[str, Any]:
         """`settings` with these options, of the run or of its learner, as they are beneath the defaults."""
         result = overridden(settings, {"tuned": [key for key in settings["tuned"] if not _touches([key], options)]})
@@ -72,16 +69,23 @@ def tuning_for(settings: Mapping[str, Any], arguments: Arguments, begun: RunFold
             values["algo.anneal.updates"] = at_key(begun.config(), "algo.anneal.updates")
         values = _without(values, [*typed, *(_LENGTHS[:2] if _touches(typed, _LENGTHS[:2]) else ())])
         return Tuning(values, "The run keeps the tuned defaults that it began with:" if values else "")
-    origin, values = _looked_up(game, learner, kind)
+    values = tuned_values(game, learner) or {}
     if isinstance(settings.get("init_from"), str):
         values = _without(values, _SHAPES) | _shapes_of(settings["init_from"], kind)
     values = _giving_way(values, [*typed, *lengths]) | _giving_way(lengths, typed)
-    return Tuning(values, origin, dict(settings))
+    return Tuning(values, _origin(game, learner, kind), dict(settings))
+
+
+def tuned_values(game: str, learner: str) -> dict[str, Any] | None:
+    """Those of all the entries that name the pair, by dotted key; None if none does. A later entry wins."""
+    entries = [x for x in _family_of(game)[1]["entries"] if learner in x["learners"] and game in x.get("games", [game])]
+    values = {key: value for entry in entries for key, value in dotted(entry).items()}
+    return _without(values, ("learners", "games")) if entries else None
 
 
 def nearest_experiment(game: str, learner: str, kind: str) -> str:
     """On the same game or else in its family, with the same learner or else one of its kind."""
-    kin = next((family["games"] for family in families().values() if game in family["games"]), ())
+    kin = _family_of(game)[1]["games"]
 
     def distance(name: str) -> tuple[Any, ...]:
         own, algo = _game_of(name), _learner_of(name)
@@ -92,21 +96,20 @@ def nearest_experiment(game: str, learner: str, kind: str) -> str:
     return min(choices("exp"), key=distance)
 
 
-@functools.cache
-def families() -> dict[str, Any]:
-    return {name: _read(path) for name, path in choices("tuned").items()}
+def _family_of(game: str) -> tuple[str, dict[str, Any]]:
+    families = ((name, _read(path)) for name, path in choices("tuned").items())
+    return next(((name, own) for name, own in families if game in own["games"]), ("", {"games": [], "entries": []}))
 
 
-def _looked_up(game: str, learner: str, kind: str) -> tuple[str, dict[str, Any]]:
-    """What to tell the user, and the values of all the entries that name the pair. A later entry wins."""
-    for name, family in families().items():
-        entries = [x for x in family["entries"] if learner in x["learners"] and game in x.get("games", family["games"])]
-        if entries:
-            values = _without({key: x for entry in entries for key, x in dotted(entry).items()}, ("learners", "games"))
-            tuned = f"Tuned defaults for {learner} on {game} (configs/tuned/{name}.yaml; tuned=false turns them off)"
-            return tuned if values else f"The own defaults of {learner} suit {game}, so none are changed.", values
-    nearest = f"The nearest experiment is +exp={nearest_experiment(game, learner, kind)}."
-    return f"There are no tuned defaults for {learner} on {game}, so it may learn little. {nearest}", {}
+def _origin(game: str, learner: str, kind: str) -> str:
+    if (values := tuned_values(game, learner)) is None:
+        nearest = f"The nearest experiment is +exp={nearest_experiment(game, learner, kind)}."
+        return f"There are no tuned defaults for {learner} on {game}, so it may learn little. {nearest}"
+    if not values:
+        return f"The own defaults of {learner} suit {game}, so none are changed."
+    return (
+        f"Tuned defaults for {learner} on {game} (configs/tuned/{_family_of(game)[0]}.yaml; tuned=false turns them off)"
+    )
 
 
 def _learner_files(arguments: Arguments, kind: str) -> tuple[str, dict[str, Any]]:
