@@ -14,9 +14,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from jaxmarl_social.core.display import number
 from jaxmarl_social.core.errors import unknown
 from jaxmarl_social.evaluation.statistics import estimate
-from jaxmarl_social.reporting.tables import interval, number
+from jaxmarl_social.reporting.tables import interval
 from jaxmarl_social.storage.files import read_mapping
 from jaxmarl_social.storage.run_folder import RunFolder
 

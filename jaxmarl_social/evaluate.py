@@ -1,6 +1,7 @@
 """Play a saved run: python -m jaxmarl_social.evaluate run=FOLDER [key=value ...]
 
 run=runs/aa                        every finite seed, judged as at the end of training, on fresh episodes
+'run=[runs/aa,runs/ppo_*]'         several, also as runs=; a pattern, or the folder of a --multirun
 audit=true                         also cross-play, every scripted player and a best response
 gif=episode.gif gif_steps=100      also draw one episode of the first seed, or its start
 checkpoint=450 setting=2           an earlier checkpoint; one setting of a sweep
@@ -15,11 +16,19 @@ out=results.json                   a new file, or a folder; by default the next 
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from jaxmarl_social.cli.arguments import read_config
+from jaxmarl_social.cli.arguments import parse
+from jaxmarl_social.cli.hardware import Hardware
 from jaxmarl_social.cli.process import run_and_exit
 from jaxmarl_social.core.errors import ConfigError, within
+from jaxmarl_social.core.settings import overridden
+from jaxmarl_social.storage.files import ResultFiles, new_file, write_atomically
+from jaxmarl_social.storage.run_folder import listed_folders
 from jaxmarl_social.workflows.configs import EvaluateConfig
+
+if TYPE_CHECKING:
+    from jaxmarl_social.workflows.evaluate_run import RunEvaluation
 
 
 def help_text() -> str:
@@ -29,24 +38,61 @@ def help_text() -> str:
 
 
 def main(argv: Sequence[str]) -> int:
-    config, hardware = read_config(EvaluateConfig, argv)
+    settings = overridden({}, parse(argv).values)
+    hardware, configs = Hardware.taken_from(settings), _for_each_run(settings)
     if hardware.distributed:
         raise ConfigError("evaluate runs on one host.", "distributed")
     hardware.set_up()
 
     from jaxmarl_social.cli.progress import make_console
-    from jaxmarl_social.reporting.animation import check_drawable, episode_gif
-    from jaxmarl_social.reporting.run_summary import report_evaluation
-    from jaxmarl_social.storage.files import ResultFiles, new_file, write_atomically
+    from jaxmarl_social.reporting.run_summary import report_side_by_side
+
+    checked = [_checked(config, several=len(configs) > 1) for config in configs]  # All, before any is played.
+    results = [_evaluate(*own) for own in checked]
+    if len(results) > 1:
+        report_side_by_side(results, make_console())
+    return 0
+
+
+def _for_each_run(settings: dict[str, Any]) -> list[EvaluateConfig]:
+    if {"run", "runs"} <= settings.keys():
+        raise ConfigError("is another name for run. Give one of the two.", "runs")
+    key = "runs" if "runs" in settings else "run"
+    if (entries := settings.pop(key, None)) is None:
+        return [EvaluateConfig.from_config(settings)]
+    config = EvaluateConfig.from_config(settings | {"run": "."})
+    with within(key):
+        if not (paths := list(dict.fromkeys(listed_folders(entries)))):
+            raise ConfigError("must list at least one folder.")
+    if len(paths) > 1 and isinstance(config.gif, str):
+        raise ConfigError("one file cannot show several runs. Write gif=true.", "gif")
+    if len(paths) > 1 and Path(config.out or "").suffix == ".json":
+        raise ConfigError("one file cannot hold several runs. Name a folder.", "out")
+    return [config.replace(run=str(path)) for path in paths]
+
+
+def _checked(config: EvaluateConfig, several: bool) -> tuple["RunEvaluation", ResultFiles, Path | None]:
+    """With the places of its results and its picture."""
+    from jaxmarl_social.reporting.animation import check_drawable
     from jaxmarl_social.workflows.evaluate_run import RunEvaluation
 
-    evaluation, console = RunEvaluation(config), make_console()
-    run, env = evaluation.run, evaluation.env
-    with within("gif"):
-        if config.gif:
-            check_drawable(env)
-        gif = new_file(config.gif, ".gif") if isinstance(config.gif, str) else None
-    files = ResultFiles(config.out or Path(run.path, "evaluations"))
+    try:
+        evaluation = RunEvaluation(config)
+        with within("gif"):
+            if config.gif:
+                check_drawable(evaluation.env)
+            gif = new_file(config.gif, ".gif") if isinstance(config.gif, str) else None
+    except ConfigError as error:
+        raise (ConfigError(f"for {config.run}, {error}") if several else error) from None
+    return evaluation, ResultFiles(config.out or Path(evaluation.run.path, "evaluations")), gif
+
+
+def _evaluate(evaluation: "RunEvaluation", files: ResultFiles, gif: Path | None) -> dict[str, Any]:
+    from jaxmarl_social.cli.progress import make_console
+    from jaxmarl_social.reporting.animation import episode_gif
+    from jaxmarl_social.reporting.run_summary import report_evaluation
+
+    config, run, env, console = evaluation.config, evaluation.run, evaluation.env, make_console()
     console.print(
         f"Evaluating {len(evaluation.seeds)} seeds of {run.path} at update {run.update}, "
         f"{'sampling' if evaluation.samples else 'greedy'}, on {evaluation.episodes:,} episodes each"
@@ -59,7 +105,7 @@ def main(argv: Sequence[str]) -> int:
         gif, players = gif or path.with_suffix(".gif"), evaluation.line_up(evaluation.seeds[0])
         write_atomically(gif, episode_gif(env, players, config.seed, config.gif_steps))
         console.print(f"Drew an episode of seed {evaluation.seeds[0]} in {gif}")
-    return 0
+    return results
 
 
 if __name__ == "__main__":

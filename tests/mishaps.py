@@ -15,9 +15,11 @@ import jax
 from jaxmarl_social.storage.recorder import Recorder
 from jaxmarl_social.training.runner import Job
 
+PARENT = os.getppid()  # Once that is dead, another process takes its place.
+
 
 def happen(place, moment):
-    targets = {"job": [os.getpid()], "worker": [os.getppid()], "both": [os.getppid(), os.getpid()], "group": [0]}
+    targets = {"job": [os.getpid()], "worker": [PARENT], "both": [PARENT, os.getpid()], "group": [0]}
     found = [x.split(",")[2:] for x in os.environ["MISHAPS"].split(";") if x.startswith(f"{place},{moment},")]
     for whom, name in found:
         for pid in targets[whom]:

@@ -10,8 +10,8 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from jaxmarl_social.cli.process import stopping_gently
+from jaxmarl_social.core.display import number
 from jaxmarl_social.evaluation.statistics import robust_estimate
-from jaxmarl_social.reporting.tables import number
 from jaxmarl_social.training.runner import Job, Row
 from jaxmarl_social.workflows.plan import Plan
 from jaxmarl_social.workflows.train_run import Monitor

@@ -38,13 +38,15 @@ class Tuning(NamedTuple):
     values: Mapping[str, Any] = {}  # by dotted key
     origin: str = ""
     beneath: Mapping[str, Any] | None = None  # the settings without them; None if the run is bound to them
+    are_known: bool = False  # whether the pair has any, be it that they change nothing
 
     def undone(self, settings: Mapping[str, Any], options: Collection[str]) -> dict[str, Any]:
         """`settings` with these options, of the run or of its learner, as they are beneath the defaults."""
         result = overridden(settings, {"tuned": [key for key in settings["tuned"] if not _touches([key], options)]})
         for option in options:
             group, _, name = option.rpartition(".")
-            own, beneath = (at_key(x, group) if group else x for x in (result, self.beneath))
+            own: Any = at_key(result, group) if group else result
+            beneath: Any = at_key(self.beneath, group) if group else self.beneath
             own.pop(name, None)
             own |= {name: beneath[name]} if name in beneath else {}
         return result
@@ -69,11 +71,12 @@ def tuning_for(settings: Mapping[str, Any], arguments: Arguments, begun: RunFold
             values["algo.anneal.updates"] = at_key(begun.config(), "algo.anneal.updates")
         values = _without(values, [*typed, *(_LENGTHS[:2] if _touches(typed, _LENGTHS[:2]) else ())])
         return Tuning(values, "The run keeps the tuned defaults that it began with:" if values else "")
-    values = tuned_values(game, learner) or {}
+    known = tuned_values(game, learner)
+    values = known or {}
     if isinstance(settings.get("init_from"), str):
         values = _without(values, _SHAPES) | _shapes_of(settings["init_from"], kind)
     values = _giving_way(values, [*typed, *lengths]) | _giving_way(lengths, typed)
-    return Tuning(values, _origin(game, learner, kind), dict(settings))
+    return Tuning(values, _origin(game, learner, kind), dict(settings), known is not None)
 
 
 def tuned_values(game: str, learner: str) -> dict[str, Any] | None:
@@ -114,7 +117,7 @@ def _origin(game: str, learner: str, kind: str) -> str:
 
 def _learner_files(arguments: Arguments, kind: str) -> tuple[str, dict[str, Any]]:
     """The built-in learner that is chosen or built on, and the values of the user's files above it."""
-    choice, own, learner = arguments.values.get("algo", "ppo"), {}, None
+    choice, own, learner = arguments.values.get("algo", "ppo"), dict[str, Any](), None
     if isinstance(choice, str) and choice in choices("algo"):
         learner = choice
     elif isinstance(choice, str) and choice in choices("algo", arguments.config_dir):

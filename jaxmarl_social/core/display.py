@@ -1,10 +1,13 @@
-"""Short forms of large objects, for a prompt and for a notebook."""
+"""Short forms of numbers and of large objects, for a prompt and for a notebook."""
 
 import html
 import itertools
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 _MOST_ENTRIES, _MOST_CHARACTERS = 16, 60  # of an array or a list, and of a text, that are spelt out
 _TEXT_CHARACTERS, _HTML_ROWS = 1500, 50  # after which a table is cut
@@ -44,8 +47,14 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def decimals(value: float) -> str:
-    return f"{value:z.3f}" if math.isfinite(value) else "-"
+def decimals(value: ArrayLike) -> np.ndarray:
+    """How many are shown."""
+    size = np.abs(value)
+    return np.where(size >= 100, 1, np.where((size >= 0.00005) & (size < 0.02), 4, 3))
+
+
+def number(value: float) -> str:
+    return f"{value:z.{decimals(value)}f}" if math.isfinite(value) else "-"
 
 
 def brief(value: Any) -> str:

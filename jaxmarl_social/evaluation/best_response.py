@@ -38,7 +38,7 @@ def exact_reply(env: Env, agent: Agent) -> Reply:
         values, zero_sum = solve_tree(env, policy), not env.game_tree().payoffs.sum(-1).any()
         return Reply(values.on_policy, values.best_response, jnp.where(zero_sum, -values.best_response, jnp.nan))
     assert isinstance(env, MarkovGame | MatrixGame)
-    table = env.state_table() if isinstance(env, MarkovGame) else _matrix_table(env)
+    table = env.state_table() if isinstance(env, MarkovGame) else matrix_table(env)
     probabilities = jax.vmap(policy, out_axes=-1)(table.timesteps)
 
     def in_seat(seat: int) -> Array:
@@ -52,7 +52,7 @@ def exact_reply(env: Env, agent: Agent) -> Reply:
     return Reply(*jnp.stack([in_seat(0), in_seat(1)], axis=1))
 
 
-def _matrix_table(env: MatrixGame) -> StateTable:
+def matrix_table(env: MatrixGame) -> StateTable:
     """State 0 is the start, and each of the others is a last pair of actions."""
     key, choices = jax.random.key(0), env.action_space.choices
     actions = np.array(list(np.ndindex(choices, choices)))

@@ -17,10 +17,14 @@ from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.metrics import Metrics, Rate, as_rates, pooled, prefixed, rate
 from jaxmarl_social.core.options import leaf, static
+from jaxmarl_social.envs import without_reward_wrappers
 from jaxmarl_social.envs.base import Env, TimeStep
-from jaxmarl_social.envs.matrix import COOPERATE, is_two_by_two
+from jaxmarl_social.envs.matrix import COOPERATE, MatrixGame, is_two_by_two
+from jaxmarl_social.evaluation.best_response import has_exact_reply, matrix_table
 from jaxmarl_social.evaluation.match import Match
 from jaxmarl_social.evaluation.visits import visits
+
+_STATES = ("start", "CC", "CD", "DC", "DD")
 
 
 class Evaluator(Component):
@@ -135,7 +139,8 @@ class VersusScripted(Evaluator):
 class MatrixPolicy(Evaluator):
     """`policy/`: the probability of cooperating at the start and after each pair of last actions, the own one first.
 
-    It is averaged over play against a random opponent, so it also describes agents with a longer memory.
+    Agents without memory are asked. For others it is averaged over play against a random opponent, and a state that
+    they never reach has no value.
     """
 
     @classmethod
@@ -147,16 +152,30 @@ class MatrixPolicy(Evaluator):
             raise ConfigError("matrix_policy needs a 2 x 2 matrix game.")
 
     def __call__(self, agents: Sequence[Agent], key: Array) -> Metrics:
-        names = ("start", "CC", "CD", "DC", "DD")
+        env, agent = without_reward_wrappers(self.env), seated(agents, range(2))
+        if isinstance(env, MatrixGame) and env.fixed_length and has_exact_reply(env, agent):
+            memory, states = agent.initial_memory(key), matrix_table(env).timesteps
+            asked = jax.vmap(lambda state: _cooperation(state, agent(memory, state)[0].probs))(states)
+            own = jax.tree.map(lambda part: part.sum(0).T, asked)
+        else:
+            own = self._played(agents, key)
+        return prefixed("policy", _with_seats({name: take(own, state) for state, name in enumerate(_STATES)}))
+
+    def _played(self, agents: Sequence[Agent], key: Array) -> Rate:
+        """`[states, seats]`."""
 
         def measure(before: TimeStep, move: Move, after: TimeStep) -> Metrics:
             assert move.probs is not None
-            seen = before.obs.vector[:, : len(names)]
-            return {"policy": rate(seen * move.probs[:, COOPERATE, None], seen)}
+            return {"policy": _cooperation(before, move.probs)}
 
         played = visits(self.env, agents, ["random"], np.eye(2, dtype=bool), key, self.episodes, measure)["policy"]
-        own = jax.tree.map(lambda part: jnp.stack([part[0, 1, 0], part[0, 0, 1]], axis=1), played)
-        return prefixed("policy", _with_seats({name: take(own, state) for state, name in enumerate(names)}))
+        return jax.tree.map(lambda part: jnp.stack([part[0, 1, 0], part[0, 0, 1]], axis=1), played)
+
+
+def _cooperation(timestep: TimeStep, probs: Array) -> Rate:
+    """`[seats, states]`, counted in the state that each seat sees."""
+    seen = timestep.obs.vector[:, : len(_STATES)]
+    return rate(seen * probs[:, COOPERATE, None], seen)
 
 
 def _with_seats(metrics: Metrics) -> Metrics:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxmarl_social.core.display import View, decimals
+from jaxmarl_social.core.display import View, number
 from jaxmarl_social.evaluation.statistics import FEWEST_SEEDS, Estimate, Score, interquartile_mean, robust_estimate
 
 RESAMPLES = 2000
@@ -26,8 +26,8 @@ class Standings(NamedTuple):
         return self._view().html()
 
     def _view(self, title: str = "Standings") -> View:
-        rows = [[name, *map(decimals, (*score, self.self_play[name].mean))] for name, score in self.ranking.items()]
-        return View(title, ["group", "mean against all", "95% from", "to", "self-play"], rows)
+        rows = [[name, *map(number, (*score, self.self_play[name].mean))] for name, score in self.ranking.items()]
+        return View(title, ["group", "score", "95% from", "to", "self-play"], rows)
 
 
 class _Cell(NamedTuple):

@@ -7,6 +7,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from jaxmarl_social.core.display import decimals
+
 RESAMPLES = 5000
 FEWEST_SEEDS = 5  # for an interval; with fewer, the bootstrap only gives their range
 
@@ -84,12 +86,6 @@ def chance_to_beat(
     rows, columns = (random.multinomial(size, np.full(size, 1 / size), resamples) for size in wins.shape)
     drawn = (rows @ wins * columns).sum(1) / wins.size
     return Estimate(float(wins.mean()), *np.percentile(drawn, [2.5, 97.5]).tolist())
-
-
-def decimals(value: ArrayLike) -> np.ndarray:
-    """How many are shown."""
-    size = np.abs(value)
-    return np.where(size >= 100, 1, np.where((size >= 0.00005) & (size < 0.02), 4, 3))
 
 
 def tied(first: ArrayLike, second: ArrayLike) -> np.ndarray:

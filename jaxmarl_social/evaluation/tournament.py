@@ -63,7 +63,7 @@ class Tournament(NamedTuple):
 
     def _view(self) -> View:
         members = counted(sum(map(len, self.groups.values())), "member")
-        return self.standings()._view(f"Tournament of {members}, in rewards for each step")
+        return self.standings(iqm=True)._view(f"Tournament of {members}, in rewards for each step: IQM over members")
 
     def _payoff_matrices(self, score: str) -> np.ndarray:
         """`[seat or copies - 1, members, members]`: what the row earns against the column."""

@@ -81,7 +81,10 @@ def _run(arguments: Arguments, progress: bool, temporary: bool) -> RunResult:
     with using(request.hardware):
         with own_hydra():
             plan = plan_request(request, arguments)
-        _train(plan, Cell(not progress, bool(plan.experiment.config.curriculum)))
+        cell = Cell(not progress, bool(plan.experiment.config.curriculum))
+        if note := request.note(plan):
+            cell.console.print(note)
+        _train(plan, cell)
     return RunResult(plan.folder, temporary)
 
 

@@ -60,9 +60,12 @@ class Shown:
         """Whether the seats differ, in their roles or their weights."""
         raise NotImplementedError
 
-    def _notes(self) -> list[str]:
+    def _lost(self) -> list[str]:
         swept = bool(self._axes())
-        lost = [sweep.run_label(self.seeds[run], self.settings[run] if swept else None) for run in self.diverged]
+        return [sweep.run_label(self.seeds[run], self.settings[run] if swept else None) for run in self.diverged]
+
+    def _notes(self) -> list[str]:
+        lost = self._lost()
         named = ", ".join(lost[:8]) + ", ..." * (len(lost) > 8)
         return [f"Left out: {counted(len(lost), 'seed')} that turned non-finite ({named})."] * bool(lost)
 
@@ -77,7 +80,8 @@ class Shown:
         if axes:
             from jaxmarl_social.reporting.sweeps import SweepResults
 
-            table = SweepResults.of(axes, {"settings": self.settings, "final": self.final}).table()
+            summary = {"seeds": self.seeds, "settings": self.settings, "diverged": self._lost()}
+            table = SweepResults.of(axes, summary | {"final": self.final}).table()
         else:
             table = metrics_table({name: x.tolist() for name, x in self.final.items()}, self._per_seat())
         rows = list(zip(*(map(str, column.cells) for column in table.columns), strict=True))

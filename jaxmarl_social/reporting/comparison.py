@@ -1,5 +1,6 @@
 """The steps of a comparison that play and draw: choosing a cell's best trial, and a game's tournament."""
 
+import functools
 import shutil
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -43,7 +44,9 @@ class Trials:
             return False
         return not self.needs_audits or all(stored_audit(self.folder, self.audit, s) for s in self._finite())
 
-    def best(self) -> Best:
+    @functools.cached_property
+    def results(self) -> SweepResults:
+        """With one metric."""
         summary = self.folder.summary()
         if not self._finite():
             raise ConfigError("every seed of every trial turned non-finite.")
@@ -51,8 +54,10 @@ class Trials:
         signs = [-1 if measures.lower_is_better(name) else 1 for name in self.metrics]
         combined = np.mean([sign * own for sign, own in zip(signs, values, strict=True)], 0)
         final = {self.metrics[0]: values[0]} if len(values) == 1 else {_COMBINED: combined}
-        self.results = SweepResults.of(self.axes, summary | {"final": final})
-        if not (best := self.results.best(*final)):
+        return SweepResults.of(self.axes, summary | {"final": final})
+
+    def best(self) -> Best:
+        if not (best := self.results.best(next(iter(self.results.figures)))):
             raise ConfigError(f"no trial has a value for {' and '.join(self.metrics)}.")
         return best
 
@@ -68,7 +73,7 @@ class Trials:
         return [found.get(run) for run in zip(summary["settings"], summary["seeds"], strict=True)]
 
     def _audited(self, metric: str) -> dict[tuple[int, int], float | None]:
-        found = {}
+        found: dict[tuple[int, int], float | None] = {}
         for setting in self._finite():
             result = audited(self.folder, self.audit, setting)
             values = measures.audit_figures(result).get(metric, ())
@@ -78,9 +83,16 @@ class Trials:
     def _scores(self) -> dict[tuple[int, int], float | None]:
         """The trials meet each other and the scripted players, but no other method, on which tuning must not depend."""
         players: dict[str, Any] = {f"trial {s}": {"run": str(self.folder.path), "setting": s} for s in self._finite()}
-        played = play_once(players | {name: name for name in self.game.env.strategies}, self.rules, self._league)
-        scores, seeds = {row["group"]: row["mean"] for row in played["ranking"]}, self.folder.summary()["seeds"]
-        return {(setting, seed): scores[f"trial {setting}"] for setting in self._finite() for seed in seeds}
+        play_once(players | {name: name for name in self.game.env.strategies}, self.rules, self._league)
+        ranking: Any = self._league.read().standings(iqm=True).ranking
+        groups = self._league.summary()["groups"]
+        return {
+            (setting, origin["seed"]): score
+            for setting in self._finite()
+            for origin, score in zip(
+                groups[f"trial {setting}"].values(), ranking[f"trial {setting}"].seeds, strict=True
+            )
+        }
 
 
 def contestants(cells: Sequence[Cell]) -> list[Cell]:

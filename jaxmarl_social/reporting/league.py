@@ -9,9 +9,10 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from rich.table import Table
 
+from jaxmarl_social.core.display import number
 from jaxmarl_social.evaluation.standings import Standings
 from jaxmarl_social.evaluation.statistics import Estimate, tied
-from jaxmarl_social.reporting.tables import number, spread, spread_heading, terminal_table
+from jaxmarl_social.reporting.tables import spread, spread_heading, terminal_table
 
 SCORES = {"reward": "reward per step", "return": "return per episode"}
 _MOST_ANNOTATED = 16  # groups; a larger heat map shows only colours

@@ -1,19 +1,22 @@
 """What a finished run shows: a table for the terminal, and pictures in its folder."""
 
+import os
 import shlex
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from rich.console import Console
 
+from jaxmarl_social.evaluation.statistics import robust_estimate
 from jaxmarl_social.reporting import curves
 from jaxmarl_social.reporting.sweeps import SweepResults, without_effect
-from jaxmarl_social.reporting.tables import STATISTIC, UNITS, audit_verdict, metrics_table
+from jaxmarl_social.reporting.tables import STATISTIC, UNITS, audit_verdict, metrics_table, terminal_table, with_spread
 from jaxmarl_social.storage.files import write_atomically, write_json
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.training.sweep import run_label
-from jaxmarl_social.workflows.measures import audit_figures, default_metric
+from jaxmarl_social.workflows.measures import OVERVIEW, audit_figures, default_metric
 
 
 def report_run(folder: RunFolder, symmetric: bool, console: Console) -> bool:
@@ -38,6 +41,24 @@ def report_evaluation(results: Mapping[str, Any], per_seat: bool, console: Conso
         console.print(metrics_table({x: own for x, own in figures.items() if x not in results["final"]}, in_order=True))
         console.print(audit_verdict({"exact": audit["exact"], "final": figures | results["final"]}))
     console.print(f"{STATISTIC} {UNITS}")
+
+
+def report_side_by_side(evaluations: Sequence[Mapping[str, Any]], console: Console) -> None:
+    """A row for each run, with the headline figures that any of them has."""
+    figures = [(audit_figures(own) if own["audit"] else {}) | own["final"] for own in evaluations]
+    known = list(dict.fromkeys(name for own in figures for name in own))
+    headlines = [name for name in (*OVERVIEW, *curves.headline_names(known)) if not name.startswith("policy/")]
+    names = [name for name in dict.fromkeys(headlines) if name in known] or known[:4]
+    home = os.path.commonpath([Path(own["run"]).parent for own in evaluations])
+    rows = (
+        [
+            Path(own["run"]).relative_to(home),
+            own["env"]["name"],
+            *(with_spread(robust_estimate(x.get(name, ()))) for name in names),
+        ]
+        for own, x in zip(evaluations, figures, strict=True)
+    )
+    console.print(terminal_table(["run", "game"], names, rows, overflow="fold"))
 
 
 def _summarise(folder: RunFolder, symmetric: bool, console: Console) -> None:

@@ -7,10 +7,11 @@ import numpy as np
 from matplotlib.figure import Figure
 from rich.table import Table as RichTable
 
+from jaxmarl_social.core.display import number
 from jaxmarl_social.evaluation.standings import Table
 from jaxmarl_social.reporting.curves import panels
 from jaxmarl_social.reporting.league import SCORES
-from jaxmarl_social.reporting.tables import number, terminal_table
+from jaxmarl_social.reporting.tables import terminal_table
 
 _MOST_PANELS = 28
 

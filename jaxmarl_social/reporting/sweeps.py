@@ -20,7 +20,7 @@ from jaxmarl_social.evaluation.statistics import (
 )
 from jaxmarl_social.reporting.curves import headline_names, panels
 from jaxmarl_social.reporting.tables import as_csv, terminal_table, with_spread
-from jaxmarl_social.training.sweep import grid, run_label, setting_name
+from jaxmarl_social.training.sweep import TRIALS, grid, run_label, setting_name
 from jaxmarl_social.workflows.measures import lower_is_better
 
 
@@ -79,6 +79,11 @@ class SweepResults(NamedTuple):
         figures = {name: [robust_estimate(values[own]) for own in settings] for name, values in final.items()}
         return cls(axes, figures, [int(lost[own].sum()) for own in settings])
 
+    @property
+    def keys(self) -> list[str]:
+        """The dotted keys that each setting sets, in their order."""
+        return list(grid(self.axes)[0])
+
     def best(self, metric: str, among: Sequence[int] | None = None) -> Best | None:
         """Of the settings that lost the fewest seeds, that with the best IQM. None if no setting has a value.
 
@@ -103,7 +108,7 @@ class SweepResults(NamedTuple):
 
     def by_game(self) -> list[list[int]]:
         """The settings that share the options of the game. Its wrappers count as part of the method."""
-        keys = [key for key in self.axes if key.startswith("env.") and not key.startswith("env.wrappers.")]
+        keys = [key for key in self.keys if key.startswith("env.") and not key.startswith("env.wrappers.")]
         games = [[values[key] for key in keys] for values in grid(self.axes)]
         return [
             [s for s, other in enumerate(games) if other == game]
@@ -117,11 +122,13 @@ class SweepResults(NamedTuple):
             [setting, *values.values(), *(with_spread(self.figures[name][setting]) for name in names)]
             for setting, values in enumerate(grid(self.axes))
         )
-        return terminal_table(["setting", *self.axes, *names], [], rows, overflow="fold")
+        return terminal_table(["setting", *self.keys, *names], [], rows, overflow="fold")
 
     def csv(self) -> str:
         """`mean` has Student's interval, cut to what any run of the sweep reached. The other tables show `iqm`."""
-        rows = [["setting", *self.axes, "metric", *Estimate._fields, "iqm", "iqm_low", "iqm_high", "seeds"]]
+        rows: list[list[Any]] = [
+            ["setting", *self.keys, "metric", *Estimate._fields, "iqm", "iqm_low", "iqm_high", "seeds"]
+        ]
         reached = {name: np.concatenate([own.seeds for own in scores]) for name, scores in self.figures.items()}
         for setting, values in enumerate(grid(self.axes)):
             for name, scores in self.figures.items():
@@ -131,13 +138,15 @@ class SweepResults(NamedTuple):
         return as_csv(rows)
 
     def figure(self) -> Figure:
-        """The first key runs along each panel, and the others tell the lines apart."""
-        (key, _), *rest = self.axes.items()
+        """The first axis runs along each panel, and the others tell the lines apart. Trials go by their number."""
+        (key, values), *rest = self.axes.items()
         lines, names = grid(dict(rest)), self._headlines()
         figure, all_axes = panels(names, key)
+        x = range(len(values)) if key == TRIALS else values
         for name, axes in zip(names, all_axes, strict=True):
             for line, others in enumerate(lines):
-                self.draw(axes, key, self.figures[name][line :: len(lines)], f"C{line}", setting_name(others))
+                scores, style = self.figures[name][line :: len(lines)], "none" if key == TRIALS else "-"
+                draw_scores(axes, places(axes, x), scores, f"C{line}", label=setting_name(others), linestyle=style)
         if rest:
             figure.legend(
                 *all_axes[0].get_legend_handles_labels(), loc="outside right upper", frameon=False, fontsize=8
@@ -145,23 +154,28 @@ class SweepResults(NamedTuple):
         all_axes[0].set_ylabel("IQM over seeds; a dot is a seed")
         return figure
 
-    def draw(self, axes: Any, key: str, scores: Sequence[Score], colour: str, label: str = "") -> np.ndarray:
-        """A line through `scores`, one for each value of `key`. It returns their places along the axis."""
-        values = self.axes[key]
-        x = np.array(values if _numeric(values) else range(len(values)), float)
-        axes.plot(np.sort(x), [scores[at].mean for at in np.argsort(x)], marker="o", color=colour, label=label)
-        for place, score in zip(x, scores, strict=True):
-            axes.plot(np.full(len(score.seeds), place), score.seeds, ".", color=colour, alpha=0.4, markersize=3)
-            if len(score.seeds) >= FEWEST_SEEDS:
-                axes.plot([place, place], [score.low, score.high], marker="_", color=colour)
-        if not _numeric(values):
-            axes.set_xticks(x, map(str, values), rotation=20, fontsize=7, parse_math=False)
-        elif x.min() > 0 and x.max() >= 10 * x.min():
-            axes.set_xscale("log")
-        return x
-
     def _headlines(self) -> list[str]:
         return headline_names(self.figures) or list(self.figures)[:4]
+
+
+def places(axes: Any, values: Sequence[Any]) -> np.ndarray:
+    """Where `values` lie along the horizontal axis, which is scaled or labelled to suit them."""
+    if not _numeric(values):
+        names = list(dict.fromkeys(map(str, values)))
+        axes.set_xticks(range(len(names)), names, rotation=20, fontsize=7, parse_math=False)
+        return np.array([names.index(str(value)) for value in values], float)
+    if min(values) > 0 and max(values) >= 10 * min(values):
+        axes.set_xscale("log")
+    return np.array(values, float)
+
+
+def draw_scores(axes: Any, x: np.ndarray, scores: Sequence[Score], colour: str, **line: Any) -> None:
+    """A line through them, with their seeds and intervals."""
+    axes.plot(np.sort(x), [scores[at].mean for at in np.argsort(x)], marker="o", color=colour, **line)
+    for place, score in zip(x, scores, strict=True):
+        axes.plot(np.full(len(score.seeds), place), score.seeds, ".", color=colour, alpha=0.4, markersize=3)
+        if len(score.seeds) >= FEWEST_SEEDS:
+            axes.plot([place, place], [score.low, score.high], marker="_", color=colour)
 
 
 def _numeric(values: Sequence[Any]) -> bool:

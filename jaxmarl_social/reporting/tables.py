@@ -12,11 +12,11 @@ from rich.box import SIMPLE_HEAD
 from rich.table import Column, Table
 from rich.text import Text
 
+from jaxmarl_social.core.display import number
 from jaxmarl_social.evaluation.statistics import (
     FEWEST_SEEDS,
     Estimate,
     Score,
-    decimals,
     finite_values,
     level_with,
     robust_estimate,
@@ -51,10 +51,6 @@ def marked(scores: Sequence[Estimate], metric: str) -> list[Marked]:
         return [Marked(score, "") for score in scores]
     best = (min if measures.lower_is_better(metric) else max)(known, key=lambda score: score.mean)
     return [Marked(own, "best" if tied(own.mean, best.mean) else "tied" * level_with(own, best)) for own in scores]
-
-
-def number(value: float) -> str:
-    return f"{value:z.{decimals(value)}f}" if math.isfinite(value) else "-"
 
 
 def interval(low: float, high: float) -> str:
@@ -92,7 +88,7 @@ def _without_repeats(names: Sequence[str], per_seat: bool) -> list[str]:
 
 def metrics_table(final: Mapping[str, Sequence[float | None]], per_seat: bool = True, in_order: bool = False) -> Table:
     """One row for each metric of `final`, which maps names to one value for each seed."""
-    rows = []
+    rows: list[tuple[Any, ...]] = []
     for name in final if in_order else _without_repeats(list(final), per_seat):
         score = robust_estimate(final[name])
         extremes = (number(extreme(score.seeds, default=math.nan)) for extreme in (min, max))

@@ -41,7 +41,11 @@ class ComparisonFolder(RunFolder):
         kind = self.summary().get("kind")
         if kind == "comparison" or (not self.summary() and any(self.path.glob("runs/*/*/run-*/config.yaml"))):
             return
-        if self.holds_run or self.path.is_file() or any((self.path / x).exists() for x in (*_RESULTS, "figures", "tables")):
+        if (
+            self.holds_run
+            or self.path.is_file()
+            or any((self.path / x).exists() for x in (*_RESULTS, "figures", "tables"))
+        ):
             raise ConfigError(f"{self.path} already holds other results. Choose another folder.", "out")
 
     def begin(self, plan: str) -> Path | None:

@@ -77,7 +77,7 @@ def _classes_in(value: Any) -> Iterator[type]:
 
 
 def _subclasses(cls: type) -> Iterator[type]:
-    for own in cls.__subclasses__():
+    for own in list[type](cls.__subclasses__()):
         yield from (own, *_subclasses(own))
 
 

@@ -1,7 +1,9 @@
 """The files of one run: config.yaml, metrics.jsonl, summary.json and checkpoints/."""
 
+import glob
 import json
 import os
+import re
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -165,3 +167,24 @@ def trusted(stored: dict[str, Any]) -> dict[str, Any]:
 
 def _lines(rows: Iterable[dict[str, Any]]) -> str:
     return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+def listed_folders(entries: Any) -> list[Path]:
+    """A pattern such as `runs/aa_*` stands for the folders that match it, and that of a --multirun for its jobs."""
+    paths = []
+    for entry in [] if entries is None else entries if isinstance(entries, list) else [entries]:
+        if not isinstance(entry, str | int):
+            raise ConfigError(f"must be folders, got {entry!r}.")
+        path = local_path(str(entry))
+        matches = [str(path)] if path.is_dir() else sorted(glob.glob(f"{path}/"))  # noqa: PTH207
+        if not matches:
+            raise ConfigError(f"there is no folder {path}.")
+        for folder in map(RunFolder, matches):
+            jobs = [] if folder.holds_run else sorted(own for own in folder.path.glob("*/") if is_job(own))
+            paths += jobs or [folder.path]
+    return paths
+
+
+def is_job(path: Path) -> bool:
+    """Whether it is named as --multirun names its folders."""
+    return bool(re.match(r"[\w.]+=", path.name))

@@ -11,7 +11,7 @@ from jax.extend.core import jaxprs_in_params
 from jaxmarl_social.core.backend import on_cpu
 
 # The seconds for an operation, an element of its result, and a multiplication within a product of matrices.
-# A core's are fitted to the experiments, most of which they predict within a factor of two. An accelerator's are a guess.
+# A core's are fitted to the experiments. An accelerator's are a guess.
 _CORE, _ACCELERATOR = np.array([2e-8, 1e-10, 5e-11]), np.array([5e-7, 1e-12, 1e-13])
 
 

@@ -10,7 +10,7 @@ from jaxmarl_social.agents.base import Agent, JointPolicy
 from jaxmarl_social.agents.scripted import scripted_agent
 from jaxmarl_social.algorithms.on_policy.learner import OnPolicy
 from jaxmarl_social.core.arrays import stack
-from jaxmarl_social.core.display import View, counted, decimals
+from jaxmarl_social.core.display import View, counted, number
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.fusion import compiler_options
 from jaxmarl_social.core.settings import merged, overridden
@@ -19,7 +19,7 @@ from jaxmarl_social.envs.base import Env
 from jaxmarl_social.evaluation.best_response import Reply, exact_reply, has_exact_reply
 from jaxmarl_social.evaluation.evaluators import SelfPlay
 from jaxmarl_social.evaluation.lineups import Player, play_lineups
-from jaxmarl_social.evaluation.statistics import finite_values
+from jaxmarl_social.evaluation.statistics import robust_estimate
 from jaxmarl_social.training.programs import Variant
 from jaxmarl_social.training.runner import Job
 from jaxmarl_social.training.schedule import Schedule
@@ -34,9 +34,7 @@ _INHERITED = ("network", "num_envs", "rollout_steps", "minibatches", "reward_sca
 
 class Audit(NamedTuple):
     exact: bool  # if not, `best_response` and its gain are lower bounds
-    final: dict[
-        str, np.ndarray
-    ]  # `[agents]` each, for one seat: returns, and rewards for each step if the name has a /
+    final: dict[str, np.ndarray]  # `[agents]` each, for one seat: returns, or if the name has a /, rewards for a step
 
     def __repr__(self) -> str:
         return self._view().text()
@@ -45,11 +43,13 @@ class Audit(NamedTuple):
         return self._view().html()
 
     def _view(self) -> View:
-        agents, known = len(self.final["self_play"]), {name: finite_values(x) for name, x in self.final.items()}
-        rows = [[name, *map(decimals, (x.mean(), x.min(), x.max()))] for name, x in known.items() if len(x)]
-        notes = ["The response was trained, so its return and its gain are lower bounds."] * (not self.exact)
-        title = f"Audit of {counted(agents, 'agent')}, in returns for one episode and seat"
-        return View(title, ["metric", "mean", "min", "max"], rows, notes)
+        scores = {name: robust_estimate(values) for name, values in self.final.items() if "/" in name}
+        rows = [
+            [name, *map(number, (x.mean, min(x.seeds), max(x.seeds)))] for name, x in scores.items() if len(x.seeds)
+        ]
+        notes = ["The response was trained, so its reward and its gain are lower bounds."] * (not self.exact)
+        title = f"Audit of {counted(len(self.final['self_play']), 'agent')}, in rewards for one step and seat"
+        return View(title, ["metric", "IQM", "min", "max"], rows, notes)
 
 
 def audit_agents(env: Env, agents: Sequence[Agent], seed: int = 0, *, as_given: bool = False, **settings: Any) -> Audit:

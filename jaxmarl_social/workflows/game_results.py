@@ -1,21 +1,19 @@
 """Everything that a report knows of each game, from folders of runs, tournaments and comparisons."""
 
 import dataclasses
-import glob
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from jaxmarl_social.core.errors import ConfigError, within
-from jaxmarl_social.core.paths import local_path
 from jaxmarl_social.evaluation.statistics import Score
 from jaxmarl_social.evaluation.tournament import Tournament
-from jaxmarl_social.storage.run_folder import RunFolder
+from jaxmarl_social.storage.run_folder import RunFolder, listed_folders
 from jaxmarl_social.storage.tournament_folder import TournamentFolder
 from jaxmarl_social.workflows.configs import ReportConfig
-from jaxmarl_social.workflows.measures import TOURNAMENT, default_metric
-from jaxmarl_social.workflows.method_names import is_job, unused
-from jaxmarl_social.workflows.methods import Method, Source, name_apart, read_methods, read_sources, rules_of
+from jaxmarl_social.workflows.measures import TOURNAMENT, default_metric, tuning_criterion
+from jaxmarl_social.workflows.method_names import unused
+from jaxmarl_social.workflows.methods import Method, name_apart, read_methods, read_sources, rules_of
 
 
 class League(NamedTuple):
@@ -39,8 +37,8 @@ class Tuning(NamedTuple):
 
     name: str
     folder: RunFolder
-    metric: str | None = None  # that it was tuned on
-    trained: Source | None = None  # the run that took one of its settings
+    scores: Mapping[str, list[list[float | None]]] = {}  # by which a comparison chose: one metric, by setting and seed
+    criterion: str = ""  # what that metric is, in words
 
 
 @dataclasses.dataclass
@@ -82,9 +80,9 @@ def read_results(config: ReportConfig) -> tuple[list[GameResults], list[League]]
     """The games, and the tournaments that are no game's own."""
     named = config.runs.items() if isinstance(config.runs, Mapping) else [(None, config.runs)]
     with within("runs"):
-        groups = [(name if name is None else str(name), _folders(entries)) for name, entries in named]
+        groups = [(name if name is None else str(name), listed_folders(entries)) for name, entries in named]
     with within("tournaments"):
-        beside = _folders(config.tournaments)
+        beside = listed_folders(config.tournaments)
         if strangers := [path for path in beside if _kind(path) != "tournament"]:
             raise ConfigError(f"{strangers[0]} holds no finished tournament.")
     kinds = {path: _kind(path) for path in (*beside, *(path for _, paths in groups for path in paths))}
@@ -110,22 +108,6 @@ def read_results(config: ReportConfig) -> tuple[list[GameResults], list[League]]
     return games, [league for league in leagues if league.path not in taken]
 
 
-def _folders(entries: Any) -> list[Path]:
-    """A pattern such as `runs/aa_*` stands for the folders that match it, and that of a --multirun for its jobs."""
-    paths = []
-    for entry in [] if entries is None else entries if isinstance(entries, list) else [entries]:
-        if not isinstance(entry, str | int):
-            raise ConfigError(f"must be folders, got {entry!r}.")
-        path = local_path(str(entry))
-        matches = [str(path)] if path.is_dir() else sorted(glob.glob(f"{path}/"))  # noqa: PTH207
-        if not matches:
-            raise ConfigError(f"there is no folder {path}.")
-        for folder in map(RunFolder, matches):
-            jobs = [] if folder.holds_run else sorted(own for own in folder.path.glob("*/") if is_job(own))
-            paths += jobs or [folder.path]
-    return paths
-
-
 def _kind(path: Path) -> str:
     kind = RunFolder(path).summary().get("kind")
     return kind if kind in ("tournament", "comparison") else "run"
@@ -147,8 +129,9 @@ def _compared(folder: RunFolder) -> Iterator[GameResults]:
             if problem or not method.sources:
                 game.problems[method.name] = problem or "not trained yet"
             if cell.get("tuning"):
-                tuned, trained = RunFolder(folder.path / cell["tuning"]), next(iter(method.sources), None)
-                game.tunings.append(Tuning(method.name, tuned, cell.get("tuned_on") or game.asked, trained))
+                tuned, scores = RunFolder(folder.path / cell["tuning"]), cell.get("scores") or {}
+                criterion = f"Every method was tuned on {tuning_criterion(cell.get('tuned_on') or [])}."
+                game.tunings += [Tuning(method.name, tuned, scores, criterion)] * bool(scores)
         if path := summary.get("tournaments", {}).get(title):
             if _kind(folder.path / path) == "tournament":
                 game.enter(League.read(folder.path / path), {method.name: method for method in game.shown})

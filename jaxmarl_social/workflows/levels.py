@@ -22,7 +22,8 @@ def levels_of(source: Source) -> dict[str, float]:
     if env is None or not {*_STRATEGIES.values()} <= {*env.strategies}:
         return {}
     if isinstance(env, MatrixGame) and env.fixed_length and min(env.table_shape) > DEFECT:
-        levels = [np.mean(np.asarray(env.payoffs)[(action,) * env.num_agents]) for action in (COOPERATE, DEFECT)]
+        table = np.asarray(env.payoffs)
+        levels = [np.mean(table[(action,) * (table.ndim - 1)]) for action in (COOPERATE, DEFECT)]
     else:
         players = [Player(name, scripted_agent(env, name)) for name in _STRATEGIES.values()]
         played = play_lineups(env, players, np.array([[0], [1]]), max(_STEPS // env.horizon, 8), 0)["reward"]

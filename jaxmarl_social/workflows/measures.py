@@ -1,7 +1,7 @@
 """The quantities by which methods are compared: their names, their labels and which way is better. It loads no JAX."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from jaxmarl_social.storage.migrations import steps_of_every_episode
@@ -56,6 +56,13 @@ def default_metric(known_names: Iterable[str]) -> str:
     in_a_dilemma = [VS_RESPONSE] if RESPONSE_COOPERATES in known else []
     preferred = [TOURNAMENT, "exploitability", *in_a_dilemma, "self_play/success", SELF_PLAY]
     return next((name for name in preferred if name in known), known[0] if known else SELF_PLAY)
+
+
+def tuning_criterion(metrics: Sequence[str]) -> str:
+    """In words. A mean is of what is better if higher."""
+    if len(metrics) == 1:
+        return metrics[0]
+    return "the mean of " + " and ".join("minus " * lower_is_better(name) + name for name in metrics)
 
 
 def label(metric: str) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from jaxmarl_social.core.settings import at_key, differences
+from jaxmarl_social.storage.run_folder import is_job
 from jaxmarl_social.training.sweep import setting_name
 
 _GAME_OR_SEED = r"(env(\.(?!wrappers)[\w.]+)?|seeds?)=.*"
@@ -22,11 +23,6 @@ def folder_names(pools: Sequence[Sequence[Path]]) -> list[str]:
         named = f"{home}[{differing}]" if several_homes else differing
         names[index] = named if differing else home if several_homes else ",".join(own) or home
     return names
-
-
-def is_job(path: Path) -> bool:
-    """Whether it is named as --multirun names its folders."""
-    return bool(re.match(r"[\w.]+=", path.name))
 
 
 def told_apart(names: Sequence[str], settings: Sequence[Mapping[str, Any]]) -> list[str]:

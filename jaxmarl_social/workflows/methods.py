@@ -268,7 +268,7 @@ def _audits(source: Source, notes: list[str]) -> dict[int, dict[str, Any]]:
             figures = audit_figures(result)
             if GAIN not in figures:
                 notes.append(
-                    f"{path} holds only returns of episodes that vary in length. Audit the run again for rewards per step."
+                    f"{path} holds only returns, and episodes vary in length. Audit again for rewards per step."
                 )
             return {
                 seed: {"exact": audit["exact"], "final": {name: x[row] for name, x in figures.items()}}

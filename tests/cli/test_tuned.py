@@ -40,7 +40,7 @@ def retune(monkeypatch):
 def test_every_entry_names_known_learners_and_games_of_its_family_and_leaves_the_game_alone():
     families = [yaml.safe_load(path.read_text()) for path in choices("tuned").values()]
     assert sorted(game for family in families for game in family["games"]) == js.list_envs()
-    for family, entry in ((family, entry) for family in families for entry in family["entries"]):
+    for family, entry in ((own, entry) for own in families for entry in own["entries"]):
         assert set(entry["learners"]) <= set(choices("algo")) and set(entry.get("games", ())) <= set(family["games"])
         assert set(entry) <= {"learners", "games", "algo", "updates", "log_every"}
 

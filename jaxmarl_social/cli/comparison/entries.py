@@ -89,7 +89,7 @@ def _labelled(entries: Any, example: str) -> dict[str, Any]:
         name = entry.get("name") if isinstance(entry, Mapping) else entry
         if not entry or not isinstance(entry, str | Mapping) or not (label or isinstance(name, str)):
             raise ConfigError(f"must be names or mappings of options, as in {example}, got {entry!r}.")
-        label = label or (Path(name).stem if name.endswith(_FILES) else name)  # type: ignore[arg-type,union-attr]
+        label = label or (Path(str(name)).stem if str(name).endswith(_FILES) else str(name))
         if label in found:
             raise ConfigError(f"has '{label}' twice. Give each a label, as in {{first:...,second:...}}.")
         found[label] = entry

@@ -15,6 +15,7 @@ from jaxmarl_social.workflows.comparison.cells import Cell, stored_audit
 from jaxmarl_social.workflows.comparison.config import CompareConfig
 from jaxmarl_social.workflows.comparison.games import Game
 from jaxmarl_social.workflows.configs import AuditSettings
+from jaxmarl_social.workflows.measures import tuning_criterion
 
 # The seconds that tracing, compiling and drawing take for a small game, beside the arithmetic.
 _JOB, _AUDIT, _TOURNAMENT, _REPORT = 8.0, 6.0, 6.0, 6.0
@@ -42,7 +43,7 @@ class Forecast:
         self._expected += self.left.pop(step, 0.0)
 
     def drop(self, cell: Cell) -> None:
-        self.left = {step: x for step, x in self.left.items() if step not in (cell.step(name) for name in Cell.STEPS)}
+        self.left = {step: x for step, x in self.left.items() if step not in [*map(cell.step, Cell.STEPS)]}
 
     def time_left(self) -> str:
         pace = (time.monotonic() - self._start + _JOB) / (self._expected + _JOB)
@@ -50,16 +51,21 @@ class Forecast:
 
     def print_plan(self, console: Console) -> None:
         config = self.config
-        tuning = f"{config.trials} trials on {_seeds(0, config.tuning_seeds)}, and the best" if config.trials > 1 else "its own setting"
+        tuning = (
+            f"{config.trials} trials on {_seeds(0, config.tuning_seeds)}, and the best"
+            if config.trials > 1
+            else "its own setting"
+        )
         console.print(f"For each game and method: {tuning} on {_seeds(config.seed, config.seeds)}.")
         headings = ["game", "method", "learner", "steps a seed", "search space", "to do"]
         console.print(terminal_table(headings, [], map(self._row, self.cells), overflow="fold"))
         for label, game in self.games.items():
             metrics = game.tuning_metrics(config)
-            words = f"the mean of {' and '.join(metrics)}" if len(metrics) > 1 else metrics[0]
-            lacking = f", as it lacks {' or '.join(config.tuning_metrics)}" * (config.tuning_metrics not in ((), metrics))
+            lacking = f", as it lacks {' or '.join(config.tuning_metrics)}" * (
+                config.tuning_metrics not in ((), metrics)
+            )
             if config.trials > 1:
-                console.print(f"{label} is tuned on {words}{lacking}.")
+                console.print(f"{label} is tuned on {tuning_criterion(metrics)}{lacking}.")
             if not game.has_others:
                 console.print(f"{label} has one seat, and so no audit and no tournament.")
         for cell in (cell for cell in self.cells if cell.problem):
@@ -88,8 +94,7 @@ class Forecast:
             return {}
         algorithm = cell.base.algorithm
         state = jax.eval_shape(algorithm.init, jax.random.key(0))
-        per_run = cell.updates * cost.seconds(algorithm.step, state)
-        per_step = per_run / cell.steps / jax.device_count()
+        per_step = cost.seconds(algorithm.step, state, runs=config.seeds) / config.seeds / algorithm.steps_per_update
         self._per_step[cell.game].append(per_step)
         exact = has_exact_reply(game.env, jax.eval_shape(algorithm.agents, state)[0])
 

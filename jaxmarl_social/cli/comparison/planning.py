@@ -47,7 +47,9 @@ def _game(request: ComparisonRequest, label: str) -> Game:
 
 def _check_metrics(config: CompareConfig, games: Mapping[str, Game]) -> None:
     """A game that lacks a metric takes its own default, but some game must have it."""
-    ranked = {x for game in games.values() for x in game.metrics(config.seeds, bool(config.audit), bool(config.tournament))}
+    ranked = {
+        x for game in games.values() for x in game.metrics(config.seeds, bool(config.audit), bool(config.tournament))
+    }
     tuned = {name for game in games.values() for name in game.metrics(config.tuning_seeds)}
     possible = {name for game in games.values() for name in game.metrics(seeds=2)}
     asked = [("metric", config.metric, ranked)] if config.metric else []
@@ -65,12 +67,14 @@ def _cells_of(request: ComparisonRequest, label: str) -> list[Cell]:
     method, cells, mistakes = request.methods[label], [], []
     own_log_every = any(key.startswith(("log_every", "checkpoints")) for key in request.arguments.values)
     for game in request.games:
-        cell = Cell(game, label, method.learner, request.config, request.folder, request.arguments.plugins, own_log_every)
+        cell = Cell(
+            game, label, method.learner, request.config, request.folder, request.arguments.plugins, own_log_every
+        )
         wrappers = _own_wrappers(method, [*request.games[game], *request.arguments.values])
         try:
             train = request.train_request(game, method, **_judged_without(wrappers))
             cell.experiment = plan_request(train, request.arguments).experiment
-            cell.has_tuned_defaults = bool(train.tuning.origin.startswith("Tuned"))
+            cell.has_tuned_defaults = train.tuning.are_known
         except Exception as error:  # A user's code may raise anything.
             cell.problem = one_line(error)
             if isinstance(error, BadValueError) or getattr(error, "problem", "").startswith("unknown "):
@@ -87,7 +91,11 @@ def _cells_of(request: ComparisonRequest, label: str) -> list[Cell]:
 
 def _own_wrappers(method: Method, keys_of_game: Sequence[str]) -> list[str]:
     of_game = Method(values=dict.fromkeys(keys_of_game)).wrappers
-    return [name for name in method.wrappers if name not in of_game and method.values.get(f"env.wrappers.{name}", True)is not False]
+    return [
+        name
+        for name in method.wrappers
+        if name not in of_game and method.values.get(f"env.wrappers.{name}", True) is not False
+    ]
 
 
 def _judged_without(wrappers: Sequence[str]) -> dict[str, bool]:
@@ -128,6 +136,8 @@ def _warn_of_unfairness(cells: Sequence[Cell]) -> None:
         if len(cell.trials) < config.trials:
             notes.append(f"{cell.method} gets {len(cell.trials)} of {config.trials} trials: its space holds no more.")
         if cell.steps < 0.95 * config.steps:
-            notes.append(f"{cell.method} gets {cell.steps:,} of {config.steps:,} steps on {cell.game}, in whole updates.")
+            notes.append(
+                f"{cell.method} gets {cell.steps:,} of {config.steps:,} steps on {cell.game}, in whole updates."
+            )
     for note in dict.fromkeys(notes):
         warnings.warn(note, stacklevel=2)

@@ -69,7 +69,7 @@ def naming(group: str, label: str, part: str) -> Iterator[None]:
 
 
 def _own_and_shared(values: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    own, shared = {}, {}
+    own, shared = dict[str, Any](), dict[str, Any]()
     known = [*CompareConfig.option_names(), *Hardware.option_names(), *SHARED_KEYS]
     for key, value in values.items():
         first = key.partition(".")[0]

@@ -9,13 +9,16 @@ from jaxmarl_social.cli.comparison.forecast import Forecast
 from jaxmarl_social.cli.progress import Terminal, make_console
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.reporting.comparison import Trials, contestants, has_finite_seeds, play_once
+from jaxmarl_social.reporting.page.overview import terminal_overview
 from jaxmarl_social.reporting.page.report import write_report
 from jaxmarl_social.reporting.run_summary import report_run
+from jaxmarl_social.reporting.tables import STATISTIC
 from jaxmarl_social.storage.comparison_folder import digest
 from jaxmarl_social.storage.provenance import provenance
 from jaxmarl_social.workflows.comparison.cells import Cell, audited, one_line
 from jaxmarl_social.workflows.comparison.games import Game
 from jaxmarl_social.workflows.configs import ReportConfig
+from jaxmarl_social.workflows.game_results import read_results
 from jaxmarl_social.workflows.plan import Plan
 from jaxmarl_social.workflows.train_run import train_run
 
@@ -57,7 +60,10 @@ class Comparison:
                 raise ConfigError("every seed turned non-finite.")
             cell.run = final.folder
         if cell.run and self.config.audit and game.has_others:
-            with cell.marking_failure("no audit: "), self._step(cell.step("audit"), f"Auditing {cell.method} on {cell.game}"):
+            with (
+                cell.marking_failure("no audit: "),
+                self._step(cell.step("audit"), f"Auditing {cell.method} on {cell.game}"),
+            ):
                 audited(cell.run, self.config.audit)
         if cell.problem:
             warnings.warn(f"{cell.method} on {cell.game}: {cell.problem}", stacklevel=2)
@@ -68,6 +74,7 @@ class Comparison:
         self._train(cell.tuning)
         trials = Trials(cell, game)
         cell.best = (best := trials.best()).record()
+        cell.scores = {name: [own.seeds.tolist() for own in scores] for name, scores in trials.results.figures.items()}
         if cell.step("tune") in self.forecast.left:
             self.console.print(f"The best is trial {best.setting}: {' '.join(best.overrides)}")
         return best.setting
@@ -103,9 +110,15 @@ class Comparison:
     def _report(self) -> bool:
         config = ReportConfig(runs=[str(self.folder.path)], gifs=self.config.gifs, title=self.config.title)
         with self._step(("report",), "Writing the table and the report"):
-            _, notes = write_report(config, self.folder.path, replace=True)
+            page, notes = write_report(config, self.folder.path, replace=True)
         for note in notes:
             warnings.warn(note, stacklevel=2)
+        for game in read_results(config)[0]:
+            self.console.print(terminal_overview(game))
+        self.console.print(
+            f"{STATISTIC} Rewards are for one step and seat; * marks the best, and + those level with it."
+        )
+        self.console.print(f"Saved in {page}, {self.folder.table_path.name} and {self.folder.latex_path.name}")
         return True
 
     @contextlib.contextmanager
@@ -154,5 +167,6 @@ class Comparison:
             "trials": cell.trials,
             "space": {key: own.to_config() for key, own in cell.space.ranges.items()},
             "tuned_on": self.games[cell.game].tuning_metrics(self.config) if tuning else [],
+            "scores": cell.scores,
             "best": cell.best,
         }

@@ -10,8 +10,9 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from jaxmarl_social.core.display import number
 from jaxmarl_social.evaluation.statistics import Estimate
-from jaxmarl_social.reporting.tables import Marked, as_csv, as_latex, details, number
+from jaxmarl_social.reporting.tables import Marked, as_csv, as_latex, details
 from jaxmarl_social.storage.files import as_yaml, write_atomically, writing
 
 PAGE = "report.html"
@@ -27,7 +28,8 @@ th, td { padding: .25em .8em; text-align: right; border-bottom: 1px solid #e5e5e
 th:first-child, td:first-child { text-align: left; padding-left: 0 } th { border-color: #999 }
 figure { display: inline-block; margin: .5em 1em .5em 0; vertical-align: top } img { max-width: 100% }
 pre { background: #f6f6f6; padding: .8em; white-space: pre-wrap } summary { cursor: pointer }
-td small { display: block; color: #666 } td { vertical-align: top } td.best { background: #e3f3e3 } td.tied { background: #f1f8f1 }
+td small { display: block; color: #666 } td { vertical-align: top }
+td.best { background: #e3f3e3 } td.tied { background: #f1f8f1 }
 td.problem { text-align: left; white-space: normal; color: #a33 }
 p.note { background: #fff6dd; color: #222; padding: .3em .8em; border-left: 3px solid #e0a800 }
 """
@@ -55,7 +57,7 @@ class Document:
     def table(
         self, name: str, headings: Sequence[str], rows: Sequence[Sequence[Any]], labels: Mapping[str, str] | None = None
     ) -> None:
-        """A cell is text, or a score, which takes three columns of the CSV file. Elsewhere `labels` replace headings."""
+        """A cell is text, or a score, which takes three columns of the CSV file. Elsewhere `labels` are headings."""
         cells = [[Marked(x, "") if isinstance(x, Estimate) else x for x in row] for row in rows]
         shown = [(labels or {}).get(heading, heading) for heading in headings]
         lines = [
@@ -67,7 +69,9 @@ class Document:
         self.parts.append(f'<div class="scroll"><table>{body}</table></div>')
         scored = [any(isinstance(row[column], Marked) for row in cells) for column in range(len(headings))]
         split_headings = [(own, f"{own} low", f"{own} high") for own in headings]
-        split_rows = [[cell.score if isinstance(cell, Marked) else (cell, "", "") for cell in row] for row in cells]
+        split_rows: list[Any] = [
+            [cell.score if isinstance(cell, Marked) else (cell, "", "") for cell in row] for row in cells
+        ]
         numbers = [
             [x for cell, wide in zip(row, scored, strict=True) for x in cell[: 3 if wide else 1]]
             for row in (split_headings, *split_rows)

@@ -13,7 +13,7 @@ from jaxmarl_social.reporting.tables import shortfall
 from jaxmarl_social.workflows.measures import RESPONSE, TOURNAMENT, label, lower_is_better
 from jaxmarl_social.workflows.methods import Method
 
-_LEVEL_STYLES = ("--", ":")
+_LEVEL_STYLES: Any = ("--", ":")
 
 
 def overview_dots(

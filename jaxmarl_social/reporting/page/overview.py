@@ -4,10 +4,24 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from jaxmarl_social.evaluation.statistics import FEWEST_SEEDS, level_with
+from rich.table import Table
+from rich.text import Text
+
+from jaxmarl_social.core.display import number
+from jaxmarl_social.evaluation.statistics import level_with
 from jaxmarl_social.reporting.page.document import Document, Problem
 from jaxmarl_social.reporting.page.figures import overview_dots
-from jaxmarl_social.reporting.tables import Marked, as_csv, booktabs, details, latex_number, latex_text, marked, number
+from jaxmarl_social.reporting.tables import (
+    STATISTIC,
+    Marked,
+    as_csv,
+    booktabs,
+    details,
+    latex_number,
+    latex_text,
+    marked,
+    terminal_table,
+)
 from jaxmarl_social.workflows.game_results import GameResults
 from jaxmarl_social.workflows.measures import GAIN, OVERVIEW, TOURNAMENT, default_metric, label, lower_is_better
 from jaxmarl_social.workflows.methods import Method
@@ -62,6 +76,18 @@ def game_overview(page: Document, game: GameResults, levels: Mapping[str, float]
         page.figure(f"{game.title} overview", overview_dots(game.shown, _order(game), metrics, levels))
 
 
+def terminal_overview(game: GameResults) -> Table:
+    metrics, signs = columns(game), {"best": "*", "tied": "+", "": " "}
+    rows = []
+    for name, cells, problem in lines(game):
+        shown = [f"{number(score.mean)}{signs[mark]}\n{details(score)}".strip("\n") for score, mark in cells.values()]
+        rows.append([name + " (see the warning)" * bool(problem), *(shown or ["-"] * len(metrics))])
+    table = terminal_table(["method"], map(label, metrics), rows, overflow="fold")
+    table.title = Text(game.title + f", ranked by {_ranking(game)}" * bool(metrics))
+    table.title_justify = "left"
+    return table
+
+
 def across_games(page: Document, games: Sequence[GameResults]) -> None:
     """One table of every method in every game, by the metric that the game is ranked by."""
     cells = [{name: own.get(game.metric, "no results") for name, own, _ in lines(game)} for game in games]
@@ -110,7 +136,7 @@ def table_tex(games: Sequence[GameResults]) -> str:
                 blocks[-1].append(
                     ["" if cells else latex_text(name), across(width, 0.6, rf"\footnotesize{latex_text(problem)}")]
                 )
-    key = f"Rewards per step and seat: interquartile means, with [95% intervals], or (each seed) below {FEWEST_SEEDS}. {_MARKS}"
+    key = f"Rewards per step and seat. {STATISTIC} {_MARKS}"
     return booktabs(width + 1, *blocks, [[across(width + 1, 0.8, rf"\footnotesize{latex_text(key)}")]])
 
 

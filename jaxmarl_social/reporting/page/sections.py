@@ -83,7 +83,7 @@ def _comparison(page: Document, game: str, methods: Sequence[Method], metric: st
     page.heading(f"Seed by seed: {label(metric)}")
     page.text(
         f"The probability that a seed of the row has a {'lower' if lower else 'higher'} {metric} than a seed of the "
-        "column. This compares their figures, and is no game between the two. A tie to the last digit shown counts half."
+        "column. This compares their figures, and is no game between them. A tie to the last digit shown counts half."
     )
     page.table(f"{game} comparison", ["method", *(method.name for method in methods)], rows)
 

@@ -2,14 +2,15 @@
 
 import shlex
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
 from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.evaluation.statistics import robust_estimate
 from jaxmarl_social.reporting.curves import panels
 from jaxmarl_social.reporting.page.document import Document
-from jaxmarl_social.reporting.sweeps import Best, SweepResults
+from jaxmarl_social.reporting.sweeps import Best, SweepResults, draw_scores, places
 from jaxmarl_social.reporting.tables import Marked
 from jaxmarl_social.training.sweep import grid
 from jaxmarl_social.workflows.game_results import GameResults, Tuning
@@ -34,10 +35,10 @@ def tuning_section(page: Document, game: GameResults) -> None:
     if not grids:
         return
     page.heading("Tuning")
-    page.text(
-        "A line runs through the best setting, which is ringed, with the other keys held. Grey: the other settings."
-    )
+    page.text("The best setting is ringed. A line joins those that differ from it in one key, and the others are grey.")
     page.figure(f"{game.title} tuning", _figure(grids))
+    for text in dict.fromkeys(tuning.criterion for tuning in game.tunings if tuning.criterion):
+        page.text(text)
     for name, results, settings, best in grids:
         page.text(f"{name}: {best.verdict()} To train it: {shlex.join(best.overrides)}")
         for warning in best.warnings():
@@ -46,7 +47,7 @@ def tuning_section(page: Document, game: GameResults) -> None:
         rows = [[s, *values[s].values(), Marked(results.figures[best.metric][s], marks.get(s, ""))] for s in settings]
         page.table(
             f"{game.title} {name} tuning",
-            ["setting", *results.axes, best.metric],
+            ["setting", *results.keys, best.metric],
             rows,
             {best.metric: label(best.metric)},
         )
@@ -57,17 +58,20 @@ def _read(tuning: Tuning, game: GameResults) -> list[_Grid]:
     axes, summary = tuning.folder.config().get("sweep"), tuning.folder.summary()
     if not axes or not summary.get("finished"):
         return []
+    results = SweepResults.of(axes, summary)
+    if tuning.scores:
+        ((metric, scores),) = tuning.scores.items()
+        results.figures[metric] = list(map(robust_estimate, scores))
+        best = results.best(metric)
+        return [_Grid(tuning.name, results, list(range(len(scores))), best)] if best else []
     own = [method for method in game.methods if any(x.folder.path == tuning.folder.path for x in method.sources)]
     methods = {x.setting: method for method in own for x in method.sources if x.folder.path == tuning.folder.path}
     for source in () if methods else read_sources(tuning.folder):
         methods[source.setting] = Method(tuning.name)
         methods[source.setting].add(source)
-    results, settings = SweepResults.of(axes, summary), sorted(map(int, methods))
+    settings = sorted(setting or 0 for setting in methods)
     shared = [x for x in methods[settings[0]].metrics if all(x in own.metrics for own in methods.values() if own.seeds)]
-    known = [*results.figures, *shared]
-    metric = next(
-        (x for x in (tuning.metric, game.metric if own else None) if x in known), default_metric(results.figures)
-    )
+    metric = game.metric if own and game.metric in (*results.figures, *shared) else default_metric(results.figures)
     results.figures[metric] = [methods.get(s, Method("")).score(metric) for s in range(len(grid(axes)))]
     best = results.best(metric, settings) if len(settings) > 1 else None
     return [_Grid(tuning.name, results, settings, best)] if best else []
@@ -75,14 +79,14 @@ def _read(tuning: Tuning, game: GameResults) -> list[_Grid]:
 
 def _figure(grids: Sequence[_Grid]) -> Figure:
     """A panel for each method and key."""
-    cuts = [(own, key) for own in grids for key in own.results.axes if _tried(own, key) > 1]
+    cuts = [(own, key) for own in grids for key in own.results.keys if _tried(own, key) > 1]
     figure, all_axes = panels([own.name for own, _ in cuts], "")
     for ((_, results, settings, best), key), axes in zip(cuts, all_axes, strict=True):
         values, scores = grid(results.axes), results.figures[best.metric]
-        through = [scores[values.index(best.values | {key: value})] for value in results.axes[key]]
-        places: Any = results.draw(axes, key, through, "C0")
-        x = [places[list(results.axes[key]).index(own[key])] for own in values]
-        axes.plot([x[s] for s in settings], [scores[s].mean for s in settings], "o", color="0.75", zorder=0)
+        x = places(axes, [own[key] for own in values])
+        through = [s for s in settings if values[s] | {key: None} == best.values | {key: None}]
+        draw_scores(axes, x[through], [scores[s] for s in through], "C0")
+        axes.plot(x[settings], [scores[s].mean for s in settings], "o", color="0.75", zorder=0)
         colour = "C3" if key in best.edges else "C2"
         axes.plot(x[best.setting], best.score.mean, "o", markersize=14, markerfacecolor="none", color=colour)
         axes.set_xlabel(

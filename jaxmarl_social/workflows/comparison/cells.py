@@ -45,6 +45,7 @@ class Cell:
     has_tuned_defaults: bool = False
     has_changed: bool = False  # whether the folder holds results of another version of it
     best: dict[str, Any] | None = None  # the record of the trial that won
+    scores: dict[str, list[list[float]]] | None = None  # by which it won: one metric, by trial and seed
     run: RunFolder | None = None  # once it has results
     problem: str | None = None
 

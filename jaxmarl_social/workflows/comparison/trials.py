@@ -54,7 +54,11 @@ class SearchSpace:
 
     def key_of(self, name: str) -> str | None:
         """`algo.` may be left out, and an entry of a list is known by its name or its position."""
-        name = name if name.startswith(("algo.", "env.")) else f"{'env' if name.startswith('wrappers.') else 'algo'}.{name}"
+        name = (
+            name
+            if name.startswith(("algo.", "env."))
+            else f"{'env' if name.startswith('wrappers.') else 'algo'}.{name}"
+        )
         key = ""
         for part in name.split("."):
             if isinstance(entries := at_key(self._config, key[1:]), list):
