@@ -43,7 +43,7 @@ TRIALS = {
     "ipd": Trial(1.6, 4, 512),
     "coin_game": Trial(3, 1, 512),
     "negotiation": Trial(2, 1, 512),
-    "kuhn": Trial(0.05, 2, 32768),
+    "kuhn": Trial(0.03, 4, 32768),
     "two_step": Trial(0.3, 2, 2048),
     "indirect_reciprocity": Trial(3, 1, 1024),
     "spread": Trial(9, 1, 512),

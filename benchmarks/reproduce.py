@@ -30,8 +30,9 @@ def targets() -> dict[str, Any]:
 
 
 def train(name: str, target: dict[str, Any], folder: RunFolder) -> None:
-    """`experiment` and `overrides` let a target be a variation of an experiment."""
-    arguments = [f"+exp={target.get('experiment', name)}", *target.get("overrides", [])]
+    """`experiment` and `overrides` let a target be a variation of an experiment, or with a null one, any command."""
+    experiment = target.get("experiment", name)
+    arguments = [f"+exp={experiment}"] * bool(experiment) + target.get("overrides", [])
     arguments += [f"seeds={target['seeds']}", f"seed={target.get('first_seed', FIRST_SEED)}"]
     arguments += [f"out={folder.path}", "resume=auto"]
     if subprocess.run([sys.executable, "-m", "jaxmarl_social.train", *arguments]).returncode:

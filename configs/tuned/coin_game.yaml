@@ -14,8 +14,9 @@ entries:
       entropy: 0.1
       random_actions: null
       anneal: {lr: 0.05, entropy: 0.1}
+  # Cooperation grows only once they have learned to retaliate, which takes a third of this.
   - learners: [aa, proximal_aa, loqa]
-    updates: 1500
+    updates: 2400
     log_every: 100
   - learners: [aa, proximal_aa]
     algo:

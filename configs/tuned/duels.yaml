@@ -1,12 +1,18 @@
 games: [kuhn, leduc, battle]
 entries:
+  # Self-play circles round an equilibrium. A large entropy bonus and falling steps let it settle.
   - learners: [pg, ppo, mappo, aa, proximal_aa, loqa]
     algo:
       network: {hidden: [32]}
       gamma: 0.99
       gae_lambda: 0.9
-      entropy: 0.1
+      entropy: 0.2
       random_actions: null
+      anneal: {lr: 0.05}
+  # Rivals have no interest in common, so strong shaping only bends the gradient.
+  - learners: [aa, proximal_aa, loqa]
+    algo:
+      advantage: {beta: 0.1}
   - learners: [lola, maddpg]
   - learners: [iql, vdn, qmix, apex_qmix]
     updates: 2000

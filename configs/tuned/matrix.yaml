@@ -1,12 +1,43 @@
 games: [ipd, stag_hunt, chicken, matching_pennies, matrix]
 entries:
   - learners: [pg, ppo, mappo, maddpg]
-  - learners: [aa, proximal_aa, loqa]
     algo:
       network: {hidden: [16]}
-    updates: 600
+    updates: 200
+  # Many random actions keep teaching what to do after a defection, without which shapers never learn to forgive.
   - learners: [aa, proximal_aa]
-    algo: {entropy: 0.35}
+    algo:
+      network: {hidden: [16]}
+      advantage: {beta: 1.2}
+      gamma: 0.94
+      entropy: 0.25
+      random_actions: 0.27
+    updates: 600
+  - learners: [loqa]
+    algo:
+      network: {hidden: [16]}
+      advantage: {beta: 4, decay: 0.6}
+      lr: 5e-3
+      entropy: 0.15
+      random_actions: 0.25
+    updates: 400
+  # Against a partner who errs often, the hare is the better choice.
+  - learners: [aa, proximal_aa]
+    games: [stag_hunt]
+    algo:
+      advantage: {beta: 5}
+      gamma: 0.96
+      entropy: 0.5
+      random_actions: 0.07
+    updates: 300
+  - learners: [loqa]
+    games: [stag_hunt]
+    algo:
+      advantage: {beta: 10, decay: 0.9}
+      gamma: 0.96
+      lr: 1.5e-3
+      entropy: 0.3
+      random_actions: 0.07
   - learners: [lola]
     algo:
       network: {hidden: []}
@@ -14,6 +45,10 @@ entries:
       critic_lr: 0.05
       entropy: 0.05
     updates: 300
+  - learners: [lola]
+    games: [ipd]
+    algo: {inner_lr: 0.25, entropy: 0.07, lr: 0.015}
+    updates: 400
   # The imagined step grows with the payoffs. Too long a step makes both seats bully, and crash.
   - learners: [lola]
     games: [chicken]
