@@ -10,6 +10,8 @@ import pytest
 import jaxmarl_social as js
 from benchmarks.reproduce import targets
 from jaxmarl_social.cli.arguments import choices, composed, learners_by_file, parse
+from jaxmarl_social.cli.comparison.planning import plan_comparison
+from jaxmarl_social.cli.comparison.request import read_comparison
 from jaxmarl_social.core.built_in import GAMES
 from jaxmarl_social.workflows.experiment import build_experiment
 from tests.commands import run_other
@@ -18,15 +20,25 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
-def first_example(page):
+def example(page, position=0):
     names = {"__name__": __name__}
-    exec(re.search(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)[1], names)
+    exec(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)[position], names)
     return names
 
 
 def test_the_readmes_example_plays_the_coin_game():
-    rewards = first_example("README.md")["rewards"]
+    rewards = example("README.md", 1)["rewards"]
     assert rewards.shape == (1024, 50, 2) and abs(rewards.mean()) < 0.01 < rewards.std()
+
+
+def test_the_readmes_method_can_be_compared(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(js.Advantage.registry, "_classes", dict(js.Advantage.registry._classes))
+    example("README.md")
+    command = re.search(r"compare --plugin gratitude.py (.*)", (ROOT / "README.md").read_text(encoding="utf-8"))[1]
+    cells = plan_comparison(read_comparison(parse(shlex.split(command))))[1]
+    assert [(cell.problem, len(cell.trials)) for cell in cells] == [(None, 8)] * 8
+    assert cells[-1].space.ranges["algo.advantage.beta"].high == 8
 
 
 @pytest.mark.slow
@@ -72,4 +84,4 @@ def test_the_commands_that_seat_learners_and_set_hooks_trace(page, monkeypatch):
 
 @pytest.mark.slow
 def test_the_advantage_of_the_hooks_page_trains_and_logs():
-    assert "train/past" in first_example("docs/hooks.md")["result"].rows[-1]
+    assert "train/past" in example("docs/hooks.md")["result"].rows[-1]

@@ -118,3 +118,21 @@ def test_help_names_every_option_and_evaluator(capsys):
     text = capsys.readouterr().out
     assert all(f"{name}=" in text for name in EvaluateConfig.option_names()) and "matrix_policy" in text
     assert run() == 2 and "run: is required" in capsys.readouterr().err
+
+
+def test_several_runs_are_checked_first_and_then_shown_side_by_side(tmp_path, capsys):
+    for name, chances in [("kind", COOPERATOR), ("mean", DEFECTOR)]:
+        write_run(tmp_path / name, [memory_one(chances)] * 3, *QUICK)
+    for wrong in ("checkpoint=3", "out=one.json", "gif=one.gif", f"run=[{tmp_path}/kind,{tmp_path}/absent]"):
+        assert run(f"run={tmp_path}/*", wrong) == 2 and not list(tmp_path.rglob("evaluations"))
+    assert run(f"runs=[{tmp_path}/kind,{tmp_path}/mean]") == 0 and len(list(tmp_path.rglob("001.json"))) == 2
+    rows = [line.split()[:3] for line in capsys.readouterr().out.strip().splitlines()[-2:]]
+    assert rows == [["kind", "ipd", "-1.000"], ["mean", "ipd", "-2.000"]]
+
+
+def test_a_policy_without_memory_is_asked_about_states_that_it_never_reaches(tmp_path):
+    chances = (0, 0.9, 0.2, 0, 0)
+    write_run(tmp_path, [[memory_one(chances, (0,)), memory_one(chances[::-1], (1,))]], "algo.weights=separate")
+    final, states = results(tmp_path, "evaluators=[matrix_policy]")["final"], ("start", "CC", "CD", "DC", "DD")
+    for seat, own in enumerate([chances, chances[::-1]]):
+        assert [final[f"policy/{state}_{seat}"][0] for state in states] == pytest.approx(own, abs=1e-6)

@@ -195,3 +195,38 @@ def test_pictures_follow_the_play(name):
     pictures = [np.array(own)[:-22] for own in episode_pictures(env, [js.scripted_agent(env, "random")], 0, steps=1)]
     assert len(pictures) == 2 and (pictures[0] != pictures[-1]).any()
     assert all((np.abs(pictures[0] - np.array(seat)).sum(-1) == 0).any() for seat in [(31, 119, 180), (214, 39, 40)])
+
+
+@pytest.fixture
+def no_figures(monkeypatch):
+    monkeypatch.setattr("jaxmarl_social.reporting.page.document.Document.figure", lambda *_: None)
+
+
+def with_final(path, final, **options):
+    seeds = list(range(len(next(iter(final.values())))))
+    edit(folder(path, seeds, **options) / "summary.json", final=final)
+    return path
+
+
+def test_ties_are_ties_and_intervals_stay_within_the_seeds(tmp_path, no_figures):
+    rewards = {"a": [2.00001] * 6, "b": [2.0] * 6, "c": [0, 0, 0, 0, 1, 1], "few": [0, 1]}
+    for lr, (name, values) in enumerate(rewards.items()):
+        with_final(tmp_path / "runs" / name, {"self_play/reward": values}, lr=lr, game="stag_hunt")
+    out = tmp_path / "out"
+    assert run_other(report, f"runs=[{tmp_path}/runs/*]", "gifs=false", f"out={out}") == 0
+    assert float(table(out, "stag_hunt_comparison")[0]["b"]) == 0.5
+    for row in csv.DictReader((out / "table.csv").open()):
+        values = rewards[row["method"]]
+        assert min(values) <= float(row["low"]) <= float(row["iqm"]) <= float(row["high"]) <= max(values)
+    text, latex = Page((out / "report.html").read_text()).text, (out / "table.tex").read_text()
+    assert "(0.000, 1.000)" in text and "Mutual cooperation earns 4.000, and mutual defection 2.000" in text
+    assert latex.count(r"\textbf{\boldmath$2.000$}") == 2
+
+
+def test_any_measure_ranks_and_the_jobs_of_a_multirun_are_named_by_what_differs(tmp_path, no_figures):
+    for lr, kind, firm in [(0.1, -1, -3), (0.2, -2, -2)]:
+        final = {"self_play/reward": [kind] * 2, "vs_always_defect/reward": [firm] * 2}
+        with_final(tmp_path / "jobs" / f"algo.lr={lr},env=ipd", final, lr=lr)
+    for metric, first in [("self_play/reward", "algo.lr=0.1"), ("vs_always_defect/reward", "algo.lr=0.2")]:
+        assert run_other(report, f"runs={tmp_path}/jobs", f"metric={metric}", f"out={tmp_path / first}") == 0
+        assert table(tmp_path / first, "ipd_overview")[0]["method"] == first

@@ -49,6 +49,15 @@ def test_a_sweeps_files(swept):
     assert (swept / "tensorboard/setting_3/seed_2").is_dir()
 
 
+def test_a_sweep_of_trials_names_its_best_as_arguments_of_a_later_run(tmp_path, capsys):
+    trials = "+sweep.trials=[{algo.lr:0.1},{algo.lr:1},{algo.lr:0.01}]"
+    assert run(*DRIFT, trials, "evaluation.evaluators=[self_play]", f"out={tmp_path}") == 0
+    assert "algo.lr=1 is at the edge" in capsys.readouterr().err
+    assert [row["algo.lr"] for row in csv.DictReader((tmp_path / "sweep.csv").open())][-1] == "0.01"
+    best = (tmp_path / "best.txt").read_text().split()
+    assert read_request(parse([*DRIFT, *best]), "", "").settings["algo"]["lr"] == 1
+
+
 def test_each_run_of_a_sweep_loads_plays_and_starts_another(swept, tmp_path):
     assert [logit(js.load_agent(swept, 1, setting=setting)) for setting in (1, 2)] == pytest.approx([0.8, 8], abs=0.1)
     with pytest.raises(js.ConfigError, match="needs a setting.* 2 is algo.lr=1,"):

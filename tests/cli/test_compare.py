@@ -1,0 +1,172 @@
+"""The compare command, with a learner whose results are known: an update adds `lr` to the logit of cooperating."""
+
+import csv
+import json
+import shutil
+import signal
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.special import expit
+
+import jaxmarl_social as js
+from jaxmarl_social import compare
+from jaxmarl_social.cli.arguments import parse
+from jaxmarl_social.cli.comparison import running
+from jaxmarl_social.cli.comparison.planning import plan_comparison
+from jaxmarl_social.cli.comparison.request import read_comparison
+from jaxmarl_social.storage.run_folder import RunFolder
+from tests import drift
+from tests.commands import run_other
+from tests.saved_runs import contents
+
+UPDATES = 4
+STEPS = UPDATES * drift.Drift(env=js.make("ipd")).steps_per_update
+SMALL = [f"steps={STEPS}", "trials=3", "tuning_seeds=2", "seeds=2", "final_rounds=1", "log_every=4", "gifs=false"]
+SMALL += [f"--plugin={drift.__file__}", "games=[ipd]", "tune_on=self_play/reward", "evaluation.episodes=512"]
+METHODS = "slow:{name:drift,lr:0.05},fast:{name:drift,lr:0.5},team_ppo:team_ppo"
+PLUGIN = """
+import jax
+import jaxmarl_social as js
+from tests.drift import Drift
+
+@js.register("own")
+class Own(Drift):
+    push: float = js.leaf(0.5, tune=(0.1, 0.9))
+
+    def step(self, state):
+        return super().step(state)
+"""
+
+
+def run(out, methods, *arguments):
+    return run_other(compare, *SMALL, f"methods={{{methods}}}", f"out={out}", *arguments)
+
+
+def cells(out):
+    return {cell["method"]: cell for cell in json.loads((out / "summary.json").read_text())["cells"]}
+
+
+def table(out):
+    return {(row["method"], row["metric"]): row for row in csv.DictReader((out / "table.csv").open())}
+
+
+def planned(*arguments):
+    return plan_comparison(read_comparison(parse(["games=[ipd]", "out=paper", *arguments])))
+
+
+@pytest.fixture(autouse=True)
+def elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setattr(js.Algorithm.registry, "_classes", dict(js.Algorithm.registry._classes))
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    yield
+    sys.modules.pop("own", None)
+
+
+@pytest.fixture
+def no_figures(no_pictures, monkeypatch):
+    monkeypatch.setattr("jaxmarl_social.reporting.page.document.Document.figure", lambda *_: None)
+
+
+@pytest.mark.slow
+def test_from_methods_to_the_table_with_a_stop_and_one_more_method(tmp_path, monkeypatch, capsys, no_figures):
+    out = tmp_path / "paper"
+    with monkeypatch.context() as patch:
+        patch.setattr(running, "audited", lambda *_: signal.raise_signal(signal.SIGINT))
+        assert run(out, METHODS) == 130
+    printed, begun = capsys.readouterr().out, contents(out / "runs")
+    assert printed.index("Estimated time") < printed.index("Training") and not (out / "table.csv").exists()
+
+    assert run(out, METHODS) == 0
+    printed = capsys.readouterr().out
+    assert "Training slow" not in printed and "Training fast" in printed
+    assert begun.items() <= contents(out / "runs").items()
+    found, rows = cells(out), table(out)
+    assert list(rows["fast", "self_play/reward"]) == ["game", "method", "metric", "iqm", "low", "high", "seeds"]
+    assert "mpnn" in found["team_ppo"]["problem"] and "mpnn" in (out / "table.tex").read_text()
+    chances = {}
+    for name in ("slow", "fast"):
+        tuning, final = (RunFolder(out / found[name][kind]) for kind in ("tuning", "run"))
+        assert tuning.summary()["seeds"] == [0, 1] * 3 and final.summary()["seeds"] == [1000, 1001]
+        assert tuning.summary()["env_steps"] == final.summary()["env_steps"] == STEPS
+        assert final.config()["algo"]["lr"] == max(trial["algo.lr"] for trial in found[name]["trials"])
+        chances[name] = expit(UPDATES * final.config()["algo"]["lr"])
+    for name, chance in chances.items():
+        # One who cooperates with the chance p earns 2q - p - 2 against q, and defecting gains p.
+        others = np.mean(list(chances.values()))
+        expected = {"self_play/reward": chance - 2, "cross_play/reward": chance - 2, "best_response/gain": chance}
+        expected |= {"vs_always_defect/reward": -chance - 2, "tournament/score": 2 * others - chance - 2}
+        assert {metric: float(rows[name, metric]["iqm"]) for metric in expected} == pytest.approx(expected, abs=0.07)
+    assert "algo.lr=1.0 is at the edge" in (out / "report.html").read_text()
+
+    Path("own.py").write_text(
+        PLUGIN.replace(
+            "super().step(state)", "state._replace(weights=jax.tree.map(lambda x: x / 0, state.weights)), {}"
+        )
+    )
+    before = contents(out / "runs")
+    assert run(out, f"{METHODS},own:own", "--plugin=own.py") == 0
+    assert capsys.readouterr().out.count("Compiled in") == 1 and before.items() <= contents(out / "runs").items()
+    assert "non-finite" in cells(out)["own"]["problem"] and rows.items() <= table(out).items()
+    assert (out / cells(out)["own"]["tuning"] / "plugins/1/own.py").read_text() == Path("own.py").read_text()
+    assert (out / "earlier/1/table.csv").exists()
+
+
+def test_every_method_gets_the_same_trials_and_the_user_may_change_the_space():
+    Path("mine.yaml").write_text("\ufeffdefaults: [aa, _self_]\r\nadvantage: {beta: 2}\r\nspace: {entropy: false}\r\n")
+    space = ["space.lr={low:1e-4,high:1e-2}", "space.mine.gamma=[0.8,0.9]"]
+    games, (ppo, mine) = planned("methods=[ppo,mine.yaml]", *space)
+    assert games["ipd"].tuning_metrics(ppo.config) == ("self_play/reward", "vs_always_defect/reward")
+    assert len(ppo.trials) == len(mine.trials) == 8 and ppo.steps == mine.steps == 488 * 2048
+    assert set(mine.trials[0]) == {"algo.lr", "algo.advantage.beta", "algo.gamma"}
+    assert mine.trials[0]["algo.advantage.beta"] == 2 and {trial["algo.gamma"] for trial in mine.trials} == {0.8, 0.9}
+    assert mine.base.config.algo["network"]["hidden"] == [16]  # It has the tuned defaults of what it builds on.
+    exponents = np.sort(np.log10([trial["algo.lr"] for trial in ppo.trials]))
+    assert np.diff([-4, *exponents, -2]).max() < 0.26 and -4 <= exponents[0] < exponents[-1] <= -2
+
+
+def test_a_plug_in_declares_its_space_and_is_trained_again_only_if_its_code_changes():
+    def folder(code):
+        Path("own.py").write_text(code)
+        sys.modules.pop("own", None)
+        js.Algorithm.registry._classes.pop("own", None)
+        (cell,) = planned("--plugin=own.py", "methods=[own]")[1]
+        assert all(0.1 <= trial["algo.push"] <= 0.9 for trial in cell.trials) and len(cell.trials) == 8
+        return cell.tuning.folder.path
+
+    assert (
+        folder(PLUGIN) == folder(f"# A comment.\n{PLUGIN}") != folder(PLUGIN.replace("step(state)", "step(state)[:]"))
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("methods=[ppo,aaa]", "Did you mean 'aa'?"),
+        ("methods=[ppo,ppo]", "has 'ppo' twice"),
+        ("methods=[absent.yaml]", "there is no file absent.yaml"),
+        ("methods={a:{name:ppo,lr:-1}}", "methods.a: algo.lr: must be at least 0"),
+        ("methods=[team_ppo]", "team_ppo cannot train on ipd"),
+        ("methods=[ppo] games=[idp]", "Did you mean 'ipd'?"),
+        ("methods=[ppo] metric=self_play/rewrd", "unknown metric"),
+        ("methods=[ppo] metric=tournament/score tournament=false", "would not be measured"),
+        ("methods=[ppo] seed=2", "tuning sees the seeds below"),
+        ("methods=[ppo] updates=5", "Give steps="),
+        ("methods=[ppo] space.num_envs=[4,8]", "cannot be tuned"),
+        ("methods=[ppo] space.lr={low:1,high:0.1}", "low must be below high"),
+        ("methods=[ppo] space.gamma=[0.5,2]", "at most 1"),
+    ],
+)
+def test_a_mistake_is_one_line_and_writes_nothing(arguments, message, capsys):
+    assert run_other(compare, "games=[ipd]", *arguments.split()) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert message in line and not list(Path().iterdir())
+
+
+def test_other_results_are_never_written_over(capsys):
+    shutil.copytree(Path(__file__).parents[1] / "stored/format_1/run", "paper")
+    assert run("paper", METHODS) == 2 and "already holds other results" in capsys.readouterr().err
