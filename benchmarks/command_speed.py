@@ -1,7 +1,7 @@
-"""Whole train commands, from start to exit: `python -m benchmarks.command_speed [PART ...]`. Linux only.
+"""Whole commands, from start to exit: `python -m benchmarks.command_speed [PART ...]`. Linux only.
 
-The parts are `start`, `scaling`, `sweep` and `saving`. Each begins with an empty compilation cache of its own, which
-its later commands share, as a user's would.
+The parts are `start`, `scaling`, `sweep`, `saving` and `comparison`. Each begins with an empty compilation cache of
+its own, which its later commands share, as a user's would.
 """
 
 import itertools
@@ -109,7 +109,16 @@ def saving(scratch: Path) -> None:
     print(f"Logging and saving: {sum(spent):.1f} s of {seconds:.1f} s of training, {sum(spent) / seconds:.1%}")
 
 
-PARTS = {part.__name__: part for part in (start, scaling, sweep, saving)}
+def comparison(scratch: Path) -> None:
+    command = [sys.executable, "-m", "jaxmarl_social.compare", "games=[ipd,stag_hunt]", "methods=[ppo,aa,loqa,lola]"]
+    command += ["steps=1e6", "trials=8", "seeds=16", f"out={scratch / 'paper'}", f"cache_dir={scratch / 'cache'}"]
+    for label in ("A comparison", "The same command again"):
+        begun = time.perf_counter()
+        subprocess.run(command, cwd=ROOT, check=True)
+        print(f"{label}: {time.perf_counter() - begun:.0f} s", flush=True)
+
+
+PARTS = {part.__name__: part for part in (start, scaling, sweep, saving, comparison)}
 
 
 def main() -> None:

@@ -95,9 +95,9 @@ def test_a_stored_run_meets_its_fixed_opponent_again(tmp_path):
     assert json.loads(path.read_text())["opponent"] == "always_defect"
 
 
-@pytest.mark.parametrize("kind", sorted(path.name for path in STORED.with_name("format_2").iterdir()))
-def test_runs_of_format_2_resume(kind, tmp_path, unoptimised):
-    folder = RunFolder(shutil.copytree(STORED.with_name("format_2") / kind, tmp_path / kind))
+@pytest.mark.parametrize("kind", ["format_2/mixed", "format_2/pool", "format_3/opponent"])
+def test_runs_of_later_formats_resume(kind, tmp_path, unoptimised):
+    folder = RunFolder(shutil.copytree(STORED.parent / kind, tmp_path / kind))
     assert run(f"resume={folder.path}", "updates=5") == 0
     was, now = (jax.tree.leaves(js.load_agent(folder.path, checkpoint=update)) for update in (4, 5))
     assert 0 < max(np.abs(old - new).max() for old, new in zip(was, now, strict=True)) < 0.05

@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from jaxmarl_social.cli.process import stopping_gently
-from jaxmarl_social.core.display import number
+from jaxmarl_social.core.display import counted, number
 from jaxmarl_social.evaluation.statistics import robust_estimate
 from jaxmarl_social.training.runner import Job, Row
 from jaxmarl_social.workflows.plan import Plan
@@ -28,7 +28,7 @@ class Terminal(Monitor):
 
     @contextmanager
     def watching(self, job: Job, plan: Plan) -> Iterator[None]:
-        runs = f"{len(job.variants)} settings x " * job.swept + f"{job.schedule.seeds} seeds"
+        runs = f"{len(job.variants)} settings x " * job.swept + counted(job.schedule.seeds, "seed")
         game = plan.experiment.config.env["name"] + f" with {job.algorithm.env.num_agents} seats" * self.show_seats
         self.console.print(f"Training {runs} on {game} into {plan.folder.path}")
         columns = (BarColumn(20), MofNCompleteColumn(), TextColumn("{task.description}"))

@@ -61,9 +61,8 @@ def checked_memory(programs: Programs, working: float, at_once: int, gigabytes: 
     device = _Budget("device", gigabytes * 1e9 if gigabytes else device_limit * rows * per_run, 0, on_devices, working)
     saving = _PIECE_COPIES * state * min(runs_in_a_piece(state), runs / hosts)
     held, fixed = state, saving  # An accelerator's states pass through the host to be saved or restored.
-    if (
-        on_cpu()
-    ):  # It saves between chunks, in their working memory. Each array that it restores is briefly there twice.
+    if on_cpu():
+        # It saves between chunks, in their working memory. Each array that it restores is briefly there twice.
         largest = max(map(size_in_bytes, jax.tree.leaves(programs.host_shapes))) / runs
         held, fixed = on_devices + largest, max(saving - working * at_once / hosts, 0)
     host = _Budget("host", host_limit * hosts, (in_use + _COMPILER_BYTES + fixed) * hosts, held, working * on_cpu())
