@@ -46,9 +46,9 @@ TRIALS = {
     "kuhn": Trial(0.03, 4, 32768),
     "two_step": Trial(0.3, 2, 2048),
     "indirect_reciprocity": Trial(3, 1, 1024),
-    "spread": Trial(9, 1, 512),
-    "racing": Trial(250, 1, 32),
-    "harvest": Trial(10, 1, 8),
+    "spread": Trial(8, 1, 512),
+    "racing": Trial(200, 1, 32),
+    "harvest": Trial(30, 1, 8),
 }
 
 # Why a pair does not beat random play: by game, the learners and the reason.

@@ -15,8 +15,8 @@ entries:
       entropy: 0.02
       random_actions: null
       anneal: {lr: 0.1, entropy: 0.3}
-    updates: 300
-    log_every: 100
+    updates: 150
+    log_every: 50
   - learners: [ppo, mappo, proximal_aa]
     algo: {epochs: 1, minibatches: 8}
   - learners: [aa, proximal_aa]
@@ -29,5 +29,5 @@ entries:
       capacity: 2000
       batch_size: 16
       gamma: 0.9
-    updates: 1000
+    updates: 600
     log_every: 200

@@ -18,3 +18,18 @@ entries:
   - learners: [aa, proximal_aa]
     algo:
       advantage: {form: average, beta: 0.3}
+  - learners: [maddpg]
+    algo: {gamma: 0.97}
+    updates: 2500
+    log_every: 250
+  # A whole episode is too long to differentiate twice.
+  - learners: [lola]
+    algo:
+      network: {activation: tanh}
+      num_envs: 16
+      rollout_steps: 100
+      gamma: 0.97
+      lr: 1e-2
+      inner_lr: 0.01
+      entropy: 0
+    updates: 400
