@@ -1,5 +1,6 @@
 import gc
 import os
+import signal
 import tempfile
 
 import jax
@@ -17,6 +18,8 @@ if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
 jax.config.update("jax_num_cpu_devices", 2)
 # Tracing makes millions of long-lived objects, which the default settings search for garbage again and again.
 gc.set_threshold(100_000, 20, 100)
+# A shell's background job would ignore Ctrl-C, which some tests send.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

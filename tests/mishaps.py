@@ -22,6 +22,7 @@ def happen(place, moment):
     targets = {"job": [os.getpid()], "worker": [PARENT], "both": [PARENT, os.getpid()], "group": [0]}
     found = [x.split(",")[2:] for x in os.environ["MISHAPS"].split(";") if x.startswith(f"{place},{moment},")]
     for whom, name in found:
+        assert whom == "job" or PARENT > 1, "the worker was gone before this job began"
         for pid in targets[whom]:
             os.kill(pid, signal.Signals[f"SIG{name}"])
     return found

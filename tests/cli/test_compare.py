@@ -3,9 +3,9 @@
 import csv
 import json
 import shutil
-import signal
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -76,7 +76,7 @@ def no_figures(no_pictures, monkeypatch):
 def test_from_methods_to_the_table_with_a_stop_and_one_more_method(tmp_path, monkeypatch, capsys, no_figures):
     out = tmp_path / "paper"
     with monkeypatch.context() as patch:
-        patch.setattr(running, "audited", lambda *_: signal.raise_signal(signal.SIGINT))
+        patch.setattr(running, "audited", Mock(side_effect=KeyboardInterrupt))
         assert run(out, METHODS) == 130
     printed, begun = capsys.readouterr().out, contents(out / "runs")
     assert printed.index("Estimated time") < printed.index("Training") and not (out / "table.csv").exists()
