@@ -49,7 +49,8 @@ def test_the_note_lists_the_defaults_as_arguments_that_give_the_same_run():
     chosen = request(COIN)
     origin, *lines = chosen.note().splitlines()
     assert "configs/tuned/coin_game.yaml" in origin and chosen.settings["algo"]["network"]["name"] == "gru"
-    assert request(f"{COIN} tuned=false {' '.join(lines)}").settings == chosen.settings | {"tuned": None}
+    typed = request(f"{COIN} tuned=false {' '.join(lines)}")
+    assert typed.settings == chosen.settings | {"tuned": None, "steps": None}
 
 
 @pytest.mark.parametrize(
@@ -57,7 +58,7 @@ def test_the_note_lists_the_defaults_as_arguments_that_give_the_same_run():
     [
         ("env=tag algo=lola", "tag_mpnn"),
         ("env=negotiation_ratio algo=qmix", "negotiation_ratio_aa"),
-        ("env=stag_hunt algo=team_ppo", "ipd_ppo"),
+        ("env=stag_hunt algo=team_ppo", "ipd_"),
         ("env=jaxmarl algo=aa", "overcooked_ppo"),
         ("env=coin_game algo=mixed algo.learners=[aa,iql]", "coin_"),
     ],

@@ -50,8 +50,9 @@ def test_components_show_their_options_and_no_weights():
 
 
 def test_audits_and_tournaments_show_their_means():
-    audit = Audit(False, {"self_play": np.linspace(-3, 1, 500), "cross_play": np.full(500, np.nan)})
-    assert repr(audit).splitlines()[2].split() == ["self_play", "-1.000", "-3.000", "1.000"]
+    rewards = {"self_play/reward": np.linspace(-3, 1, 500), "cross_play/reward": np.full(500, np.nan)}
+    audit = Audit(False, {"self_play": np.zeros(500), **rewards})
+    assert repr(audit).splitlines()[2].split() == ["self_play/reward", "-1.000", "-3.000", "1.000"]
     assert "lower bounds" in audit._repr_html_() and len(repr(audit)) < 300
     pairs = [(first, second) for first in ("a_0", "<b>_0") for second in ("a_0", "<b>_0")]
     rewards = {"reward_0": np.array([-1, -3, 0, -2.0]), "reward_1": np.array([-1, 0, -3, -2.0])}
