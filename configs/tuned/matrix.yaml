@@ -45,10 +45,11 @@ entries:
       critic_lr: 0.05
       entropy: 0.05
     updates: 300
+  # Many seeds stay near random play's reward for hundreds of updates.
   - learners: [lola]
     games: [ipd]
-    algo: {inner_lr: 0.25, entropy: 0.07, lr: 0.015}
-    updates: 400
+    algo: {inner_lr: 0.2, entropy: 0.07, lr: 0.015}
+    updates: 1500
   # The imagined step grows with the payoffs. Too long a step makes both seats bully, and crash.
   - learners: [lola]
     games: [chicken]
