@@ -83,7 +83,7 @@ def test_a_stored_run_is_the_same_method_as_a_new_one_with_its_settings(tmp_path
     settings = ["algo=aa", "algo.network.hidden=[4]", "algo.num_envs=4", "algo.lr=0.005", "updates=40", "log_every=20"]
     settings += ["seeds=2", "evaluation.episodes=8", "evaluation.evaluators=[self_play,matrix_policy]"]
     old = shutil.copytree(STORED / "run", tmp_path / "old")
-    assert run(*settings, "seed=2", f"out={tmp_path / 'new'}") == 0
+    assert run(*settings, "seed=2", "tuned=false", f"out={tmp_path / 'new'}") == 0
     ((method,),) = read_methods([("aa", [old, tmp_path / "new"])]).values()
     assert sorted(method.seeds) == [0, 1, 2, 3]
     assert run(*settings, "updates=41", f"out={old}", "resume=auto") == 0

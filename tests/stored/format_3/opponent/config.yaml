@@ -80,7 +80,7 @@ sweep: null
 curriculum: null
 seeds_at_once: null
 init_from: null
-checkpoints: {every: null, max_seconds: 300.0, keep_last: 1, keep_every: null}
+checkpoints: {every: null, max_seconds: 300.0, keep_last: 2, keep_every: 4}
 wandb: null
 tensorboard: false
 sources:
