@@ -29,5 +29,12 @@ entries:
       capacity: 2000
       batch_size: 16
       gamma: 0.9
+      target_rate: 0.05
     updates: 600
     log_every: 200
+  - learners: [iql, vdn, qmix, apex_qmix, maddpg]
+    algo: {weights: shared}
+  # The run is short, so exploration must end early.
+  - learners: [iql, vdn, qmix]
+    algo:
+      epsilon: {steps: 15000}

@@ -22,8 +22,7 @@ algo:
   name: on_policy
   num_envs: 4
   rollout_steps: 5
-  opponent: {run: tests/stored/format_2/pool, seed: 0, checkpoint: 4,
-    seat: null, setting: null}
+  opponent: {run: /tmp/study/pool, seed: 0, checkpoint: 4, seat: null, setting: null}
   opponent_seats: null
   pool: null
   reward_transforms: []
@@ -86,10 +85,10 @@ tensorboard: false
 sources:
   init_from: null
   opponents:
-  - run: tests/stored/format_2/pool
+  - run: /tmp/study/pool
     seed: 0
     checkpoint: 4
     setting: null
-    named: {run: tests/stored/format_2/pool}
+    named: {run: pool}
     fingerprint: 8ee57154348d7ae1
 tuned: [algo.advantage.beta, algo.gamma, algo.entropy, algo.random_actions]
