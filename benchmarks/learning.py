@@ -52,7 +52,13 @@ TRIALS = {
 }
 
 # Why a pair does not beat random play: by game, the learners and the reason.
-LIMITS: dict[str, dict[tuple[str, ...], str]] = {}
+LIMITS: dict[str, dict[tuple[str, ...], str]] = {
+    "kuhn": {("vdn", "qmix", "apex_qmix"): "A mixer raises the sum of the seats' rewards, which here is always 0."},
+    "racing": {
+        ("pg", "aa"): "One gradient step a rollout learns to steer too slowly. Use `ppo` or `proximal_aa`.",
+        ("lola",): "LOLA restarts the game for each rollout, so it sees only the first 100 steps of a race.",
+    },
+}
 
 
 class Gains(Evaluator):

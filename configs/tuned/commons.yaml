@@ -38,3 +38,22 @@ entries:
   - learners: [iql, vdn, qmix]
     algo:
       epsilon: {steps: 15000}
+  # With the whole map as its state, a mixer needs small steps.
+  - learners: [qmix, apex_qmix]
+    algo: {mixer_width: 8, lr: 3e-4}
+    updates: 1200
+  - learners: [maddpg]
+    algo: {gradient_steps: 2, lr: 3e-4, critic_lr: 1e-3, output_penalty: 0.01}
+  - learners: [nfsp]
+    algo:
+      rollout_steps: 2
+      capacity: 10000
+      reservoir_capacity: 4000
+      batch_size: 32
+      warmup: 200
+      eta: 0.5
+      imitates: greedy
+      average_lr: 3e-3
+      epsilon: {start: 1.0, end: 0.1, steps: 8000}
+    updates: 4000
+    log_every: 1000
