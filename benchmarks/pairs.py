@@ -46,6 +46,7 @@ results in `benchmarks/learning.json`. A gain is a seat's return for one episode
 random. It is taken in self-play and as the one team among random players, and the larger counts. In a dilemma, selfish
 learners rightly defect, which pays only against others, while cooperators gain only among themselves. The margin is
 about a fifth of what good play gains, so a mark says that a learner learns, and the [results](results.md) how well.
+The defaults are tuned on seeds below 100, and tuned there again if a pair fails here.
 """
 CLOSING = """\
 `python -m benchmarks.pairs` traces every pair and writes this page. A test keeps it current, and traces a seventh.
