@@ -14,12 +14,19 @@ if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
     CACHE = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
     os.environ["JAX_COMPILATION_CACHE_DIR"] = CACHE.name
     jax.config.update("jax_compilation_cache_dir", CACHE.name)
+jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
 # As the commands do on two cores, so that tests cross the same sharded code.
 jax.config.update("jax_num_cpu_devices", 2)
 # Tracing makes millions of long-lived objects, which the default settings search for garbage again and again.
 gc.set_threshold(100_000, 20, 100)
 # A shell's background job would ignore Ctrl-C, which some tests send.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_runtest_teardown(item, nextitem):
+    """JAX keeps every program that it compiled, which would come to 6 GB a worker."""
+    if nextitem and nextitem.path.parent != item.path.parent:
+        jax.clear_caches()
 
 
 @pytest.fixture

@@ -165,6 +165,7 @@ def test_a_network_that_cannot_read_the_game_is_refused(learner, game, network, 
         (js.OnPolicy, "tag", {"network": js.MPNN(width=8), "critic": {"shared": True}, "opponent": "random"}),
     ],
 )
+@pytest.mark.exhaustive
 def test_other_learners_take_the_networks(learner, game, options):
     learner = learner(env=js.make(game), **options)
     state = jax.eval_shape(learner.init, KEY)

@@ -29,6 +29,7 @@ def judged(name, *overrides):
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_rusp_teaches_reciprocity_that_outlasts_the_sharing():
     """Nearly every seed cooperates with itself, and two in three answer a defector this firmly."""
     built = experiment("ipd_rusp", "updates=600", "algo.pool=false", "evaluation.evaluators=[reciprocity]")
@@ -43,12 +44,14 @@ def test_a_team_learns_a_formation_by_messages():
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_each_team_of_tag_beats_an_untrained_one():
     figures = judged("tag_mpnn", "updates=100", "evaluation.evaluators=[team_gain]")
     assert figures["team_0/gain"] > 0.5 and figures["team_1/gain"] > 0.5
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_summed_rewards_teach_cleaning():
     figures = judged("cleanup_ppo", "updates=100", "env.wrappers=[summed_rewards]", "evaluation.evaluators=[self_play]")
     assert figures["self_play/return"] > 15  # Scripted cooperators earn 14, and free riders nothing.

@@ -21,6 +21,7 @@ def test_launches_multiply_by_known_passes_and_branches_wait():
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_the_accelerator_benchmark_keeps_its_time_survives_a_failure_and_goes_on(tmp_path):
     def statuses(names, seconds):
         records = accelerator.run_items(names, tmp_path, seconds, [])

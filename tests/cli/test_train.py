@@ -147,7 +147,7 @@ def test_separate_weights_load_in_their_own_seats(tmp_path, capsys):
         ("seeds=0", "seeds: must be at least 1"),
         ("steps=10", "less than one update"),
         ("algo.minibatches=7", "algo.minibatches: 7 does not divide"),
-        ("algo.num_envs=1e9", "GB of memory"),
+        ("algo.num_envs=1e9", "GB of host memory"),
         ("algo.rollout_steps=1e9", "Lower algo.num_envs or algo.rollout_steps"),
         ("algo.pool.size=1e8", "Lower algo.pool.size"),
         ("algo.anneal.updates=1e10", "algo.anneal.updates: must be at least 1 and below"),

@@ -18,6 +18,7 @@ from jaxmarl_social.storage.migrations import upgraded_config, with_metrics
 from tests.algorithms.experiments import train_and_play
 from tests.commands import run, run_other, start
 from tests.envs.checks import played
+from tests.marks import exhaustive
 from tests.saved_runs import random_agent, write_run
 
 jaxmarl, spaces, wrappers = map(peer, ("jaxmarl", "jaxmarl.environments.spaces", "jaxmarl.wrappers.baselines"))
@@ -127,8 +128,12 @@ def side_by_side(name, ours, theirs, steps):
     return *joined, outcomes
 
 
+VARIANTS = ["storm", "storm_np", "LearnedPolicyEnemySMAX", *(f"MPE_simple_facmac_{size}a_v1" for size in (3, 6, 9))]
+MAIN_GAMES = [name for name in jaxmarl.registered_envs if not name.startswith(NEED_MORE) and name not in VARIANTS]
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("name", [name for name in jaxmarl.registered_envs if not name.startswith(NEED_MORE)])
+@pytest.mark.parametrize("name", [*MAIN_GAMES, *exhaustive(*VARIANTS)])
 def test_a_whole_episode_beside_jaxmarl(name, unoptimised):
     ours = js.from_jaxmarl(name, **OPTIONS.get(name, {}))
     theirs, steps = ours.inner, min(ours.horizon, 401)

@@ -19,6 +19,7 @@ from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.training.programs import Programs
 from tests.commands import run, run_other
 from tests.drift import DRIFT
+from tests.marks import exhaustive
 from tests.own_policies import CLIMB, FORMS, Climb, Line
 
 SWEEP = [*CLIMB, "+sweep.algo.scale=[1,3]", "+sweep.algo.bias=[0,0.5]"]
@@ -44,7 +45,7 @@ def test_a_sweep_saves_and_warm_starts_each_setting_with_its_own_coefficients(la
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("form", ["array", "none", "named_tuple", "nested"])
+@pytest.mark.parametrize("form", ["none", "nested", *exhaustive("array", "named_tuple")])
 def test_a_registered_policy_loads_plays_and_starts_another_run(form, tmp_path):
     folder, arguments = tmp_path / "run", [*CLIMB, f"algo.form={form}", "algo.scale=5", "algo.bias=20"]
     assert run(*arguments, f"out={folder}") == 0

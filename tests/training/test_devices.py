@@ -1,6 +1,5 @@
 """Runs on a grid of devices: their games split over a row, and their groups taken in turn."""
 
-import runpy
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ import pytest
 
 import jaxmarl_social as js
 from benchmarks.devices import collectives
+from jaxmarl_social.cli.arguments import load_plugin
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.training.placement import placement
 from jaxmarl_social.training.programs import Programs, Run, Variant
@@ -47,7 +47,7 @@ def compiled(algorithm, seeds=1, **options):
 
 
 def mixed_with_a_users_learner():
-    wolf = runpy.run_path(str(Path(__file__).parents[2] / "docs/examples/wolf.py"))["WoLF"]
+    load_plugin(str(Path(__file__).parents[2] / "docs/examples/wolf.py"))
     replay = {
         "name": "q_learning",
         "capacity": 16,
@@ -56,7 +56,7 @@ def mixed_with_a_users_learner():
         "priorities": {},
         "network": {"hidden": []},
     }
-    return js.Mixed(env=js.make("ipd", horizon=2), learners=[wolf(), replay], num_envs=4, rollout_steps=3)
+    return js.Mixed(env=js.make("ipd", horizon=2), learners=["wolf", replay], num_envs=4, rollout_steps=3)
 
 
 def tiny(name, *overrides):

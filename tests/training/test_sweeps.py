@@ -18,6 +18,7 @@ from jaxmarl_social.workflows.players import open_players
 from tests.algorithms.experiments import experiment
 from tests.commands import TINY, run, run_other
 from tests.drift import DRIFT, Drift, logit
+from tests.marks import exhaustive
 
 SWEEP = [*DRIFT, "+sweep.algo.lr=[0.1,1]", "+sweep.env.payoffs=[[[-1,-3],[0,-2]],[[5,-3],[0,-2]]]"]
 
@@ -120,7 +121,7 @@ def test_bad_input(argument, message, tmp_path, capsys):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["coin_aa", "kuhn_nfsp", "two_step_qmix", "spread_mpnn", "cleanup_rusp"])
+@pytest.mark.parametrize("name", ["coin_aa", "kuhn_nfsp", "two_step_qmix", *exhaustive("spread_mpnn", "cleanup_rusp")])
 def test_no_program_calls_the_host_or_uses_float64(name):
     built = experiment(name, "evaluation.evaluators=[]")
     text = Programs(built.variants, [Run(0, 0)]).traced["train"].lower().as_text()

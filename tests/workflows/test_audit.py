@@ -40,6 +40,7 @@ def test_trained_responses_come_close_to_the_exact_ones_in_the_ipd():
     assert (final["best_response_cooperation"] > 0.5).tolist() == [False, True, False, False]
 
 
+@pytest.mark.exhaustive
 def test_and_in_kuhn_poker():
     env = js.make("kuhn")
     agents = [random_agent(env, js.MLP(hidden=()), seed) for seed in range(2)]

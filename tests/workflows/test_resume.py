@@ -100,7 +100,7 @@ ocp.Checkpointer.save = saving
     os.waitpid(process.pid, os.WUNTRACED)
     process.kill()
     process.communicate()
-    assert (tmp_path / "checkpoints/.partial/agents").exists()
+    assert (tmp_path / "checkpoints/.partial/state").exists()
 
     assert run(f"resume={tmp_path}") == 0
     assert_same_run(tmp_path, unbroken[0])
