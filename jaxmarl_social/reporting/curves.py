@@ -43,6 +43,7 @@ def panels(titles: Sequence[str], along: str = "game steps") -> tuple[Figure, li
         axes = figure.add_subplot(lines, columns, index, xlabel=along)
         axes.set_title(title, parse_math=False, fontsize=11)
         axes.spines[["top", "right"]].set_visible(False)
+        axes.ticklabel_format(useOffset=False)
         if title == "exploitability":
             axes.set_yscale("log")
         if along == "game steps":

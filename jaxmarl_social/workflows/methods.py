@@ -18,6 +18,7 @@ from jaxmarl_social.workflows.measures import GAIN, TOURNAMENT, audit_figures
 from jaxmarl_social.workflows.method_names import folder_names, told_apart
 
 Row = dict[str, Any]
+SAME_LENGTH = 0.95  # of the longer run's steps, as learners round one budget to their own whole updates
 # What makes two runs one setting, beside their length. The rest only says which seeds, and how they were kept.
 _SETTING_KEYS = ("env", "algo", "evaluation", "curriculum", "stop", "init_from", "sources")
 

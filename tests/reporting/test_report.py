@@ -87,6 +87,13 @@ def test_the_statistics_are_rliables():
         assert ours(*samples)[1:3] == pytest.approx(theirs, abs=0.04)
 
 
+@pytest.mark.slow
+def test_runs_that_differ_by_rounding_to_whole_updates_count_as_equally_long(tmp_path, capsys):
+    runs = [folder(tmp_path / f"of_{updates}", [0, 1], updates=updates) for updates in (49, 50)]
+    assert run_other(report, f"runs=[{runs[0]},{runs[1]}]", f"out={tmp_path / 'report'}") == 0
+    assert "differ in length" not in capsys.readouterr().err
+
+
 def test_one_setting_pools_and_nothing_else_does(tmp_path, capsys):
     runs = [
         folder(tmp_path / "aa_0", [0, 1]),

@@ -16,6 +16,7 @@ from jaxmarl_social.workflows.comparison.config import CompareConfig
 from jaxmarl_social.workflows.comparison.games import Game
 from jaxmarl_social.workflows.comparison.trials import SearchSpace, read_space
 from jaxmarl_social.workflows.configs import RunConfig
+from jaxmarl_social.workflows.methods import SAME_LENGTH
 
 
 def plan_comparison(request: ComparisonRequest) -> tuple[dict[str, Game], list[Cell]]:
@@ -135,7 +136,7 @@ def _warn_of_unfairness(cells: Sequence[Cell]) -> None:
             notes.append(f"{cell.method} is not tuned in {listed}. Declare a range, as in js.leaf(0.5, tune=True).")
         if len(cell.trials) < config.trials:
             notes.append(f"{cell.method} gets {len(cell.trials)} of {config.trials} trials: its space holds no more.")
-        if cell.steps < 0.95 * config.steps:
+        if cell.steps < SAME_LENGTH * config.steps:
             notes.append(
                 f"{cell.method} gets {cell.steps:,} of {config.steps:,} steps on {cell.game}, in whole updates."
             )

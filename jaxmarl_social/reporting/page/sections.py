@@ -17,7 +17,7 @@ from jaxmarl_social.storage.saved_agents import SavedRun
 from jaxmarl_social.workflows.game_results import GameResults
 from jaxmarl_social.workflows.levels import levels_of
 from jaxmarl_social.workflows.measures import label, lower_is_better
-from jaxmarl_social.workflows.methods import Method
+from jaxmarl_social.workflows.methods import SAME_LENGTH, Method
 
 _GIF_STEPS = 100
 
@@ -55,7 +55,8 @@ def game_section(page: Document, game: GameResults, gifs: bool) -> None:
 
 
 def _warn_of_unequal_terms(page: Document, methods: Sequence[Method]) -> None:
-    if len({method.budget for method in methods}) > 1 or any(" to " in method.budget for method in methods):
+    steps = [seed.steps for method in methods for seed in method.counted.values()]
+    if steps and min(steps) < SAME_LENGTH * max(steps):
         page.note("These runs differ in length, so compare their curves at equal steps, not their final figures.")
     greedy = [own.name for own in methods if own.sources[0].config["evaluation"].get("greedy")]
     if 0 < len(greedy) < len(methods):
