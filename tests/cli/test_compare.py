@@ -167,6 +167,12 @@ def test_a_mistake_is_one_line_and_writes_nothing(arguments, message, capsys):
     assert message in line and not list(Path().iterdir())
 
 
+def test_an_empty_file_is_no_method(capsys):
+    Path("mine.yaml").write_text("# to be written\n")
+    assert run_other(compare, "games=[ipd]", "methods=[mine.yaml]") == 2
+    assert "mine.yaml is empty" in capsys.readouterr().err
+
+
 def test_other_results_are_never_written_over(capsys):
     shutil.copytree(Path(__file__).parents[1] / "stored/format_1/run", "paper")
     assert run("paper", METHODS) == 2 and "already holds other results" in capsys.readouterr().err

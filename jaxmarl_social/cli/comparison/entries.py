@@ -169,6 +169,8 @@ class _Reader:
         if path.resolve() in self._open:
             raise ConfigError(f"{path} builds on itself.")
         content = OmegaConf.to_container(read_own(path)[0])
+        if not content:
+            raise ConfigError(f"{path} is empty.")
         self._open.append(path.resolve())
         try:
             return self.written(content)  # type: ignore[arg-type]
