@@ -93,8 +93,9 @@ def nearest_experiment(game: str, learner: str, kind: str) -> str:
     def distance(name: str) -> tuple[Any, ...]:
         own, algo = _game_of(name), _learner_of(name)
         alike = _inherited("algo", algo, "algo.name") == kind
-        is_named = name.endswith(f"_{learner}")
-        return own not in (game, *kin), not alike, own != game, not is_named, algo != learner, algo != "ppo", len(name)
+        # The name says more than the file that it extends: ipd_ppo is ipd_aa with the naive advantage.
+        is_named, is_ppo = name.endswith(f"_{learner}"), name.endswith("_ppo")
+        return own not in (game, *kin), not alike, own != game, not is_named, algo != learner, not is_ppo, len(name)
 
     return min(choices("exp"), key=distance)
 

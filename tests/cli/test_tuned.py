@@ -58,7 +58,7 @@ def test_the_note_lists_the_defaults_as_arguments_that_give_the_same_run():
     [
         ("env=tag algo=lola", "tag_mpnn"),
         ("env=negotiation_ratio algo=qmix", "negotiation_ratio_aa"),
-        ("env=stag_hunt algo=team_ppo", "ipd_"),
+        ("env=stag_hunt algo=team_ppo", "ipd_ppo"),
         ("env=jaxmarl algo=aa", "overcooked_ppo"),
         ("env=coin_game algo=mixed algo.learners=[aa,iql]", "coin_"),
     ],
