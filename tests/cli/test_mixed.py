@@ -25,7 +25,6 @@ def aa_and_iql(tmp_path_factory):
 
 
 @pytest.mark.slow
-@pytest.mark.exhaustive
 def test_two_learners_are_named_by_their_files_and_both_learn_to_defect(aa_and_iql):
     shaper, q = aa_and_iql.config()["algo"]["learners"]
     assert (shaper["advantage"]["name"], shaper["advantage"]["beta"], shaper["entropy"]) == ("alignment", 0, 0.2)

@@ -54,7 +54,9 @@ def refused(capsys, message, *arguments):
 
 def test_each_setting_keeps_its_own_weights_and_name(capsys):
     assert run(*DRIFT, *AXES[::-1], "seeds=1", "out=sw") == 0
-    assert "sweep.env.payoffs had no effect" in (warned := capsys.readouterr().err) and "sweep.algo.lr" not in warned
+    no_effect, at_the_edge = capsys.readouterr().err.splitlines()
+    assert "sweep.env.payoffs had no effect" in no_effect and "algo.lr" not in no_effect
+    assert "algo.lr=1 is at the edge of its grid" in at_the_edge
     sort_config("sw")
     assert [method.name[-10:] for method in methods("sw")] == ["algo.lr=0]", "algo.lr=1]"] * 2
     assert run(*DRIFT, "+sweep.algo.lr=[1,0]", AXES[1], "seeds=1", "init_from=sw", "out=next") == 0

@@ -12,6 +12,7 @@ import pytest
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.training import runner
 from tests.commands import TINY, run, start
+from tests.saved_runs import contents
 
 pytestmark = pytest.mark.slow
 
@@ -154,12 +155,9 @@ def test_a_damaged_checkpoint_falls_back(unbroken, tmp_path, capsys, damage):
     ],
 )
 def test_a_run_is_never_overwritten_or_changed(unbroken, capsys, arguments, message):
-    def contents():
-        return {path: path.read_bytes() for path in unbroken[0].rglob("*") if path.is_file()}
-
-    before = contents()
+    before = contents(unbroken[0])
     assert run(*(argument.replace("{}", str(unbroken[0])) for argument in arguments)) == 2
-    assert message in capsys.readouterr().err and contents() == before
+    assert message in capsys.readouterr().err and contents(unbroken[0]) == before
 
 
 def test_results_whose_checkpoints_were_removed_are_not_started_over(unbroken, tmp_path, capsys):
