@@ -38,7 +38,6 @@ entries:
   - learners: [iql, vdn, qmix]
     algo:
       epsilon: {steps: 15000}
-  # With the whole map as its state, a mixer needs small steps.
   - learners: [qmix, apex_qmix]
     algo: {mixer_width: 8, lr: 3e-4}
     updates: 1200
