@@ -88,15 +88,15 @@ def relu(x: Array) -> Array:
     return jnp.where(x <= 0, 0.0, x)
 
 
-def gru(x: Array, memory: Array, first: Array) -> Array:
+def gru(x: Array, memory: Array, first: Array, name: str = "") -> Array:
     """A gated recurrent unit (Cho et al. 2014) over `x`, `[features, ..., time x batch]`: the memory after each step.
 
     `memory`, `[width, ..., batch]`, is cleared before the steps that `first`, `[time, batch]`, marks.
     """
     width, gates = len(memory), ("reset", "keep", "new")
-    kernels, biases = zip(*(Dense(width, name=f"input_{gate}")(len(x)) for gate in gates), strict=True)
+    kernels, biases = zip(*(Dense(width, name=f"{name}input_{gate}")(len(x)) for gate in gates), strict=True)
     from_input, bias = jnp.concatenate(kernels, 1), jnp.concatenate(biases)
-    from_memory = jnp.concatenate([Parameter((width, width), name=f"memory_{gate}")() for gate in gates], 1)
+    from_memory = jnp.concatenate([Parameter((width, width), name=f"{name}memory_{gate}")() for gate in gates], 1)
 
     # Computing the gates again is quicker than storing them. In an unrolled loop, XLA would store them all the same.
     @functools.partial(jax.checkpoint, prevent_cse=not on_cpu())

@@ -51,6 +51,9 @@ class NetworkPolicy(Policy):
     def initial_memory(self, params: Any, key: Array, seats: int) -> Any:
         return self.network.initial_memory(seats)
 
+    def next_episode(self, memory: Any, fresh: Any) -> Any:
+        return self.network.next_episode(memory, fresh)
+
     def __call__(self, params: Any, memory: Any, obs: Observation, mask: Array | None) -> tuple["Distribution", Any]:
         outputs, memory = self.network.step(params["network"], memory, obs)
         return self.distribution(params, outputs, mask), memory

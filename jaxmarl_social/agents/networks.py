@@ -12,7 +12,7 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from jaxmarl_social.agents.encoders import batch_shape, features_first
-from jaxmarl_social.agents.layers import batch_first, batch_last, convolution, dense, gru, relu
+from jaxmarl_social.agents.layers import Dense, batch_first, batch_last, convolution, dense, gru, linear, relu
 from jaxmarl_social.core.arrays import repeat, select, take
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError
@@ -74,7 +74,11 @@ class Network(Component):
             "gru": "agents.networks:GRU",
             "attention": "agents.attention:Attention",
             "mpnn": "agents.mpnn:MPNN",
+            "table": "agents.networks:Table",
+            "lasting_gru": "agents.lasting:LastingGRU",
+            "mfos": "agents.lasting:MFOS",
         },
+        later=["table", "lasting_gru", "mfos"],
     )
     joins_seats: ClassVar[bool] = False
     points: ClassVar[bool] = False
@@ -82,6 +86,10 @@ class Network(Component):
     def initial_memory(self, *shape: int) -> Array | None:
         """The memory at the start of an episode, `[*shape, ...]`."""
         return None
+
+    def next_episode(self, memory: Any, fresh: Any) -> Any:
+        """What it starts its next episode with in training. `features` must do the same where `first` is true."""
+        return fresh
 
     @property
     def has_memory(self) -> bool:
@@ -217,6 +225,15 @@ class MLP(Network):
         for width in self.hidden:
             x = activation(dense(x, width))
         return batch_first(x, batch), None
+
+
+class Table(Network):
+    """A weight for each input and output, and no trained bias, so that one-hot states learn apart."""
+
+    def forward(self, memory: Any, obs: Observation, first: Array, head: Head) -> Pass:
+        x, batch = features_first(obs)
+        kernel, bias = Dense(head.outputs, head.scale, name="output")(len(x))
+        return Pass(batch_first(linear(x, kernel, jax.lax.stop_gradient(bias)), batch), batch_first(x, batch), None)
 
 
 class GRU(MLP):

@@ -48,6 +48,11 @@ class Algorithm(Component):
         return self.num_envs * self.rollout_steps
 
     @property
+    def _steps_held(self) -> int:
+        """Of those, how many are in memory at once."""
+        return self.steps_per_update
+
+    @property
     def _independent_shares(self) -> int:
         """Into how many equal shares its games fall, which devices can play without exchanging anything."""
         return self.num_envs

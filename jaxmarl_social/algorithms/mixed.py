@@ -30,15 +30,15 @@ class Mixed(Seating):
 
     def __post_init__(self) -> None:
         if isinstance(self.learners, list | tuple):
-            self._set(learners=[self._as_learner(entry) for entry in self.learners])
+            self._set(learners=[as_learner(entry, self.env, "learners") for entry in self.learners])
         super().__post_init__()
 
     def validate(self) -> None:
         super().validate()
-        self._resolve_rollout(any(learner.whole_episodes for learner in self.learners))
+        self._resolve_rollout(self._restarts)
         seated = []
         for index, (learner, seats) in enumerate(zip(self.learners, self._divided(), strict=True)):
-            with within(f"learners.{index}"):
+            with within(self._key_of(index)):
                 seated.append(learner.seated(self.env, seats, self.num_envs, self.rollout_steps))  # type: ignore[arg-type]
         self._resolve(learners=tuple(seated))
         if not self._learners:
@@ -55,15 +55,8 @@ class Mixed(Seating):
     def store_sizes(self) -> tuple[str, ...]:
         return tuple(f"learners.{i}.{name}" for i, own in enumerate(self.learners) for name in own.store_sizes)
 
-    def _as_learner(self, entry: Any) -> Any:
-        if isinstance(entry, SelfPlay) and len(entry.holders) == 1 and not entry.snapshots:
-            return entry._unseated()
-        if isinstance(entry, Algorithm):
-            raise ConfigError(f"this {type(entry).__name__} decides who plays, so it cannot share a game.", "learners")
-        is_strategy = (
-            isinstance(entry, str) and entry not in LEARNERS.names() and entry in getattr(self.env, "strategies", ())
-        )
-        return Opponents(members=(entry,)) if is_strategy or isinstance(entry, Agent) else entry
+    def _key_of(self, index: int) -> str:
+        return f"learners.{index}"
 
     def _divided(self) -> tuple[Seats, ...]:
         everyone, count = tuple(range(self.env.num_agents)), len(self.learners)
@@ -76,3 +69,13 @@ class Mixed(Seating):
                 return tuple(map(tuple, division))
         problem = f"lists {count}, but the game has {len(self.env.teams)} teams and {len(everyone)} seats."
         raise ConfigError(f"{problem} Give one for each, or say which seats each holds in `seats`.", "learners")
+
+
+def as_learner(entry: Any, env: Any, key: str) -> Any:
+    """An algorithm's learner, or `Opponents` for an agent or a strategy. Anything else stays, to be checked."""
+    if isinstance(entry, SelfPlay) and len(entry.holders) == 1 and not entry.snapshots:
+        return entry._unseated()
+    if isinstance(entry, Algorithm):
+        raise ConfigError(f"this {type(entry).__name__} decides who plays, so it cannot share a game.", key)
+    is_strategy = isinstance(entry, str) and entry not in LEARNERS.names() and entry in getattr(env, "strategies", ())
+    return Opponents(members=(entry,)) if is_strategy or isinstance(entry, Agent) else entry

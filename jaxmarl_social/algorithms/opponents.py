@@ -6,6 +6,8 @@ import jax.numpy as jnp
 from jax import Array
 
 from jaxmarl_social.agents.base import Agent, Dice, Policy, Turn
+from jaxmarl_social.agents.network_policy import NetworkPolicy
+from jaxmarl_social.agents.networks import Network
 from jaxmarl_social.agents.scripted import scripted_agent
 from jaxmarl_social.algorithms.learner import Learner
 from jaxmarl_social.algorithms.parts.lineup import Seats
@@ -65,7 +67,7 @@ class Opponents(Learner):
     def agents(self, state: Any = None) -> tuple[Agent, ...]:
         members: Any = self.members
         # A mixture also begins every episode afresh, whatever a member would rather remember.
-        if len(members) < 2 and all(type(own.policy).next_episode is Policy.next_episode for own in members):
+        if len(members) < 2 and all(map(_starts_afresh, members)):
             return members
         params = tuple(member.params for member in members), jnp.array(self.weights or [1.0] * len(members))
         return (Agent(policy=Mixture(policies=tuple(own.policy for own in members)), seats=self.seats, params=params),)
@@ -77,6 +79,12 @@ class Opponents(Learner):
 def as_agent(opponent: Any, env: Env, seats: Seats) -> Agent:
     agent = opponent.agent(env) if isinstance(opponent, Opponent) else opponent
     return agent.in_seats(seats) if isinstance(agent, Agent) else scripted_agent(env, agent, seats)
+
+
+def _starts_afresh(agent: Agent) -> bool:
+    if type(agent.policy).next_episode is NetworkPolicy.next_episode:
+        return type(agent.policy.network).next_episode is Network.next_episode  # type: ignore[attr-defined]
+    return type(agent.policy).next_episode is Policy.next_episode
 
 
 class Mixture(Policy):

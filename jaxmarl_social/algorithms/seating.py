@@ -1,7 +1,7 @@
 """The one algorithm that seats learners and opponents, plays a rollout, and hands it to each learner."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import jax.numpy as jnp
 from jax import Array
@@ -36,6 +36,8 @@ class State(NamedTuple):
 class Seating(Algorithm):
     """A subclass says who holds each seat, in `holders`, and sets `lineup` in `validate`."""
 
+    _who_restarts: ClassVar[str] = "LOLA"
+
     lineup: Lineup = derived()
 
     @property
@@ -62,6 +64,10 @@ class Seating(Algorithm):
         return state if self._restarts else state._replace(games=self._start_games(state, games_key))
 
     def step(self, state: State) -> tuple[State, Metrics]:
+        state, _, metrics = self._play(state)
+        return state, metrics
+
+    def _play(self, state: State) -> tuple[State, Steps, Metrics]:
         pairs, pool = self._with_states(state), self.snapshots
         key, draw_key, play_key, *keys, start_key = random.split(state.key, 4 + len(pairs))
         games = state.games or self._start_games(state, start_key)
@@ -78,7 +84,7 @@ class Seating(Algorithm):
         state = State(*_split(self._learners, states), transforms, None, state.games and games, state.updates + 1, key)
         if pool and snapshots:
             snapshots = pool.store(snapshots, self._snapshot(state), state.updates, self.rollout_steps)
-        return state._replace(snapshots=snapshots), joined(play_metrics(steps), numbered(metrics))
+        return state._replace(snapshots=snapshots), steps, joined(play_metrics(steps), numbered(metrics))
 
     def agents(self, state: State) -> tuple[Agent, ...]:
         """The first agent also takes the seats in which its snapshots play."""
@@ -106,7 +112,7 @@ class Seating(Algorithm):
 
     def _resolve_rollout(self, whole_episodes: bool) -> None:
         if self.rollout_steps is None and whole_episodes and self.env.horizon > LONGEST_DEFAULT_ROLLOUT:
-            problem = f"LOLA plays whole episodes, and these may last {self.env.horizon} steps: say how many to play."
+            problem = f"{self._who_restarts} plays whole episodes, and these may last {self.env.horizon} steps: say how many to play."
             raise ConfigError(problem, "rollout_steps")
         self._resolve(rollout_steps=self.rollout_steps or (self.env.horizon if whole_episodes else 16))
 
@@ -126,7 +132,7 @@ class Seating(Algorithm):
 
     @property
     def _restarts(self) -> bool:
-        return any(learner.whole_episodes for learner in self._learners)
+        return any(learner.whole_episodes for learner in self.holders)
 
     @property
     def _in_step(self) -> bool:

@@ -10,6 +10,13 @@ GAMES = Registry(
         "chicken": "envs.matrix:Chicken",
         "matching_pennies": "envs.matrix:MatchingPennies",
         "matrix": "envs.matrix:MatrixGame",
+        "n_player_ipd": "envs.n_player:NPlayerDilemma",
+        "n_player_stag_hunt": "envs.n_player:NPlayerStagHunt",
+        "tragedy": "envs.n_player:Tragedy",
+        "contribution": "envs.n_player:Contribution",
+        "tandem": "envs.continuous:Tandem",
+        "cournot": "envs.continuous:Cournot",
+        "fishery": "envs.fishery:Fishery",
         "coin_game": "envs.coin_game:CoinGame",
         "negotiation": "envs.negotiation:Negotiation",
         "negotiation_ratio": "envs.negotiation:RatioNegotiation",
@@ -30,6 +37,7 @@ GAMES = Registry(
         "jaxmarl": "interop.jaxmarl_game:FromJaxMARL",
     },
     adapters=["jaxmarl"],
+    later=["n_player_ipd", "n_player_stag_hunt", "tragedy", "contribution", "tandem", "cournot", "fishery"],
 )
 
 WRAPPERS = Registry(
@@ -65,8 +73,10 @@ ALGORITHMS = Registry(
         "q_learning": "algorithms.q_learning.learner:QLearning",
         "maddpg": "algorithms.maddpg.algorithm:MADDPG",
         "mixed": "algorithms.mixed:Mixed",
+        "exact": "algorithms.exact.learner:Exact",
+        "meta_shaper": "algorithms.meta.algorithm:MetaShaper",
     },
-    later=["mixed"],
+    later=["mixed", "exact", "meta_shaper"],
 )
 
 LEARNERS = Registry(
@@ -77,5 +87,7 @@ LEARNERS = Registry(
         "nfsp": "algorithms.q_learning.nfsp:NFSPLearner",
         "q_learning": "algorithms.q_learning.learner:QLearner",
         "opponents": "algorithms.opponents:Opponents",
+        "exact": "algorithms.exact.learner:ExactLearner",
     },
+    later=["exact"],
 )

@@ -27,7 +27,7 @@ def within(key: str) -> Iterator[None]:
         yield
     except ConfigError as error:
         kind = BadValueError if isinstance(error, BadValueError) else ConfigError
-        raise kind(error.problem, f"{key}.{error.key}" if error.key else key) from None
+        raise kind(error.problem, ".".join(filter(None, (key, error.key)))) from None
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> str:

@@ -10,6 +10,8 @@ import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
+from jaxmarl_social.core.arrays import take
+
 
 class Rate(NamedTuple):
     """Reported as `total / cases` after pooling, or not at all while there are no cases.
@@ -59,6 +61,15 @@ def added(first: Metrics, second: Metrics) -> Metrics:
 
 def prefixed(prefix: str, metrics: Metrics) -> Metrics:
     return {f"{prefix}/{name}": value for name, value in metrics.items()}
+
+
+def with_seats(metrics: Metrics) -> Metrics:
+    """Rates `[seats]` as `name`, pooled over the seats, and `name_<seat>`."""
+    result = {}
+    for name, value in metrics.items():
+        result[name] = pooled({name: value})[name]
+        result |= {f"{name}_{seat}": take(value, seat) for seat in range(len(value.total))}
+    return result
 
 
 def as_numbers(metrics: Metrics, batch_axes: int = 0) -> dict[str, np.ndarray]:

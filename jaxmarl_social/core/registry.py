@@ -30,6 +30,8 @@ class Registry:
 
     def is_free(self, name: str, cls: type) -> bool:
         """Also if `cls` is a new version of the user's class of that name, as when a notebook's cell runs again."""
+        if name in self._later:
+            return True
         if name in self._paths or (old := self._classes.get(name)) is cls:
             return False
         if old is None:

@@ -11,6 +11,8 @@ from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.options import checked
 from jaxmarl_social.envs.payoffs import payoff_table
 
+FEW_STATES = 4
+
 
 def iterated_returns(payoffs: Any, policies: Any, gamma: Any, horizon: int | None = None) -> Array:
     """Each seat's exact `E[sum_t gamma^t r_t]`, `[2]`, differentiable to any order in all but the horizon.
@@ -40,8 +42,21 @@ def iterated_returns(payoffs: Any, policies: Any, gamma: Any, horizon: int | Non
     moves, rewards = gamma * moves.reshape(len(row), -1), table.reshape(-1, 2)
     with jax.default_matmul_precision("float32"):
         if horizon is None:
-            return start @ jnp.linalg.solve(jnp.eye(len(row)) - moves, rewards)
+            return _for_ever(start, moves, rewards)
         return start @ jax.lax.fori_loop(1, horizon, lambda _, later: rewards + moves @ later, rewards)
+
+
+def _for_ever(start: Array, moves: Array, rewards: Array) -> Array:
+    """`start (I - moves)^-1 rewards`. A few states are eliminated one by one, which under `vmap` beats a solver."""
+    if len(start) > FEW_STATES:
+        return start @ jnp.linalg.solve(jnp.eye(len(start)) - moves, rewards)
+    # Each row holds the chances of the states that are left, and then what is earned before reaching one.
+    rows = [[*own, *paid] for own, paid in zip([*moves, start], [*rewards, (0.0, 0.0)], strict=True)]
+    while len(rows) > 1:
+        (stay, *onward), *rows = rows
+        onward = [x / (1 - stay) for x in onward]
+        rows = [[x + enter * y for x, y in zip(rest, onward, strict=True)] for enter, *rest in rows]
+    return jnp.stack(rows[0])
 
 
 def _probabilities(policies: Any, rows: int, columns: int) -> tuple[Array, Array]:

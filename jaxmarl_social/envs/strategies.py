@@ -29,6 +29,11 @@ def always(action: int, choices: int) -> Strategy:
     return Strategy(lambda obs, _: jax.nn.one_hot(action, choices))
 
 
+def constant(action: Any) -> Strategy:
+    """Plays one continuous action, whatever it sees."""
+    return Strategy(lambda obs, _: action)
+
+
 def follow(
     strategy: Strategy, space: Space, obs: Observation, mask: Any, memory: Array | None
 ) -> tuple[Any, Array | None]:

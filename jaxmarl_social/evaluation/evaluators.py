@@ -15,7 +15,7 @@ from jaxmarl_social.core.arrays import take
 from jaxmarl_social.core.built_in import EVALUATORS
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError, within
-from jaxmarl_social.core.metrics import Metrics, Rate, as_rates, pooled, prefixed, rate
+from jaxmarl_social.core.metrics import Metrics, Rate, as_rates, prefixed, rate, with_seats
 from jaxmarl_social.core.options import leaf, static
 from jaxmarl_social.envs import without_reward_wrappers
 from jaxmarl_social.envs.base import Env, TimeStep
@@ -91,7 +91,7 @@ class SelfPlay(Evaluator):
         metrics = Match(self.env, agents).play(key, self.episodes)
         reward, returns = metrics.pop("reward"), metrics.pop("return")
         team_return = Rate(returns.total.sum(), returns.cases[0])
-        overall = _with_seats({"reward": reward, "return": returns}) | {"team_return": team_return}
+        overall = with_seats({"reward": reward, "return": returns}) | {"team_return": team_return}
         return prefixed("self_play", overall | metrics)
 
     def _against(self, agents: Sequence[Agent], opponents: Sequence[Agent], key: Array) -> Metrics:
@@ -132,7 +132,7 @@ class VersusScripted(Evaluator):
             own = {kind: take(played[kind], index) for kind in ("reward", "return")}
             theirs = jax.tree.map(lambda part: (part * visiting).sum(), own["reward"])
             own = jax.tree.map(lambda part: (part * ~visiting).sum(0), own)
-            metrics |= prefixed(f"vs_{name}", _with_seats(own) | {"opponent_reward": theirs})
+            metrics |= prefixed(f"vs_{name}", with_seats(own) | {"opponent_reward": theirs})
         return metrics
 
 
@@ -159,7 +159,7 @@ class MatrixPolicy(Evaluator):
             own = jax.tree.map(lambda part: part.sum(0).T, asked)
         else:
             own = self._played(agents, key)
-        return prefixed("policy", _with_seats({name: take(own, state) for state, name in enumerate(_STATES)}))
+        return prefixed("policy", with_seats({name: take(own, state) for state, name in enumerate(_STATES)}))
 
     def _played(self, agents: Sequence[Agent], key: Array) -> Rate:
         """`[states, seats]`."""
@@ -176,12 +176,3 @@ def _cooperation(timestep: TimeStep, probs: Array) -> Rate:
     """`[seats, states]`, counted in the state that each seat sees."""
     seen = timestep.obs.vector[:, : len(_STATES)]
     return rate(seen * probs[:, COOPERATE, None], seen)
-
-
-def _with_seats(metrics: Metrics) -> Metrics:
-    """Rates `[seats]` as `name`, pooled over the seats, and `name_<seat>`."""
-    result = {}
-    for name, value in metrics.items():
-        result[name] = pooled({name: value})[name]
-        result |= {f"{name}_{seat}": take(value, seat) for seat in range(len(value.total))}
-    return result

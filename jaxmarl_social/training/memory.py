@@ -77,7 +77,7 @@ def runs_in_a_piece(state_bytes: float) -> int:
 
 def rollout_bytes(algorithm: Algorithm) -> int:
     """A lower bound of one run's working memory, which needs no compiling: the observations of one rollout."""
-    return algorithm.steps_per_update * algorithm.env.num_agents * size_in_bytes(algorithm.env.observation_space)
+    return algorithm._steps_held * algorithm.env.num_agents * size_in_bytes(algorithm.env.observation_space)
 
 
 def host_memory() -> int:

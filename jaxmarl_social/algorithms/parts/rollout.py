@@ -105,6 +105,13 @@ def start_games(env: Env, players: Sequence[Player], key: Array, num_envs: int) 
     return Games(state, timestep, _fresh_memories(players, memory_keys), jnp.zeros(num_envs, jnp.int32))
 
 
+def restarted(env: Env, players: Sequence[Player], games: Any, key: Array) -> Games:
+    """With a new episode in each game that is in the middle of one."""
+    fresh = start_games(env, players, key, len(games.t))
+    memories = tuple(map(_next_episode, players, games.memories, fresh.memories))
+    return select(games.t == 0, games, fresh._replace(memories=memories))
+
+
 def collect(
     env: Env, players: Sequence[Player], games: Games, key: Array, length: int, random_actions: Array | None = None
 ) -> tuple[Games, Steps]:

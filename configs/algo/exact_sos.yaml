@@ -1,0 +1,5 @@
+# @package _global_
+# Stable opponent shaping, on the closed form.
+algo:
+  name: exact
+  rule: sos
