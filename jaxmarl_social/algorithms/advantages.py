@@ -78,7 +78,9 @@ class Advantage(Component):
             "alignment": "algorithms.advantages:Alignment",
             "coin_alignment": "algorithms.advantages:CoinAlignment",
             "loqa": "algorithms.advantages:LOQA",
+            "reinforce": "algorithms.advantages:Reinforce",
         },
+        later=["reinforce"],
     )
     needs_action_values: ClassVar[bool] = False
 
@@ -121,6 +123,14 @@ class GAE(Advantage):
         spread = jnp.sqrt(mean_where(centred**2, counted, axes))
         # With one action or none, there is no spread to divide by.
         return jnp.where(spread > 0, centred / (spread + 1e-8), 0.0)
+
+
+class Reinforce(Advantage):
+    """The rest of the episode's discounted rewards, less their mean over the games. It reads no critic."""
+
+    def __call__(self, experience: Experience, carry: Any) -> tuple[Array, Any]:
+        returns = experience._replace(next_value=jnp.zeros_like(experience.reward)).returns(gae_lambda=1.0)
+        return returns - returns.mean(1, keepdims=True), carry
 
 
 class TeamGAE(GAE):

@@ -16,7 +16,7 @@ from jaxmarl_social.training.runner import Job, Row
 from jaxmarl_social.workflows.plan import Plan
 from jaxmarl_social.workflows.train_run import Monitor
 
-_WATCHED = ("exploitability", "self_play/success", "self_play/reward", "train/reward_0")
+_WATCHED = ("trial/reward_0", "exploitability", "self_play/success", "self_play/reward", "train/reward_0")
 _SECONDS_BETWEEN_LINES = 2.0
 
 

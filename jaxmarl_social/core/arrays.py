@@ -117,5 +117,9 @@ def merge_seats(parts: Sequence[T], seats: Sequence[Sequence[int]], axis: int = 
     return take_seats(joined, [order.index(seat) for seat in sorted(order)], axis)
 
 
+def all_finite(tree: Any) -> Array:
+    return jnp.array([jnp.isfinite(x).all() for x in jax.tree.leaves(tree)]).all()
+
+
 def size_in_bytes(tree: Any) -> int:
     return sum(leaf.size * leaf.dtype.itemsize for leaf in jax.tree.leaves(tree))

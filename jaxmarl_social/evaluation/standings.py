@@ -66,8 +66,11 @@ def standings(earned: np.ndarray, groups: Mapping[str, Sequence[int]], iqm: bool
                 table[name][name] = summary(cells[-1:], own, len(members) > 2) if several else nothing
         varies = any(np.isfinite(score.low) for score in table[name].values())
         ranking[name] = summary(cells, own, varies) if cells else nothing
-    order = sorted(ranking, key=lambda name: np.nan_to_num(-ranking[name].mean, nan=np.inf))
-    return Standings(table, self_play, {name: ranking[name] for name in order})
+    return Standings(table, self_play, best_first(ranking))
+
+
+def best_first(scores: Mapping[str, Estimate]) -> dict[str, Estimate]:
+    return dict(sorted(scores.items(), key=lambda item: np.nan_to_num(-item[1].mean, nan=np.inf)))
 
 
 def _bootstrap_counts(random: np.random.Generator, members: int) -> np.ndarray:

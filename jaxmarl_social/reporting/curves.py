@@ -15,7 +15,7 @@ from jaxmarl_social.storage.files import write_atomically
 
 _HEADLINES = (
     r"(self_play|vs_\w+)/(reward|defection)|self_play/(success|buddies|equality)|hold_out/gap|team_\d+/gain"
-    r"|exploitability|best_response_score|policy/[A-Za-z]+"
+    r"|trial/reward_\d|exploitability|best_response_score|policy/[A-Za-z]+"
 )
 _COLUMNS = 4
 _CAPTION = f"Faint: each seed. Bold: their interquartile mean. Band: 95% interval, from {FEWEST_SEEDS} seeds."
@@ -32,7 +32,7 @@ def save_figure(figure: Figure, path: Path) -> None:
 def headline_names(names: Iterable[str]) -> list[str]:
     """The metrics that are worth a panel."""
     found = (name for name in dict.fromkeys(names) if re.fullmatch(_HEADLINES, name))
-    return sorted(found, key=lambda name: (name.startswith("policy"), not name.startswith("self_play")))
+    return sorted(found, key=lambda name: (name.startswith("policy"), not name.startswith("trial"), not name.startswith("self_play")))
 
 
 def panels(titles: Sequence[str], along: str = "game steps") -> tuple[Figure, list[Any]]:

@@ -1,7 +1,7 @@
 """A tournament's standings as tables and as a heat map."""
 
 import re
-from collections.abc import Mapping, Sized
+from collections.abc import Mapping, Sequence, Sized
 
 import numpy as np
 from matplotlib import colormaps
@@ -22,6 +22,11 @@ def score_title(score: str, statistic: str = "IQM") -> str:
     return f"The row's {SCORES[score]} against the column: {statistic} over its members"
 
 
+def learners_title(score: str) -> str:
+    when = "over a whole trial" if score == "trial" else "in a trial's last tenth"
+    return f"The row's reward per step {when} against the column: IQM over seeds"
+
+
 def group_table(standings: Standings) -> Table:
     """The diagonal is cross-play between a group's members. Self-play has its own column."""
     headings, rows = cells(standings)
@@ -29,13 +34,13 @@ def group_table(standings: Standings) -> Table:
     return terminal_table([""], headings, lines, overflow="fold")
 
 
-def ranking_table(standings: Standings, members: Mapping[str, Sized]) -> Table:
+def ranking_table(standings: Standings, members: Mapping[str, Sized], words: Sequence[str] = ("group", "members")) -> Table:
     rows = (
         (rank(standings, group), group, number(score.mean), spread(score) or "-", len(members[group]))
         for group, score in standings.ranking.items()
     )
-    headings = ["score (IQM)", spread_heading(map(len, members.values())), "members"]
-    return terminal_table(["rank", "group"], headings, rows, no_wrap=True)
+    headings = ["score (IQM)", spread_heading(map(len, members.values())), words[1]]
+    return terminal_table(["rank", words[0]], headings, rows, no_wrap=True)
 
 
 def rank(standings: Standings, group: str) -> int:

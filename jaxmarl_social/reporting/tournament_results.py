@@ -51,7 +51,7 @@ def _write(folder: TournamentFolder, result: Tournament, entrants: Entrants, set
     """The summary comes last, so a folder that has one is whole."""
     score, game = settings["score"], settings["env"]["name"]
     standings, shown = result.standings(score), result.standings(score, iqm=True)
-    results = _results(result, entrants, score) | _standings(standings, "mean") | {"iqm": _standings(shown, "iqm")}
+    results = _results(result, entrants, score) | plain_standings(standings, "mean") | {"iqm": plain_standings(shown, "iqm")}
     write_atomically(folder.pairs_path, as_csv(_pair_rows(result)))
     save_figure(heat_map(shown, f"{game}\n{score_title(score)}", score), folder.heat_map_path)
     if result.counts is not None and len(result.groups) > 1:
@@ -78,7 +78,7 @@ def _results(result: Tournament, entrants: Entrants, score: str) -> dict[str, An
     return {"groups": groups, "schelling": list(map(_plain, result.schelling(score)))}
 
 
-def _standings(standings: Standings, statistic: str) -> dict[str, Any]:
+def plain_standings(standings: Standings, statistic: str) -> dict[str, Any]:
     rows = _plain({"self_play": standings.self_play, "ranking": standings.ranking}, statistic)
     ranking = [{"rank": rank(standings, group), "group": group, **cell} for group, cell in rows["ranking"].items()]
     return {"table": _plain(standings.table, statistic), "self_play": rows["self_play"], "ranking": ranking}

@@ -12,7 +12,7 @@ import numpy as np
 from jax import Array
 
 from jaxmarl_social.algorithms.base import Algorithm
-from jaxmarl_social.core.arrays import size_in_bytes, take
+from jaxmarl_social.core.arrays import all_finite, size_in_bytes, take
 from jaxmarl_social.core.backend import on_cpu
 from jaxmarl_social.core.devices import (
     even_share,
@@ -254,8 +254,7 @@ def _advance(variant: Variant, seed: Array, state: Any, updates: Array) -> tuple
 
     zeros = jax.tree.map(jnp.zeros_like, jax.eval_shape(step, state)[1])
     state, totals = jax.lax.fori_loop(0, updates, accumulate, (state, zeros))
-    finite = jnp.array([jnp.isfinite(x).all() for x in jax.tree.leaves((state.weights, totals))]).all()
-    return state, (totals, finite)
+    return state, (totals, all_finite((state.weights, totals)))
 
 
 def _evaluate(greedy: bool, variant: Variant, seed: Array, state: Any, stream: Array, index: Array) -> Metrics:

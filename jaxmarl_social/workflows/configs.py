@@ -161,6 +161,27 @@ class TournamentConfig(Rules):
     out: str | None = static(None)
 
 
+class RoundRobinConfig(OptionSet):
+    """
+    Attributes:
+        updates: of each learner, one for each episode of a trial. By default the first meta-shaper's `episodes`, or
+            else the most that the train command would give a method.
+        num_envs: by default those of the first meta-shaper that plays the game, or else the most that a method has.
+        rollout_steps: by default the game's horizon.
+        meta_updates: of a meta-shaper's own training.
+    """
+
+    methods: Any = static(None)
+    seeds: int = static(16, at_least=1, at_most=100_000)
+    seed: int = static(0, at_least=0, below=2**31)
+    updates: int | None = static(None, at_least=1, below=2**31)
+    num_envs: int | None = static(None, at_least=1, below=2**31)
+    rollout_steps: int | None = static(None, at_least=1, below=2**31)
+    meta_updates: int = static(300, at_least=1, below=2**31)
+    score: Literal["trial", "trial_end"] = static("trial")
+    out: str = static()
+
+
 class ReportConfig(OptionSet):
     """
     Attributes:

@@ -21,11 +21,13 @@ class League(NamedTuple):
 
     path: Path
     summary: dict[str, Any]
-    result: Tournament | None  # None if only the summary's means are left
+    result: Tournament | None  # None if only the summary's means are left, and for a round robin of learners
 
     @classmethod
     def read(cls, path: Path) -> "League":
         folder = TournamentFolder(path)
+        if folder.summary()["kind"] == "round_robin":
+            return cls(folder.path, folder.summary(), None)
         try:
             return cls(folder.path, folder.summary(), folder.read())
         except ConfigError:
@@ -110,6 +112,7 @@ def read_results(config: ReportConfig) -> tuple[list[GameResults], list[League]]
 
 def _kind(path: Path) -> str:
     kind = RunFolder(path).summary().get("kind")
+    kind = "tournament" if kind == "round_robin" else kind
     return kind if kind in ("tournament", "comparison") else "run"
 
 

@@ -8,6 +8,7 @@ from jaxmarl_social.storage.migrations import steps_of_every_episode
 
 SELF_PLAY, CROSS_PLAY, VS_DEFECTOR = "self_play/reward", "cross_play/reward", "vs_always_defect/reward"
 GAIN, TOURNAMENT = "best_response/gain", "tournament/score"
+SHAPER = "trial/reward_0"
 OVERVIEW = (SELF_PLAY, CROSS_PLAY, VS_DEFECTOR, GAIN, TOURNAMENT)  # all are rewards for each step and seat
 VS_RESPONSE, RESPONSE, RESPONSE_COOPERATES = (
     "vs_best_response/reward",
@@ -22,6 +23,7 @@ _LABELS = {
     SELF_PLAY: "Self-play",
     CROSS_PLAY: "Cross-play",
     VS_DEFECTOR: "Against a defector",
+    SHAPER: "Seat 0 over a trial",
     GAIN: "Best response's gain",
     TOURNAMENT: "Tournament score",
     "vs_always_cooperate/reward": "Against a cooperator",
@@ -54,7 +56,7 @@ def default_metric(known_names: Iterable[str]) -> str:
     """
     known = list(known_names)
     in_a_dilemma = [VS_RESPONSE] if RESPONSE_COOPERATES in known else []
-    preferred = [TOURNAMENT, "exploitability", *in_a_dilemma, "self_play/success", SELF_PLAY]
+    preferred = [SHAPER, TOURNAMENT, "exploitability", *in_a_dilemma, "self_play/success", SELF_PLAY]
     return next((name for name in preferred if name in known), known[0] if known else SELF_PLAY)
 
 

@@ -13,12 +13,13 @@ from jaxmarl_social.algorithms.exact.learner import ExactLearner
 from jaxmarl_social.algorithms.learner import Learner
 from jaxmarl_social.algorithms.meta.outer import ES, Outer, Task
 from jaxmarl_social.algorithms.meta.shapers import Choosing, Playing, Shaper
-from jaxmarl_social.algorithms.meta.trial import Trial
+from jaxmarl_social.algorithms.meta.trial import Trial, whole_and_end
 from jaxmarl_social.algorithms.mixed import as_learner
 from jaxmarl_social.algorithms.on_policy.update import Weights
 from jaxmarl_social.algorithms.opponents import Opponents
 from jaxmarl_social.core import random
 from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.lanes import in_lanes
 from jaxmarl_social.core.metrics import Metrics, prefixed, rate, with_seats
 from jaxmarl_social.core.options import derived, leaf, static
 
@@ -119,13 +120,9 @@ class MetaShaper(Algorithm):
 
     def diagnostics(self, state: MetaState) -> Metrics:
         """Raw rewards in trials that training never plays: over the whole, over the last tenth, and by episode."""
-
-        def by_episode(key: Array) -> Array:
-            return self._task.play(state.weights.actor, key, record=lambda episode: episode.raw_reward)[2]
-
         keys = random.split(jax.random.fold_in(state.key, 0), self.evaluation_trials)
-        rewards = jax.vmap(by_episode)(keys).mean(0)
+        rewards = in_lanes(lambda key: self.trial.rewards(key, {self.seat: state.weights.actor}, self.episodes), keys).mean(0)
         metrics = {f"by_episode/reward_{seat}": rate(rewards[:, seat]) for seat in (0, 1)}
-        for name, own in (("trial", rewards), ("trial_end", rewards[-max(self.episodes // 10, 1) :])):
-            metrics |= prefixed(name, with_seats({"reward": rate(own.mean(0))}) | {"welfare": rate(own.mean(0).sum())})
+        for name, own in whole_and_end(rewards).items():
+            metrics |= prefixed(name, with_seats({"reward": rate(own)}) | {"welfare": rate(own.sum())})
         return metrics

@@ -18,6 +18,8 @@ from jaxmarl_social.algorithms.on_policy.options import OnPolicyOptions
 from jaxmarl_social.algorithms.on_policy.update import Samples, Weights, fit
 from jaxmarl_social.algorithms.parts.optimiser import ADAM, Optimizer
 from jaxmarl_social.core import random
+from jaxmarl_social.core.arrays import joined_axes, repeat, split_axis
+from jaxmarl_social.core.lanes import in_lanes
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.metrics import Metrics, pooled, rate
@@ -92,9 +94,10 @@ class ES(Outer):
         (mean, unravel), (noise_key, trial_key) = ravel_pytree(weights.actor), random.split(key)
         noise = random.normal(noise_key, (self.candidates // 2, len(mean)))
         noise, keys = jnp.concatenate([noise, -noise]), random.split(trial_key, self.co_learners)
-        each = jax.vmap(jax.vmap(task.play, (None, 0)), (0, None))
-        rewards, raw_rewards, _ = each(jax.vmap(unravel)(mean + self.sigma * noise), keys)
-        ranks = (rankdata(rewards[..., task.seat].mean(1)) - 1) / (self.candidates - 1) - 0.5
+        candidates = repeat(jax.vmap(unravel)(mean + self.sigma * noise), self.co_learners)
+        played = in_lanes(task.play, joined_axes(candidates), jnp.repeat(keys, self.candidates))
+        rewards, raw_rewards, _ = split_axis(played, (self.co_learners, self.candidates))
+        ranks = (rankdata(rewards[..., task.seat].mean(0)) - 1) / (self.candidates - 1) - 0.5
         ascent = (ranks[:, None] * noise).mean(0) / self.sigma
         actor, optimiser = self.optimizer.step(weights.actor, unravel(-ascent), optimisers.actor, self.lr)
         return Weights(actor, None), Weights(optimiser, None), pooled({"reward": rate(raw_rewards)}, axes=2)
@@ -132,9 +135,9 @@ class PPO(Outer):
             return raw_reward, made._replace(reward=self.returns(made.reward))
 
         trial_key, fit_key = random.split(key)
-        raw_rewards, made = jax.vmap(play, out_axes=(0, 2))(random.split(trial_key, self.co_learners))
-        # From [episodes, time, trials, games, ...] to a trial's steps and all games.
-        made = jax.tree.map(lambda x: x.reshape(x.shape[0] * x.shape[1], -1, *x.shape[4:]), made)
+        raw_rewards, made = in_lanes(play, random.split(trial_key, self.co_learners))
+        # From [trials, episodes, time, games, ...] to a trial's steps and all games.
+        made = jax.tree.map(lambda x: jnp.moveaxis(x, 0, 2).reshape(x.shape[1] * x.shape[2], -1, *x.shape[4:]), made)
         options, memory = self._fitting(task.shaper), task.shaper.network.initial_memory(made.first.shape[1], 1)
 
         target = made.reward - made.reward.mean(1, keepdims=True)

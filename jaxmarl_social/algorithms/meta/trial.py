@@ -12,7 +12,7 @@ from jaxmarl_social.algorithms.mixed import Mixed
 from jaxmarl_social.algorithms.parts.rollout import Steps, restarted
 from jaxmarl_social.algorithms.seating import State
 from jaxmarl_social.core import random
-from jaxmarl_social.core.metrics import Metrics, rate
+from jaxmarl_social.core.arrays import all_finite
 from jaxmarl_social.core.options import leaf, static
 
 
@@ -63,7 +63,7 @@ class Trial(Mixed):
     ) -> tuple[Array, Array, Any]:
         """A whole trial: the seats' mean rewards, the raw ones, and what `record` keeps of each episode.
 
-        Memory grows with `episodes` only by what is recorded.
+        Rewards are NaN if a learner's weights turned non-finite. Memory grows with `episodes` only by what is recorded.
         """
 
         def step(carry: tuple[State, Array], _: None) -> tuple[tuple[State, Array], Any]:
@@ -71,12 +71,14 @@ class Trial(Mixed):
             return (state, carry[1] + jnp.stack([episode.reward, episode.raw_reward])), record(episode)
 
         start = self.init(key, weights), jnp.zeros((2, self.env.num_agents))
-        (_, totals), recorded = jax.lax.scan(step, start, length=episodes)
-        return totals[0] / episodes, totals[1] / episodes, recorded
+        (state, totals), recorded = jax.lax.scan(step, start, length=episodes)
+        reward, raw_reward = jnp.where(all_finite(state.weights), totals / episodes, jnp.nan)
+        return reward, raw_reward, recorded
 
-    def step(self, state: State) -> tuple[State, Metrics]:
-        state, episode = self.episode(state)
-        return state, {"reward": rate(episode.raw_reward)}
+    def rewards(self, key: Array, weights: dict[int, Any], episodes: int) -> Array:
+        """The raw ones of a whole trial, `[episodes, seats]`."""
+        _, mean, by_episode = self.play(key, weights, episodes, lambda episode: episode.raw_reward)
+        return jnp.where(jnp.isnan(mean), jnp.nan, by_episode)
 
     def _key_of(self, index: int) -> str:
         return self.keys[index]
@@ -84,3 +86,8 @@ class Trial(Mixed):
     @property
     def _restarts(self) -> bool:
         return True
+
+
+def whole_and_end(rewards: Array) -> dict[str, Array]:
+    """The means of `[episodes, seats]` over the trial, and over its last tenth."""
+    return {"trial": rewards.mean(0), "trial_end": rewards[-max(len(rewards) // 10, 1) :].mean(0)}

@@ -7,49 +7,53 @@ import numpy as np
 
 from jaxmarl_social.evaluation.standings import Standings, Table
 from jaxmarl_social.evaluation.statistics import Estimate
-from jaxmarl_social.reporting.league import cells, heat_map, score_title
+from jaxmarl_social.reporting.league import cells, heat_map, learners_title, score_title
 from jaxmarl_social.reporting.page.document import Document
 from jaxmarl_social.reporting.schelling import schelling_diagram
 from jaxmarl_social.workflows.game_results import League
+
+_SETTINGS = ("env", "episodes", "updates", "num_envs", "seed", "seeds", "pairs", "groups", "methods", "git_commit")
 
 
 def tournament_section(page: Document, league: League, score: str, self_play: bool = True) -> None:
     """Beside an overview it leaves out `self_play`, which would be a second value of the same thing."""
     (path, summary, result), game = league, league.summary["env"]["name"]
-    if result:
+    about = (
+        "A member's score is its mean over the groups. A group's own cell is between its different members, in the "
+        "tournament's episodes and not an audit's."
+    )
+    if summary["kind"] == "round_robin":
+        standings, title, mixes = _stored(summary["iqm"], "iqm"), learners_title(summary["score"]), []
+        score, about = "reward", "Each pair learned against each other from the start."
+    elif result:
         standings, title = result.standings(score, iqm=True), score_title(score)
         mixes = [] if result.counts is None else result.schelling(score, iqm=True)
     else:
         page.note(
             f"{path}/pairs.csv is missing or changed, so only its plain means are shown, and give no method a score."
         )
-        score, ranking = summary["score"], _scores({entry["group"]: entry for entry in summary["ranking"]})
-        standings, title = (
-            Standings(_table(summary["table"]), _scores(summary["self_play"]), ranking),
-            score_title(score, "mean"),
-        )
+        score, standings, title = summary["score"], _stored(summary), score_title(summary["score"], "mean")
         mixes = list(map(_table, summary.get("schelling", ())))
     if not self_play:
         standings = standings._replace(self_play=dict.fromkeys(standings.self_play, Estimate()))
     headings, rows = cells(standings)
-    page.text(
-        f"{title}. A member's score is its mean over the groups. A group's own cell is between its different members, "
-        "in the tournament's episodes and not an audit's."
-    )
+    page.text(f"{title}. {about}")
     lines = [[group, *row, standings.ranking[group]] for group, row in rows.items()]
     page.table(f"{path.name} league", ["group", *headings, "score"], lines, {"group": "row, against:"})
     page.figure(f"{path.name} league", heat_map(standings, f"{game}\n{title}", score))
     if mixes and len(rows) > 1:
         page.figure(f"{path.name} schelling", schelling_diagram(mixes, game, score))
-    settings = {key: summary.get(key) for key in ("env", "episodes", "seed", "pairs", "groups", "git_commit")}
+    settings = {key: summary[key] for key in _SETTINGS if key in summary}
     page.provenance("Command and settings", summary, settings)
 
 
-def _scores(row: Mapping[str, Any]) -> dict[str, Estimate]:
-    return {
-        name: Estimate(*np.array([own[key] for key in Estimate._fields], float).tolist()) for name, own in row.items()
-    }
+def _stored(results: Mapping[str, Any], statistic: str = "mean") -> Standings:
+    rows = {"self_play": results["self_play"], "ranking": {entry["group"]: entry for entry in results["ranking"]}}
+    return Standings(_table(results["table"], statistic), **_table(rows, statistic))
 
 
-def _table(rows: Mapping[str, Any]) -> Table:
-    return {group: _scores(row) for group, row in rows.items()}
+def _table(rows: Mapping[str, Any], statistic: str = "mean") -> Table:
+    def cell(own: Mapping[str, Any]) -> Estimate:
+        return Estimate(*np.array([own[key] for key in (statistic, "low", "high")], float).tolist())
+
+    return {group: {name: cell(own) for name, own in row.items()} for group, row in rows.items()}

@@ -1,0 +1,81 @@
+"""Let each pair of methods learn against each other: python -m jaxmarl_social.round_robin 'methods=[...]' [key=value ...]
+
+  'methods=[exact_naive,exact_lola,exact_mfos]' env=ipd out=runs/learners
+
+A method is written as for the compare command: a built-in learner, a .yaml file, a name that a --plugin FILE registers,
+or a mapping such as {name:exact_lola,lr:0.5}. A meta-shaper is first trained against each learner that it meets.
+
+  env=stag_hunt env.horizon=32       the game, which must have two seats
+  seeds=16 seed=0                    the trials of each pair
+  updates=200                        the episodes of a trial, after each of which both update
+  num_envs=128 rollout_steps=16      the games and the steps of an episode
+  meta_updates=300                   those of a meta-shaper's own training
+  score=trial_end                    tables of a trial's last tenth, in place of the whole
+  tuned=false                        leave out the learners' tuned defaults
+"""
+
+import time
+from collections.abc import Sequence
+
+from jaxmarl_social.cli.arguments import parse
+from jaxmarl_social.cli.comparison.entrants import SHARED_KEYS, built, read_entrants
+from jaxmarl_social.cli.hardware import Hardware
+from jaxmarl_social.cli.process import run_and_exit
+from jaxmarl_social.core.display import counted
+from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.settings import overridden
+from jaxmarl_social.workflows.configs import RoundRobinConfig
+
+
+def help_text() -> str:
+    return __doc__
+
+
+def main(argv: Sequence[str]) -> int:
+    arguments = parse(argv)
+    shared = {key: x for key, x in arguments.values.items() if key.partition(".")[0] in SHARED_KEYS}
+    settings = overridden({}, {key: x for key, x in arguments.values.items() if key not in shared})
+    hardware, arguments = Hardware.taken_from(settings), arguments._replace(values=shared)
+    if hardware.distributed:
+        raise ConfigError("a round robin runs on one host.", "distributed")
+    config = RoundRobinConfig.from_config({"out": f"runs/round_robin-{time.strftime('%Y%m%d-%H%M%S')}", **settings})
+    config, requests = read_entrants(config, arguments)
+    hardware.set_up()
+
+    from jaxmarl_social.cli.progress import make_console
+    from jaxmarl_social.reporting.league import group_table, learners_title, ranking_table
+    from jaxmarl_social.reporting.round_robin_results import record_round_robin
+    from jaxmarl_social.storage.tournament_folder import TournamentFolder
+    from jaxmarl_social.workflows.round_robin import Pairing, plan_round_robin, play_round_robin
+
+    console, folder = make_console(), TournamentFolder(config.out)
+    folder.check_unused()
+    plan = plan_round_robin(built(requests, arguments), config)
+    config = plan.config
+    played = f"{counted(config.num_envs, 'game')} of {counted(config.rollout_steps, 'step')}"
+    console.print(
+        f"Playing {counted(len(plan.pairings), 'pair')} for {counted(config.seeds, 'seed')} of "
+        f"{counted(config.updates, 'update')}, scored on "
+        + (played if plan.gamma is None else f"the closed form with a discount of {plan.gamma}")
+    )
+
+    def on_start(pairing: Pairing) -> None:
+        trials = sum(own.outer.trials for own in pairing.shapers.values()) * config.meta_updates
+        console.print(" against ".join(pairing.names) + f", after {trials:,} trials of training a seed" * bool(trials))
+
+    with folder.claimed(folder.check_unused):
+        standings = record_round_robin(plan, play_round_robin(plan, on_start), folder)
+    console.print(f"\n{learners_title(config.score)}, with [95% intervals] or (each seed)")
+    console.print(group_table(standings))
+    console.print("A seed's score is its mean over the methods")
+    console.print(ranking_table(standings, dict.fromkeys(plan.methods, range(config.seeds)), ("method", "seeds")))
+    for group, row in standings.table.items():
+        for other, lost in ((other, getattr(cell, "missing", 0)) for other, cell in row.items()):
+            if lost:
+                console.print(f"Left out: {counted(lost, 'seed')} of {group} against {other} turned non-finite.")
+    console.print(f"Saved in {folder.path}")
+    return 0
+
+
+if __name__ == "__main__":
+    run_and_exit(main, help_text)
