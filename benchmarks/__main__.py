@@ -14,8 +14,8 @@ import jax
 import jaxmarl_social as js
 from benchmarks import game_speed
 from benchmarks.learner_speed import training_speed
+from benchmarks.learning import learners
 from benchmarks.timing import compare, peak_megabytes
-from jaxmarl_social.cli.arguments import choices
 from jaxmarl_social.cli.hardware import Hardware
 from jaxmarl_social.reporting.curves import panels, save_figure
 from jaxmarl_social.storage.files import write_json
@@ -86,7 +86,7 @@ def measure(arguments: Any) -> Iterator[Row]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    for flag, known in [("--games", js.list_envs()), ("--learners", [n for n in choices("algo") if n != "team_ppo"])]:
+    for flag, known in [("--games", js.list_envs()), ("--learners", [n for n in learners() if n != "team_ppo"])]:
         parser.add_argument(flag, nargs="*", choices=known, default=known, metavar="NAME", help="by default all")
     parser.add_argument("--batches", nargs="+", type=int, help="numbers of games")
     parser.add_argument("--seeds", nargs="+", type=int, help="numbers of seeds")

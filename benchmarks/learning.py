@@ -83,6 +83,11 @@ def _untuned(learner: str) -> dict[str, Any]:
     return composed("train", parse([f"algo={learner}"]))
 
 
+def learners() -> list[str]:
+    """Those that learn from their own play. Exact learners and meta-shapers have experiments of their own."""
+    return [name for name in choices("algo") if _untuned(name)["algo"]["name"] not in ("exact", "meta_shaper")]
+
+
 def fingerprint(settings: Mapping[str, Any]) -> str:
     trained = json.dumps([settings["env"], settings["algo"], settings["updates"]], sort_keys=True)
     return hashlib.sha256(trained.encode()).hexdigest()[:12]
@@ -117,7 +122,7 @@ def measure(settings: Mapping[str, Any], seed: int = FIRST_SEED) -> dict[str, An
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--games", nargs="+", choices=TRIALS, default=list(TRIALS))
-    parser.add_argument("--learners", nargs="+", choices=choices("algo"), default=list(choices("algo")))
+    parser.add_argument("--learners", nargs="+", choices=learners(), default=learners())
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", UserWarning)  # A mixer warns in every game of rivals.
     for game, learner in ((game, learner) for game in arguments.games for learner in arguments.learners):

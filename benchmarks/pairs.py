@@ -17,7 +17,7 @@ import jax
 
 import jaxmarl_social as js
 from benchmarks import learning
-from jaxmarl_social.cli.arguments import choices
+from benchmarks.learning import learners
 from jaxmarl_social.cli.tuned import tuned_values
 from jaxmarl_social.core.metrics import as_rates
 from jaxmarl_social.core.settings import overridden
@@ -49,16 +49,15 @@ about a fifth of what good play gains, so a mark says that a learner learns, and
 The defaults are tuned on seeds below 100, and tuned there again if a pair fails here.
 """
 CLOSING = """\
+[Exact learners](learners/exact.md) need a game with a closed form, and [meta-shapers](learners/meta-shapers.md) any
+game of two seats.
+
 `python -m benchmarks.pairs` traces every pair and writes this page. A test keeps it current, and traces a seventh.
 """
 
 Refusals = Mapping[str, str | None]  # by game; None where the pair traces
 
 _traced: set[Hashable] = set()
-
-
-def learners() -> list[str]:
-    return list(choices("algo"))
 
 
 def refusals(learner: str, traced: Container[str]) -> Refusals:

@@ -1,4 +1,4 @@
-"""Let each pair of methods learn against each other: python -m jaxmarl_social.round_robin 'methods=[...]' [key=value ...]
+"""Methods learn against each other: python -m jaxmarl_social.round_robin 'methods=[...]' [key=value ...]
 
   'methods=[exact_naive,exact_lola,exact_mfos]' env=ipd out=runs/learners
 
@@ -39,7 +39,7 @@ def main(argv: Sequence[str]) -> int:
     if hardware.distributed:
         raise ConfigError("a round robin runs on one host.", "distributed")
     config = RoundRobinConfig.from_config({"out": f"runs/round_robin-{time.strftime('%Y%m%d-%H%M%S')}", **settings})
-    config, requests = read_entrants(config, arguments)
+    updates, requests = read_entrants(config, arguments)
     hardware.set_up()
 
     from jaxmarl_social.cli.progress import make_console
@@ -50,12 +50,12 @@ def main(argv: Sequence[str]) -> int:
 
     console, folder = make_console(), TournamentFolder(config.out)
     folder.check_unused()
-    plan = plan_round_robin(built(requests, arguments), config)
-    config = plan.config
-    played = f"{counted(config.num_envs, 'game')} of {counted(config.rollout_steps, 'step')}"
+    plan = plan_round_robin(built(requests, arguments), config, updates)
+    trial = plan.pairings[0].trial
+    played = f"{counted(trial.num_envs, 'game')} of {counted(trial.rollout_steps or 0, 'step')}"
     console.print(
         f"Playing {counted(len(plan.pairings), 'pair')} for {counted(config.seeds, 'seed')} of "
-        f"{counted(config.updates, 'update')}, scored on "
+        f"{counted(updates, 'update')}, scored on "
         + (played if plan.gamma is None else f"the closed form with a discount of {plan.gamma}")
     )
 

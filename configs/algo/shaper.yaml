@@ -3,6 +3,7 @@
 algo:
   name: meta_shaper
   network: {name: lasting_gru}
+  episodes: 20
   co_learner:
     name: on_policy
     network: {name: table}

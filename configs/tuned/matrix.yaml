@@ -1,4 +1,4 @@
-games: [ipd, stag_hunt, chicken, matching_pennies, matrix]
+games: [ipd, stag_hunt, chicken, matching_pennies, matrix, contribution, n_player_ipd, n_player_stag_hunt, tragedy]
 entries:
   - learners: [pg, ppo, mappo, maddpg]
     algo:
@@ -62,3 +62,13 @@ entries:
       network: {hidden: [32]}
     updates: 2000
     log_every: 100
+  - learners: [exact_naive, exact_lookahead, exact_lola, exact_lola_2018, exact_sos, exact_cola]
+    games: &pairs [ipd, stag_hunt, chicken, matching_pennies, matrix, contribution]
+    updates: 200
+  - learners: [exact_pola]
+    games: *pairs
+    updates: 2
+  - learners: [good_shepherd, mfos, exact_mfos, shaper, coala]
+    games: *pairs
+    updates: 300
+    log_every: 50

@@ -72,6 +72,10 @@ class Policy(Component):
         """The memory after an episode's end in training. Override it to keep some of `memory` in place of `fresh`."""
         return fresh
 
+    def _remembers(self, params: Any) -> bool:
+        """Whether what it does may depend on more than what it sees now."""
+        return bool(jax.tree.leaves(jax.eval_shape(lambda: self.initial_memory(params, jax.random.key(0), 1))))
+
     def __call__(self, params: Any, memory: Any, obs: Observation, mask: Array | None) -> tuple["Distribution", Any]:
         """A distribution with one row for each row of `obs`, and the next memory."""
         raise NotImplementedError

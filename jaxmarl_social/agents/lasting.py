@@ -35,7 +35,9 @@ class LastingGRU(GRU):
     def features(self, memory: Any, obs: Observation, first: Array) -> tuple[Array, Any]:
         x = MLP.features(self, None, obs, first)[0]
         memories = gru(batch_last(x), batch_last(memory), each_seat(jnp.zeros_like(first), x.shape[:-1]))
-        return batch_first(jnp.concatenate([memories, batch_last(x)]), x.shape[:-1]), batch_first(memories, x.shape[:-1])
+        return batch_first(jnp.concatenate([memories, batch_last(x)]), x.shape[:-1]), batch_first(
+            memories, x.shape[:-1]
+        )
 
 
 class MFOS(GRU):

@@ -45,6 +45,11 @@ class ScriptedPolicy(Policy):
             return distributions.interval(*choice), memory
         return distributions.categorical(jnp.log(choice), choice > 0, space.parts is not None), memory
 
+    def _remembers(self, params: Script) -> bool:
+        """Which strategy it is can be told only outside `jit`, so ask when it is seated."""
+        known = isinstance(params.strategy, np.integer)
+        return known and bool(list(params.env.strategies.values())[params.strategy].memory_size)
+
     def _describe(self, params: Script) -> str:
         if isinstance(params.strategy, np.integer):  # and not traced, or one of a stack
             return f"<{list(params.env.strategies)[params.strategy]}>"

@@ -1,7 +1,7 @@
 """The contract of a learner, which learns from steps that it is given and does not own its play."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Self
 
 from jax import Array
@@ -164,6 +164,9 @@ class Learner(LearnerOptions):
             return {}
         has_lr = "lr" in self.option_names() or not self.anneal.others
         return ({"lr": self.anneal.lr} if has_lr else {}) | self.anneal.others
+
+    def _check_opponents(self, agents: Sequence[Agent]) -> None:
+        """Refuse fixed players that it cannot learn against."""
 
     def _refuse_messages(self, name: str) -> None:
         """For a learner that runs each seat's network apart from the others'."""

@@ -112,12 +112,14 @@ class Seating(Algorithm):
 
     def _resolve_rollout(self, whole_episodes: bool) -> None:
         if self.rollout_steps is None and whole_episodes and self.env.horizon > LONGEST_DEFAULT_ROLLOUT:
-            problem = f"{self._who_restarts} plays whole episodes, and these may last {self.env.horizon} steps: say how many to play."
-            raise ConfigError(problem, "rollout_steps")
+            problem = f"{self._who_restarts} plays whole episodes, and these may last {self.env.horizon} steps"
+            raise ConfigError(f"{problem}: say how many to play.", "rollout_steps")
         self._resolve(rollout_steps=self.rollout_steps or (self.env.horizon if whole_episodes else 16))
 
     def _line_up(self) -> Lineup:
         """Each agent plays its own seats, and snapshots are those of the first."""
+        for holder in self.holders:
+            holder._check_opponents([agent for own in self.opponents for agent in own.agents()])
         blocks = [Block(seats, seats, shapeable=own.shapeable) for own in self.holders for seats in own.sets]
         past = [(own.seats, (True,) * own.past.groups) for own in self.opponents if own.past]
         return *blocks, *(Block(seats, self._learners[0].sets[0], groups) for seats, groups in past)

@@ -3,11 +3,13 @@
 import importlib
 import itertools
 import re
+import shutil
 import sys
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple, TypeVar
 
 from hydra import compose, initialize_config_dir
@@ -20,7 +22,7 @@ from omegaconf.errors import OmegaConfBaseException
 from jaxmarl_social.cli.grammar import Alternatives, read_argument
 from jaxmarl_social.cli.hardware import Hardware, use_every_core
 from jaxmarl_social.cli.own_configs import search_path
-from jaxmarl_social.core.built_in import ALGORITHMS, LEARNERS
+from jaxmarl_social.core.built_in import ALGORITHMS, LATER_FILES, LEARNERS
 from jaxmarl_social.core.errors import ConfigError, unknown, within
 from jaxmarl_social.core.option_set import OptionSet
 from jaxmarl_social.core.options import reading
@@ -119,8 +121,20 @@ def load_plugin(source: str) -> None:
 
 def choices(group: str, config_dir: Path | None = None) -> dict[str, Path]:
     """The files of a config group, by name."""
-    folders = [folder / group for folder in (config_dir, CONFIGS) if folder]
-    return dict(sorted((path.stem, path) for folder in folders for path in folder.glob("*.yaml")))
+    own = {path.stem: path for path in (config_dir / group).glob("*.yaml")} if config_dir else {}
+    taken = {*own, *(ALGORITHMS.names() if group == "algo" else ())}
+    files = (CONFIGS / group).glob("*.yaml")
+    return dict(
+        sorted((own | {x.stem: x for x in files if not (x.stem in taken and came_later(group, x.stem))}).items())
+    )
+
+
+def is_built_in(group: str, name: str, config_dir: Path | None) -> bool:
+    return choices(group, config_dir).get(name) == CONFIGS / group / f"{name}.yaml"
+
+
+def came_later(group: str, name: str) -> bool:
+    return group in LATER_FILES and bool(re.fullmatch(LATER_FILES[group], name))
 
 
 def composed(name: str, arguments: Arguments) -> dict[str, Any]:
@@ -133,28 +147,29 @@ def composed(name: str, arguments: Arguments) -> dict[str, Any]:
             choice, known = values.pop(group), choices(group, arguments.config_dir)
             if not isinstance(choice, str) or choice not in known:
                 raise ConfigError(unknown(kind, choice, known), group)
-            _warn_if_hidden(f"{group}/{choice}.yaml", arguments.config_dir)
-            chosen[group] = _choosing(group, choice)
+            if is_built_in(group, choice, arguments.config_dir):
+                _warn_if_hidden(f"{group}/{choice}.yaml", arguments.config_dir)
+            chosen[group] = choice
     with composing():
-        settings = _compose(
-            name, [chosen[group] for group in ("exp", "preset") if group in chosen], arguments.config_dir
-        )
+        settings = _compose(name, {group: x for group, x in chosen.items() if group != "algo"}, arguments.config_dir)
         if "algo" in chosen:
             # Merged as Hydra would, the experiment's options could turn the learner back into its own.
-            settings["algo"] = _compose(name, [chosen["algo"]], arguments.config_dir)["algo"]
+            settings["algo"] = _compose(name, {"algo": chosen["algo"]}, arguments.config_dir)["algo"]
         settings = settings.pop("unless_set", {}) | settings
         return OmegaConf.to_container(OmegaConf.create(overridden(settings, values)), resolve=True)  # type: ignore[return-value]
 
 
 def files_read(group: str, choice: str, config_dir: Path | None) -> list[tuple[Path, str]]:
     """The chosen file of a group after those that it builds on, each with the key under which its content goes."""
-    with initialize_config_dir(str(CONFIGS), version_base="1.3"):
-        overrides = [*([search_path(config_dir)] if config_dir else []), _choosing(group, choice)]
+    with _hydra({group: choice}, config_dir) as overrides:
         listed = GlobalHydra.instance().config_loader().compute_defaults_list("train", overrides, RunMode.RUN)
     found = []
     for entry in listed.defaults:
         name = f"{str(entry.config_path).removesuffix('.yaml')}.yaml"
-        paths = [folder / name for folder in (CONFIGS, config_dir) if folder and (folder / name).is_file()]
+        folders = (
+            (config_dir, CONFIGS) if came_later(Path(name).parent.name, Path(name).stem) else (CONFIGS, config_dir)
+        )
+        paths = [folder / name for folder in folders if folder and (folder / name).is_file()]
         found += [(path, entry.package or "") for path in paths[:1] if not entry.primary]
     return found
 
@@ -187,13 +202,28 @@ def learners_by_file(config_dir: Path | None) -> AbstractContextManager[None]:
     return reading(Learner, read)
 
 
-def _choosing(group: str, choice: str) -> str:
-    return f"{group}={choice}" if group == "algo" else f"+{group}@_global_={choice}"
+@contextmanager
+def _hydra(chosen: Mapping[str, str], config_dir: Path | None) -> Iterator[list[str]]:
+    """Yields the overrides that choose these files. For a user's own, Hydra sees no built-in that gives way."""
+    overrides = [f"{group}={x}" if group == "algo" else f"+{group}@_global_={x}" for group, x in chosen.items()]
+    with ExitStack() as stack:
+        folder = CONFIGS
+        if config_dir and not all(is_built_in(*choice, config_dir) for choice in chosen.items()):
+
+            def giving_way(group: str, files: list[str]) -> list[str]:
+                own = config_dir / Path(group).name
+                return [file for file in files if came_later(own.name, Path(file).stem) and (own / file).is_file()]
+
+            folder = shutil.copytree(
+                CONFIGS, Path(stack.enter_context(TemporaryDirectory()), "configs"), ignore=giving_way
+            )
+        stack.enter_context(initialize_config_dir(str(folder), version_base="1.3"))
+        yield [search_path(config_dir), *overrides] if config_dir else overrides
 
 
-def _compose(name: str, overrides: list[str], config_dir: Path | None) -> Any:
-    with initialize_config_dir(str(CONFIGS), version_base="1.3"):
-        return OmegaConf.to_container(compose(name, [search_path(config_dir), *overrides] if config_dir else overrides))
+def _compose(name: str, chosen: Mapping[str, str], config_dir: Path | None) -> Any:
+    with _hydra(chosen, config_dir) as overrides:
+        return OmegaConf.to_container(compose(name, overrides))
 
 
 def _warn_if_hidden(file: str, config_dir: Path | None) -> None:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from omegaconf import OmegaConf
 
-from jaxmarl_social.cli.arguments import CONFIGS, Arguments, choices, files_read
+from jaxmarl_social.cli.arguments import CONFIGS, Arguments, choices, files_read, is_built_in
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.settings import at_key, dotted, overlap, overridden
 from jaxmarl_social.storage.run_folder import RunFolder
@@ -119,7 +119,7 @@ def _origin(game: str, learner: str, kind: str) -> str:
 def _learner_files(arguments: Arguments, kind: str) -> tuple[str, dict[str, Any]]:
     """The built-in learner that is chosen or built on, and the values of the user's files above it."""
     choice, own, learner = arguments.values.get("algo", "ppo"), dict[str, Any](), None
-    if isinstance(choice, str) and choice in choices("algo"):
+    if isinstance(choice, str) and is_built_in("algo", choice, arguments.config_dir):
         learner = choice
     elif isinstance(choice, str) and choice in choices("algo", arguments.config_dir):
         for path, package in files_read("algo", choice, arguments.config_dir):

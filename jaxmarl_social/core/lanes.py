@@ -88,7 +88,9 @@ class _Lanes:
         if name == "transpose":
             return [values[0].transpose(*options["permutation"], len(shape))]
         if name == "broadcast_in_dim":
-            return [lax.broadcast_in_dim(values[0], (*shape, self.count), (*options["broadcast_dimensions"], len(shape)))]
+            return [
+                lax.broadcast_in_dim(values[0], (*shape, self.count), (*options["broadcast_dimensions"], len(shape)))
+            ]
         if name in _REDUCTIONS and values[0].size:
             terms = jnp.moveaxis(values[0], options["axes"], range(len(options["axes"])))
             return [_reduced(_REDUCTIONS[name], lambda x: x, terms.reshape(-1, *shape, self.count))]
@@ -121,7 +123,9 @@ class _Lanes:
         return _reduced(lax.add, lax.mul, left[:, :, :, None], right[:, :, None]).reshape(*result.shape, self.count)
 
 
-def _walk(closed: Any, arguments: Sequence[Any], constant: Callable[[Any], Any], apply: Callable[..., Any]) -> list[Any]:
+def _walk(
+    closed: Any, arguments: Sequence[Any], constant: Callable[[Any], Any], apply: Callable[..., Any]
+) -> list[Any]:
     """The results of a jaxpr, with `apply(equation, inputs)` in place of each equation."""
     jaxpr = _opened(closed)
     known = dict(zip(jaxpr.constvars, map(constant, getattr(closed, "consts", ())), strict=True))
@@ -159,7 +163,7 @@ def _varies(equation: Any, varying: list[bool]) -> list[bool]:
 
 
 def _scan_parts(equation: Any) -> tuple[int, int]:
-    """The numbers of its fixed and its carried inputs, told by their ranks, as JAX's versions store them differently."""
+    """How many inputs are fixed and how many carried. Ranks tell, where JAX's versions store it differently."""
 
     def whole(outer: Sequence[Any], inner: Sequence[Any]) -> int:
         return sum(one.aval.ndim == other.aval.ndim for one, other in zip(outer, inner, strict=True))

@@ -11,7 +11,7 @@ from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.options import checked
 from jaxmarl_social.envs.payoffs import payoff_table
 
-FEW_STATES = 4
+FEW_STATES = 9
 
 
 def iterated_returns(payoffs: Any, policies: Any, gamma: Any, horizon: int | None = None) -> Array:
@@ -51,12 +51,10 @@ def _for_ever(start: Array, moves: Array, rewards: Array) -> Array:
     if len(start) > FEW_STATES:
         return start @ jnp.linalg.solve(jnp.eye(len(start)) - moves, rewards)
     # Each row holds the chances of the states that are left, and then what is earned before reaching one.
-    rows = [[*own, *paid] for own, paid in zip([*moves, start], [*rewards, (0.0, 0.0)], strict=True)]
+    rows = jnp.block([[moves, rewards], [start, jnp.zeros(2)]])
     while len(rows) > 1:
-        (stay, *onward), *rows = rows
-        onward = [x / (1 - stay) for x in onward]
-        rows = [[x + enter * y for x, y in zip(rest, onward, strict=True)] for enter, *rest in rows]
-    return jnp.stack(rows[0])
+        rows = rows[1:, 1:] + rows[1:, :1] * (rows[:1, 1:] / (1 - rows[0, 0]))
+    return rows[0]
 
 
 def _probabilities(policies: Any, rows: int, columns: int) -> tuple[Array, Array]:

@@ -4,7 +4,7 @@ import functools
 import math
 import warnings
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, ClassVar
 
 import jax
 import jax.numpy as jnp
@@ -42,7 +42,7 @@ class MatrixGame(Env):
         player_payoffs: one table for each player, `[2, rows, columns]` and so on. It is moved into `payoffs`.
     """
 
-    file_options = ("payoffs",)
+    file_options: ClassVar[tuple[str, ...]] = ("payoffs",)
 
     num_agents: int | None = static(None, at_least=2)  # type: ignore[assignment]
     horizon: int = static(16, at_least=1, below=2**31)

@@ -32,7 +32,10 @@ def save_figure(figure: Figure, path: Path) -> None:
 def headline_names(names: Iterable[str]) -> list[str]:
     """The metrics that are worth a panel."""
     found = (name for name in dict.fromkeys(names) if re.fullmatch(_HEADLINES, name))
-    return sorted(found, key=lambda name: (name.startswith("policy"), not name.startswith("trial"), not name.startswith("self_play")))
+    return sorted(
+        found,
+        key=lambda name: (name.startswith("policy"), not name.startswith("trial"), not name.startswith("self_play")),
+    )
 
 
 def panels(titles: Sequence[str], along: str = "game steps") -> tuple[Figure, list[Any]]:

@@ -34,7 +34,9 @@ def group_table(standings: Standings) -> Table:
     return terminal_table([""], headings, lines, overflow="fold")
 
 
-def ranking_table(standings: Standings, members: Mapping[str, Sized], words: Sequence[str] = ("group", "members")) -> Table:
+def ranking_table(
+    standings: Standings, members: Mapping[str, Sized], words: Sequence[str] = ("group", "members")
+) -> Table:
     rows = (
         (rank(standings, group), group, number(score.mean), spread(score) or "-", len(members[group]))
         for group, score in standings.ranking.items()

@@ -28,5 +28,7 @@ def record_round_robin(plan: RoundRobin, outcomes: list[Outcome], folder: Tourna
     methods = {name: method.to_config(without=["env"]) for name, method in plan.methods.items()}
     settings = config.to_config(without=["out"]) | {"env": game, "methods": methods, "gamma": plan.gamma}
     results = plain_standings(means, "mean") | {"iqm": plain_standings(shown, "iqm")}
-    write_json(folder.summary_path, {"format": RESULTS_FORMAT, "kind": "round_robin", **settings, **provenance(), **results})
+    write_json(
+        folder.summary_path, {"format": RESULTS_FORMAT, "kind": "round_robin", **settings, **provenance(), **results}
+    )
     return shown

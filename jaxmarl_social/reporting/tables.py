@@ -80,11 +80,14 @@ def with_spread(score: Estimate) -> str:
 
 
 def _without_repeats(names: Sequence[str], per_seat: bool) -> list[str]:
-    """Without what repeats another figure: returns against probes, single episodes, and single seats unless `per_seat`."""
+    """Without what repeats another figure: returns against probes, single episodes, and seats unless `per_seat`."""
     names = [name for name in names if not re.match(r"vs_.*/return|by_episode/", name)]
     per_seat = per_seat or measures.SHAPER in names
     shown = [name for name in names if per_seat or (base := re.sub(r"_\d+$", "", name)) == name or base not in names]
-    return sorted(shown, key=lambda name: (not name.startswith("trial"), not name.startswith("self_play"), not name.startswith("vs_")))
+    return sorted(
+        shown,
+        key=lambda name: (not name.startswith("trial"), not name.startswith("self_play"), not name.startswith("vs_")),
+    )
 
 
 def metrics_table(final: Mapping[str, Sequence[float | None]], per_seat: bool = True, in_order: bool = False) -> Table:

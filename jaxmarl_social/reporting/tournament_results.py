@@ -51,7 +51,9 @@ def _write(folder: TournamentFolder, result: Tournament, entrants: Entrants, set
     """The summary comes last, so a folder that has one is whole."""
     score, game = settings["score"], settings["env"]["name"]
     standings, shown = result.standings(score), result.standings(score, iqm=True)
-    results = _results(result, entrants, score) | plain_standings(standings, "mean") | {"iqm": plain_standings(shown, "iqm")}
+    results = (
+        _results(result, entrants, score) | plain_standings(standings, "mean") | {"iqm": plain_standings(shown, "iqm")}
+    )
     write_atomically(folder.pairs_path, as_csv(_pair_rows(result)))
     save_figure(heat_map(shown, f"{game}\n{score_title(score)}", score), folder.heat_map_path)
     if result.counts is not None and len(result.groups) > 1:

@@ -39,6 +39,7 @@ class Pairing(NamedTuple):
 
 class RoundRobin(NamedTuple):
     config: RoundRobinConfig  # with its sizes resolved
+    updates: int
     env: Env
     methods: dict[str, Method]
     gamma: float | None  # of the closed form, if episodes are scored on it
@@ -53,7 +54,7 @@ class Outcome(NamedTuple):
     trial_end: np.ndarray
 
 
-def plan_round_robin(algorithms: Mapping[str, Algorithm], config: RoundRobinConfig) -> RoundRobin:
+def plan_round_robin(algorithms: Mapping[str, Algorithm], config: RoundRobinConfig, updates: int) -> RoundRobin:
     """Traces every pairing, so that one which cannot work is refused before any is compiled."""
     env = next(iter(algorithms.values())).env
     if env.num_agents != 2:
@@ -63,11 +64,13 @@ def plan_round_robin(algorithms: Mapping[str, Algorithm], config: RoundRobinConf
     # Training a shaper takes thousands of trials, so they keep its sizes.
     playing = [own for own in methods.values() if isinstance(own, MetaShaper) and own.sees == "observations"]
     num_envs = config.num_envs or (playing[0].num_envs if playing else max(x.num_envs for x in algorithms.values()))
-    config = config.replace(num_envs=num_envs, rollout_steps=config.rollout_steps or env.horizon)
+    config = config.replace(updates=updates, num_envs=num_envs, rollout_steps=config.rollout_steps or env.horizon)
     exact = [own.co_learner if isinstance(own, MetaShaper) else own for own in methods.values()]
     discounts = {own.gamma if isinstance(own, ExactLearner) else None for own in exact}
-    plan = RoundRobin(config, env, methods, discounts.pop() if len(discounts) == 1 else None, [])
-    pairs = itertools.combinations_with_replacement(methods, 2) if env.symmetric else itertools.product(methods, methods)
+    plan = RoundRobin(config, updates, env, methods, discounts.pop() if len(discounts) == 1 else None, [])
+    pairs = (
+        itertools.combinations_with_replacement(methods, 2) if env.symmetric else itertools.product(methods, methods)
+    )
     for first, second in pairs:
         try:
             plan.pairings.append(_pairing(plan, (first, second)))
@@ -84,12 +87,12 @@ def play_round_robin(plan: RoundRobin, on_start: Callable[[Pairing], None] = lam
 
     def trial_of(trial: Trial, run: tuple[Array, dict[int, Any]]) -> dict[str, Array]:
         key = jax.random.fold_in(jax.random.key(run[0]), FINAL)
-        return whole_and_end(trial.rewards(key, run[1], config.updates))
+        return whole_and_end(trial.rewards(key, run[1], plan.updates))
 
     def weights_of(shaper: MetaShaper) -> Any:
         if (known := repr(shaper.to_config(without=["env"]))) not in trained:
-            schedule = {"seed": config.seed, "seeds": config.seeds, "updates": config.meta_updates, "final_rounds": 1}
-            states = train_agents(shaper, evaluators=[], log_every=config.meta_updates, **schedule).states
+            schedule: Any = {"seed": config.seed, "seeds": config.seeds, "updates": config.meta_updates}
+            states = train_agents(shaper, evaluators=[], final_rounds=1, **schedule).states
             trained[known] = jax.device_get(states.weights.actor)
         return trained[known]
 
@@ -129,10 +132,10 @@ def _pairing(plan: RoundRobin, names: tuple[str, str]) -> Pairing:
     sizes: dict[str, Any] = {"num_envs": config.num_envs, "rollout_steps": config.rollout_steps}
     for seat, (own, other) in enumerate([methods, methods[::-1]]):
         if isinstance(own, MetaShaper):
-            changes = {"co_learner": other} if isinstance(other, Learner) else {}
-            changes |= sizes | {"episodes": config.updates, "seat": 0 if plan.env.symmetric else seat}
+            changes: dict[str, Any] = {"co_learner": other} if isinstance(other, Learner) else {}
+            changes |= sizes | {"episodes": plan.updates, "seat": 0 if plan.env.symmetric else seat}
             shapers[seat] = own.replace(**changes, evaluation_trials=1)
-    learners = [shapers[seat].shaper if seat in shapers else own for seat, own in enumerate(methods)]
+    learners: Any = [shapers[seat].shaper if seat in shapers else own for seat, own in enumerate(methods)]
     trial = Trial(env=plan.env, learners=learners, seats=((0,), (1,)), keys=names, gamma=plan.gamma, **sizes)
     jax.eval_shape(lambda key: trial.rewards(key, {}, 1), jax.random.key(0))
     return Pairing(names, trial, shapers)

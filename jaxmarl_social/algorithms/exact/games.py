@@ -54,12 +54,7 @@ class ClosedForm:
 
     def weights_of(self, players: Sequence[Any]) -> Array:
         """The weights that play as `players` do, whatever their own are. Together they cover every seat."""
-        for player in players:
-            if not isinstance(player, Agent) or jax.tree.leaves(jax.eval_shape(player.initial_memory, _any_key())):
-                raise ConfigError(
-                    "an exact learner needs the others' policies in closed form, but the player in seat "
-                    f"{player.seats[0]} has memory, or is drawn from several. Use one without, or a sampled learner."
-                )
+        check_readable(players)
         with jax.default_matmul_precision("float32"):
             return merge_seats([self._read(player) for player in players], [player.seats for player in players])
 
@@ -147,6 +142,15 @@ def closed_form(env: Env, gamma: Any) -> ClosedForm:
         "an exact learner needs a game with a closed form: a matrix game of two seats, tandem or cournot, without "
         "wrappers."
     )
+
+
+def check_readable(players: Sequence[Any]) -> None:
+    for player in players:
+        if not isinstance(player, Agent) or player.policy._remembers(player.params):
+            raise ConfigError(
+                "an exact learner needs the others' policies in closed form, but the player in seat "
+                f"{player.seats[0]} has memory, or is drawn from several. Use one without, or a sampled learner."
+            )
 
 
 def _any_key() -> Array:

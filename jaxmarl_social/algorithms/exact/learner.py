@@ -1,12 +1,13 @@
 """The learner that follows a rule on the closed form of its game."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import jax
 from jax import Array
 
 from jaxmarl_social.agents.base import Agent
-from jaxmarl_social.algorithms.exact.games import ClosedForm, closed_form
+from jaxmarl_social.algorithms.exact.games import ClosedForm, check_readable, closed_form
 from jaxmarl_social.algorithms.exact.rules import LOLA, Rule
 from jaxmarl_social.algorithms.learner import Learner, LearnerOptions
 from jaxmarl_social.algorithms.parts.lineup import Seats
@@ -62,6 +63,7 @@ class ExactLearner(ExactOptions, Learner):
         weights_key, rule_key = random.split(key)
         with jax.default_matmul_precision("float32"):
             fitted = self.rule.init(rule_key, self.game)
+        assert self.spread is not None
         return ExactState(self.spread * random.normal(weights_key, (len(self.seats), self.game.size)), fitted)
 
     def agents(self, state: ExactState) -> tuple[Agent, ...]:
@@ -72,6 +74,9 @@ class ExactLearner(ExactOptions, Learner):
         with jax.default_matmul_precision("float32"):
             moves = self.rule(self.game, weights, self.lr, state.fitted) - weights
         return state._replace(weights=state.weights + take_seats(moves, self.seats)), {}
+
+    def _check_opponents(self, agents: Sequence[Agent]) -> None:
+        check_readable(agents)
 
 
 class Exact(ExactOptions, SelfPlay):

@@ -122,7 +122,7 @@ class _Ascent(NamedTuple):
 
 
 class POLA(Anticipating):
-    """Proximal LOLA, in the outer form of Zhao et al. 2022. One update of seat i climbs, in steps of `lr`, to a maximum of
+    """Proximal LOLA, in the outer form of Zhao et al. 2022. In one update, seat i takes steps of `lr` to the top of
 
         V_i(x', y + alpha dV_j(x', y) / dy) - beta KL(x || x')
 

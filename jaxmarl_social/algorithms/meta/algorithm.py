@@ -61,19 +61,25 @@ class MetaShaper(Algorithm):
     def validate(self) -> None:
         super().validate()
         if self.env.num_agents != 2:
-            raise ConfigError(f"a meta-shaper faces one co-learner, so it needs 2 seats; this game has {self.env.num_agents}.")
+            raise ConfigError(
+                f"a meta-shaper faces one co-learner, so it needs 2 seats; this game has {self.env.num_agents}."
+            )
         if isinstance(self.co_learner, Opponents):
-            raise ConfigError("must learn, or there is nothing to shape. Train ppo against a fixed opponent.", "co_learner")
+            raise ConfigError(
+                "must learn, or there is nothing to shape. Train ppo against a fixed opponent.", "co_learner"
+            )
         exact = isinstance(self.co_learner, ExactLearner)
         if exact and self.network.has_memory:
             raise ConfigError("has memory, so an exact co-learner cannot read its policy.", "network")
         if exact and self.outer.replays and self.sees == "observations":
-            raise ConfigError("must be es: an exact co-learner ignores what is played, which is all that ppo varies.", "outer")
+            raise ConfigError(
+                "must be es: an exact co-learner ignores what is played, which is all that ppo varies.", "outer"
+            )
         if self.pooling and (self.outer.replays or self.sees == "policies"):
             raise ConfigError("needs outer=es and sees=observations.", "pooling")
         trial = Trial(
             env=self.env,
-            learners=[self.shaper, self.co_learner][:: -1 if self.seat else 1],
+            learners=(self.shaper, self.co_learner)[:: -1 if self.seat else 1],
             seats=((0,), (1,)),
             keys=("", "co_learner")[:: -1 if self.seat else 1],
             num_envs=self.num_envs,
@@ -121,7 +127,9 @@ class MetaShaper(Algorithm):
     def diagnostics(self, state: MetaState) -> Metrics:
         """Raw rewards in trials that training never plays: over the whole, over the last tenth, and by episode."""
         keys = random.split(jax.random.fold_in(state.key, 0), self.evaluation_trials)
-        rewards = in_lanes(lambda key: self.trial.rewards(key, {self.seat: state.weights.actor}, self.episodes), keys).mean(0)
+        rewards = in_lanes(
+            lambda key: self.trial.rewards(key, {self.seat: state.weights.actor}, self.episodes), keys
+        ).mean(0)
         metrics = {f"by_episode/reward_{seat}": rate(rewards[:, seat]) for seat in (0, 1)}
         for name, own in whole_and_end(rewards).items():
             metrics |= prefixed(name, with_seats({"reward": rate(own)}) | {"welfare": rate(own.sum())})

@@ -11,7 +11,7 @@ from jax.scipy.stats import rankdata
 from jaxmarl_social.agents.networks import MLP
 from jaxmarl_social.algorithms.advantages import backward_sums
 from jaxmarl_social.algorithms.meta.shapers import Decisions, Shaper
-from jaxmarl_social.algorithms.meta.trial import Trial
+from jaxmarl_social.algorithms.meta.trial import Episode, Trial
 from jaxmarl_social.algorithms.on_policy.critic import Critic, Inputs
 from jaxmarl_social.algorithms.on_policy.loss_terms import Minibatch
 from jaxmarl_social.algorithms.on_policy.options import OnPolicyOptions
@@ -19,9 +19,9 @@ from jaxmarl_social.algorithms.on_policy.update import Samples, Weights, fit
 from jaxmarl_social.algorithms.parts.optimiser import ADAM, Optimizer
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import joined_axes, repeat, split_axis
-from jaxmarl_social.core.lanes import in_lanes
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.lanes import in_lanes
 from jaxmarl_social.core.metrics import Metrics, pooled, rate
 from jaxmarl_social.core.options import leaf, static
 from jaxmarl_social.core.registry import Registry
@@ -129,8 +129,10 @@ class PPO(Outer):
         return Weights(shaper.init(actor_key).weights, {"value": _LINEAR.init(critic_key, features, 1, scale=0.0)})
 
     def step(self, task: Task, weights: Weights, optimisers: Weights, key: Array) -> tuple[Weights, Weights, Metrics]:
+        def record(episode: Episode) -> Decisions:
+            return task.shaper.decisions(episode.states[task.seat], episode)
+
         def play(key: Array) -> tuple[Array, Decisions]:
-            record = lambda episode: task.shaper.decisions(episode.states[task.seat], episode)  # noqa: E731
             _, raw_reward, made = task.play(weights.actor, key, record=record)
             return raw_reward, made._replace(reward=self.returns(made.reward))
 
@@ -144,7 +146,9 @@ class PPO(Outer):
         target /= target.std() + 1e-8
         critic = options.critic.whole(weights.critic, weights.actor)
         value = options.critic.unroll(critic, memory, Inputs(made.obs), made.first)[0][..., 0]
-        rows = Minibatch(made.action_mask, made.action, made.log_prob, target - value, value, target, *[made.counted] * 2)
+        rows = Minibatch(
+            made.action_mask, made.action, made.log_prob, target - value, value, target, *[made.counted] * 2
+        )
         samples = Samples(made.first, made.obs, Inputs(made.obs), None, rows)
         weights, optimisers, metrics = fit(options, weights, optimisers, samples, Weights(memory, memory), fit_key)
         return weights, optimisers, pooled({"reward": rate(raw_rewards)}) | metrics

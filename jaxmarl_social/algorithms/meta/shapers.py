@@ -115,7 +115,7 @@ class Choosing(Shaper):
         return closed_form(self.env, gamma=0.0)  # It reads and writes policies, and values none.
 
     @property
-    def policy(self) -> NetworkPolicy:  # type: ignore[override]
+    def policy(self) -> NetworkPolicy:
         return NetworkPolicy(network=self.network, action_space=Box(parts=self.game.size), greedy=not self.samples)
 
     @property
@@ -137,7 +137,14 @@ class Choosing(Shaper):
         return ChoosingState(state.weights, seen, move.action, move.log_prob, jnp.bool(1)), {}
 
     def decisions(self, state: ChoosingState, episode: Episode) -> Decisions:
-        own = state.seen, None, state.chosen, state.log_prob, state.decided[None], take_seats(episode.reward, self.seats)
+        own = (
+            state.seen,
+            None,
+            state.chosen,
+            state.log_prob,
+            state.decided[None],
+            take_seats(episode.reward, self.seats),
+        )
         return repeat(Decisions(jnp.bool(1), *own), 1, 1)
 
     def alone(self, weights: Any) -> Agent:

@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 SHARED_KEYS = ("env", "tuned")
 
 
-def read_entrants(config: RoundRobinConfig, arguments: Arguments) -> tuple[RoundRobinConfig, dict[str, Request]]:
-    """`arguments` hold the `SHARED_KEYS`. The config comes back with its `updates`. It loads no JAX."""
+def read_entrants(config: RoundRobinConfig, arguments: Arguments) -> tuple[int, dict[str, Request]]:
+    """A trial's updates, and each method's request. `arguments` hold the `SHARED_KEYS`. It loads no JAX."""
     methods = read_methods(config.methods, arguments.config_dir)
 
     def request(name: str, method: Method, **more: Any) -> Request:
@@ -29,9 +29,10 @@ def read_entrants(config: RoundRobinConfig, arguments: Arguments) -> tuple[Round
 
     read_request(arguments._replace(values={**arguments.values, "out": f"{config.out}/.none"}), "", "")
     alone = [request(name, method).settings for name, method in methods.items()]
-    trials = [own["algo"].get("episodes", 20) for own in alone if own["algo"].get("name") == "meta_shaper"]
-    config = config.replace(updates=config.updates or (trials[0] if trials else max(own["updates"] for own in alone)))
-    return config, {name: request(name, method, updates=config.updates) for name, method in methods.items()}
+    shapers = [own["algo"] for own in alone if own["algo"].get("name") == "meta_shaper"]
+    trials = [own["episodes"] for own in shapers if "episodes" in own]
+    updates = config.updates or (trials[0] if trials else max(own["updates"] for own in alone))
+    return updates, {name: request(name, method, updates=updates) for name, method in methods.items()}
 
 
 def built(requests: Mapping[str, Request], arguments: Arguments) -> dict[str, "Algorithm"]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from omegaconf import OmegaConf
 
-from jaxmarl_social.cli.arguments import CONFIGS, choices
+from jaxmarl_social.cli.arguments import CONFIGS, came_later, choices, is_built_in
 from jaxmarl_social.cli.own_configs import read_own
 from jaxmarl_social.core.built_in import ALGORITHMS, GAMES, WRAPPERS
 from jaxmarl_social.core.errors import ConfigError, unknown, within
@@ -122,12 +122,13 @@ class _Reader:
             return self._file(folder / local_path(name))
         group, _, stem = name.strip("/").rpartition("/")
         beside = [own for suffix in _FILES if (own := folder / f"{name}{suffix}").is_file()]
-        if group in ("", "algo") and stem in choices("algo"):
+        gives_way = came_later("algo", stem) and ((self._open and beside) or name in _own_hooks())
+        if group in ("", "algo") and is_built_in("algo", stem, self.config_dir) and not gives_way:
             return Method(stem)
         if self._open and (others := [own for own in beside if own.resolve() not in self._open]):
             return self._file(others[0])
         files = choices("algo", self.config_dir) if group in ("", "algo") else {}
-        if stem in files and files[stem].resolve() not in self._open:
+        if stem in files and files[stem].resolve() not in self._open and not files[stem].is_relative_to(CONFIGS):
             return self._file(files[stem])
         if name in ALGORITHMS.names():
             return Method(name)
