@@ -1,5 +1,5 @@
 # @package _global_
-# Of three selfish learners, two hunt and the third rides free.
+# Three selfish learners settle on the worse equilibrium, in which nobody hunts.
 defaults: [n_player_ipd_ppo, _self_]
 
 env: {name: n_player_stag_hunt}
