@@ -65,6 +65,12 @@ ipd_shaper:
     - {metric: trial/reward_0, at_least: -0.75}
     - {metric: trial/reward_1, at_most: -2}
     - {metric: trial_end/reward_0}
+ipd_shaper_long:
+  seeds: 4
+  figures:
+    - {metric: trial/reward_0, at_least: -0.3}
+    - {metric: trial/reward_1, at_most: -2}
+    - {metric: trial_end/reward_0}
 ipd_coala:
   seeds: 8
   figures:

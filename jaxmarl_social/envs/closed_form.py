@@ -36,10 +36,11 @@ def iterated_returns(payoffs: Any, policies: Any, gamma: Any, horizon: int | Non
     first, second = _probabilities(policies, rows, columns)
 
     # A Markov chain over the last joint action, which each seat sees with its own action first.
-    row, column = np.divmod(np.arange(rows * columns), columns)
     start = jnp.outer(first[0], second[0]).ravel()
-    moves = jax.vmap(jnp.outer)(first[1 + row * choices + column], second[1 + column * choices + row])
-    moves, rewards = gamma * moves.reshape(len(row), -1), table.reshape(-1, 2)
+    after_first = first[1:].reshape(choices, choices, rows)[:rows, :columns]
+    after_second = second[1:].reshape(choices, choices, columns)[:columns, :rows].swapaxes(0, 1)
+    moves = after_first[..., None] * after_second[..., None, :]
+    moves, rewards = gamma * moves.reshape(len(start), -1), table.reshape(-1, 2)
     with jax.default_matmul_precision("float32"):
         if horizon is None:
             return _for_ever(start, moves, rewards)

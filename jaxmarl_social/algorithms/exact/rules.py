@@ -1,6 +1,7 @@
 """How an exact learner moves its weights. Each rule takes everyone's, `[seats, size]`, and returns everyone's next."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
@@ -13,7 +14,7 @@ from jaxmarl_social.agents.networks import MLP
 from jaxmarl_social.algorithms.exact.games import ClosedForm
 from jaxmarl_social.algorithms.parts.optimiser import ADAM
 from jaxmarl_social.core import random
-from jaxmarl_social.core.arrays import select
+from jaxmarl_social.core.arrays import select, take_seats
 from jaxmarl_social.core.backend import loop
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.options import leaf, static
@@ -65,11 +66,24 @@ class Anticipating(Rule):
         looking ahead  `alpha (d2 V_i / dx_i dx_j) dV_j / dx_j`
         shaping        `alpha (d2 V_j / dx_i dx_j) dV_i / dx_j`
         """
-        others = self.inner_lr * (1 - np.eye(len(weights), dtype=np.float32))
-        first, second = jax.jacrev(game.values)(weights), jax.hessian(game.values)(weights)
-        gradient = jnp.einsum("iia->ia", first)
-        ahead = jnp.einsum("ij,iiajb,jb->ia", others, second, gradient)
-        return gradient, ahead, jnp.einsum("ij,jiajb,ijb->ia", others, second, first)
+        seats = np.eye(len(weights), dtype=np.float32)
+        own, other = np.nonzero(1 - seats)
+
+        def slope(of: Array, weights: Array) -> Array:
+            return jax.grad(lambda x: (of * game.values(x)).sum())(weights)
+
+        def change(of: Array, along: Array) -> Array:
+            """Of a slope, along a step. A few of these cost far less than the Hessian."""
+            return jax.jvp(partial(slope, of), (weights,), (along,))[1]
+
+        slopes = jax.vmap(slope, (0, None))(seats, weights)
+        gradient = _own_rows(slopes)
+        steps = jnp.concatenate(
+            [(1 - seats)[..., None] * gradient, seats[other, :, None] * take_seats(slopes, own.tolist())]
+        )
+        changes = self.inner_lr * jax.vmap(change)(np.concatenate([seats, seats[other]]), steps)
+        shaping = changes[len(seats) :].reshape(len(seats), -1, *weights.shape).sum(1)
+        return gradient, _own_rows(changes[: len(seats)]), _own_rows(shaping)
 
 
 class LookAhead(Anticipating):
@@ -200,6 +214,11 @@ class COLA(Anticipating):
 def own_gradients(values: Callable[[Array], Array], weights: Array) -> Array:
     """`[seats, size]`: of each seat's value, in its own weights."""
     return jnp.stack([jax.grad(lambda x, i=i: values(x)[i])(weights)[i] for i in range(len(weights))])
+
+
+def _own_rows(by_seat: Array) -> Array:
+    """`[seats, seats, size]` to `[seats, size]`."""
+    return jnp.stack([rows[seat] for seat, rows in enumerate(by_seat)])
 
 
 def _after_the_others(weights: Array, steps: Array, seat: Array | int) -> Array:
