@@ -19,6 +19,9 @@ from .algorithms.parts.replay import Fifo
 from .algorithms.parts.rollout import Steps, collect, start_games
 from .algorithms.q_learning.learner import QLearning
 from .algorithms.q_learning.nfsp import NFSP
+from .analysis.alpha_rank import alpha_rank, fixation_probabilities
+from .analysis.nash import nash_average
+from .analysis.replicator import replicator
 from .core.errors import ConfigError
 from .core.metrics import rate
 from .core.options import leaf, static
@@ -84,10 +87,12 @@ __all__ = [
     "Strategy",
     "TimeStep",
     "Wrapper",
+    "alpha_rank",
     "audit_agents",
     "auto_reset",
     "check_env",
     "collect",
+    "fixation_probabilities",
     "from_jaxmarl",
     "iterated_returns",
     "leaf",
@@ -95,9 +100,11 @@ __all__ = [
     "load_agent",
     "load_run",
     "make",
+    "nash_average",
     "play_tournament",
     "rate",
     "register",
+    "replicator",
     "run_experiment",
     "scripted_agent",
     "start_games",

@@ -9,11 +9,14 @@ A player is one of:
   runs/aa/checkpoints/450            the same at a kept checkpoint
   {run:runs/aa,seed:3,seat:0}        one seed, or the weights that were trained in one seat
   runs/sweep                         a sweep: each setting is a group; {run:runs/sweep,setting:2} is one
-  always_defect                      a scripted strategy of the game
+  always_defect                      a scripted strategy of the game, or in a 2 x 2 game a classic such as gradual
+  mine.yaml                          a memory-one vector or a finite-state machine of your own
   [runs/aa1,runs/aa2]                several of these as one group
 
   episodes=32 seed=0                 how many episodes each ordered pair plays, and which
   env.horizon=100 env=stag_hunt      changed options or another game; by default the one that the runs share
+  noise=0.05                         the chance that an action is replaced by another
+  evolution.alpha=1 evolution.m=50   the strength of selection and the size of the population, for alpha-rank
   pairs=between_groups               no self-play, and no pairs within a group
   score=return                       tables of the return per episode, in place of the reward per step
   greedy=true                        likeliest actions; by default each run plays as it is judged
@@ -27,7 +30,7 @@ from collections.abc import Sequence
 
 from jaxmarl_social.cli.arguments import read_config
 from jaxmarl_social.cli.process import run_and_exit
-from jaxmarl_social.core.errors import require
+from jaxmarl_social.core.errors import require, within
 from jaxmarl_social.workflows.configs import TournamentConfig
 
 
@@ -43,7 +46,9 @@ def main(argv: Sequence[str]) -> int:
     from jaxmarl_social.cli.progress import fraction_bar, make_console
     from jaxmarl_social.core.hosts import is_writer, on_writer
     from jaxmarl_social.envs import env_config
+    from jaxmarl_social.envs.wrappers.noise import with_noise
     from jaxmarl_social.evaluation.fixtures import fixtures
+    from jaxmarl_social.reporting.dynamics import dynamics_table, dynamics_title
     from jaxmarl_social.reporting.league import group_table, ranking_table, score_title
     from jaxmarl_social.reporting.schelling import schelling_table
     from jaxmarl_social.reporting.tournament_results import record_tournament
@@ -56,6 +61,8 @@ def main(argv: Sequence[str]) -> int:
     if config.wandb:
         require("wandb")
     entrants = open_players(config.players, config.env, config.greedy)
+    with within("noise"):
+        entrants = entrants._replace(env=with_noise(entrants.env, config.noise))
     sizes = [len(members) for members in entrants.members.values()]
     draw = fixtures(entrants.env, sizes, config)
     console.print(
@@ -63,7 +70,7 @@ def main(argv: Sequence[str]) -> int:
         f"{env_config(entrants.env)['name']}, {config.episodes + -config.episodes % draw.rotations:,} episodes each"
     )
     with fraction_bar(console) as on_progress:
-        result = record_tournament(entrants, config, folder, on_progress)
+        result, dynamics = record_tournament(entrants, config, folder, on_progress)
     standings = result.standings(config.score, iqm=True)
     console.print(f"\n{score_title(config.score)}, with [95% intervals] or (each member)")
     console.print(group_table(standings))
@@ -72,6 +79,9 @@ def main(argv: Sequence[str]) -> int:
         console.print(schelling_table(result.schelling(config.score, iqm=True)))
     console.print("A member's score is its mean over the groups")
     console.print(ranking_table(standings, entrants.members))
+    if dynamics:
+        console.print(dynamics_title(dynamics))
+        console.print(dynamics_table(dynamics))
     console.print(f"Saved in {folder.path}")
     return 0
 

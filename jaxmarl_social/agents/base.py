@@ -62,7 +62,15 @@ class Dice(NamedTuple):
 class Policy(Component):
     """How to act, given parameters. Every option is static, so equal policies share one compiled program."""
 
-    registry = Registry("policy", {"network": "agents.network_policy:NetworkPolicy"})
+    registry = Registry(
+        "policy",
+        {
+            "network": "agents.network_policy:NetworkPolicy",
+            "tabular": "agents.tabular:Tabular",
+            "drawn": "agents.drawn:Drawn",
+        },
+        later=["tabular", "drawn"],
+    )
 
     def initial_memory(self, params: Any, key: Array, seats: int) -> Any:
         """The memory at the start of an episode, with a leading axis of `seats`; None if the policy has none."""
@@ -75,6 +83,11 @@ class Policy(Component):
     def _remembers(self, params: Any) -> bool:
         """Whether what it does may depend on more than what it sees now."""
         return bool(jax.tree.leaves(jax.eval_shape(lambda: self.initial_memory(params, jax.random.key(0), 1))))
+
+    def _draws(self, params: Any) -> tuple[Array, Any] | None:
+        """If all that it remembers is a draw at an episode's start: the chance of each, and those memories, stacked."""
+        memory = jax.eval_shape(lambda: self.initial_memory(params, jax.random.key(0), 1))
+        return None if jax.tree.leaves(memory) else (jnp.ones(1), memory)
 
     def __call__(self, params: Any, memory: Any, obs: Observation, mask: Array | None) -> tuple["Distribution", Any]:
         """A distribution with one row for each row of `obs`, and the next memory."""
@@ -138,8 +151,15 @@ class Agent(Component):
         """The same player in other seats. One that joins several sets of weights keeps each in its own seats."""
         if not isinstance(self.policy, JointPolicy):
             return self.replace(seats=tuple(seats))
-        parts = self.policy.agents(self.params)
-        return seated([part.replace(seats=tuple(self.seats[row] for row in part.seats)) for part in parts], seats)
+        return seated(self._parts(), seats)
+
+    def _parts(self) -> list["Agent"]:
+        """Each set of weights, in its own seats."""
+        if not isinstance(self.policy, JointPolicy):
+            return [self]
+        return [
+            part.replace(seats=tuple(self.seats[row] for row in part.seats)) for part in self.policy.agents(self.params)
+        ]
 
 
 def play(agent: Agent, memory: Any, timestep: TimeStep, dice: Dice) -> Turn:

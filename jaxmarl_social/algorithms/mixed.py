@@ -12,6 +12,8 @@ from jaxmarl_social.algorithms.self_play import SelfPlay
 from jaxmarl_social.core.built_in import LEARNERS
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.options import leaf, static
+from jaxmarl_social.envs.base import Env
+from jaxmarl_social.envs.machines import is_machine, strategy_names
 
 
 class Mixed(Seating):
@@ -77,5 +79,7 @@ def as_learner(entry: Any, env: Any, key: str) -> Any:
         return entry._unseated()
     if isinstance(entry, Algorithm):
         raise ConfigError(f"this {type(entry).__name__} decides who plays, so it cannot share a game.", key)
-    is_strategy = isinstance(entry, str) and entry not in LEARNERS.names() and entry in getattr(env, "strategies", ())
-    return Opponents(members=(entry,)) if is_strategy or isinstance(entry, Agent) else entry
+    is_strategy = (
+        isinstance(entry, str) and isinstance(env, Env) and entry in set(strategy_names(env)) - {*LEARNERS.names()}
+    )
+    return Opponents(members=(entry,)) if is_strategy or is_machine(entry) or isinstance(entry, Agent) else entry

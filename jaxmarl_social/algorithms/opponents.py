@@ -2,6 +2,7 @@
 
 from typing import Any, Self
 
+import jax
 import jax.numpy as jnp
 from jax import Array
 
@@ -13,7 +14,7 @@ from jaxmarl_social.algorithms.learner import Learner
 from jaxmarl_social.algorithms.parts.lineup import Seats
 from jaxmarl_social.algorithms.parts.snapshots import Snapshots
 from jaxmarl_social.core import random
-from jaxmarl_social.core.arrays import select
+from jaxmarl_social.core.arrays import select, stack, take
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.options import leaf, static
 from jaxmarl_social.envs.base import Env
@@ -105,6 +106,19 @@ class Mixture(Policy):
         for index, turn in enumerate(turns[1:], 1):
             move = select(drawn == index, turn.move, move)
         return Turn(move, (drawn, tuple(turn.memory for turn in turns)))
+
+    def __call__(self, params: Any, memory: Any, obs: Observation, mask: Array | None) -> tuple[Any, Any]:
+        from jaxmarl_social.agents.distributions import of_one_kind
+
+        drawn, memories = memory
+        members = zip(self.policies, params[0], memories, strict=True)
+        dists, memories = zip(*(policy(own, own_memory, obs, mask) for policy, own, own_memory in members), strict=True)
+        return take(stack(of_one_kind(list(dists))), drawn), (drawn, memories)
+
+    def _draws(self, params: Any) -> tuple[Array, Any] | None:
+        if jax.tree.leaves(memories := jax.eval_shape(lambda: self.initial_memory(params, jax.random.key(0), 1)[1])):
+            return None
+        return params[1], (jnp.arange(len(self.policies)), memories)
 
     def as_greedy(self) -> Self:
         return self.replace(policies=tuple(policy.as_greedy() for policy in self.policies))

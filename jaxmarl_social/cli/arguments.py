@@ -192,7 +192,11 @@ def learners_by_file(config_dir: Path | None) -> AbstractContextManager[None]:
     def read(entry: Any) -> Any:
         options = dict(entry) if isinstance(entry, Mapping) else {"name": entry}
         name, files = options.pop("name", None), choices("algo", config_dir)
-        if isinstance(name, str) and "/" not in name and name not in (known := {*files, *LEARNERS.names()}):
+        if (
+            isinstance(name, str)
+            and not re.search(r"/|\.ya?ml$", name)
+            and name not in (known := {*files, *LEARNERS.names()})
+        ):
             raise ConfigError(f"{unknown('learner or strategy', name, known)} Write a folder with a /, as in ./{name}.")
         if not isinstance(name, str) or name not in files:
             return entry

@@ -48,7 +48,12 @@ WRAPPERS = Registry(
         "rusp": "envs.wrappers.rusp:RUSP",
         "random_horizon": "envs.wrappers.random_horizon:RandomHorizon",
         "scripted_seat": "envs.wrappers.scripted_seat:ScriptedSeat",
+        "noise": "envs.wrappers.noise:Noise",
+        "inequity_aversion": "envs.wrappers.preferences:InequityAversion",
+        "svo": "envs.wrappers.preferences:SVO",
+        "reward_exchange": "envs.wrappers.preferences:RewardExchange",
     },
+    later=["noise", "inequity_aversion", "svo", "reward_exchange"],
 )
 
 EVALUATORS = Registry(
@@ -75,8 +80,10 @@ ALGORITHMS = Registry(
         "mixed": "algorithms.mixed:Mixed",
         "exact": "algorithms.exact.learner:Exact",
         "meta_shaper": "algorithms.meta.algorithm:MetaShaper",
+        "psro": "solving.psro:PSRO",
+        "tabular_mmd": "solving.mmd:TabularMMD",
     },
-    later=["mixed", "exact", "meta_shaper"],
+    later=["mixed", "exact", "meta_shaper", "psro", "tabular_mmd"],
 )
 
 LEARNERS = Registry(
@@ -94,7 +101,7 @@ LEARNERS = Registry(
 
 # The files of configs/ that came after the first release. A user's own file, learner or hook of that name wins.
 LATER_FILES = {
-    "algo": r"exact_(naive|lookahead|lola|lola_2018|sos|pola|cola|mfos)|good_shepherd|mfos|shaper|coala",
+    "algo": r"exact_(naive|lookahead|lola|lola_2018|sos|pola|cola|mfos)|good_shepherd|mfos|shaper|coala|mmd",
     "exp": r"ipd_(exact_\w+|good_shepherd|shaper\w*|coala)|\w+_mfos\w*"
-    r"|(n_player|tragedy|contribution|tandem|cournot|fishery)_\w+",
+    r"|(n_player|tragedy|contribution|tandem|cournot|fishery)_\w+|\w+_(psro|mmd)(_exact|_tabular)?|\w+_(inequity|svo|exchange)",
 }

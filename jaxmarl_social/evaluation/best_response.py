@@ -12,6 +12,7 @@ from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.matrix import MatrixGame
 from jaxmarl_social.envs.solvable import MarkovGame, StateTable, TreeGame, is_solvable
 from jaxmarl_social.evaluation.solvers import solve_tree, start_values
+from jaxmarl_social.evaluation.trees import SequenceForm
 
 
 class Reply(NamedTuple):
@@ -35,7 +36,8 @@ def exact_reply(env: Env, agent: Agent) -> Reply:
         return agent(agent.initial_memory(jax.random.key(0)), timestep)[0].probs
 
     if isinstance(env, TreeGame):
-        values, zero_sum = solve_tree(env, policy), not env.game_tree().payoffs.sum(-1).any()
+        form = SequenceForm(env)
+        values, zero_sum = solve_tree(form, form.reach(form.asked(policy))), not form.payoffs.sum(-1).any()
         return Reply(values.on_policy, values.best_response, jnp.where(zero_sum, -values.best_response, jnp.nan))
     assert isinstance(env, MarkovGame | MatrixGame)
     table = env.state_table() if isinstance(env, MarkovGame) else matrix_table(env)

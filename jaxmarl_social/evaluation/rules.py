@@ -19,3 +19,15 @@ class Rules(OptionSet):
     seed: int = static(0, at_least=0, below=2**32)
     pairs: Literal["all", "between_groups"] = static("all")
     chunk: int | None = static(None, at_least=1)
+
+
+class Evolution(OptionSet):
+    """The population in which a tournament's groups are ranked by alpha-rank.
+
+    Attributes:
+        m: its size.
+        alpha: the strength of selection, for each unit of the score.
+    """
+
+    m: int = static(50, at_least=2, at_most=10_000)
+    alpha: float = static(1.0, at_least=0)

@@ -11,7 +11,8 @@ from jax import Array
 
 from jaxmarl_social.core.arrays import look_up
 from jaxmarl_social.envs.base import TimeStep
-from jaxmarl_social.envs.solvable import GameTree, StateTable, TreeGame
+from jaxmarl_social.envs.solvable import StateTable
+from jaxmarl_social.evaluation.trees import SequenceForm
 
 Policy = Callable[[TimeStep], Array]  # one timestep -> both seats' action probabilities, [2, choices]
 # Backward induction stops early once no value moves by more than this, which is float32 rounding.
@@ -31,69 +32,8 @@ class ExactValues(NamedTuple):
         return (self.best_response - self.on_policy).mean(-1)
 
 
-class SequenceForm(NamedTuple):
-    """A game tree in sequence form, in which the payoffs are linear in each seat's chances of following its sequences.
-
-    A sequence is the list of a seat's own decisions so far, and is named by the last: `2 + choices * i + action` for
-    an action in information state `i`. Sequences 0 and 1 are the two seats' empty ones.
-    """
-
-    examples: np.ndarray  # [information states, 2], a node and a deal at which each occurs
-    parents: np.ndarray  # [information states], the sequence that leads there
-    endings: np.ndarray  # [endings, 2], each seat's sequence
-    payoffs: np.ndarray  # [endings, 2], weighted by the chance of the deal
-    depth: int  # the length of the longest sequence
-
-
-def sequence_form(tree: GameTree) -> SequenceForm:
-    (nodes, deals, _), choices = tree.views.shape, tree.children.shape[1]
-    sequences = np.broadcast_to(np.arange(2, dtype=np.int32), (nodes, deals, 2)).copy()
-    lengths = np.zeros((nodes, 2), int)
-    examples: list[tuple[int, int]] = []
-    parents: list[int] = []
-    for node in np.flatnonzero(tree.movers >= 0).tolist():
-        seat = tree.movers[node]
-        _, first_deals, states = np.unique(tree.views[node, :, seat], return_index=True, return_inverse=True)
-        for action in np.flatnonzero(tree.children[node] >= 0):
-            child = tree.children[node, action]
-            sequences[child] = sequences[node]
-            sequences[child, :, seat] = 2 + choices * (len(parents) + states) + action
-            lengths[child] = lengths[node] + (np.arange(2) == seat)
-        examples.extend((node, deal) for deal in first_deals)
-        parents.extend(sequences[node, first_deals, seat])
-    over = tree.movers < 0
-    return SequenceForm(
-        examples=np.array(examples, np.int32),
-        parents=np.array(parents, np.int32),
-        endings=sequences[over].reshape(-1, 2),
-        payoffs=tree.payoffs[over].reshape(-1, 2) / deals,
-        depth=int(lengths.max()),
-    )
-
-
-def solve_tree(game: TreeGame, policy: Policy) -> ExactValues:
-    """The best response picks one action for each information state, so it cannot use what the seat does not see."""
-    tree = game.game_tree()
-    form = sequence_form(tree)
-    nodes, deals = form.examples.T
-    both_seats = jax.vmap(lambda node, deal: policy(game.timestep_at(node, deal)))(nodes, deals)
-    probabilities = jnp.where(tree.movers[nodes, None] == 0, both_seats[:, 0], both_seats[:, 1])
-    legal = tree.children[nodes] >= 0
-
-    def extend(_: Array, reach: Array) -> Array:
-        return jnp.concatenate([reach[:2], (reach[form.parents, None] * probabilities).ravel()])
-
-    # The chance that a seat's own choices follow each sequence. Every pass settles those one action longer.
-    reach = jax.lax.fori_loop(0, form.depth, extend, jnp.ones(2 + legal.size))
-    offered = form.payoffs * reach[form.endings[:, ::-1]]
-    immediate = jnp.zeros_like(reach).at[form.endings].add(offered)
-
-    def back_up(_: Array, values: Array) -> Array:
-        best = jnp.where(legal, values[2:].reshape(legal.shape), -jnp.inf).max(-1)
-        return immediate.at[form.parents].add(best)
-
-    best = jax.lax.fori_loop(0, form.depth, back_up, immediate)
-    return ExactValues(on_policy=(offered * reach[form.endings]).sum(0), best_response=best[:2])
+def solve_tree(form: SequenceForm, reach: Array) -> ExactValues:
+    return ExactValues(on_policy=form.returns(reach, reach), best_response=form.values(reach)[:2])
 
 
 def solve_table(table: StateTable, policy: Policy, horizon: int) -> ExactValues:

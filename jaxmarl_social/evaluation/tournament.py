@@ -13,6 +13,7 @@ from jaxmarl_social.core.errors import ConfigError, unknown, within
 from jaxmarl_social.core.metrics import as_numbers
 from jaxmarl_social.envs import as_judged
 from jaxmarl_social.envs.base import Env
+from jaxmarl_social.envs.wrappers.noise import with_noise
 from jaxmarl_social.evaluation.fixtures import fixtures
 from jaxmarl_social.evaluation.lineups import Player, play_lineups
 from jaxmarl_social.evaluation.match import Frame
@@ -55,6 +56,28 @@ class Tournament(NamedTuple):
         among_own = {group: dict.fromkeys(self.groups, own) for group, own in alone.self_play.items()}
         return [*(own.table for own in mixed), among_own]
 
+    def payoffs(self, score: str = "reward") -> np.ndarray:
+        """`[groups, groups]`: the row's mean against the column over both seats, with self-play on the diagonal."""
+        if self.counts is not None:
+            raise ConfigError("a table of pairs needs a game with two seats. The tournament command ranks mixes too.")
+        if np.isnan((table := self.group_payoffs(score)().mean(0)).diagonal()).all():
+            raise ConfigError("needs self-play, which pairs=between_groups leaves out.", "payoffs")
+        return table
+
+    def group_payoffs(self, score: str) -> Callable[..., np.ndarray]:
+        """Gives `[seat or copies - 1, groups, groups]`, or with a NumPy generator that of resampled members."""
+        earned, sizes = self._payoff_matrices(score), [len(names) for names in self.groups.values()]
+        starts, own = np.cumsum([0, *sizes[:-1]]), np.arange(len(sizes))
+
+        def table(random: np.random.Generator | None = None) -> np.ndarray:
+            counts = [random.multinomial(n, np.full(n, 1 / n)) if random else np.ones(n) for n in sizes]
+            shares = np.concatenate(counts) / np.repeat(sizes, sizes)
+            means = np.add.reduceat(np.add.reduceat(earned * shares * shares[:, None], starts, 1), starts, 2)
+            means[:, own, own] = np.add.reduceat(earned.diagonal(0, 1, 2) * shares, starts, 1)
+            return means
+
+        return table
+
     def __repr__(self) -> str:
         return self._view().text()
 
@@ -92,6 +115,7 @@ def play_tournament(
     players: Mapping[str, Member | Sequence[Member]],
     *,
     as_given: bool = False,
+    noise: float | None = None,
     on_episode: Callable[[Pair, dict[str, Any]], None] | None = None,
     on_progress: Callable[[float], None] | None = None,
     **rules: Any,
@@ -101,10 +125,12 @@ def play_tournament(
     Args:
         players: for each group, its members: agents, or names of the game's scripted strategies.
         as_given: under RUSP, keep the sharing and noise of `env`. By default all play selfish and without noise.
+        noise: the chance that an action is replaced by another, in place of any that `env` has.
         on_episode: given each episode's pair and trajectory, a dict of arrays `[steps, seats, ...]`.
         on_progress: given the share of the episodes that have been played.
     """
-    env = env if as_given else as_judged(env)
+    with within("noise"):
+        env = with_noise(env if as_given else as_judged(env), noise)
     settings, members = Rules.create(**rules), named_members(env, players)
     agents = {name: agent for group in members.values() for name, agent in group.items()}
     names, schedule = list(agents), fixtures(env, [len(group) for group in members.values()], settings)

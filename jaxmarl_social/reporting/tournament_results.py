@@ -11,10 +11,12 @@ import numpy as np
 from jaxmarl_social.core.errors import require
 from jaxmarl_social.core.hosts import is_writer, on_writer
 from jaxmarl_social.envs import env_config
+from jaxmarl_social.evaluation.evolution import Dynamics, dynamics
 from jaxmarl_social.evaluation.rules import Rules
 from jaxmarl_social.evaluation.standings import Standings, Table
 from jaxmarl_social.evaluation.tournament import Tournament, play_tournament
 from jaxmarl_social.reporting.curves import save_figure
+from jaxmarl_social.reporting.dynamics import dynamics_figure
 from jaxmarl_social.reporting.league import heat_map, rank, score_title
 from jaxmarl_social.reporting.schelling import schelling_diagram
 from jaxmarl_social.reporting.tables import as_csv
@@ -29,7 +31,7 @@ from jaxmarl_social.workflows.players import Entrants
 
 def record_tournament(
     entrants: Entrants, config: TournamentConfig, folder: TournamentFolder, on_progress: Callable[[float], None] | None
-) -> Tournament:
+) -> tuple[Tournament, Dynamics | None]:
     rules = {name: getattr(config, name) for name in Rules.option_names()}
     settings = {"env": env_config(entrants.env), **rules, "score": config.score}
     with folder.claimed(folder.check_unused), contextlib.ExitStack() as stack:
@@ -43,8 +45,11 @@ def record_tournament(
             hooks: dict[str, Any] = {"on_episode": on_episode, "on_progress": on_progress}
             result = play_tournament(entrants.env, entrants.members, as_given=True, **hooks, **rules)
         settings |= {"seconds": time.perf_counter() - start}
+        found = dynamics(result, config.score, config.evolution, entrants.env.symmetric)
+        settings |= {"evolution": found and found.to_config()}
+        on_writer(lambda: found and save_figure(dynamics_figure(found, result, config.score), folder.dynamics_path))
         on_writer(lambda: _write(folder, result, entrants, settings, logger))
-    return result
+    return result, found
 
 
 def _write(folder: TournamentFolder, result: Tournament, entrants: Entrants, settings: dict, logger: Any) -> None:

@@ -20,6 +20,7 @@ from jaxmarl_social.core.paths import local_path
 from jaxmarl_social.core.settings import overridden
 from jaxmarl_social.envs import as_judged, make, with_options
 from jaxmarl_social.envs.base import Env
+from jaxmarl_social.envs.machines import is_machine, strategy_names
 from jaxmarl_social.storage.checkpoints import Arrays, fingerprint
 from jaxmarl_social.storage.compatibility import check_game, describe_game, same_roles, spaces_of
 from jaxmarl_social.storage.files import write_yaml
@@ -27,6 +28,7 @@ from jaxmarl_social.storage.identity import ADJUSTABLE
 from jaxmarl_social.storage.migrations import config_of, upgraded_manifest
 from jaxmarl_social.storage.named_arrays import build_params, describe_params, named_arrays
 from jaxmarl_social.storage.run_folder import RunFolder, trusted
+from jaxmarl_social.storage.typed_files import read_typed
 from jaxmarl_social.training.sweep import grid, run_label, setting_name
 
 
@@ -244,19 +246,21 @@ class RunSource(Component, Opponent):
         return self.open().agent(self.seed, seat=self.seat, env=env)
 
 
-def player_source(entry: Any, env: Env | None) -> str | RunSource:
-    """What a config means by a player: the name of a strategy of `env`, or a run folder.
+def player_source(entry: Any, env: Env | None) -> str | Mapping[str, Any] | RunSource:
+    """What a config means by a player: a strategy of `env`, by name, as a mapping or in a YAML file, or a run folder.
 
     A folder is given as its path, the path of one of its checkpoints, or a mapping of `RunSource`'s options.
     Without `env`, any name that is not a folder is taken for a strategy.
     """
     if not isinstance(entry, str | Path):
-        return RunSource.from_config(entry)
+        return entry if is_machine(entry) else RunSource.from_config(entry)
     if env is not None and entry in env.strategies:
         return str(entry)
     path = local_path(entry)
+    if path.suffix.lower() in (".yaml", ".yml") and not path.is_dir():
+        return read_typed(path)
     if path.exists() or isinstance(entry, Path) or "/" in entry:
         return RunSource(run=str(path))
-    if env is None:
+    if env is None or entry in strategy_names(env):
         return entry
-    raise ConfigError(f"{unknown('strategy', entry, env.strategies)} Nor is there a folder of that name.")
+    raise ConfigError(f"{unknown('strategy', entry, strategy_names(env))} Nor is there a folder of that name.")

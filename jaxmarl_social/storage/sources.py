@@ -11,6 +11,7 @@ from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.options import derived
 from jaxmarl_social.core.paths import local_path
 from jaxmarl_social.envs.base import Env
+from jaxmarl_social.envs.machines import is_machine
 from jaxmarl_social.storage.identity import POSITION, Pin, pin_of
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.storage.saved_agents import RunSource, SavedRun, player_source
@@ -41,10 +42,15 @@ class Sources:
 
     def opponent(self, env: Env, entry: Any) -> Any:
         """An entry as `player_source` reads it, as an option of the type `Opponent`."""
-        if isinstance(entry, Agent | RunSource) or (isinstance(entry, str) and entry in env.strategies):
+        if (
+            isinstance(entry, Agent | RunSource)
+            or is_machine(entry)
+            or (isinstance(entry, str) and entry in env.strategies)
+        ):
             return entry
         if not (pin := pin_of(entry, self._opponents)):
-            source: Any = player_source(entry, env)
+            if not isinstance(source := player_source(entry, env), RunSource):
+                return source
             run = source.open()
             found = _pin(entry, run, run.seeds[0] if source.seed is None else source.seed)
             if not (pin := pin_of(found, self._opponents)):  # It may be another spelling of a known one.

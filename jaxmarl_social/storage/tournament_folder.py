@@ -1,4 +1,4 @@
-"""The files of one tournament: pairs.csv, heatmap.png, schelling.png, trajectories.json and summary.json."""
+"""The files of one tournament: pairs.csv, heatmap.png, dynamics.png, schelling.png, trajectories.json and summary.json."""
 
 import csv
 from pathlib import Path
@@ -15,8 +15,11 @@ class TournamentFolder(RunFolder):
 
     def __init__(self, path: str | Path) -> None:
         super().__init__(path)
-        self._files = [self.path / name for name in ("pairs.csv", "heatmap.png", "schelling.png", "trajectories.json")]
-        self.pairs_path, self.heat_map_path, self.schelling_path, self.trajectories_path = self._files
+        names = ("pairs.csv", "heatmap.png", "dynamics.png", "schelling.png", "trajectories.json")
+        self._files = [self.path / name for name in names]
+        self.pairs_path, self.heat_map_path, self.dynamics_path, self.schelling_path, self.trajectories_path = (
+            self._files
+        )
 
     def check_unused(self) -> None:
         if self.holds_run or any(path.exists() for path in self._files):

@@ -8,7 +8,7 @@ from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.option_set import OptionSet
 from jaxmarl_social.core.options import static
 from jaxmarl_social.core.settings import dotted, overlap, overridden
-from jaxmarl_social.evaluation.rules import Rules
+from jaxmarl_social.evaluation.rules import Evolution, Rules
 from jaxmarl_social.storage.checkpoints import Retention
 from jaxmarl_social.training.schedule import Schedule, Stop
 
@@ -155,7 +155,9 @@ class TournamentConfig(Rules):
     players: Any = static(None)
     env: dict[str, Any] = static({})
     greedy: bool | None = static(None)
+    noise: float | None = static(None, at_least=0, at_most=1)
     score: Literal["reward", "return"] = static("reward")
+    evolution: Evolution = static(Evolution())
     trajectories: bool = static(False)
     wandb: WandbOptions | None = static(None)
     out: str | None = static(None)

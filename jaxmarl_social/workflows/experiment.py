@@ -147,7 +147,11 @@ def _build_algorithm(config: dict[str, Any], env: Env, updates: int, sources: So
         return {"updates": updates, **options} if isinstance(options, Mapping) else options
 
     def holder(entry: Any) -> Any:
-        is_folder = "run" in entry if isinstance(entry, Mapping) else isinstance(entry, str) and "/" in entry
+        is_folder = (
+            "run" in entry
+            if isinstance(entry, Mapping)
+            else isinstance(entry, str) and ("/" in entry or entry.endswith((".yaml", ".yml")))
+        )
         return {"name": "opponents", "members": [entry]} if is_folder else entry
 
     with reading(Anneal, anneal), reading(Learner, holder), reading(Opponent, partial(sources.opponent, env)):

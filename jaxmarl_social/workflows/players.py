@@ -1,12 +1,14 @@
 """From run folders and names of strategies to a tournament's members, and the game that they play."""
 
 import functools
+import re
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from jaxmarl_social.agents.base import Agent
+from jaxmarl_social.agents.scripted import scripted_agent
 from jaxmarl_social.core.built_in import WRAPPERS
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.envs import env_config, make, with_options
@@ -14,7 +16,7 @@ from jaxmarl_social.envs.base import Env
 from jaxmarl_social.evaluation.tournament import Member
 from jaxmarl_social.storage.checkpoints import fingerprint
 from jaxmarl_social.storage.named_arrays import named_arrays
-from jaxmarl_social.storage.saved_agents import SavedRun, player_source
+from jaxmarl_social.storage.saved_agents import RunSource, SavedRun, player_source
 from jaxmarl_social.training.sweep import grid, setting_name
 
 Reader = Callable[[str, int | None], SavedRun]  # which reads each checkpoint once, however many of its settings play
@@ -40,7 +42,7 @@ def open_players(players: Any, env_options: Mapping[str, Any], greedy: bool | No
     for group, entries in groups.items():
         with within(f"players.{group}"):
             for source in (player_source(entry, None) for entry in entries):
-                if not isinstance(source, str):
+                if isinstance(source, RunSource):
                     run = read(source.run, source.checkpoint).at_setting(source.setting)
                     runs.append((f"{group} ({run.path})", run.env()))
     if not runs and "name" not in env_options:
@@ -53,9 +55,12 @@ def open_players(players: Any, env_options: Mapping[str, Any], greedy: bool | No
     for group, entries in groups.items():
         with within(f"players.{group}"):
             found = [member for entry in entries for member in _members(entry, env, read, greedy)]
-            entrants.members[group], origins = [member for member, _ in found], [origin for _, origin in found]
+            entrants.members[group], origins = (
+                list[Member](member for member, _ in found),
+                [origin for _, origin in found],
+            )
             # By weights and not by path, since a copied or rerun folder holds the same agents.
-            prints = [member if isinstance(member, str) else _plays_as(member, origin) for member, origin in found]
+            prints = [origin.get("strategy") or _plays_as(member, origin) for member, origin in found]
             if repeated := [origin for index, origin in enumerate(origins) if prints[index] in prints[:index]]:
                 raise ConfigError(f"lists a member twice, which would narrow its intervals: {repeated[0]}.")
             entrants.origins[group] = origins
@@ -64,7 +69,7 @@ def open_players(players: Any, env_options: Mapping[str, Any], greedy: bool | No
 
 def _groups(players: Any) -> dict[str, list[Any]]:
     if isinstance(players, list) and all(isinstance(entry, str) for entry in players):
-        names = [Path(entry).name for entry in players]
+        names = [re.sub(r"\.ya?ml$", "", Path(entry).name) for entry in players]
         if len(set(names)) < len(names):
             raise ConfigError("two entries have the same name. Name the groups, as in {a:...,b:...}.", "players")
         players = dict(zip(names, players, strict=True))
@@ -84,7 +89,7 @@ def _by_setting(group: str, entries: list[Any], read: Reader) -> list[tuple[str,
     """A sweep that is a whole group, and names no setting, becomes a group for each."""
     with within(f"players.{group}"):
         source = player_source(entries[0], None)
-        if len(entries) > 1 or isinstance(source, str) or source.setting is not None:
+        if len(entries) > 1 or not isinstance(source, RunSource) or source.setting is not None:
             return [(group, entries)]
         if not (axes := read(source.run, source.checkpoint).sweep):
             return [(group, entries)]
@@ -99,10 +104,10 @@ def _by_setting(group: str, entries: list[Any], read: Reader) -> list[tuple[str,
     return groups
 
 
-def _members(entry: Any, env: Env, read: Reader, greedy: bool | None) -> Iterator[tuple[Member, dict[str, Any]]]:
+def _members(entry: Any, env: Env, read: Reader, greedy: bool | None) -> Iterator[tuple[Agent, dict[str, Any]]]:
     source = player_source(entry, env)
-    if isinstance(source, str):
-        yield source, {"strategy": source}
+    if not isinstance(source, RunSource):
+        yield scripted_agent(env, source), {"strategy": source}
         return
     run = read(source.run, source.checkpoint).at_setting(source.setting)
     greedy = run.greedy if greedy is None else greedy

@@ -95,7 +95,7 @@ class ActorCritic(OnPolicyOptions, Learner):
         return state._replace(weights=weights, sets=sets)
 
     def agents(self, state: ActorCriticState) -> tuple[Agent, ...]:
-        actors = ({name: x for name, x in own.actor.items() if name != "terms"} for own in state.weights)
+        actors = (_without_terms(own.actor) for own in state.weights)
         return tuple(Agent(policy=self.policy, seats=s, params=x) for s, x in zip(self.sets, actors, strict=False))
 
     def behaviour(self, state: ActorCriticState) -> tuple[Agent, ...]:
@@ -178,7 +178,14 @@ class ActorCritic(OnPolicyOptions, Learner):
             return Weights(None, critic)
         terms = zip(self.loss_terms, term_keys, strict=True)
         own = tuple(term.init(key, self.env, self.network.feature_count(space)) for term, key in terms)
-        return Weights(self.policy.init(actor_key, space) | ({"terms": own} if own else {}), critic)
+        return self._followed(Weights(self.policy.init(actor_key, space) | ({"terms": own} if own else {}), critic))
+
+    def _followed(self, weights: Weights) -> Weights:
+        if not (weights.actor and self.loss_terms):
+            return weights
+        policy = _without_terms(weights.actor)
+        own = tuple(term.follow(x, policy) for term, x in zip(self.loss_terms, weights.actor["terms"], strict=True))
+        return weights._replace(actor=policy | {"terms": own})
 
     def _set_of(self, block: Block) -> int:
         """Among `valued_sets`."""
@@ -224,7 +231,7 @@ class ActorCritic(OnPolicyOptions, Learner):
         target = own.target_critic and optax.incremental_update(
             weights.critic, own.target_critic, self.critic.target_rate
         )
-        return weights, SetState(optimisers, target, carry), joined(losses, logged)
+        return self._followed(weights), SetState(optimisers, target, carry), joined(losses, logged)
 
     def _advantage(self, weights: tuple[Weights, ...], steps: Steps, experience: Experience, carry: Any) -> tuple:
         if (inputs := self._baseline_inputs(steps)) is not None:
@@ -268,6 +275,10 @@ class ActorCritic(OnPolicyOptions, Learner):
             )
         seen = seen_by((before.obs, self.critic.inputs(before), self._baseline_inputs(steps)), seats, axis=2)
         return Samples(steps.first, *seen, seen_by(rows, seats, axis=2)._replace(target=targets))
+
+
+def _without_terms(actor: dict[str, Any]) -> dict[str, Any]:
+    return {name: x for name, x in actor.items() if name != "terms"}
 
 
 class OnPolicy(OnPolicyOptions, PooledSelfPlay):

@@ -2,11 +2,14 @@
 
 from typing import Any, NamedTuple
 
+import jax
+import optax
 from jax import Array
 from jax.typing import ArrayLike
 
 from jaxmarl_social.core.arrays import mean_where
 from jaxmarl_social.core.component import Component
+from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.options import leaf
 from jaxmarl_social.core.registry import Registry
 from jaxmarl_social.envs.base import Env
@@ -44,11 +47,15 @@ class Minibatch(NamedTuple):
 class LossTerm(Component):
     """Subclass this for an auxiliary loss or a regulariser. Declare its coefficients with `leaf`."""
 
-    registry = Registry("loss term", {})
+    registry = Registry("loss term", {"magnet": "algorithms.on_policy.loss_terms:Magnet"}, later=["magnet"])
 
     def init(self, key: Array, env: Env, width: int) -> Any:
         """Weights of its own, which are trained with the policy's. `width` is that of `Minibatch.features`."""
         return None
+
+    def follow(self, params: Any, policy_params: Any) -> Any:
+        """Its own weights as they go on, given the policy's. It is called once at the start, and after each update."""
+        return params
 
     def __call__(self, batch: Minibatch, params: Any) -> Any:
         """A number to minimise, or that and a dict of metrics. `params` are its own weights."""
@@ -61,6 +68,27 @@ class EntropyBonus(LossTerm):
     def __call__(self, batch: Minibatch, params: None) -> tuple[Array, dict[str, Array]]:
         entropy = batch.mean(batch.dist.entropy())
         return -self.weight * entropy, {"entropy": entropy}
+
+
+class Magnet(LossTerm):
+    """Magnetic mirror descent (Sokota et al. 2023): `weight KL(policy || magnet)`.
+
+    Attributes:
+        rate: the magnet is a copy of the policy, which moves this share of the way to it after each update.
+    """
+
+    weight: float = leaf(0.2, at_least=0, tune=True)
+    rate: float = leaf(0.01, at_least=0, at_most=1, tune=True)
+
+    def follow(self, params: Any, policy_params: Any) -> Any:
+        return policy_params if params is None else optax.incremental_update(policy_params, params, self.rate)
+
+    def __call__(self, batch: Minibatch, params: Any) -> tuple[Array, dict[str, Array]]:
+        if batch.policy.network.has_memory or batch.policy.network.joins_seats:
+            raise ConfigError("magnet judges each step alone, so it needs a network without memory or messages.")
+        magnet = batch.policy(jax.lax.stop_gradient(params), None, batch.obs, batch.action_mask)[0]
+        divergence = batch.mean(batch.dist.kl_divergence(magnet))
+        return self.weight * divergence, {"magnet_kl": divergence}
 
 
 class Overshoot(LossTerm):

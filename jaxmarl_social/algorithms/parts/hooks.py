@@ -44,7 +44,15 @@ def check_unchanged(who: Component, before: Any, after: Any) -> None:
 class RewardTransform(Component):
     """Changes the rewards that are learned from, never those that are reported: intrinsic and social rewards."""
 
-    registry = Registry("reward transform", {})
+    registry = Registry(
+        "reward transform",
+        {
+            "inequity_aversion": "algorithms.parts.preferences:InequityAversion",
+            "svo": "algorithms.parts.preferences:SVO",
+            "reward_exchange": "algorithms.parts.preferences:RewardExchange",
+        },
+        later=["inequity_aversion", "svo", "reward_exchange"],
+    )
 
     def init(self, key: Array, env: Env, num_envs: int) -> Any:
         """The state that it keeps from one rollout to the next."""

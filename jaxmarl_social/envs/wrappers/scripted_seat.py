@@ -7,14 +7,15 @@ from jax import Array
 
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import take
-from jaxmarl_social.core.errors import ConfigError, unknown
+from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.fusion import materialised
 from jaxmarl_social.core.metrics import rate
 from jaxmarl_social.core.options import static
 from jaxmarl_social.envs.base import TimeStep
+from jaxmarl_social.envs.machines import find_strategy
 from jaxmarl_social.envs.observation import seen_by
 from jaxmarl_social.envs.spaces import Discrete, draw
-from jaxmarl_social.envs.strategies import follow
+from jaxmarl_social.envs.strategies import Strategy, follow
 from jaxmarl_social.envs.wrappers import Wrapper
 
 
@@ -34,8 +35,8 @@ class ScriptedSeat(Wrapper):
 
     def validate(self) -> None:
         super().validate()
-        if self.strategy not in self.env.strategies:
-            raise ConfigError(unknown("strategy", self.strategy, self.env.strategies), "strategy")
+        with within("strategy"):
+            find_strategy(self.env, self.strategy)
         if self.env.num_agents < 2:
             raise ConfigError("would take the game's only seat.")
         self._set(num_agents=self.env.num_agents - 1)
@@ -44,12 +45,17 @@ class ScriptedSeat(Wrapper):
     def teams(self) -> tuple[tuple[int, ...], ...]:
         return tuple(rest for team in self.env.teams if (rest := tuple(s for s in team if s < self.num_agents)))
 
+    @property
+    def _script(self) -> Strategy:
+        machine, name = find_strategy(self.env, self.strategy)
+        return (machine or self.env).strategies[name]
+
     def inner_state(self, state: ScriptState) -> Any:
         return state.inner
 
     def reset(self, key: Array) -> tuple[ScriptState, TimeStep]:
         key, script_key = random.split(materialised(key))
-        memory = jnp.zeros(self.env.strategies[self.strategy].memory_size)
+        memory = jnp.zeros(self._script.memory_size)
         return self._show(script_key, memory, self.env.reset(key), paid=False)
 
     def step(self, key: Array, state: ScriptState, actions: Array) -> tuple[ScriptState, TimeStep]:
@@ -59,7 +65,7 @@ class ScriptedSeat(Wrapper):
 
     def _show(self, key: Array, memory: Any, result: tuple[Any, TimeStep], paid: bool) -> tuple[ScriptState, TimeStep]:
         inner, timestep = result
-        strategy, space = self.env.strategies[self.strategy], self.action_space
+        strategy, space = self._script, self.action_space
         choice, memory = follow(strategy, space, *take((timestep.obs, timestep.action_mask), -1), memory)
         if isinstance(space, Discrete):
             action = draw(key, choice)

@@ -5,9 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from jaxmarl_social.evaluation.evolution import dynamics
+from jaxmarl_social.evaluation.rules import Evolution
 from jaxmarl_social.evaluation.standings import Standings, Table
 from jaxmarl_social.evaluation.statistics import Estimate
-from jaxmarl_social.reporting.league import cells, heat_map, learners_title, score_title
+from jaxmarl_social.evaluation.tournament import Tournament
+from jaxmarl_social.reporting.dynamics import dynamics_cells, dynamics_figure, dynamics_title
+from jaxmarl_social.reporting.league import SCORES, cells, heat_map, learners_title, score_title
 from jaxmarl_social.reporting.page.document import Document
 from jaxmarl_social.reporting.schelling import schelling_diagram
 from jaxmarl_social.workflows.game_results import League
@@ -43,8 +47,21 @@ def tournament_section(page: Document, league: League, score: str, self_play: bo
     page.figure(f"{path.name} league", heat_map(standings, f"{game}\n{title}", score))
     if mixes and len(rows) > 1:
         page.figure(f"{path.name} schelling", schelling_diagram(mixes, game, score))
+    if result:
+        _evolution(page, league, result)
     settings = {key: summary[key] for key in _SETTINGS if key in summary}
     page.provenance("Command and settings", summary, settings)
+
+
+def _evolution(page: Document, league: League, result: Tournament) -> None:
+    """As the tournament ranked its groups, or by the defaults if it did not."""
+    stored, score = league.summary.get("evolution") or {}, league.summary["score"]
+    settings = Evolution(**{key: stored[key] for key in Evolution.option_names() if key in stored})
+    if found := dynamics(result, score, settings, symmetric=not stored.get("by_seat")):
+        headings, rows = dynamics_cells(found)
+        page.text(f"{dynamics_title(found)}, by the {SCORES[score]}. Strong selection magnifies sampling noise.")
+        page.table(f"{league.path.name} alpha-rank", ["group", *headings], [[name, *row] for name, row in rows.items()])
+        page.figure(f"{league.path.name} dynamics", dynamics_figure(found, result, score))
 
 
 def _stored(results: Mapping[str, Any], statistic: str = "mean") -> Standings:

@@ -6,11 +6,10 @@ import jax
 import numpy as np
 
 from jaxmarl_social.agents.scripted import scripted_agent
-from jaxmarl_social.core.fusion import compiler_options
 from jaxmarl_social.core.metrics import as_numbers
 from jaxmarl_social.envs.base import Env
-from jaxmarl_social.envs.contract import random_play
 from jaxmarl_social.evaluation.evaluators import measure_all
+from jaxmarl_social.evaluation.zero_sum import is_zero_sum_game
 from jaxmarl_social.workflows import measures
 from jaxmarl_social.workflows.comparison.config import CompareConfig
 from jaxmarl_social.workflows.configs import Evaluation
@@ -53,21 +52,10 @@ class Game(NamedTuple):
         if self._is_dilemma:
             # Self-play alone would choose a setting that anyone can exploit, and the defector alone one that defects.
             return measures.SELF_PLAY, measures.VS_DEFECTOR
-        if self._is_zero_sum():  # Self-play then says nothing.
+        if is_zero_sum_game(self.env):  # Self-play then says nothing.
             return (measures.GAIN,)
         return (measures.SELF_PLAY,) if self.has_others else (measures.default_metric(self.own_metrics),)
 
     @property
     def _is_dilemma(self) -> bool:
         return self.has_others and {"always_cooperate", "always_defect"} <= set(self.env.strategies)
-
-    def _is_zero_sum(self) -> bool:
-        """Whether in random play the teams' rewards vary, and their sum does not."""
-        env = self.env
-        if len(env.teams) < 2:
-            return False
-        play = jax.jit(lambda: random_play(env, jax.random.key(0), 8, 256), compiler_options=compiler_options(0))
-        rewards = np.asarray(play().raw_reward)
-        by_team = np.stack([rewards[..., list(team)].mean(-1) for team in env.teams], -1)
-        totals = (np.ptp(own.sum(-1)) for own in (by_team, rewards))
-        return min(totals) < 1e-4 * np.ptp(by_team)

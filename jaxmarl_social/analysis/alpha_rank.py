@@ -1,0 +1,107 @@
+"""Fixation probabilities, and the ranking that follows from them (Omidshafiei et al. 2019).
+
+Chances are kept as logarithms throughout. Under strong selection they underflow, and the chain would fall apart.
+"""
+
+from typing import Any
+
+import numpy as np
+from scipy.special import comb, logsumexp
+
+from jaxmarl_social.analysis.tables import read_payoffs
+from jaxmarl_social.core.errors import ConfigError, within
+from jaxmarl_social.core.options import checked
+
+MOST_PROFILES = 2000  # The time grows with the cube of their number.
+
+
+def alpha_rank(payoffs: Any, m: int = 50, alpha: float | None = 1.0, *, local: bool = False) -> np.ndarray:
+    """The share of time that evolution spends at each strategy, when mutations are rare.
+
+    Args:
+        payoffs: a square table of what the row earns against the column, with self-play on its diagonal, or a
+            tournament. With one table for each seat, the result has an axis for each seat's strategies.
+        m: the size of each population.
+        alpha: the strength of selection. None is the classic Moran process, which needs positive payoffs.
+        local: compare a mutant and a resident only in their meeting, as OpenSpiel does by default.
+    """
+    table = read_payoffs(payoffs)
+    return stationary(_log_fixation(table, m, alpha, local)).reshape(table.shape[1:])
+
+
+def fixation_probabilities(payoffs: Any, m: int = 50, alpha: float | None = 1.0, *, local: bool = False) -> np.ndarray:
+    """The chance that one mutant of the row's strategy takes over a population of the column's. As `alpha_rank`.
+
+    With a table for each seat, rows and columns are profiles, and those that differ in more than one seat have 0.
+    """
+    return np.exp(_log_fixation(read_payoffs(payoffs), m, alpha, local))
+
+
+def log_fixation_in_groups(earned: np.ndarray, m: int, alpha: float | None) -> np.ndarray:
+    """`[mutant, resident]`, in a game whose seats are filled from the population without replacement.
+
+    `earned[c, i, j]` is what i earns when c of the other seats play i too, and the rest play j.
+    """
+    others, mutants = len(earned) - 1, np.arange(1, m)
+    if m <= others:
+        raise ConfigError(f"must be at least the game's {others + 1} seats.", "m")
+
+    def fitness(own_kind: np.ndarray) -> np.ndarray:
+        alike, copies = own_kind[:, None] - 1, np.arange(others + 1)
+        chances = comb(alike, copies) * comb(m - 1 - alike, others - copies) / comb(m - 1, others)
+        return np.tensordot(chances, earned, 1)
+
+    return _log_takeover(_selection(fitness(mutants), fitness(m - mutants).swapaxes(1, 2), alpha))
+
+
+def stationary(log_fixation: np.ndarray) -> np.ndarray:
+    """By the elimination of Grassmann, Taksar and Heyman, which never subtracts, and ignores the chance of staying."""
+    moves = log_fixation.T.copy()
+    for last in range(len(moves) - 1, 0, -1):
+        moves[:last, last] -= np.logaddexp.reduce(moves[last, :last])
+        moves[:last, :last] = np.logaddexp(moves[:last, :last], moves[:last, last, None] + moves[last, :last])
+    mass = np.zeros(len(moves))
+    for state in range(1, len(moves)):
+        mass[state] = np.logaddexp.reduce(mass[:state] + moves[:state, state])
+    shares = np.exp(mass - mass.max())
+    return shares / shares.sum()
+
+
+def in_pairs(table: np.ndarray) -> np.ndarray:
+    """A square table, in the form of `log_fixation_in_groups`."""
+    return np.stack([table, np.broadcast_to(table.diagonal()[:, None], table.shape)])
+
+
+def _log_fixation(table: np.ndarray, m: int, alpha: float | None, local: bool) -> np.ndarray:
+    with within("m"):
+        m = checked(m, int, {"at_least": 2})
+    with within("alpha"):
+        alpha = checked(alpha, float | None, {"at_least": 0})
+    if alpha is None and table.min() <= 0:
+        raise ConfigError(
+            "must all be positive in the classic Moran process. Give alpha, or add a constant.", "payoffs"
+        )
+    if (count := table[0].size) > MOST_PROFILES:
+        raise ConfigError(
+            f"has {count:,} strategies or profiles, and at most {MOST_PROFILES:,} can be ranked.", "payoffs"
+        )
+    if table.ndim == 2 and not local:
+        return log_fixation_in_groups(in_pairs(table), m, alpha)
+    if table.ndim == 2:
+        return _log_takeover(np.broadcast_to(_selection(table, table.T, alpha), (m - 1, count, count)))
+    profiles = np.indices(table.shape[1:]).reshape(len(table), count)
+    differs, paid = profiles[:, :, None] != profiles[:, None], table.reshape(len(table), count)
+    mutant, resident = np.nonzero(differs.sum(0) <= 1)
+    seat, found = differs[:, mutant, resident].argmax(0), np.full((count, count), -np.inf)
+    selection = _selection(paid[seat, mutant], paid[seat, resident], alpha)
+    found[mutant, resident] = _log_takeover(np.broadcast_to(selection, (m - 1, len(seat))))
+    return found
+
+
+def _selection(mutant: np.ndarray, resident: np.ndarray, alpha: float | None) -> np.ndarray:
+    return np.log(mutant / resident) if alpha is None else alpha * (mutant - resident)
+
+
+def _log_takeover(selection: np.ndarray) -> np.ndarray:
+    """`1 / (1 + sum_j prod_{k<=j} exp(-selection_k))`, for 1 to m - 1 mutants along the first axis."""
+    return -np.logaddexp(0, logsumexp(-selection.cumsum(0), 0))

@@ -1,0 +1,87 @@
+"""The replicator dynamics (Taylor and Jonker 1978): `dx_i/dt = x_i ((M x)_i - x M x)`."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.integrate import solve_ivp
+from scipy.special import softmax
+
+from jaxmarl_social.analysis.tables import numbers, read_payoffs
+from jaxmarl_social.core.errors import ConfigError, within
+from jaxmarl_social.core.options import checked
+
+
+class Orbit(NamedTuple):
+    """With a population for each seat, each field is a tuple of theirs."""
+
+    path: Any  # [points, strategies], at even times from the start to the end
+    average: Any  # [strategies], over time, which settles even where the path cycles
+    velocity: Any  # [points, strategies]
+
+
+def replicator(payoffs: Any, start: Any = None, time: float = 100.0, points: int = 201) -> Orbit:
+    """The shares of the strategies, from `start` (by default even) to `time`. `payoffs` are as for `alpha_rank`."""
+    table = read_payoffs(payoffs)
+    with within("time"):
+        time = checked(time, float, {"above": 0})
+    with within("points"):
+        points = checked(points, int, {"at_least": 2})
+    first = _shares([start] if table.ndim == 2 and start is not None else start, table.shape[1:])
+    edges = np.cumsum(table.shape[1:])
+    with np.errstate(divide="ignore"):
+        logits = np.log(np.concatenate(first))
+
+    def shares(growth: np.ndarray) -> list[np.ndarray]:
+        """The logarithms are what is integrated, so that no share leaves the simplex."""
+        return list(map(softmax, np.split(logits + growth, edges[:-1])))
+
+    def slope(_: float, state: np.ndarray) -> np.ndarray:
+        now = shares(state[: edges[-1]])
+        return np.concatenate([*advantages(table, now), *now])
+
+    states = solve_ivp(
+        slope, (0, time), np.zeros(2 * edges[-1]), "DOP853", np.linspace(0, time, points), rtol=1e-9, atol=1e-9
+    ).y.T
+    path = [shares(state[: edges[-1]]) for state in states]
+    velocity = [list(map(np.multiply, now, advantages(table, now))) for now in path]
+    by_seat = (tuple(map(np.array, zip(*own, strict=True))) for own in (path, velocity))
+    orbit = Orbit(next(by_seat), tuple(np.split(states[-1, edges[-1] :] / time, edges[:-1])), next(by_seat))
+    return Orbit(*(own[0] for own in orbit)) if table.ndim == 2 else orbit
+
+
+def projected_replicator(
+    table: np.ndarray, steps: int = 100_000, size: float = 1e-3, floor: float = 1e-6
+) -> list[np.ndarray]:
+    """Lanctot et al. 2017: each seat's shares, averaged over Euler steps in which none falls below `floor`."""
+    now = _shares(None, table.shape[1:])
+    totals = [np.zeros_like(own) for own in now]
+    for _ in range(steps):
+        now = [np.maximum(x + size * x * gain, floor) for x, gain in zip(now, advantages(table, now), strict=True)]
+        for own, total in zip(now, totals, strict=True):
+            own /= own.sum()
+            total += own
+    return [total / steps for total in totals]
+
+
+def advantages(table: np.ndarray, shares: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """What each strategy of each population earns, less that population's mean."""
+    found = []
+    for seat, own in enumerate(shares):
+        earned = table @ own if table.ndim == 2 else table[seat]
+        for other in shares[:seat:-1]:
+            earned = earned @ other
+        for other in shares[:seat][::-1]:
+            earned = other @ earned
+        found.append(earned - own @ earned)
+    return found
+
+
+def _shares(start: Any, sizes: Sequence[int]) -> list[np.ndarray]:
+    if start is None:
+        return [np.full(size, 1 / size) for size in sizes]
+    found = [numbers(own, "start") for own in (start if np.iterable(start) else [start])]
+    if [own.shape for own in found] != [(size,) for size in sizes] or any(x.min() < 0 or not x.any() for x in found):
+        wanted = " and ".join(map(str, sizes))
+        raise ConfigError(f"must hold shares for {wanted} strategies, none below 0 and not all 0.", "start")
+    return [own / own.sum() for own in found]

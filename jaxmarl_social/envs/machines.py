@@ -1,0 +1,192 @@
+"""Strategies of a 2 x 2 matrix game as data: memory-one vectors, finite-state machines, and two that count."""
+
+import functools
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jax.numpy as jnp
+import numpy as np
+import yaml
+from jax import Array
+
+from jaxmarl_social.core.errors import ConfigError, unknown, within
+from jaxmarl_social.core.option_set import OptionSet
+from jaxmarl_social.core.options import checked, static
+from jaxmarl_social.envs.base import Env
+from jaxmarl_social.envs.matrix import is_two_by_two
+from jaxmarl_social.envs.observation import Observation
+from jaxmarl_social.envs.strategies import Strategy
+
+PAIRS = ("CC", "CD", "DC", "DD")  # as they were played, the own action first
+FORMS = ("memory_one", "zero_determinant", "states")
+COUNTING = ("gradual", "soft_majority")
+_FEWEST_STATES = 8  # so that small machines stack, and share a program
+_CHANCE = {"at_least": 0, "at_most": 1}
+
+
+class Machine(NamedTuple):
+    """State 0 is the start."""
+
+    cooperates: Any  # [states], the chance
+    following: Any  # [states, PAIRS]
+
+    @property
+    def strategies(self) -> dict[str, Strategy]:
+        """The ways in which it is played. The last two do not read it."""
+
+        def advance(obs: Observation, state: Array) -> Array:
+            following = jnp.asarray(self.following)[state.astype(int), obs.vector[1:5].argmax()]
+            return jnp.where(obs.vector[0] > 0, 0, following)
+
+        def grudge(obs: Observation, memory: Array) -> Array:
+            """How often it has punished, and how many moves of its answer are left."""
+            times, left = memory[0], jnp.maximum(memory[1] - 1, 0)
+            return jnp.where(
+                (left == 0) & (_betrayed(obs) > 0), jnp.stack([times + 1, times + 3]), jnp.stack([times, left])
+            )
+
+        return {
+            "memory_one": Strategy(lambda obs, _: _weights((obs.vector[:5] * self.cooperates[:5]).sum())),
+            "machine": Strategy(
+                lambda _, state: _weights(jnp.asarray(self.cooperates)[state[0].astype(int)]), advance, 1
+            ),
+            "gradual": Strategy(lambda _, memory: _weights(memory[1] <= 2), grudge, 2),
+            "soft_majority": Strategy(
+                lambda _, excess: _weights(excess[0] <= 0),
+                lambda obs, excess: excess + 2 * _betrayed(obs) - (1 - obs.vector[0]),
+                1,
+            ),
+        }
+
+
+class ZeroDeterminant(OptionSet):
+    """Press and Dyson 2012: in the long run, `other - l = slope (own - l)`.
+
+    Attributes:
+        baseline: where l lies, from mutual defection's payoff at 0 to mutual cooperation's at 1.
+    """
+
+    baseline: float = static(at_least=0, at_most=1)
+    slope: float = static()
+    phi: float = static(above=0)
+
+    def chances(self, reward: Any, sucker: Any, temptation: Any, punishment: Any) -> list[Any]:
+        level, slope, phi = punishment + self.baseline * (reward - punishment), self.slope, self.phi
+        return [
+            1.0,
+            1 - phi * (1 - slope) * (reward - level),
+            1 - phi * (slope * (level - sucker) + temptation - level),
+            phi * (level - sucker + slope * (temptation - level)),
+            phi * (1 - slope) * (level - punishment),
+        ]
+
+
+def strategy_names(env: Env) -> list[str]:
+    """The game's own, which audits play, and then any classics."""
+    return [*env.strategies, *([*_classics(), *COUNTING] if is_two_by_two(env) else [])]
+
+
+def find_strategy(env: Env, entry: Any) -> tuple[Machine | None, str]:
+    """A name among the `strategies` of the machine, or if there is none of the game."""
+    if not isinstance(entry, Mapping) and entry not in strategy_names(env):
+        raise ConfigError(unknown("strategy", entry, strategy_names(env)))
+    return (None, entry) if isinstance(entry, str) and entry in env.strategies else _read(env, entry)
+
+
+def is_machine(entry: Any) -> bool:
+    return isinstance(entry, Mapping) and not entry.keys().isdisjoint((*FORMS, "start"))
+
+
+def _read(env: Env, entry: str | Mapping[str, Any]) -> tuple[Machine, str]:
+    if not is_two_by_two(env):
+        raise ConfigError("a memory-one vector or a machine needs a matrix game of two seats with two actions each.")
+    if isinstance(entry, str):
+        with within(entry):
+            return (_memory_one([1] * 5), entry) if entry in COUNTING else _read(env, _classics()[entry])
+    if len(forms := [key for key in entry if key != "start"]) != 1 or (form := forms[0]) not in FORMS:
+        raise ConfigError(
+            f"a strategy needs just one of {', '.join(FORMS)}; got {', '.join(map(str, entry)) or 'none'}."
+        )
+    if form == "states":
+        return _machine(entry.get("start"), entry[form]), "machine"
+    if "start" in entry:
+        raise ConfigError(f"names the first of a machine's states, and {form} has none.", "start")
+    with within(form):
+        if form == "zero_determinant":
+            return _memory_one(ZeroDeterminant.from_config(entry[form]).chances(*_payoffs(env))), "memory_one"
+        if not isinstance(entry[form], list | tuple) or len(entry[form]) != 5:
+            raise ConfigError(
+                f"must list five chances: at the start, and after {', '.join(PAIRS)}; got {entry[form]!r}."
+            )
+        return _memory_one([_generosity(*_payoffs(env)) if x == "generous" else x for x in entry[form]]), "memory_one"
+
+
+def _memory_one(chances: list[Any]) -> Machine:
+    for index, place in enumerate(("start", *PAIRS)):
+        with within(place):
+            # A chance that was worked out from float32 payoffs may miss its bound by rounding.
+            rounded = round(float(chances[index]), 6) if isinstance(chances[index], np.floating) else chances[index]
+            chances[index] = checked(rounded, float, _CHANCE)
+    return _padded(chances, [range(1, 5)] * 5)
+
+
+def _machine(start: Any, states: Any) -> Machine:
+    if not isinstance(states, Mapping) or not states:
+        raise ConfigError(f"must map each state's name to its options, got {states!r}.", "states")
+    states = {str(name): own for name, own in states.items()}
+    if start is None or (start := str(start)) not in states:
+        raise ConfigError("is required." if start is None else unknown("state", start, states), "start")
+    names, chances, following = [start, *(name for name in states if name != start)], [], []
+    for name in names:
+        with within(f"states.{name}"):
+            if not isinstance(own := states[name], Mapping) or "cooperate" not in own:
+                raise ConfigError(f"must look like {{cooperate: 1, C: {name}, D: {name}}}, got {own!r}.")
+            for key in own.keys() - {"cooperate", "C", "D", *PAIRS}:
+                raise ConfigError(unknown("key", key, ["cooperate", "C", "D", *PAIRS]))
+            with within("cooperate"):
+                chances.append(checked(own["cooperate"], float, _CHANCE))
+            for key in (key for key in own if key != "cooperate" and str(own[key]) not in names):
+                raise ConfigError(unknown("state", own[key], names), key)
+            if missing := [pair for pair in PAIRS if pair not in own and pair[1] not in own]:
+                raise ConfigError(f"has no next state after {missing[0]}. Give {missing[0]} or {missing[0][1]}.")
+            following.append([names.index(str(own.get(pair, own.get(pair[1])))) for pair in PAIRS])
+    return _padded(chances, following)
+
+
+def _padded(chances: list[Any], following: list[Any]) -> Machine:
+    spare = -len(chances) % _FEWEST_STATES
+    numpy: Any = jnp if any(isinstance(own, Array) for own in chances) else np
+    return Machine(
+        numpy.array([*chances, *[0] * spare], np.float32), np.array([*following, *[[0] * 4] * spare], np.int32)
+    )
+
+
+def _payoffs(env: Env) -> Any:
+    """R, S, T and P."""
+    game: Any = env.game
+    if not game.symmetric:
+        raise ConfigError("follows from the payoffs, and so needs a symmetric game.")
+    return game.payoffs[..., 0].ravel()
+
+
+def _generosity(reward: Any, sucker: Any, temptation: Any, punishment: Any) -> Any:
+    """Nowak and Sigmund 1993: the most forgiveness that cannot be exploited."""
+    numpy: Any = jnp if isinstance(reward, Array) else np
+    with np.errstate(all="ignore"):
+        return numpy.minimum(
+            1 - (temptation - reward) / (reward - sucker), (reward - punishment) / (temptation - punishment)
+        )
+
+
+def _betrayed(obs: Observation) -> Array:
+    return obs.vector[2] + obs.vector[4]
+
+
+def _weights(cooperates: Array) -> Array:
+    return jnp.stack([cooperates, 1.0 - cooperates])
+
+
+@functools.cache
+def _classics() -> dict[str, Any]:
+    return yaml.safe_load(Path(__file__).with_name("classics.yaml").read_bytes())

@@ -1,0 +1,96 @@
+"""Social preferences: what a seat makes of its reward, given everyone's. Each is a reward transform and a wrapper."""
+
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from jaxmarl_social.core.component import Component
+from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.options import leaf
+
+BySeat = float | tuple[float, ...]
+
+
+class Preference(Component):
+    """Arrays are `[..., seats]`. A coefficient is one number, or a list with one for each seat."""
+
+    def traces(self, earlier: Array, reward: Array) -> Array:
+        """What it keeps of each seat's rewards, this step's included. They start an episode at 0."""
+        return reward
+
+    def utility(self, reward: Array, traces: Array) -> Array:
+        raise NotImplementedError
+
+    @property
+    def by_seat(self) -> dict[str, tuple]:
+        return {name: own for name in self.option_names() if isinstance(own := getattr(self, name), tuple)}
+
+    def check_seats(self, seats: int) -> None:
+        if seats < 2:
+            raise ConfigError("a social preference needs a game with at least 2 seats.")
+        for name in (name for name, own in self.by_seat.items() if len(own) != seats):
+            raise ConfigError(f"must be one number, or one for each of the {seats} seats.", name)
+
+
+class InequityAversion(Preference):
+    """Hughes et al. 2018, equation 3, with e the traces:
+
+        r_i - (alpha sum_j max(e_j - e_i, 0) + beta sum_j max(e_i - e_j, 0)) / (N - 1)
+
+    Attributes:
+        alpha: envy.
+        beta: guilt.
+        decay: of the traces, which is gamma lambda in the paper.
+    """
+
+    alpha: BySeat = leaf(5.0, at_least=0)
+    beta: BySeat = leaf(0.05, at_least=0)
+    decay: BySeat = leaf(0.95, at_least=0, at_most=1)
+
+    def traces(self, earlier: Array, reward: Array) -> Array:
+        return _each(self.decay) * earlier + reward
+
+    def utility(self, reward: Array, traces: Array) -> Array:
+        lead = traces[..., :, None] - traces[..., None, :]
+        envy, guilt = (jnp.maximum(gap, 0).sum(-1) / (reward.shape[-1] - 1) for gap in (-lead, lead))
+        return reward - _each(self.alpha) * envy - _each(self.beta) * guilt
+
+
+class SVO(Preference):
+    """Social value orientation (McKee et al. 2020): `r_i - weight |angle - atan2(mean of the others' e, e_i)|`.
+
+    Attributes:
+        angle: in degrees: 0 is selfish, 45 prosocial and 90 altruistic. The difference is charged in radians.
+        offset: added to every reward in the traces e, as negative ones would turn the angle round.
+    """
+
+    angle: BySeat = leaf(45.0, at_least=-180, at_most=180)
+    weight: BySeat = leaf(0.5, at_least=0)
+    decay: BySeat = leaf(0.0, at_least=0, at_most=1)
+    offset: BySeat = leaf(0.0)
+
+    def traces(self, earlier: Array, reward: Array) -> Array:
+        return _each(self.decay) * earlier + reward + _each(self.offset)
+
+    def utility(self, reward: Array, traces: Array) -> Array:
+        miss = jnp.abs(_each(self.angle) * np.pi / 180 - jnp.arctan2(_mean_of_others(traces), traces))
+        return reward - _each(self.weight) * miss * (traces != 0).any(-1, keepdims=True)
+
+
+class RewardExchange(Preference):
+    """Willis et al. 2024: `self_interest r_i + (1 - self_interest) (mean of the others' r)`."""
+
+    self_interest: BySeat = leaf(0.5, at_least=0, at_most=1)
+
+    def utility(self, reward: Array, traces: Array) -> Array:
+        return _each(self.self_interest) * reward + (1 - _each(self.self_interest)) * _mean_of_others(reward)
+
+
+def _each(coefficient: Any) -> Array:
+    return jnp.asarray(coefficient, jnp.float32)
+
+
+def _mean_of_others(x: Array) -> Array:
+    return (x[..., None, :] * (1 - np.eye(x.shape[-1], dtype=np.float32))).sum(-1) / (x.shape[-1] - 1)

@@ -1,0 +1,61 @@
+"""The trembling hand."""
+
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from jaxmarl_social.core import random
+from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.fusion import materialised
+from jaxmarl_social.core.options import leaf
+from jaxmarl_social.envs.base import Env, TimeStep
+from jaxmarl_social.envs.spaces import Discrete, draw
+from jaxmarl_social.envs.wrappers import Wrapper
+
+
+class NoiseState(NamedTuple):
+    inner: Any
+    legal: Any
+
+
+class Noise(Wrapper):
+    """With this `chance`, each action is replaced by another legal one. All see and are paid for what was played."""
+
+    chance: float = leaf(0.05, at_least=0, at_most=1)
+
+    def validate(self) -> None:
+        super().validate()
+        if not isinstance(self.action_space, Discrete):
+            raise ConfigError("needs a game with discrete actions.")
+
+    @property
+    def fixed_length(self) -> bool:
+        return self.env.fixed_length
+
+    def inner_state(self, state: NoiseState) -> Any:
+        return state.inner
+
+    def reset(self, key: Array) -> tuple[NoiseState, TimeStep]:
+        inner, timestep = self.env.reset(key)
+        return NoiseState(inner, timestep.action_mask), timestep
+
+    def step(self, key: Array, state: NoiseState, actions: Array) -> tuple[NoiseState, TimeStep]:
+        key, slip_key, other_key = random.split(materialised(key), 3)
+        others = state.legal & ~jax.nn.one_hot(actions, state.legal.shape[-1], dtype=bool)
+        slips = (random.uniform(slip_key, others.shape[:-1]) < self.chance) & others.any(-1)
+        played = jnp.where(slips, draw(other_key, others.astype(jnp.float32)), actions)
+        inner, timestep = self.env.step(key, state.inner, played)
+        return NoiseState(inner, timestep.action_mask), timestep
+
+
+def with_noise(env: Env, chance: float | None) -> Env:
+    """With this much in place of any that it has, unless that is None."""
+    if chance is None:
+        return env
+    if isinstance(env, Noise):
+        return env.replace(chance=chance)
+    if isinstance(env, Wrapper) and env.nested(Noise):
+        return env.replace(env=with_noise(env.env, chance))
+    return Noise(env=env, chance=chance) if chance else env

@@ -1,0 +1,1 @@
+"""Algorithms that evaluate policies as a part of training, and so lie above `evaluation`."""
