@@ -23,6 +23,7 @@ ITEMS = (
     *("agreement", "learning", "seeds:256", "seeds:4096", "seeds:1", "kernels:ipd_aa"),
     *("learner:kuhn_nfsp", "learner:coin_qmix", "game:coin_game", "game:kuhn", "ppo", "tournament", "game:spread"),
     *("learner:coin_maddpg", "learner:ipd_lola", "learner:coin_aa", "learner:formation_mpnn", "learner:harvest_ppo"),
+    *("learner:ipd_shaper", "learner:ipd_mfos"),
     *("seeds:16", "seeds:1024", "seeds:64", "seeds:4", "game:leduc", "game:harvest", "kernels:coin_aa"),
 )
 LONGEST_ITEM = 300  # seconds

@@ -38,6 +38,13 @@ def unoptimised():
 
 
 @pytest.fixture
+def full_precision():
+    """A GPU's products round their factors to about three digits."""
+    with jax.default_matmul_precision("float32"):
+        yield
+
+
+@pytest.fixture
 def no_pictures(monkeypatch):
     """For tests that train often, as drawing the curves takes longer than that."""
     for name in ("curves.save_figure", "curves.curves_figure", "sweeps.SweepResults.figure"):

@@ -11,7 +11,7 @@ from jaxmarl_social.agents.base import Agent
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.matrix import MatrixGame
 from jaxmarl_social.envs.solvable import MarkovGame, StateTable, TreeGame, is_solvable
-from jaxmarl_social.evaluation.solvers import solve_tree, start_values
+from jaxmarl_social.evaluation.solvers import asked, solve_tree, start_values
 from jaxmarl_social.evaluation.trees import SequenceForm
 
 
@@ -41,7 +41,7 @@ def exact_reply(env: Env, agent: Agent) -> Reply:
         return Reply(values.on_policy, values.best_response, jnp.where(zero_sum, -values.best_response, jnp.nan))
     assert isinstance(env, MarkovGame | MatrixGame)
     table = env.state_table() if isinstance(env, MarkovGame) else matrix_table(env)
-    probabilities = jax.vmap(policy, out_axes=-1)(table.timesteps)
+    probabilities = asked(table, policy)
 
     def in_seat(seat: int) -> Array:
         rewards = (table.rewards[..., seat], table.rewards[..., 1 - seat])

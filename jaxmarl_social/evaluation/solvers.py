@@ -36,9 +36,15 @@ def solve_tree(form: SequenceForm, reach: Array) -> ExactValues:
     return ExactValues(on_policy=form.returns(reach, reach), best_response=form.values(reach)[:2])
 
 
+def asked(table: StateTable, policy: Policy) -> Array:
+    """`[2, choices, states]`, without the reduced precision of an accelerator's products."""
+    with jax.default_matmul_precision("float32"):
+        return jax.vmap(policy, out_axes=-1)(table.timesteps)
+
+
 def solve_table(table: StateTable, policy: Policy, horizon: int) -> ExactValues:
     """Backward induction over `horizon` steps. An episode that reaches the limit is a draw, and pays nothing more."""
-    probabilities = jax.vmap(policy, out_axes=-1)(table.timesteps)  # [2, choices, states]
+    probabilities = asked(table, policy)
 
     def solve_seat(seat: int) -> Array:
         # Scores count from a draw, so that an unfinished episode is worth 0 in each of the three problems.

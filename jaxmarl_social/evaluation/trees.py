@@ -55,7 +55,8 @@ class SequenceForm:
 
     def asked(self, policy: Callable[[TimeStep], Array]) -> Array:
         """The mover's row, in each information state, of what `policy` gives for both seats."""
-        both = jax.vmap(lambda node, deal: policy(self.game.timestep_at(node, deal)))(*self.examples.T)
+        with jax.default_matmul_precision("float32"):
+            both = jax.vmap(lambda node, deal: policy(self.game.timestep_at(node, deal)))(*self.examples.T)
         return jnp.where(self.movers[:, None] == 0, both[:, 0], both[:, -1])
 
     def reach(self, probabilities: Array) -> Array:

@@ -50,13 +50,18 @@ class Job:
     """Every seed of every variant, trained in step. Rows and labels name a run's setting if the job is `swept`."""
 
     def __init__(
-        self, variants: Sequence[Variant], schedule: Schedule, greedy: bool = False, swept: bool = False
+        self,
+        variants: Sequence[Variant],
+        schedule: Schedule,
+        greedy: bool = False,
+        swept: bool = False,
+        programs: Programs | None = None,
     ) -> None:
         self.variants, self.algorithm, self.schedule, self.swept = variants, variants[0].algorithm, schedule, swept
         self.runs = [Run(setting, seed) for setting in range(len(variants)) for seed in schedule.seed_list]
         self.labels = [run_label(seed, setting if swept else None) for setting, seed in self.runs]
         self.last_update = schedule.last_update(self.algorithm.steps_per_update)
-        self.programs = Programs(variants, self.runs, greedy, schedule.group_size, schedule.devices_per_run)
+        self.programs = programs or Programs(variants, self.runs, greedy, schedule.group_size, schedule.devices_per_run)
         self.progress = Progress()
         self.states: Any = None
         self.initial_weights: Any = None

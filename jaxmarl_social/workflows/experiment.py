@@ -19,7 +19,7 @@ from jaxmarl_social.storage.identity import same_grid
 from jaxmarl_social.storage.recorder import described_settings
 from jaxmarl_social.storage.sources import Sources
 from jaxmarl_social.training import sweep
-from jaxmarl_social.training.programs import Variant
+from jaxmarl_social.training.programs import Programs, Variant
 from jaxmarl_social.training.runner import Job
 from jaxmarl_social.workflows.configs import Evaluation, RunConfig
 
@@ -36,9 +36,9 @@ class Experiment(NamedTuple):
         """For options on which no object depends, such as the seeds."""
         return self._replace(config=self.config.replace(**changes))
 
-    def job(self) -> Job:
-        """Traced but not yet compiled. One that could not be saved is refused."""
-        job = Job(self.variants, self.config, self.config.evaluation.greedy, swept=bool(self.config.sweep))
+    def job(self, programs: Programs | None = None) -> Job:
+        """Traced, but unless `programs` are, not yet compiled. One that could not be saved is refused."""
+        job = Job(self.variants, self.config, self.config.evaluation.greedy, bool(self.config.sweep), programs)
         described_settings(job)
         return job
 

@@ -18,6 +18,7 @@ from jaxmarl_social.storage.run_folder import RunFolder, trusted
 from jaxmarl_social.storage.saved_agents import SavedRun
 from jaxmarl_social.storage.sources import Sources
 from jaxmarl_social.training.memory import TooManyRunsError
+from jaxmarl_social.training.programs import Programs
 from jaxmarl_social.workflows.experiment import Experiment, build_experiment
 
 
@@ -30,6 +31,7 @@ class Plan(NamedTuple):
     stages: tuple["Plan", ...] = ()  # trained before it; it starts from the weights of the last
     whole: "Plan | None" = None  # of which it is a part
     code: Code | None = None  # the user's own, of which its folder keeps a copy
+    programs: Programs | None = None  # of all its seeds, if they were compiled to find how many fit
 
     def parts(self, at_once: int | None) -> list["Plan"]:
         """With at most that many seeds each. Seeds that fit together are one part, in the run's own folder."""
@@ -120,15 +122,24 @@ def plan_run(
     for extra in ("wandb", "tensorboard"):
         if getattr(experiment.config, extra):
             require(extra)
+    programs = None
     if seeds_must_fit:
-        experiment = experiment.with_config(seeds=_seeds_that_fit(experiment, folder))
+        seeds, programs = _seeds_that_fit(experiment, folder)
+        experiment = experiment.with_config(seeds=seeds)
     earlier = _earlier_stages(experiment)
     stages: tuple[Plan, ...] = ()
     for index, stage in enumerate(earlier):
         stages += (Plan(stage, folder.stage(index), True, stages),)
     code = code_of([own.variants[0] for own in (*earlier, experiment)], plugins)
     # A stage may have an opponent of its own.
-    plan = Plan(experiment.with_config(sources=experiment.sources.to_config()), folder, resume, stages, code=code)
+    plan = Plan(
+        experiment.with_config(sources=experiment.sources.to_config()),
+        folder,
+        resume,
+        stages,
+        code=code,
+        programs=programs,
+    )
     on_writer(plan.check_folder)
     if earlier and plan.has_jobs_to_start:
         experiment.with_config(seeds=1).job()  # What only tracing can refuse must not wait for the last stage.
@@ -147,22 +158,22 @@ def _earlier_stages(experiment: Experiment) -> list[Experiment]:
     return earlier
 
 
-def _seeds_that_fit(experiment: Experiment, folder: RunFolder) -> int:
+def _seeds_that_fit(experiment: Experiment, folder: RunFolder) -> tuple[int, Programs | None]:
     """No more than the devices and the host hold at once. A run keeps those that it began with."""
     if folder.has_config:
-        return folder.config()["seeds"]
+        return folder.config()["seeds"], None
     wanted, settings = experiment.config.seeds, len(experiment.variants)
     seeds = wanted
     while True:
         try:
-            experiment.with_config(seeds=seeds).job().compile()
+            (job := experiment.with_config(seeds=seeds).job()).compile()
             break
         except TooManyRunsError as error:
             if not (seeds := error.fitting // settings):
                 raise
     if seeds < wanted:
         warnings.warn(f"{wanted} seeds do not fit in memory together, so {seeds} are trained.", stacklevel=2)
-    return seeds
+    return seeds, job.programs
 
 
 def _check_weights_carry_over(experiments: Sequence[Experiment]) -> None:

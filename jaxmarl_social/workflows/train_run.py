@@ -68,7 +68,7 @@ def _check_can_begin(parts: Sequence[Plan]) -> None:
 
 
 def _compile_job(plan: Plan) -> Job:
-    job = plan.experiment.job()
+    job = plan.experiment.job(plan.programs)
     if not plan.folder.checkpoints.updates() and (origin := plan.origin()):
         start_from(job, origin, (plan.whole or plan).experiment.config)
     job.compile()

@@ -13,7 +13,7 @@ from tests.algorithms.experiments import experiment
 from tests.envs.checks import played
 from tests.saved_runs import random_agent
 
-pytestmark = pytest.mark.usefixtures("unoptimised")
+pytestmark = pytest.mark.usefixtures("unoptimised", "full_precision")
 
 KEY = jax.random.key(0)
 

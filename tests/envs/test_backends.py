@@ -14,6 +14,7 @@ from jaxmarl_social.core.fusion import materialised
 from jaxmarl_social.envs.strategies import follow
 from jaxmarl_social.envs.wrappers.random_horizon import RandomHorizon
 from tests.envs.checks import played
+from tests.marks import needs_cpu
 
 pytestmark = pytest.mark.usefixtures("unoptimised")
 
@@ -116,12 +117,14 @@ def test_each_game_may_have_its_own_coefficients_and_their_gradient(horizon):
     assert jax.jit(jax.grad(lambda scales: states(scales).sum()))(scales).tolist() == [2, 2, 6]
 
 
+@needs_cpu
 def test_a_cpu_branches_under_a_vmap_that_has_no_name():
     env = js.make("ipd")
     step = jax.vmap(jax.vmap(lambda t: js.auto_reset(env, KEY, t, jnp.zeros(2, int))))
     assert "cond[" in str(jax.make_jaxpr(step)(jnp.zeros((2, 3), int)))
 
 
+@needs_cpu
 @pytest.mark.parametrize("dtype", ["int32", "float32"])
 def test_the_compiler_keeps_what_is_materialised(dtype):
     program = jax.jit(jax.vmap(lambda x: materialised(x * 3)[:, None] + jnp.arange(5, dtype=dtype)))

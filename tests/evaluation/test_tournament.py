@@ -6,6 +6,7 @@ import jaxmarl_social as js
 from jaxmarl_social.agents.base import seated
 from jaxmarl_social.evaluation import lineups
 from jaxmarl_social.evaluation.match import Match
+from tests.marks import needs_cpu
 from tests.saved_runs import COOPERATOR, DEFECTOR, memory_one, random_agent
 
 pytestmark = pytest.mark.usefixtures("unoptimised")
@@ -111,6 +112,7 @@ def test_it_compiles_once_for_each_pair_of_architectures(monkeypatch):
     assert by_pair(result, "return_0")["b_1", "c_2"] == -7
 
 
+@needs_cpu
 def test_a_chunk_is_bounded_however_large_the_tournament():
     env = js.make("coin_game")
     agent = random_agent(env, js.MLP(hidden=(4,)))

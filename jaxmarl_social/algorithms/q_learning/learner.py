@@ -222,7 +222,7 @@ class QLearner(QLearningOptions, QBase):
             as_items((steps.before, steps.move.action, steps.after, steps.first), self._length)
         )
         action, next_mask, active = take_seats((action, after.action_mask, after.active), self.seats, axis=2)
-        reward = self.reward_scale * after.reward @ self._credit()
+        reward = jnp.matmul(self.reward_scale * after.reward, self._credit(), precision="highest")
         discount, done = (jnp.broadcast_to(x[..., None], reward.shape) for x in (self._discount(after), after.done))
         decides_next = active if self.mixer == "none" else active.any(-1, keepdims=True)
         windows = n_step_windows(reward, discount, decides_next, done, self.n_step)
