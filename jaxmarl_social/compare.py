@@ -18,6 +18,7 @@ method or game it trains only what is new.
   space.aa.gamma=[0.9,0.96] space.aa.lr=false  for one method: values to try; not tuned. Also {factor:10}.
   env.horizon=32 algo.num_envs=64              options for every game or method; also evaluation.*, tuned=false
   audit.updates=800 tournament.episodes=64     options of the audits and the tournaments; false for none
+  scenarios=true metric=scenarios/score        also play held-out scenarios; and rank by their score
   gifs=false title=Results                     of the report
   out=runs/paper                               by default runs/comparison
   device=gpu cache_dir=DIR                     as in training

@@ -3,6 +3,8 @@
 run=runs/aa                        every finite seed, judged as at the end of training, on fresh episodes
 'run=[runs/aa,runs/ppo_*]'         several, also as runs=; a pattern, or the folder of a --multirun
 audit=true                         also cross-play, every scripted player and a best response
+scenarios=true                     also play as residents and visitors among partners that they never met
+scenarios=mine.yaml                with scenarios of your own too
 gif=episode.gif gif_steps=100      also draw one episode of the first seed, or its start
 checkpoint=450 setting=2           an earlier checkpoint; one setting of a sweep
 role=best_response                 another of the networks that the run saved

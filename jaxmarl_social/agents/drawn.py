@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 class Drawn(Policy):
-    """One of its stacked `members` plays each episode, by their `chances`. Member 0 is uniform play, whatever it holds."""
+    """One of its stacked `members` plays each episode, by their `chances`. Member 0 always plays uniformly."""
 
     policy: Policy = static()
 

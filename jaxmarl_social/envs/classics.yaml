@@ -2,7 +2,7 @@
 suspicious_tit_for_tat: {memory_one: [0, 1, 0, 1, 0]}
 bully: {memory_one: [0, 0, 1, 0, 1]}
 alternator: {memory_one: [1, 0, 0, 1, 1]}
-generous_tit_for_tat: {memory_one: [1, 1, generous, 1, generous]}
+generous_tit_for_tat: {memory_one: [1, 1, 0.3333333, 1, 0.3333333]}
 joss: {memory_one: [1, 0.9, 0, 0.9, 0]}
 firm_but_fair: {memory_one: [1, 1, 0, 1, 0.6666667]}
 extort_2: {zero_determinant: {baseline: 0, slope: 0.5, phi: 0.2}}

@@ -119,7 +119,7 @@ def _read(env: Env, entry: str | Mapping[str, Any]) -> tuple[Machine, str]:
             raise ConfigError(
                 f"must list five chances: at the start, and after {', '.join(PAIRS)}; got {entry[form]!r}."
             )
-        return _memory_one([_generosity(*_payoffs(env)) if x == "generous" else x for x in entry[form]]), "memory_one"
+        return _memory_one(list(entry[form])), "memory_one"
 
 
 def _memory_one(chances: list[Any]) -> Machine:
@@ -168,15 +168,6 @@ def _payoffs(env: Env) -> Any:
     if not game.symmetric:
         raise ConfigError("follows from the payoffs, and so needs a symmetric game.")
     return game.payoffs[..., 0].ravel()
-
-
-def _generosity(reward: Any, sucker: Any, temptation: Any, punishment: Any) -> Any:
-    """Nowak and Sigmund 1993: the most forgiveness that cannot be exploited."""
-    numpy: Any = jnp if isinstance(reward, Array) else np
-    with np.errstate(all="ignore"):
-        return numpy.minimum(
-            1 - (temptation - reward) / (reward - sucker), (reward - punishment) / (temptation - punishment)
-        )
 
 
 def _betrayed(obs: Observation) -> Array:

@@ -46,7 +46,9 @@ class _Plan(NamedTuple):
 
 class _Piece(NamedTuple):
     rows: Any  # [players], each one's row in the stack of its architecture
-    ids: Any  # what decides its random numbers: the players' hashed names, and with visitors which of their matches
+    ids: (
+        Any  # what decides its random numbers: the players' hashed names, and if they meet again which of their matches
+    )
     first: Any  # the number of its first episode
     visited: Any  # bool [seats], or None
 
@@ -74,7 +76,7 @@ def play_lineups(
     stacks, kinds, rows = _stacked(env, players)
     ids = np.array([zlib.crc32(player.name.encode(errors="replace")) for player in players], np.uint32)
     combinations, which = np.unique(kinds[lineups], axis=0, return_inverse=True)
-    totals, done = None, 0
+    totals, done, repeats = None, 0, _repeat_numbers(lineups)
     for index, combination in enumerate(combinations):
         matches, agents = np.flatnonzero(which.ravel() == index), [stacks[kind] for kind in combination]
         plan = _plan(env, agents, len(matches), episodes, chunk, recording=on_episode is not None)
@@ -82,7 +84,9 @@ def play_lineups(
             x.ravel() for x in np.meshgrid(matches, np.arange(0, episodes, plan.episodes), indexing="ij")
         )
         seated = lineups[match_of]
-        own_ids = ids[seated] if visited is None else np.column_stack([ids[seated], _repeat_numbers(lineups)[match_of]])
+        own_ids = (
+            np.column_stack([ids[seated], repeats[match_of]]) if visited is not None or repeats.any() else ids[seated]
+        )
         pieces = _Piece(rows[seated], own_ids, first.astype(np.int32), take(visited, match_of))
         for own, played in _play_pieces(plan, (env, agents, np.uint32(seed), np.int32(episodes)), pieces):
             totals = totals or jax.tree.map(lambda x: np.zeros((len(lineups), *x.shape[1:])), played.metrics)

@@ -78,7 +78,15 @@ def _invasions(axes: Axes, found: Dynamics, groups: list[str]) -> None:
     for name, place in places.items():
         mass = found.ranking[name].mean
         axes.plot(*place, "o", markersize=6 + 24 * np.sqrt(mass), color="C0")
-        axes.text(*1.3 * place, f"{name}\n{mass:.0%}", ha="center", va="center", fontsize=9, parse_math=False)
+        axes.text(
+            1.3 * place[0],
+            1.3 * place[1],
+            f"{name}\n{mass:.0%}",
+            ha="center",
+            va="center",
+            fontsize=9,
+            parse_math=False,
+        )
         for invader, target in places.items():
             if (chance := found.settings.m * found.fixation[groups.index(invader), groups.index(name)]) > 1.05:
                 style = {
@@ -90,5 +98,6 @@ def _invasions(axes: Axes, found: Dynamics, groups: list[str]) -> None:
                 }
                 axes.annotate("", target, place, arrowprops=style)
                 if len(shown) <= 6:
-                    axes.text(*(0.75 * place + 0.25 * target), f"{chance:.1f}", fontsize=8, backgroundcolor="white")
+                    x, y = 0.75 * place + 0.25 * target
+                    axes.text(x, y, f"{chance:.1f}", fontsize=8, backgroundcolor="white")
     axes.set(xlim=(-1.7, 1.7), ylim=(-1.55, 1.55))

@@ -7,8 +7,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from rich.console import Console
+from rich.table import Table
 
+from jaxmarl_social.core.display import number
 from jaxmarl_social.evaluation.statistics import robust_estimate
 from jaxmarl_social.reporting import curves
 from jaxmarl_social.reporting.sweeps import SweepResults, without_effect
@@ -16,7 +19,8 @@ from jaxmarl_social.reporting.tables import STATISTIC, UNITS, audit_verdict, met
 from jaxmarl_social.storage.files import write_atomically, write_json
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.training.sweep import run_label
-from jaxmarl_social.workflows.measures import OVERVIEW, audit_figures, default_metric
+from jaxmarl_social.workflows.measures import OVERVIEW, SCENARIOS, audit_figures, default_metric
+from jaxmarl_social.workflows.scenario_scores import scenario_figures
 
 
 def report_run(folder: RunFolder, symmetric: bool, console: Console) -> bool:
@@ -40,14 +44,51 @@ def report_evaluation(results: Mapping[str, Any], per_seat: bool, console: Conso
         console.print("Audit: rewards for one step and seat")
         console.print(metrics_table({x: own for x, own in figures.items() if x not in results["final"]}, in_order=True))
         console.print(audit_verdict({"exact": audit["exact"], "final": figures | results["final"]}))
+    if scenarios := results["scenarios"]:
+        console.print(
+            "Scenarios: returns for each head. A score runs from the lowest to the highest of run and anchors."
+        )
+        console.print(_scenario_table(scenarios["played"], scenarios["final"]))
     console.print(f"{STATISTIC} {UNITS}")
+
+
+def _scenario_table(played: Mapping[str, Any], final: Mapping[str, Any]) -> Table:
+    def mean(value: Any) -> str:
+        return number(float(np.mean(np.array(value, float))))
+
+    rows = [
+        [
+            name,
+            own["focal_seats"],
+            *map(
+                mean,
+                (
+                    own["focal_return"],
+                    own["background_return"],
+                    own["background_equality"],
+                    *own["anchors"].values(),
+                    final.get(f"scenario_{name}/score"),
+                ),
+            ),
+        ]
+        for name, own in played.items()
+    ]
+    headings = ["focal seats", "focal", "background", "its equality", "random", "exploiter", "score"]
+    return terminal_table(
+        ["scenario"], headings, [*rows, ["mean", *[""] * 6, mean(final.get(SCENARIOS))]], no_wrap=True
+    )
 
 
 def report_side_by_side(evaluations: Sequence[Mapping[str, Any]], console: Console) -> None:
     """A row for each run, with the headline figures that any of them has."""
     figures = [(audit_figures(own) if own["audit"] else {}) | own["final"] for own in evaluations]
+    if all(own["scenarios"] for own in evaluations):
+        scores = scenario_figures([own["scenarios"]["played"] for own in evaluations])
+        figures = [own | more for own, more in zip(figures, scores, strict=True)]
     known = list(dict.fromkeys(name for own in figures for name in own))
-    headlines = [name for name in (*OVERVIEW, *curves.headline_names(known)) if not name.startswith("policy/")]
+    headlines = [
+        name for name in (*OVERVIEW, SCENARIOS, *curves.headline_names(known)) if not name.startswith("policy/")
+    ]
     names = [name for name in dict.fromkeys(headlines) if name in known] or known[:4]
     home = os.path.commonpath([Path(own["run"]).parent for own in evaluations])
     rows = (

@@ -47,7 +47,8 @@ def record_tournament(
         settings |= {"seconds": time.perf_counter() - start}
         found = dynamics(result, config.score, config.evolution, entrants.env.symmetric)
         settings |= {"evolution": found and found.to_config()}
-        on_writer(lambda: found and save_figure(dynamics_figure(found, result, config.score), folder.dynamics_path))
+        if found:
+            on_writer(lambda: save_figure(dynamics_figure(found, result, config.score), folder.dynamics_path))
         on_writer(lambda: _write(folder, result, entrants, settings, logger))
     return result, found
 

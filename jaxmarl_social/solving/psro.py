@@ -38,7 +38,7 @@ class League(NamedTuple):
     members: tuple[Any, Any]  # each seat's params, [size, ...]
     chances: Array  # [seats, size]
     payoffs: Array  # [seats, size, size]: returns, for seat 0's row against seat 1's column
-    count: Array  # of each seat's members
+    joined: Array  # how many members each seat has had
 
 
 class PSROState(NamedTuple):
@@ -52,7 +52,7 @@ class PSRO(Algorithm):
     One update adds each seat's response to the other's mixture, completes the table of payoffs, and solves it.
 
     Attributes:
-        oracle: the learner that finds a response, afresh each time, in `oracle_updates`. None is the exact best response.
+        oracle: the learner that finds each response, afresh, in `oracle_updates`. None is the exact best response.
         greedy: a learned response joins as its likeliest actions.
         solver: by default "nash" in a zero-sum game, and else "replicator".
         size: of each list. Once it is full, a response replaces the member with the least chance.
@@ -121,17 +121,17 @@ class PSRO(Algorithm):
         mixtures = self.agents(state)
         responses = [self._response(mixtures[1 - seat], keys[seat]).params for seat in SEATS]
         # Uniform play keeps its place, and among equals the places take turns.
-        turns = (jnp.arange(self.size - 1) - league.count + 1) % (self.size - 1)
+        turns = (jnp.arange(self.size - 1) - league.joined + 1) % (self.size - 1)
         least = league.chances[:, 1:] == league.chances[:, 1:].min(1, keepdims=True)
-        places = jnp.where(league.count < self.size, league.count, 1 + jnp.where(least, turns, self.size).argmin(1))
+        places = jnp.where(league.joined < self.size, league.joined, 1 + jnp.where(least, turns, self.size).argmin(1))
         members: Any = tuple(
             jax.tree.map(lambda stack, new, place=place: stack.at[place].set(new), *own)
             for place, *own in zip(places, league.members, responses, strict=True)
         )
-        league = self._played(league._replace(members=members, count=league.count + 1), places, play_key)
+        league = self._played(league._replace(members=members, joined=league.joined + 1), places, play_key)
         # A linear programme in float64 needs the host, and is seldom enough to be worth it.
         solve, known = partial(_solved, str(self.solver)), jnp.where(all_finite(league.payoffs), league.payoffs, 0)
-        chances = jax.pure_callback(solve, league.chances, known, league.count, vmap_method="sequential")
+        chances = jax.pure_callback(solve, league.chances, known, league.joined, vmap_method="sequential")
         value = (league.payoffs * chances[0, :, None] * chances[1]).sum((1, 2))
         metrics = {"return": rate(value), "support": rate((chances > 1e-3).sum(1))}
         return PSROState(league._replace(chances=chances), key), metrics

@@ -1,4 +1,4 @@
-"""The files of one tournament: pairs.csv, heatmap.png, dynamics.png, schelling.png, trajectories.json and summary.json."""
+"""The files of one tournament: pairs.csv, its pictures, trajectories.json and summary.json."""
 
 import csv
 from pathlib import Path

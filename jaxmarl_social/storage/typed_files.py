@@ -17,8 +17,8 @@ def read_typed(path: Path) -> dict[str, Any]:
 
 
 @contextmanager
-def typed_text(path: Path, *errors: type[Exception]) -> Iterator[str]:
-    """Its checked text. What goes wrong in reading that, `errors` included, becomes a `ConfigError`."""
+def typed_text(path: Path, other: type[Exception] = ValueError) -> Iterator[str]:
+    """Its checked text. What goes wrong in reading that, also the `other` error, becomes a `ConfigError`."""
     try:
         text = path.read_text("utf-8-sig")
         _check(yaml.compose(text, yaml.SafeLoader))
@@ -27,7 +27,7 @@ def typed_text(path: Path, *errors: type[Exception]) -> Iterator[str]:
         raise ConfigError(f"cannot read {path}. Save it as UTF-8.") from None
     except yaml.MarkedYAMLError as error:
         raise ConfigError(f"cannot read {path}, {_explained(error)}.") from None
-    except (yaml.YAMLError, OSError, ValueError, *errors) as error:
+    except (yaml.YAMLError, OSError, ValueError, other) as error:
         raise ConfigError(f"cannot read {path}: {str(error).splitlines()[0]}") from None
 
 

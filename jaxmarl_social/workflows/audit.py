@@ -79,7 +79,7 @@ class Auditor:
         chosen = parties[-1:] if alike else [parties[0], parties[-1]]
         self.sides = np.array([[seat in party for seat in range(env.num_agents)] for party in chosen])
         with within("algo"):
-            options = self._responder_options(learner or {})
+            options = responder_options(learner or {}, settings.updates, settings.algo)
             self._responders = [] if self.exact else [self._variants(side, options) for side in self.sides]
 
     def run(self, seed: int) -> Audit:
@@ -135,31 +135,35 @@ class Auditor:
         return jax.jit(solve, compiler_options=compiler_options(1))(self.env, stack(self.agents))
 
     def _trained_replies(self, own: np.ndarray, seed: int) -> Reply:
-        """Each agent is a setting of a sweep, so that all are answered in one program."""
-        updates, best, left = self.settings.updates, [], []
+        best, left = [], []
         for side, variants in zip(self.sides, self._responders, strict=True):
-            job = Job(
-                variants, Schedule(seeds=1, seed=seed % 2**31, updates=updates, log_every=updates, final_rounds=4)
-            )
-            job.run()
-            assert job.final is not None
-            returns = np.stack([job.final[f"self_play/return_{seat}"] for seat in range(len(side))], -1)
+            returns = trained_returns(variants, self.settings.updates, seed)
             best.append(returns[:, side].mean(1))
             left.append(returns[:, ~side].mean(1))
         return Reply(own, np.stack(best, -1), np.stack(left, -1))  # type: ignore[arg-type]
-
-    def _responder_options(self, learner: Mapping[str, Any]) -> dict[str, Any]:
-        options = overridden(_RESPONDER, {"anneal.updates": self.settings.updates})
-        seated = [learner, *(learner["learners"] if learner.get("name") == "mixed" and "learners" in learner else ())]
-        if on_policy := next((own for own in seated if own.get("name") == "on_policy"), None):
-            learner = {**learner, **on_policy}
-            options |= {key: learner[key] for key in _INHERITED if key in learner}
-            options["gamma"] = max(options["gamma"], learner["gamma"])
-            if learner["critic"].get("shared"):
-                options["critic"] = {key: learner["critic"][key] for key in ("shared", "network")}
-        return merged(options, self.settings.algo)
 
     def _variants(self, side: np.ndarray, options: Mapping[str, Any]) -> list[Variant]:
         seats, judge = tuple(np.flatnonzero(~side).tolist()), SelfPlay(env=self.env, episodes=self.settings.episodes)
         given = {"env": self.env, "opponent_seats": seats}
         return [Variant(OnPolicy.create(**{**options, **given, "opponent": own}), (judge,)) for own in self.agents]
+
+
+def responder_options(learner: Mapping[str, Any], updates: int, changes: Mapping[str, Any]) -> dict[str, Any]:
+    """Of the PPO that answers agents which `learner` trained."""
+    options = overridden(_RESPONDER, {"anneal.updates": updates})
+    seated = [learner, *(learner["learners"] if learner.get("name") == "mixed" and "learners" in learner else ())]
+    if on_policy := next((own for own in seated if own.get("name") == "on_policy"), None):
+        learner = {**learner, **on_policy}
+        options |= {key: learner[key] for key in _INHERITED if key in learner}
+        options["gamma"] = max(options["gamma"], learner["gamma"])
+        if learner["critic"].get("shared"):
+            options["critic"] = {key: learner["critic"][key] for key in ("shared", "network")}
+    return merged(options, changes)
+
+
+def trained_returns(variants: Sequence[Variant], updates: int, seed: int) -> np.ndarray:
+    """`[variants, seats]`. Each is a setting of a sweep, so that all are trained in one program."""
+    job = Job(variants, Schedule(seeds=1, seed=seed % 2**31, updates=updates, log_every=updates, final_rounds=4))
+    job.run()
+    assert job.final is not None
+    return np.stack([job.final[f"self_play/return_{seat}"] for seat in range(job.algorithm.env.num_agents)], -1)

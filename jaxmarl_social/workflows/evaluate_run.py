@@ -28,6 +28,8 @@ from jaxmarl_social.workflows.audit import Auditor
 from jaxmarl_social.workflows.configs import EvaluateConfig, Evaluation
 from jaxmarl_social.workflows.experiment import build_evaluators
 from jaxmarl_social.workflows.players import finite_seeds
+from jaxmarl_social.workflows.scenario_scores import scenario_figures
+from jaxmarl_social.workflows.scenarios import ScenarioPlay
 
 _STREAM = FINAL + 1  # of a seed's random numbers, which training never draws from
 
@@ -63,9 +65,11 @@ class RunEvaluation:
         self._trace()
         same_game = env_config(self.env) == env_config(own_game)
         self._as_judged = same_game and self.greedy == judged.greedy and config.role == "agent"
+        agents = [self.agent(seed) for seed in self.seeds] if config.audit or config.scenarios else []
         with within("audit"):
-            agents = [self.agent(seed) for seed in self.seeds] if config.audit else []
             self._auditor = config.audit and Auditor(self.env, agents, config.audit, run.config["algo"])
+        with within("scenarios"):
+            self._scenarios = config.scenarios and ScenarioPlay(self.env, run, agents, config.scenarios)
 
     def results(self) -> dict[str, Any]:
         """Play. `final` maps each metric's name to one value for each of `seeds`, as in a run's summary."""
@@ -89,6 +93,7 @@ class RunEvaluation:
             **provenance(),
             "final": {name: values[: len(self.seeds)].tolist() for name, values in as_numbers(totals, 1).items()},
             "audit": self._auditor and self._audit(self._auditor),
+            "scenarios": self._scenarios and self._play_scenarios(self._scenarios),
         }
 
     def _describe_opponents(self) -> Any:
@@ -99,6 +104,11 @@ class RunEvaluation:
     def _audit(self, auditor: Auditor) -> dict[str, Any]:
         found = auditor.run(self.config.seed)
         return {"settings": auditor.settings.to_config(), "as_judged": self._as_judged, **found._asdict()}
+
+    def _play_scenarios(self, scenarios: ScenarioPlay) -> dict[str, Any]:
+        played = scenarios.run(self.config.seed)
+        found = {"played": played, "final": scenario_figures([played])[0]}
+        return {"settings": scenarios.settings.to_config(), "as_judged": self._as_judged, **found}
 
     def agent(self, seed: int, seats: Sequence[int] | None = None) -> Agent:
         """What `seed` learned, as it plays here."""

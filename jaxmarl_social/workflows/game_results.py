@@ -14,6 +14,7 @@ from jaxmarl_social.workflows.configs import ReportConfig
 from jaxmarl_social.workflows.measures import TOURNAMENT, default_metric, tuning_criterion
 from jaxmarl_social.workflows.method_names import unused
 from jaxmarl_social.workflows.methods import Method, name_apart, read_methods, read_sources, rules_of
+from jaxmarl_social.workflows.scenario_scores import scenario_figures
 
 
 class League(NamedTuple):
@@ -70,6 +71,16 @@ class GameResults:
         shared |= {TOURNAMENT} if sum(bool(method.tournament) for method in self.shown) > 1 else set()
         return default_metric([name for name in self.metrics if name in shared] or self.metrics)
 
+    def score_scenarios(self) -> None:
+        """Each folder is a focal population, and all of them set the scale."""
+        played = [(method, result) for method in self.shown for result in method.played]
+        scores = scenario_figures([result["scenarios"]["played"] for _, result in played])
+        for (method, result), figures in zip(played, scores, strict=True):
+            for row, seed in enumerate(result["seeds"]):
+                method.scored[seed] = {name: values[row] for name, values in figures.items()}
+        if played and not any(scores):
+            self.notes.append(f"The methods on {self.title} have no scenario in common, so none is scored.")
+
     def enter(self, league: League, entrants: Mapping[str, Method]) -> None:
         """`entrants` are the methods that its groups stand for."""
         self.league = league
@@ -105,6 +116,7 @@ def read_results(config: ReportConfig) -> tuple[list[GameResults], list[League]]
         if entrants and league:
             game.enter(league, entrants)
             taken.append(league.path)
+        game.score_scenarios()
         game.asked = config.metric or game.asked
         game.notes += _notes(game)
     return games, [league for league in leagues if league.path not in taken]

@@ -9,6 +9,7 @@ from jaxmarl_social.storage.migrations import steps_of_every_episode
 SELF_PLAY, CROSS_PLAY, VS_DEFECTOR = "self_play/reward", "cross_play/reward", "vs_always_defect/reward"
 GAIN, TOURNAMENT = "best_response/gain", "tournament/score"
 SHAPER = "trial/reward_0"
+SCENARIOS = "scenarios/score"
 OVERVIEW = (SELF_PLAY, CROSS_PLAY, VS_DEFECTOR, GAIN, TOURNAMENT)  # all are rewards for each step and seat
 VS_RESPONSE, RESPONSE, RESPONSE_COOPERATES = (
     "vs_best_response/reward",
@@ -24,6 +25,7 @@ _LABELS = {
     CROSS_PLAY: "Cross-play",
     VS_DEFECTOR: "Against a defector",
     SHAPER: "Seat 0 over a trial",
+    SCENARIOS: "Scenario score",
     GAIN: "Best response's gain",
     TOURNAMENT: "Tournament score",
     "vs_always_cooperate/reward": "Against a cooperator",

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from jaxmarl_social.core.built_in import WRAPPERS
@@ -89,10 +90,13 @@ class Method:
     notes: list[str] = dataclasses.field(default_factory=list)
     diverged: set[int] = dataclasses.field(default_factory=set)
     tournament: Score | None = None
+    played: list[dict[str, Any]] = dataclasses.field(default_factory=list)  # each folder's evaluation of scenarios
+    scored: dict[int, dict[str, float]] = dataclasses.field(default_factory=dict)  # by seed, beside the other methods
 
     def add(self, source: Source) -> None:
         self.sources.append(source)
         summary, rows, audits = source.summary, source.rows(), _audits(source, self.notes)
+        self.played += filter(None, [_newest(source, "scenarios", [])[1]])
         place, seeds = source.folder.path, summary.get("seeds") or sorted({row["seed"] for row in rows})
         settings = summary.get("settings") or [source.setting] * len(seeds)
         if not summary and source.folder.summary_path.exists():
@@ -149,7 +153,10 @@ class Method:
     @property
     def figures(self) -> list[dict[str, float | None]]:
         """Of each counted seed. Where the run and its audit measured the same thing, it is the run's value."""
-        return [(seed.audit["final"] if seed.audit else {}) | (seed.final or {}) for seed in self.counted.values()]
+        return [
+            self.scored.get(number, {}) | (seed.audit["final"] if seed.audit else {}) | (seed.final or {})
+            for number, seed in self.counted.items()
+        ]
 
     @property
     def metrics(self) -> list[str]:
@@ -252,7 +259,20 @@ def _is_outdated(result: Mapping[str, Any], folder: RunFolder) -> bool:
 
 
 def _audits(source: Source, notes: list[str]) -> dict[int, dict[str, Any]]:
-    """By seed, from the newest audit of the run as it stands: at its last checkpoint, and on its own game."""
+    """By seed."""
+    path, result = _newest(source, "audit", notes)
+    if not result:
+        return {}
+    if GAIN not in (figures := audit_figures(result)):
+        notes.append(f"{path} holds only returns, and episodes vary in length. Audit again for rewards per step.")
+    return {
+        seed: {"exact": result["audit"]["exact"], "final": {name: x[row] for name, x in figures.items()}}
+        for row, seed in enumerate(result["seeds"])
+    }
+
+
+def _newest(source: Source, part: str, notes: list[str]) -> tuple[Path | None, dict[str, Any]]:
+    """The newest evaluation with this part, of the run as it stands: at its last checkpoint, and on its own game."""
     for path in sorted((source.folder.path / "evaluations").glob("*.json"), key=lambda own: own.name, reverse=True):
         if not path.stat().st_size:  # Its name is claimed, and it is being written.
             continue
@@ -262,17 +282,10 @@ def _audits(source: Source, notes: list[str]) -> dict[int, dict[str, Any]]:
             notes.append(f"{path} cannot be read, and is left out.")
             continue
         check_format(result, path)
-        audit, played = result.get("audit"), (result.get("checkpoint"), result.get("setting"))
-        if audit and audit["as_judged"] and played == (source.summary.get("updates"), source.setting):
-            if _is_outdated(result, source.folder):
-                continue
-            figures = audit_figures(result)
-            if GAIN not in figures:
-                notes.append(
-                    f"{path} holds only returns, and episodes vary in length. Audit again for rewards per step."
-                )
-            return {
-                seed: {"exact": audit["exact"], "final": {name: x[row] for name, x in figures.items()}}
-                for row, seed in enumerate(result["seeds"])
-            }
-    return {}
+        is_current = (result.get("checkpoint"), result.get("setting")) == (
+            source.summary.get("updates"),
+            source.setting,
+        )
+        if result.get(part) and result[part]["as_judged"] and is_current and not _is_outdated(result, source.folder):
+            return path, result
+    return None, {}

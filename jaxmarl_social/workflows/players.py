@@ -54,7 +54,7 @@ def open_players(players: Any, env_options: Mapping[str, Any], greedy: bool | No
     entrants = Entrants(env, {}, {})
     for group, entries in groups.items():
         with within(f"players.{group}"):
-            found = [member for entry in entries for member in _members(entry, env, read, greedy)]
+            found = open_members(entries, env, read, greedy)
             entrants.members[group], origins = (
                 list[Member](member for member, _ in found),
                 [origin for _, origin in found],
@@ -65,6 +65,12 @@ def open_players(players: Any, env_options: Mapping[str, Any], greedy: bool | No
                 raise ConfigError(f"lists a member twice, which would narrow its intervals: {repeated[0]}.")
             entrants.origins[group] = origins
     return entrants
+
+
+def open_members(entries: Any, env: Env, read: Reader, greedy: bool | None) -> list[tuple[Agent, dict[str, Any]]]:
+    """Those of one entry or a list of them, each with where it came from."""
+    listed = entries if isinstance(entries, list | tuple) else [entries]
+    return [member for entry in listed for member in _members(entry, env, read, greedy)]
 
 
 def _groups(players: Any) -> dict[str, list[Any]]:

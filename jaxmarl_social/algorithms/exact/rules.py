@@ -69,10 +69,10 @@ class Anticipating(Rule):
         seats = np.eye(len(weights), dtype=np.float32)
         own, other = np.nonzero(1 - seats)
 
-        def slope(of: Array, weights: Array) -> Array:
+        def slope(of: Any, weights: Array) -> Array:
             return jax.grad(lambda x: (of * game.values(x)).sum())(weights)
 
-        def change(of: Array, along: Array) -> Array:
+        def change(of: Any, along: Array) -> Array:
             """Of a slope, along a step. A few of these cost far less than the Hessian."""
             return jax.jvp(partial(slope, of), (weights,), (along,))[1]
 

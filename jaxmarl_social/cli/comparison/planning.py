@@ -16,7 +16,9 @@ from jaxmarl_social.workflows.comparison.config import CompareConfig
 from jaxmarl_social.workflows.comparison.games import Game
 from jaxmarl_social.workflows.comparison.trials import SearchSpace, read_space
 from jaxmarl_social.workflows.configs import RunConfig
+from jaxmarl_social.workflows.measures import SCENARIOS
 from jaxmarl_social.workflows.methods import SAME_LENGTH
+from jaxmarl_social.workflows.scenarios import open_scenarios
 
 
 def plan_comparison(request: ComparisonRequest) -> tuple[dict[str, Game], list[Cell]]:
@@ -53,6 +55,12 @@ def _check_metrics(config: CompareConfig, games: Mapping[str, Game]) -> None:
     }
     tuned = {name for game in games.values() for name in game.metrics(config.tuning_seeds)}
     possible = {name for game in games.values() for name in game.metrics(seeds=2)}
+    if config.scenarios:
+        with within("scenarios"):
+            # Where no game has any, this says so.
+            for game in [game for game in games.values() if game.has_scenarios(config.scenarios)] or games.values():
+                open_scenarios(game.env, config.scenarios)
+        ranked, possible = ranked | {SCENARIOS}, possible | {SCENARIOS}
     asked = [("metric", config.metric, ranked)] if config.metric else []
     asked += [("tune_on" if config.tune_on else "metric", name, tuned) for name in config.tuning_metrics]
     for key, name, known in asked[: None if config.trials > 1 or config.tune_on else 1]:

@@ -65,6 +65,9 @@ class Comparison:
                 self._step(cell.step("audit"), f"Auditing {cell.method} on {cell.game}"),
             ):
                 audited(cell.run, self.config.audit)
+        if cell.run and self.config.scenarios and game.has_scenarios(self.config.scenarios):
+            with cell.marking_failure("no scenarios: "):
+                audited(cell.run, self.config.scenarios)
         if cell.problem:
             warnings.warn(f"{cell.method} on {cell.game}: {cell.problem}", stacklevel=2)
         self.forecast.drop(cell)
@@ -132,7 +135,9 @@ class Comparison:
     def _plan_digest(self) -> str:
         """Of all that the table depends on."""
         first = [None if cell.problem else (cell.tuning or cell.final(0)).folder.path.name for cell in self.cells]
-        options = self.config.to_config(without=["games", "methods", "space", "out", "gifs", "title"])
+        options = self.config.to_config(
+            without=["games", "methods", "space", "out", "gifs", "title", *["scenarios"] * (not self.config.scenarios)]
+        )
         return digest([[(cell.game, cell.method) for cell in self.cells], first, options])
 
     def _record(self, finished: bool) -> None:

@@ -23,7 +23,15 @@ from jaxmarl_social.reporting.tables import (
     terminal_table,
 )
 from jaxmarl_social.workflows.game_results import GameResults
-from jaxmarl_social.workflows.measures import GAIN, OVERVIEW, TOURNAMENT, default_metric, label, lower_is_better
+from jaxmarl_social.workflows.measures import (
+    GAIN,
+    OVERVIEW,
+    SCENARIOS,
+    TOURNAMENT,
+    default_metric,
+    label,
+    lower_is_better,
+)
 from jaxmarl_social.workflows.methods import Method
 
 _MARKS = "The best is bold, and those whose interval or range of seeds meets its own are underlined."
@@ -39,9 +47,9 @@ class Line(NamedTuple):
 
 
 def columns(game: GameResults) -> list[str]:
-    """The five measures, and the game's own, and the one that it is ranked by."""
+    """The five measures, any scenario score, the game's own, and the one that it is ranked by."""
     own = default_metric(name for name in game.metrics if name in ("exploitability", "self_play/success"))
-    return [name for name in dict.fromkeys([*OVERVIEW, own, game.metric]) if name in game.metrics]
+    return [name for name in dict.fromkeys([*OVERVIEW, SCENARIOS, own, game.metric]) if name in game.metrics]
 
 
 def lines(game: GameResults) -> list[Line]:

@@ -48,10 +48,26 @@ def game_section(page: Document, game: GameResults, gifs: bool) -> None:
             page.heading("Policies")
             page.figure(f"{game.title} policies", policy_bars(shown, sorted(policy, key=lambda x: "start" not in x)))
         _audits(page, game.title, shown)
+        _scenarios(page, game)
     tuning_section(page, game)
     if shown and gifs:
         _episodes(page, shown)
     _settings(page, game.methods)
+
+
+def _scenarios(page: Document, game: GameResults) -> None:
+    if names := [name for name in game.metrics if name.startswith("scenario_") and name.endswith("/return")]:
+        page.heading("Held-out scenarios")
+        page.text(
+            "The focal return for each head. A scenario's score runs from 0 at the lowest mean to 1 at the "
+            "highest, among the methods, random play and a trained exploiter."
+        )
+        rows = [[method.name, *map(method.score, names)] for method in game.shown if method.scored]
+        page.table(
+            f"{game.title} scenarios",
+            ["method", *(x.removeprefix("scenario_").removesuffix("/return") for x in names)],
+            rows,
+        )
 
 
 def _warn_of_unequal_terms(page: Document, methods: Sequence[Method]) -> None:

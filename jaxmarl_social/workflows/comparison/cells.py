@@ -18,11 +18,13 @@ from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.training.sweep import TRIALS
 from jaxmarl_social.workflows.comparison.config import CompareConfig
 from jaxmarl_social.workflows.comparison.trials import SearchSpace
-from jaxmarl_social.workflows.configs import AuditSettings, EvaluateConfig
+from jaxmarl_social.workflows.configs import AuditSettings, EvaluateConfig, ScenarioSettings
 from jaxmarl_social.workflows.evaluate_run import RunEvaluation
 from jaxmarl_social.workflows.experiment import Experiment, build_experiment
 from jaxmarl_social.workflows.plan import Plan, plan_run
 
+Examination = AuditSettings | ScenarioSettings
+_PARTS = {AuditSettings: "audit", ScenarioSettings: "scenarios"}
 _CURVE_POINTS, _TUNING_CURVE_POINTS = 20, 4
 _MOST_STEPS_IN_A_CHUNK = 2**20  # A job can stop only between chunks.
 
@@ -110,22 +112,25 @@ class Cell:
         return code_of(self.base.variants, self.plugins, only_used=True)
 
 
-def stored_audit(run: RunFolder, settings: AuditSettings, setting: int | None = None) -> dict[str, Any] | None:
-    """The newest evaluation that audits the run as it is judged, if it has these settings. A report reads that one."""
+def stored_audit(run: RunFolder, settings: Examination, setting: int | None = None) -> dict[str, Any] | None:
+    """The newest of this kind, of the run as it is judged, if it has these settings. A report reads that one."""
+    part = _PARTS[type(settings)]
     for path in sorted((run.path / "evaluations").glob("*.json"), reverse=True):
         try:
             result = read_mapping(path)
         except ConfigError:  # A killed process had claimed its name.
             continue
         played = result.get("checkpoint"), result.get("setting")
-        if result.get("audit") and result["audit"]["as_judged"] and played == (run.summary()["updates"], setting):
-            return result if (result["audit"]["settings"], result["seed"]) == (settings.to_config(), 0) else None
+        if result.get(part) and result[part]["as_judged"] and played == (run.summary()["updates"], setting):
+            return result if (result[part]["settings"], result["seed"]) == (settings.to_config(), 0) else None
     return None
 
 
-def audited(run: RunFolder, settings: AuditSettings, setting: int | None = None) -> dict[str, Any]:
+def audited(run: RunFolder, settings: Examination, setting: int | None = None) -> dict[str, Any]:
     if not (result := stored_audit(run, settings, setting)):
-        evaluation = RunEvaluation(EvaluateConfig(run=str(run.path), setting=setting, audit=settings))
+        evaluation = RunEvaluation(
+            EvaluateConfig.create(run=str(run.path), setting=setting, **{_PARTS[type(settings)]: settings})
+        )
         result = read_mapping(ResultFiles(run.path / "evaluations").write(evaluation.results()))
     return result
 

@@ -6,7 +6,8 @@ from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.option_set import OptionSet
 from jaxmarl_social.core.options import static
 from jaxmarl_social.evaluation.rules import Rules
-from jaxmarl_social.workflows.configs import AuditSettings
+from jaxmarl_social.workflows.configs import AuditSettings, ScenarioSettings
+from jaxmarl_social.workflows.measures import SCENARIOS
 
 # The keys of a run that may be given for every cell. The comparison decides the others.
 SHARED_KEYS = (
@@ -39,6 +40,7 @@ class CompareConfig(OptionSet):
     space: dict[str, Any] = static({})
     audit: AuditSettings | None = static(AuditSettings())
     tournament: Rules | None = static(Rules())
+    scenarios: ScenarioSettings | None = static(None)
     gifs: bool = static(True)
     title: Any = static("Comparison")
     out: str = static("runs/comparison")
@@ -46,11 +48,15 @@ class CompareConfig(OptionSet):
     def validate(self) -> None:
         if self.trials > 1 and self.seed < self.tuning_seeds:
             raise ConfigError(f"must be at least {self.tuning_seeds}, as tuning sees the seeds below that.", "seed")
+        if self.metric == SCENARIOS:
+            self._resolve(scenarios=self.scenarios or ScenarioSettings())
+        if SCENARIOS in self.tuning_metrics:
+            raise ConfigError("cannot be the scenarios' score, as they would then not be held out.", "tune_on")
         if self.tune_on == ():
             raise ConfigError("must name at least one metric.", "tune_on")
 
     @property
     def tuning_metrics(self) -> tuple[str, ...]:
         """Empty for each game's default."""
-        named = self.tune_on or self.metric or ()
+        named = self.tune_on or (self.metric != SCENARIOS and self.metric) or ()
         return (named,) if isinstance(named, str) else named

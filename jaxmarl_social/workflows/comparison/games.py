@@ -12,8 +12,9 @@ from jaxmarl_social.evaluation.evaluators import measure_all
 from jaxmarl_social.evaluation.zero_sum import is_zero_sum_game
 from jaxmarl_social.workflows import measures
 from jaxmarl_social.workflows.comparison.config import CompareConfig
-from jaxmarl_social.workflows.configs import Evaluation
+from jaxmarl_social.workflows.configs import Evaluation, ScenarioSettings
 from jaxmarl_social.workflows.experiment import build_evaluators
+from jaxmarl_social.workflows.scenarios import built_in_scenarios
 
 
 class Game(NamedTuple):
@@ -32,6 +33,9 @@ class Game(NamedTuple):
     def has_others(self) -> bool:
         """Without a second seat there is no audit and no tournament."""
         return self.env.num_agents > 1
+
+    def has_scenarios(self, settings: ScenarioSettings | None) -> bool:
+        return bool(settings and (settings.add or (settings.built_in and built_in_scenarios(self.env))))
 
     def metrics(self, seeds: int, audit: bool = True, tournament: bool = True) -> list[str]:
         """Those that runs of so many seeds can have."""

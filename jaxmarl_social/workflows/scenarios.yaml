@@ -1,0 +1,14 @@
+# The built-in scenarios of any game with `always_cooperate` and `always_defect`. Raise a version to change one.
+two_seats:
+  cooperator: {version: 1, background: always_cooperate}
+  defector: {version: 1, background: always_defect}
+  # Each of the rest is for the games that have all of its players.
+  reciprocator: {version: 1, background: tit_for_tat}
+  grudger: {version: 1, background: grim}
+  forgivers: {version: 1, background: [generous_tit_for_tat, tit_for_two_tats, gradual]}
+  testers: {version: 1, background: [prober, joss, suspicious_tit_for_tat]}
+more_seats:
+  visit_cooperators: {version: 1, background: always_cooperate, focal: visitor}
+  host_defectors: {version: 1, background: always_defect, focal: resident}
+  visit_reciprocators: {version: 1, background: tit_for_tat, focal: visitor}
+  universalisation: {version: 1, focal: all}
