@@ -84,8 +84,9 @@ def _untuned(learner: str) -> dict[str, Any]:
 
 
 def learners() -> list[str]:
-    """Those that learn from their own play. Exact learners and meta-shapers have experiments of their own."""
-    return [name for name in choices("algo") if _untuned(name)["algo"]["name"] not in ("exact", "meta_shaper")]
+    """Those that learn from their own play. Exact learners, meta-shapers and `mmd` have experiments of their own."""
+    kinds = {name: _untuned(name)["algo"]["name"] for name in choices("algo") if name != "mmd"}
+    return [name for name, kind in kinds.items() if kind not in ("exact", "meta_shaper")]
 
 
 def fingerprint(settings: Mapping[str, Any]) -> str:

@@ -50,7 +50,7 @@ The defaults are tuned on seeds below 100, and tuned there again if a pair fails
 """
 CLOSING = """\
 [Exact learners](learners/exact.md) need a game with a closed form, and [meta-shapers](learners/meta-shapers.md) any
-game of two seats.
+game of two seats. [PSRO and magnetic mirror descent](learners/solvers.md) are tuned only in their experiments.
 
 `python -m benchmarks.pairs` traces every pair and writes this page. A test keeps it current, and traces a seventh.
 """

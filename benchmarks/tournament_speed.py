@@ -21,6 +21,7 @@ import jaxmarl_social as js
 from benchmarks.timing import compare, report
 from jaxmarl_social.agents.network_policy import NetworkPolicy
 from jaxmarl_social.cli.hardware import Hardware
+from jaxmarl_social.envs.wrappers.noise import with_noise
 from jaxmarl_social.evaluation.match import Match
 
 EPISODES = 32
@@ -52,8 +53,8 @@ def beside_a_loop(game: str, network: js.Network, count: int) -> None:
     report(f"{game}, {count} members, hidden layers {list(network.hidden)}", timings, count**2, "pairs")
 
 
-def beside_axelrod() -> None:
-    """Axelrod keeps its cache of deterministic matches, so only its pairs with `random` are played 32 times."""
+def beside_axelrod(noise: float) -> None:
+    """Without noise, Axelrod keeps its cache of deterministic matches, and plays only the others 32 times."""
     import axelrod
 
     theirs = {
@@ -63,22 +64,38 @@ def beside_axelrod() -> None:
         "grim": axelrod.Grudger,
         "win_stay_lose_shift": axelrod.WinStayLoseShift,
         "random": axelrod.Random,
+        "suspicious_tit_for_tat": axelrod.SuspiciousTitForTat,
+        "bully": axelrod.Bully,
+        "alternator": axelrod.Alternator,
+        "generous_tit_for_tat": axelrod.GTFT,
+        "joss": axelrod.FirstByJoss,
+        "firm_but_fair": axelrod.FirmButFair,
+        "extort_2": partial(axelrod.ZDExtort2, phi=0.2),
+        "generous_2": axelrod.ZDGTFT2,
+        "equaliser": partial(axelrod.MemoryOnePlayer, (0.875, 0.625, 0.375, 0.125)),
+        "tit_for_two_tats": axelrod.TitFor2Tats,
+        "two_tits_for_tat": axelrod.TwoTitsForTat,
+        "soft_grudger": axelrod.SoftGrudger,
+        "prober": axelrod.Prober,
+        "contrite_tit_for_tat": axelrod.ContriteTitForTat,
+        "gradual": axelrod.OriginalGradual,
+        "soft_majority": axelrod.GoByMajority,
     }
-    turns = 200
+    turns, game = 200, axelrod.Game(r=-1, s=-3, t=0, p=-2)
 
     def their_tournament() -> list[Any]:
         """Only its matches: its `Tournament` class adds seconds of analysis on top."""
         scores = []
         for first, second in product(theirs.values(), repeat=2):
-            match = axelrod.Match((first(), second()), turns=turns, seed=0)
+            match = axelrod.Match((first(), second()), turns=turns, game=game, noise=noise, seed=0)
             for _ in range(EPISODES):
                 match.play()
                 scores.append(float(match.final_score()[0]))
         return scores
 
-    ours = tournament(js.make("ipd", horizon=turns, payoffs=[[3, 0], [5, 1]]), list(theirs))
-    timings = compare({"tournament": ours, "Axelrod": their_tournament}, 3)
-    report(f"ipd, {len(theirs)} scripted players, {turns} steps", timings, len(theirs) ** 2, "pairs")
+    ours = tournament(with_noise(js.make("ipd", horizon=turns), noise), list(theirs))
+    timings = compare({"tournament": ours, "Axelrod": their_tournament}, 1)
+    report(f"ipd, {len(theirs)} scripted players, {turns} steps, noise {noise}", timings, len(theirs) ** 2, "pairs")
 
 
 def scaling() -> None:
@@ -108,7 +125,8 @@ PARTS = {
     "memory": memory,
     "ipd": partial(beside_a_loop, "ipd", IPD_NETWORK, 64),
     "coin_game": partial(beside_a_loop, "coin_game", DEFAULT_NETWORK, 24),
-    "axelrod": beside_axelrod,
+    "axelrod": partial(beside_axelrod, 0.0),
+    "noisy_axelrod": partial(beside_axelrod, 0.05),
     "scaling": scaling,
 }
 
