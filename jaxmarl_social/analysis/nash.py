@@ -4,14 +4,13 @@ import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.linalg import null_space
-from scipy.optimize import LinearConstraint, linprog, minimize
-from scipy.special import entr
+from scipy.optimize import linprog, nnls
+from scipy.special import logsumexp, softmax
 
 from jaxmarl_social.analysis.tables import read_payoffs
 from jaxmarl_social.core.errors import ConfigError
 
-_EXACTLY = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
+_EXACTLY = {"primal_feasibility_tolerance": 1e-9, "dual_feasibility_tolerance": 1e-9}
 
 
 class NashAverage(NamedTuple):
@@ -37,43 +36,37 @@ def is_zero_sum(by_seat: np.ndarray) -> bool:
 
 def maximin(table: np.ndarray) -> np.ndarray:
     """The mixture of rows whose worst payoff against a column is highest."""
-    return _highest_floor(table.T, np.zeros((0, len(table))))
-
-
-def _highest_floor(lifted: np.ndarray, capped: np.ndarray) -> np.ndarray:
-    """The mixture p that maximises `min(lifted p)`, with `capped p <= 0`."""
-    size = lifted.shape[1]
-    limits = np.block([[-lifted, np.ones((len(lifted), 1))], [capped, np.zeros((len(capped), 1))]])
-    is_floor, bounds = np.eye(size + 1)[-1], [(0, None)] * size + [(None, None)]
-    found = (
-        linprog(-is_floor, limits, np.zeros(len(limits)), [1 - is_floor], [1], bounds, options=_EXACTLY).x[:-1].clip(0)
-    )
+    rows, columns = table.shape
+    limits, is_floor = np.hstack([-table.T, np.ones((columns, 1))]), np.eye(rows + 1)[-1]
+    bounds = [(0, None)] * rows + [(None, None)]
+    found = linprog(-is_floor, limits, np.zeros(columns), [1 - is_floor], [1], bounds, options=_EXACTLY).x[:-1].clip(0)
     return found / found.sum()
 
 
 def _most_even_equilibrium(margins: np.ndarray) -> np.ndarray:
-    # Some equilibrium plays every strategy that any does, and beats all the others (Tucker 1956).
-    inside = _highest_floor(np.eye(len(margins)) - margins, margins)
-    played = inside > -margins @ inside
-    start, free = inside[played], null_space(np.vstack([margins[played][:, played], np.ones(played.sum())]), 1e-9)
-    if free.size:
-        kept = np.vstack([-np.eye(len(start)), margins[~played][:, played]])
+    """Maximises `entropy(p) - |max(margins p, 0)|^2 / (2 slack)`, by Newton's method on its dual, as `slack` falls.
 
-        def loss(step: np.ndarray) -> tuple[float, np.ndarray]:
-            weights = np.maximum(start + free @ step, 1e-300)
-            return -entr(weights).sum(), np.log(weights) @ free
+    A linear programme would let rounding decide between strategies that are all but equal.
+    """
+    prices = np.zeros(len(margins))
 
-        within = LinearConstraint(kept @ free, ub=-kept @ start)
-        step = minimize(
-            loss,
-            np.zeros(free.shape[1]),
-            method="SLSQP",
-            jac=True,
-            constraints=within,
-            tol=1e-15,
-            options={"maxiter": 1000},
-        ).x
-        start = (start + free @ step).clip(0)
-    weights = np.zeros(len(margins))
-    weights[played] = start / start.sum()
-    return weights
+    def dual(prices: np.ndarray, slack: float) -> float:
+        return logsumexp(-prices @ margins) + slack * prices @ prices / 2
+
+    for slack in np.logspace(0, -12, 13):
+        for _ in range(100):
+            weights = softmax(-prices @ margins)
+            slope, root = slack * prices - margins @ weights, np.sqrt(slack)
+            curvature = np.vstack(
+                [np.sqrt(weights)[:, None] * (margins.T - margins @ weights), root * np.eye(len(prices))]
+            )
+            step = (
+                nnls(curvature, curvature @ prices - np.r_[0 * slope, slope / root], maxiter=50 * len(prices))[0]
+                - prices
+            )
+            while (gain := dual(prices, slack) - dual(prices + step, slack)) < -1e-13:
+                step /= 2
+            prices = prices + step
+            if gain < 1e-13:
+                break
+    return softmax(-prices @ margins)

@@ -29,6 +29,7 @@ def leaf(default: Any = dataclasses.MISSING, *, tune: Any = None, **bounds: floa
     """A coefficient or a nested component: data that can be traced and vmapped. Bounds as in `static`.
 
     A comparison searches those with `tune`: True for values around the method's own, or a range as `(low, high)`.
+    False on a nested component keeps all of it out of the search.
     """
     return dataclasses.field(default_factory=lambda: default, metadata={"bounds": bounds, "tune": tune})
 

@@ -115,7 +115,8 @@ def coefficients(component: OptionSet, prefix: str = "") -> Iterator[tuple[str, 
         entries = {f"{key}.{i}": x for i, x in enumerate(value)} if isinstance(value, tuple) else {key: value}
         for inner, entry in entries.items():
             if isinstance(entry, OptionSet):
-                yield from coefficients(entry, f"{inner}.")
+                held = {"tune": False} if field.metadata.get("tune") is False else {}
+                yield from ((name, own._replace(**held)) for name, own in coefficients(entry, f"{inner}."))
 
 
 def declared_range(own: Coefficient) -> Range | None:

@@ -11,6 +11,7 @@ from jaxmarl_social.agents.lasting import MFOS, LastingGRU
 from jaxmarl_social.algorithms.meta.algorithm import MetaShaper
 from jaxmarl_social.algorithms.meta.outer import PPO
 from jaxmarl_social.core.metrics import as_numbers
+from jaxmarl_social.workflows.comparison.trials import SearchSpace
 from tests.algorithms.experiments import experiment
 from tests.marks import exhaustive
 
@@ -72,6 +73,10 @@ def test_a_shaper_earns_more_than_its_co_learner(case):
     name, updates, at_least, other_at_most = case
     found = as_numbers(trained(experiment(name, "algo.evaluation_trials=32").algorithm, updates))
     assert found["trial/reward_0"] > at_least and found["trial/reward_1"] < other_at_most
+
+
+def test_a_comparison_tunes_the_shaper_and_never_its_co_learner():
+    assert set(SearchSpace(experiment("ipd_shaper"), []).ranges) == {"algo.outer.sigma", "algo.outer.lr"}
 
 
 @pytest.mark.parametrize("batch_aware", [True, False])

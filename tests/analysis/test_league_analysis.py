@@ -4,6 +4,7 @@ import pytest
 import jaxmarl_social as js
 from jaxmarl_social.analysis.alpha_rank import log_fixation_in_groups
 from jaxmarl_social.analysis.meta_solvers import META_SOLVERS
+from jaxmarl_social.analysis.nash import maximin
 from jaxmarl_social.analysis.replicator import projected_replicator
 
 # always_cooperate, always_defect and tit_for_tat over 16 steps
@@ -85,6 +86,14 @@ def test_nash_averaging_shares_weight_among_duplicates_and_rates_the_rest():
     np.testing.assert_allclose(js.nash_average(margins[np.ix_(twice, twice)]).ratings[:40], ratings, atol=1e-7)
     with pytest.warns(UserWarning, match="not zero-sum"):
         assert js.nash_average(IPD).weights.argmax() == 1
+
+
+def test_tables_that_rounding_leaves_nearly_degenerate_still_have_their_equilibria():
+    random = np.random.default_rng(0)
+    for size in random.integers(2, 12, 12):
+        table, copies = np.outer(*random.normal(size=(2, size))), random.integers(size, size=size + 3)
+        margins = (table - table.T)[np.ix_(copies, copies)].astype(np.float32)
+        assert js.nash_average(margins).ratings.max() < 1e-5 > (margins @ maximin(margins)).max()
 
 
 def test_the_most_even_equilibrium_may_lie_on_an_edge():

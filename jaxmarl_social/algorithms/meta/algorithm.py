@@ -45,7 +45,7 @@ class MetaShaper(Algorithm):
     num_envs: int = static(2, at_least=1, below=2**31)
     rollout_steps: int | None = static(None, at_least=1, below=2**31)  # type: ignore[assignment]
     episodes: int = static(20, at_least=1, below=2**31)
-    co_learner: Learner = leaf("on_policy")
+    co_learner: Learner = leaf("on_policy", tune=False)  # Tuning would pick the one that is easiest to shape.
     outer: Outer = leaf(ES())
     sees: Literal["observations", "policies"] = static("observations")
     network: Network = static(LastingGRU())
