@@ -16,3 +16,6 @@ cleanup_summed:
   experiment: cleanup_ppo
   overrides: ['env.wrappers=[summed_rewards]']
 cleanup_rusp: *plain
+cleanup_inequity: *plain
+cleanup_svo: *plain
+cleanup_exchange: *plain

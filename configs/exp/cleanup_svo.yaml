@@ -1,7 +1,7 @@
 # @package _global_
-# Prosocial players want the others to eat as much as they do.
+# Prosocial players want the others to eat somewhat more than they do.
 defaults: [cleanup_ppo, _self_]
 
 env:
   wrappers:
-    svo: {angle: 45.0, weight: 0.2, decay: 0.93}
+    svo: {angle: 60.0, weight: 0.03, decay: 0.93}  # At a weight of 0.2, nobody eats.
