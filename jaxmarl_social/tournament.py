@@ -16,7 +16,7 @@ A player is one of:
   episodes=32 seed=0                 how many episodes each ordered pair plays, and which
   env.horizon=100 env=stag_hunt      changed options or another game; by default the one that the runs share
   noise=0.05                         the chance that an action is replaced by another
-  evolution.alpha=1 evolution.m=50   the strength of selection and the size of the population, for alpha-rank
+  evolution={alpha:1,m:50}           the strength of selection and the size of the population, for alpha-rank
   pairs=between_groups               no self-play, and no pairs within a group
   score=return                       tables of the return per episode, in place of the reward per step
   greedy=true                        likeliest actions; by default each run plays as it is judged

@@ -117,6 +117,6 @@ class Cournot(ContinuousGame):
             "always_cooperate": constant(collusive),
             "always_defect": constant(nash),
             "stackelberg_leader": constant(break_even / 2),
-            "best_response": Strategy(lambda obs, _: jnp.maximum(break_even - rivals(obs).sum(), 0) / 2),
+            "best_response": Strategy(lambda obs, _: jnp.maximum(break_even - rivals(obs).sum(keepdims=True), 0) / 2),
             "grim": Strategy(lambda _, undercut: jnp.where(undercut > 0, nash, collusive), ever_undercut, 1),
         }

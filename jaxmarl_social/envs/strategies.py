@@ -30,8 +30,8 @@ def always(action: int, choices: int) -> Strategy:
 
 
 def constant(action: Any) -> Strategy:
-    """Plays one continuous action, whatever it sees."""
-    return Strategy(lambda obs, _: action)
+    """Plays one number as a continuous action, whatever it sees."""
+    return Strategy(lambda obs, _: jnp.full(1, action, jnp.float32))
 
 
 def follow(

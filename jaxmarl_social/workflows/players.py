@@ -56,7 +56,7 @@ def open_players(players: Any, env_options: Mapping[str, Any], greedy: bool | No
         with within(f"players.{group}"):
             found = open_members(entries, env, read, greedy)
             entrants.members[group], origins = (
-                list[Member](member for member, _ in found),
+                [own["strategy"] if isinstance(own.get("strategy"), str) else member for member, own in found],
                 [origin for _, origin in found],
             )
             # By weights and not by path, since a copied or rerun folder holds the same agents.

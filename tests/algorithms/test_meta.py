@@ -1,3 +1,4 @@
+from functools import partial
 from typing import NamedTuple
 
 import jax
@@ -10,6 +11,7 @@ from jaxmarl_social.agents.base import Dice
 from jaxmarl_social.agents.lasting import MFOS, LastingGRU
 from jaxmarl_social.algorithms.meta.algorithm import MetaShaper
 from jaxmarl_social.algorithms.meta.outer import PPO
+from jaxmarl_social.core.lanes import in_lanes
 from jaxmarl_social.core.metrics import as_numbers
 from jaxmarl_social.workflows.comparison.trials import SearchSpace
 from tests.algorithms.experiments import experiment
@@ -108,6 +110,16 @@ def test_a_replayed_trial_equals_the_played_one_though_episodes_are_cut_short(ne
     assert made.first[:, 0].tolist() == [True, False, False, True] * 3
     np.testing.assert_allclose(again, made.log_prob, atol=1e-4)
     assert abs(after_another_past - again)[0].max() > 1e-3
+
+
+@pytest.mark.slow
+@pytest.mark.exhaustive
+def test_trials_in_lanes_equal_those_under_vmap(full_precision):
+    trial, keys = experiment("ipd_shaper", "env.horizon=4").algorithm.trial, jax.random.split(KEY, 8)
+    play = partial(trial.rewards, weights={}, episodes=4)
+    ours, theirs = jax.jit(lambda keys: (in_lanes(play, keys), jax.vmap(play)(keys)))(keys)
+    np.testing.assert_allclose(ours, theirs, 1e-5)
+    assert len(np.unique(ours)) > 8
 
 
 @pytest.mark.slow

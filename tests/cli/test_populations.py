@@ -60,7 +60,7 @@ def test_unequal_seats_have_a_population_each_and_a_zero_sum_game_its_nash_avera
     found = dynamics(league_of(first, -first, [1, 1]), "reward", Evolution(m=5, alpha=0.2), symmetric=False)
     profiles = js.alpha_rank([first, -first], 5, 0.2)
     assert found.ranking["g0"].mean == pytest.approx((profiles[0].sum() + profiles[:, 0].sum()) / 2)
-    assert found.by_seat and found.nash.ratings.tolist() == [0, -1.5]
+    assert found.by_seat and found.nash.ratings == pytest.approx([0, -1.5], abs=1e-8)
 
 
 @pytest.mark.slow
