@@ -42,6 +42,7 @@ def test_the_readmes_method_can_be_compared(tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_the_guide_to_adding_a_game(tmp_path, monkeypatch):
     """Its files as they stand, and its commands at a smaller size."""
     guide = (ROOT / "docs/extending.md").read_text(encoding="utf-8")

@@ -65,6 +65,7 @@ def test_curiosity_opens_a_lock_that_ppo_alone_seldom_does():
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_the_auxiliary_head_predicts_tit_for_tat_and_its_weight_sweeps_from_the_command_line(tmp_path):
     """Random actions keep the learner, and so its opponent, from settling on one action."""
     arguments = ["algo=ppo", "algo.opponent=tit_for_tat", "algo.random_actions=1", "algo.network.hidden=[16]"]
@@ -91,6 +92,7 @@ def test_against_ppo_wolf_earns_the_value_of_a_lopsided_zero_sum_game(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_a_policy_of_ones_own_is_saved_and_loaded_in_a_fresh_process(tmp_path):
     plugin, out = ["--plugin", EXAMPLES / "reactive.py"], tmp_path / "run"
     arguments = ["algo=reinforce", "algo.opponent=tit_for_tat", "seeds=2", "updates=100"]

@@ -171,9 +171,12 @@ def test_refusals(options, message):
     "case",
     [
         ("kuhn", "q_learning", "ppo"),
-        *exhaustive(("coin_game", "lola", "es"), ("cournot", "on_policy", "ppo"), ("battle", "nfsp", "es")),
+        ("coin_game", "lola", "es"),
+        ("cournot", "on_policy", "ppo"),
+        ("battle", "nfsp", "es"),
     ],
 )
+@pytest.mark.exhaustive
 def test_any_learner_on_any_game_of_two_trains(case):
     game, co_learner, outer = case
     sizes = {"episodes": 2, "rollout_steps": 4, "outer": {"name": outer, "co_learners": 2}, "evaluation_trials": 2}

@@ -44,6 +44,7 @@ def test_a_mixed_run_resumes_and_enters_every_other_command(aa_and_iql, tmp_path
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_a_population_of_strategies_and_runs_is_met_again_by_evaluate(aa_and_iql, tmp_path):
     population = f"{{name:opponents,members:[always_cooperate,{aa_and_iql.path}],weights:[3,1]}}"
     assert run(*MIXED, f"algo.learners=[{population},pg]", "updates=100", f"out={tmp_path}") == 0

@@ -9,6 +9,7 @@ from jaxmarl_social.core import backend
 from jaxmarl_social.core.backend import tracing_for
 from jaxmarl_social.training.programs import FINAL, Programs, Run
 from tests.algorithms.experiments import experiment
+from tests.marks import exhaustive
 
 TINY = ["algo.num_envs=4", "algo.rollout_steps=3", "evaluation.episodes=4"]
 REPLAY = ["algo.capacity=16", "algo.reservoir_capacity=16", "algo.batch_size=4", "algo.warmup=1"]
@@ -31,7 +32,7 @@ def equations(jaxpr):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", LEARNERS)
+@pytest.mark.parametrize("name", ["kuhn_nfsp", *exhaustive("coin_aa")])
 def test_both_backends_train_and_evaluate_alike(name, unoptimised):
     def results(platform):
         with tracing_for(platform):

@@ -1,7 +1,5 @@
 """What holds for every registered game."""
 
-import functools
-
 import jax
 import numpy as np
 import pytest
@@ -22,13 +20,6 @@ PAYS_SOON = {
 }
 
 
-@functools.cache
-def short_and_long(name):
-    """The same random play with a time limit at HORIZON, and without one there."""
-    games = (js.make(name, horizon=horizon, **PAYS_SOON.get(name, {})) for horizon in (HORIZON, HORIZON + 1))
-    return [played(game, GAMES, HORIZON) for game in games]
-
-
 @pytest.mark.slow
 @every_game
 def test_contract(name):
@@ -37,26 +28,19 @@ def test_contract(name):
 
 @pytest.mark.slow
 @every_game
-def test_horizon_is_exact(name):
-    short, long = short_and_long(name)
+def test_the_horizon_is_exact_and_zeroes_nothing_and_symmetric_seats_earn_alike(name):
+    """The same random play with a time limit at HORIZON, and without one there."""
+    games = (js.make(name, horizon=horizon, **PAYS_SOON.get(name, {})) for horizon in (HORIZON, HORIZON + 1))
+    short, long = (played(game, GAMES, HORIZON) for game in games)
     reached_the_limit = ~long.done.any(0)
     assert not short.truncated[:-1].any() and not long.truncated.any()
     np.testing.assert_array_equal(short.truncated[-1], reached_the_limit)
 
-
-@every_game
-def test_last_reward_and_observation_are_not_zeroed(name):
-    short, long = short_and_long(name)
     assert short.raw_reward[-1].any()
     jax.tree.map(np.testing.assert_array_equal, (short.raw_reward, short.obs), (long.raw_reward, long.obs))
 
-
-@every_game
-def test_symmetric_seats_earn_the_same_in_distribution(name):
-    if not js.make(name).symmetric:
-        pytest.skip("its seats differ")
-    returns = short_and_long(name)[0].raw_reward.sum(0)
-    for moment in (returns, returns**2):
+    returns = short.raw_reward.sum(0)
+    for moment in (returns, returns**2) if js.make(name).symmetric else ():
         gap = moment[:, :1] - moment
         assert (np.abs(gap.mean(0)) <= 4 * gap.std(0) / np.sqrt(GAMES) + 1e-6).all()
 

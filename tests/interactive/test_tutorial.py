@@ -10,6 +10,7 @@ SMALL = 'steps, seeds, trials = 20_480, 2, 2\ngames, baselines = "ipd", "pg"'
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_the_tutorial_goes_from_a_new_method_to_the_table(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
     notebook = nbformat.read(ROOT / "docs/tutorial.ipynb", as_version=4)

@@ -348,6 +348,7 @@ def test_our_games_give_jaxmarl_a_world_state_and_take_its_unsigned_actions():
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_our_ppo_learns_jaxmarls_simple_spread():
     env = js.make("jaxmarl", id="MPE_simple_spread_v3")
     random = played(env, games=256, steps=env.horizon)

@@ -101,6 +101,7 @@ def test_a_run_that_goes_back_to_an_earlier_checkpoint_logs_each_step_once(logge
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_parts_log_under_their_run(tmp_path):
     folder = RunFolder(tmp_path / "aa")
     arguments = ["updates=4", "seeds_at_once=1", "tensorboard=true", "wandb.mode=offline", f"out={folder.path}"]

@@ -45,7 +45,7 @@ def test_a_sweep_saves_and_warm_starts_each_setting_with_its_own_coefficients(la
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("form", ["none", "nested", *exhaustive("array", "named_tuple")])
+@pytest.mark.parametrize("form", ["nested", *exhaustive("none", "array", "named_tuple")])
 def test_a_registered_policy_loads_plays_and_starts_another_run(form, tmp_path):
     folder, arguments = tmp_path / "run", [*CLIMB, f"algo.form={form}", "algo.scale=5", "algo.bias=20"]
     assert run(*arguments, f"out={folder}") == 0

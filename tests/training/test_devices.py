@@ -101,6 +101,7 @@ def test_devices_exchange_nothing_while_they_play_and_only_sums_while_they_learn
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_two_hosts_share_one_run_which_resumes_on_one_device(tmp_path, two_processes):  # noqa: F811
     one, two, arguments = tmp_path / "one", tmp_path / "two", [*TINY, "seeds=1", "evaluation.evaluators=[]"]
     finish(*two_processes("train", *arguments, "devices_per_run=2", "updates=4", f"out={two}"))

@@ -98,7 +98,8 @@ class History:
 
 
 @pytest.mark.parametrize(
-    ("seed", "sweep", "parts", "curriculum"), [(0, True, True, False), (1, False, True, True), (2, True, False, True)]
+    ("seed", "sweep", "parts", "curriculum"),
+    [pytest.param(0, True, True, False, marks=pytest.mark.exhaustive), (1, False, True, True), (2, True, False, True)],
 )
 def test_a_random_history(tmp_path, seed, sweep, parts, curriculum):
     history = History(tmp_path / "run", seed, sweep, parts, curriculum)
