@@ -2,6 +2,7 @@
 
 run=runs/aa                        every finite seed, judged as at the end of training, on fresh episodes
 'run=[runs/aa,runs/ppo_*]'         several, also as runs=; a pattern, or the folder of a --multirun
+run=pretrained/coin_aa             one that comes with the package
 audit=true                         also cross-play, every scripted player and a best response
 scenarios=true                     also play as residents and visitors among partners that they never met
 scenarios=mine.yaml                with scenarios of your own too
@@ -26,6 +27,7 @@ from jaxmarl_social.cli.process import run_and_exit
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.settings import overridden
 from jaxmarl_social.storage.files import ResultFiles, new_file, write_atomically
+from jaxmarl_social.storage.pretrained import is_shipped
 from jaxmarl_social.storage.run_folder import listed_folders
 from jaxmarl_social.workflows.configs import EvaluateConfig
 
@@ -86,7 +88,9 @@ def _checked(config: EvaluateConfig, several: bool) -> tuple["RunEvaluation", Re
             gif = new_file(config.gif, ".gif") if isinstance(config.gif, str) else None
     except ConfigError as error:
         raise (ConfigError(f"for {config.run}, {error}") if several else error) from None
-    return evaluation, ResultFiles(config.out or Path(evaluation.run.path, "evaluations")), gif
+    path = evaluation.run.path
+    home = Path("runs", f"pretrained-{path.name}") if is_shipped(path) else path
+    return evaluation, ResultFiles(config.out or home / "evaluations"), gif
 
 
 def _evaluate(evaluation: "RunEvaluation", files: ResultFiles, gif: Path | None) -> dict[str, Any]:

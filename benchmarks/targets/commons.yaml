@@ -19,3 +19,17 @@ cleanup_rusp: *plain
 cleanup_inequity: *plain
 cleanup_svo: *plain
 cleanup_exchange: *plain
+harvest_full: &full
+  seeds: 3
+  figures:
+    - {metric: self_play/return}
+    - {metric: self_play/equality}
+harvest_full_summed:
+  <<: *full
+  experiment: harvest_full
+  overrides: ['env.wrappers=[summed_rewards]']
+cleanup_full: *full
+cleanup_full_summed:
+  <<: *full
+  experiment: cleanup_full
+  overrides: ['env.wrappers=[summed_rewards]']

@@ -1,7 +1,7 @@
 # Published probabilities: the bar chart of the Advantage Alignment poster (ICLR 2025), from a GRU policy.
 ipd_aa:
   seeds: 64
-  figures:
+  figures: &tit_for_tat
     - {metric: self_play/reward, at_least: -1.1}
     - {metric: policy/start, at_least: 0.9, published: "1.00"}
     - {metric: policy/CC, at_least: 0.9, published: "0.97"}
@@ -14,15 +14,11 @@ ipd_ppo:
     - {metric: self_play/reward, at_most: -1.9}
 ipd_aa_gru:
   seeds: 8
-  figures:
-    - {metric: self_play/reward, at_least: -1.1}
-    - {metric: vs_always_defect/reward, at_least: -2.2}
-    - {metric: policy/CC, published: "0.97"}
-    - {metric: policy/DC, published: "0.96"}
+  figures: *tit_for_tat
 ipd_aa_vs_ppo:
   seeds: 8
   figures:
-    - {metric: self_play/reward_0}
+    - {metric: self_play/reward_0, at_least: -1.2}
     - {metric: self_play/reward_1}
     - {metric: self_play/cooperation_0}
     - {metric: self_play/cooperation_1}

@@ -189,15 +189,19 @@ class Alignment(Shaping):
 
     Advantages are standardised before the product and not again. Without that, the added term grows with the square
     of the rewards' scale.
+
+    Attributes:
+        decay: below 1, the sum forgets sooner: each step multiplies it by this too.
     """
 
     beta: float = leaf(0.6)
     form: Literal["discounted", "average"] = static("discounted")
+    decay: float = leaf(1.0, at_least=0, at_most=1)
 
     def _terms(self, experience: Experience, own: Array) -> tuple[Array, Array, ArrayLike, ArrayLike]:
         if self.form == "discounted":
-            return own, own, experience.gamma, experience.gamma**2
-        return own, own, 1.0, 1 / jnp.maximum(experience.t, 1)[..., None]
+            return own, own, self.decay * experience.gamma, experience.gamma**2
+        return own, own, self.decay, 1 / jnp.maximum(experience.t, 1)[..., None]
 
 
 class CoinAlignment(Shaping):

@@ -1,7 +1,7 @@
 """The contract between a training run and the runner."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 from jax import Array
 
@@ -27,6 +27,7 @@ class Algorithm(Component):
     """
 
     registry = ALGORITHMS
+    _splits_games: ClassVar[bool] = True  # whether several devices may share one run
 
     env: Any = leaf()
     num_envs: int = static(128, at_least=1, below=2**31)

@@ -12,6 +12,7 @@ from jaxmarl_social.core.errors import ConfigError, unknown, within
 from jaxmarl_social.core.options import checked
 from jaxmarl_social.core.paths import local_path
 from jaxmarl_social.core.settings import dotted, overridden
+from jaxmarl_social.storage.pretrained import is_shipped, run_path
 from jaxmarl_social.storage.run_folder import RunFolder, trusted
 from jaxmarl_social.workflows.configs import RunConfig
 
@@ -37,6 +38,8 @@ def read_request(arguments: Arguments, stamp: str, subfolder: str) -> Request:
     values = arguments.values
     resume, out, stored = values.get("resume"), values.get("out"), None
     if resume not in (None, "auto"):
+        if is_shipped(run_path(resume).resolve()):
+            raise ConfigError(f"{resume} holds only weights. Start a new run from them with init_from.", "resume")
         if subfolder or (out and RunFolder(out).path != RunFolder(resume).path):
             raise ConfigError("a run continues in its own folder. To branch off it, use init_from.", "out")
         out, stored = resume, trusted(RunFolder(resume).written_config())

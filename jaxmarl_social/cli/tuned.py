@@ -12,6 +12,7 @@ from omegaconf import OmegaConf
 from jaxmarl_social.cli.arguments import CONFIGS, Arguments, choices, files_read, is_built_in
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.settings import at_key, dotted, overlap, overridden
+from jaxmarl_social.storage.pretrained import run_path
 from jaxmarl_social.storage.run_folder import RunFolder
 
 # The file of configs/algo that holds a kind of learner as it is. The other kinds have a file of their name.
@@ -163,8 +164,8 @@ def _stored(config: Mapping[str, Any], kind: str) -> dict[str, Any]:
 
 def _shapes_of(init_from: str, kind: str) -> dict[str, Any]:
     """The defaults that shaped the weights of a run, or of one of its checkpoints."""
-    folder = RunFolder(init_from)
     try:
+        folder = RunFolder(run_path(init_from))
         config = (RunFolder(folder.path.parents[1]) if folder.path.parent.name == "checkpoints" else folder).config()
     except ConfigError:
         return {}  # Opening its weights will say what is wrong.

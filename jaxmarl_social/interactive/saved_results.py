@@ -14,6 +14,7 @@ from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.interactive.results import Shown
 from jaxmarl_social.storage.migrations import learners_figures
+from jaxmarl_social.storage.pretrained import run_path
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.storage.saved_agents import SavedRun, judged_game
 from jaxmarl_social.training.sweep import grid, run_label
@@ -108,4 +109,4 @@ def load_run(run: str | Path) -> RunResult:
     """What a run folder holds, whether or not the run has finished. It changes no file, and runs no code from it."""
     if not isinstance(run, str | os.PathLike):
         raise ConfigError(f"must be the path of a run folder, got a {type(run).__name__}.", "run")
-    return RunResult(RunFolder(run))
+    return RunResult(RunFolder(run_path(run)))

@@ -59,6 +59,8 @@ class PSRO(Algorithm):
         episodes: behind each payoff, in a game without a tree.
     """
 
+    _splits_games = False
+
     rollout_steps: int | None = static(None, at_least=1, below=2**31)  # type: ignore[assignment]
     oracle: Learner | None = leaf("on_policy")
     oracle_updates: int = static(100, at_least=1, below=2**31)
@@ -101,10 +103,6 @@ class PSRO(Algorithm):
     @property
     def _steps_held(self) -> int:
         return self.trials[0].steps_per_update if self.trials else 1
-
-    @property
-    def _independent_shares(self) -> int:
-        return 1
 
     @property
     def store_sizes(self) -> tuple[str, ...]:

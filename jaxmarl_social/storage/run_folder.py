@@ -18,6 +18,7 @@ from jaxmarl_social.storage.checkpoints import Checkpoints
 from jaxmarl_social.storage.files import check_format, read_mapping, write_atomically, writing
 from jaxmarl_social.storage.identity import conflicts, in_order_of
 from jaxmarl_social.storage.migrations import config_of, in_swept_order, upgraded_config
+from jaxmarl_social.storage.pretrained import run_path
 
 
 class RunFolder:
@@ -175,7 +176,7 @@ def listed_folders(entries: Any) -> list[Path]:
     for entry in [] if entries is None else entries if isinstance(entries, list) else [entries]:
         if not isinstance(entry, str | int):
             raise ConfigError(f"must be folders, got {entry!r}.")
-        path = local_path(str(entry))
+        path = run_path(str(entry))
         matches = [str(path)] if path.is_dir() else sorted(glob.glob(f"{path}/"))  # noqa: PTH207
         if not matches:
             raise ConfigError(f"there is no folder {path}.")

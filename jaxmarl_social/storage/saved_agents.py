@@ -27,6 +27,7 @@ from jaxmarl_social.storage.files import write_yaml
 from jaxmarl_social.storage.identity import ADJUSTABLE
 from jaxmarl_social.storage.migrations import config_of, upgraded_manifest
 from jaxmarl_social.storage.named_arrays import build_params, describe_params, named_arrays
+from jaxmarl_social.storage.pretrained import run_path
 from jaxmarl_social.storage.run_folder import RunFolder, trusted
 from jaxmarl_social.storage.typed_files import read_typed
 from jaxmarl_social.training.sweep import grid, run_label, setting_name
@@ -59,7 +60,7 @@ class SavedRun:
     """
 
     def __init__(self, path: str | Path, checkpoint: int | None = None, setting: int | None = None) -> None:
-        folder = RunFolder(path)
+        folder = RunFolder(run_path(path))
         if folder.path.parent.name == "checkpoints" and folder.path.name.isdecimal():
             checkpoint = int(folder.path.name) if checkpoint is None else checkpoint
             folder = RunFolder(folder.path.parent.parent)
@@ -213,6 +214,7 @@ def load_agent(
     """The agent that a run saved.
 
     Args:
+        run: its folder, or one that comes with the package, such as "pretrained/coin_aa".
         seed: one of the `seeds` in summary.json; by default the first that stayed finite.
         seats: by default all. Each is played by the weights that were trained in it, or else by the first set.
         checkpoint: an update at which one was kept; by default the newest.

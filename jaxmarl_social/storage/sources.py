@@ -9,10 +9,10 @@ from typing import Any
 from jaxmarl_social.agents.base import Agent
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.options import derived
-from jaxmarl_social.core.paths import local_path
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.envs.machines import is_machine
 from jaxmarl_social.storage.identity import POSITION, Pin, pin_of
+from jaxmarl_social.storage.pretrained import run_path
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.storage.saved_agents import RunSource, SavedRun, player_source
 
@@ -68,7 +68,7 @@ class Sources:
     def pin_origin(self, init_from: str) -> str:
         """Its absolute path. The weights of a run that has begun are not read until a job needs them."""
         with within("init_from"):
-            path, named = str(local_path(init_from).resolve()), self._origin and self._origin["named"]["run"]
+            path, named = str(run_path(init_from).resolve()), self._origin and self._origin["named"]["run"]
             if path not in (self.stored.get("init_from"), named):
                 self._origin = _pin(path, SavedRun(path), None)
         return path

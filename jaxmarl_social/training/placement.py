@@ -24,7 +24,7 @@ class Placement(NamedTuple):
 def placement(algorithm: Algorithm, runs: int, devices_per_run: int | None = None) -> Placement:
     """A run gets at most `devices_per_run`, and by default the spare ones that its updates are large enough for."""
     devices, hosts = jax.device_count(), jax.process_count()
-    most = min(devices_per_run or max(devices // runs, 1), devices)
+    most = min(devices_per_run or max(devices // runs, 1), devices if algorithm._splits_games else 1)
     if most > 1 and not devices_per_run:
         weights = jax.eval_shape(algorithm.init, jax.random.key(0)).weights
         most = min(most, update_size(algorithm, weights) // (CPU_SHARE if on_cpu() else ACCELERATOR_SHARE))

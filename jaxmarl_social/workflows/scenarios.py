@@ -19,7 +19,9 @@ from jaxmarl_social.envs.base import Env
 from jaxmarl_social.envs.machines import strategy_names
 from jaxmarl_social.evaluation.evaluators import SelfPlay
 from jaxmarl_social.evaluation.lineups import Player, play_lineups
-from jaxmarl_social.storage.saved_agents import SavedRun
+from jaxmarl_social.storage.pretrained import HOME
+from jaxmarl_social.storage.run_folder import RunFolder
+from jaxmarl_social.storage.saved_agents import SavedRun, judged_game
 from jaxmarl_social.storage.typed_files import read_typed
 from jaxmarl_social.training import sweep
 from jaxmarl_social.training.programs import Variant
@@ -59,9 +61,19 @@ def open_scenarios(env: Env, settings: ScenarioSettings) -> dict[str, Setting]:
 def built_in_scenarios(env: Env) -> dict[str, Any]:
     if env.num_agents < 2 or not {"always_cooperate", "always_defect"} <= set(env.strategies):
         return {}
-    family = read_typed(Path(__file__).with_suffix(".yaml"))["two_seats" if env.num_agents == 2 else "more_seats"]
-    known = {*strategy_names(env)}
-    return {name: own for name, own in family.items() if {*np.ravel(own.get("background", []))} <= known}
+    listed, known = read_typed(Path(__file__).with_suffix(".yaml")), {*strategy_names(env)}
+    family = listed["two_seats" if env.num_agents == 2 else "more_seats"]
+    found = {name: own for name, own in family.items() if {*np.ravel(own.get("background", []))} <= known}
+    for name, own in listed["pretrained"].items():
+        if runs := [str(HOME / run) for run in own["background"] if _was_trained_on(env, RunFolder(HOME / run))]:
+            found[name] = own | {"background": runs}
+    return found
+
+
+def _was_trained_on(env: Env, run: RunFolder) -> bool:
+    """For episodes of any length."""
+    config, rules = run.config(), env_config(env) | {"horizon": None}
+    return config["env"]["name"] == rules["name"] and env_config(judged_game(config)) | {"horizon": None} == rules
 
 
 class ScenarioPlay:

@@ -152,6 +152,14 @@ def test_by_default_no_group_of_a_pool_is_cut_or_moved(monkeypatch, groups, hori
     assert placement(algorithm, 1).devices_per_run == expected
 
 
+@pytest.mark.parametrize("name", ["ipd_good_shepherd", "kuhn_psro"])
+@pytest.mark.parametrize("asked", [None, 2])
+def test_a_run_that_trains_other_learners_stays_on_one_device(monkeypatch, name, asked):
+    algorithm = experiment(name).algorithm
+    monkeypatch.setattr(jax, "device_count", lambda: 8)
+    assert placement(algorithm, 1, asked).devices_per_run == 1
+
+
 @pytest.mark.slow
 def test_a_smaller_group_needs_no_more_memory_and_gives_the_same_runs(unoptimised):
     jobs = [compiled(Logger(env=js.make("ipd")), seeds=14, group_size=size) for size in (1, 4, 7)]

@@ -42,6 +42,8 @@ class MetaShaper(Algorithm):
         evaluation_trials: the fresh ones behind `trial/`.
     """
 
+    _splits_games = False
+
     num_envs: int = static(2, at_least=1, below=2**31)
     rollout_steps: int | None = static(None, at_least=1, below=2**31)  # type: ignore[assignment]
     episodes: int = static(20, at_least=1, below=2**31)
@@ -102,10 +104,6 @@ class MetaShaper(Algorithm):
     @property
     def _steps_held(self) -> int:
         return self.steps_per_update // (1 if self.outer.replays else self.episodes)
-
-    @property
-    def _independent_shares(self) -> int:
-        return 1
 
     @property
     def _task(self) -> Task:

@@ -1,0 +1,28 @@
+"""The trained runs that come with the package. Each is a run folder of a few seeds, which holds only their weights."""
+
+import os
+from pathlib import Path
+
+from jaxmarl_social.core.errors import ConfigError, unknown
+from jaxmarl_social.core.paths import local_path
+
+HOME = Path(__file__).resolve().parents[1] / "pretrained"
+
+
+def shipped() -> list[str]:
+    return sorted(path.parent.name for path in HOME.glob("*/config.yaml"))
+
+
+def is_shipped(path: Path) -> bool:
+    return path.is_relative_to(HOME)
+
+
+def run_path(named: str | os.PathLike) -> Path:
+    """Of a run that is to be read. `pretrained/NAME` is the package's, unless the user has such a folder."""
+    match (path := local_path(named)).parts:
+        case [HOME.name, name, *inside] if not any(Path(HOME.name).glob(name)):
+            if not any(HOME.glob(name)):
+                problem = unknown("pretrained run", name, shipped())
+                raise ConfigError(f"{problem} Nor is there a folder {path.resolve()}.")
+            return HOME.joinpath(name, *inside)
+    return path
