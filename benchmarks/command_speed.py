@@ -17,6 +17,7 @@ from typing import NamedTuple
 from unittest import mock
 
 ROOT = Path(__file__).resolve().parents[1]
+IPD_AA = ("+exp=ipd_aa", "updates=600")  # of one length in every release
 GRID = {"algo.lr": (1e-3, 2e-3, 3e-3, 5e-3), "algo.advantage.beta": (0.1, 0.2, 0.3, 0.4)}
 
 
@@ -62,10 +63,10 @@ def scaling(scratch: Path) -> None:
         train(scratch, *arguments, "updates=1", cores=cores)
         return train(scratch, *arguments, cores=cores)
 
-    base = second_time("+exp=ipd_aa", "seeds=4")
-    seeds = second_time("+exp=ipd_aa", "seeds=40")
-    updates = train(scratch, "+exp=ipd_aa", "seeds=4", "updates=6000")
-    one_core = second_time("+exp=ipd_aa", "seeds=40", cores=1)
+    base = second_time(*IPD_AA, "seeds=4")
+    seeds = second_time(*IPD_AA, "seeds=40")
+    updates = train(scratch, *IPD_AA, "seeds=4", "updates=6000")
+    one_core = second_time(*IPD_AA, "seeds=40", cores=1)
     for name, more in (("seeds", seeds), ("updates", updates)):
         time_ratio, memory_ratio = more.training / base.training, more.megabytes / base.megabytes
         print(f"Ten times the {name}: {time_ratio:.1f} times the training time, {memory_ratio:.2f} times the memory")
@@ -75,9 +76,9 @@ def scaling(scratch: Path) -> None:
 
 def sweep(scratch: Path) -> None:
     (scratch / "apart").mkdir()
-    together = train(scratch, "+exp=ipd_aa", "seeds=4", *(f"+sweep.{key}={list(own)}" for key, own in GRID.items()))
+    together = train(scratch, *IPD_AA, "seeds=4", *(f"+sweep.{key}={list(own)}" for key, own in GRID.items()))
     apart = sum(
-        train(scratch / "apart", "+exp=ipd_aa", "seeds=4", *map("{}={}".format, GRID, values)).seconds
+        train(scratch / "apart", *IPD_AA, "seeds=4", *map("{}={}".format, GRID, values)).seconds
         for values in itertools.product(*GRID.values())
     )
     print(f"One sweep {together.seconds:.0f} s, separate commands {apart:.0f} s: {apart / together.seconds:.1f}")

@@ -15,7 +15,7 @@ import numpy as np
 from benchmarks.reproduce import targets, train
 from jaxmarl_social.core.display import number
 from jaxmarl_social.core.errors import unknown
-from jaxmarl_social.storage.files import write_json, write_yaml
+from jaxmarl_social.storage.files import as_yaml, write_json, write_yaml
 from jaxmarl_social.storage.pretrained import HOME, shipped
 from jaxmarl_social.storage.run_folder import RunFolder
 
@@ -29,13 +29,16 @@ def export(run: RunFolder, copy: RunFolder) -> None:
     summary = {key: value for key, value in run.summary().items() if key not in LEFT_OUT}
     checkpoint, seeds = run.checkpoints.at(summary["updates"]), summary["seeds"][:SEEDS]
     rows, share = range(len(seeds)), len(seeds) / len(summary["seeds"])
-    own = {"seeds": seeds, "config": summary["config"] | {"seeds": len(seeds), "seeds_at_once": None}}
+    config = run.config() | {"seeds": len(seeds), "seeds_at_once": None}
+    own = {"seeds": seeds, "config": as_yaml(config)}
     items = {"agents": checkpoint.read("agents", rows), "state": checkpoint.weights(rows)}
     final = {name: values[: len(seeds)] for name, values in summary["final"].items()}
     seconds = {key: summary[key] * share for key in ("run_seconds", "cpu_seconds")}
     shutil.rmtree(copy.path, ignore_errors=True)
     copy.checkpoints.write(checkpoint.update, items, checkpoint.manifest | own)
-    write_yaml(copy.config_path, own["config"])
+    for marker in copy.path.rglob("commit_success.txt"):  # Orbax writes the folder's path there.
+        marker.write_bytes(b"")
+    write_yaml(copy.config_path, config)
     write_json(copy.summary_path, summary | own | seconds | {"final": final})
 
 

@@ -12,7 +12,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks.command_speed import ROOT, Cost, train
+from benchmarks.command_speed import IPD_AA, ROOT, Cost, train
 from benchmarks.elsewhere import Elsewhere
 from benchmarks.learner_speed import Training, experiment_of
 from benchmarks.timing import compare
@@ -38,7 +38,7 @@ def command_rows(other: Path) -> Iterator[str]:
         with tempfile.TemporaryDirectory() as theirs, tempfile.TemporaryDirectory() as ours:
             for name, (seeds, _field) in COMMANDS.items():
                 for own, scratch, checkout in zip(costs[name], (theirs, ours), (other, ROOT), strict=True):
-                    own.append(train(Path(scratch), "+exp=ipd_aa", f"seeds={seeds}", "seed=1000", checkout=checkout))
+                    own.append(train(Path(scratch), *IPD_AA, f"seeds={seeds}", "seed=1000", checkout=checkout))
     for name, (_, field) in COMMANDS.items():
         was, now = (Cost(*map(statistics.median, zip(*own, strict=True))) for own in costs[name])
         yield row(name, getattr(was, field), getattr(now, field), was.megabytes, now.megabytes)

@@ -3,7 +3,7 @@
     python -m benchmarks.reproduce [EXPERIMENT ...] [--out runs/reproduce]
 
 Finished runs in the folder are reused, and unfinished ones continue. `targets/*.yaml` lists each experiment's seeds
-and figures. A seed succeeds if it meets every bound of its experiment.
+and figures, each a `metric`, perhaps `minus` another. A seed succeeds if it meets every bound of its experiment.
 """
 
 import argparse
@@ -13,6 +13,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from jaxmarl_social.core.display import number
 from jaxmarl_social.core.errors import unknown
@@ -40,8 +42,14 @@ def train(name: str, target: dict[str, Any], folder: RunFolder) -> None:
         sys.exit(f"{name} did not finish.")
 
 
-def meets(value: float | None, figure: dict[str, Any]) -> bool:
-    return value is not None and figure.get("at_least", -math.inf) <= value <= figure.get("at_most", math.inf)
+def values(final: dict[str, Any], figure: dict[str, Any]) -> np.ndarray:
+    """By seed; NaN where there is none."""
+    less = final[figure["minus"]] if "minus" in figure else 0
+    return np.array(final[figure["metric"]], float) - np.array(less, float)
+
+
+def meets(value: float, figure: dict[str, Any]) -> bool:
+    return figure.get("at_least", -math.inf) <= value <= figure.get("at_most", math.inf)
 
 
 def table_rows(name: str, target: dict[str, Any], folder: RunFolder) -> Iterator[tuple[str, ...]]:
@@ -49,16 +57,16 @@ def table_rows(name: str, target: dict[str, Any], folder: RunFolder) -> Iterator
     final, seeds = summary["final"], len(summary["seeds"])
     seconds = summary["cpu_seconds"] + sum(stage.summary()["cpu_seconds"] for stage in stages)
     bounded = [figure for figure in target["figures"] if {"at_least", "at_most"} & set(figure)]
-    successes = sum(all(meets(final[figure["metric"]][run], figure) for figure in bounded) for run in range(seeds))
+    successes = sum(all(meets(values(final, figure)[run], figure) for figure in bounded) for run in range(seeds))
     about_run = (f"{successes} of {seeds}" if bounded else f"({seeds} seeds)", f"{seconds / seeds:.0f}")
     for index, figure in enumerate(target["figures"]):
-        mean, low, high = estimate(final[figure["metric"]])
+        mean, low, high = estimate(values(final, figure))
         bounds = " and ".join(
             f"{sign} {figure[key]}" for key, sign in (("at_least", "≥"), ("at_most", "≤")) if key in figure
         )
         missed = " (missed)" if bounds and not meets(mean, figure) else ""
         cells = (
-            f"`{figure['metric']}`",
+            " less ".join(f"`{figure[key]}`" for key in ("metric", "minus") if key in figure),
             str(figure.get("published", "")),
             bounds,
             number(mean) + missed,

@@ -11,6 +11,7 @@ import numpy as np
 from jaxmarl_social.workflows.evaluate_run import EvaluateConfig, RunEvaluation
 
 SIZES, EPISODES = range(2, 9), 512
+CURRICULA = {"spread": "spread_curriculum", "formation": "formation_five", "line": "line_curriculum"}
 # Table 4 of Agarwal, Kumar and Sycara 2019, with unrestricted links.
 PUBLISHED = {
     "spread": (89, 95, 93, 98, 83, 65, 41),
@@ -28,7 +29,7 @@ def main() -> None:
     folder, *games = sys.argv[1:] or ["runs/reproduce"]
     print(f"| Game | {' | '.join(map(str, SIZES))} |\n|{'---|' * (1 + len(SIZES))}")
     for game in games or PUBLISHED:
-        ours = (success(Path(folder, f"{game}_curriculum", "stages", "1"), size) for size in SIZES)
+        ours = (success(Path(folder, CURRICULA[game], "stages", "1"), size) for size in SIZES)
         cells = (f"{100 * own:.0f} ({theirs})" for own, theirs in zip(ours, PUBLISHED[game], strict=True))
         print(f"| `{game}` | {' | '.join(cells)} |", flush=True)
 

@@ -86,3 +86,9 @@ def test_the_commands_that_seat_learners_and_set_hooks_trace(page, monkeypatch):
 @pytest.mark.slow
 def test_the_advantage_of_the_hooks_page_trains_and_logs():
     assert "train/past" in example("docs/hooks.md")["result"].rows[-1]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_experiments_that_commands_name_exist(page):
+    named = re.findall(r"\+exp=([a-z]\w+)", page.read_text(encoding="utf-8"))
+    assert set(named) <= {*choices("exp"), "slow"}  # The last is the manual's example of a user's own.

@@ -9,7 +9,13 @@ harvest_summed:
   <<: *plain
   experiment: harvest_ppo
   overrides: ['env.wrappers=[summed_rewards]']
-harvest_aa: *plain
+harvest_aa:
+  seeds: 8
+  figures:
+    - {metric: self_play/return, at_least: 14.3}  # twice harvest_ppo's
+    - {metric: vs_always_defect/opponent_reward, minus: self_play/reward, at_most: 0}  # what a visitor gains by defecting
+    - {metric: vs_always_defect/return}
+    - {metric: self_play/equality}
 cleanup_ppo: *plain
 cleanup_summed:
   <<: *plain

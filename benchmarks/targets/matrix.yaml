@@ -16,7 +16,7 @@ ipd_aa_gru:
   seeds: 8
   figures: *tit_for_tat
 ipd_aa_vs_ppo:
-  seeds: 8
+  seeds: 32
   figures:
     - {metric: self_play/reward_0, at_least: -1.2}
     - {metric: self_play/reward_1}

@@ -44,3 +44,8 @@ line_curriculum:
   figures:
     - {metric: self_play/success, at_least: 0.85, published: 0.81}
     - {metric: self_play/episode_length, published: 23.3}
+# `benchmarks.zero_shot` plays these in teams of other sizes. Published: their Table 4.
+formation_five:
+  seeds: 3
+  figures:
+    - {metric: self_play/success, at_least: 0.99, published: 1.0}

@@ -1,6 +1,6 @@
 # No figures were published: the targets are ours. Agents are judged selfish and without noise.
 ipd_rusp:
-  seeds: 4
+  seeds: 8
   figures:
     - {metric: self_play/defection, at_most: 0.1}
     - {metric: vs_always_cooperate/defection, at_most: 0.1}
@@ -11,7 +11,7 @@ ipd_selfish:
   figures:
     - {metric: self_play/defection, at_least: 0.9}
 reciprocity_rusp:
-  seeds: 4
+  seeds: 8
   figures:
     - {metric: self_play/defection, at_most: 0.2}
     - {metric: hold_out/gap, at_least: 0.3}
@@ -24,7 +24,7 @@ reciprocity_selfish:
     - {metric: self_play/defection}
     - {metric: hold_out/gap}
 buddy_rusp:
-  seeds: 4
+  seeds: 8
   figures:
     - {metric: self_play/buddies, at_least: 3}
     - {metric: self_play/partnership_length}

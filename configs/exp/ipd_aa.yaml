@@ -6,5 +6,9 @@ defaults:
 env: {name: ipd, horizon: 16}
 algo:
   network: {name: mlp, hidden: [16]}
-  entropy: 0.35  # with less, one seed in ten settles on defection before it learns to retaliate
-updates: 600
+  advantage: {beta: 0.52}
+  # A seed fails if it settles before it has learned both to retaliate and to forgive. Entropy keeps it moving.
+  entropy: 0.55
+  lr: 2.7e-3
+  critic_lr: 2e-2
+updates: 900

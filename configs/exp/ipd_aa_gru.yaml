@@ -8,5 +8,8 @@ algo:
   # remember as long learns a grudge, so the sum is made to forget quickly.
   advantage: {beta: 1.2, decay: 0.2}
   num_envs: 64
+  entropy: 0.35
+  lr: 3e-3
+  critic_lr: 1e-2
 updates: 800
 log_every: 50

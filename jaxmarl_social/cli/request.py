@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from jaxmarl_social.cli.arguments import GROUPS, Arguments, composed, learners_by_file
 from jaxmarl_social.cli.early_check import check_early
 from jaxmarl_social.cli.hardware import Hardware
-from jaxmarl_social.cli.tuned import Tuning, tuning_for
+from jaxmarl_social.cli.tuned import Tuning, earlier_values, tuning_for
 from jaxmarl_social.core.errors import ConfigError, unknown, within
 from jaxmarl_social.core.options import checked
 from jaxmarl_social.core.paths import local_path
@@ -69,6 +69,8 @@ def read_request(arguments: Arguments, stamp: str, subfolder: str) -> Request:
         wanted = isinstance(switch, list | None) or checked(switch, bool, {})
     if wanted and not as_stored and "exp" not in values:
         tuning = tuning_for(settings, arguments, begun)
+    if begun and isinstance(values.get("exp"), str):
+        settings = overridden(settings, earlier_values(arguments, begun))
     keys = begun.config().get("tuned") if begun else list(tuning.values)
     settings = overridden(settings, {**tuning.values, "tuned": keys or None})
     check_early(RunConfig.from_config(settings))

@@ -3,6 +3,7 @@
 import functools
 import re
 import textwrap
+import warnings
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ from omegaconf import OmegaConf
 from jaxmarl_social.cli.arguments import CONFIGS, Arguments, choices, files_read, is_built_in
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.settings import at_key, dotted, overlap, overridden
+from jaxmarl_social.storage.files import read_mapping
 from jaxmarl_social.storage.pretrained import run_path
 from jaxmarl_social.storage.run_folder import RunFolder
 
@@ -78,6 +80,19 @@ def tuning_for(settings: Mapping[str, Any], arguments: Arguments, begun: RunFold
         values = _without(values, _SHAPES) | _shapes_of(settings["init_from"], kind)
     values = _giving_way(values, [*typed, *lengths]) | _giving_way(lengths, typed)
     return Tuning(values, _origin(game, learner, kind), dict(settings), known is not None)
+
+
+def earlier_values(arguments: Arguments, begun: RunFolder) -> dict[str, Any]:
+    """Those of configs/earlier.yaml that a run of an experiment began with, but for what the user says."""
+    name, stored = arguments.values["exp"], begun.config()
+    said = [*_keys(arguments.values), *({"algo"} & arguments.values.keys())]
+    for earlier in read_mapping(CONFIGS / "earlier.yaml").get(name, ()):
+        values = _giving_way(earlier, said)
+        # A stored config lacks the options that came after it.
+        if values and all(at_key(stored, key) in (value, None) for key, value in values.items()):
+            warnings.warn(f"{begun.path} keeps the settings that {name} had when it began.", stacklevel=2)
+            return values
+    return {}
 
 
 def tuned_values(game: str, learner: str) -> dict[str, Any] | None:

@@ -115,8 +115,8 @@ def coefficients(component: OptionSet, prefix: str = "") -> Iterator[tuple[str, 
         entries = {f"{key}.{i}": x for i, x in enumerate(value)} if isinstance(value, tuple) else {key: value}
         for inner, entry in entries.items():
             if isinstance(entry, OptionSet):
-                held = {"tune": False} if field.metadata.get("tune") is False else {}
-                yield from ((name, own._replace(**held)) for name, own in coefficients(entry, f"{inner}."))
+                for name, own in coefficients(entry, f"{inner}."):
+                    yield name, own._replace(tune=False) if field.metadata.get("tune") is False else own
 
 
 def declared_range(own: Coefficient) -> Range | None:

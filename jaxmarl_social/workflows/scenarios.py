@@ -73,7 +73,9 @@ def built_in_scenarios(env: Env) -> dict[str, Any]:
 def _was_trained_on(env: Env, run: RunFolder) -> bool:
     """For episodes of any length."""
     config, rules = run.config(), env_config(env) | {"horizon": None}
-    return config["env"]["name"] == rules["name"] and env_config(judged_game(config)) | {"horizon": None} == rules
+    if config["env"]["name"] != rules["name"]:  # which spares building the other games
+        return False
+    return env_config(without_reward_wrappers(judged_game(config))) | {"horizon": None} == rules
 
 
 class ScenarioPlay:

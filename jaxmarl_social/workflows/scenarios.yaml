@@ -12,3 +12,10 @@ more_seats:
   host_defectors: {version: 1, background: always_defect, focal: resident}
   visit_reciprocators: {version: 1, background: tit_for_tat, focal: visitor}
   universalisation: {version: 1, focal: all}
+# Of these runs, a game meets those that were trained on it.
+pretrained:
+  shapers:
+    version: 1
+    background: [ipd_aa, coin_aa, coin_loqa, coin_aa_absolute, coin_loqa_absolute, negotiation_aa, harvest_aa]
+  selfish_learners: {version: 1, background: [coin_ppo, negotiation_ppo, harvest_ppo]}
+  team_players: {version: 1, background: [harvest_full_summed, cleanup_full_summed]}

@@ -44,7 +44,7 @@ def test_the_headline_command_teaches_tit_for_tat(tmp_path):
 @pytest.mark.slow
 def test_the_headline_command_leaves_a_summary_and_curves(headline):
     summary = json.loads((headline / "summary.json").read_text())
-    assert (summary["seeds"], summary["env_steps"]) == (list(range(500, 508)), 600 * 128 * 16)
+    assert (summary["seeds"], summary["env_steps"]) == (list(range(500, 508)), 900 * 128 * 16)
     assert {"format", "compile_seconds", "run_seconds", "versions", "device", "git_commit"} <= set(summary)
     assert (headline / "curves.png").read_bytes().startswith(b"\x89PNG")
 
@@ -98,7 +98,7 @@ def test_a_learner_trains_against_a_saved_opponent_with_a_bar_on_a_terminal(head
     assert folder.config()["algo"]["opponent"] == {
         "run": str(headline),
         "seed": seed,
-        "checkpoint": 600,
+        "checkpoint": 900,
         "seat": None,
         "setting": None,
     }
