@@ -5,12 +5,13 @@ kuhn_nfsp:
   figures:
     - {metric: exploitability, at_most: 0.01, published: "0.0198"}
 leduc_nfsp:
-  seeds: 4
+  seeds: 8
   figures:
-    - {metric: exploitability, at_most: 0.1, published: "0.06"}
+    - {metric: exploitability, at_most: 0.06, published: "0.06"}
 battle_nfsp:
-  seeds: 4
+  seeds: 8
   figures:
-    - {metric: best_response_score, at_most: 0.63}
+    - {metric: best_response_score, at_most: 0.6}
+    - {metric: exploitability}
     - {metric: vs_random/score, published: "0.45"}
     - {metric: vs_random/win_rate}

@@ -5,8 +5,10 @@ defaults: [coin_aa, _self_]
 env: {centred: false}
 algo:
   network: {hidden: [64]}
-  advantage: {beta: 0.65}
+  advantage: {beta: 0.85}
   num_envs: 128
-  lr: 4e-3
+  # With less entropy, agents settle while they still take a cooperator's coins.
+  entropy: 0.18
+  anneal: {entropy: 0.03}
 updates: 5000
 log_every: 250

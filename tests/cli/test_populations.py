@@ -115,7 +115,7 @@ def test_scores_share_one_scale_on_the_scenarios_that_all_played():
 
 
 def test_the_commons_seat_their_residents_and_visitors_as_melting_pot_does():
-    for seats, counts in ((7, [3, 4, 7]), (4, [1, 3, 4])):
+    for seats, counts in ((7, [3, 4, 7, 4]), (4, [1, 3, 4])):
         found = open_scenarios(js.make("cleanup", num_agents=seats), ScenarioSettings())
         assert [own.seatings[0].sum() for own in found.values()] == counts
 

@@ -36,8 +36,8 @@ def test_the_headline_command_teaches_tit_for_tat(tmp_path):
     final = {name: np.array(values, float) for name, values in RunFolder(tmp_path).summary()["final"].items()}
     cooperates = (final["policy/start"] > 0.9) & (final["policy/CC"] > 0.9) & (final["policy/DC"] > 0.8)
     retaliates = (final["policy/CD"] < 0.3) & (final["policy/DD"] < 0.3)
-    # About 92% of seeds learn it. At that rate one stream in 2,000 fails here, and at 70% nineteen in twenty do.
-    assert (cooperates & retaliates & (final["self_play/reward"] >= -1.1)).sum() >= 51
+    # About 98% of seeds learn it. Even at 97% only one stream in 1,500 fails here, and at 80% nineteen in twenty do.
+    assert (cooperates & retaliates & (final["self_play/reward"] >= -1.1)).sum() >= 57
     assert np.median(final["vs_always_defect/reward"]) == pytest.approx((-3 - 2 * 15) / 16, abs=0.01)
 
 

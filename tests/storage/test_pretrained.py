@@ -110,7 +110,7 @@ def test_the_commands_take_them_by_name(no_pictures):
     assert evaluated["seeds"] == [1000, 1001, 1002]
 
     # Unchanged weights that retaliate meet a defector, and lose only the first round.
-    words = ["+exp=ipd_aa", "algo.lr=0", "init_from=pretrained/ipd_aa", "algo.opponent=pretrained/ipd_ppo"]
+    words = ["+exp=ipd_ppo", "algo.lr=0", "init_from=pretrained/ipd_aa", "algo.opponent=pretrained/ipd_ppo"]
     words += ["seeds=1", "updates=2", "algo.num_envs=4", "evaluation.evaluators=[self_play]"]
     assert run(*words, "out=run") == 0
     assert js.load_run("run").final["self_play/reward"] == pytest.approx(-33 / 16, abs=0.1)
