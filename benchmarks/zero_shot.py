@@ -1,6 +1,6 @@
 """Success of the weights for five agents in teams of 2 to 8: `python -m benchmarks.zero_shot [FOLDER [GAME ...]]`.
 
-It plays the second stage of each curriculum that `benchmarks.reproduce` left in the folder, runs/reproduce by default.
+It plays the runs that `benchmarks.reproduce` left in the folder, runs/reproduce by default.
 """
 
 import sys
@@ -11,7 +11,7 @@ import numpy as np
 from jaxmarl_social.workflows.evaluate_run import EvaluateConfig, RunEvaluation
 
 SIZES, EPISODES = range(2, 9), 512
-CURRICULA = {"spread": "spread_curriculum", "formation": "formation_five", "line": "line_curriculum"}
+RUNS = {"spread": "spread_curriculum/stages/1", "formation": "formation_five", "line": "line_five"}
 # Table 4 of Agarwal, Kumar and Sycara 2019, with unrestricted links.
 PUBLISHED = {
     "spread": (89, 95, 93, 98, 83, 65, 41),
@@ -29,7 +29,7 @@ def main() -> None:
     folder, *games = sys.argv[1:] or ["runs/reproduce"]
     print(f"| Game | {' | '.join(map(str, SIZES))} |\n|{'---|' * (1 + len(SIZES))}")
     for game in games or PUBLISHED:
-        ours = (success(Path(folder, CURRICULA[game], "stages", "1"), size) for size in SIZES)
+        ours = (success(Path(folder, RUNS[game]), size) for size in SIZES)
         cells = (f"{100 * own:.0f} ({theirs})" for own, theirs in zip(ours, PUBLISHED[game], strict=True))
         print(f"| `{game}` | {' | '.join(cells)} |", flush=True)
 

@@ -45,6 +45,10 @@ line_curriculum:
     - {metric: self_play/success, at_least: 0.85, published: 0.81}
     - {metric: self_play/episode_length, published: 23.3}
 # `benchmarks.zero_shot` plays these in teams of other sizes. Published: their Table 4.
+line_five:
+  seeds: 3
+  figures:
+    - {metric: self_play/success, at_least: 0.99, published: 0.99}
 formation_five:
   seeds: 3
   figures:

@@ -1,6 +1,6 @@
 # @package _global_
 # NFSP learns a mixed strategy for the battle game. Wide exploration covers the states that an exploiter would steer to.
-# The Q-networks hold best_response_score near 0.63: more updates, other step sizes, larger buffers or depth do not lower it.
+# More updates, other step sizes or discounts, double Q-learning, larger buffers and depth do not lower best_response_score.
 defaults:
   - override /algo: nfsp
 

@@ -109,8 +109,15 @@ def test_the_commands_take_them_by_name(no_pictures):
     evaluated = json.loads(Path("runs/pretrained-ipd_aa/evaluations/001.json").read_text())
     assert evaluated["seeds"] == [1000, 1001, 1002]
 
-    # Unchanged weights that retaliate meet a defector, and lose only the first round.
-    words = ["+exp=ipd_ppo", "algo.lr=0", "init_from=pretrained/ipd_aa", "algo.opponent=pretrained/ipd_ppo"]
-    words += ["seeds=1", "updates=2", "algo.num_envs=4", "evaluation.evaluators=[self_play]"]
-    assert run(*words, "out=run") == 0
-    assert js.load_run("run").final["self_play/reward"] == pytest.approx(-33 / 16, abs=0.1)
+    words = [
+        "+exp=ipd_ppo",
+        "algo.lr=0",
+        "seeds=1",
+        "updates=2",
+        "algo.num_envs=4",
+        "evaluation.evaluators=[self_play]",
+    ]
+    assert run(*words, "init_from=pretrained/ipd_aa", "out=warm") == 0
+    assert js.load_run("warm").final["self_play/reward"] == pytest.approx(-1, abs=0.01)
+    assert run(*words, "algo.opponent=pretrained/ipd_ppo", "out=against") == 0
+    assert js.load_run("against").final["self_play/cooperation_1"] == pytest.approx(0, abs=0.01)
