@@ -88,8 +88,7 @@ def earlier_values(arguments: Arguments, begun: RunFolder) -> dict[str, Any]:
     said = [*_keys(arguments.values), *({"algo"} & arguments.values.keys())]
     for earlier in read_mapping(CONFIGS / "earlier.yaml").get(name, ()):
         values = _giving_way(earlier, said)
-        # A stored config lacks the options that came after it.
-        if values and all(at_key(stored, key) in (value, None) for key, value in values.items()):
+        if values and all(at_key(stored, key) == value for key, value in values.items()):
             warnings.warn(f"{begun.path} keeps the settings that {name} had when it began.", stacklevel=2)
             return values
     return {}

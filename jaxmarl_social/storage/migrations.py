@@ -45,7 +45,18 @@ def upgraded_config(config: dict[str, Any]) -> dict[str, Any]:
     config = _as_adapted_then(config)
     algo = config.get("algo")
     later = _LATER_OPTIONS.get(str(algo.get("name")), {}) if isinstance(algo, dict) else {}
-    return config | {"algo": config["algo"] | later | config["algo"]} if later else config
+    config = config | {"algo": config["algo"] | later | config["algo"]} if later else config
+    return config | {"algo": _with_decay(config["algo"])} if algo else config
+
+
+def _with_decay(entry: Any) -> Any:
+    """In every alignment that is written out, be it a rival's or that of one learner among several."""
+    if isinstance(entry, list):
+        return list(map(_with_decay, entry))
+    if not isinstance(entry, dict):
+        return entry
+    later = {"decay": 1.0} if entry.get("name") == "alignment" and "form" in entry else {}
+    return entry | later | {key: _with_decay(value) for key, value in entry.items()}
 
 
 def _as_adapted_then(config: dict[str, Any]) -> dict[str, Any]:

@@ -10,7 +10,8 @@ import jaxmarl_social as js
 from jaxmarl_social.cli.arguments import parse
 from jaxmarl_social.cli.request import read_request
 from jaxmarl_social.storage.files import write_yaml
-from jaxmarl_social.storage.run_folder import RunFolder, trusted
+from jaxmarl_social.storage.identity import conflicts
+from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.workflows.experiment import build_experiment
 from jaxmarl_social.workflows.plan import Plan
 
@@ -31,7 +32,8 @@ def test_every_released_experiment_goes_on_as_it_began(tmp_path):
         write_yaml(tmp_path / "config.yaml", config)
         with warnings.catch_warnings(action="ignore"):
             now = continued(tmp_path, f"+exp={name}")
-        assert now == build_experiment(trusted(RunFolder(tmp_path).config())).config.to_config(), name
+        # As it is read, it has every option that came later, or it would not pool with a new run of its settings.
+        assert list(conflicts(RunFolder(tmp_path).config(), now, ignored=())) == [], name
 
 
 def test_what_is_typed_still_counts_and_a_new_run_has_the_new_settings(tmp_path):
