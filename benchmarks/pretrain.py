@@ -20,7 +20,7 @@ from jaxmarl_social.storage.pretrained import HOME, shipped
 from jaxmarl_social.storage.run_folder import RunFolder
 
 SEEDS = 3
-# These name the folders and the clock of the machine that trained them.
+# These describe the machine and the checkout that trained them.
 LEFT_OUT = ("commands", "git_commit", "working_directory_commit", "estimated_bytes")
 
 

@@ -1,5 +1,5 @@
 # @package _global_
-# Five agents whose weights carry over to longer lines, which takes the paper's entity attention.
+# Five agents whose weights carry over to longer lines, with the paper's entity attention.
 defaults: [line_curriculum, _self_]
 
 algo:
