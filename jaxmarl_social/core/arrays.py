@@ -86,8 +86,8 @@ def argmax(x: Array) -> Array:
 
 def look_up(table: Array | np.ndarray, *indices: Array | np.ndarray) -> Array:
     """`table[indices]`, for indices that are all in range. XLA compiles this form to a plain load."""
-    flat = indices[0]
-    for size, index in zip(table.shape[1 : len(indices)], indices[1:], strict=True):
+    flat, *later = jnp.broadcast_arrays(*indices)
+    for size, index in zip(table.shape[1 : len(indices)], later, strict=True):
         flat = flat * size + index
     rows = jnp.asarray(table.reshape(-1, *table.shape[len(indices) :]))
     return rows.at[flat].get(mode="promise_in_bounds", wrap_negative_indices=False)
@@ -96,7 +96,7 @@ def look_up(table: Array | np.ndarray, *indices: Array | np.ndarray) -> Array:
 def ranks(words: Array) -> Array:
     """Each entry's place in rising order, with no sort. Of random words, that is a uniform permutation."""
     earlier = np.tri(len(words), k=-1, dtype=bool)
-    return short_sum(jnp.where(earlier, words <= words[:, None], words < words[:, None]).astype(jnp.int32))
+    return short_sum(jnp.where(earlier, words[None] <= words[:, None], words[None] < words[:, None]).astype(jnp.int32))
 
 
 def take_seats(tree: T, seats: Sequence[int], axis: int = 0) -> T:

@@ -56,8 +56,8 @@ def permutation(key: Array, count: int) -> Array:
 def counted(keys: Array, count: int) -> Array:
     """`[*keys.shape, count]`: each key and those that follow it. Cheaper than `split`, but not to be applied twice."""
     words = jax.random.key_data(keys)[..., None, :]
-    steps = lax.iota(np.uint32, count)[:, None] * (lax.iota(np.uint32, words.shape[-1]) == 0)
-    return jax.random.wrap_key_data(words + steps, impl=jax.random.key_impl(keys))
+    steps = lax.iota(np.uint32, count)[:, None] * (lax.iota(np.uint32, words.shape[-1])[None] == 0)
+    return jax.random.wrap_key_data(words + lax.broadcast_to_rank(steps, words.ndim), impl=jax.random.key_impl(keys))
 
 
 def fraction(words: Array) -> Array:

@@ -10,7 +10,7 @@ from jax import Array
 from jaxmarl_social.core import random
 from jaxmarl_social.core.fusion import materialised
 from jaxmarl_social.core.metrics import rate
-from jaxmarl_social.core.options import static
+from jaxmarl_social.core.options import derived, static
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.canvas import FAINT, Canvas, seat_colour
 from jaxmarl_social.envs.observation import Observation
@@ -39,7 +39,7 @@ class CoinGame(Env):
     A seat sees four one-hot planes, flattened: itself, the other, its own coin and the other's coin.
 
     Attributes:
-        size: the side of the board.
+        size: the side of the board, at most 512.
         coins: with 1, the coin's owner alternates, it appears on a free cell, and the moves are left, right, up
             and down. 2 gives JaxMARL's variant: each seat always has a coin, which may appear anywhere, and the
             moves are right, left, down, up and stay.
@@ -50,10 +50,11 @@ class CoinGame(Env):
     view_options = ("centred",)
 
     num_agents: Literal[2] = static(2)
-    horizon: int = static(50, at_least=1, below=2**31)
-    size: int = static(3, at_least=2, below=2**14)
+    horizon: int = static(50, at_least=1, at_most=10**7)
+    size: int = static(3, at_least=2, at_most=512)
     coins: Literal[1, 2] = static(1)
     centred: bool = static(False)
+    symmetric: bool = derived(True)
 
     @property
     def fixed_length(self) -> bool:
@@ -71,7 +72,7 @@ class CoinGame(Env):
         else:
             coins = random.below(words[2:], self.size**2)
         state = CoinState(players, materialised(coins), jnp.int32(0))
-        return state, self._show(state, took_own=jnp.zeros(2), took_other=jnp.zeros(2))
+        return state, self._show(state, *jnp.zeros((2, 2), jnp.float32))
 
     def step(self, key: Array, state: CoinState, actions: Array) -> tuple[CoinState, TimeStep]:
         """An unknown action stays in place."""
@@ -102,19 +103,20 @@ class CoinGame(Env):
                 canvas.disc(centre(coin), 0.14 + 0.05 * seat, seat_colour(seat), hollow=True)
 
     def _moved(self, cells: Array, actions: Array) -> Array:
-        moves = list(enumerate(MOVES[self.coins].tolist()))
+        moves = list(enumerate(MOVES[self.coins]))
         down = sum(rows * (actions == action) for action, (rows, _) in moves)
         right = sum(columns * (actions == action) for action, (_, columns) in moves)
         return self._shifted(cells, down, right)
 
     def _shifted(self, cells: Array, down: Array | int, right: Array | int) -> Array:
         row, column = self._row_and_column(cells)
-        return jax.lax.rem(row + down + self.size, self.size) * self.size + jax.lax.rem(
-            column + right + self.size, self.size
-        )
+        return self._wrapped(row + down) * self.size + self._wrapped(column + right)
+
+    def _wrapped(self, coordinate: Array) -> Array:
+        return jax.lax.rem(coordinate + self.size, np.int32(self.size))
 
     def _row_and_column(self, cells: Array) -> tuple[Array, Array]:
-        return jax.lax.div(cells, self.size), jax.lax.rem(cells, self.size)
+        return jax.lax.div(cells, np.int32(self.size)), jax.lax.rem(cells, np.int32(self.size))
 
     def _free_cell(self, word: Array, players: Array) -> Array:
         """A uniform cell that neither player occupies: draw among the free ones, then skip the occupied."""
@@ -131,7 +133,7 @@ class CoinGame(Env):
             cells = jnp.where(
                 cells == ABSENT, ABSENT, self._shifted(cells, self.size // 2 - row, self.size // 2 - column)
             )
-        planes = jax.nn.one_hot(materialised(cells.ravel()), self.size**2).reshape(*cells.shape, -1)
+        planes = jax.nn.one_hot(materialised(cells.ravel()), self.size**2, dtype=jnp.float32).reshape(*cells.shape, -1)
         took = took_own + took_other
         return self.timestep(
             Observation(vector=planes.reshape(2, -1)),
@@ -143,7 +145,7 @@ class CoinGame(Env):
     def _distances(self, obs: Observation) -> tuple[Array, Array]:
         """After each move, the wrapped Manhattan distance to the own and to the other's coin; inf if it is absent."""
         planes = obs.vector[: 4 * self.size**2].reshape(4, -1)
-        cells = planes.argmax(-1)
+        cells = planes.argmax(-1).astype(jnp.int32)
         after = self._moved(cells[0], jnp.arange(self.action_space.choices))
         gaps = jnp.abs(
             jnp.stack(self._row_and_column(after))[:, None] - jnp.stack(self._row_and_column(cells[2:, None]))

@@ -107,7 +107,8 @@ class Poker(Env):
         tree, _ = self._tabulate()
         action = jnp.where(look_up(tree.movers, state.node) == 0, actions[0], actions[1])
         action = jnp.where((action >= 0) & (action < self.choices), action, self.default_action).astype(jnp.int32)
-        default = np.where(tree.movers == NOBODY, np.arange(len(tree.movers)), tree.children[:, self.default_action])
+        nodes = np.arange(len(tree.movers), dtype=np.int32)
+        default = np.where(tree.movers == NOBODY, nodes, tree.children[:, self.default_action])
         node = look_up(np.where(tree.children < 0, default[:, None], tree.children), state.node, action)
         after = PokerState(node, state.deal, state.t + 1)
         reward = jnp.where(node != state.node, look_up(tree.payoffs, node, state.deal), 0)
@@ -174,7 +175,7 @@ class Kuhn(Poker):
 
     cards, cards_dealt, choices, features, default_action = 3, 2, 2, 11, PASS
 
-    horizon: int = static(3, at_least=1, below=2**31)
+    horizon: int = static(3, at_least=1, at_most=10**7)
 
     @staticmethod
     def _moves(betting: Betting) -> dict[int, Betting]:
@@ -210,7 +211,7 @@ class Leduc(Poker):
 
     cards, cards_dealt, choices, features, default_action = 6, 3, 3, 30, CALL
 
-    horizon: int = static(8, at_least=1, below=2**31)
+    horizon: int = static(8, at_least=1, at_most=10**7)
 
     @staticmethod
     def _moves(betting: Betting) -> dict[int, Betting]:
