@@ -1,5 +1,6 @@
 """Files that each format wrote. Every later release must open them, so they are never made anew."""
 
+import csv
 import json
 import shutil
 from pathlib import Path
@@ -9,7 +10,7 @@ import numpy as np
 import pytest
 
 import jaxmarl_social as js
-from jaxmarl_social import evaluate
+from jaxmarl_social import evaluate, report
 from jaxmarl_social.storage.recorder import restore
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.workflows.experiment import build_experiment
@@ -101,3 +102,34 @@ def test_runs_of_later_formats_resume(kind, tmp_path, unoptimised):
     assert run(f"resume={folder.path}", "updates=5") == 0
     was, now = (jax.tree.leaves(js.load_agent(folder.path, checkpoint=update)) for update in (4, 5))
     assert 0 < max(np.abs(old - new).max() for old, new in zip(was, now, strict=True)) < 0.05
+
+
+THIRD = STORED.parent / "format_3"
+
+
+@pytest.mark.parametrize(
+    "kind", ["exact", "shaper", "coala", "psro", "tabular_mmd", "mmd", "loqa", "svo", "users_game"]
+)
+def test_each_family_of_format_3_resumes_from_its_whole_state(kind, tmp_path, unoptimised):
+    folder = RunFolder(shutil.copytree(THIRD / kind, tmp_path / kind))
+    rows, stored = folder.rows(), folder.checkpoints.at(4).read("state")
+    plugin = ["--plugin", THIRD / "firms.py"] if kind == "users_game" else []
+    assert run(*plugin, f"resume={folder.path}", "updates=5") == 0
+    assert folder.rows()[: len(rows)] == rows and folder.summary()["updates"] == 5
+
+    job = build_experiment(folder.config()).job()
+    shutil.rmtree(folder.path / "checkpoints" / "5")
+    restore(job, folder)
+    held = {x.tobytes() for x in jax.tree.leaves(job.programs.to_host(job.states))}
+    assert [name for name, array in stored.items() if array.tobytes() not in held] == []
+
+
+def test_a_stored_comparison_is_reported_with_the_figures_that_it_had(tmp_path):
+    def figures(folder):
+        with (folder / "table.csv").open() as file:
+            return {(row["method"], row["metric"]): float(row["iqm"]) for row in csv.DictReader(file)}
+
+    folder = shutil.copytree(THIRD / "comparison", tmp_path / "comparison")
+    assert run_other(report, f"runs=[{folder}]", "gifs=false", f"out={tmp_path / 'report'}") == 0
+    was, now = figures(folder), figures(tmp_path / "report")
+    assert {key: now.get(key) for key in was} == pytest.approx(was)
