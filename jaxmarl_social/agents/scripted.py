@@ -38,7 +38,7 @@ class ScriptedPolicy(Policy):
 
     def initial_memory(self, params: Script, key: Array, seats: int) -> Array | None:
         size = max(strategy.memory_size for strategy in params.strategies.values())
-        return jnp.zeros((seats, size)) if size else None
+        return jnp.zeros((seats, size), jnp.float32) if size else None
 
     def __call__(self, params: Script, memory: Any, obs: Observation, mask: Any) -> tuple["Distribution", Any]:
         from jaxmarl_social.agents import distributions

@@ -1,6 +1,7 @@
 """The contract that every game keeps."""
 
 import functools
+import inspect
 from typing import Any, ClassVar, NamedTuple, Self
 
 import jax
@@ -13,6 +14,7 @@ from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.metrics import Metrics
 from jaxmarl_social.core.options import derived, static
 from jaxmarl_social.envs.canvas import Canvas
+from jaxmarl_social.envs.numerics import in_32_bits
 from jaxmarl_social.envs.observation import Observation
 from jaxmarl_social.envs.spaces import Discrete, Space
 from jaxmarl_social.envs.strategies import Strategy
@@ -43,7 +45,7 @@ class Env(Component):
 
     Attributes:
         horizon: an episode is truncated after this many steps.
-        symmetric: whether the seats are interchangeable, so that one set of weights suits them all.
+        symmetric: set it to True if the seats are interchangeable. Learners then give them one set of weights.
         binary_observations: whether every observed number is 0 or 1, so that replay may store it as a bit.
         view_options: the options that change what an observation means but not its shape, so that agents trained
             with other values are refused.
@@ -59,8 +61,14 @@ class Env(Component):
 
     num_agents: int = static(2, at_least=1)
     horizon: int = static(at_least=1, below=2**31)
-    symmetric: bool = derived(True)
+    symmetric: bool = derived(False)
     ends_at: Any = derived(static=False)
+
+    def __init_subclass__(cls) -> None:
+        # `symmetric: bool = True` would otherwise be a leaf, which is traced, and learners could not branch on it.
+        if "symmetric" in inspect.get_annotations(cls) and isinstance(vars(cls).get("symmetric"), bool):
+            cls.symmetric = static(cls.symmetric)
+        super().__init_subclass__()
 
     @property
     def action_space(self) -> Space:
@@ -166,8 +174,8 @@ class Env(Component):
         if isinstance(space, Discrete):
             mask = jnp.broadcast_to(jnp.asarray(action_mask, bool), (seats, *space.shape, space.choices))
         return TimeStep(
-            obs=obs,
-            critic_obs=critic_obs,
+            obs=in_32_bits(obs),
+            critic_obs=in_32_bits(critic_obs),
             action_mask=mask,
             active=jnp.broadcast_to(jnp.asarray(active, bool), (seats,)),
             reward=reward,

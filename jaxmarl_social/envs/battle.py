@@ -15,6 +15,7 @@ from jaxmarl_social.core.fusion import materialised
 from jaxmarl_social.core.metrics import rate
 from jaxmarl_social.core.options import leaf, static
 from jaxmarl_social.envs.base import Env, TimeStep
+from jaxmarl_social.envs.numerics import default_numerics
 from jaxmarl_social.envs.observation import Observation
 from jaxmarl_social.envs.solvable import StateTable
 from jaxmarl_social.envs.spaces import Discrete
@@ -56,6 +57,8 @@ class Battle(Env):
         double_knockout_reward: what each seat gets if both fall together. With 0 the game is zero-sum.
     """
 
+    symmetric = True
+
     num_agents: Literal[2] = static(2)
     horizon: int = static(100, at_least=1, below=2**31)
     max_hp: int = static(5, at_least=1, below=2**24)
@@ -75,6 +78,7 @@ class Battle(Env):
         """An unknown action acts like a shield that fails."""
         return self.resolve(state, actions, random.uniform(materialised(key), (2,)))
 
+    @default_numerics
     def resolve(self, state: BattleState, actions: Array, draws: Array) -> tuple[BattleState, TimeStep]:
         """`step` with its uniform `draws` `[2]` given: a shield holds if the seat's draw is below its chance."""
         held = (actions == SHIELD) & (draws < state.shield_chance)
@@ -106,6 +110,7 @@ class Battle(Env):
             }
         )
 
+    @default_numerics
     def state_table(self) -> StateTable:
         shape = (self.max_hp, self.max_hp, self.max_hp, self.max_hp, self.max_streak + 1, self.max_streak + 1)
         count = math.prod(shape)

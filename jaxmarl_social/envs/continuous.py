@@ -9,6 +9,7 @@ from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.metrics import rate
 from jaxmarl_social.core.options import leaf, static
 from jaxmarl_social.envs.base import Env, TimeStep
+from jaxmarl_social.envs.numerics import default_numerics
 from jaxmarl_social.envs.observation import Observation, about_others, columns
 from jaxmarl_social.envs.spaces import Box
 from jaxmarl_social.envs.strategies import Strategy, constant
@@ -36,6 +37,7 @@ class ContinuousGame(Env):
     def reset(self, key: Array) -> tuple[Array, TimeStep]:
         return self._show(jnp.int32(0), jnp.zeros(self.num_agents), 0.0)
 
+    @default_numerics
     def step(self, key: Array, state: Array, actions: Array) -> tuple[Array, TimeStep]:
         numbers = jnp.clip(actions[:, 0], self.action_space.low, self.action_space.high)
         return self._show(state + 1, numbers, self.payoffs(numbers))
@@ -47,6 +49,8 @@ class ContinuousGame(Env):
 
 class Tandem(ContinuousGame):
     """Letcher et al. 2019 (SOS): a seat that picks x earns `2x - s^2`, where s is the sum of both. It sees nothing."""
+
+    symmetric = True
 
     num_agents: int = static(2, at_least=2, at_most=2)
     horizon: int = static(1, at_least=1, below=2**31)
@@ -76,6 +80,8 @@ class Cournot(ContinuousGame):
         cost: of making one unit.
         capacity: the most that a firm can make.
     """
+
+    symmetric = True
 
     num_agents: int = static(2, at_least=2)
     horizon: int = static(16, at_least=1, below=2**31)

@@ -8,6 +8,7 @@ from jax import Array
 from jaxmarl_social.core.metrics import rate
 from jaxmarl_social.core.options import leaf, static
 from jaxmarl_social.envs.base import Env, TimeStep
+from jaxmarl_social.envs.numerics import default_numerics
 from jaxmarl_social.envs.observation import Observation, about_others, columns
 from jaxmarl_social.envs.spaces import Box
 from jaxmarl_social.envs.strategies import Strategy, constant
@@ -28,6 +29,8 @@ class Fishery(Env):
         cost: of a unit of effort.
     """
 
+    symmetric = True
+
     horizon: int = static(300, at_least=1, below=2**31)
     growth: float = leaf(0.15, above=0, at_most=1)
     catchability: float = leaf(0.009, above=0)
@@ -47,6 +50,7 @@ class Fishery(Env):
     def reset(self, key: Array) -> tuple[FisheryState, TimeStep]:
         return self._show(FisheryState(jnp.float32(self.first_stock), jnp.int32(0)), jnp.zeros(self.num_agents), 0.0)
 
+    @default_numerics
     def step(self, key: Array, state: FisheryState, actions: Array) -> tuple[FisheryState, TimeStep]:
         efforts, stock = jnp.clip(actions[:, 0], 0, self.most_effort), state.stock
         total, grown = efforts.sum(), stock + self.growth * stock * (1 - stock)

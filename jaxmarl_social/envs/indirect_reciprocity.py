@@ -14,6 +14,7 @@ from jaxmarl_social.core.metrics import Metrics, rate
 from jaxmarl_social.core.options import leaf, static
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.matrix import COOPERATE, DEFECT
+from jaxmarl_social.envs.numerics import default_numerics
 from jaxmarl_social.envs.observation import Observation, about_others, columns
 from jaxmarl_social.envs.payoffs import payoff_table
 from jaxmarl_social.envs.spaces import Discrete
@@ -77,6 +78,7 @@ class IndirectReciprocity(Env):
     def action_space(self) -> Discrete:
         return Discrete(choices=2)
 
+    @default_numerics
     def reset(self, key: Array) -> tuple[ReciprocityState, TimeStep]:
         identity_key, pair_key = random.split(materialised(key))
         t, nothing = jnp.int32(0), jnp.full(self.num_agents, NO_ACTION, jnp.int32)
@@ -85,6 +87,7 @@ class IndirectReciprocity(Env):
         state = ReciprocityState(materialised(identities, games_axis=0), playing, nothing, nothing, t)
         return state, self.show(state)
 
+    @default_numerics
     def step(self, key: Array, state: ReciprocityState, actions: Array) -> tuple[ReciprocityState, TimeStep]:
         """Any action above 0 defects."""
         previous = materialised(

@@ -17,6 +17,7 @@ from jaxmarl_social.core.fusion import materialised
 from jaxmarl_social.core.metrics import rate
 from jaxmarl_social.core.options import default_of, derived, leaf, static
 from jaxmarl_social.envs.base import Env, TimeStep
+from jaxmarl_social.envs.numerics import default_numerics
 from jaxmarl_social.envs.observation import Observation
 from jaxmarl_social.envs.payoffs import is_symmetric, joined_tables, payoff_table
 from jaxmarl_social.envs.spaces import Discrete
@@ -86,6 +87,7 @@ class MatrixGame(Env):
         t = jnp.int32(0)
         return t, self._show(t, _START, 0.0, cooperated=np.zeros(len(self.table_shape)))
 
+    @default_numerics
     def step(self, key: Array, state: Array, actions: Array) -> tuple[Array, TimeStep]:
         """An action outside a seat's range is played as the nearest one inside it."""
         cell = jnp.clip(actions[0], 0, self.table_shape[0] - 1)

@@ -16,6 +16,7 @@ from jaxmarl_social.envs.matrix import COOPERATE, MatrixGame
 class CountingGame(MatrixGame):
     """A matrix game whose table follows from `num_agents`. An observation has `2^num_agents + 1` entries."""
 
+    symmetric = True
     file_options = ()
 
     num_agents: int = static(3, at_least=3, at_most=10)

@@ -14,6 +14,7 @@ from jaxmarl_social.core.fusion import materialised
 from jaxmarl_social.core.metrics import Metrics, rate
 from jaxmarl_social.core.options import static
 from jaxmarl_social.envs.base import Env, TimeStep
+from jaxmarl_social.envs.numerics import default_numerics
 from jaxmarl_social.envs.observation import Observation
 from jaxmarl_social.envs.spaces import Box, Discrete, Space
 from jaxmarl_social.envs.strategies import Strategy
@@ -68,6 +69,7 @@ class _Negotiation(Env):
     def action_space(self) -> Space:
         return Discrete(choices=MOST + 1, parts=ITEMS)
 
+    @default_numerics
     def reset(self, key: Array) -> tuple[NegotiationState, TimeStep]:
         round_key, length_key = random.split(materialised(key))
         state = NegotiationState(
@@ -80,6 +82,7 @@ class _Negotiation(Env):
         metrics = self._metrics(state.round, state.claims, paid=jnp.bool_(False))
         return state, self.timestep(self.observe(state), state.t, metrics=metrics)
 
+    @default_numerics
     def step(self, key: Array, state: NegotiationState, actions: Array) -> tuple[NegotiationState, TimeStep]:
         """Claims `[2, items]` are clipped to 0..5, and NaN claims nothing."""
         claims = materialised(jnp.clip(jnp.nan_to_num(jnp.asarray(actions, jnp.float32)), 0, MOST))
@@ -134,7 +137,7 @@ class _Negotiation(Env):
     @property
     def strategies(self) -> dict[str, Strategy]:
         def action(claim: Array) -> Array:
-            return claim if isinstance(self.action_space, Box) else claim[:, None] == np.arange(MOST + 1)
+            return claim if isinstance(self.action_space, Box) else claim[:, None] == np.arange(MOST + 1)[None]
 
         def always_cooperate(obs: Observation, _: Array) -> Array:
             _, own, _, other, _ = _decode(obs)

@@ -9,6 +9,7 @@ from jax import Array
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.options import leaf
+from jaxmarl_social.envs.numerics import default_numerics
 
 BySeat = float | tuple[float, ...]
 
@@ -49,9 +50,11 @@ class InequityAversion(Preference):
     beta: BySeat = leaf(0.05, at_least=0)
     decay: BySeat = leaf(0.95, at_least=0, at_most=1)
 
+    @default_numerics
     def traces(self, earlier: Array, reward: Array) -> Array:
         return _each(self.decay) * earlier + reward
 
+    @default_numerics
     def utility(self, reward: Array, traces: Array) -> Array:
         lead = traces[..., :, None] - traces[..., None, :]
         envy, guilt = (jnp.maximum(gap, 0).sum(-1) / (reward.shape[-1] - 1) for gap in (-lead, lead))
@@ -71,9 +74,11 @@ class SVO(Preference):
     decay: BySeat = leaf(0.0, at_least=0, at_most=1)
     offset: BySeat = leaf(0.0)
 
+    @default_numerics
     def traces(self, earlier: Array, reward: Array) -> Array:
         return _each(self.decay) * earlier + reward + _each(self.offset)
 
+    @default_numerics
     def utility(self, reward: Array, traces: Array) -> Array:
         miss = jnp.abs(_each(self.angle) * np.pi / 180 - jnp.arctan2(_mean_of_others(traces), traces))
         return reward - _each(self.weight) * miss * (traces != 0).any(-1, keepdims=True)
@@ -84,6 +89,7 @@ class RewardExchange(Preference):
 
     self_interest: BySeat = leaf(0.5, at_least=0, at_most=1)
 
+    @default_numerics
     def utility(self, reward: Array, traces: Array) -> Array:
         return _each(self.self_interest) * reward + (1 - _each(self.self_interest)) * _mean_of_others(reward)
 

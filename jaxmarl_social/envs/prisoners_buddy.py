@@ -12,6 +12,7 @@ from jaxmarl_social.core.fusion import materialised
 from jaxmarl_social.core.metrics import Metrics, rate
 from jaxmarl_social.core.options import leaf, static
 from jaxmarl_social.envs.base import Env, TimeStep
+from jaxmarl_social.envs.numerics import default_numerics
 from jaxmarl_social.envs.observation import Observation, about_others, columns, towards_others
 from jaxmarl_social.envs.spaces import Discrete
 from jaxmarl_social.envs.strategies import Strategy
@@ -45,6 +46,8 @@ class PrisonersBuddy(Env):
         identity_size: the uniform numbers that name each seat for one episode.
     """
 
+    symmetric = True
+
     num_agents: int = static(5, at_least=2)
     horizon: int = static(50, at_least=1, below=2**31)
     period: int = static(5, at_least=1, below=2**31)
@@ -61,12 +64,14 @@ class PrisonersBuddy(Env):
         identities = random.uniform(materialised(key), (self.num_agents, self.identity_size))
         return self.start(materialised(identities, games_axis=0))
 
+    @default_numerics
     def start(self, identities: Array) -> tuple[BuddyState, TimeStep]:
         """Like `reset`, with these identities."""
         nobody = jnp.full(self.num_agents, NOBODY, jnp.int32)
         state = BuddyState(identities, nobody, nobody, jnp.zeros(self.num_agents, bool), jnp.array(True), jnp.int32(0))
         return state, self._show(state, state, pays=jnp.array(False))
 
+    @default_numerics
     def step(self, key: Array, state: BuddyState, actions: Array) -> tuple[BuddyState, TimeStep]:
         """A row outside the range is played as the nearest one inside it."""
         seats, (option, row), t = self.num_agents, jnp.asarray(actions).T, state.t + 1

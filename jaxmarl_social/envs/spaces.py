@@ -12,6 +12,7 @@ from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.options import static
 from jaxmarl_social.core.registry import Registry
+from jaxmarl_social.envs.numerics import default_numerics
 
 
 class Space(Component):
@@ -66,6 +67,7 @@ def draw(key: Array, weights: Array) -> Array:
     return draw_among(random.uniform(key, weights.shape[:-1]), entries(weights))
 
 
+@default_numerics
 def draw_among(uniform: Array, weights: Sequence[Array]) -> Array:
     """Inverts the cumulative sum, which takes one random number where Gumbel noise takes one for each choice."""
     *edges, total = itertools.accumulate(weights)

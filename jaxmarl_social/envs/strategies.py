@@ -38,7 +38,7 @@ def follow(
     strategy: Strategy, space: Space, obs: Observation, mask: Any, memory: Array | None
 ) -> tuple[Any, Array | None]:
     """One seat's weights of the legal choices, or its bounds, and its next memory, which may be longer than needed."""
-    own = jnp.zeros(0) if memory is None else memory[: strategy.memory_size]
+    own = jnp.zeros(0, jnp.float32) if memory is None else memory[: strategy.memory_size]
     if strategy.remember and memory is not None:
         own = strategy.remember(obs, own).astype(jnp.float32)
         memory = jnp.concatenate([own, memory[strategy.memory_size :]])

@@ -8,8 +8,9 @@ import numpy as np
 from jax import Array
 
 from jaxmarl_social.core.metrics import rate
-from jaxmarl_social.core.options import derived, static
+from jaxmarl_social.core.options import static
 from jaxmarl_social.envs.base import Env, TimeStep
+from jaxmarl_social.envs.numerics import default_numerics
 from jaxmarl_social.envs.observation import Observation
 from jaxmarl_social.envs.spaces import Discrete
 from jaxmarl_social.envs.strategies import Strategy, always
@@ -33,7 +34,6 @@ class TwoStep(Env):
 
     num_agents: Literal[2] = static(2)
     horizon: int = static(2, at_least=1, below=2**31)
-    symmetric: bool = derived(False)
 
     @property
     def action_space(self) -> Discrete:
@@ -55,6 +55,7 @@ class TwoStep(Env):
         state = TwoStepState(jnp.int32(START), jnp.int32(0))
         return state, self._show(state, 0.0, over=False)
 
+    @default_numerics
     def step(self, key: Array, state: TwoStepState, actions: Array) -> tuple[TwoStepState, TimeStep]:
         """An action out of range is played as the nearest one."""
         first, second = jnp.clip(actions, A, B)

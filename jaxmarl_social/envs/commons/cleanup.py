@@ -17,6 +17,7 @@ from jaxmarl_social.envs.commons import grid, scripts
 from jaxmarl_social.envs.commons.engine import Commons, CommonsState, Turn, fire, readiness_of
 from jaxmarl_social.envs.commons.layout import CLEAN_RIVER, DIRTY_RIVER, ORCHARD, STREAM
 from jaxmarl_social.envs.commons.scripts import CLEANING, WASTE, WATER
+from jaxmarl_social.envs.numerics import default_numerics
 from jaxmarl_social.envs.strategies import Strategy
 
 RIVER = CLEAN_RIVER + DIRTY_RIVER
@@ -56,11 +57,13 @@ class CleanUp(Commons):
     def strategies(self) -> dict[str, Strategy]:
         return super().strategies | scripts.cleaners(self.window)
 
+    @default_numerics
     def reset(self, key: Array) -> tuple[CommonsState, TimeStep]:
         state = self.first_state(key, np.zeros(self.layout.size, bool))
         river = River(jnp.asarray(self.layout.where(DIRTY_RIVER)), state.zaps, state.players.cooldowns)
         return self._show(self.idle_turn(state._replace(river=river)), jnp.uint32(0), jnp.zeros(self.num_agents), 0.0)
 
+    @default_numerics
     def step(self, key: Array, state: CommonsState, actions: Array) -> tuple[CommonsState, TimeStep]:
         """Apples and waste appear first, both by the state at the start of the step."""
         sites, waste = self.layout.where(ORCHARD), state.river.waste

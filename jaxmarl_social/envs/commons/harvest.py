@@ -13,6 +13,7 @@ from jaxmarl_social.envs.base import TimeStep
 from jaxmarl_social.envs.commons import grid, scripts
 from jaxmarl_social.envs.commons.engine import ZAPS, Commons, CommonsState, Turn
 from jaxmarl_social.envs.commons.layout import APPLE
+from jaxmarl_social.envs.numerics import default_numerics
 from jaxmarl_social.envs.strategies import Strategy
 
 
@@ -41,9 +42,11 @@ class Harvest(Commons):
     def strategies(self) -> dict[str, Strategy]:
         return super().strategies | scripts.harvesters(self.window)
 
+    @default_numerics
     def reset(self, key: Array) -> tuple[CommonsState, TimeStep]:
         return self._show(self.idle_turn(self.first_state(key, self.layout.where(APPLE))), jnp.uint32(0))
 
+    @default_numerics
     def step(self, key: Array, state: CommonsState, actions: Array) -> tuple[CommonsState, TimeStep]:
         """Apples grow last, by their neighbours at the start of the step."""
         sites = self.layout.where(APPLE)

@@ -7,6 +7,7 @@ from jax import Array
 
 from jaxmarl_social.envs.commons import grid
 from jaxmarl_social.envs.commons.engine import APPLES, OTHERS, WALLS, ZAPS
+from jaxmarl_social.envs.numerics import default_numerics
 from jaxmarl_social.envs.observation import Observation
 from jaxmarl_social.envs.strategies import Strategy
 
@@ -51,6 +52,7 @@ def _plane(obs: Observation, plane: int) -> Array:
     return obs.image[..., plane].astype(bool)
 
 
+@default_numerics
 def _head_for(window: grid.Window, obs: Observation, wanted: Array, choices: int, avoid: Array | bool = False) -> Array:
     """Weights of the actions: the free steps that come closest to a `wanted` cell, or with none in reach a stroll."""
     steps = np.array([(0, 0), *grid.STEPS.values()])

@@ -14,6 +14,7 @@ from jaxmarl_social.core.metrics import rate
 from jaxmarl_social.core.options import leaf
 from jaxmarl_social.envs.base import TimeStep
 from jaxmarl_social.envs.canvas import INK, Canvas
+from jaxmarl_social.envs.numerics import default_numerics
 from jaxmarl_social.envs.observation import Observation
 from jaxmarl_social.envs.particles.assignment import assigned_costs
 from jaxmarl_social.envs.particles.physics import Bodies, Particles, distances, signed_uniform
@@ -37,6 +38,7 @@ class GoalGame(Particles):
         threshold: the episode ends in success once every seat is closer than this to its goal.
     """
 
+    symmetric = True
     radius: ClassVar[float] = 0.05
 
     threshold: float = leaf(0.05, above=0)
@@ -56,6 +58,7 @@ class GoalGame(Particles):
         """From each seat's distance to its goal."""
         return short_sum(jnp.minimum(gaps, 2.0)) / self.num_agents
 
+    @default_numerics
     def reset(self, key: Array) -> tuple[GoalState, TimeStep]:
         body_key, landmark_key = random.split(materialised(key))
         return self.start(self.scatter(body_key), self.place_landmarks(landmark_key))
@@ -65,6 +68,7 @@ class GoalGame(Particles):
         state = GoalState(bodies, landmarks, jnp.int32(0))
         return state, self._show(state, jnp.zeros(self.num_agents), success=jnp.array(False))
 
+    @default_numerics
     def step(self, key: Array, state: GoalState, actions: Array) -> tuple[GoalState, TimeStep]:
         state = GoalState(self.move(key, state.bodies, jnp.asarray(actions), self.radius), state.landmarks, state.t + 1)
         gaps = self.gaps(state)
@@ -74,6 +78,7 @@ class GoalGame(Particles):
         """Each seat's distance to the goal that it is assigned."""
         return assigned_costs(distances(state.bodies.position, self.goals(state)))
 
+    @default_numerics
     def draw(self, state: GoalState, canvas: Canvas) -> None:
         """Landmarks are dots, and goals are rings as wide as the threshold."""
         self.draw_arena(canvas)

@@ -8,9 +8,10 @@ from jax import Array
 
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.metrics import rate
-from jaxmarl_social.core.options import derived, leaf, static
+from jaxmarl_social.core.options import leaf, static
 from jaxmarl_social.envs.base import TimeStep
 from jaxmarl_social.envs.canvas import Canvas
+from jaxmarl_social.envs.numerics import default_numerics
 from jaxmarl_social.envs.observation import Observation
 from jaxmarl_social.envs.particles.physics import THRUST, Bodies, Particles, distances
 
@@ -40,7 +41,6 @@ class Tag(Particles):
     pursuer_thrust: float = leaf(0.75, above=0)
     reach: float = leaf(0.15, above=0)
     distance_weight: float = leaf(0.1, at_least=0)
-    symmetric: bool = derived(False)
 
     def validate(self) -> None:
         super().validate()
@@ -52,10 +52,12 @@ class Tag(Particles):
         seats = tuple(range(self.num_agents))
         return seats[: -self.evaders], seats[-self.evaders :]
 
+    @default_numerics
     def reset(self, key: Array) -> tuple[TagState, TimeStep]:
         state = TagState(self.scatter(key), jnp.int32(0))
         return state, self._show(state)
 
+    @default_numerics
     def step(self, key: Array, state: TagState, actions: Array) -> tuple[TagState, TimeStep]:
         thrust = THRUST * jnp.where(self._pursues, self.pursuer_thrust, 1.0)[:, None]
         state = TagState(self.move(key, state.bodies, jnp.asarray(actions), RADIUS, thrust), state.t + 1)

@@ -13,6 +13,7 @@ from jaxmarl_social.core.metrics import rate
 from jaxmarl_social.core.options import static
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.canvas import FAINT, INK, Canvas, seat_colour
+from jaxmarl_social.envs.numerics import default_numerics
 from jaxmarl_social.envs.racing import physics, track, view
 from jaxmarl_social.envs.racing.geometry import norm, wrap
 from jaxmarl_social.envs.spaces import Box
@@ -49,6 +50,8 @@ class Racing(Env):
         retire_off_track: a car that leaves the track counts as crashed, which spares a learner long idle episodes.
     """
 
+    symmetric = True
+
     num_agents: Literal[2] = static(2)
     horizon: int = static(1500, at_least=1, below=2**31)
     reward: Literal["progress", "lane_keeping"] = static("progress")
@@ -67,6 +70,7 @@ class Racing(Env):
         position = jnp.stack([jnp.full(2, START_X), track.LANE_WIDTH * (np.arange(2) != pole)], -1)
         return self.start(position, jnp.zeros(2), jnp.full(2, START_SPEED), pole)
 
+    @default_numerics
     def start(
         self, position: Array, heading: Array, speed: Array, pole: Array | int = 0
     ) -> tuple[RacingState, TimeStep]:
@@ -78,6 +82,7 @@ class Racing(Env):
         state = RacingState(cars, lane, road, jnp.zeros(2, jnp.int32), road.along, zeros, jnp.int32(pole), jnp.int32(0))
         return state, self._show(state, zeros)
 
+    @default_numerics
     def step(self, key: Array, state: RacingState, actions: Array) -> tuple[RacingState, TimeStep]:
         """Controls are clipped to -1..1, and NaN counts as 0."""
         controls = jnp.clip(jnp.nan_to_num(jnp.asarray(actions, jnp.float32)), -1, 1)

@@ -9,6 +9,7 @@ import numpy as np
 from jax import Array
 
 from jaxmarl_social.core.arrays import take
+from jaxmarl_social.envs.numerics import in_32_bits
 from jaxmarl_social.envs.racing.geometry import dot, left_of, norm, unit
 
 SUBSTEPS, SUBSTEP_SECONDS = 3, 1 / 15
@@ -50,7 +51,7 @@ def drive(cars: Cars, controls: Array, pole: Array) -> Cars:
     def substep(carry: tuple[Cars, Array], _: None) -> tuple[tuple[Cars, Array], None]:
         cars, acceleration = carry
         acceleration = _limited_acceleration(cars, acceleration)
-        return (_collided(_moved(cars, acceleration, slip), pole), acceleration), None
+        return in_32_bits((_collided(_moved(cars, acceleration, slip), pole), acceleration)), None
 
     return jax.lax.scan(substep, (cars, FULL_THROTTLE * controls[:, 0]), length=SUBSTEPS)[0][0]
 

@@ -7,6 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from jaxmarl_social.envs.numerics import default_numerics
 from jaxmarl_social.envs.observation import Observation
 from jaxmarl_social.envs.racing import physics, track
 from jaxmarl_social.envs.racing.geometry import dot, in_frame, norm, unit, wrap
@@ -70,6 +71,7 @@ def read(obs: Observation) -> View:
     return View(*jnp.split(obs.vector, np.cumsum(WIDTHS), -1)[:-1])
 
 
+@default_numerics
 def careful_driver(obs: Observation, _: Array) -> Array:
     """Cruise in the nearer lane, give way to a car that is just ahead, and pass the block on the outside."""
     cruising_speed, line_past_block = 15.0, 4.5

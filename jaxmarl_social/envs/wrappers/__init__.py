@@ -17,6 +17,7 @@ class Wrapper(Env):
     """Behaves like `env` in everything that a subclass does not override.
 
     Attributes:
+        symmetric: set it to True if the wrapper treats all seats alike. It then stays True where `env` is symmetric.
         only_rewards: it changes nothing but what learners are paid, so a tournament can do without it.
         judged_with: its options when trained agents are judged, unless a run names others.
     """
@@ -30,7 +31,8 @@ class Wrapper(Env):
     horizon: int = derived()
 
     def validate(self) -> None:
-        self._set(num_agents=self.env.num_agents, horizon=self.env.horizon, symmetric=self.env.symmetric)
+        self._set(num_agents=self.env.num_agents, horizon=self.env.horizon)
+        self._set(symmetric=self.symmetric and self.env.symmetric)
 
     @property
     def version(self) -> int:  # type: ignore[override]

@@ -35,6 +35,8 @@ class Groups(Wrapper):
             order, and every seat that is not named follows on its own.
     """
 
+    symmetric = True
+
     seats: tuple[Seats, ...] | None = static(None)
     members: tuple[Seats, ...] = derived()  # of every new seat
 
@@ -46,7 +48,7 @@ class Groups(Wrapper):
         members = (*groups, *((seat,) for seat in range(self.env.num_agents) if seat not in named))
         self._set(members=members, num_agents=len(members))
         makeups = {tuple(map(teams.index, teams)) for teams in self._teams_of_members()}
-        self._set(symmetric=self.env.symmetric and len(makeups) == 1)
+        self._set(symmetric=self.symmetric and len(makeups) == 1)
 
     @property
     def action_space(self) -> Space:

@@ -23,6 +23,8 @@ class NoiseState(NamedTuple):
 class Noise(Wrapper):
     """With this `chance`, each action is replaced by another legal one. All see and are paid for what was played."""
 
+    symmetric = True
+
     chance: float = leaf(0.05, at_least=0, at_most=1)
 
     def validate(self) -> None:

@@ -19,6 +19,8 @@ class TracedState(NamedTuple):
 class Preferring(preferences.Preference, Wrapper):
     """Unless it changes `only_rewards`, each seat's `vector` gains its own trace and then the others', squashed."""
 
+    symmetric = True
+
     def validate(self) -> None:
         super().validate()
         self.check_seats(self.num_agents)
@@ -32,7 +34,7 @@ class Preferring(preferences.Preference, Wrapper):
         return state.inner
 
     def reset(self, key: Array) -> tuple[TracedState, TimeStep]:
-        return self._show(jnp.zeros(self.num_agents), *self.env.reset(key))
+        return self._show(jnp.zeros(self.num_agents, jnp.float32), *self.env.reset(key))
 
     def step(self, key: Array, state: TracedState, actions: Array) -> tuple[TracedState, TimeStep]:
         inner, timestep = self.env.step(key, state.inner, actions)

@@ -34,6 +34,8 @@ class RandomHorizon(Wrapper):
         between: in its place, the bounds of a uniform length, both included.
     """
 
+    symmetric = True
+
     stop_chance: float | None = static(None, at_least=1e-7, below=1)
     between: tuple[int, ...] | None = static(None, at_least=1, below=LONGEST)
 

@@ -16,6 +16,7 @@ from jaxmarl_social.core.fusion import materialised
 from jaxmarl_social.core.metrics import rate
 from jaxmarl_social.core.options import static
 from jaxmarl_social.envs.base import TimeStep
+from jaxmarl_social.envs.numerics import default_numerics
 from jaxmarl_social.envs.observation import Observation, appended, other_seats
 from jaxmarl_social.envs.wrappers import Wrapper
 
@@ -57,6 +58,7 @@ class RUSP(Wrapper):
         noise: the bounds of the uniform noise levels.
     """
 
+    symmetric = True
     judged_with: ClassVar = {"preset": "selfish"}
 
     preset: Literal["training", "selfish"] = static("training")
@@ -99,11 +101,13 @@ class RUSP(Wrapper):
     def inner_state(self, state: RUSPState) -> Any:
         return state.inner
 
+    @default_numerics
     def reset(self, key: Array) -> tuple[RUSPState, TimeStep]:
         key, own_key = random.split(materialised(key))
         inner, timestep = self.env.reset(key)
         return self._show(_initial_state(inner, self.draw_relationships(own_key)), timestep, paid=False)
 
+    @default_numerics
     def step(self, key: Array, state: RUSPState, actions: Array) -> tuple[RUSPState, TimeStep]:
         inner, timestep = self.env.step(key, state.inner, actions)
         return self._show(state._replace(inner=inner), timestep, paid=True)
@@ -155,7 +159,7 @@ def _log_gamma(key: Array, alpha: float, shape: tuple[int, ...]) -> Array:
     d, tries = alpha + (alpha < 1) - 1 / 3, (6, *shape)
     x = random.normal(normal_key, tries)
     y = x / math.sqrt(9 * d)  # The try is d * (1 + y)^3.
-    log_chance = x**2 / 2 + d * (3 * (jnp.log1p(y) - y) - 3 * y**2 - y**3)
+    log_chance = x**2 / 2 + d * (3 * (jnp.log1p(jnp.where(y > -1, y, 0)) - y) - 3 * y**2 - y**3)
     accepted = (y > -1) & (jnp.log1p(-random.uniform(accept_key, tries)) < log_chance)
     chosen = jnp.zeros(shape)
     for good, candidate in zip(accepted, y, strict=True):

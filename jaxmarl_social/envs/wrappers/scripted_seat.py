@@ -31,6 +31,8 @@ class ScriptedSeat(Wrapper):
     They still see it, and the game's metrics still count it. The metric `scripted_reward` is what it earns.
     """
 
+    symmetric = True
+
     strategy: str = static()
 
     def validate(self) -> None:
@@ -55,7 +57,7 @@ class ScriptedSeat(Wrapper):
 
     def reset(self, key: Array) -> tuple[ScriptState, TimeStep]:
         key, script_key = random.split(materialised(key))
-        memory = jnp.zeros(self._script.memory_size)
+        memory = jnp.zeros(self._script.memory_size, jnp.float32)
         return self._show(script_key, memory, self.env.reset(key), paid=False)
 
     def step(self, key: Array, state: ScriptState, actions: Array) -> tuple[ScriptState, TimeStep]:

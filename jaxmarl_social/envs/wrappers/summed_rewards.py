@@ -12,6 +12,7 @@ from jaxmarl_social.envs.wrappers import Wrapper
 class SummedRewards(Wrapper):
     """Every seat learns from the sum of all seats' rewards. `raw_reward` stays what the game paid."""
 
+    symmetric = True
     only_rewards = True
     sums_rewards = True
 

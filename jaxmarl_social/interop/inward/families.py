@@ -44,15 +44,14 @@ class Family:
         return None
 
     @functools.cached_property
-    def classes(self) -> list[Any] | None:
-        """The name of each agent's class, if it has several."""
+    def classes(self) -> list[Any]:
+        """The name of each agent's class, or nothing if it names none."""
         with contextlib.suppress(NotImplementedError, AttributeError, TypeError, KeyError):
             named = self.layers[0].agent_classes
             named = named() if callable(named) else named
             classes = {agent: name for name, own in named.items() for agent in ([own] if isinstance(own, str) else own)}
-            if len(set(own := [classes[agent] for agent in self.agents])) > 1:
-                return own
-        return None
+            return [classes[agent] for agent in self.agents]
+        return []
 
     @property
     def sides(self) -> Sequence[Any]:
@@ -62,12 +61,14 @@ class Family:
         with contextlib.suppress(AttributeError, TypeError, KeyError, ValueError):
             teams = dict(zip(self.game.agents, map(int, np.asarray(self.game.teams)), strict=False))
             return [teams[agent] for agent in self.agents]
-        return self.classes or self.agents
+        return self.classes if len(set(self.classes)) > 1 else self.agents
 
     @property
     def alike(self) -> bool:
-        """Whether agents with equal spaces are interchangeable."""
-        return not self.classes
+        """Whether agents with equal spaces are interchangeable. A user's environment says so by naming one class."""
+        if self.classes:
+            return len(set(self.classes)) == 1
+        return type(self.layers[-1]).__module__.startswith("jaxmarl.")
 
     def by_agent(self, values: Any) -> list[Any]:
         """Some environments answer in their agents' order, and not by name."""
