@@ -39,6 +39,8 @@ def test_an_example_is_short_and_uses_only_public_names(path):
 class Lock(js.Env):
     """Each seat is paid for pressing button 0 twelve times in a row, which random play all but never does."""
 
+    symmetric = True
+
     horizon: int = js.static(12)
 
     @property

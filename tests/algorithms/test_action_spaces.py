@@ -18,6 +18,8 @@ SMALL = {"network": js.MLP(hidden=(16,)), "num_envs": 64, "lr": 0.01, "critic_lr
 class Darts(js.Env):
     """Each seat throws at (2, 9) on a board that ends at 5, so the best throw is (2, 5)."""
 
+    symmetric = True
+
     horizon: int = js.static(1)
 
     @property
@@ -58,6 +60,8 @@ def test_it_takes_turns_and_finds_the_best_reply_to_random_kuhn_poker(seat, best
 
 class Target(js.Env):
     """Each seat pays the squared distance of its action from 0."""
+
+    symmetric = True
 
     horizon: int = js.static(1)
 

@@ -17,6 +17,8 @@ TINY = {"network": js.MLP(hidden=(16,)), "lr": 0.01}
 class Endless(js.Env):
     """Nothing but episodes that end at random, or at the horizon."""
 
+    symmetric = True
+
     horizon: int = js.static(12)
     stop_chance: float = js.leaf(0.15)
 

@@ -13,6 +13,8 @@ class Salaries(js.Env):
     With a time limit its value is `wage / (1 - gamma)`, which no other seat's or game's rewards can teach.
     """
 
+    symmetric = True
+
     num_agents: int = js.static(3)
     horizon: int = js.static(3)
 
@@ -31,6 +33,8 @@ class Salaries(js.Env):
 
 class Recall(js.Env):
     """Each seat is shown a bit at the start, and is paid 1 for repeating it on the last step."""
+
+    symmetric = True
 
     horizon: int = js.static(3)
 
@@ -55,6 +59,8 @@ class Bids(js.Env):
 
     Every step is a time limit, so the value of the best play is `i / (1 - gamma)`.
     """
+
+    symmetric = True
 
     num_agents: int = js.static(3)
     horizon: int = js.static(1)
