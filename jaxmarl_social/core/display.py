@@ -48,13 +48,24 @@ def counted(count: int, noun: str) -> str:
 
 
 def decimals(value: ArrayLike) -> np.ndarray:
-    """How many are shown."""
-    size = np.abs(value)
-    return np.where(size >= 100, 1, np.where((size >= 0.00005) & (size < 0.02), 4, 3))
+    """The place of the last digit that is shown. A tiny number keeps three digits, and a huge one float32's seven."""
+    size = np.abs(np.asarray(value, float))
+    exponent = np.floor(np.log10(np.where(np.isfinite(size) & (size > 0), size, 1))).astype(int)
+    return np.select([size >= 1e6, size >= 100, size >= 0.02, size > 0], [6 - exponent, 1, 3, 2 - exponent], 3)
 
 
 def number(value: float) -> str:
-    return f"{value:z.{decimals(value)}f}" if math.isfinite(value) else "-"
+    if not math.isfinite(value):
+        return "-"
+    places = int(decimals(value))
+    if places > 5:
+        return f"{value:.2e}"
+    return f"{value:z.{places}f}" if places > 0 else f"{value:.7g}"
+
+
+def without_noise(values: ArrayLike, scale: float) -> np.ndarray:
+    """With 0 for what float32's rounding leaves of a sum that cancels, among numbers as large as `scale`."""
+    return np.where(np.abs(values) < 2e-6 * scale, 0.0, values)
 
 
 def brief(value: Any) -> str:

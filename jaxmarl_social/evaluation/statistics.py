@@ -1,15 +1,16 @@
 """Summaries across seeds."""
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from jaxmarl_social.core.display import decimals
+from jaxmarl_social.core.display import decimals, without_noise
 
 RESAMPLES = 5000
+_BATCH = 2**17  # numbers that are drawn at once, which then stay in a CPU's cache
 FEWEST_SEEDS = 5  # for an interval; with fewer, the bootstrap only gives their range
 
 
@@ -60,38 +61,62 @@ def robust_estimate(values: Iterable[float | None], resamples: int = RESAMPLES) 
     listed = list(values)
     if not len(sample := np.sort(finite_values(listed))):
         return Score.of((), listed)
-    bounds = np.percentile(_resampled_weights(len(sample), resamples) @ sample, [2.5, 97.5]) if len(sample) > 1 else ()
-    return Score.of(np.clip([interquartile_mean(sample), *bounds], sample[0], sample[-1]).tolist(), listed)
+    bounds = np.percentile(_resampled_iqms(sample, resamples), [2.5, 97.5]) if len(sample) > 1 else ()
+    found = without_noise([interquartile_mean(sample), *bounds], np.abs(sample[len(sample) // 4]))
+    return Score.of(np.clip(found, sample[0], sample[-1]).tolist(), listed)
 
 
-@functools.lru_cache(maxsize=8)
-def _resampled_weights(size: int, resamples: int) -> np.ndarray:
-    """`[resamples, size]`: the share of each sorted value in a resample's interquartile mean."""
-    cut, weights = size // 4, np.zeros((resamples, size))
-    kept = np.sort(np.random.default_rng(0).integers(size, size=(resamples, size)))[:, cut : size - cut]
-    np.add.at(weights, (np.arange(resamples)[:, None], kept), 1 / kept.shape[1])
-    return weights
+def _resampled_iqms(sample: np.ndarray, resamples: int) -> np.ndarray:
+    """Of a sorted sample."""
+    kept = len(sample) - 2 * (len(sample) // 4)
+    return np.concatenate([counts @ sample for counts in _middle_counts(len(sample), resamples)]) / kept
+
+
+@functools.lru_cache(maxsize=4)
+def _middle_counts(size: int, resamples: int) -> list[np.ndarray]:
+    """Batches `[resamples, size]` of how often each sorted value is in the middle half of a resample."""
+    cut = size // 4
+    ends = (np.clip(counts.cumsum(1), cut, size - cut) for counts in _drawn_counts(size, resamples, seed=0))
+    return [np.diff(end, prepend=cut).astype(np.uint8) for end in ends]
+
+
+def _drawn_counts(size: int, resamples: int, seed: int, rows: int | None = None) -> Iterator[np.ndarray]:
+    """Batches `[rows, size]` of how often each of `size` values is drawn into a resample."""
+    random, rows = np.random.default_rng(seed), rows or max(_BATCH // size, 1)
+    for start in range(0, resamples, rows):
+        drawn = random.integers(size, size=(min(rows, resamples - start), size))
+        cells = drawn + size * np.arange(len(drawn))[:, None]
+        yield np.bincount(cells.ravel(), minlength=drawn.size).reshape(drawn.shape)
 
 
 def chance_to_beat(
     first: Iterable[float | None], second: Iterable[float | None], resamples: int = RESAMPLES
 ) -> Estimate:
     """The probability that a seed of `first` is above one of `second`, with a tie as half: rliable's improvement."""
-    x, y = np.sort(finite_values(first))[:, None], np.sort(finite_values(second))
-    if not (wins := np.where(tied(x, y), 0.5, x > y)).size:
+    x, y = np.sort(finite_values(first)), np.sort(finite_values(second))
+    if not (pairs := len(x) * len(y)):
         return Estimate()
-    if min(wins.shape) < FEWEST_SEEDS:
-        return Estimate(float(wins.mean()))
-    random = np.random.default_rng(0)
-    rows, columns = (random.multinomial(size, np.full(size, 1 / size), resamples) for size in wins.shape)
-    drawn = (rows @ wins * columns).sum(1) / wins.size
-    return Estimate(float(wins.mean()), *np.percentile(drawn, [2.5, 97.5]).tolist())
+    # For each of x, how many of y lie below it, and how many below it or level with it. No table of pairs is made.
+    below, not_above = np.searchsorted(y, x - _tolerance(x)), np.searchsorted(y, x + _tolerance(x), "right")
+    mean = float((below + not_above).sum() / 2 / pairs)
+    if min(len(x), len(y)) < FEWEST_SEEDS:
+        return Estimate(mean)
+    rows, drawn = max(_BATCH // max(len(x), len(y)), 1), []
+    batches = _drawn_counts(len(x), resamples, 0, rows), _drawn_counts(len(y), resamples, 1, rows)
+    for x_counts, y_counts in zip(*batches, strict=True):
+        up_to = np.pad(y_counts.cumsum(1), ((0, 0), (1, 0)))
+        drawn.append((x_counts * (up_to[:, below] + up_to[:, not_above])).sum(1) / 2 / pairs)
+    return Estimate(mean, *np.percentile(np.concatenate(drawn), [2.5, 97.5]).tolist())
 
 
 def tied(first: ArrayLike, second: ArrayLike) -> np.ndarray:
     """Whether they differ by less than the last digit that is shown."""
-    last_digit = 10.0 ** -decimals(np.maximum(np.abs(first), np.abs(second)))
-    return np.abs(np.subtract(first, second)) < 0.999 * last_digit  # A whole digit is no tie, however it is rounded.
+    return np.abs(np.subtract(first, second)) <= _tolerance(np.maximum(np.abs(first), np.abs(second)))
+
+
+def _tolerance(value: np.ndarray) -> np.ndarray:
+    """A whole digit is no tie, however it is rounded."""
+    return np.where(value == 0, 0, 0.999 * 10.0 ** -decimals(value))
 
 
 def level_with(first: Estimate, second: Estimate) -> bool:

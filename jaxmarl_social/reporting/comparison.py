@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.quantities import lower_is_better
 from jaxmarl_social.envs import env_config, without_reward_wrappers
 from jaxmarl_social.evaluation.rules import Rules
 from jaxmarl_social.reporting.sweeps import Best, SweepResults
@@ -51,7 +52,7 @@ class Trials:
         if not self._finite():
             raise ConfigError("every seed of every trial turned non-finite.")
         values = [np.array(self._values(name, summary), float) for name in self.metrics]
-        signs = [-1 if measures.lower_is_better(name) else 1 for name in self.metrics]
+        signs = [-1 if lower_is_better(name) else 1 for name in self.metrics]
         combined = np.mean([sign * own for sign, own in zip(signs, values, strict=True)], 0)
         final = {self.metrics[0]: values[0]} if len(values) == 1 else {_COMBINED: combined}
         return SweepResults.of(self.axes, summary | {"final": final})

@@ -6,10 +6,10 @@ from matplotlib.figure import Figure
 from rich.table import Table
 
 from jaxmarl_social.analysis.replicator import advantages
-from jaxmarl_social.core.display import number
+from jaxmarl_social.core.display import number, without_noise
 from jaxmarl_social.evaluation.evolution import Dynamics
 from jaxmarl_social.evaluation.tournament import Tournament
-from jaxmarl_social.reporting.tables import terminal_table, with_spread
+from jaxmarl_social.reporting.tables import cleaned, terminal_table, with_spread
 
 _MOST_DRAWN = 10  # groups, by their mass
 _CORNERS = np.array([[0, 0], [1, 0], [0.5, np.sqrt(0.75)]])
@@ -26,7 +26,11 @@ def dynamics_cells(found: Dynamics) -> tuple[list[str], dict[str, list[str]]]:
     sweep = {alpha: own for alpha, own in found.sweep.items() if alpha != found.settings.alpha}
     ratings = dict(zip(next(iter(sweep.values())), found.nash.ratings.round(6), strict=True)) if found.nash else {}
     rows = {
-        name: [with_spread(mass), *(number(own[name]) for own in (*sweep.values(), ratings) if own)]
+        name: [
+            with_spread(cleaned(mass, 1)),
+            *(number(float(without_noise(shares[name], 1))) for shares in sweep.values()),
+            *([number(ratings[name])] if ratings else []),
+        ]
         for name, mass in found.ranking.items()
     }
     return ["share", *(f"at {alpha:g}" for alpha in sweep), *["Nash average"] * bool(ratings)], rows

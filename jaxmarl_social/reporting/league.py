@@ -9,10 +9,10 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from rich.table import Table
 
-from jaxmarl_social.core.display import number
+from jaxmarl_social.core.display import number, without_noise
 from jaxmarl_social.evaluation.standings import Standings
 from jaxmarl_social.evaluation.statistics import Estimate, tied
-from jaxmarl_social.reporting.tables import spread, spread_heading, terminal_table
+from jaxmarl_social.reporting.tables import cleaned, spread, spread_heading, terminal_table
 
 SCORES = {"reward": "reward per step", "return": "return per episode"}
 _MOST_ANNOTATED = 16  # groups; a larger heat map shows only colours
@@ -39,15 +39,22 @@ def ranking_table(
 ) -> Table:
     rows = (
         (rank(standings, group), group, number(score.mean), spread(score) or "-", len(members[group]))
-        for group, score in standings.ranking.items()
+        for group, score in ranking(standings).items()
     )
     headings = ["score (IQM)", spread_heading(map(len, members.values())), words[1]]
     return terminal_table(["rank", words[0]], headings, rows, no_wrap=True)
 
 
+def ranking(standings: Standings) -> dict[str, Estimate]:
+    """As it is shown."""
+    scale = _scale(standings)
+    return {group: cleaned(score, scale) for group, score in standings.ranking.items()}
+
+
 def rank(standings: Standings, group: str) -> int:
     """Groups with tied scores share a rank. One without a mean comes last."""
-    means, own = np.array([score.mean for score in standings.ranking.values()]), standings.ranking[group].mean
+    means = without_noise([score.mean for score in standings.ranking.values()], _scale(standings))
+    own = means[list(standings.ranking).index(group)]
     return 1 + int((np.isfinite(means) & ~(means <= own) & ~tied(means, own)).sum())
 
 
@@ -87,10 +94,19 @@ def heat_map(standings: Standings, title: str, score: str = "reward") -> Figure:
 
 def cells(standings: Standings) -> tuple[list[str], dict[str, list[Estimate]]]:
     """The columns' headings, and each group's row."""
-    rows = {group: list(row.values()) for group, row in standings.table.items()}
+    scale = _scale(standings)
+    rows = {group: [cleaned(score, scale) for score in row.values()] for group, row in standings.table.items()}
     if np.isnan([score.mean for score in standings.self_play.values()]).all():
         return list(rows), rows
-    return [*rows, "self-play"], {group: [*row, standings.self_play[group]] for group, row in rows.items()}
+    with_self_play = {group: [*row, cleaned(standings.self_play[group], scale)] for group, row in rows.items()}
+    return [*rows, "self-play"], with_self_play
+
+
+def _scale(standings: Standings) -> float:
+    """The usual size of a cell, which one group with huge payoffs does not move."""
+    sizes = np.abs([score.mean for row in standings.table.values() for score in row.values()])
+    sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
+    return float(np.median(sizes)) if sizes.size else 0.0
 
 
 def _lines(score: Estimate) -> list[str]:

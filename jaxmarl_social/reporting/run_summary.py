@@ -14,12 +14,14 @@ from rich.table import Table
 from jaxmarl_social.core.display import number
 from jaxmarl_social.evaluation.statistics import robust_estimate
 from jaxmarl_social.reporting import curves
+from jaxmarl_social.reporting.sweep_goal import comparable_settings, sweep_goal
 from jaxmarl_social.reporting.sweeps import SweepResults, without_effect
 from jaxmarl_social.reporting.tables import STATISTIC, UNITS, audit_verdict, metrics_table, terminal_table, with_spread
 from jaxmarl_social.storage.files import write_atomically, write_json
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.training.sweep import run_label
-from jaxmarl_social.workflows.measures import OVERVIEW, SCENARIOS, audit_figures, default_metric
+from jaxmarl_social.workflows.measures import OVERVIEW, SCENARIOS, audit_figures
+from jaxmarl_social.workflows.methods import read_sources
 from jaxmarl_social.workflows.scenario_scores import scenario_figures
 
 
@@ -108,28 +110,38 @@ def _summarise(folder: RunFolder, symmetric: bool, console: Console) -> None:
     manifest = folder.checkpoints.at(summary["updates"]).manifest
     per_seat = not symmetric or len(manifest["agents"]["agent"][0]["seats"]) < manifest["game"]["seats"]
     rows = [row for row in folder.rows() if run_label(row["seed"], row.get("setting")) not in summary["diverged"]]
-    curves.save_figure(curves.curves_figure(rows, per_seat), folder.curves_path)
     if not sweep:
         console.print(metrics_table(summary["final"], per_seat), f"{STATISTIC} {UNITS}")
+    else:
+        for key in without_effect(sweep, rows):
+            warnings.warn(f"sweep.{key} had no effect: its values gave the same figures at every update.", stacklevel=2)
+        results = SweepResults.of(sweep, summary)
+        write_atomically(folder.sweep_path, results.csv())
+        console.print(results.table(), f"{STATISTIC} {UNITS}")
+        _name_the_best(folder, console)
+        curves.save_figure(results.figure(), folder.path / "sweep.png")
+    curves.save_figure(curves.curves_figure(rows, per_seat), folder.curves_path)
+
+
+def _name_the_best(folder: RunFolder, console: Console) -> None:
+    """Settings are compared only if they are judged alike, and the best is stored only if all are."""
+    sources = list(read_sources(folder))
+    goal, groups = sweep_goal(sources[0]), comparable_settings(sources)
+    if not goal:
+        console.print(
+            "No setting is named the best, as self-play cannot tell in a zero-sum game. Use `compare`."
+        )
         return
-    for key in without_effect(sweep, rows):
-        warnings.warn(f"sweep.{key} had no effect: its values gave the same figures at every update.", stacklevel=2)
-    results = SweepResults.of(sweep, summary)
-    write_atomically(folder.sweep_path, results.csv())
-    curves.save_figure(results.figure(), folder.path / "sweep.png")
-    console.print(results.table(), f"{STATISTIC} {UNITS}")
-    _name_the_best(results, folder, console)
-
-
-def _name_the_best(results: SweepResults, folder: RunFolder, console: Console) -> None:
-    """Settings of different games are not compared, so only a sweep of one game stores its best."""
-    metric, games = default_metric(results.figures), results.by_game()
-    for settings in games:
-        if (len(settings) == 1 and len(games) > 1) or not (best := results.best(metric, settings)):
+    if len(groups) == len(sources) > 1:
+        console.print("No setting is named the best, as each is judged on another game or against another opponent.")
+        return
+    results = SweepResults.of(sources[0].config["sweep"], sources[0].summary | {"final": {goal.metric: goal.values}})
+    for settings in groups:
+        if (len(settings) == 1 and len(groups) > 1) or not (best := results.best(goal.metric, settings)):
             continue
         console.print(f"{best.verdict()} To train it:\n  {shlex.join(best.overrides)}")
         for warning in best.warnings():
             warnings.warn(warning, stacklevel=2)
-        if len(games) == 1:
+        if len(groups) == 1:
             write_json(folder.path / "best.json", best.record())
             write_atomically(folder.path / "best.txt", "".join(f"{word}\n" for word in best.overrides))

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from rich.table import Table
 
 from jaxmarl_social.core.errors import ConfigError, unknown
+from jaxmarl_social.core.quantities import lower_is_better
 from jaxmarl_social.evaluation.statistics import (
     FEWEST_SEEDS,
     Estimate,
@@ -21,7 +22,6 @@ from jaxmarl_social.evaluation.statistics import (
 from jaxmarl_social.reporting.curves import headline_names, panels
 from jaxmarl_social.reporting.tables import as_csv, terminal_table, with_spread
 from jaxmarl_social.training.sweep import TRIALS, grid, run_label, setting_name
-from jaxmarl_social.workflows.measures import lower_is_better
 
 
 def without_effect(axes: Mapping[str, Sequence[Any]], rows: Sequence[Mapping[str, Any]]) -> list[str]:
@@ -105,16 +105,6 @@ class SweepResults(NamedTuple):
         best = min(edges, key=lambda s: len(edges[s]))
         level = sorted(s for s in sound if s != best and level_with(scores[s], scores[best]))
         return Best(metric, best, values[best], scores[best], edges[best], level)
-
-    def by_game(self) -> list[list[int]]:
-        """The settings that share the options of the game. Its wrappers count as part of the method."""
-        keys = [key for key in self.keys if key.startswith("env.") and not key.startswith("env.wrappers.")]
-        games = [[values[key] for key in keys] for values in grid(self.axes)]
-        return [
-            [s for s, other in enumerate(games) if other == game]
-            for first, game in enumerate(games)
-            if games.index(game) == first
-        ]
 
     def table(self) -> Table:
         names = [name for name in self._headlines() if not name.startswith("policy/")]

@@ -12,7 +12,8 @@ from rich.box import SIMPLE_HEAD
 from rich.table import Column, Table
 from rich.text import Text
 
-from jaxmarl_social.core.display import number
+from jaxmarl_social.core.display import number, without_noise
+from jaxmarl_social.core.quantities import lower_is_better
 from jaxmarl_social.evaluation.statistics import (
     FEWEST_SEEDS,
     Estimate,
@@ -49,8 +50,16 @@ def marked(scores: Sequence[Estimate], metric: str) -> list[Marked]:
     known = [score for score in scores if math.isfinite(score.mean)]
     if len(known) < 2:
         return [Marked(score, "") for score in scores]
-    best = (min if measures.lower_is_better(metric) else max)(known, key=lambda score: score.mean)
+    best = (min if lower_is_better(metric) else max)(known, key=lambda score: score.mean)
     return [Marked(own, "best" if tied(own.mean, best.mean) else "tied" * level_with(own, best)) for own in scores]
+
+
+def cleaned(score: Estimate, scale: float) -> Estimate:
+    """With 0 for what is only rounding among figures as large as `scale`, such as the scores of a zero-sum game."""
+    found = without_noise(list(score), scale).tolist()
+    if isinstance(score, Score):
+        return Score.of(found, [*without_noise(score.seeds, scale), *[None] * score.missing])
+    return Estimate(*found)
 
 
 def interval(low: float, high: float) -> str:
@@ -82,7 +91,7 @@ def with_spread(score: Estimate) -> str:
 def _without_repeats(names: Sequence[str], per_seat: bool) -> list[str]:
     """Without what repeats another figure: returns against probes, single episodes, and seats unless `per_seat`."""
     names = [name for name in names if not re.match(r"vs_.*/return|by_episode/", name)]
-    per_seat = per_seat or measures.SHAPER in names
+    per_seat = per_seat or "trial/reward_0" in names
     shown = [name for name in names if per_seat or (base := re.sub(r"_\d+$", "", name)) == name or base not in names]
     return sorted(
         shown,

@@ -1,14 +1,21 @@
-"""The quantities by which methods are compared: their names, their labels and which way is better. It loads no JAX."""
+"""The quantities by which methods are compared: their names and their labels. It loads no JAX."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
+from jaxmarl_social.core.display import without_noise
+from jaxmarl_social.core.quantities import lower_is_better
 from jaxmarl_social.storage.migrations import steps_of_every_episode
 
 SELF_PLAY, CROSS_PLAY, VS_DEFECTOR = "self_play/reward", "cross_play/reward", "vs_always_defect/reward"
 GAIN, TOURNAMENT = "best_response/gain", "tournament/score"
-SHAPER = "trial/reward_0"
+SHAPER = "trial/shaper_reward"
+WORST_CASE = "worst_case/reward"  # the lower of cross-play and the reward against the best response
+BALANCED = "balanced/reward"  # the mean of self-play and the reward against a defector
+EXPLOITABILITY, SUCCESS = "exploitability", "self_play/success"
 SCENARIOS = "scenarios/score"
 OVERVIEW = (SELF_PLAY, CROSS_PLAY, VS_DEFECTOR, GAIN, TOURNAMENT)  # all are rewards for each step and seat
 VS_RESPONSE, RESPONSE, RESPONSE_COOPERATES = (
@@ -17,14 +24,13 @@ VS_RESPONSE, RESPONSE, RESPONSE_COOPERATES = (
     "best_response/cooperation",
 )
 
-_LOWER_IS_BETTER = (
-    r"(exploitability|best_response(?!.cooperation).*|.*/(defection.*|final_distance)|(.*[/_])?loss)(_\d+)?"
-)
 _LABELS = {
     SELF_PLAY: "Self-play",
     CROSS_PLAY: "Cross-play",
     VS_DEFECTOR: "Against a defector",
-    SHAPER: "Seat 0 over a trial",
+    SHAPER: "Shaper over a trial",
+    WORST_CASE: "Worst case",
+    BALANCED: "Mean of self-play and against a defector",
     SCENARIOS: "Scenario score",
     GAIN: "Best response's gain",
     TOURNAMENT: "Tournament score",
@@ -34,10 +40,11 @@ _LABELS = {
     RESPONSE_COOPERATES: "Best response's cooperation",
     "best_response/return_gain": "Best response's gain per episode",
     "best_response_score": "Best response's wins + draws / 2",
-    "exploitability": "Exploitability per episode",
-    "self_play/success": "Success rate",
+    EXPLOITABILITY: "Exploitability per episode",
+    SUCCESS: "Success rate",
 }
 _LABEL_PATTERNS = {
+    r"trial/reward_(\d+)": r"seat \1 over a trial",
     r"(\w+)/reward": r"\1",
     r"(\w+)/return": r"\1, per episode",
     r"(team_\d+)/gain": r"\1's gain per episode",
@@ -46,20 +53,24 @@ _LABEL_PATTERNS = {
 }
 
 
-def lower_is_better(metric: str) -> bool:
-    return bool(re.fullmatch(_LOWER_IS_BETTER, metric))
-
-
 def default_metric(known_names: Iterable[str]) -> str:
-    """Self-play comes last, as it rewards a method that anyone can exploit.
-
-    Without a tournament, a dilemma is ranked by what its best response leaves the agents. That is low both for those
-    who always cooperate and for those who never do.
-    """
+    """The figure of a run that says the most about it when nothing else is known of its game."""
     known = list(known_names)
-    in_a_dilemma = [VS_RESPONSE] if RESPONSE_COOPERATES in known else []
-    preferred = [SHAPER, TOURNAMENT, "exploitability", *in_a_dilemma, "self_play/success", SELF_PLAY]
-    return next((name for name in preferred if name in known), known[0] if known else SELF_PLAY)
+    return next((name for name in (EXPLOITABILITY, SUCCESS, SELF_PLAY) if name in known), [*known, SELF_PLAY][0])
+
+
+def shapers_reward(algo: Mapping[str, Any]) -> str:
+    """What a run with these options calls its meta-shaper's reward over a trial, if it has one."""
+    return f"trial/reward_{algo.get('seat', 0)}"
+
+
+def seats_cancel(final: Mapping[str, Sequence[float | None]]) -> bool:
+    """Whether in the self-play of every run one seat wins what the others lose."""
+    if f"{SELF_PLAY}_1" not in final:
+        return False
+    rewards = np.array([values for name, values in final.items() if re.fullmatch(rf"{SELF_PLAY}_\d+", name)], float)
+    rewards = rewards[:, np.isfinite(rewards).all(0)]
+    return bool(rewards.any()) and not without_noise(rewards.mean(0), np.abs(rewards).max()).any()
 
 
 def tuning_criterion(metrics: Sequence[str]) -> str:

@@ -7,10 +7,11 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from jaxmarl_social.core.quantities import lower_is_better
 from jaxmarl_social.evaluation.statistics import FEWEST_SEEDS
 from jaxmarl_social.reporting.curves import curve_table, draw_curve, panels
 from jaxmarl_social.reporting.tables import shortfall
-from jaxmarl_social.workflows.measures import RESPONSE, TOURNAMENT, label, lower_is_better
+from jaxmarl_social.workflows.measures import RESPONSE, TOURNAMENT, label
 from jaxmarl_social.workflows.methods import Method
 
 _LEVEL_STYLES: Any = ("--", ":")

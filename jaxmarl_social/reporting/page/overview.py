@@ -8,6 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from jaxmarl_social.core.display import number
+from jaxmarl_social.core.quantities import lower_is_better
 from jaxmarl_social.evaluation.statistics import level_with
 from jaxmarl_social.reporting.page.document import Document, Problem
 from jaxmarl_social.reporting.page.figures import overview_dots
@@ -30,7 +31,6 @@ from jaxmarl_social.workflows.measures import (
     TOURNAMENT,
     default_metric,
     label,
-    lower_is_better,
 )
 from jaxmarl_social.workflows.methods import Method
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from jaxmarl_social.core.built_in import GAMES
 from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.quantities import lower_is_better
 from jaxmarl_social.evaluation.statistics import chance_to_beat
 from jaxmarl_social.reporting.animation import episode_gif
 from jaxmarl_social.reporting.curves import headline_names
@@ -16,7 +17,7 @@ from jaxmarl_social.reporting.tables import audit_verdict
 from jaxmarl_social.storage.saved_agents import SavedRun
 from jaxmarl_social.workflows.game_results import GameResults
 from jaxmarl_social.workflows.levels import levels_of
-from jaxmarl_social.workflows.measures import label, lower_is_better
+from jaxmarl_social.workflows.measures import label
 from jaxmarl_social.workflows.methods import SAME_LENGTH, Method
 
 _GIF_STEPS = 100
