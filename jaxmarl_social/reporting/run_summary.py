@@ -20,7 +20,14 @@ from jaxmarl_social.reporting.tables import STATISTIC, UNITS, audit_verdict, met
 from jaxmarl_social.storage.files import write_atomically, write_json
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.training.sweep import run_label
-from jaxmarl_social.workflows.measures import OVERVIEW, SCENARIOS, audit_figures
+from jaxmarl_social.workflows.measures import (
+    OVERVIEW,
+    SCENARIOS,
+    audit_figures,
+    inconclusive_seeds,
+    is_inconclusive,
+    needs_response,
+)
 from jaxmarl_social.workflows.methods import read_sources
 from jaxmarl_social.workflows.scenario_scores import scenario_figures
 
@@ -45,7 +52,8 @@ def report_evaluation(results: Mapping[str, Any], per_seat: bool, console: Conso
         figures = audit_figures(results)
         console.print("Audit: rewards for one step and seat")
         console.print(metrics_table({x: own for x, own in figures.items() if x not in results["final"]}, in_order=True))
-        console.print(audit_verdict({"exact": audit["exact"], "final": figures | results["final"]}))
+        found = {"final": figures | results["final"], "inconclusive": inconclusive_seeds(results)}
+        console.print(audit_verdict({"exact": audit["exact"], **found}))
     if scenarios := results["scenarios"]:
         console.print(
             "Scenarios: returns for each head. A score runs from the lowest to the highest of run and anchors."
@@ -60,7 +68,7 @@ def _scenario_table(played: Mapping[str, Any], final: Mapping[str, Any]) -> Tabl
 
     rows = [
         [
-            name,
+            name if own.get("held_out", True) else f"{name} (not held out)",
             own["focal_seats"],
             *map(
                 mean,
@@ -94,14 +102,16 @@ def report_side_by_side(evaluations: Sequence[Mapping[str, Any]], console: Conso
     names = [name for name in dict.fromkeys(headlines) if name in known] or known[:4]
     home = os.path.commonpath([Path(own["run"]).parent for own in evaluations])
     rows = (
-        [
-            Path(own["run"]).relative_to(home),
-            own["env"]["name"],
-            *(with_spread(robust_estimate(x.get(name, ()))) for name in names),
-        ]
-        for own, x in zip(evaluations, figures, strict=True)
+        [Path(result["run"]).relative_to(home), result["env"]["name"], *(_cell(result, found, name) for name in names)]
+        for result, found in zip(evaluations, figures, strict=True)
     )
     console.print(terminal_table(["run", "game"], names, rows, overflow="fold"))
+
+
+def _cell(result: Mapping[str, Any], figures: Mapping[str, Any], metric: str) -> str:
+    if result["audit"] and needs_response(metric) and is_inconclusive(inconclusive_seeds(result)):
+        return "inconclusive"
+    return with_spread(robust_estimate(figures.get(metric, ())))
 
 
 def _summarise(folder: RunFolder, symmetric: bool, console: Console) -> None:
@@ -128,9 +138,7 @@ def _name_the_best(folder: RunFolder, console: Console) -> None:
     sources = list(read_sources(folder))
     goal, groups = sweep_goal(sources[0]), comparable_settings(sources)
     if not goal:
-        console.print(
-            "No setting is named the best, as self-play cannot tell in a zero-sum game. Use `compare`."
-        )
+        console.print("No setting is named the best, as self-play cannot tell in a zero-sum game. Use `compare`.")
         return
     if len(groups) == len(sources) > 1:
         console.print("No setting is named the best, as each is judged on another game or against another opponent.")

@@ -12,7 +12,7 @@ from rich.box import SIMPLE_HEAD
 from rich.table import Column, Table
 from rich.text import Text
 
-from jaxmarl_social.core.display import number, without_noise
+from jaxmarl_social.core.display import counted, number, without_noise
 from jaxmarl_social.core.quantities import lower_is_better
 from jaxmarl_social.evaluation.statistics import (
     FEWEST_SEEDS,
@@ -172,21 +172,28 @@ def as_latex(rows: Sequence[Sequence[Any]]) -> str:
 def audit_verdict(audit: Mapping[str, Any]) -> str:
     """What a best response gains, what it leaves the agents, and whether it cooperates.
 
-    `final` has the names of `measures.audit_figures`.
+    `final` has the names of `measures.audit_figures`, and `inconclusive` a flag for each seed.
     """
-    final, per_step = audit["final"], measures.GAIN in audit["final"]
-    names = [
-        measures.GAIN,
-        measures.VS_RESPONSE,
-        "vs_own_copy/reward" if "vs_own_copy/reward" in final else measures.SELF_PLAY,
-    ]
-    gain, left, own = (
-        number(robust_estimate(final.get(name if per_step else measures.as_return(name), ())).mean) for name in names
+    final, failed = audit["final"], audit["inconclusive"]
+    doubt = (
+        f"The audit is inconclusive for {sum(failed)} of {counted(len(failed), 'seed')}: the trained response did "
+        "worse than the agents' own policy. Give it more audit.updates."
+    )
+    if measures.is_inconclusive(failed):
+        return doubt
+    per_step = measures.GAIN in final
+    self_play = "vs_own_copy/reward" if "vs_own_copy/reward" in final else measures.SELF_PLAY
+    gain, left, alone = (
+        number(robust_estimate(final.get(name if per_step else measures.as_return(name), ())).mean)
+        for name in (measures.GAIN, measures.VS_RESPONSE, self_play)
     )
     gain += " a step" if per_step else " an episode"
     found = (
         f"The exact best response gains {gain}" if audit["exact"] else f"A trained response gains {gain}, a lower bound"
     )
-    verdict = f"{found}. The agents then earn {left}, against {own} in self-play."
-    shares = finite_values(final.get(measures.RESPONSE_COOPERATES, ()))
-    return verdict + f" It cooperates with {(shares > 0.5).sum()} of {len(shares)} seeds." * bool(len(shares))
+    sentences = [f"{found}. The agents then earn {left}, against {alone} in self-play."]
+    if len(shares := finite_values(final.get(measures.RESPONSE_COOPERATES, ()))):
+        sentences.append(f"It cooperates with {(shares > 0.5).sum()} of {len(shares)} seeds.")
+    if any(failed):
+        sentences.append(doubt)
+    return " ".join(sentences)

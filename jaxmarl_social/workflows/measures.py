@@ -100,9 +100,34 @@ def audit_figures(result: Mapping[str, Any]) -> dict[str, list[float | None]]:
     if SELF_PLAY not in final:
         final = _upgraded(final, result)
     figures = {name: list(values) for name, values in final.items() if "/" in name}
+    failed = inconclusive_seeds(result)
+    for name in filter(needs_response, figures):
+        figures[name] = [None if has_failed else x for x, has_failed in zip(figures[name], failed, strict=True)]
+    if GAIN in figures:
+        scale = np.nan_to_num(np.abs(np.array([*figures[SELF_PLAY], *figures.get(RESPONSE, ())], float))).max()
+        figures[GAIN] = [gain and float(without_noise(gain, scale)) for gain in figures[GAIN]]
     if result.get("opponent"):  # Then the run's own `self_play/` is against that opponent.
         figures = {name.replace("self_play/", "vs_own_copy/"): values for name, values in figures.items()}
     return figures
+
+
+def inconclusive_seeds(result: Mapping[str, Any]) -> list[bool]:
+    """For each seed of an audit, whether its trained responder did worse than the agent's own policy."""
+    final = result["audit"]["final"]
+    if "inconclusive" in final:
+        return list(map(bool, final["inconclusive"]))
+    gains = final.get("best_response_gain", final.get(GAIN))
+    return [not result["audit"]["exact"] and (gain is None or not gain >= 0) for gain in gains]
+
+
+def is_inconclusive(failed: Sequence[bool]) -> bool:
+    """Of a method's whole audit. The seeds that are left must be most of them to speak for it."""
+    return any(failed) and 2 * sum(failed) >= len(failed)
+
+
+def needs_response(metric: str) -> bool:
+    """Whether it means nothing if the audit's responder failed."""
+    return metric == WORST_CASE or metric.startswith(("best_response/", "vs_best_response/"))
 
 
 def step_name(figure: str) -> str:

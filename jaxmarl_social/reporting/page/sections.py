@@ -118,7 +118,8 @@ def _audits(page: Document, game: str, methods: Sequence[Method]) -> None:
     page.table(f"{game} audit", ["", *audits], [*rows, ["response", *kinds], ["seeds", *map(len, audits.values())]])
     for method, is_exact in zip(audited, exact, strict=True):
         final = {name: method.final(name) for name in names if name in method.metrics}
-        page.text(f"{method.name}: {audit_verdict({'exact': is_exact, 'final': final})}")
+        failed = [audit.get("inconclusive", False) for audit in audits[method.name]]
+        page.text(f"{method.name}: {audit_verdict({'exact': is_exact, 'final': final, 'inconclusive': failed})}")
 
 
 def _episodes(page: Document, methods: Sequence[Method]) -> None:
