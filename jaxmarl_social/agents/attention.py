@@ -7,7 +7,7 @@ from jax import Array
 
 from jaxmarl_social.agents.encoders import features_first, squashed
 from jaxmarl_social.agents.layers import batch_first, batch_last, dense, gru, relu, side_by_side, softmax
-from jaxmarl_social.agents.networks import Head, Network, Pass, each_seat
+from jaxmarl_social.agents.networks import Head, MixedPrecision, Pass, each_seat
 from jaxmarl_social.core.arrays import short_sum
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.fusion import kept
@@ -15,7 +15,7 @@ from jaxmarl_social.core.options import derived, static
 from jaxmarl_social.envs.observation import Observation
 
 
-class Attention(Network):
+class Attention(MixedPrecision):
     """Each row of `obs.others` is read beside the seat's own features, and has a memory of its own.
 
     A reputation thus stays with its row, and need not be bound to an identity. Attention pools the rows, and an action
@@ -41,20 +41,22 @@ class Attention(Network):
         return self._with(rows=space.others.shape[0])
 
     def initial_memory(self, *shape: int) -> Array | None:
-        return jnp.zeros((*shape, self.rows, self.memory)) if self.memory else None
+        return jnp.zeros((*shape, self.rows, self.memory), jnp.float32) if self.memory else None
 
     def forward(self, memory: Any, obs: Observation, first: Array, head: Head) -> Pass:
         own, batch = features_first(obs._replace(others=None))
         others = kept(batch_last(obs.others, 2).astype(jnp.float32))  # [features, rows, batch]
-        context = dense(side_by_side([squashed(kept(own)), short_sum(others, 1) / others.shape[1]]), self.width)
-        rows, memories = relu(dense(others, self.width) + context[:, None]), None
+        summary = side_by_side([squashed(kept(own)), short_sum(others, 1) / others.shape[1]], self.dtype)
+        context = dense(summary, self.width)
+        rows, memories = relu(dense(others.astype(self.dtype), self.width) + context[:, None]), None
         if self.memory:
             memories = gru(rows, batch_last(memory, 2), each_seat(first, batch))
-            rows = relu(rows + dense(memories, self.width))
+            rows = relu(rows + dense(memories.astype(self.dtype), self.width))
             memories = batch_first(memories, batch)
-        pooled = short_sum(softmax(dense(rows, 1), 1) * rows, 1)
+        weights = softmax(dense(rows, 1, result=jnp.float32), 1)
+        pooled = short_sum(weights * rows.astype(jnp.float32), 1).astype(self.dtype)
         hidden = relu(context + dense(pooled, self.width))
-        features = batch_first(hidden, batch)
+        features = batch_first(hidden.astype(jnp.float32), batch)
         if not head.pointer_after:
             return Pass(head(features), features, memories)
         joined = relu(dense(rows, self.width) + dense(hidden, self.width)[:, None])

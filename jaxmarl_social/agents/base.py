@@ -87,7 +87,7 @@ class Policy(Component):
     def _draws(self, params: Any) -> tuple[Array, Any] | None:
         """If all that it remembers is a draw at an episode's start: the chance of each, and those memories, stacked."""
         memory = jax.eval_shape(lambda: self.initial_memory(params, jax.random.key(0), 1))
-        return None if jax.tree.leaves(memory) else (jnp.ones(1), memory)
+        return None if jax.tree.leaves(memory) else (jnp.ones(1, jnp.float32), memory)
 
     def __call__(self, params: Any, memory: Any, obs: Observation, mask: Array | None) -> tuple["Distribution", Any]:
         """A distribution with one row for each row of `obs`, and the next memory."""
@@ -210,7 +210,7 @@ class JointPolicy(Policy):
         rows, total = sum(map(len, self.rows)), None
         for agent, own_memory in zip(self.agents(params), memory, strict=True):
             if (own := agent.policy.attention(agent.params, own_memory, seen_by(obs, agent.seats))) is not None:
-                total = jnp.zeros((len(own), rows, rows)) if total is None else total
+                total = jnp.zeros((len(own), rows, rows), own.dtype) if total is None else total
                 total = total.at[(slice(None), *np.ix_(agent.seats, agent.seats))].set(own)
         return total
 

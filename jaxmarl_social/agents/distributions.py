@@ -24,7 +24,7 @@ class Categorical(distrax.Categorical):
 
     def __init__(self, logits: Any = None, probs: Any = None, mask: Array | None = None) -> None:
         logits = jnp.log(probs) if logits is None else logits
-        (self._each_logit, self._each_prob), self._dtype = _normalised(logits, mask), int
+        (self._each_logit, self._each_prob), self._dtype = _normalised(logits, mask), jnp.int32
 
     @property
     def _logits(self) -> Array:
@@ -39,7 +39,7 @@ class Categorical(distrax.Categorical):
         return self._each_logit[0].shape
 
     def _sample_n(self, key: Array, n: int) -> Array:
-        return draw_among(random.uniform(key, (n, *self.batch_shape)), self._each_prob)
+        return draw_among(random.uniform(key, (n, *self.batch_shape)), [prob[None] for prob in self._each_prob])
 
     def log_prob(self, value: Array) -> Array:
         return picked(self._each_logit, value, -jnp.inf)
@@ -63,7 +63,14 @@ def _normalised(logits: Array, mask: Array | None) -> tuple[list[Array], list[Ar
 
 class Normal(distrax.Normal):
     def _sample_n(self, key: Array, n: int) -> Array:
-        return self.loc + self.scale * random.normal(key, (n, *self.batch_shape))
+        return self.loc[None] + self.scale[None] * random.normal(key, (n, *self.batch_shape))
+
+
+class Gumbel(distrax.Gumbel):
+    """distrax's own samples rely on rank promotion, which JAX may be set to refuse."""
+
+    def _sample_n(self, key: Array, n: int) -> Array:
+        return self.loc[None] + self.scale[None] * jax.random.gumbel(key, (n, *self.batch_shape), self.loc.dtype)
 
 
 class Parts(distrax.Independent):
@@ -88,7 +95,7 @@ class Interval(distrax.Uniform):
         return jnp.broadcast_shapes(self._low.shape, self._high.shape)
 
     def _sample_n(self, key: Array, n: int) -> Array:
-        return self.low + (self.high - self.low) * random.uniform(key, (n, *self.batch_shape))
+        return self.low[None] + (self.high - self.low)[None] * random.uniform(key, (n, *self.batch_shape))
 
     def log_prob(self, value: Array) -> Array:
         return jnp.zeros_like(value)
@@ -107,7 +114,10 @@ def categorical(logits: Array, mask: Array | None, multi_part: bool, greedy: boo
     choices = logits.shape[-1]
     if greedy:
         logits, mask = jnp.zeros_like(logits), jax.nn.one_hot(argmax(masked(logits, mask)), choices, dtype=bool)
-    dist = Categorical(logits, mask=mask) if choices <= FEW_CHOICES else distrax.Categorical(masked(logits, mask))
+    if choices <= FEW_CHOICES:
+        dist = Categorical(logits, mask=mask)
+    else:
+        dist = distrax.Categorical(masked(logits, mask), dtype=jnp.int32)
     return Parts(dist) if multi_part else dist
 
 
@@ -125,7 +135,7 @@ def gaussian(mean: Array, std: Array) -> Distribution:
 
 def gumbel(location: Array) -> Distribution:
     """Independent parts of scale 1, `[..., parts]`."""
-    return distrax.Independent(distrax.Gumbel(location, 1.0), 1)
+    return distrax.Independent(Gumbel(location, jnp.ones_like(location)), 1)
 
 
 def interval(low: Array, high: Array) -> Distribution:

@@ -25,7 +25,7 @@ class Drawn(Policy):
     def initial_memory(self, params: Any, key: Array, seats: int) -> tuple[Array, Any]:
         draw_key, key = random.split(key)
         edges = jnp.cumsum(params["chances"])
-        drawn = ((random.uniform(draw_key) * edges[-1] >= edges) & (edges < edges[-1])).sum()
+        drawn = ((random.uniform(draw_key) * edges[-1] >= edges) & (edges < edges[-1])).sum(dtype=jnp.int32)
         return drawn, self.policy.initial_memory(take(jax.tree.map(jnp.asarray, params["members"]), drawn), key, seats)
 
     def __call__(self, params: Any, memory: Any, obs: Observation, mask: Array | None) -> tuple["Distribution", Any]:
@@ -43,6 +43,6 @@ class Drawn(Policy):
 
     def _draws(self, params: Any) -> tuple[Array, Any] | None:
         chances = jnp.asarray(params["chances"])
-        return (
-            None if self.policy._remembers(take(params["members"], 0)) else (chances, (jnp.arange(len(chances)), None))
-        )
+        if self.policy._remembers(take(params["members"], 0)):
+            return None
+        return chances, (jnp.arange(len(chances), dtype=jnp.int32), None)

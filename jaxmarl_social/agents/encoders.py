@@ -2,6 +2,7 @@
 
 import jax.numpy as jnp
 from jax import Array
+from jax.typing import DTypeLike
 
 from jaxmarl_social.agents.layers import batch_last, side_by_side
 from jaxmarl_social.envs.observation import Observation
@@ -15,10 +16,10 @@ def flattened(obs: Observation) -> Array:
     return jnp.concatenate(_vectors(obs), -1, dtype=jnp.float32)
 
 
-def features_first(obs: Observation) -> tuple[Array, tuple[int, ...]]:
+def features_first(obs: Observation, dtype: DTypeLike | None = jnp.float32) -> tuple[Array, tuple[int, ...]]:
     """`flattened` as layers read it, `[features, batch]`, and the axes `[..., seats]` that the batch stands for."""
     vectors = _vectors(obs)
-    return side_by_side([batch_last(x) for x in vectors]), vectors[0].shape[:-1]
+    return side_by_side([batch_last(x) for x in vectors], dtype), vectors[0].shape[:-1]
 
 
 def batch_shape(obs: Observation) -> tuple[int, ...]:

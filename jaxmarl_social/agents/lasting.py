@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from jaxmarl_social.agents.layers import batch_first, batch_last, dense, gru
-from jaxmarl_social.agents.networks import GRU, MLP, each_seat
+from jaxmarl_social.agents.networks import GRU, each_seat
 from jaxmarl_social.core.backend import scan
 from jaxmarl_social.core.options import static
 from jaxmarl_social.envs.observation import Observation
@@ -27,17 +27,16 @@ class LastingGRU(GRU):
 
     def init(self, *arguments: Any, **options: Any) -> Any:
         params = super().init(*arguments, **options)
-        return params | {"input_keep": params["input_keep"] | {"bias": jnp.linspace(0, self.slowest, self.memory)}}
+        bias = jnp.linspace(0, self.slowest, self.memory, dtype=jnp.float32)
+        return params | {"input_keep": params["input_keep"] | {"bias": bias}}
 
     def next_episode(self, memory: Any, fresh: Any) -> Any:
         return memory
 
     def features(self, memory: Any, obs: Observation, first: Array) -> tuple[Array, Any]:
-        x = MLP.features(self, None, obs, first)[0]
-        memories = gru(batch_last(x), batch_last(memory), each_seat(jnp.zeros_like(first), x.shape[:-1]))
-        return batch_first(jnp.concatenate([memories, batch_last(x)]), x.shape[:-1]), batch_first(
-            memories, x.shape[:-1]
-        )
+        x, batch = self._hidden_layers(obs)
+        memories = gru(x, batch_last(memory), each_seat(jnp.zeros_like(first), batch))
+        return batch_first(jnp.concatenate([memories, x.astype(jnp.float32)]), batch), batch_first(memories, batch)
 
 
 class MFOS(GRU):
@@ -51,16 +50,16 @@ class MFOS(GRU):
     memory: int = static(8, at_least=1)
 
     def initial_memory(self, *shape: int) -> Array:
-        return jnp.zeros((*shape, 3 * self.memory))
+        return jnp.zeros((*shape, 3 * self.memory), jnp.float32)
 
     def next_episode(self, memory: Any, fresh: Any) -> Any:
         return fresh.at[..., -self.memory :].set(memory[..., self.memory : -self.memory])
 
     def features(self, memory: Any, obs: Observation, first: Array) -> tuple[Array, Any]:
-        x = MLP.features(self, None, obs, first)[0]
-        batch, begins = x.shape[:-1], each_seat(first, x.shape[:-1])
+        x, batch = self._hidden_layers(obs)
+        begins = each_seat(first, batch)
         actor, watcher, last = jnp.split(batch_last(memory), 3)
-        acting, watching = gru(batch_last(x), actor, begins), gru(batch_last(x), watcher, begins, "meta_")
+        acting, watching = gru(x, actor, begins), gru(x, watcher, begins, "meta_")
 
         def remember(carry: tuple[Array, Array], step: tuple[Array, Array]) -> tuple[tuple[Array, Array], Array]:
             last = jnp.where(step[1], *carry)
@@ -68,5 +67,6 @@ class MFOS(GRU):
 
         by_step = watching.reshape(self.memory, *begins.shape).swapaxes(0, 1)
         lasts = scan(remember, (watcher, last), (by_step, begins))[1].swapaxes(0, 1).reshape(watching.shape)
-        features = acting * nn.sigmoid(dense(lasts, self.memory, name="conditioning"))
+        conditioning = dense(lasts.astype(self.dtype), self.memory, name="conditioning")
+        features = acting * nn.sigmoid(conditioning.astype(jnp.float32))
         return batch_first(features, batch), batch_first(jnp.concatenate([acting, watching, lasts]), batch)

@@ -10,15 +10,16 @@ import jax.numpy as jnp
 from jax import Array
 
 from jaxmarl_social.agents.encoders import flattened
-from jaxmarl_social.agents.layers import Dense, Parameter, batch_first, batch_last, dense, relu
-from jaxmarl_social.agents.networks import Head, Network, Pass
+from jaxmarl_social.agents.layers import Dense, Parameter, batch_first, batch_last, biased, dense, relu
+from jaxmarl_social.agents.networks import Head, MixedPrecision, Pass
 from jaxmarl_social.core.arrays import short_sum
+from jaxmarl_social.core.backend import either
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.options import static
 from jaxmarl_social.envs.observation import Observation
 
 
-class MPNN(Network):
+class MPNN(MixedPrecision):
     """Linked seats exchange messages for `rounds` rounds, which share one set of weights. In each,
 
         h_i <- relu(Dense([h_i, (sum_j w_ij h_j Wv) Wo])),   w_i = softmax over linked j of (h_i Wq).(h_j Wk) / sqrt(H)
@@ -48,19 +49,20 @@ class MPNN(Network):
         return self
 
     def forward(self, memory: Any, obs: Observation, first: Array, head: Head) -> Pass:
-        h = relu(_dense(flattened(obs._replace(entities=None) if self.entity_attention else obs), self.width))
+        inputs = flattened(obs._replace(entities=None) if self.entity_attention else obs)
+        h = relu(_dense(inputs.astype(self.dtype), self.width))
+        attend = either(cpu=_attention, accelerator=_xla_attention)
         if self.entity_attention:
-            entities, layer = relu(_dense(obs.entities, self.width)), self._layer("entity")
-            weights = _softmax(jnp.einsum("...h,...eh->...e", _product(h, layer.query), entities))
-            h = layer.update(h, jnp.einsum("...e,...eh->...h", weights, entities))
+            entities, layer = relu(_dense(obs.entities.astype(self.dtype), self.width)), self._layer("entity")
+            message, _ = attend(_product(h, layer.query)[..., None, :], entities, None)
+            h = layer.update(h, message[..., 0, :])
         layer, attention = self._layer("message"), []
         for _ in range(self.rounds):
-            scores = jnp.einsum("...ih,...jh->...ij", _product(h, layer.query), h)
-            attention.append(_softmax(jnp.where(obs.links, scores, jnp.finfo(scores.dtype).min)))
-            h = layer.update(h, jnp.einsum("...ij,...jh->...ih", attention[-1], h))
-        return Pass(
-            head(batch_first(relu(dense(batch_last(h), self.width)), h.shape[:-1])), h, None, jnp.stack(attention, -3)
-        )
+            message, weights = attend(_product(h, layer.query), h, obs.links)
+            attention.append(weights)
+            h = layer.update(h, message)
+        outputs = head(batch_first(relu(dense(batch_last(h), self.width)), h.shape[:-1]))
+        return Pass(outputs, h.astype(jnp.float32), None, jnp.stack(attention, -3))
 
     def _layer(self, name: str) -> "_Layer":
         """Matrices that follow each other are multiplied first, which halves the work for each seat."""
@@ -80,17 +82,37 @@ class _Layer(NamedTuple):
     bias: Array
 
     def update(self, h: Array, message: Array) -> Array:
-        return relu(_product(h, self.own) + _product(message, self.heard) + self.bias)
+        return relu(biased(_product(h, self.own) + _product(message, self.heard), self.bias, -1))
 
 
 def _product(x: Array, matrix: Array) -> Array:
     """`x @ matrix` as one product. Unlike in other networks the features come last, as attention is quickest so."""
-    return (x.reshape(-1, x.shape[-1]) @ matrix).reshape(*x.shape[:-1], -1)
+    return (x.reshape(-1, x.shape[-1]) @ matrix.astype(x.dtype)).reshape(*x.shape[:-1], -1)
 
 
 def _dense(x: Array, width: int) -> Array:
     kernel, bias = Dense(width)(x.shape[-1])
-    return _product(x, kernel) + bias
+    return biased(_product(x, kernel), bias, -1)
+
+
+def _attention_weights(queries: Array, sources: Array, links: Array | None) -> Array:
+    """float32 `[..., queries, sources]` like `links`, from `[..., queries, width]` and `[..., sources, width]`."""
+    scores = jnp.einsum("...ih,...jh->...ij", queries, sources).astype(jnp.float32)
+    return _softmax(scores if links is None else jnp.where(links, scores, jnp.finfo(scores.dtype).min))
+
+
+def _attention(queries: Array, sources: Array, links: Array | None) -> tuple[Array, Array]:
+    """For each query, the weighted mean of `sources`, and its weights."""
+    weights = _attention_weights(queries, sources, links)
+    return jnp.einsum("...ij,...jh->...ih", weights.astype(sources.dtype), sources), weights
+
+
+def _xla_attention(queries: Array, sources: Array, links: Array | None) -> tuple[Array, Array]:
+    """JAX's attention does not return its weights. The compiler drops ours unless they are read, as for a picture."""
+    query, source = (x.reshape(-1, x.shape[-2], 1, x.shape[-1]) for x in (queries, sources))  # a single head
+    mask = None if links is None else links.astype(bool).reshape(-1, 1, *links.shape[-2:])
+    means = jax.nn.dot_product_attention(query, source, source, mask=mask, scale=1.0)
+    return means.reshape(queries.shape), _attention_weights(queries, sources, links)
 
 
 @jax.custom_vjp

@@ -1,7 +1,7 @@
 """Networks for policies, critics and action values. Acting and replay run the same code, over a time axis."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeVar
 
@@ -9,10 +9,11 @@ import flax.linen as nn
 import jax
 import jax.numpy as jnp
 from jax import Array
-from jax.typing import ArrayLike
+from jax.typing import ArrayLike, DTypeLike
 
 from jaxmarl_social.agents.encoders import batch_shape, features_first
 from jaxmarl_social.agents.layers import Dense, batch_first, batch_last, convolution, dense, gru, linear, relu
+from jaxmarl_social.agents.untrainable import refuse_untrainable_layers
 from jaxmarl_social.core.arrays import repeat, select, take
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError
@@ -35,11 +36,15 @@ class Pass(NamedTuple):
 
 
 class Head(NamedTuple):
-    """The output layer. With `pointer_after`, it gives that many outputs and then a score for each row of `others`."""
+    """The output layer. With `pointer_after`, it gives that many outputs and then a score for each row of `others`.
+
+    It multiplies in `dtype`, and its outputs are float32.
+    """
 
     outputs: int
     scale: float = 1.0
     pointer_after: int | None = None
+    dtype: DTypeLike = "float32"
 
     def __call__(self, features: Array) -> Array:
         """`[..., width]` to `[..., outputs]`."""
@@ -47,14 +52,17 @@ class Head(NamedTuple):
 
     def pointing(self, features: Array, rows: Array) -> Array:
         """Both parts of an action, each padded to the longer, from `[..., width]` and `[..., rows, width]`."""
-        parts = self.layer(batch_last(features)), dense(batch_last(rows, 2), 1, self.scale, name="pointer")[0]
+        parts = self.layer(batch_last(features)), self._dense(batch_last(rows, 2), 1, "pointer")[0]
         choices = max(map(len, parts))
         padded = [jnp.pad(part, [(0, choices - len(part)), (0, 0)]) for part in parts]
         return batch_first(jnp.concatenate(padded), features.shape[:-1])
 
     def layer(self, features: Array) -> Array:
         """`[width, ...]` to `[outputs, ...]`."""
-        return dense(features, self.pointer_after or self.outputs, self.scale, name="output")
+        return self._dense(features, self.pointer_after or self.outputs, "output")
+
+    def _dense(self, x: Array, width: int, name: str) -> Array:
+        return dense(x.astype(self.dtype), width, self.scale, name, result=jnp.float32)
 
 
 class Network(Component):
@@ -104,6 +112,10 @@ class Network(Component):
         """This network for one seat's observation `space`. Raise a `ConfigError` if it cannot read it."""
         return self
 
+    def following(self, leader: "Network") -> Self:
+        """This network as a companion of `leader`, such as its critic: in the same `dtype`, unless it was given one."""
+        return self
+
     def features(self, memory: Any, obs: Observation, first: Array) -> tuple[Array, Any]:
         """The features `[time, *batch, seats, width]`, and the memory after each step.
 
@@ -127,9 +139,14 @@ class Network(Component):
         pointer_after: int | None = None,
     ) -> Any:
         """Parameters for one seat's observation `space`, whose outputs spread by about `scale` around `offset`."""
-        model = _Model(self, Head(outputs, scale, pointer_after if self.points else None))
-        params = model.init(key, *self._blank_step(space))["params"]
-        return {**params, "output": {**params["output"], "bias": params["output"]["bias"] + offset}}
+        model = _Model(self, self._head(outputs, scale, pointer_after if self.points else None))
+        step = self._blank_step(space)
+        variables = model.init(key, *step)
+        if not type(self).__module__.startswith("jaxmarl_social."):  # The check costs one more trace.
+            refuse_untrainable_layers(type(self).__name__, model, variables, *step)
+        params = variables["params"]
+        bias = params["output"]["bias"]
+        return {**params, "output": {**params["output"], "bias": bias + jnp.asarray(offset, bias.dtype)}}
 
     def feature_count(self, space: Observation) -> int:
         model = _Model(self, Head(1))
@@ -140,7 +157,7 @@ class Network(Component):
         if memory is None and self.initial_memory(1) is not None:
             raise ConfigError(f"{type(self).__name__} has memory, but its learner gave it none. Use a network without.")
         outputs = params["output"]["bias"].shape[-1]
-        model = _Model(self, Head(outputs, pointer_after=outputs if "pointer" in params else None))
+        model = _Model(self, self._head(outputs, pointer_after=outputs if "pointer" in params else None))
 
         def apply(params: Any, memory: Any, obs: Observation, first: Array) -> Any:
             return model.apply({"params": params}, memory, obs, first)
@@ -161,6 +178,9 @@ class Network(Component):
     def step(self, params: Any, memory: Any, obs: Observation) -> tuple[Array, Any]:
         """`unroll` for one step inside an episode, without the time axis."""
         return one_step(partial(self.unroll, params), memory, obs)
+
+    def _head(self, outputs: int, scale: float = 1.0, pointer_after: int | None = None) -> Head:
+        return Head(outputs, scale, pointer_after)
 
     def _blank_step(self, space: Observation) -> tuple[Any, Observation, Array]:
         """The arguments of `run` for one step of one seat."""
@@ -187,7 +207,39 @@ class _Model(nn.Module):
         return self.network.forward(memory, obs, first, self.head)
 
 
-class MLP(Network):
+class MixedPrecision(Network):
+    """The base of the built-in networks. Their parameters, memory, features and outputs are float32 in any `dtype`.
+
+    Attributes:
+        dtype: of the matrix products and of the activations between them. By default float32, or for a critic the
+            same as its policy's.
+    """
+
+    dtype: Literal["float32", "bfloat16"] | None = static(None)
+    _default_dtype: ClassVar[str] = "float32"
+
+    def _check_options(self) -> None:
+        if isinstance(self.dtype, type):  # such as jnp.bfloat16
+            self._set(dtype=self.dtype.__name__)
+        super()._check_options()
+        self._resolve(dtype=self.dtype or self._default_dtype)
+
+    def following(self, leader: Network) -> Self:
+        default = leader.dtype if isinstance(leader, MixedPrecision) else "float32"
+        follower = self._with()
+        follower._set(dtype=self._given()["dtype"] or default, _default_dtype=default)
+        return follower
+
+    def to_config(self, without: Iterable[str] = ()) -> dict[str, Any]:
+        """A config without a `dtype` means float32, so that every float32 run has one form, whenever it was stored."""
+        implied = ["dtype"] if self.dtype == self._default_dtype == "float32" else []
+        return super().to_config([*without, *implied])
+
+    def _head(self, outputs: int, scale: float = 1.0, pointer_after: int | None = None) -> Head:
+        return Head(outputs, scale, pointer_after, jnp.dtype(self.dtype))
+
+
+class MLP(MixedPrecision):
     """Dense layers of the widths in `hidden`. With none, the network is linear, or a table for one-hot inputs.
 
     It reads an observation `x` as `(x - input_centre) * input_scale`.
@@ -212,28 +264,34 @@ class MLP(Network):
         return self
 
     def features(self, memory: Any, obs: Observation, first: Array) -> tuple[Array, Any]:
+        x, batch = self._hidden_layers(obs)
+        return batch_first(x.astype(jnp.float32), batch), None
+
+    def _hidden_layers(self, obs: Observation) -> tuple[Array, tuple[int, ...]]:
+        """Their result `[width, rows]` in `dtype`, and the axes `[time, *batch, seats]` that the rows stand for."""
         activation = {"relu": relu, "tanh": jnp.tanh}[self.activation]
         if (self.input_centre, self.input_scale) != (0, 1):
             obs = jax.tree.map(lambda x: (x - self.input_centre) * self.input_scale, obs)
         if self.conv:
             batch, view = obs.image.shape[:-3], obs.image.shape[-3:]
-            image = kept(obs.image.reshape(math.prod(batch), -1)).T.astype(jnp.float32).reshape(*view, -1)
+            image = kept(obs.image.reshape(math.prod(batch), -1)).T.astype(self.dtype).reshape(*view, -1)
             for layer, planes in enumerate(self.conv):
                 image = activation(convolution(image, planes, 1 if layer else self.stride))
             obs = obs._replace(image=batch_first(image.reshape(-1, image.shape[-1]), batch)[..., None, None, :])
-        x, batch = features_first(obs)
+        x, batch = features_first(obs, self.dtype)
         for width in self.hidden:
             x = activation(dense(x, width))
-        return batch_first(x, batch), None
+        return x, batch
 
 
-class Table(Network):
+class Table(MixedPrecision):
     """A weight for each input and output, and no trained bias, so that one-hot states learn apart."""
 
     def forward(self, memory: Any, obs: Observation, first: Array, head: Head) -> Pass:
         x, batch = features_first(obs)
         kernel, bias = Dense(head.outputs, head.scale, name="output")(len(x))
-        return Pass(batch_first(linear(x, kernel, jax.lax.stop_gradient(bias)), batch), batch_first(x, batch), None)
+        outputs = linear(x.astype(self.dtype), kernel, jax.lax.stop_gradient(bias), jnp.float32)
+        return Pass(batch_first(outputs, batch), batch_first(x, batch), None)
 
 
 class GRU(MLP):
@@ -243,9 +301,9 @@ class GRU(MLP):
     memory: int = static(64, at_least=1)
 
     def initial_memory(self, *shape: int) -> Array:
-        return jnp.zeros((*shape, self.memory))
+        return jnp.zeros((*shape, self.memory), jnp.float32)
 
     def features(self, memory: Any, obs: Observation, first: Array) -> tuple[Array, Any]:
-        x = super().features(None, obs, first)[0]
-        memories = batch_first(gru(batch_last(x), batch_last(memory), each_seat(first, x.shape[:-1])), x.shape[:-1])
+        x, batch = self._hidden_layers(obs)
+        memories = batch_first(gru(x, batch_last(memory), each_seat(first, batch)), batch)
         return memories, memories

@@ -42,4 +42,5 @@ class Tabular(Policy):
 def _codes(obs: Observation) -> Array:
     """An observation's bits as one number."""
     bits = flattened(obs) > 0
-    return (bits * (np.uint32(1) << np.arange(bits.shape[-1], dtype=np.uint32))).sum(-1, dtype=jnp.uint32)
+    powers = np.uint32(1) << np.arange(bits.shape[-1], dtype=np.uint32)
+    return jnp.where(bits, powers, np.uint32(0)).sum(-1, dtype=jnp.uint32)

@@ -32,6 +32,11 @@ def tracing_for(platform: str) -> Iterator[None]:
         yield
 
 
+def either(*, cpu: T, accelerator: T) -> T:
+    """One of two ways to compute the same thing, usually one that is written for a CPU and XLA's own."""
+    return cpu if on_cpu() else accelerator
+
+
 def branch(condition: Array, if_true: Callable[[], T], if_false: Callable[[], T]) -> T:
     """`lax.cond` on a CPU. Elsewhere both sides are computed."""
     return jax.lax.cond(condition, if_true, if_false) if on_cpu() else select(condition, if_true(), if_false())
@@ -47,6 +52,22 @@ def switch(index: Array, branches: Sequence[Callable[..., T]], *operands: Any) -
 def scan(step: Callable[[T, Any], tuple[T, Any]], start: T, xs: Any, **options: Any) -> tuple[T, Any]:
     """`lax.scan`, unrolled on an accelerator, where counting a pass and storing each of its results are launches."""
     return jax.lax.scan(step, start, xs, unroll=1 if on_cpu() else UNROLLED_STEPS, **options)
+
+
+def recurrence(project: Callable[[Any], Any], cell: Callable[[T, Any], T], start: T, xs: Any) -> T:
+    """The state after each step of `state = cell(state, project(x))`, over the leading axis of `xs`.
+
+    An accelerator projects all steps at once, in one launch. A CPU does so step by step, which keeps the results in its
+    cache. Both compute a cell again for its gradient, as that is quicker than storing what is inside it.
+    """
+
+    def step(state: T, x: Any) -> tuple[T, T]:
+        state = cell(state, project(x) if on_cpu() else x)
+        return state, state
+
+    # In an unrolled loop, XLA would merge the two computations and store the results all the same.
+    again = jax.checkpoint(step, prevent_cse=not on_cpu())
+    return scan(again, start, xs if on_cpu() else jax.vmap(project)(xs))[1]
 
 
 def loop(goes_on: Callable[[T], Array], step: Callable[[T], T], start: T, at_most: int) -> T:

@@ -59,9 +59,17 @@ def local_rows(x: Array, rows: Sequence[int]) -> np.ndarray:
 
 
 def everywhere(tree: Any, split: NamedSharding) -> Any:
-    """A copy of `tree` on each device of `split`."""
+    """A copy of `tree` on each device of `split`.
+
+    Python's numbers become 32-bit even in 64-bit mode, where they would otherwise widen every array that they meet.
+    """
     whole = NamedSharding(split.mesh, PartitionSpec())
-    return jax.tree.map(lambda leaf: spread(np.asarray(leaf, jax.dtypes.result_type(leaf)), whole), tree)
+
+    def placed(leaf: Any) -> Array:
+        dtype = {float: np.float32, int: np.int32}.get(type(leaf)) or jax.dtypes.result_type(leaf)
+        return spread(np.asarray(leaf, dtype), whole)
+
+    return jax.tree.map(placed, tree)
 
 
 def sharded(function: Step, split: NamedSharding, group: int = 1, share_games: bool = False) -> Callable[..., Any]:

@@ -12,6 +12,7 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array, lax
 from jax.extend.core import Literal
 
@@ -116,11 +117,13 @@ class _Lanes:
             """`[summed, shared, free, copies]`"""
             free = [axis for axis in range(x.ndim - 1) if axis not in (*summed, *shared)]
             sizes = (math.prod(x.shape[axis] for axis in axes) for axes in (summed, shared, free))
-            return x.transpose(*summed, *shared, *free, x.ndim - 1).reshape(*sizes, self.count).astype(result.dtype)
+            return x.transpose(*summed, *shared, *free, x.ndim - 1).reshape(*sizes, self.count).astype(wide)
 
         result = equation.outvars[0].aval
+        wide = jnp.float32 if result.dtype == jnp.bfloat16 else result.dtype  # as XLA's own product sums
         left, right = map(arranged, (left, right), *equation.params["dimension_numbers"])
-        return _reduced(lax.add, lax.mul, left[:, :, :, None], right[:, :, None]).reshape(*result.shape, self.count)
+        total = _reduced(lax.add, lax.mul, left[:, :, :, None], right[:, :, None])
+        return total.reshape(*result.shape, self.count).astype(result.dtype)
 
 
 def _walk(
@@ -132,7 +135,7 @@ def _walk(
     known |= dict(zip(jaxpr.invars, arguments, strict=True))
 
     def read(variables: Sequence[Any]) -> list[Any]:
-        return [constant(own.val) if isinstance(own, Literal) else known[own] for own in variables]
+        return [constant(np.asarray(x.val, x.aval.dtype)) if isinstance(x, Literal) else known[x] for x in variables]
 
     for equation in jaxpr.eqns:
         known |= dict(zip(equation.outvars, apply(equation, read(equation.invars)), strict=True))

@@ -34,5 +34,8 @@ def _work(jaxpr: Any) -> np.ndarray:
         if equation.primitive.name == "dot_general":
             (axes, _), _ = equation.params["dimension_numbers"]
             summed = math.prod(equation.invars[0].aval.shape[axis] for axis in axes)
+        elif equation.primitive.name == "conv_general_dilated":
+            kernel, outputs_axis = equation.invars[1].aval, equation.params["dimension_numbers"].rhs_spec[0]
+            summed = kernel.size // kernel.shape[outputs_axis]
         total += 1, elements, elements * summed
     return total
