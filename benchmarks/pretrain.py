@@ -36,8 +36,6 @@ def export(run: RunFolder, copy: RunFolder) -> None:
     seconds = {key: summary[key] * share for key in ("run_seconds", "cpu_seconds")}
     shutil.rmtree(copy.path, ignore_errors=True)
     copy.checkpoints.write(checkpoint.update, items, checkpoint.manifest | own)
-    for marker in copy.path.rglob("commit_success.txt"):  # Orbax writes the folder's path there.
-        marker.write_bytes(b"")
     write_yaml(copy.config_path, config)
     write_json(copy.summary_path, summary | own | seconds | {"final": final})
 

@@ -14,6 +14,7 @@ from rich.table import Table
 from jaxmarl_social.core.display import number
 from jaxmarl_social.evaluation.statistics import robust_estimate
 from jaxmarl_social.reporting import curves
+from jaxmarl_social.reporting.drawing import save_picture
 from jaxmarl_social.reporting.sweep_goal import comparable_settings, sweep_goal
 from jaxmarl_social.reporting.sweeps import SweepResults, without_effect
 from jaxmarl_social.reporting.tables import STATISTIC, UNITS, audit_verdict, metrics_table, terminal_table, with_spread
@@ -129,8 +130,8 @@ def _summarise(folder: RunFolder, symmetric: bool, console: Console) -> None:
         write_atomically(folder.sweep_path, results.csv())
         console.print(results.table(), f"{STATISTIC} {UNITS}")
         _name_the_best(folder, console)
-        curves.save_figure(results.figure(), folder.path / "sweep.png")
-    curves.save_figure(curves.curves_figure(rows, per_seat), folder.curves_path)
+        save_picture(results.figure, folder.path / "sweep.png")
+    save_picture(lambda: curves.curves_figure(rows, per_seat), folder.curves_path)
 
 
 def _name_the_best(folder: RunFolder, console: Console) -> None:

@@ -15,7 +15,7 @@ from jaxmarl_social.evaluation.evolution import Dynamics, dynamics
 from jaxmarl_social.evaluation.rules import Rules
 from jaxmarl_social.evaluation.standings import Standings, Table
 from jaxmarl_social.evaluation.tournament import Tournament, play_tournament
-from jaxmarl_social.reporting.curves import save_figure
+from jaxmarl_social.reporting.drawing import save_picture
 from jaxmarl_social.reporting.dynamics import dynamics_figure
 from jaxmarl_social.reporting.league import heat_map, rank, score_title
 from jaxmarl_social.reporting.schelling import schelling_diagram
@@ -47,28 +47,33 @@ def record_tournament(
         settings |= {"seconds": time.perf_counter() - start}
         found = dynamics(result, config.score, config.evolution, entrants.env.symmetric)
         settings |= {"evolution": found and found.to_config()}
-        if found:
-            on_writer(lambda: save_figure(dynamics_figure(found, result, config.score), folder.dynamics_path))
-        on_writer(lambda: _write(folder, result, entrants, settings, logger))
+        on_writer(lambda: _write(folder, result, entrants, settings))
+        on_writer(lambda: _draw(folder, result, found, settings))
+        on_writer(lambda: logger and _log(logger, result, result.standings(config.score), folder.heat_map_path))
     return result, found
 
 
-def _write(folder: TournamentFolder, result: Tournament, entrants: Entrants, settings: dict, logger: Any) -> None:
-    """The summary comes last, so a folder that has one is whole."""
-    score, game = settings["score"], settings["env"]["name"]
+def _write(folder: TournamentFolder, result: Tournament, entrants: Entrants, settings: dict) -> None:
+    """The summary comes last, so a folder that has one holds all the results."""
+    score = settings["score"]
     standings, shown = result.standings(score), result.standings(score, iqm=True)
     results = (
         _results(result, entrants, score) | plain_standings(standings, "mean") | {"iqm": plain_standings(shown, "iqm")}
     )
     write_atomically(folder.pairs_path, as_csv(_pair_rows(result)))
-    save_figure(heat_map(shown, f"{game}\n{score_title(score)}", score), folder.heat_map_path)
-    if result.counts is not None and len(result.groups) > 1:
-        save_figure(schelling_diagram(result.schelling(score, iqm=True), game, score), folder.schelling_path)
     write_json(
         folder.summary_path, {"format": RESULTS_FORMAT, "kind": "tournament", **settings, **provenance(), **results}
     )
-    if logger:
-        _log(logger, result, standings, folder.heat_map_path)
+
+
+def _draw(folder: TournamentFolder, result: Tournament, found: Dynamics | None, settings: dict) -> None:
+    score, game = settings["score"], settings["env"]["name"]
+    title = f"{game}\n{score_title(score)}"
+    save_picture(lambda: heat_map(result.standings(score, iqm=True), title, score), folder.heat_map_path)
+    if result.counts is not None and len(result.groups) > 1:
+        save_picture(lambda: schelling_diagram(result.schelling(score, iqm=True), game, score), folder.schelling_path)
+    if found:
+        save_picture(lambda: dynamics_figure(found, result, score), folder.dynamics_path)
 
 
 def _pair_rows(result: Tournament) -> list[list[Any]]:
@@ -101,7 +106,8 @@ def _plain(table: Table, statistic: str = "mean") -> dict[str, Any]:
 
 def _log(run: Any, result: Tournament, standings: Standings, picture: Path) -> None:
     wandb, (headings, *rows) = require("wandb"), _pair_rows(result)
-    run.log({"pairs": wandb.Table(columns=headings, data=rows), "heat_map": wandb.Image(str(picture))})
+    pictures = {"heat_map": wandb.Image(str(picture))} if picture.exists() else {}
+    run.log({"pairs": wandb.Table(columns=headings, data=rows), **pictures})
     for group, row in standings.table.items():
         cells = {f"vs_{other}": cell for other, cell in row.items()}
         cells |= {"self_play": standings.self_play[group], "overall": standings.ranking[group]}

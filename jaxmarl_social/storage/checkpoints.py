@@ -1,12 +1,12 @@
-"""Checkpoints: `checkpoints/<update>/` holds Orbax arrays, and a manifest with their checksums.
+"""Checkpoints: `checkpoints/<update>/` holds files of arrays, and a manifest with their checksums.
 
 An item is stored in pieces of a few runs, so that no host needs another's runs, or much room beside its own.
 """
 
 import hashlib
+import itertools
 import json
-import logging
-import shutil
+import os
 import warnings
 import zlib
 from collections.abc import Callable, Iterator, Sequence
@@ -19,10 +19,11 @@ import numpy as np
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.option_set import OptionSet
 from jaxmarl_social.core.options import static
+from jaxmarl_social.storage.array_files import Arrays, read_npz, read_orbax, write_npz
 from jaxmarl_social.storage.files import FORMAT, check_format, write_json, writing
+from jaxmarl_social.storage.links import remove, subfolder
 
 T = TypeVar("T")
-Arrays = dict[str, np.ndarray]
 MANIFEST, _PARTIAL = "manifest.json", ".partial"
 
 
@@ -78,10 +79,11 @@ class Checkpoint:
         wanted, found = np.arange(len(self.manifest["seeds"])) if runs is None else np.array(runs), Arrays()
         for piece in self._pieces(item):
             if (here := np.isin(wanted, piece.runs)).any():
-                for name, x in self._read_piece(piece).items():
+                rows = np.searchsorted(piece.runs, wanted[here])
+                for name, x in self._read_piece(piece):
                     if keep(name):
                         whole = found.setdefault(name, np.empty((len(wanted), *x.shape[1:]), x.dtype))
-                        whole[here] = x[np.searchsorted(piece.runs, wanted[here])]
+                        whole[here] = x[rows]
         return found
 
     def weights(self, runs: Sequence[int] | None = None) -> Arrays:
@@ -91,27 +93,40 @@ class Checkpoint:
         for item in ("agents", "state"):
             self.read(item, keep=lambda _: False)
 
+    @property
+    def holds_other_files(self) -> bool:
+        """Whether the user has put something in its folder."""
+        pieces = self.manifest["checksums"]
+        written = {MANIFEST, *pieces, *(f"{name}.npz" for name in pieces)}
+        return any(entry.name not in written and entry.name != ".DS_Store" for entry in self.path.iterdir())
+
     def _pieces(self, item: str) -> list[Piece]:
         checksums, whole = self.manifest["checksums"], {item: list(range(len(self.manifest["seeds"])))}
         listed = self.manifest["pieces"][item] if "pieces" in self.manifest else whole  # Before format 3, one piece.
         return [Piece(item, runs, checksums[name]) for name, runs in listed.items()]
 
-    def _read_piece(self, piece: Piece) -> Arrays:
+    def _read_piece(self, piece: Piece) -> Iterator[tuple[str, np.ndarray]]:
         if not piece.checksums:
-            return {}
-        with self._reading(), _orbax() as (ocp, checkpointer):
-            as_numpy = {name: ocp.RestoreArgs(restore_type=np.ndarray) for name in piece.checksums}
-            arrays = checkpointer.restore(self.path / piece.name, restore_args=as_numpy)
-        if _checksums(arrays) != piece.checksums:
-            raise DamagedCheckpointError(f"{self.path} is damaged: its arrays fail their checksums.")
-        return arrays
+            return
+        if self.manifest["format"] < 4:
+            arrays = read_orbax(self.path / piece.name, piece.checksums)
+        else:
+            arrays = read_npz(self.path / f"{piece.name}.npz", piece.checksums)
+        with self._reading():
+            for name, array in arrays:
+                if _checksum(array) != piece.checksums[name]:
+                    raise DamagedCheckpointError(f"{self.path} is damaged: its arrays fail their checksums.")
+                yield name, array
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
         try:
             yield
-        except Exception as error:  # Orbax reports damage with many types.
-            raise DamagedCheckpointError(f"{self.path} is damaged ({type(error).__name__}).") from None
+        except (DamagedCheckpointError, ImportError, MemoryError):
+            raise
+        except Exception as error:  # Damage shows as many types.
+            reason = getattr(error, "strerror", None) or type(error).__name__
+            raise DamagedCheckpointError(f"{self.path} is damaged ({reason}).") from None
 
 
 class Checkpoints:
@@ -122,7 +137,7 @@ class Checkpoints:
 
     def updates(self) -> list[int]:
         names = (entry.name for entry in self.path.iterdir()) if self.path.is_dir() else ()
-        return sorted(int(name) for name in names if name.isdecimal())
+        return sorted(int(name) for name in names if name.isdecimal() and name == str(int(name)))
 
     def at(self, update: int) -> Checkpoint:
         if update not in self.updates():
@@ -159,14 +174,18 @@ class Checkpoints:
         self.commit(update, [self.add(item, runs, arrays) for item, arrays in items.items()], manifest)
 
     def begin(self) -> None:
-        with writing(self.path):
+        with writing(subfolder(self.path.parent, self.path.name)):
             self._scratch(_PARTIAL).mkdir(parents=True)
 
     def add(self, item: str, runs: list[int], arrays: Arrays) -> Piece:
-        piece = Piece(item, runs, _checksums(arrays))
-        if arrays:  # Orbax refuses to save none.
-            with self._writing(), _orbax() as (_, checkpointer):
-                checkpointer.save(self.path / _PARTIAL / piece.name, arrays)
+        """The piece is read back, so that no checkpoint ever appears that would not open."""
+        piece = Piece(item, runs, {name: _checksum(array) for name, array in arrays.items()})
+        if arrays:
+            path = self.path / _PARTIAL / f"{piece.name}.npz"
+            with self._writing():
+                write_npz(path, arrays)
+                if {name: _checksum(array) for name, array in read_npz(path, arrays)} != piece.checksums:
+                    raise OSError("the arrays do not read back as they were written")
         return piece
 
     def commit(self, update: int, pieces: Sequence[Piece], manifest: dict[str, Any]) -> None:
@@ -176,12 +195,12 @@ class Checkpoints:
         manifest = json.loads(json.dumps(manifest | own))
         with self._writing():
             write_json(self.path / _PARTIAL / MANIFEST, manifest | {"checksum": _text_checksum(manifest)})
-            if update in self.updates():
-                self._remove(update)
+            if update in self.updates() and not self._remove(update):
+                self._set_aside(update, "replaced")
             (self.path / _PARTIAL).rename(self.path / str(update))
 
     def prune(self, keep_last: int) -> None:
-        """Remove the older checkpoints, but for those whose manifest says `kept` or cannot be read."""
+        """Remove the older checkpoints, but for those whose manifest says `kept`, and those that must stay."""
         for update in self.updates()[:-keep_last]:
             with suppress(DamagedCheckpointError):
                 if not self.at(update).manifest["kept"]:
@@ -189,27 +208,37 @@ class Checkpoints:
 
     def set_aside_after(self, update: int) -> None:
         """Rename the later checkpoints, which were found damaged, so that the run can write them again."""
-        for later in (number for number in self.updates() if number > update):
-            copies = len(list(self.path.glob(f"{later}.damaged*")))
-            (self.path / str(later)).rename(self.path / f"{later}.damaged{copies or ''}")
+        for later in self.updates():
+            if later > update:
+                self._set_aside(later, "damaged")
+
+    def _set_aside(self, update: int, reason: str) -> None:
+        names = (self.path / f"{update}.{reason}{copies or ''}" for copies in itertools.count())
+        with writing(self.path):
+            (self.path / str(update)).rename(next(path for path in names if not os.path.lexists(path)))
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
         """A failure gives back the room that was taken."""
         try:
-            with writing(self.path, Exception):  # Orbax reports it with many types.
+            with writing(self.path, Exception):  # Reading back may fail with many types.
                 yield
         except ConfigError:
             self._scratch(_PARTIAL)
             raise
 
-    def _remove(self, update: int) -> None:
-        with writing(self.path):
-            shutil.rmtree((self.path / str(update)).rename(self._scratch(".removed")))
+    def _remove(self, update: int) -> bool:
+        """Whether it did. A folder that cannot be read as a checkpoint stays, as does one with the user's files."""
+        with writing(self.path), suppress(DamagedCheckpointError):
+            if not self.at(update).holds_other_files:
+                remove((self.path / str(update)).rename(self._scratch(".removed")))
+                return True
+        return False
 
     def _scratch(self, name: str) -> Path:
         """A free path. Whatever is there was left by a killed job."""
-        shutil.rmtree(self.path / name, ignore_errors=True)
+        with suppress(OSError):
+            remove(self.path / name)
         return self.path / name
 
 
@@ -225,28 +254,8 @@ def concatenated(parts: Sequence[Arrays]) -> Arrays:
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
-@contextmanager
-def _orbax() -> Iterator[tuple[Any, Any]]:
-    # Slow to load, and not needed to check a config.
-    from unittest import mock
-
-    import jax
-    import orbax.checkpoint as ocp
-
-    absl = logging.getLogger("absl")
-    level = absl.level
-    absl.setLevel(logging.CRITICAL)
-    try:
-        # Orbax writes NumPy arrays in process 0 alone, and makes the others wait. So each poses as the only one.
-        alone = mock.patch.multiple(jax, process_index=lambda *_: 0, process_count=lambda *_: 1)
-        with alone, ocp.Checkpointer(ocp.PyTreeCheckpointHandler()) as checkpointer:
-            yield ocp, checkpointer
-    finally:
-        absl.setLevel(level)
-
-
-def _checksums(arrays: Arrays) -> dict[str, int]:
-    return {name: zlib.crc32(np.ascontiguousarray(array).view(np.uint8).data) for name, array in arrays.items()}
+def _checksum(array: np.ndarray) -> int:
+    return zlib.crc32(np.ascontiguousarray(array).view(np.uint8).data)
 
 
 def _text_checksum(manifest: dict[str, Any]) -> int:

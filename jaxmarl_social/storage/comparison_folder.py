@@ -1,15 +1,15 @@
 """The files of a comparison: summary.json, the table and the page, runs/, tournaments/ and earlier/."""
 
 import hashlib
-import itertools
 import json
 import re
-import shutil
 from pathlib import Path
 from typing import Any
 
 from jaxmarl_social.core.errors import ConfigError
-from jaxmarl_social.storage.files import RESULTS_FORMAT, write_json, writing
+from jaxmarl_social.storage.files import RESULTS_FORMAT, write_atomically, write_json, writing
+from jaxmarl_social.storage.links import subfolder, subtree
+from jaxmarl_social.storage.report_files import SUBFOLDERS, move_to_earlier
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.storage.tournament_folder import TournamentFolder
 
@@ -36,31 +36,29 @@ class ComparisonFolder(RunFolder):
         """Whether it has not begun, and a cell's other runs of its kind have."""
         return not run.has_config and any(run.path.parent.glob(f"{run.path.name.partition('-')[0]}-*/config.yaml"))
 
+    def check_links(self) -> None:
+        for name in (*SUBFOLDERS, "earlier"):
+            subfolder(self.path, name)
+        for name in ("runs", "tournaments"):
+            subtree(self.path, name)
+
     def check_is_own(self) -> None:
         """One whose summary is lost is still known by its runs."""
         kind = self.summary().get("kind")
         if kind == "comparison" or (not self.summary() and any(self.path.glob("runs/*/*/run-*/config.yaml"))):
             return
-        if (
-            self.holds_run
-            or self.path.is_file()
-            or any((self.path / x).exists() for x in (*_RESULTS, "figures", "tables"))
-        ):
+        if self.holds_run or self.path.is_file() or any((self.path / name).exists() for name in _RESULTS + SUBFOLDERS):
             raise ConfigError(f"{self.path} already holds other results. Choose another folder.", "out")
 
     def begin(self, plan: str) -> Path | None:
         """The table of another `plan` must not pass for this one's. It moves to a folder, which is returned."""
-        results = [self.path / name for name in _RESULTS if (self.path / name).exists()]
+        results = [name for name in _RESULTS if (self.path / name).exists()]
         if self.summary().get("plan") == plan or not results:
             return None
-        numbered = (self.path / "earlier" / str(number) for number in itertools.count(1))
-        earlier = next(own for own in numbered if not own.exists())
-        with writing(earlier):
-            earlier.mkdir(parents=True)
-            if self.summary_path.exists():
-                shutil.copy(self.summary_path, earlier)
-            for path in results:
-                path.rename(earlier / path.name)
+        earlier = move_to_earlier(self.path, results)
+        if self.summary_path.exists():
+            with writing(earlier):
+                write_atomically(earlier / self.summary_path.name, self.summary_path.read_bytes())
         return earlier
 
     def write_summary(self, content: dict[str, Any]) -> None:

@@ -8,14 +8,15 @@ import re
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Self
 
 import yaml
 
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.paths import local_path
+from jaxmarl_social.storage.links import subfolder
 
-FORMAT = 3  # of run folders, and the newest of any file
+FORMAT = 4  # of run folders, and the newest of any file
 RESULTS_FORMAT = 1  # of evaluations and tournaments
 
 
@@ -36,12 +37,13 @@ def writing(path: Path, errors: type[Exception] = OSError) -> Iterator[None]:
 
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` once it is whole."""
+    """A file that takes the place of `path` once it is whole. A link there is replaced, and not followed."""
     partial = path.with_name(f".{path.name}.partial")
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
+        partial.unlink(missing_ok=True)
         try:
-            with partial.open("wb") as file:
+            with partial.open("xb") as file:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
@@ -113,9 +115,15 @@ class ResultFiles:
             self.folder = path.parent if self.file else path
             _check_writable(self.folder)
 
+    @classmethod
+    def of_run(cls, run: Path) -> Self:
+        """Those in a run's own folder."""
+        return cls(subfolder(run, "evaluations"))
+
     def write(self, results: dict[str, Any]) -> Path:
         """Claiming a name by creating it is safe beside other processes. A name taken meanwhile yields to a number."""
-        numbered = (self.folder / f"{number:03}.json" for number in itertools.count(1))
+        numbered: Iterator[Path] = (self.folder / f"{number:03}.json" for number in itertools.count(1))
+        numbered = (path for path in numbered if not path.with_suffix(".gif").exists())  # Its episode may go there.
         with writing(self.folder):
             self.folder.mkdir(parents=True, exist_ok=True)
             for path in itertools.chain([self.file] if self.file else [], numbered):

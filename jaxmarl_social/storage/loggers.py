@@ -1,6 +1,7 @@
 """Optional copies of the metrics for Weights & Biases and TensorBoard."""
 
-import os
+import re
+import secrets
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,26 +11,42 @@ import numpy as np
 
 from jaxmarl_social.core.errors import ConfigError, require
 from jaxmarl_social.storage.files import write_atomically, writing
+from jaxmarl_social.storage.links import subtree
 from jaxmarl_social.training.runner import Job, Observer, Row
 
 _INDEX = ("update", "env_steps", "seed", "setting")
 # Each curve takes a key for every metric, and W&B's pages slow down with thousands of keys.
 _MOST_CURVES = 16
+_EVENT_FILE = re.compile(r"events\.out\.tfevents\.\d+\.\d{6}")  # Other writers add their host's name.
 
 
 def start_wandb(options: dict[str, Any], folder: Path, config: dict[str, Any]) -> Any:
-    """A W&B run, by default named after `folder`. Its id is kept there, so that a resumed job continues it."""
+    """A W&B run, by default named after `folder`. Its id is kept there, so that a resumed job continues it.
+
+    It is apart from any run that the user's program has open, which stays `wandb.run`.
+    """
     wandb, id_path = require("wandb"), folder / ".wandb_id"
-    known_id = id_path.read_text() if id_path.exists() else None
+    subtree(folder, "wandb")
+    known_id = _stored_id(id_path)
+    if wandb.run and wandb.run.id == known_id:
+        known_id = None
+    # WANDB_RUN_ID, which a sweep's agent sets, would give it the id of the user's run.
+    run_id = known_id or (secrets.token_hex(4) if wandb.run else None)
     try:
-        named = {"name": folder.name} | options
-        run = wandb.init(**named, dir=str(folder), config=config, id=known_id, resume=known_id and "allow")
+        named = {"name": folder.name, "id": run_id, "resume": known_id and "allow"} | options
+        run = wandb.init(**named, dir=str(folder), config=config, reinit="create_new")
     except wandb.Error as error:
         raise ConfigError(
             f"cannot start: {error} To log without an account, set wandb.mode=offline.", "wandb"
         ) from None
     write_atomically(id_path, run.id)
     return run
+
+
+def _stored_id(path: Path) -> str | None:
+    """W&B names a folder after it, and a link could make any file's text the id."""
+    text = path.read_text(errors="replace").strip() if path.is_file() and not path.is_symlink() else ""
+    return text if re.fullmatch(r"\w[\w.-]*", text) else None
 
 
 class WandbLogger(Observer):
@@ -90,7 +107,7 @@ class TensorBoardLogger(Observer):
     """
 
     def __init__(self, folder: Path) -> None:
-        self.folder = folder / "tensorboard"
+        self.folder = subtree(folder, "tensorboard")
 
     def started(self, job: Job) -> None:
         """What was logged after the checkpoint from which the job continues is dropped, as it is from the metrics."""
@@ -104,8 +121,9 @@ class TensorBoardLogger(Observer):
             folder = self.folder / _run_name(seed, setting if job.swept else None)
             with writing(folder):
                 folder.mkdir(parents=True, exist_ok=True)
-            for path in folder.glob("events.out.tfevents.*"):
-                os.truncate(path, _bytes_before(first_step, path.read_bytes()))
+            for path in sorted(folder.iterdir()):
+                if _EVENT_FILE.fullmatch(path.name) and path.is_file():
+                    _drop_events_from(first_step, path)
             _append_events(folder / self._file_name, [{"file_version": "brain.Event:2"}, restart])
 
     def logged(self, job: Job, rows: list[Row]) -> None:
@@ -122,6 +140,12 @@ def _append_events(path: Path, events: Sequence[dict[str, Any]]) -> None:
     with writing(path), path.open("ab") as file:
         for fields in events:
             RecordWriter(file).write(Event(wall_time=time.time(), **fields).SerializeToString())
+
+
+def _drop_events_from(step: int, path: Path) -> None:
+    content = path.read_bytes()
+    if (length := _bytes_before(step, content)) < len(content):
+        write_atomically(path, content[:length])
 
 
 def _bytes_before(step: int, content: bytes) -> int:

@@ -8,11 +8,11 @@ import jax
 import numpy as np
 
 from jaxmarl_social.core.errors import ConfigError
-from jaxmarl_social.storage.checkpoints import Arrays
+from jaxmarl_social.storage.array_files import Arrays
 
 
 def named_arrays(tree: Any) -> dict[str, Any]:
-    """The leaves of a pytree by their dotted paths. Empty ones are left out, as Orbax refuses them."""
+    """The leaves of a pytree by their dotted paths. Empty ones are left out."""
     arrays: dict[str, Any] = {}
     for path, leaf in jax.tree.leaves_with_path(tree):
         if _name(path) in arrays:

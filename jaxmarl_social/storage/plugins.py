@@ -1,24 +1,23 @@
-"""The source of a user's own code: finding it, telling when it has changed, and keeping copies that are never run."""
+"""The source of a user's own code: finding it, and telling when it has changed."""
 
 import ast
 import contextlib
 import functools
 import importlib.util
 import inspect
-import itertools
-import shutil
+import re
 import site
 import sys
 import sysconfig
 import types
-import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from jaxmarl_social.core.built_in import GAMES
 from jaxmarl_social.core.option_set import OptionSet
-from jaxmarl_social.storage.files import write_atomically, writing
+from jaxmarl_social.storage.code_keys import classes_key
+from jaxmarl_social.storage.content import content_key
 
 Code = dict[str, bytes]  # by each file's path from where it is imported
 _LIBRARY = __name__.partition(".")[0]
@@ -48,32 +47,31 @@ def meaning(code: Mapping[str, bytes]) -> dict[str, str]:
     return {path: ast.unparse(tree) if (tree := _parsed(text)) else repr(text) for path, text in code.items()}
 
 
-def keep_code(code: Code, run: Path) -> None:
-    """In the run's `plugins/1`. What differs when it is resumed goes to `plugins/2`, and so on."""
-    folders = (run / "plugins" / str(number) for number in itertools.count(1))
-    kept = list(itertools.takewhile(Path.is_dir, folders))
-    last = {path: kept[-1] / path for path in code} if kept else {}
-    changed = [path for path, file in last.items() if file.is_file() and file.read_bytes() != code[path]]
-    if not code or (kept and not changed and all(file.is_file() for file in last.values())):
-        return
-    new, partial = run / "plugins" / str(len(kept) + 1), run / "plugins" / ".partial"
-    with writing(new):
-        shutil.rmtree(partial, ignore_errors=True)  # of a process that was killed
-        for path, text in code.items():
-            write_atomically(partial / path, text)
-        partial.rename(new)
-    if changed:
-        problem = f"{', '.join(changed)} changed since this run last trained, and it goes on with the new code."
-        warnings.warn(f"{problem} Both are kept, in {kept[-1]} and {new}.", stacklevel=2)
+def class_names(objects: Iterable[Any], without: Sequence[str] = ()) -> list[str]:
+    """Of the user's classes among `objects`, but for those in the options `without`.
+
+    A class that a function makes goes by the name of that function.
+    """
+    classes = [cls for value in objects for cls in _classes_in(value, without) if _is_own(cls)]
+    return sorted({cls.__name__ if _is_in_script(cls) else cls.__qualname__.partition(".")[0] for cls in classes})
 
 
-def _classes_in(value: Any) -> Iterator[type]:
+def code_key(*objects: Any) -> str | None:
+    """The content key of the user's code that these games, learners or evaluators run. None if all is built in."""
+    return classes_key(code_of(objects), class_names(objects))
+
+
+def _is_in_script(cls: type) -> bool:
+    return f"{cls.__name__}.txt" in _code_of_class(cls)
+
+
+def _classes_in(value: Any, without: Sequence[str] = ()) -> Iterator[type]:
     if isinstance(value, OptionSet):
         yield from type(value).__mro__
         yield from getattr(type(value), "learner_type", object).__mro__
-        value = [getattr(value, name) for name in value.option_names()]
+        value = [getattr(value, name) for name in value.option_names() if name not in without]
     for entry in value if isinstance(value, list | tuple) else ():
-        yield from _classes_in(entry)
+        yield from _classes_in(entry, without)
 
 
 def _subclasses(cls: type) -> Iterator[type]:
@@ -92,10 +90,35 @@ def _code_of_class(cls: type) -> Code:
         return code
     # A notebook has no file, and a script's also holds the calls that use the class.
     parts = dict(_reached(list(vars(cls).values()), vars(module) if module else {}, set()))
+    parts |= _constants(cls)
     modules = [value for value in parts.values() if isinstance(value, types.ModuleType)]
     text = "\n".join(value for value in parts.values() if isinstance(value, str))
     imported = (_code_of_module(own.__name__, id(cls)) for own in modules if _location(own.__name__, ""))
     return {f"{cls.__name__}.txt": text.encode()} | {path: x for own in imported for path, x in own.items()}
+
+
+def _constants(cls: type) -> dict[str, str]:
+    """The plain values in a class's body. Its options are left out, as a config holds them."""
+    options = cls.option_names()  # type: ignore[attr-defined]
+    return {
+        f"{cls.__name__}.{name}": f"{name} = {_exact(value)}\n"
+        for name, value in vars(cls).items()
+        if not name.startswith("__") and name not in options and _is_plain(value)
+    }
+
+
+def _is_plain(value: Any) -> bool:
+    return isinstance(value, int | float | str | tuple | list | dict) or (
+        hasattr(value, "tolist") and not isinstance(value, type)
+    )
+
+
+def _exact(value: Any) -> str:
+    """The text of a large array leaves its middle out, and that of a function holds its address."""
+    text = repr(value)
+    if "..." in text and hasattr(value, "tolist"):
+        return content_key(value.tolist())
+    return re.sub(r" at 0x[0-9a-f]+", "", text)
 
 
 def _reached(values: Iterable[Any], names: Mapping[str, Any], seen: set[str]) -> Iterator[tuple[str, Any]]:
@@ -105,6 +128,10 @@ def _reached(values: Iterable[Any], names: Mapping[str, Any], seen: set[str]) ->
         if getattr(value, "__globals__", None) is not names or value.__code__.co_filename == "<string>":
             continue
         blocks = list(_blocks(value.__code__))
+        for name, cell in zip(value.__code__.co_freevars, value.__closure__ or (), strict=True):
+            with contextlib.suppress(ValueError):  # It may be empty.
+                if _is_plain(cell.cell_contents):
+                    yield f"{value.__qualname__}.{name}", f"{name} = {_exact(cell.cell_contents)}\n"
         try:
             yield value.__qualname__, inspect.getsource(value)
         except OSError:
@@ -112,8 +139,8 @@ def _reached(values: Iterable[Any], names: Mapping[str, Any], seen: set[str]) ->
             yield value.__qualname__, repr([constants, [(block.co_code, block.co_names) for block in blocks]])
         for name in [name for block in blocks for name in block.co_names if name in names and name not in seen]:
             seen.add(name)
-            if isinstance(found := names[name], int | float | str | tuple | list | dict) or hasattr(found, "tolist"):
-                yield name, f"{name} = {found!r}\n"
+            if _is_plain(found := names[name]):
+                yield name, f"{name} = {_exact(found)}\n"
             elif module := inspect.getmodule(found):
                 inner = vars(found).values() if isinstance(found, type) else [found]
                 yield from _reached(inner, names, seen) if vars(module) is names else [(name, module)]

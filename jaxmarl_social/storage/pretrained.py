@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from jaxmarl_social.core.errors import ConfigError, unknown
-from jaxmarl_social.core.paths import local_path
+from jaxmarl_social.core.paths import local_path, matching_folders
 
 HOME = Path(__file__).resolve().parents[1] / "pretrained"
 
@@ -20,8 +20,8 @@ def is_shipped(path: Path) -> bool:
 def run_path(named: str | os.PathLike) -> Path:
     """Of a run that is to be read. `pretrained/NAME` is the package's, unless the user has such a folder."""
     match (path := local_path(named)).parts:
-        case [HOME.name, name, *inside] if not any(Path(HOME.name).glob(name)):
-            if not any(HOME.glob(name)):
+        case [HOME.name, name, *inside] if not matching_folders(Path(HOME.name, name)):
+            if not matching_folders(HOME / name):
                 problem = unknown("pretrained run", name, shipped())
                 raise ConfigError(f"{problem} Nor is there a folder {path.resolve()}.")
             return HOME.joinpath(name, *inside)

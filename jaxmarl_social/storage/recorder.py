@@ -12,7 +12,8 @@ from jaxmarl_social.algorithms.seating import Seating
 from jaxmarl_social.core.arrays import size_in_bytes, take
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.hosts import anywhere, on_every_host, on_writer, shared
-from jaxmarl_social.storage.checkpoints import Arrays, Checkpoint, Piece, Retention, concatenated
+from jaxmarl_social.storage.array_files import Arrays
+from jaxmarl_social.storage.checkpoints import Checkpoint, Piece, Retention, concatenated
 from jaxmarl_social.storage.compatibility import describe_game
 from jaxmarl_social.storage.files import FORMAT, as_yaml, write_json
 from jaxmarl_social.storage.migrations import config_of, upgraded_state, with_metrics

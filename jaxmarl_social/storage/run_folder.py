@@ -1,6 +1,5 @@
 """The files of one run: config.yaml, metrics.jsonl, summary.json and checkpoints/."""
 
-import glob
 import json
 import os
 import re
@@ -13,10 +12,12 @@ from typing import Any
 
 from jaxmarl_social.core.built_in import GAMES
 from jaxmarl_social.core.errors import ConfigError
-from jaxmarl_social.core.paths import local_path
+from jaxmarl_social.core.paths import local_path, matching_folders
 from jaxmarl_social.storage.checkpoints import Checkpoints
 from jaxmarl_social.storage.files import check_format, read_mapping, write_atomically, writing
 from jaxmarl_social.storage.identity import conflicts, in_order_of
+from jaxmarl_social.storage.kept_code import kept_code_keys
+from jaxmarl_social.storage.links import is_linked, subfolder, subtree
 from jaxmarl_social.storage.migrations import config_of, in_swept_order, upgraded_config
 from jaxmarl_social.storage.pretrained import run_path
 
@@ -31,6 +32,7 @@ class RunFolder:
         self.summary_path = self.path / "summary.json"
         self.curves_path = self.path / "curves.png"
         self.sweep_path = self.path / "sweep.csv"
+        self.sweep_files = [self.path / name for name in ("sweep.csv", "sweep.png", "best.json", "best.txt")]
         self.parts_path = self.path / "parts"
         self.checkpoints = Checkpoints(self.path / "checkpoints")
 
@@ -81,6 +83,16 @@ class RunFolder:
         config = upgraded_config(read_mapping(self.config_path))
         return in_order_of(recorded, config) if recorded else in_swept_order(config, self.sweep_path)
 
+    def code_keys(self) -> dict[str, str]:
+        """The content keys of the user's code that it ran, for those of `env`, `algo` and `evaluation` that had any."""
+        return kept_code_keys(self.path, self.config())
+
+    def weights_key(self, update: int | None = None) -> str:
+        """The content key of its agents, at its newest checkpoint by default. It reads no array."""
+        if update is None:
+            return self.checkpoints.newest(lambda checkpoint: checkpoint.fingerprint)[1]
+        return self.checkpoints.at(update).fingerprint
+
     def warn_if_edited(self) -> None:
         for key, was, now in conflicts(self.config(), self.written_config()):
             warnings.warn(f"{self.config_path} says that {key} is {now!r}, but the run had {was!r}.", stacklevel=2)
@@ -108,6 +120,8 @@ class RunFolder:
 
     def append_rows(self, rows: Iterable[dict[str, Any]]) -> None:
         """On disk when this returns, so that no checkpoint is ever ahead of the metrics."""
+        if is_linked(self.metrics_path):
+            self.replace_rows(self.rows())
         with writing(self.metrics_path), self.metrics_path.open("a") as file:
             file.write(_lines(rows))
             file.flush()
@@ -116,6 +130,13 @@ class RunFolder:
     def replace_rows(self, rows: Iterable[dict[str, Any]]) -> None:
         write_atomically(self.metrics_path, _lines(rows))
 
+    def check_links(self) -> None:
+        """Refuse links that would take what a job writes out of this folder."""
+        for name in ("checkpoints", "plugins"):
+            subfolder(self.path, name)
+        for name in ("opponents", "parts", "stages"):
+            subtree(self.path, name)
+
     @contextmanager
     def claimed(self, check: Callable[[], None] = lambda: None) -> Iterator[None]:
         """Locked by the writing host, which then calls `check`: another process may have come and gone meanwhile."""
@@ -123,6 +144,7 @@ class RunFolder:
 
         with ExitStack() as stack:
             on_writer(lambda: stack.enter_context(self._locked()))
+            on_writer(self.check_links)
             on_writer(check)
             yield
 
@@ -135,6 +157,8 @@ class RunFolder:
         new = [own for own in (path, *path.parents) if not os.path.lexists(own)]
         with writing(self.path):
             self.path.mkdir(parents=True, exist_ok=True)
+            if is_linked(path):  # Locking empties the file.
+                path.unlink()
             try:
                 lock = FileLock(path, timeout=0).acquire()
             except Timeout:
@@ -177,7 +201,7 @@ def listed_folders(entries: Any) -> list[Path]:
         if not isinstance(entry, str | int):
             raise ConfigError(f"must be folders, got {entry!r}.")
         path = run_path(str(entry))
-        matches = [str(path)] if path.is_dir() else sorted(glob.glob(f"{path}/"))  # noqa: PTH207
+        matches = matching_folders(path)
         if not matches:
             raise ConfigError(f"there is no folder {path}.")
         for folder in map(RunFolder, matches):

@@ -21,7 +21,8 @@ from jaxmarl_social.core.settings import overridden
 from jaxmarl_social.envs import as_judged, make, with_options
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.envs.machines import is_machine, strategy_names
-from jaxmarl_social.storage.checkpoints import Arrays, fingerprint
+from jaxmarl_social.storage.array_files import Arrays
+from jaxmarl_social.storage.checkpoints import fingerprint
 from jaxmarl_social.storage.compatibility import check_game, describe_game, same_roles, spaces_of
 from jaxmarl_social.storage.files import write_yaml
 from jaxmarl_social.storage.identity import ADJUSTABLE

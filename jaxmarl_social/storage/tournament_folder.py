@@ -7,6 +7,7 @@ import numpy as np
 
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.evaluation.tournament import Tournament
+from jaxmarl_social.storage.files import writing
 from jaxmarl_social.storage.run_folder import RunFolder
 
 
@@ -24,6 +25,13 @@ class TournamentFolder(RunFolder):
     def check_unused(self) -> None:
         if self.holds_run or any(path.exists() for path in self._files):
             raise ConfigError(f"{self.path} already holds results. Choose another folder.", "out")
+
+    def clear_unfinished(self) -> None:
+        """Remove what a killed tournament left, if it left no summary. Any other file stays."""
+        if not self.summary():
+            with writing(self.path):
+                for path in (*self._files, self.summary_path):
+                    path.unlink(missing_ok=True)
 
     def read(self) -> Tournament:
         """As `play_tournament` returned it."""

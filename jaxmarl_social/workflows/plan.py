@@ -13,7 +13,7 @@ from jaxmarl_social.core.errors import ConfigError, require, within
 from jaxmarl_social.core.hosts import on_writer
 from jaxmarl_social.storage.compatibility import check_game, describe_game
 from jaxmarl_social.storage.identity import ADJUSTABLE, conflicts
-from jaxmarl_social.storage.plugins import Code, code_of
+from jaxmarl_social.storage.plugins import Code, class_names, code_of
 from jaxmarl_social.storage.run_folder import RunFolder, trusted
 from jaxmarl_social.storage.saved_agents import SavedRun
 from jaxmarl_social.storage.sources import Sources
@@ -58,6 +58,15 @@ class Plan(NamedTuple):
             return []
         return [*self.stages[-1].stages_left(), self.stages[-1]]
 
+    def user_classes(self) -> dict[str, list[str]]:
+        """The names of the user's classes that each part of its config runs."""
+        variants = [plan.experiment.variants[0] for plan in (*self.stages, self)]
+        return {
+            "env": class_names([*(variant.algorithm.env for variant in variants), self.experiment.evaluation_env]),
+            "algo": class_names([variant.algorithm for variant in variants], without=["env"]),
+            "evaluation": class_names([variant.evaluators for variant in variants], without=["env"]),
+        }
+
     def origin(self) -> SavedRun | None:
         """Whose weights it starts from."""
         if self.stages:
@@ -68,7 +77,10 @@ class Plan(NamedTuple):
     def check_folder(self) -> None:
         """Refuse a folder that holds anything but this very run, in a state from which all of it can go on."""
         folder = self.folder
+        folder.check_links()
         if not folder.holds_run:
+            for path in filter(Path.exists, folder.sweep_files if self.experiment.config.sweep else ()):
+                raise ConfigError(f"{path} would be written over. Move it, or choose another folder.", "out")
             return
         if not folder.has_config:
             raise ConfigError(f"{folder.path} already holds other results. Choose another folder.", "out")

@@ -7,9 +7,9 @@ from jaxmarl_social.core.devices import even_share
 from jaxmarl_social.core.hosts import anywhere, on_writer
 from jaxmarl_social.storage.checkpoints import Checkpoint
 from jaxmarl_social.storage.files import write_yaml
+from jaxmarl_social.storage.kept_code import keep_code
 from jaxmarl_social.storage.loggers import TensorBoardLogger, WandbLogger, start_wandb
 from jaxmarl_social.storage.parts import join_parts, reserve
-from jaxmarl_social.storage.plugins import keep_code
 from jaxmarl_social.storage.recorder import Recorder, restore
 from jaxmarl_social.training.memory import TooManyRunsError
 from jaxmarl_social.training.runner import Job, Observer
@@ -95,7 +95,7 @@ def _begin_writing(plan: Plan, enclosing: Sequence[Plan]) -> list[Observer]:
     for own in (*enclosing, plan):
         write_yaml(own.folder.config_path, own.experiment.config.to_config())
         own.experiment.sources.keep_opponents(own.folder)
-        keep_code(own.code or {}, own.folder.path)
+        keep_code(own.code or {}, own.user_classes(), own.folder.path)
         if own is not plan:
             reserve(own.folder, own.experiment.config.to_config())
     return loggers

@@ -1,7 +1,5 @@
 """Checkpoints in pieces, of which a host reads only its own."""
 
-import shutil
-
 import jax
 import numpy as np
 import pytest
@@ -29,7 +27,7 @@ def test_a_run_in_many_pieces_is_the_same_run_and_a_reader_needs_only_its_own(tm
     np.testing.assert_equal(pieces.read("state"), whole.read("state"))
     assert [logit(js.load_agent(pieces.path, 0, setting=own)) for own in (0, 1)] == pytest.approx([0.8, 8], abs=0.2)
 
-    shutil.rmtree(pieces.path / "state_2")
+    (pieces.path / "state_2.npz").unlink()
     np.testing.assert_equal(pieces.read("state", [5, 0]), {name: x[[5, 0]] for name, x in whole.read("state").items()})
     with pytest.raises(js.ConfigError, match="is damaged"):
         pieces.verify()

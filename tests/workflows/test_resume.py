@@ -78,13 +78,14 @@ def test_every_moment_resumes_exactly(unbroken, no_pictures):
 def test_real_signals_and_a_kill_inside_a_save(unbroken, tmp_path, capsys):
     def at_save(number, name):
         return f"""
-import os, signal, itertools, orbax.checkpoint as ocp
-save, calls = ocp.Checkpointer.save, itertools.count(1)
+import os, signal, itertools
+from jaxmarl_social.storage import checkpoints
+save, calls = checkpoints.write_npz, itertools.count(1)
 def saving(*arguments):
     save(*arguments)
     if next(calls) == {number}:
         os.kill(os.getpid(), signal.{name})
-ocp.Checkpointer.save = saving
+checkpoints.write_npz = saving
 """
 
     for name, update in [("SIGINT", 4), ("SIGTERM", 8)]:
@@ -101,7 +102,7 @@ ocp.Checkpointer.save = saving
     os.waitpid(process.pid, os.WUNTRACED)
     process.kill()
     process.communicate()
-    assert (tmp_path / "checkpoints/.partial/state").exists()
+    assert (tmp_path / "checkpoints/.partial/state.npz").exists()
 
     assert run(f"resume={tmp_path}") == 0
     assert_same_run(tmp_path, unbroken[0])
@@ -118,14 +119,11 @@ def test_more_updates_continue_a_finished_run(unbroken, tmp_path, capsys):
 
 
 def truncate(checkpoint):
-    for path in (checkpoint / "state").rglob("*"):
-        if path.is_file() and path.stat().st_size > 200:
-            path.write_bytes(path.read_bytes()[:100])
+    os.truncate(checkpoint / "state.npz", 100)
 
 
 def swap_arrays(checkpoint):
-    shutil.rmtree(checkpoint / "agents")
-    shutil.copytree(checkpoint.with_name("12") / "agents", checkpoint / "agents")
+    shutil.copy(checkpoint.with_name("12") / "agents.npz", checkpoint)
 
 
 def edit_manifest(checkpoint):

@@ -13,7 +13,8 @@ from matplotlib.figure import Figure
 from jaxmarl_social.core.display import number
 from jaxmarl_social.evaluation.statistics import Estimate
 from jaxmarl_social.reporting.tables import Marked, as_csv, as_latex, details
-from jaxmarl_social.storage.files import as_yaml, write_atomically, writing
+from jaxmarl_social.storage.files import as_yaml
+from jaxmarl_social.storage.report_files import write_report_files
 
 PAGE = "report.html"
 FILES = (PAGE, "table.csv", "table.tex", "marl_eval.json", "figures/*.pdf", "tables/*.csv", "tables/*.tex")
@@ -97,7 +98,7 @@ class Document:
         self.parts.append(f"<details>{_element('summary', title)}{_element('pre', listing)}</details>")
 
     def write(self, folder: Path) -> Path:
-        """The page comes last, so a folder that has it is whole. An earlier report's other files go."""
+        """The page comes last, so a folder that has it is whole. It takes an earlier report's place."""
         head = (
             '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
             f'<meta http-equiv="Content-Security-Policy" content="{_CONTENT_SECURITY_POLICY}">'
@@ -105,12 +106,7 @@ class Document:
         )
         body = "\n".join([_element("h1", self.title), *self.parts])
         page = f'<!doctype html>\n<html lang="en"><head>{head}</head><body>\n{body}\n</body></html>\n'
-        with writing(folder):
-            for path in (path for pattern in FILES for path in folder.glob(pattern) if path.is_file()):
-                if path.relative_to(folder).as_posix() not in {*self.files, PAGE}:
-                    path.unlink()
-        for name, content in (self.files | {PAGE: page}).items():
-            write_atomically(folder / name, content)
+        write_report_files(folder, self.files | {PAGE: page})
         return folder / PAGE
 
     def _free_name(self, folder: str, name: str, suffix: str) -> str:

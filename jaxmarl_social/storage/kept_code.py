@@ -1,0 +1,90 @@
+"""The copies of a user's own code in a run's `plugins/`. They are never run, and tell its versions apart."""
+
+import contextlib
+import itertools
+import json
+import warnings
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.storage.code_keys import classes_key, registered_classes
+from jaxmarl_social.storage.files import read_mapping, write_atomically, writing
+from jaxmarl_social.storage.links import remove
+from jaxmarl_social.storage.plugins import Code
+
+PARTS = ("env", "algo", "evaluation")  # of a config, which may each name classes of the user's
+_CLASSES = ".classes.json"  # for each part, the names of those classes
+
+
+def keep_code(code: Code, classes: Mapping[str, list[str]], run: Path) -> None:
+    """In the run's `plugins/1`. What differs when it is resumed goes to `plugins/2`, and so on."""
+    kept = _copies(run)
+    last = _read_copy(kept[-1]) if kept else {}
+    if code.items() <= last.items():
+        return
+    new, partial = run / "plugins" / str(len(kept) + 1), run / "plugins" / ".partial"
+    with writing(new):
+        remove(partial)  # of a process that was killed
+        for path, text in (code | {_CLASSES: json.dumps(classes).encode()}).items():
+            write_atomically(partial / path, text)
+        partial.rename(new)
+    changed = [path for path in code if path in last and last[path] != code[path]]
+    if last and any(classes_key(last, names) != classes_key(code, names) for names in classes.values()):
+        changed = changed or [path for path in code if path not in last]
+    if changed:
+        problem = f"{', '.join(changed)} changed since this run last trained, and it goes on with the new code."
+        warnings.warn(f"{problem} Both are kept, in {kept[-1]} and {new}.", stacklevel=2)
+
+
+def kept_code_keys(run: Path, config: Mapping[str, Any]) -> dict[str, str]:
+    """For each of the `PARTS` that ran the user's code, its key. Versions that took turns in a run are joined by +."""
+    while run.parent.name in ("parts", "stages") and not (run / "plugins").is_dir():
+        run = run.parent.parent  # The whole run keeps the code.
+    versions: dict[str, list[str]] = {part: [] for part in PARTS}
+    for folder in _copies(run):
+        code = _read_copy(folder)
+        classes = _recorded_classes(folder) or _inferred_classes(code, config)
+        for part, keys in versions.items():
+            if (key := classes_key(code, classes.get(part, ()))) and key not in keys[-1:]:
+                keys.append(key)
+    return {part: "+".join(keys) for part, keys in versions.items() if keys}
+
+
+def _copies(run: Path) -> list[Path]:
+    return list(itertools.takewhile(Path.is_dir, (run / "plugins" / str(number) for number in itertools.count(1))))
+
+
+def _read_copy(folder: Path) -> Code:
+    files = (path for path in sorted(folder.rglob("*")) if path.suffix in (".py", ".txt") and path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+def _recorded_classes(folder: Path) -> dict[str, list[str]]:
+    with contextlib.suppress(ConfigError):
+        return read_mapping(folder / _CLASSES)
+    return {}
+
+
+def _inferred_classes(code: Code, config: Mapping[str, Any]) -> dict[str, list[str]]:
+    """Before format 4 they were not recorded. A script's class is a game if it has the methods of one."""
+    classes = {part: registered_classes(code, set(_words(config.get(part)))) for part in PARTS}
+    for path, text in code.items():
+        if path.endswith(".txt"):
+            is_game = b"def reset(" in text or b"def step(self, key" in text
+            classes["env" if is_game else "algo"].append(path.removesuffix(".txt"))
+    return classes
+
+
+def _words(entry: Any, key: Any = None) -> Iterator[str]:
+    """What may be a registered name in a config: any text, and the keys of `wrappers`."""
+    if isinstance(entry, str):
+        yield entry
+    elif isinstance(entry, Mapping):
+        yield from entry if key == "wrappers" else ()
+        for name, value in entry.items():
+            yield from _words(value, name)
+    elif isinstance(entry, list):
+        for value in entry:
+            yield from _words(value)
