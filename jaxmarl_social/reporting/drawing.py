@@ -1,6 +1,6 @@
 """The one way in which a job draws: in matplotlib's default style, and so that a picture that fails costs nothing else.
 
-A figure reads matplotlib's settings both when it is built and when it is saved, so these take a function that builds it.
+A figure reads the settings both when it is built and when it is saved, so these take a function that builds it.
 """
 
 import io
