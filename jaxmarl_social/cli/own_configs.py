@@ -1,6 +1,5 @@
 """The files of a --config-dir, as Hydra reads them. A mistake in one names the file and the line."""
 
-import io
 import warnings
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from jaxmarl_social.core.errors import ConfigError
-from jaxmarl_social.storage.typed_files import typed_text
+from jaxmarl_social.storage.typed_files import parse_typed, typed_text
 
 
 def search_path(config_dir: Path) -> str:
@@ -40,8 +39,11 @@ class _OwnFiles(FileConfigSource):
 
 def read_own(path: Path) -> tuple[Any, str]:
     """A user's YAML file, as a config and as text."""
-    with typed_text(path, OmegaConfBaseException) as text:
-        config = OmegaConf.load(io.StringIO(text))
+    text = typed_text(path)
+    try:
+        config = OmegaConf.create(parse_typed(text, path))
+    except OmegaConfBaseException as error:
+        raise ConfigError(f"cannot read {path}: {str(error).splitlines()[0]}") from None
     if not config:
         warnings.warn(f"{path} is empty, so it changes nothing.", stacklevel=2)
     return config, text

@@ -133,7 +133,7 @@ def own_experiment(tmp_path, content, name="mine"):
     [
         (b"seeds: 2\nalgo:\n\tlr: 1\n", ", line 3: found character"),
         (b"seeds: 2\nalgo: {lr: 1\nupdates: 3\n", "line 2: while parsing a flow mapping"),
-        (b"algo: {lr: 1}\nseeds: 2\nalgo: {gamma: 0}\n", ", line 3: found duplicate key algo"),
+        (b"algo: {lr: 1}\nseeds: 2\nalgo: {gamma: 0}\n", ", line 3: the key 'algo' comes twice"),
         (b"algo:\n  learners:\n  - lr: 1\n    lr: 2\n", ", line 4: the key 'algo.learners.0.lr' comes twice"),
         (b"sweep:\n  algo.lr: [1]\n  algo: {lr: [2]}\n", ", line 3: the key 'sweep.algo.lr' comes twice"),
         (b"seeds: 2\nupdates: 010\n", ", line 2: YAML reads 010 as an octal number"),
