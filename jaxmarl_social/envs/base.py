@@ -110,6 +110,13 @@ class Env(Component):
         """
         return 1.0
 
+    def timestep_of(self, state: Any) -> TimeStep | None:
+        """The timestep that `reset` or `step` returned with an unfinished `state`, if the state alone determines it.
+
+        It only affects speed: where many games end in each step, `auto_reset` then shows only the state that it keeps.
+        """
+        return None
+
     @property
     def strategies(self) -> dict[str, Strategy]:
         """The scripted players by name. A dilemma adds at least `always_cooperate` and `always_defect`."""
