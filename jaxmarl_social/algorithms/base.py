@@ -3,10 +3,14 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
+import jax
+import jax.numpy as jnp
 from jax import Array
 
 from jaxmarl_social.agents.base import Agent
 from jaxmarl_social.agents.networks import Network
+from jaxmarl_social.algorithms.parts.lineup import Seats
+from jaxmarl_social.algorithms.parts.step_count import rewards_played
 from jaxmarl_social.core.built_in import ALGORITHMS
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError, within
@@ -45,13 +49,20 @@ class Algorithm(Component):
 
     @property
     def steps_per_update(self) -> int:
-        """The game steps that one `step` plays."""
-        return self.num_envs * self.rollout_steps
+        """The game steps that one `step` plays: all that it plays with `collect`, or else those of one rollout."""
+        traced = _one_update.trace(self, jax.eval_shape(jax.random.key, 0))
+        return rewards_played(traced.jaxpr) // self.env.num_agents or self.num_envs * self.rollout_steps
+
+    @property
+    def parameter_groups(self) -> tuple[Seats, ...]:
+        """The seats of each set of trained weights. Seats in one group share it, and opponents' are in none."""
+        saved = jax.eval_shape(lambda: self.saved_agents(self.init(jax.random.key(0))))
+        return tuple(agent.seats for agent in saved["agent"])
 
     @property
     def _steps_held(self) -> int:
         """Of those, how many are in memory at once."""
-        return self.steps_per_update
+        return self.num_envs * self.rollout_steps
 
     @property
     def _independent_shares(self) -> int:
@@ -80,6 +91,15 @@ class Algorithm(Component):
     def warm_start(self, state: Any, weights: Any) -> Any:
         """A fresh `state` with another run's `weights`. Override it to refresh copies, such as target networks."""
         return state._replace(weights=weights)
+
+
+@jax.jit
+def _one_update(algorithm: Algorithm, key: Array) -> Any:
+    """It is only ever traced, and `jit` keeps the trace for all the settings of a sweep."""
+    state = jax.eval_shape(algorithm.init, key)
+    if not hasattr(state, "weights"):  # The runner refuses such a state, in better words than `step` would.
+        return None
+    return algorithm.step(jax.tree.map(lambda x: jnp.zeros(x.shape, x.dtype), state))[0]
 
 
 def fit_networks(component: Component, env: Env) -> None:

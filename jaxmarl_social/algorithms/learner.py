@@ -108,6 +108,11 @@ class Learner(LearnerOptions):
         return (self.seats,)
 
     @property
+    def parameter_groups(self) -> tuple[Seats, ...]:
+        """The seats of each set of weights."""
+        return self.sets
+
+    @property
     def transforms(self) -> tuple[RewardTransform, ...]:
         """`reward_transforms`, and those that its other options stand for."""
         return self.reward_transforms
@@ -117,9 +122,9 @@ class Learner(LearnerOptions):
         return ()
 
     @property
-    def imagined_rollouts(self) -> int:
-        """Those that `update` plays itself, which count as game steps."""
-        return 0
+    def imagined_rollouts(self) -> float | None:
+        """How many rollouts' worth of steps `update` plays itself. With None, those of `collect` are counted."""
+        return None
 
     def seated(self, env: Env, seats: Seats, num_envs: int, rollout_steps: int) -> Self:
         """A checked copy that holds `seats`."""

@@ -51,7 +51,19 @@ class Seating(Algorithm):
 
     @property
     def steps_per_update(self) -> int:
-        return (1 + sum(learner.imagined_rollouts for learner in self._learners)) * super().steps_per_update
+        if all(learner.imagined_rollouts is not None for learner in self._learners):
+            return self._steps_held
+        return max(self._steps_held, super().steps_per_update)
+
+    @property
+    def parameter_groups(self) -> tuple[Seats, ...]:
+        return tuple(seats for learner in self._learners for seats in learner.parameter_groups)
+
+    @property
+    def _steps_held(self) -> int:
+        """Those of the rollout, and those that the learners declare."""
+        rollouts = 1 + sum(learner.imagined_rollouts or 0 for learner in self._learners)
+        return round(rollouts * super()._steps_held)
 
     def init(self, key: Array) -> State:
         key, games_key, *keys = random.split(key, 2 + 2 * len(self._learners))

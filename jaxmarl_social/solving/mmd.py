@@ -9,6 +9,7 @@ from jax import Array
 from jaxmarl_social.agents.base import Agent
 from jaxmarl_social.agents.tabular import NEVER
 from jaxmarl_social.algorithms.base import Algorithm
+from jaxmarl_social.algorithms.parts.lineup import Seats
 from jaxmarl_social.core.metrics import Metrics, rate
 from jaxmarl_social.core.options import derived, leaf, static
 from jaxmarl_social.evaluation.trees import SequenceForm, check_tree
@@ -42,6 +43,15 @@ class TabularMMD(Algorithm):
     def validate(self) -> None:
         super().validate()
         check_tree(self.env, "tabular magnetic mirror descent")
+
+    @property
+    def steps_per_update(self) -> int:
+        return 1
+
+    @property
+    def parameter_groups(self) -> tuple[Seats, ...]:
+        """An information state belongs to one seat, so the seats have different rows of the table."""
+        return (0,), (1,)
 
     def init(self, key: Array) -> MMDState:
         uniform = self._normalised(0.0)

@@ -7,6 +7,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from jaxmarl_social.agents.base import Agent, Policy
+from jaxmarl_social.agents.scripted import scripted_agent
 from jaxmarl_social.agents.tabular import NEVER
 from jaxmarl_social.algorithms.learner import Learner
 from jaxmarl_social.algorithms.meta.trial import Trial
@@ -36,14 +37,21 @@ class HeldState(NamedTuple):
 
 
 class Held(Learner):
-    """A fixed player whose params, unlike those of `Opponents`, are known only inside the compiled program."""
+    """A fixed player whose params, unlike those of `Opponents`, are known only inside the compiled program.
 
-    policy: Policy = static(Policy())
+    Until it has a `policy` it plays at random, so that its trial can be traced.
+    """
+
+    imagined_rollouts = 0
+
+    policy: Policy | None = static(None)
 
     def init(self, key: Array) -> HeldState:
         return HeldState(None)
 
     def agent(self, state: HeldState) -> Agent:
+        if self.policy is None:
+            return scripted_agent(self.env, "random", self.seats)
         return Agent(policy=self.policy, seats=self.seats, params=state.weights)
 
     def update(self, state: HeldState, steps: Steps, key: Array) -> tuple[HeldState, dict]:

@@ -16,6 +16,7 @@ from jaxmarl_social.algorithms.learner import Learner
 from jaxmarl_social.algorithms.meta.trial import Trial
 from jaxmarl_social.algorithms.mixed import as_learner
 from jaxmarl_social.algorithms.opponents import Opponents
+from jaxmarl_social.algorithms.parts.lineup import Seats
 from jaxmarl_social.analysis.alpha_rank import MOST_PROFILES
 from jaxmarl_social.analysis.meta_solvers import META_SOLVERS
 from jaxmarl_social.core import random
@@ -98,11 +99,18 @@ class PSRO(Algorithm):
 
     @property
     def steps_per_update(self) -> int:
-        return sum(trial.steps_per_update * self.oracle_updates for trial in self.trials or ()) or 1
+        """Those of both responses, and of the episodes behind the new payoffs, each counted to the horizon."""
+        responses = sum(trial.steps_per_update * self.oracle_updates for trial in self.trials or ())
+        payoffs = 0 if isinstance(self.env, TreeGame) else 2 * self.size * self.episodes * self.env.horizon
+        return responses + payoffs or 1
+
+    @property
+    def parameter_groups(self) -> tuple[Seats, ...]:
+        return (0,), (1,)
 
     @property
     def _steps_held(self) -> int:
-        return self.trials[0].steps_per_update if self.trials else 1
+        return self.trials[0]._steps_held if self.trials else 1
 
     @property
     def store_sizes(self) -> tuple[str, ...]:

@@ -44,6 +44,7 @@ class ExactLearner(ExactOptions, Learner):
     """It ignores the steps that were played, and reads the others' policies. Each of its seats has its own weights."""
 
     shapeable = True
+    imagined_rollouts = 0
 
     def validate(self) -> None:
         game = self.game

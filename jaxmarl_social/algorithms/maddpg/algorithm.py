@@ -129,8 +129,11 @@ class MADDPG(Algorithm):
                 raise ConfigError("MADDPG replays single steps, so it cannot train a network with memory.", name)
 
     @property
-    def learners(self) -> tuple[Seats, ...]:
-        """The seats of each set of weights."""
+    def steps_per_update(self) -> int:
+        return self.num_envs * self.rollout_steps
+
+    @property
+    def parameter_groups(self) -> tuple[Seats, ...]:
         return divided(self.env, tuple(range(self.env.num_agents)), self.weights)
 
     @property
@@ -139,7 +142,7 @@ class MADDPG(Algorithm):
 
     def init(self, key: Array) -> MADDPGState:
         key, games_key, actor_key, critic_key = random.split(key, 4)
-        space, count = self.env.observation_space, len(self.learners)
+        space, count = self.env.observation_space, len(self.parameter_groups)
         actors = tuple(self._proposer.init(key, space) for key in random.split(actor_key, count))
         games = start_games(self._game, self._proposers(actors), games_key, self.num_envs)
 
@@ -231,13 +234,15 @@ class MADDPG(Algorithm):
         return self._seated(self._proposer, [actor | {"noise": self.noise} for actor in actors])
 
     def _seated(self, policy: NetworkPolicy, params: Sequence[Any]) -> tuple[Agent, ...]:
-        return tuple(Agent(policy=policy, seats=s, params=p) for s, p in zip(self.learners, params, strict=True))
+        groups = zip(self.parameter_groups, params, strict=True)
+        return tuple(Agent(policy=policy, seats=seats, params=weights) for seats, weights in groups)
 
     def _for_all_seats(self, network: Callable[[Any, Observation], Array], sets: tuple, obs: Observation) -> Array:
         """The outputs `[..., seats, outputs]` of each seat's own weights."""
         axis = flattened(obs).ndim - 2
-        parts = [network(own, seen_by(obs, seats, axis)) for own, seats in zip(sets, self.learners, strict=True)]
-        return merge_seats(parts, self.learners, axis)
+        groups = zip(sets, self.parameter_groups, strict=True)
+        parts = [network(params, seen_by(obs, seats, axis)) for params, seats in groups]
+        return merge_seats(parts, self.parameter_groups, axis)
 
     def _outputs(self, actors: tuple, view: View) -> Array:
         return self._for_all_seats(lambda own, obs: self.network.step(own["network"], None, obs)[0], actors, view.obs)

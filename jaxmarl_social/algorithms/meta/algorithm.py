@@ -17,6 +17,7 @@ from jaxmarl_social.algorithms.meta.trial import Trial, whole_and_end
 from jaxmarl_social.algorithms.mixed import as_learner
 from jaxmarl_social.algorithms.on_policy.update import Weights
 from jaxmarl_social.algorithms.opponents import Opponents
+from jaxmarl_social.algorithms.parts.lineup import Seats
 from jaxmarl_social.core import random
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.lanes import in_lanes
@@ -102,8 +103,12 @@ class MetaShaper(Algorithm):
         return self.outer.trials * self.episodes * self.trial.steps_per_update
 
     @property
+    def parameter_groups(self) -> tuple[Seats, ...]:
+        return ((self.seat,),)
+
+    @property
     def _steps_held(self) -> int:
-        return self.steps_per_update // (1 if self.outer.replays else self.episodes)
+        return self.outer.trials * (self.episodes if self.outer.replays else 1) * self.trial._steps_held
 
     @property
     def _task(self) -> Task:

@@ -35,6 +35,8 @@ class Decisions(NamedTuple):
 class Shaper(PolicyOptions, Learner):
     """Its `policy` decides from observations of the shape `space`. The policy's params are its weights."""
 
+    imagined_rollouts = 0
+
     @property
     def space(self) -> Observation:
         raise NotImplementedError

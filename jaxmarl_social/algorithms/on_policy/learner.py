@@ -50,6 +50,7 @@ class ActorCritic(OnPolicyOptions, Learner):
     """
 
     shapeable = takes_pool = True
+    imagined_rollouts = 0
 
     def validate(self) -> None:
         with within("critic"):

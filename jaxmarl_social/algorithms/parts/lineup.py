@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
+import jax.numpy as jnp
 import numpy as np
+from jax import Array
 
 from jaxmarl_social.envs.base import Env
 
@@ -21,12 +23,13 @@ class Block(NamedTuple):
 Lineup = tuple[Block, ...]
 
 
-def current(lineup: Lineup, num_envs: int) -> np.ndarray:
+def current(lineup: Lineup, num_envs: int) -> Array:
     """`[games, seats]`: where no snapshot plays."""
-    mask = np.ones((num_envs, sum(len(block.seats) for block in lineup)), bool)
+    groups = max(len(block.past) for block in lineup)
+    mask = np.ones((groups, sum(len(block.seats) for block in lineup)), bool)
     for block in lineup:
-        mask[:, block.seats] = ~np.repeat(block.past, num_envs // len(block.past))[:, None]
-    return mask
+        mask[:, block.seats] = ~np.array(block.past)[:, None]
+    return jnp.repeat(mask, num_envs // groups, axis=0)
 
 
 def divided(env: Env, seats: Seats, sharing: str) -> tuple[Seats, ...]:

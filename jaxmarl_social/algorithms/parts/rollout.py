@@ -11,6 +11,7 @@ from flax import struct
 from jax import Array
 
 from jaxmarl_social.agents.base import Agent, Dice, Move, play
+from jaxmarl_social.algorithms.parts.step_count import marked_as_played
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import joined_axes, merge_seats, repeat, select, split_axis, take, take_seats
 from jaxmarl_social.core.backend import scan
@@ -141,7 +142,8 @@ def collect(
     )
     memories = tuple(select(games.t == 0, new, old) if isinstance(own, Population) else old for own, new, old in fresh)
     following, steps = scan(step, split_games(games._replace(memories=memories)), (jnp.arange(length), keys[:-1]))
-    return following, steps._replace(players=tuple(players), start_memories=memories)
+    after = steps.after._replace(reward=marked_as_played(steps.after.reward))
+    return following, steps._replace(after=after, players=tuple(players), start_memories=memories)
 
 
 def play_metrics(steps: Steps) -> Metrics:

@@ -68,6 +68,8 @@ class QOptions(LearnerOptions):
 
 
 class QBase(QOptions, Learner):
+    imagined_rollouts = 0
+
     def _check(self, name: str) -> None:
         if not isinstance(self.env.action_space, Discrete):
             raise ConfigError(

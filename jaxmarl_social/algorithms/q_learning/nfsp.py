@@ -11,6 +11,7 @@ from jaxmarl_social.agents.base import Agent, Dice, Policy, Turn
 from jaxmarl_social.agents.network_policy import NetworkPolicy
 from jaxmarl_social.agents.networks import Network
 from jaxmarl_social.algorithms.parts.anneal import Anneal
+from jaxmarl_social.algorithms.parts.lineup import Seats
 from jaxmarl_social.algorithms.parts.replay import Fifo, Reservoir, as_items, check_capacity
 from jaxmarl_social.algorithms.parts.rollout import Steps
 from jaxmarl_social.algorithms.q_learning.base import QBase, QOptions, Trained
@@ -144,6 +145,10 @@ class NFSPLearner(NFSPOptions, QBase):
     @property
     def store_sizes(self) -> tuple[str, ...]:
         return ("capacity", "reservoir_capacity")
+
+    @property
+    def parameter_groups(self) -> tuple[Seats, ...]:
+        return tuple((seat,) for seat in self.seats)
 
     @property
     def average_policy(self) -> NetworkPolicy:
