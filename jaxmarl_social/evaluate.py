@@ -82,15 +82,19 @@ def _checked(config: EvaluateConfig, several: bool) -> tuple["RunEvaluation", Re
 
     try:
         evaluation = RunEvaluation(config)
+        path = evaluation.run.path
+        home = Path("runs", f"pretrained-{path.name}") if is_shipped(path) else path
+        files, gif = ResultFiles(config.out) if config.out else ResultFiles.of_run(home), None
         with within("gif"):
             if config.gif:
                 check_drawable(evaluation.env)
-            gif = new_file(config.gif, ".gif") if isinstance(config.gif, str) else None
+            if isinstance(config.gif, str):
+                gif = new_file(config.gif, ".gif")
+            elif config.gif and files.file:
+                gif = new_file(files.file.with_suffix(".gif"), ".gif")
     except ConfigError as error:
         raise (ConfigError(f"for {config.run}, {error}") if several else error) from None
-    path = evaluation.run.path
-    home = Path("runs", f"pretrained-{path.name}") if is_shipped(path) else path
-    return evaluation, ResultFiles(config.out or home / "evaluations"), gif
+    return evaluation, files, gif
 
 
 def _evaluate(evaluation: "RunEvaluation", files: ResultFiles, gif: Path | None) -> dict[str, Any]:

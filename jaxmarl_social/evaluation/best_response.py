@@ -23,10 +23,13 @@ class Reply(NamedTuple):
     left: Array  # of the agent, in the other seat, against that response
 
 
+def has_exact_solver(env: Env) -> bool:
+    """A matrix game with a `step` of its own has rules that its table does not show."""
+    return is_solvable(env) or (isinstance(env, MatrixGame) and env.num_agents == 2 and env.fixed_length)
+
+
 def has_exact_reply(env: Env, agent: Agent) -> bool:
-    memory = jax.eval_shape(agent.initial_memory, jax.random.key(0))
-    is_bimatrix = isinstance(env, MatrixGame) and env.num_agents == 2
-    return (is_solvable(env) or is_bimatrix) and not jax.tree.leaves(memory)
+    return has_exact_solver(env) and not jax.tree.leaves(jax.eval_shape(agent.initial_memory, jax.random.key(0)))
 
 
 def exact_reply(env: Env, agent: Agent) -> Reply:

@@ -153,7 +153,7 @@ class MatrixPolicy(Evaluator):
 
     def __call__(self, agents: Sequence[Agent], key: Array) -> Metrics:
         env, agent = without_reward_wrappers(self.env), seated(agents, range(2))
-        if isinstance(env, MatrixGame) and env.fixed_length and has_exact_reply(env, agent):
+        if isinstance(env, MatrixGame) and has_exact_reply(env, agent):
             memory, states = agent.initial_memory(key), matrix_table(env).timesteps
             asked = jax.vmap(lambda state: _cooperation(state, agent(memory, state)[0].probs))(states)
             own = jax.tree.map(lambda part: part.sum(0).T, asked)

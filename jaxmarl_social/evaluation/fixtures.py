@@ -11,6 +11,13 @@ from jaxmarl_social.core.metrics import Metrics
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.evaluation.rules import Rules
 
+MOST_SEATINGS = 16  # that a visitor takes in turn; in a larger game, they are spread evenly over the seats
+
+
+def evenly_spaced(count: int, at_most: int = MOST_SEATINGS) -> np.ndarray:
+    """All of `range(count)`, or `at_most` of them from the first to the last."""
+    return np.linspace(0, count - 1, min(count, at_most)).round().astype(int)
+
 
 class Fixtures(NamedTuple):
     """Each row is played in `rotations` matches, which follow each other."""

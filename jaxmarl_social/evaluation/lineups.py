@@ -18,7 +18,7 @@ from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.hosts import gathered
 from jaxmarl_social.core.metrics import Metrics, pooled
 from jaxmarl_social.envs.base import Env
-from jaxmarl_social.evaluation.match import Episode, Frame, Match, Played, Visitor
+from jaxmarl_social.evaluation.match import Episode, Frame, Match, Played, Visitor, with_squared_return
 
 # Episodes that one device plays at once. A CPU is fastest while they fit in its cache.
 CPU_CHUNK, ACCELERATOR_CHUNK = 512, 2**16
@@ -42,6 +42,7 @@ class _Plan(NamedTuple):
     episodes: int  # vmapped in a piece
     record: int  # steps
     effort: int | None  # of the compiler
+    squares: bool = False
 
 
 class _Piece(NamedTuple):
@@ -63,6 +64,7 @@ def play_lineups(
     on_episode: Callable[[int, Frame], None] | None = None,
     on_progress: Callable[[float], None] | None = None,
     visited: np.ndarray | None = None,
+    squares: bool = False,
 ) -> Metrics:
     """The pooled metrics `[matches, ...]` of `Match.play`, in float64.
 
@@ -72,14 +74,17 @@ def play_lineups(
         on_episode: given each episode's match and frames `[steps, ...]`. A match's episodes come together, in order.
         on_progress: given the share of the episodes that have been played.
         visited: bool `[matches, seats]`. A lineup's first player is then a `Visitor` that takes these seats.
+        squares: also measure each seat's squared return.
     """
-    stacks, kinds, rows = _stacked(env, players)
+    stacks, kinds, rows = stacked_by_architecture(env, players)
     ids = np.array([zlib.crc32(player.name.encode(errors="replace")) for player in players], np.uint32)
     combinations, which = np.unique(kinds[lineups], axis=0, return_inverse=True)
     totals, done, repeats = None, 0, _repeat_numbers(lineups)
     for index, combination in enumerate(combinations):
         matches, agents = np.flatnonzero(which.ravel() == index), [stacks[kind] for kind in combination]
-        plan = _plan(env, agents, len(matches), episodes, chunk, recording=on_episode is not None)
+        plan = _plan(env, agents, len(matches), episodes, chunk, recording=on_episode is not None)._replace(
+            squares=squares
+        )
         match_of, first = (
             x.ravel() for x in np.meshgrid(matches, np.arange(0, episodes, plan.episodes), indexing="ij")
         )
@@ -109,7 +114,7 @@ def _repeat_numbers(lineups: np.ndarray) -> np.ndarray:
     return (np.arange(len(lineups)) - first[which.ravel()]).astype(np.uint32)
 
 
-def _stacked(env: Env, players: Sequence[Player]) -> tuple[list[Agent], np.ndarray, np.ndarray]:
+def stacked_by_architecture(env: Env, players: Sequence[Player]) -> tuple[list[Agent], np.ndarray, np.ndarray]:
     """One stacked agent for each architecture, and for each player which stack holds it and in which row."""
     members: dict[Hashable, list[int]] = {}
     for index, (_, agent) in enumerate(players):
@@ -121,6 +126,12 @@ def _stacked(env: Env, players: Sequence[Player]) -> tuple[list[Agent], np.ndarr
         stacks.append(jax.tree.map(lambda *leaves: np.stack(leaves), *(players[index].agent for index in indices)))
         kinds[indices], rows[indices] = kind, np.arange(len(indices))
     return stacks, kinds, rows
+
+
+def has_diverged(agent: Agent) -> bool:
+    """Minus infinity is left out, as it is the logit of an action that is never taken."""
+    weights = (np.asarray(x) for x in jax.tree.leaves(agent.params) if jnp.issubdtype(jnp.result_type(x), jnp.floating))
+    return not all((x < np.inf).all() for x in weights)
 
 
 def check_fits(env: Env, player: Player) -> None:
@@ -140,12 +151,16 @@ def _first_policy_call(env: Env, agent: Agent) -> Any:
     return agent(agent.initial_memory(key), env.reset(key)[1])[1]
 
 
+def episodes_at_once(episode_bytes: int) -> int:
+    """How many one device plays by default."""
+    return max(min(CPU_CHUNK if on_cpu() else ACCELERATOR_CHUNK, CHUNK_BYTES // episode_bytes), 1)
+
+
 def _plan(env: Env, stacks: list[Agent], matches: int, episodes: int, chunk: int | None, recording: bool) -> _Plan:
     record = min(env.horizon, INITIAL_RECORD_STEPS) if recording else 0
     episode = jax.eval_shape(_first_episode, env, stacks)
     episode_bytes = size_in_bytes(episode) + 2 * record * size_in_bytes(episode.timestep)
-    preferred = CPU_CHUNK if on_cpu() else ACCELERATOR_CHUNK
-    chunk = chunk or max(min(preferred, CHUNK_BYTES // episode_bytes), 1)
+    chunk = chunk or episodes_at_once(episode_bytes)
     per_piece = even_share(episodes, chunk)
     total = matches * -(-episodes // per_piece)
     used = devices_for(total)
@@ -186,7 +201,8 @@ def _program(plan: _Plan) -> Callable[[Any, _Piece], Played]:
         for number in piece.ids:
             key = jax.random.fold_in(key, number)
         played = match.play_each(jax.vmap(jax.random.fold_in, (None, 0))(key, numbers), None, plan.record, "pieces")
-        counted = select(numbers < episodes, played.metrics, jax.tree.map(jnp.zeros_like, played.metrics))
+        metrics = with_squared_return(played.metrics) if plan.squares else played.metrics
+        counted = select(numbers < episodes, metrics, jax.tree.map(jnp.zeros_like, metrics))
         return Played(pooled(counted), played.frames)
 
     return over_devices(jax.vmap(play, (None, 0), axis_name="pieces"), plan.devices, plan.effort)

@@ -17,6 +17,7 @@ from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.observation import Observation
 
 Measure = Callable[[TimeStep, Move, TimeStep], Metrics]
+SQUARED_RETURN = "squared_return"
 
 
 class Visitor(NamedTuple):
@@ -132,6 +133,11 @@ class Match(NamedTuple):
     @property
     def _players(self) -> list[Agent]:
         return [*self.agents, self.visitor.agent] if self.visitor else list(self.agents)
+
+
+def with_squared_return(metrics: Metrics) -> Metrics:
+    """Adds the second moment to the metrics of single episodes, so that a standard error survives their pooling."""
+    return metrics | {SQUARED_RETURN: rate(metrics["return"].total ** 2, metrics["return"].cases)}
 
 
 def _step_metrics(measure: Measure | None, before: TimeStep, move: Move, after: TimeStep) -> Metrics:

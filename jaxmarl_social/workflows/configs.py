@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, Self
 
-from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.errors import ConfigError, unknown
 from jaxmarl_social.core.option_set import OptionSet
 from jaxmarl_social.core.options import static
 from jaxmarl_social.core.settings import dotted, overlap, overridden
@@ -22,7 +22,7 @@ class Evaluation(OptionSet):
         evaluators: names, or mappings with `name`. By default self-play, and the probes that suit the game.
     """
 
-    episodes: int = static(128, at_least=1)
+    episodes: int = static(128, at_least=1, at_most=10**7)
     greedy: bool = static(False)
     env: dict[str, Any] = static({})
     evaluators: tuple[Any, ...] | None = static(None)
@@ -113,9 +113,9 @@ class AuditSettings(OptionSet):
         algo: its options, where they differ from the audit's own.
     """
 
-    episodes: int = static(256, at_least=1)
+    episodes: int = static(256, at_least=1, at_most=10**6)
     exact: bool = static(True)
-    updates: int = static(400, at_least=1, below=2**31)
+    updates: int = static(400, at_least=1, at_most=10**7)
     algo: dict[str, Any] = static({})
 
 
@@ -133,6 +133,13 @@ class Scenario(OptionSet):
     seats: int | None = static(None, at_least=1)
     version: int = static(1, at_least=1)
 
+    @classmethod
+    def create(cls, **options: Any) -> Self:
+        focal, words = options.get("focal"), ("visitor", "resident", "all")
+        if isinstance(focal, str) and focal not in words and not focal.isdecimal():
+            raise ConfigError(f"{unknown('word', focal, words)} It may also be a number of seats.", "focal")
+        return super().create(**options)
+
 
 class ScenarioSettings(OptionSet):
     """
@@ -144,8 +151,8 @@ class ScenarioSettings(OptionSet):
 
     built_in: bool = static(True)
     add: dict[str, Any] | str = static({})
-    episodes: int = static(256, at_least=1)
-    updates: int = static(400, at_least=1, below=2**31)
+    episodes: int = static(256, at_least=1, at_most=10**6)
+    updates: int = static(400, at_least=1, at_most=10**7)
     algo: dict[str, Any] = static({})
 
     @classmethod
@@ -174,14 +181,14 @@ class EvaluateConfig(OptionSet):
     setting: int | None = static(None, at_least=0)
     role: str = static("agent")
     greedy: bool | None = static(None)
-    episodes: int | None = static(None, at_least=1)
+    episodes: int | None = static(None, at_least=1, at_most=10**8)
     seed: int = static(0, at_least=0, below=2**32)
     env: dict[str, Any] = static({})
     evaluators: tuple[Any, ...] | str | None = static(None)
     audit: AuditSettings | None = static(None)
     scenarios: ScenarioSettings | None = static(None)
     gif: str | bool = static(False)
-    gif_steps: int = static(300, at_least=1)
+    gif_steps: int = static(300, at_least=1, at_most=100_000)
     out: str | None = static(None)
 
 

@@ -1,7 +1,7 @@
 """Measuring a saved run again, on its own game or a changed one."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import reduce
 from typing import Any
 
@@ -15,9 +15,10 @@ from jaxmarl_social.algorithms.opponents import Opponents
 from jaxmarl_social.core.devices import devices_for, even_share, over_devices
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.metrics import Metrics, added, as_numbers
-from jaxmarl_social.envs import env_config, with_options
+from jaxmarl_social.envs import env_config, with_options, without_reward_wrappers
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.evaluation.evaluators import Evaluator, measure_all
+from jaxmarl_social.evaluation.exploitability import Exploitability
 from jaxmarl_social.storage.files import RESULTS_FORMAT
 from jaxmarl_social.storage.provenance import provenance
 from jaxmarl_social.storage.run_folder import RunFolder
@@ -25,19 +26,23 @@ from jaxmarl_social.storage.saved_agents import SavedRun
 from jaxmarl_social.storage.sources import Sources
 from jaxmarl_social.training.programs import FINAL
 from jaxmarl_social.workflows.audit import Auditor
-from jaxmarl_social.workflows.configs import EvaluateConfig, Evaluation
+from jaxmarl_social.workflows.configs import AuditSettings, EvaluateConfig, Evaluation, ScenarioSettings
 from jaxmarl_social.workflows.experiment import build_evaluators
 from jaxmarl_social.workflows.players import finite_seeds
-from jaxmarl_social.workflows.scenario_scores import scenario_figures
-from jaxmarl_social.workflows.scenarios import ScenarioPlay
+from jaxmarl_social.workflows.responder import responder_options
+from jaxmarl_social.workflows.scenario_scores import content_of, scenario_figures
+from jaxmarl_social.workflows.scenarios import ScenarioPlay, open_scenarios, without_tuning_partners
 
 _STREAM = FINAL + 1  # of a seed's random numbers, which training never draws from
 
 
 class RunEvaluation:
-    """Every finite seed of a run, before its evaluators. Whatever can be refused is refused at construction."""
+    """Every finite seed of a run, before its evaluators. Whatever can be refused is refused at construction.
 
-    def __init__(self, config: EvaluateConfig) -> None:
+    `tuned_on` names the metrics by which its settings were chosen, whose scripted partners are not held out.
+    """
+
+    def __init__(self, config: EvaluateConfig, tuned_on: Sequence[str] = ()) -> None:
         with within("run"):
             self.run = run = SavedRun(config.run, config.checkpoint, config.setting)
             own_game, judged = run.env(), Evaluation.from_config(run.config["evaluation"])
@@ -67,9 +72,10 @@ class RunEvaluation:
         self._as_judged = same_game and self.greedy == judged.greedy and config.role == "agent"
         agents = [self.agent(seed) for seed in self.seeds] if config.audit or config.scenarios else []
         with within("audit"):
-            self._auditor = config.audit and Auditor(self.env, agents, config.audit, run.config["algo"])
+            self._auditor = config.audit and Auditor(self.env, agents, config.audit)
         with within("scenarios"):
-            self._scenarios = config.scenarios and ScenarioPlay(self.env, run, agents, config.scenarios)
+            self._scenarios = config.scenarios and ScenarioPlay(self.env, run, agents, config.scenarios, tuned_on)
+        self._warn_of_unused_settings(always_greedy)
 
     def results(self) -> dict[str, Any]:
         """Play. `final` maps each metric's name to one value for each of `seeds`, as in a run's summary."""
@@ -96,19 +102,47 @@ class RunEvaluation:
             "scenarios": self._scenarios and self._play_scenarios(self._scenarios),
         }
 
+    def _warn_of_unused_settings(self, always_greedy: bool) -> None:
+        config, reasons = self.config, {}
+        if self._auditor:
+            self._auditor.warn_of_unused_settings("audit.")
+        if config.greedy is False and always_greedy:
+            reasons["greedy=false"] = "these agents always take their best action"
+        if config.gif_steps != EvaluateConfig(run="").gif_steps and not config.gif:
+            reasons["gif_steps"] = "nothing is drawn without gif"
+        if all(isinstance(evaluator, Exploitability) for evaluator in self.evaluators):
+            exact = "the evaluators are exact, and play no episodes"
+            if config.episodes:
+                reasons["episodes"] = exact
+            if config.seed and not (config.audit or config.scenarios or config.gif):
+                reasons["seed"] = exact
+        for key, reason in reasons.items():
+            warnings.warn(f"{key} has no effect, as {reason}.", stacklevel=3)
+
     def _describe_opponents(self) -> Any:
         """A single one as its config named it."""
         members = [member for entry in self.run.opponents for member in entry["members"]]
         return None if not self.opponents else members[0] if len(members) == 1 else self.run.opponents
 
     def _audit(self, auditor: Auditor) -> dict[str, Any]:
-        found = auditor.run(self.config.seed)
-        return {"settings": auditor.settings.to_config(), "as_judged": self._as_judged, **found._asdict()}
+        return {
+            "settings": auditor.settings.to_config(),
+            "as_judged": self._as_judged,
+            "responder": None if auditor.exact else auditor.options,
+            "seats": [np.flatnonzero(side).tolist() for side in auditor.sides],
+            **auditor.run(self.config.seed)._asdict(),
+        }
 
     def _play_scenarios(self, scenarios: ScenarioPlay) -> dict[str, Any]:
         played = scenarios.run(self.config.seed)
-        found = {"played": played, "final": scenario_figures([played])[0]}
-        return {"settings": scenarios.settings.to_config(), "as_judged": self._as_judged, **found}
+        return {
+            "settings": scenarios.settings.to_config(),
+            "as_judged": self._as_judged,
+            "responder": scenarios.options,
+            "played": played,
+            "tuned_against": scenarios.tuned_against,
+            "final": scenario_figures([played])[0],
+        }
 
     def agent(self, seed: int, seats: Sequence[int] | None = None) -> Agent:
         """What `seed` learned, as it plays here."""
@@ -136,6 +170,23 @@ class RunEvaluation:
         (evaluators, opponents, (seed, index)), (agent, run_seed) = shared, run
         key = reduce(jax.random.fold_in, (_STREAM, seed, index), jax.random.key(run_seed))
         return measure_all(evaluators, [agent], opponents, key, self.greedy)
+
+
+def is_current(
+    result: Mapping[str, Any], settings: AuditSettings | ScenarioSettings, env: Env, tuned_on: Sequence[str] = ()
+) -> bool:
+    """Whether a stored evaluation holds the audit, or the scenarios, that `settings` would play on `env`."""
+    if not (stored := result.get("audit" if isinstance(settings, AuditSettings) else "scenarios")):
+        return False
+    same_responder = stored.get("responder") == responder_options(env, settings)
+    if isinstance(settings, AuditSettings):
+        return stored["settings"] == settings.to_config() and (stored["exact"] or same_responder)
+    env = without_reward_wrappers(env)
+    scenarios = without_tuning_partners(env, open_scenarios(env, settings), tuned_on)
+    wanted = {name: content_of(scenario.described()) for name, scenario in scenarios.items()}
+    played = {name: content_of(scenario) for name, scenario in stored["played"].items()}
+    same_sizes = all(stored["settings"][key] == getattr(settings, key) for key in ("episodes", "updates"))
+    return same_responder and same_sizes and played == wanted
 
 
 def _fixed_opponents(run: SavedRun, env: Env) -> list[Agent]:

@@ -2,35 +2,39 @@
 
 import functools
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import jax
 import numpy as np
 
-from jaxmarl_social.agents.base import Agent
+from jaxmarl_social.agents.base import Agent, JointPolicy
 from jaxmarl_social.agents.scripted import scripted_agent
-from jaxmarl_social.algorithms.on_policy.learner import OnPolicy
 from jaxmarl_social.algorithms.opponents import Opponents
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.paths import local_path
 from jaxmarl_social.envs import env_config, without_reward_wrappers
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.envs.machines import strategy_names
-from jaxmarl_social.evaluation.evaluators import SelfPlay
-from jaxmarl_social.evaluation.lineups import Player, play_lineups
+from jaxmarl_social.evaluation.fixtures import evenly_spaced
+from jaxmarl_social.evaluation.populations import play_population
 from jaxmarl_social.storage.pretrained import HOME
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.storage.saved_agents import SavedRun, judged_game
 from jaxmarl_social.storage.typed_files import read_typed
 from jaxmarl_social.training import sweep
 from jaxmarl_social.training.programs import Variant
-from jaxmarl_social.workflows.audit import responder_options, trained_returns
 from jaxmarl_social.workflows.configs import Scenario, ScenarioSettings
+from jaxmarl_social.workflows.held_out import Acquaintances
 from jaxmarl_social.workflows.players import open_members
+from jaxmarl_social.workflows.responder import responder, responder_options, trained_returns
+from jaxmarl_social.workflows.scenario_scores import content_of
 
+MOST_SCENARIOS = 1000
+_MOST_SEATINGS = 8  # of a scenario; each takes an exploiter of its own
 # What the exploiters have earned, by all that it depends on, as every run of a command meets the same scenarios.
-_EXPLOITED: dict[str, float] = {}
+_EXPLOITED: dict[Hashable, float] = {}
 
 
 class Setting(NamedTuple):
@@ -41,21 +45,36 @@ class Setting(NamedTuple):
     background: list[Agent]
     origins: list[dict[str, Any]]
 
+    def described(self) -> dict[str, Any]:
+        """What is played, as plain data."""
+        seats = {"focal_seats": int(self.seatings[0].sum()), "seatings": len(self.seatings)}
+        return {"version": self.version, **seats, "background": self.origins}
+
 
 def open_scenarios(env: Env, settings: ScenarioSettings) -> dict[str, Setting]:
     """The game's own, and then the user's."""
     added = read_typed(local_path(settings.add)) if isinstance(settings.add, str) else settings.add
-    found = {}
-    for name, entry in {**(built_in_scenarios(env) if settings.built_in else {}), **added}.items():
+    if len(added) > MOST_SCENARIOS:
+        raise ConfigError(f"holds {len(added):,} scenarios, and the most is {MOST_SCENARIOS:,}.", "add")
+    built_in, found = built_in_scenarios(env) if settings.built_in else {}, {}
+    for name, entry in (*built_in.items(), *added.items()):
         with within(f"add.{name}"):
             if not str(name).replace("-", "_").isidentifier():
                 raise ConfigError("needs a name of letters, digits and underscores.")
+            if str(name) in found:
+                raise ConfigError("is named twice, as it is also built in. Rename it, or set scenarios.built_in=false.")
             scenario = Scenario.from_config(entry if isinstance(entry, Mapping) else {"background": entry})
             found[str(name)] = _opened(env, scenario)
     if not found:
         problem = "there are none. The built-in ones are for dilemmas, which have always_cooperate and always_defect."
         raise ConfigError(f"{problem} Write your own, as in 'scenarios.add={{rivals:{{background:runs/ppo}}}}'.")
     return found
+
+
+def without_tuning_partners(env: Env, scenarios: Mapping[str, Setting], tuned_on: Sequence[str]) -> dict[str, Setting]:
+    """The scenarios whose background has no strategy against which one of the metrics `tuned_on` is measured."""
+    partners = Acquaintances.of_tuning(env, tuned_on)
+    return {name: scenario for name, scenario in scenarios.items() if not partners.include_any(scenario.origins)}
 
 
 def built_in_scenarios(env: Env) -> dict[str, Any]:
@@ -81,33 +100,38 @@ def _was_trained_on(env: Env, run: RunFolder) -> bool:
 class ScenarioPlay:
     """A run's seeds as the focal population. Whatever can be refused is refused at construction."""
 
-    def __init__(self, env: Env, run: SavedRun, agents: Sequence[Agent], settings: ScenarioSettings) -> None:
+    def __init__(
+        self, env: Env, run: SavedRun, agents: Sequence[Agent], settings: ScenarioSettings, tuned_on: Sequence[str] = ()
+    ) -> None:
         self.env, self.agents, self.settings = without_reward_wrappers(env), agents, settings
-        self.scenarios = open_scenarios(self.env, settings)
-        met = [member for entry in run.opponents for member in entry["members"]]
-        own = {run.fingerprint(seed) for seed in run.seeds}
-        for name, scenario in self.scenarios.items():
-            if any(origin.get("strategy") in met or origin.get("fingerprint") in own for origin in scenario.origins):
-                warnings.warn(f"the scenario {name} is not held out: {run.path} met its background.", stacklevel=2)
+        everything, met = open_scenarios(self.env, settings), Acquaintances.of_training(self.env, run)
+        self.scenarios = without_tuning_partners(self.env, everything, tuned_on)
+        self.tuned_against = [name for name in everything if name not in self.scenarios]
+        self.held_out = {name: not met.include_any(scenario.origins) for name, scenario in self.scenarios.items()}
+        for name in self.tuned_against:
+            problem = "methods were tuned against its background, so it is not played"
+            warnings.warn(f"the scenario {name} is not held out: {problem}.", stacklevel=2)
+        for name in (name for name, is_held_out in self.held_out.items() if not is_held_out):
+            problem = f"{run.path} met its background, so it is left out of scenarios/score"
+            warnings.warn(f"the scenario {name} is not held out: {problem}.", stacklevel=2)
         with within("algo"):
-            options = responder_options(run.config["algo"], settings.updates, settings.algo)
-            self._exploiters = {name: self._exploiter(own, options) for name, own in self.scenarios.items()}
+            self.options = responder_options(self.env, settings)
+            self._exploiters = {name: self._exploiters_of(scenario) for name, scenario in self.scenarios.items()}
 
     def run(self, seed: int) -> dict[str, Any]:
         """By scenario, as plain data. `focal_return` has each seed's mean over the seats that it was drawn for."""
         exploited, random_play = self._exploited(seed), [scripted_agent(self.env, "random")]
         return {
             name: {
-                "version": own.version,
-                "focal_seats": int(own.seatings[0].sum()),
-                "background": own.origins,
-                **self._played(own, self.agents, seed),
+                **scenario.described(),
+                "held_out": self.held_out[name],
+                **self._played(scenario, self.agents, seed),
                 "anchors": {
-                    "random": self._played(own, random_play, seed)["focal_return"][0],
+                    "random": self._played(scenario, random_play, seed)["focal_return"][0],
                     "exploiter": exploited[name],
                 },
             }
-            for name, own in self.scenarios.items()
+            for name, scenario in self.scenarios.items()
         }
 
     def _played(self, scenario: Setting, focal: Sequence[Agent], seed: int) -> dict[str, Any]:
@@ -120,11 +144,7 @@ class ScenarioPlay:
             drawn[own, seat] = random.permutation(own.sum()) % len(focal)
             drawn[~own, seat] = len(focal) + random.permutation((~own).sum()) % max(len(scenario.background), 1)
         drawn = drawn if scenario.background else np.repeat(drawn[:, :1], seats, 1)
-        drawn = drawn[np.lexsort(drawn.T)]
-        players = [
-            Player(f"{i} in {seat}", own.in_seats([seat])) for i, own in enumerate(members) for seat in range(seats)
-        ]
-        returns = np.asarray(play_lineups(self.env, players, drawn * seats + np.arange(seats), 1, seed)["return"].total)
+        returns = play_population(self.env, members, drawn, seed)
         others = returns[drawn >= len(focal)].reshape(episodes, -1)
         return {
             "focal_return": [float(returns[drawn == member].mean()) for member in range(len(focal))],
@@ -132,41 +152,43 @@ class ScenarioPlay:
             "background_equality": _equality(others),
         }
 
-    def _exploiter(self, scenario: Setting, options: Mapping[str, Any]) -> list[Variant]:
-        """One for each seating. It is the audit's trained response."""
-        judge, variants = SelfPlay(env=self.env, episodes=self.settings.episodes), []
-        for is_focal in scenario.seatings:
-            taken, rivals = tuple(np.flatnonzero(~is_focal).tolist()), {}
-            if taken:
-                (agent,) = Opponents(members=tuple(scenario.background)).seated(self.env, taken, 1, 1).agents()  # type: ignore[arg-type]
-                rivals = {"opponent": agent, "opponent_seats": taken}
-            variants.append(Variant(OnPolicy.create(**{**options, "env": self.env, **rivals}), (judge,)))
-        return variants
+    def _exploiters_of(self, scenario: Setting) -> list[Variant]:
+        """The audit's responder, for each of the first seatings: those that differ for it."""
+        by_seat = any(isinstance(member.policy, JointPolicy) for member in scenario.background)
+        exploiters, members = [], tuple(scenario.background)
+        for is_focal in scenario.seatings if by_seat or not self.env.symmetric else scenario.seatings[:1]:
+            rival = None
+            if taken := tuple(np.flatnonzero(~is_focal).tolist()):
+                (rival,) = Opponents(members=members).seated(self.env, taken, 1, 1).agents()  # type: ignore[arg-type]
+            exploiters.append(responder(self.env, self.options, is_focal, rival, self.settings))
+        return exploiters
 
     def _exploited(self, seed: int) -> dict[str, float]:
         """Those that can share a program are trained in one."""
         keys = {name: self._key(name, seed) for name in self.scenarios}
         left = [
-            (name, seats, own)
+            (name, seats, exploiter)
             for name, key in keys.items()
             if key not in _EXPLOITED
-            for seats, own in zip(self.scenarios[name].seatings, self._exploiters[name], strict=True)
+            for seats, exploiter in zip(self.scenarios[name].seatings, self._exploiters[name], strict=False)
         ]
-        earned: dict[str, list[float]] = {}
+        earned: dict[Hashable, list[float]] = {}
         while left:
-            alike = [sweep.share_a_program(left[0][2], own[2]) for own in left]
+            alike = [sweep.share_a_program(left[0][2], exploiter) for *_, exploiter in left]
             group, left = (
-                [own for own, same in zip(left, alike, strict=True) if same == wanted] for wanted in (True, False)
+                [entry for entry, same in zip(left, alike, strict=True) if same == wanted] for wanted in (True, False)
             )
-            returns = trained_returns([own[2] for own in group], self.settings.updates, seed)
-            for (name, seats, _), own in zip(group, returns, strict=True):
-                earned.setdefault(keys[name], []).append(own[seats].mean())
-        _EXPLOITED.update({key: float(np.mean(own)) for key, own in earned.items()})
+            returns = trained_returns([exploiter for *_, exploiter in group], self.settings, seed).mean
+            for (name, seats, _), by_seat in zip(group, returns, strict=True):
+                earned.setdefault(keys[name], []).append(by_seat[seats].mean())
+        _EXPLOITED.update({key: float(np.mean(returns)) for key, returns in earned.items()})
         return {name: _EXPLOITED[key] for name, key in keys.items()}
 
-    def _key(self, name: str, seed: int) -> str:
-        options = self._exploiters[name][0].algorithm.to_config(without=["env", "opponent"])
-        return repr((env_config(self.env), self.scenarios[name].origins, options, self.settings.episodes, seed))
+    def _key(self, name: str, seed: int) -> Hashable:
+        """The structure holds the game's class, so that one which a notebook defines again is another."""
+        played = env_config(self.env), content_of(self.scenarios[name].described())
+        training = self.options, self.settings.updates, self.settings.episodes, seed
+        return jax.tree.structure(self.env), repr((played, training))
 
 
 def _opened(env: Env, scenario: Scenario) -> Setting:
@@ -180,8 +202,9 @@ def _opened(env: Env, scenario: Scenario) -> Setting:
         raise ConfigError(f"is {scenario.focal}, but this game has {seats} seats. It must be {fitting}.", "focal")
     if scenario.seats not in (None, seats):
         raise ConfigError(f"it is for {scenario.seats}, but this game has {seats}.", "seats")
-    first = np.arange(seats) < focal
-    seatings = np.array([first] if focal == seats or (env.symmetric and seats > 2) else [first, first[::-1]])
+    # The focal seats are adjacent. Where seats differ, they move from the first ones round the table.
+    shifts = [0] if focal == seats or (env.symmetric and seats > 2) else evenly_spaced(seats, _MOST_SEATINGS)
+    seatings = np.array([np.roll(np.arange(seats) < focal, shift) for shift in shifts])
     return Setting(scenario.version, seatings, [member for member, _ in found], [origin for _, origin in found])
 
 
@@ -190,6 +213,6 @@ def _equality(returns: np.ndarray) -> float | None:
     gains = returns.clip(0)[(returns > 0).any(1)]
     if returns.shape[1] < 2 or not len(gains):
         return None
-    return float(
-        np.mean(1 - np.abs(gains[:, None] - gains[..., None]).sum((1, 2)) / (2 * gains.shape[1] * gains.sum(1)))
-    )
+    seats = gains.shape[1]
+    gini = np.sort(gains) @ (2 * np.arange(seats) + 1 - seats) / (seats * gains.sum(1))
+    return float(1 - gini.mean())
