@@ -63,7 +63,7 @@ def _check_without_devices(requests: Sequence[Request], arguments: Arguments) ->
     for request in requests:
         keeps_its_seeds = request.seeds_must_fit and request.folder.has_config
         plan = plan_request(request._replace(seeds_must_fit=keeps_its_seeds), arguments)
-        plan.experiment.with_config(seeds=1, memory_limit=1e9).job()  # Some mistakes only tracing finds.
+        plan.experiment.with_config(seeds=1, memory_limit=1e9).job().programs.trace()  # Some mistakes only tracing finds.
 
 
 def _train_in_turn(requests: Sequence[Request], arguments: Arguments) -> int:

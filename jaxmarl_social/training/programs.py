@@ -26,10 +26,11 @@ from jaxmarl_social.core.devices import (
 )
 from jaxmarl_social.core.fusion import compiler_options
 from jaxmarl_social.core.hosts import gathered
-from jaxmarl_social.core.metrics import Metrics, added, as_rates, prefixed
+from jaxmarl_social.core.metrics import Metrics, as_rates, prefixed
 from jaxmarl_social.evaluation.evaluators import Evaluator, measure_all
 from jaxmarl_social.training import sweep
-from jaxmarl_social.training.placement import placement, update_size
+from jaxmarl_social.training.packed_metrics import PackedMetrics, packed
+from jaxmarl_social.training.placement import Placement, placement, update_size
 
 # What each of a seed's independent streams of random numbers is for.
 TRAINING, CURVES, FINAL = range(3)
@@ -65,7 +66,12 @@ class Programs:
         devices_per_run: int | None = None,
     ) -> None:
         self.variants, self.runs, self.greedy = variants, runs, greedy
-        self.placement = rows, per_run, per_row = placement(variants[0].algorithm, len(runs), devices_per_run)
+        if jax.config.jax_disable_jit:  # type: ignore[attr-defined]
+            # One run after the other on one device, so that a debugger sees plain arrays.
+            self.placement, group_size = Placement(1, 1, len(runs)), 1
+        else:
+            self.placement = placement(variants[0].algorithm, len(runs), devices_per_run)
+        rows, per_run, per_row = self.placement
         self.group_size = min(group_size or (1 if on_cpu() else per_row), per_row)
         self._group, self._saving_memory = even_share(per_row, self.group_size), group_size is not None
         self._rows = np.arange(rows * per_row) % len(runs)
@@ -79,6 +85,7 @@ class Programs:
         self._per_run = self.to_devices((take(varied, settings), seeds.astype(np.uint32))), wanted
         self._compiled: dict[str, Any] = {}
         self.compile_seconds = 0.0
+        self.working_bytes = 0  # what the programs need on all devices beside the states, once they are compiled
 
     @cached_property
     def state_shapes(self) -> Any:
@@ -86,17 +93,11 @@ class Programs:
         shapes = self._traced_init.out_info
         return jax.tree.map(lambda x: jax.ShapeDtypeStruct(x.shape, x.dtype, sharding=self._sharding), shapes)
 
-    @property
+    @cached_property
     def host_shapes(self) -> Any:
         """The shapes and dtypes of `to_host(states)`."""
         raw = jax.eval_shape(lambda states: jax.tree.map(_raw, states), self._traced_init.out_info)
         return jax.tree.map(lambda x: jax.ShapeDtypeStruct((len(self.runs), *x.shape[1:]), x.dtype), raw)
-
-    @property
-    def working_bytes(self) -> int:
-        """What the compiled programs need on all devices, beside the states."""
-        analyses = (self._compiled[name].memory_analysis() for name in self._compiled)
-        return max(getattr(analysis, "temp_size_in_bytes", 0) for analysis in analyses) * self._sharding.num_devices
 
     @property
     def at_once(self) -> int:
@@ -104,32 +105,36 @@ class Programs:
         return self._group * self.placement.rows
 
     def trace(self) -> tuple[Metrics, Metrics]:
-        """The shapes of the training and the evaluation metrics. Whatever cannot be traced fails here."""
-        return self.traced["train"].out_info[1][0], self.traced["evaluate"].out_info
+        """Training and evaluation metrics of the right shapes, all ones. Whatever cannot be traced fails here."""
+        shapes = self._traced_train.out_info[1][0], self._traced_evaluate.out_info
+        training, evaluation = jax.tree.map(lambda x: np.ones(x.shape), shapes)
+        return training.unpacked(), evaluation.unpacked()
 
-    @cached_property
+    @property
     def traced(self) -> dict[str, Any]:
-        group, states = self._group, self.state_shapes
-        return {
-            "start": self._traced_init,
-            "train": self._trace(_advance, group, self._numbers(0), states, trains=True),
-            "evaluate": self._trace(partial(_evaluate, self.greedy), group, self._numbers(0, 0), states),
-        }
+        return {"start": self._traced_init, "train": self._traced_train, "evaluate": self._traced_evaluate}
 
     def compile(self) -> None:
-        """XLA leaves the interpreter free, so the three programs compile side by side."""
+        """XLA leaves the interpreter free, so each program compiles while the next one is traced."""
         if self._compiled:
+            return
+        if jax.config.jax_disable_jit:  # type: ignore[attr-defined]
+            self._compiled = {name: self._program(name) for name in self.traced}
             return
         # By the size of one update alone, so that the length of a job never changes its rounding.
         small = update_size(self.variants[0].algorithm, self.state_shapes.weights) < SMALL_UPDATE * len(self._rows)
         train = compiler_options(1 if small else None, threads=self.placement.devices_per_run == 1)
-        options = {"train": train, "evaluate": compiler_options(1), "start": compiler_options(0)}
-        traced = self.traced
-        start = time.perf_counter()
+        earlier, start = self.compile_seconds, time.perf_counter()
         with ThreadPoolExecutor() as threads:
-            jobs = {x: threads.submit(traced[x].lower().compile, options[x]) for x in options}
+            jobs = {
+                "start": threads.submit(self._traced_init.lower().compile, compiler_options(0)),
+                "train": threads.submit(self._traced_train.lower().compile, train),
+                "evaluate": threads.submit(self._traced_evaluate.lower().compile, compiler_options(1)),
+            }
         self._compiled = {name: job.result() for name, job in jobs.items()}
-        self.compile_seconds += time.perf_counter() - start
+        scratch = (getattr(program.memory_analysis(), "temp_size_in_bytes", 0) for program in self._compiled.values())
+        self.working_bytes = max(scratch) * self._sharding.num_devices
+        self.compile_seconds = earlier + time.perf_counter() - start
         if self._saving_memory:
             self._ungroup_if_smaller()
 
@@ -139,16 +144,16 @@ class Programs:
         if weights is None:
             return states
         inputs = (states, self.to_devices(weights))
-        program = self._trace(_warm_start, self._group, (), inputs, trains=True).lower().compile()
-        return program((self._common, ()), self._per_run, inputs)[0][0]
+        return self._program("warm_start")((self._common, ()), self._per_run, inputs)[0][0]
 
     def advance(self, states: Any, updates: int) -> tuple[Any, Metrics, np.ndarray]:
         """The next states (the old ones are used up), the pooled metrics, and which runs are still finite."""
         states, results = self._call("train", states, updates)
-        return states, *self.to_host(results)
+        metrics, finite = self.to_host(results)
+        return states, metrics.unpacked(), finite
 
     def evaluate(self, states: Any, stream: int, index: int) -> Metrics:
-        return self.to_host(self._call("evaluate", states, stream, index))
+        return self.to_host(self._call("evaluate", states, stream, index)).unpacked()
 
     def to_host(self, tree: Any) -> Any:
         """NumPy copies without the padding. Keys become their raw data."""
@@ -189,25 +194,48 @@ class Programs:
         whole.compile()
         self.compile_seconds += whole.compile_seconds
         if whole.working_bytes < self.working_bytes:
-            self._group, self._compiled = per_row, whole._compiled
+            self._group, self._compiled, self.working_bytes = per_row, whole._compiled, whole.working_bytes
 
     def _call(self, name: str, states: Any, *numbers: int) -> Any:
         return self._compiled[name]((self._common, self._numbers(*numbers)), self._per_run, states)
 
-    def _numbers(self, *numbers: int) -> tuple[Array, ...]:
-        return everywhere(tuple(map(np.int32, numbers)), self._sharding)
+    def _numbers(self, *numbers: int) -> Array:
+        return everywhere(np.array(numbers, np.int32), self._sharding)
 
     @cached_property
     def _traced_init(self) -> Any:
-        # A batched QR, as in an orthogonal initialiser, can hang XLA's CPU backend.
-        return self._trace(_init, 1 if on_cpu() else self._group, (), None)
+        return self._trace("start", None)
 
-    def _trace(self, function: Callable[..., Any], group: int, numbers: Any, states: Any, trains: bool = False) -> Any:
-        """`function(variant, seed, state, *numbers)` for every run. One that `trains` returns a state and a result."""
+    @cached_property
+    def _traced_train(self) -> Any:
+        return self._trace("train", self.state_shapes, 0)
+
+    @cached_property
+    def _traced_evaluate(self) -> Any:
+        return self._trace("evaluate", self.state_shapes, 0, 0)
+
+    def _trace(self, name: str, states: Any, *numbers: int) -> Any:
+        start = time.perf_counter()
+        with jax.disable_jit(False):  # Loops would be unrolled.
+            traced = self._program(name).trace((self._common, self._numbers(*numbers)), self._per_run, states)
+        self.compile_seconds += time.perf_counter() - start
+        return traced
+
+    def _program(self, name: str) -> Any:
+        """One run's function of that name, for every run. One that trains returns a state and a result."""
+        functions: dict[str, Callable[..., Any]] = {
+            "start": _init,
+            "warm_start": _warm_start,
+            "train": _advance,
+            "evaluate": partial(_evaluate, self.greedy),
+        }
+        trains = name in ("warm_start", "train")
+        # A batched QR, as in an orthogonal initialiser, can hang XLA's CPU backend.
+        group = 1 if name == "start" and on_cpu() else self._group
 
         def for_run(shared: Any, run: Any, state: Any) -> tuple[Any, Any]:
             (common, numbers), ((varied, seed), only_read) = shared, run
-            result = function(sweep.joined(common, varied), seed, state if trains else only_read, *numbers)
+            result = functions[name](sweep.joined(common, varied), seed, state if trains else only_read, *numbers)
             return result if trains else (None, result)
 
         def for_all(shared: Any, per_run: Any, states: Any) -> Any:
@@ -216,11 +244,7 @@ class Programs:
                 return each(shared, (runs, None), states, wanted)
             return each(shared, (runs, states), None, None if states is None else wanted)[1]
 
-        start = time.perf_counter()
-        program = jax.jit(for_all, donate_argnums=(2,) if trains else (), out_shardings=self._sharding)
-        traced = program.trace((self._common, numbers), self._per_run, states)
-        self.compile_seconds += time.perf_counter() - start
-        return traced
+        return jax.jit(for_all, donate_argnums=(2,) if trains else (), out_shardings=self._sharding)
 
 
 def _is_key(x: Any) -> bool:
@@ -240,26 +264,28 @@ def _warm_start(variant: Variant, seed: Array, state_and_weights: tuple[Any, Any
     return (variant.algorithm.warm_start(state, weights), weights), None
 
 
-def _advance(variant: Variant, seed: Array, state: Any, updates: Array) -> tuple[Any, tuple[Metrics, Array]]:
+def _advance(variant: Variant, seed: Array, state: Any, updates: Array) -> tuple[Any, tuple[PackedMetrics, Array]]:
     """The number of updates is data, so that a shorter last chunk runs the very same program."""
 
     @jax.jit
-    def step(state: Any) -> tuple[Any, Metrics]:
+    def step(state: Any) -> tuple[Any, PackedMetrics]:
         state, metrics = variant.algorithm.step(state)
-        return state, prefixed("train", as_rates(metrics))
+        return state, packed(prefixed("train", as_rates(metrics)))
 
-    def accumulate(_: Array, carry: tuple[Any, Metrics]) -> tuple[Any, Metrics]:
+    def accumulate(_: Array, carry: tuple[Any, PackedMetrics]) -> tuple[Any, PackedMetrics]:
         state, metrics = step(carry[0])
-        return state, added(carry[1], metrics)
+        return state, jax.tree.map(jnp.add, carry[1], metrics)
 
-    zeros = jax.tree.map(jnp.zeros_like, jax.eval_shape(step, state)[1])
+    with jax.disable_jit(False):
+        shapes = jax.eval_shape(step, state)[1]
+    zeros = jax.tree.map(jnp.zeros_like, shapes)
     state, totals = jax.lax.fori_loop(0, updates, accumulate, (state, zeros))
     return state, (totals, all_finite((state.weights, totals)))
 
 
-def _evaluate(greedy: bool, variant: Variant, seed: Array, state: Any, stream: Array, index: Array) -> Metrics:
+def _evaluate(greedy: bool, variant: Variant, seed: Array, state: Any, stream: Array, index: Array) -> PackedMetrics:
     algorithm, evaluators = variant
     key = jax.random.fold_in(jax.random.fold_in(jax.random.key(seed), stream), index)
     learned = algorithm.saved_agents(state)["agent"]
     opponents = [agent for agent in algorithm.agents(state) if all(agent.seats != x.seats for x in learned)]
-    return as_rates(algorithm.diagnostics(state)) | measure_all(evaluators, learned, opponents, key, greedy)
+    return packed(as_rates(algorithm.diagnostics(state)) | measure_all(evaluators, learned, opponents, key, greedy))

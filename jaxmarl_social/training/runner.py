@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from functools import reduce
 from typing import Any
 
-import jax
 import numpy as np
 
 from jaxmarl_social.core.errors import ConfigError, unknown
@@ -166,7 +165,9 @@ class Job:
         self.progress.cpu_seconds += self._clock[1] - cpu
 
     def _check_stop_rule(self) -> None:
+        if self.schedule.stop is None:
+            return
         training, evaluation = self.programs.trace()
-        names = as_numbers(jax.tree.map(lambda x: np.ones(x.shape), training | evaluation), 1)
-        if self.schedule.stop and self.schedule.stop.metric not in names:
+        names = as_numbers(training | evaluation, 1)
+        if self.schedule.stop.metric not in names:
             raise ConfigError(unknown("metric", self.schedule.stop.metric, names), "stop.metric")

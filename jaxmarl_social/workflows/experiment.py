@@ -37,7 +37,7 @@ class Experiment(NamedTuple):
         return self._replace(config=self.config.replace(**changes))
 
     def job(self, programs: Programs | None = None) -> Job:
-        """Traced, but unless `programs` are, not yet compiled. One that could not be saved is refused."""
+        """Not yet compiled, unless `programs` are. One that could not be saved is refused."""
         job = Job(self.variants, self.config, self.config.evaluation.greedy, bool(self.config.sweep), programs)
         described_settings(job)
         return job
