@@ -25,6 +25,7 @@ from .analysis.replicator import replicator
 from .core.errors import ConfigError
 from .core.metrics import rate
 from .core.options import leaf, static
+from .core.quantities import declare_metric
 from .core.registry import register
 from .envs import list_envs, make
 from .envs.base import Env, TimeStep
@@ -92,6 +93,7 @@ __all__ = [
     "auto_reset",
     "check_env",
     "collect",
+    "declare_metric",
     "fixation_probabilities",
     "from_jaxmarl",
     "iterated_returns",

@@ -63,7 +63,8 @@ def _check_without_devices(requests: Sequence[Request], arguments: Arguments) ->
     for request in requests:
         keeps_its_seeds = request.seeds_must_fit and request.folder.has_config
         plan = plan_request(request._replace(seeds_must_fit=keeps_its_seeds), arguments)
-        plan.experiment.with_config(seeds=1, memory_limit=1e9).job().programs.trace()  # Some mistakes only tracing finds.
+        job = plan.experiment.with_config(seeds=1, memory_limit=1e9).job()
+        job.programs.trace()  # Some mistakes only tracing finds.
 
 
 def _train_in_turn(requests: Sequence[Request], arguments: Arguments) -> int:
@@ -93,6 +94,8 @@ def _train(plan: "Plan", note: str, plugins: Sequence[str], signals: list[int]) 
     if (job := train_run(plan, Terminal(console, bool(config.curriculum), signals))).final is None:
         needed = dict.fromkeys([*plugins, *libraries_named(config.to_config())])
         words = [f"resume={plan.folder.path}", *(f"--plugin={plugin}" for plugin in needed)]
+        if config.wandb:
+            words += [f"wandb.{key}={value}" for key, value in config.wandb.to_config().items() if value]
         console.print(f"Stopped and saved at update {job.progress.update}. To continue:")
         console.print(f"  python -m jaxmarl_social.train {shlex.join(words)}")
         return 128 + (signals or [15])[0]

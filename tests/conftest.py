@@ -1,5 +1,4 @@
 import gc
-import importlib
 import os
 import signal
 import tempfile
@@ -48,10 +47,7 @@ def full_precision():
 @pytest.fixture
 def no_pictures(monkeypatch):
     """For tests that train often, as drawing the curves takes longer than that."""
-    for name in ("round_robin_results", "tournament_results"):  # If first imported later, they would keep the stand-in.
-        importlib.import_module(f"jaxmarl_social.reporting.{name}")
-    for name in ("curves.save_figure", "curves.curves_figure", "sweeps.SweepResults.figure"):
-        monkeypatch.setattr(f"jaxmarl_social.reporting.{name}", lambda *_: None)
+    monkeypatch.setattr("jaxmarl_social.reporting.drawing.render", lambda *_, **__: {})
 
 
 def pytest_addoption(parser):

@@ -2,6 +2,7 @@
 
 import importlib
 import itertools
+import math
 import re
 import shutil
 import sys
@@ -19,7 +20,7 @@ from hydra.types import RunMode
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from jaxmarl_social.cli.grammar import Alternatives, read_argument
+from jaxmarl_social.cli.grammar import MOST_JOBS, Alternatives, read_argument
 from jaxmarl_social.cli.hardware import Hardware, use_every_core
 from jaxmarl_social.cli.own_configs import search_path
 from jaxmarl_social.core.built_in import ALGORITHMS, LATER_FILES, LEARNERS
@@ -27,7 +28,7 @@ from jaxmarl_social.core.errors import ConfigError, unknown, within
 from jaxmarl_social.core.option_set import OptionSet
 from jaxmarl_social.core.options import reading
 from jaxmarl_social.core.paths import local_path
-from jaxmarl_social.core.settings import merged, overridden
+from jaxmarl_social.core.settings import check_switches, merged, overridden
 
 Config = TypeVar("Config", bound=OptionSet)
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -48,6 +49,8 @@ class Arguments(NamedTuple):
     def each_job(self) -> Iterator[tuple[str, "Arguments"]]:
         """Every combination of the alternatives, with a name for its folder; that is empty if there are none."""
         axes = {key: value for key, value in self.values.items() if isinstance(value, Alternatives)}
+        if (count := math.prod(map(len, axes.values()))) > MOST_JOBS:
+            raise ConfigError(f"{' x '.join(axes)} make {count:,} jobs, and the limit is {MOST_JOBS:,}.", "--multirun")
         jobs: dict[str, dict[str, Any]] = {}
         for combination in itertools.product(*axes.values()):
             chosen = dict(zip(axes, combination, strict=True))
@@ -89,12 +92,16 @@ def parse(argv: Sequence[str], multirun: bool = False) -> Arguments:
                 raise ConfigError(f"takes one value. Write a list as [a,b]{', or add --multirun' * multirun}.", name)
             values.pop(name, None)
             values[name] = value
+    check_switches(values)
     return Arguments(values, config_dir, plugins, several)
 
 
 def read_config(kind: type[Config], argv: Sequence[str]) -> tuple[Config, Hardware]:
     """For a command that has no config files."""
-    settings = overridden({}, parse(argv).values)
+    arguments = parse(argv)
+    if arguments.config_dir:
+        raise ConfigError("has no effect, as this command reads no config files.", "--config-dir")
+    settings = overridden({}, arguments.values)
     hardware = Hardware.taken_from(settings)
     return kind.from_config(settings), hardware
 
@@ -120,13 +127,13 @@ def load_plugin(source: str) -> None:
 
 
 def choices(group: str, config_dir: Path | None = None) -> dict[str, Path]:
-    """The files of a config group, by name."""
-    own = {path.stem: path for path in (config_dir / group).glob("*.yaml")} if config_dir else {}
-    taken = {*own, *(ALGORITHMS.names() if group == "algo" else ())}
-    files = (CONFIGS / group).glob("*.yaml")
-    return dict(
-        sorted((own | {x.stem: x for x in files if not (x.stem in taken and came_later(group, x.stem))}).items())
-    )
+    """The files of a config group, by name. A learner that the user registers hides the built-in file of its name."""
+    files = {path.stem: path for path in (config_dir / group).glob("*.yaml")} if config_dir else {}
+    for path in (CONFIGS / group).glob("*.yaml"):
+        is_hidden = group == "algo" and ALGORITHMS.is_users(path.stem)
+        if not (is_hidden or (path.stem in files and came_later(group, path.stem))):
+            files[path.stem] = path
+    return dict(sorted(files.items()))
 
 
 def is_built_in(group: str, name: str, config_dir: Path | None) -> bool:
@@ -141,6 +148,7 @@ def composed(name: str, arguments: Arguments) -> dict[str, Any]:
     """The config `name` with the experiment and learner that `arguments` choose, and then its other values."""
     values, chosen = dict(arguments.values), {}
     if values.get("algo") in ALGORITHMS.names() and values["algo"] not in choices("algo", arguments.config_dir):
+        _warn_if_replaced(values["algo"])
         values["algo"] = {"name": values["algo"]}  # A learner needs no config file: its defaults serve.
     for group, kind in GROUPS.items():
         if group in values and not isinstance(values[group], Mapping):
@@ -199,6 +207,7 @@ def learners_by_file(config_dir: Path | None) -> AbstractContextManager[None]:
         ):
             raise ConfigError(f"{unknown('learner or strategy', name, known)} Write a folder with a /, as in ./{name}.")
         if not isinstance(name, str) or name not in files:
+            _warn_if_replaced(name)
             return entry
         named = composed("train", Arguments({"algo": name}, config_dir))["algo"]
         return merged({key: x for key, x in named.items() if key not in ("num_envs", "rollout_steps")}, options)
@@ -228,6 +237,11 @@ def _hydra(chosen: Mapping[str, str], config_dir: Path | None) -> Iterator[list[
 def _compose(name: str, chosen: Mapping[str, str], config_dir: Path | None) -> Any:
     with _hydra(chosen, config_dir) as overrides:
         return OmegaConf.to_container(compose(name, overrides))
+
+
+def _warn_if_replaced(learner: Any) -> None:
+    if ALGORITHMS.is_users(learner) and (CONFIGS / "algo" / f"{learner}.yaml").is_file():
+        warnings.warn(f"your learner {learner} takes the place of the built-in one.", stacklevel=1)
 
 
 def _warn_if_hidden(file: str, config_dir: Path | None) -> None:

@@ -5,6 +5,7 @@ path, and drops all but the last of a repeated key.
 """
 
 import glob
+import itertools
 import os
 import re
 from collections.abc import Callable
@@ -18,6 +19,7 @@ from jaxmarl_social.core.settings import dotted
 
 Keys = tuple[str, ...]  # that lead to a value
 
+MOST_JOBS, MOST_NESTING = 10_000, 32
 _HYDRA = OverridesParser.create()
 _KEY = re.compile(r"(~|\+{0,2})([\w$/-]+(?:\.[\w$-]+)*)(?:@[\w$.-]*)?")
 _FUNCTION = rf"(?:{'|'.join(_HYDRA.functions.definitions)})\s*\("
@@ -40,6 +42,8 @@ def read_argument(argument: str) -> tuple[str, Any]:
     if not (parts := _KEY.fullmatch(key)):
         raise ConfigError(f"cannot read '{argument}': arguments look like key=value. See --help.")
     prefix, name = parts.groups()
+    if name.count(".") > MOST_NESTING:
+        raise ConfigError(f"is nested more than {MOST_NESTING} deep.", name.partition(".")[0])
     return name, None if prefix == "~" else _Reader(text, name).value() if text.strip() else ""
 
 
@@ -47,7 +51,7 @@ class _Reader:
     """Recursive descent through the text of one value."""
 
     def __init__(self, text: str, key: str) -> None:
-        self.text, self.key, self.position = text, key, 0
+        self.text, self.key, self.position, self.depth = text, key, 0, 0
 
     def value(self) -> Any:
         keys = tuple(self.key.split("."))
@@ -103,7 +107,10 @@ class _Reader:
             override = _HYDRA.parse_override(f"key={text}")
             if not override.is_sweep_override():
                 return override.value()
-            values = [_HYDRA.parse_override(f"key={own}").value() for own in override.sweep_string_iterator()]
+            words = list(itertools.islice(override.sweep_string_iterator(), MOST_JOBS + 1))
+            if len(words) > MOST_JOBS:
+                raise ConfigError(f"{text} makes more than {MOST_JOBS:,} jobs, which is the limit.", self.key)
+            values = [_HYDRA.parse_override(f"key={word}").value() for word in words]
         except HydraException as error:
             raise ConfigError(f"cannot read '{text}': {' '.join(str(error).split())}", self.key) from None
         if not may_sweep:
@@ -127,10 +134,14 @@ class _Reader:
     def _until(self, end: str, expected: str, read: Callable[[], Any]) -> list[Any]:
         """What `read` finds between commas."""
         items: list[Any] = []
+        if self.depth > MOST_NESTING:
+            raise ConfigError(f"is nested more than {MOST_NESTING} deep.", self.key)
+        self.depth += 1
         while self._take(end) is None:
             if items:
                 self._expect(",", expected)
             items.append(read())
+        self.depth -= 1
         return items
 
     def _take(self, pattern: str) -> str | None:

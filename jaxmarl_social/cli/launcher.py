@@ -29,6 +29,7 @@ from jaxmarl_social.cli.request import Request
 from jaxmarl_social.cli.worker import Task, blocked
 from jaxmarl_social.core.errors import ConfigError, unknown
 from jaxmarl_social.storage.files import writing
+from jaxmarl_social.storage.links import subfolder
 
 _CHOICE, _OPTION = "hydra/launcher", "hydra.launcher."
 _EXTRAS = {"joblib": "joblib", "submitit_local": "submitit", "submitit_slurm": "submitit"}
@@ -89,8 +90,9 @@ class Launcher(NamedTuple):
         name, first = next(iter(requests.items()))
         home = first.folder.path.parent if name else first.folder.path
         with writing(home):
-            (home / ".launcher").mkdir(parents=True, exist_ok=True)
-            records = Path(tempfile.mkdtemp(prefix=f"{stamp}-", dir=home / ".launcher"))
+            launches = subfolder(home, ".launcher")
+            launches.mkdir(parents=True, exist_ok=True)
+            records = Path(tempfile.mkdtemp(prefix=f"{stamp}-", dir=launches))
         at_once, patience = self._at_once(len(requests)), 0.75 * self.options.get("signal_delay_s", _LOCAL_SIGNAL_DELAY)
         task, signals = Task(requests, list(argv), Path.cwd(), records, at_once, patience, self.queued), list[int]()
         logs = f" Their logs are in {records}" * ("submitit_folder" in self.options)

@@ -17,16 +17,9 @@ STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 def run_and_exit(main: Callable[[Sequence[str]], int], help_text: Callable[[], str]) -> NoReturn:
     """Importing and tracing make millions of lasting objects, which Python would search for garbage again and again."""
     gc.set_threshold(100_000, 20, 100)
-    sys.unraisablehook = _unless_from_orbax
     code = run_command(main, help_text, sys.argv[1:])
     gc.freeze()
     sys.exit(code)
-
-
-def _unless_from_orbax(failure: Any) -> None:
-    """When one of its reads or writes fails, each of the others ends in a traceback that says only this."""
-    if str(failure.exc_value) != "Event loop is closed":
-        sys.__unraisablehook__(failure)
 
 
 def run_command(main: Callable[[Sequence[str]], int], help_text: Callable[[], str], argv: Sequence[str]) -> int:

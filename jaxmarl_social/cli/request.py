@@ -11,7 +11,7 @@ from jaxmarl_social.cli.tuned import Tuning, earlier_values, tuning_for
 from jaxmarl_social.core.errors import ConfigError, unknown, within
 from jaxmarl_social.core.options import checked
 from jaxmarl_social.core.paths import local_path
-from jaxmarl_social.core.settings import dotted, overridden
+from jaxmarl_social.core.settings import check_switches, dotted, overlap, overridden
 from jaxmarl_social.storage.pretrained import is_shipped, run_path
 from jaxmarl_social.storage.run_folder import RunFolder, trusted
 from jaxmarl_social.workflows.configs import RunConfig
@@ -36,6 +36,7 @@ class Request(NamedTuple):
 def read_request(arguments: Arguments, stamp: str, subfolder: str) -> Request:
     """`subfolder` is that of one job of --multirun."""
     values = arguments.values
+    check_switches(values)
     resume, out, stored = values.get("resume"), values.get("out"), None
     if resume not in (None, "auto"):
         if is_shipped(run_path(resume).resolve()):
@@ -44,6 +45,10 @@ def read_request(arguments: Arguments, stamp: str, subfolder: str) -> Request:
             raise ConfigError("a run continues in its own folder. To branch off it, use init_from.", "out")
         out, stored = resume, trusted(RunFolder(resume).written_config())
         stored = {key: value for key, value in stored.items() if key not in Hardware.option_names()}
+        # The folder may be someone else's, and so may its project.
+        if stored.pop("wandb", None) and not any(overlap(key, "wandb") for key in values):
+            again = "To go on logging, give its wandb keys again."
+            warnings.warn(f"{resume} was logged to Weights & Biases. {again}", stacklevel=2)
     chooses = any(isinstance(values.get(group), str) for group in GROUPS)
     as_stored = bool(stored) and not chooses
     settings = overridden(stored or {}, values) if as_stored else composed("train", arguments)
@@ -67,8 +72,11 @@ def read_request(arguments: Arguments, stamp: str, subfolder: str) -> Request:
     tuning, switch, begun = Tuning(), settings.pop("tuned", None), folder if resume and folder.has_config else None
     with within("tuned"):  # A stored config lists keys there.
         wanted = isinstance(switch, list | None) or checked(switch, bool, {})
-    if wanted and not as_stored and "exp" not in values:
-        tuning = tuning_for(settings, arguments, begun)
+    if not as_stored and "exp" not in values:
+        tuning = tuning_for(settings, arguments, begun, wanted)
+    elif "tuned" in values and (wanted or as_stored):
+        keeper = "a resumed run" if as_stored else "an experiment"
+        warnings.warn(f"tuned has no effect, as {keeper} has settings of its own.", stacklevel=2)
     if begun and isinstance(values.get("exp"), str):
         settings = overridden(settings, earlier_values(arguments, begun))
     keys = begun.config().get("tuned") if begun else list(tuning.values)
@@ -118,6 +126,9 @@ def _plan(request: Request, arguments: Arguments) -> "Plan":
 
 def _warn_of_overruled(typed: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
     swept = dotted(settings["sweep"]) if isinstance(settings.get("sweep"), Mapping) else {}
+    trials = swept.get("trials")
+    if isinstance(trials, list) and trials and isinstance(trials[0], Mapping):
+        swept |= dotted(trials[0])
     overruled = dict.fromkeys(swept, "the sweep") | ({"updates": "steps"} if typed.get("steps") else {})
     for key in overruled.keys() & typed.keys():
         warnings.warn(f"{key}={typed[key]} has no effect, as {overruled[key]} overrules it.", stacklevel=2)

@@ -11,11 +11,13 @@ from typing import Any, NamedTuple
 from omegaconf import OmegaConf
 
 from jaxmarl_social.cli.arguments import CONFIGS, Arguments, choices, files_read, is_built_in
+from jaxmarl_social.core.built_in import ALGORITHMS
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.settings import at_key, dotted, overlap, overridden
 from jaxmarl_social.storage.files import read_mapping
 from jaxmarl_social.storage.pretrained import run_path
 from jaxmarl_social.storage.run_folder import RunFolder
+from jaxmarl_social.storage.typed_files import read_typed
 
 # The file of configs/algo that holds a kind of learner as it is. The other kinds have a file of their name.
 _PLAIN = {"on_policy": "ppo", "q_learning": "iql"}
@@ -55,12 +57,17 @@ class Tuning(NamedTuple):
         return result
 
     def note(self, kept: Collection[str]) -> str:
+        if not self.origin:
+            return ""
         words = " ".join(f"{key}={_as_typed(value)}" for key, value in sorted(self.values.items()) if key in kept)
         return "\n  ".join([self.origin, *textwrap.wrap(words, 118, break_long_words=False, break_on_hyphens=False)])
 
 
-def tuning_for(settings: Mapping[str, Any], arguments: Arguments, begun: RunFolder | None) -> Tuning:
-    """For the `settings` that `arguments` composed. A run that has `begun` keeps the defaults that it began with."""
+def tuning_for(settings: Mapping[str, Any], arguments: Arguments, begun: RunFolder | None, wanted: bool) -> Tuning:
+    """For the `settings` that `arguments` composed. A run that has `begun` keeps the defaults that it began with.
+
+    If the tuned defaults are not `wanted`, only the length that a user's learner file asks for is left.
+    """
     game, kind = _name(settings.get("env")), _name(settings.get("algo"))
     if not (game and kind):
         return Tuning()
@@ -68,18 +75,24 @@ def tuning_for(settings: Mapping[str, Any], arguments: Arguments, begun: RunFold
     # `algo=` takes only the learner from a file. So the length that a user's file asks for joins the defaults.
     lengths = {key: in_file.pop(key) for key in _LENGTHS if key in in_file}
     typed = _keys({**in_file, **_preset(arguments), **arguments.values})
+    for key in in_file:
+        if key.partition(".")[0] not in ("algo", "defaults"):
+            source = f"the file of algo={arguments.values['algo']}"
+            warnings.warn(f"{key} in {source} has no effect. Type it, or put it in an experiment.", stacklevel=2)
+    if not wanted:
+        return Tuning(_giving_way(lengths, typed))
     if begun:
         values = _stored(begun.config(), kind)
         if _touches(values, ["algo.anneal"]):  # A schedule keeps its length.
             values["algo.anneal.updates"] = at_key(begun.config(), "algo.anneal.updates")
         values = _without(values, [*typed, *(_LENGTHS[:2] if _touches(typed, _LENGTHS[:2]) else ())])
         return Tuning(values, "The run keeps the tuned defaults that it began with:" if values else "")
-    known = tuned_values(game, learner)
+    known = None if ALGORITHMS.is_users(kind) else tuned_values(game, learner)
     values = known or {}
     if isinstance(settings.get("init_from"), str):
         values = _without(values, _SHAPES) | _shapes_of(settings["init_from"], kind)
     values = _giving_way(values, [*typed, *lengths]) | _giving_way(lengths, typed)
-    return Tuning(values, _origin(game, learner, kind), dict(settings), known is not None)
+    return Tuning(values, _origin(game, learner, kind, known), dict(settings), known is not None)
 
 
 def earlier_values(arguments: Arguments, begun: RunFolder) -> dict[str, Any]:
@@ -120,8 +133,8 @@ def _family_of(game: str) -> tuple[str, dict[str, Any]]:
     return next(((name, own) for name, own in families if game in own["games"]), ("", {"games": [], "entries": []}))
 
 
-def _origin(game: str, learner: str, kind: str) -> str:
-    if (values := tuned_values(game, learner)) is None:
+def _origin(game: str, learner: str, kind: str, values: Mapping[str, Any] | None) -> str:
+    if values is None:
         nearest = f"The nearest experiment is +exp={nearest_experiment(game, learner, kind)}."
         return f"There are no tuned defaults for {learner} on {game}, so it may learn little. {nearest}"
     if not values:
@@ -155,8 +168,7 @@ def _preset(arguments: Arguments) -> dict[str, Any]:
 
 
 def _values_in(path: Path, package: str) -> dict[str, Any]:
-    content: Any = OmegaConf.to_container(OmegaConf.create(path.read_text("utf-8-sig")))
-    return dotted(content, f"{package}." if package else "")
+    return dotted(read_typed(path), f"{package}." if package else "")
 
 
 def _keys(values: Mapping[str, Any]) -> list[str]:

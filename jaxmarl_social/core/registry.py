@@ -28,6 +28,10 @@ class Registry:
         """Without the adapters, which stand for another library's classes and need it installed."""
         return [name for name in self.names() if name not in self.adapters]
 
+    def is_users(self, name: object) -> bool:
+        """Whether the name stands for a class that the user registered."""
+        return isinstance(name, str) and name in self._classes and name not in self._paths
+
     def is_free(self, name: str, cls: type) -> bool:
         """Also if `cls` is a new version of the user's class of that name, as when a notebook's cell runs again."""
         if name in self._later:

@@ -31,6 +31,16 @@ def overridden(settings: Mapping[str, Any], values: Mapping[str, Any]) -> dict[s
     return result
 
 
+def check_switches(values: Mapping[str, Any]) -> None:
+    """Refuse dotted keys that turn a group off and also set one of its options, of which only one could hold."""
+    for group, value in values.items():
+        if value is False or value is None:
+            for key in values:
+                if key.startswith(f"{group}."):
+                    switch = f"{group}={'null' if value is None else 'false'}"
+                    raise ConfigError(f"has no effect, as {switch} turns it off. Leave out one of the two.", key)
+
+
 def at_key(settings: Any, key: str) -> Any:
     """The value at a dotted key, in which an entry of a list is its position. None if there is none."""
     for name in key.split("."):

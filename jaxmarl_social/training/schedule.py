@@ -40,8 +40,8 @@ class Schedule(OptionSet):
     seed: int = static(0, at_least=0, below=2**31)
     updates: int = static(500, at_least=1, below=2**31)
     steps: int | None = static(None, at_least=1)
-    log_every: int = static(25, at_least=1)
-    final_rounds: int = static(16, at_least=1)
+    log_every: int = static(25, at_least=1, below=2**31)
+    final_rounds: int = static(16, at_least=1, at_most=100_000)
     stop: Stop | None = static(None)
     group_size: int | None = static(None, at_least=1)
     devices_per_run: int | None = static(None, at_least=1)
@@ -56,4 +56,6 @@ class Schedule(OptionSet):
             return self.updates
         if self.steps < steps_per_update:
             raise ConfigError(f"{self.steps} is less than one update, which takes {steps_per_update}.", "steps")
+        if self.steps // steps_per_update >= 2**31:
+            raise ConfigError(f"{self.steps:,} would take more updates than the limit, {2**31 - 1:,}.", "steps")
         return self.steps // steps_per_update

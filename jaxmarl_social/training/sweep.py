@@ -1,6 +1,7 @@
 """A grid of settings that differ only in coefficients, and so share one compiled program."""
 
 import itertools
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,6 +12,7 @@ from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.settings import dotted
 
 NOT_A_COEFFICIENT = "changes the shapes or the structure of the program, so its values cannot share one."
+MOST_SETTINGS = 10_000
 TRIALS = "trials"  # the key of an axis whose values are whole settings, as in a random search
 
 
@@ -22,6 +24,8 @@ def checked_axes(sweep: Mapping[str, Any]) -> dict[str, list[Any]]:
     for key, values in axes.items():
         if not isinstance(values, list | tuple) or not values:
             raise ConfigError(f"must be a list of at least one value, got {values!r}.", f"sweep.{key}")
+    if (count := math.prod(map(len, axes.values()))) > MOST_SETTINGS:
+        raise ConfigError(f"{' x '.join(axes)} make {count:,} settings, and the limit is {MOST_SETTINGS:,}.", "sweep")
     if TRIALS in axes:
         axes[TRIALS] = _checked_trials(axes[TRIALS], axes)
     for key, values in columns(axes).items():
@@ -74,8 +78,14 @@ def split(variants: Sequence[Any]) -> tuple[Any, dict[int, np.ndarray]]:
     if not all(share_a_program(variants[0], other) for other in variants[1:]):
         raise ConfigError(f"some option {NOT_A_COEFFICIENT}")
     columns = enumerate(zip(*map(jax.tree.leaves, variants), strict=True))
-    varied = {index: np.stack(x) for index, x in columns if any(not np.array_equal(x[0], other) for other in x[1:])}
-    return variants[0], {index: x.astype(jax.dtypes.canonicalize_dtype(x.dtype)) for index, x in varied.items()}
+    varied = {index: x for index, x in columns if any(not np.array_equal(x[0], other) for other in x[1:])}
+    return variants[0], {index: _stacked(values) for index, values in varied.items()}
+
+
+def _stacked(values: Sequence[Any]) -> np.ndarray:
+    """Python's floats are 32-bit even in 64-bit mode, as they are in a job without a sweep."""
+    stacked = np.stack(values)
+    return stacked.astype(np.float32 if type(values[0]) is float else jax.dtypes.canonicalize_dtype(stacked.dtype))
 
 
 def joined(common: Any, varied: Mapping[int, Any]) -> Any:
