@@ -17,7 +17,7 @@ from typing import NamedTuple
 from unittest import mock
 
 ROOT = Path(__file__).resolve().parents[1]
-IPD_AA = ("+exp=ipd_aa", "updates=600")  # of one length in every release
+IPD_AA = ("+exp=ipd_aa",)
 GRID = {"algo.lr": (1e-3, 2e-3, 3e-3, 5e-3), "algo.advantage.beta": (0.1, 0.2, 0.3, 0.4)}
 
 
@@ -28,26 +28,32 @@ class Cost(NamedTuple):
     training: float = 0.0
 
 
-def train(scratch: Path, *arguments: str, cores: int | None = None, runs: bool = True, checkout: Path = ROOT) -> Cost:
-    """Run the command and print what it cost. Without `runs`, it is one that only answers."""
-    out, allowed = Path(tempfile.mkdtemp(dir=scratch), "run"), sorted(os.sched_getaffinity(0))[:cores]
-    start = time.perf_counter()
+def run_process(arguments: Sequence[str], cores: int | None = None, fails: bool = False, checkout: Path = ROOT) -> Cost:
+    """`python` with these arguments, from start to exit. Unless it `fails` on purpose, a failure ends the benchmark."""
+    allowed, start = sorted(os.sched_getaffinity(0))[:cores], time.perf_counter()
     process = subprocess.Popen(
-        [sys.executable, "-m", "jaxmarl_social.train", *arguments, f"out={out}", f"cache_dir={scratch / 'cache'}"],
-        cwd=checkout,  # whose package `-m` then finds first
+        [sys.executable, *arguments],
+        cwd=checkout,  # whose package it then finds first
         stdout=subprocess.DEVNULL,
-        stderr=None if runs else subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL if fails else None,
         preexec_fn=lambda: os.sched_setaffinity(0, allowed),
     )
     _, status, usage = os.wait4(process.pid, 0)
-    cost = Cost(time.perf_counter() - start, usage.ru_maxrss / 1e3)
+    if status and not fails:
+        sys.exit(f"python {' '.join(arguments)} failed.")
+    return Cost(time.perf_counter() - start, usage.ru_maxrss / 1e3)
+
+
+def train(scratch: Path, *arguments: str, cores: int | None = None, runs: bool = True, checkout: Path = ROOT) -> Cost:
+    """Run the command and print what it cost. Without `runs`, it is one that only answers."""
+    out = Path(tempfile.mkdtemp(dir=scratch), "run")
+    command = ["-m", "jaxmarl_social.train", *arguments, f"out={out}", f"cache_dir={scratch / 'cache'}"]
+    cost = run_process(command, cores, not runs, checkout)
     if runs:
-        if status:
-            sys.exit(f"{' '.join(arguments)} failed.")
         summary = json.loads(Path(out, "summary.json").read_text())
         cost = cost._replace(compiling=summary["compile_seconds"], training=summary["run_seconds"])
     figures = "{:.1f} s, {:.0f} MB, compiling {:.1f} s, training {:.1f} s".format(*cost)
-    print(f"  {' '.join(arguments)} on {len(allowed)} cores: {figures}", flush=True)
+    print(f"  {' '.join(arguments)} on {cores or 'all'} cores: {figures}", flush=True)
     return cost
 
 

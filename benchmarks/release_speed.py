@@ -65,7 +65,7 @@ def chunk_costs(other: Path, name: str) -> list[float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("checkout", type=Path, help="for example from `git worktree add FOLDER dc87283`")
+    parser.add_argument("checkout", type=Path, help="for example from `git worktree add FOLDER COMMIT`")
     parser.add_argument("experiments", nargs="*", default=["ipd_aa", *EXPERIMENTS])
     arguments = parser.parse_args()
     other = arguments.checkout.resolve()
