@@ -52,3 +52,12 @@ def no_pictures(monkeypatch):
 
 def pytest_addoption(parser):
     parser.addoption("--reference-dir", metavar="DIR", help="replay the recordings in DIR, not tests/reference/data")
+    parser.addoption("--no-skips", action="store_true", help="fail a test that would be skipped, as CI does")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and not hasattr(report, "wasxfail") and item.config.getoption("--no-skips"):
+        report.outcome, report.longrepr = "failed", f"It would be skipped: {report.longrepr[-1]}"
+    return report

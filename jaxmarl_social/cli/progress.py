@@ -2,7 +2,7 @@
 
 import datetime
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
@@ -31,6 +31,8 @@ class Terminal(Monitor):
         runs = f"{len(job.variants)} settings x " * job.swept + counted(job.schedule.seeds, "seed")
         game = plan.experiment.config.env["name"] + f" with {job.algorithm.env.num_agents} seats" * self.show_seats
         self.console.print(f"Training {runs} on {game} into {plan.folder.path}")
+        if sharing := who_shares(job.algorithm.parameter_groups):
+            self.console.print(sharing)
         columns = (BarColumn(20), MofNCompleteColumn(), TextColumn("{task.description}"))
         self.bar = Progress(*columns, console=self.console, disable=not self.console.is_terminal)
         with self.stoppable(job):
@@ -67,6 +69,23 @@ class Terminal(Monitor):
 
     def show(self, line: str, last: bool) -> None:
         self.console.print(line)
+
+
+def who_shares(groups: Sequence[Sequence[int]]) -> str:
+    """A sentence on the seats that each set of weights plays. It is empty if only one seat learns."""
+    shared = [seats for seats in groups if len(seats) > 1]
+    if not shared:
+        return "Each learning seat has its own weights." if len(groups) > 1 else ""
+    sentences = [f"Seats {_listed(seats)} share one set of weights." for seats in shared]
+    if len(shared) < len(groups):
+        sentences.append("Every other learning seat has its own.")
+    return " ".join(sentences)
+
+
+def _listed(seats: Sequence[int]) -> str:
+    if len(seats) > 2 and list(seats) == list(range(seats[0], seats[-1] + 1)):
+        return f"{seats[0]} to {seats[-1]}"
+    return f"{', '.join(map(str, seats[:-1]))} and {seats[-1]}"
 
 
 @contextmanager

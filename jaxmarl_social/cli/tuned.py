@@ -28,7 +28,7 @@ _GIVES_WAY = {
     "steps": ("updates",),
     "log_every": ("updates", "steps", "stop", "checkpoints.every", "checkpoints.keep_every", "curriculum"),
     "algo.pool": ("algo.opponent",),
-    "algo.anneal.beta": ("algo.advantage",),
+    "algo.anneal.beta": ("algo.advantage", "algo.anneal.advantage.beta"),
 }
 # What saved weights must agree in.
 _SHAPES = (
