@@ -4,6 +4,7 @@ import shutil
 import sys
 import tempfile
 import threading
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -47,26 +48,37 @@ def run_experiment(
         progress: False prints nothing.
         keys: further overrides, such as `seeds=8`.
     """
+    with within("progress"):
+        progress = checked(progress, bool, {})
     named = {"exp": name, "out": out, "resume": "auto" if resume is True else resume}
-    arguments = _arguments(overrides, config_dir, {key: x for key, x in named.items() if x} | keys)
+    given = {key: value for key, value in named.items() if value is not None and value is not False}
+    arguments = _arguments(overrides, config_dir, dotted_values(given, keys))
     values, folder = arguments.values, f", config_dir={str(arguments.config_dir)!r}" * bool(arguments.config_dir)
     with _ONE_AT_A_TIME, recorded_as(f"js.run_experiment(overrides={values!r}{folder})"):
         if values.get("out") or values.get("resume"):
             return _run(arguments, progress, temporary=False)
+        for key in (key for key in values if key.partition(".")[0] == "checkpoints"):
+            warnings.warn(f"{key} has no lasting effect without out=, a folder to keep them in.", stacklevel=2)
         with _temporary_folder() as path:
             return _run(arguments._replace(values=values | {"out": path}), progress, temporary=True)
 
 
-def _arguments(overrides: Any, config_dir: Any, keys: Mapping[str, Any]) -> Arguments:
+def _arguments(overrides: Any, config_dir: Any, keys: dict[str, Any]) -> Arguments:
     words = [] if config_dir is None else [f"--config-dir={config_dir}"]
     if isinstance(overrides, Mapping | None):
         typed = parse(words)
         values = dotted_values(overrides or {}, keys)
     elif isinstance(overrides, list | tuple) and all(isinstance(word, str) for word in overrides):
         typed = parse([*words, *overrides])
-        values = typed.values | dotted_values(keys)
+        values = typed.values | keys
+        for key in (key for key in keys if typed.values.get(key, keys[key]) != keys[key]):
+            raise ConfigError(f"is given twice, as {typed.values[key]!r} and as {keys[key]!r}.", key)
+        if words and typed.config_dir != parse(words).config_dir:
+            raise ConfigError("is given twice, here and among the overrides.", "config_dir")
     else:
         raise ConfigError(f"must be a mapping, as in {{'algo.lr': 1e-3}}; got {overrides!r}.", "overrides")
+    for key in (key for key in ("exp", "out", "resume") if values.get(key) == ""):
+        raise ConfigError("is empty. Give a name, or leave it out.", key)
     for key in (key for key in ("out", "resume") if values.get(key) is not None):
         with within(key):
             RunFolder(checked(values[key], str, {}))

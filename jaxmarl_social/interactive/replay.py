@@ -100,6 +100,8 @@ def watch(
         seed = checked(seed, int, {"at_least": 0, "below": 2**32})
     with within("steps"):
         steps = checked(steps, int, {"at_least": 1})
+    with within("as_given"):
+        as_given = checked(as_given, bool, {})
     env = env if as_given else as_judged(env)
     with within("agents"):
         players = _seated(env, agents)

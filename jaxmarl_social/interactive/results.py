@@ -1,6 +1,7 @@
 """What every result of training shows: a short table as text or HTML, and its learning curves."""
 
 import io
+import warnings
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -11,7 +12,8 @@ import numpy as np
 from jaxmarl_social.algorithms.base import Algorithm
 from jaxmarl_social.core.arrays import take
 from jaxmarl_social.core.display import View, brief, counted
-from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.errors import ConfigError, within
+from jaxmarl_social.core.options import checked
 from jaxmarl_social.envs import as_judged
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.evaluation.evaluators import Evaluator
@@ -131,4 +133,8 @@ def train_agents(
     A list of learners that differ only in coefficients is a sweep. `evaluators` default to self-play and the probes
     that suit the game; with `greedy` they see argmax play.
     """
+    with within("greedy"):
+        greedy = checked(greedy, bool, {})
+    if schedule.get("steps") and schedule.get("updates"):
+        warnings.warn(f"updates={schedule['updates']} has no effect, as steps overrules it.", stacklevel=2)
     return TrainingResult(*in_memory.train_agents(algorithm, evaluators=evaluators, greedy=greedy, **schedule))

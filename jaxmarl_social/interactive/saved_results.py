@@ -18,7 +18,7 @@ from jaxmarl_social.storage.pretrained import run_path
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.storage.saved_agents import SavedRun, judged_game
 from jaxmarl_social.training.sweep import grid, run_label
-from jaxmarl_social.workflows.methods import Source
+from jaxmarl_social.workflows.run_sources import RunFiles, Source
 
 
 class RunResult(Shown):
@@ -34,14 +34,15 @@ class RunResult(Shown):
     """
 
     def __init__(self, folder: RunFolder, temporary: bool = False) -> None:
-        self.config, summary = folder.config(), folder.summary()
+        files = RunFiles(folder)
+        self.config, summary = folder.config(), files.summary
         if not {"env", "algo", "seeds"} <= self.config.keys():
             raise ConfigError(f"{folder.path} holds no training run.")
         self.path, self.finished = None if temporary else folder.path, bool(summary.get("finished"))
-        source, first = Source(folder, None, self.config, summary), self.config["seed"]
+        source, first = Source(files, None, self.config), self.config["seed"]
         runs = [(at, first + seed) for at in range(len(grid(self._axes()))) for seed in range(self.config["seeds"])]
         self.settings, self.seeds = (tuple(column) for column in zip(*runs, strict=True))
-        self.rows, self.final = source.rows(), _final(summary, runs) if self.finished else {}
+        self.rows, self.final = files.rows, _final(summary, runs) if self.finished else {}
         if summary.get("format", 0) < 3 and (learned := source.learned_seats):
             self._leave_out_opponents(learned)
         # Until its parts are joined, each has its own checkpoints.
@@ -63,10 +64,10 @@ class RunResult(Shown):
 
     def agent(self, seed: int, seats: Sequence[int] | None = None, setting: int = 0) -> Agent:
         """What `seed` learned, playing `seats` (by default all of them)."""
-        if (setting, seed) not in zip(self.settings, self.seeds, strict=True):
+        if setting not in self.settings or seed not in self.seeds:
             raise ConfigError(f"there is no seed {seed} in setting {setting}; the seeds are {sorted({*self.seeds})}.")
         for saved in self._saved:
-            if seed in (own := saved.at_setting(setting if self._axes() else None)).rows:
+            if seed in (own := saved.at_setting(setting) if self._axes() else saved).rows:
                 return jax.device_put(own.agent(seed, seats))
         raise ConfigError(f"seed {seed} has no saved agent: {self._problem}")
 
@@ -102,7 +103,8 @@ def _final(summary: Mapping[str, Any], runs: Sequence[tuple[int, int]]) -> dict[
     """In the order of `runs`. A sweep that was trained in parts is stored part by part."""
     stored = zip(summary.get("settings") or [0] * len(runs), summary["seeds"], strict=True)
     position = {run: index for index, run in enumerate(stored)}
-    return {name: np.array(values, float)[[position[run] for run in runs]] for name, values in summary["final"].items()}
+    order = [position[run] for run in runs]
+    return {name: np.array(values, float)[order] for name, values in summary["final"].items()}
 
 
 def load_run(run: str | Path) -> RunResult:

@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
-from jaxmarl_social.evaluation.statistics import FEWEST_SEEDS, robust_estimate
+from jaxmarl_social.evaluation.statistics import FEWEST_SEEDS, RESAMPLES, robust_estimate
 from jaxmarl_social.storage.files import write_atomically
 
 _HEADLINES = (
@@ -18,7 +18,9 @@ _HEADLINES = (
     r"|trial/reward_\d|exploitability|best_response_score|policy/[A-Za-z]+"
 )
 _COLUMNS = 4
-_CAPTION = f"Faint: each seed. Bold: their interquartile mean. Band: 95% interval, from {FEWEST_SEEDS} seeds."
+_MOST_FAINT_LINES = 64  # More only hide each other.
+_DRAWS, _FEWEST_RESAMPLES = 160_000, 400  # for each point of a band, whose error is then far below its width
+_CAPTION = f"Faint: up to {_MOST_FAINT_LINES} seeds. Bold: interquartile mean. Band: 95% interval, from {FEWEST_SEEDS} seeds."
 
 
 def save_figure(figure: Figure, path: Path) -> None:
@@ -44,7 +46,8 @@ def panels(titles: Sequence[str], along: str = "game steps") -> tuple[Figure, li
     figure = Figure(figsize=(max(3.4 * columns, 5), 2.7 * lines + 0.3), layout="constrained")
     for index, title in enumerate(titles, 1):
         axes = figure.add_subplot(lines, columns, index, xlabel=along)
-        axes.set_title(title, parse_math=False, fontsize=11)
+        # With a given place, matplotlib does not measure the ticks to find one.
+        axes.set_title(title, parse_math=False, fontsize=11, y=1.0)
         axes.spines[["top", "right"]].set_visible(False)
         axes.ticklabel_format(useOffset=False)
         if title == "exploitability":
@@ -66,8 +69,10 @@ def curve_table(rows: Iterable[dict[str, Any]], name: str) -> tuple[list[int], n
 
 def draw_curve(axes: Any, steps: Sequence[int], seeds: np.ndarray, colour: str, label: str, whole: Any = True) -> None:
     """`seeds`, `[steps, seeds]`, faintly. At the steps that are `whole`, their IQM, with a band if they are enough."""
-    centre, low, high = np.where(whole, np.array([robust_estimate(at_step) for at_step in seeds]).T, np.nan)
-    axes.plot(steps, seeds, color=colour, alpha=0.25, linewidth=0.6)
+    resamples = min(max(_DRAWS // seeds.shape[1], _FEWEST_RESAMPLES), RESAMPLES)
+    estimates = [robust_estimate(at_step, resamples) for at_step in seeds.tolist()]
+    centre, low, high = np.where(whole, np.array(estimates).T, np.nan)
+    axes.plot(steps, seeds[:, :_MOST_FAINT_LINES], color=colour, alpha=0.25, linewidth=0.6)
     axes.fill_between(steps, low, high, np.isfinite(seeds).sum(1) >= FEWEST_SEEDS, color=colour, alpha=0.2, linewidth=0)
     axes.plot(steps, centre, color=colour, linewidth=1.8, label=label)
 
@@ -75,15 +80,20 @@ def draw_curve(axes: Any, steps: Sequence[int], seeds: np.ndarray, colour: str, 
 def curves_figure(rows: Sequence[dict[str, Any]], per_seat: bool) -> Figure:
     """A panel for each headline metric, with the IQM and its 95% interval: by setting in a sweep, or else by seat."""
     names = list(dict.fromkeys(name for row in rows for name in row))
-    titles, settings = headline_names(names) or ["train/reward_0"], sorted({row.get("setting", 0) for row in rows})
+    titles, by_setting = headline_names(names) or ["train/reward_0"], dict[int, list[dict[str, Any]]]()
+    for row in rows:
+        by_setting.setdefault(row.get("setting", 0), []).append(row)
     figure, all_axes = panels(titles)
     _fix_margins(figure)
     figure.text(0.01, 0.005, _CAPTION, fontsize=8, color="0.35", va="bottom")
     for title, axes in zip(titles, all_axes, strict=True):
+        axes.xaxis.set_label_coords(0.5, -0.16)
+        axes.yaxis.set_label_coords(0, 0.5)
+        axes.locator_params("x", nbins=4)
         seats = [name for name in names if per_seat and re.fullmatch(rf"{title}_\d+", name)]
         lines = {f"seat {name.rpartition('_')[2]}": (rows, name) for name in seats} or {"": (rows, title)}
-        if len(settings) > 1:
-            lines = {f"setting {s}": ([row for row in rows if row["setting"] == s], title) for s in settings}
+        if len(by_setting) > 1:
+            lines = {f"setting {setting}": (by_setting[setting], title) for setting in sorted(by_setting)}
         for colour, (label, (own, name)) in enumerate(lines.items()):
             steps, values = curve_table(own, name)
             if values.size:

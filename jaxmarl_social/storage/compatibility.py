@@ -13,6 +13,7 @@ from jaxmarl_social.envs import env_config
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.envs.observation import Observation
 from jaxmarl_social.envs.spaces import Discrete, Space
+from jaxmarl_social.envs.wrappers import Wrapper
 
 Game = Mapping[str, Any]  # what `describe_game` gives
 
@@ -30,7 +31,23 @@ def describe_game(env: Env) -> dict[str, Any]:
         "observation": observation,
         "actions": env.action_space.to_config(),
         "view": {option: getattr(env.game, option) for option in env.game.view_options},
+        "columns": added_columns(env),
     }
+
+
+def added_columns(env: Env) -> dict[str, list[str]]:
+    """For each field of the observation, the wrappers that add to it or change it, innermost first.
+
+    A wrapper changes a field if it gives it another shape, and all fields if it has `view_options`.
+    """
+    if not isinstance(env, Wrapper):
+        return {}
+    columns, options = added_columns(env.env), env.to_config(without=["env"])
+    view = ", ".join(f"{name}={options[name]}" for name in env.view_options)
+    for field, inner, outer in zip(Observation._fields, env.env.observation_space, env.observation_space, strict=True):
+        if outer is not None and (view or inner is None or inner.shape != outer.shape):
+            columns.setdefault(field, []).append(f"{options['name']}({view})" if view else options["name"])
+    return columns
 
 
 def spaces_of(game: Game) -> tuple[Observation, Space]:
@@ -38,17 +55,34 @@ def spaces_of(game: Game) -> tuple[Observation, Space]:
     return Observation(**fields), Space.from_config(game["actions"])
 
 
+def check_meaning(trained: Game, given: Game, player: object) -> None:
+    """Refuse observations whose columns mean something else, though they may have the same shape."""
+    name, view = trained["name"], trained["view"]
+    if any(given["view"].get(option, value) != value for option, value in view.items()):
+        raise ConfigError(
+            f"{player} was trained on {name} with the view {view}, but this {given['name']} has {given['view']}."
+        )
+    for field in Observation._fields if "columns" in trained else ():
+        was, now = (game["columns"].get(field, []) for game in (trained, given))
+        if was != now:
+            raise ConfigError(
+                f"{player} was trained on {name} with the wrappers {was} adding to its observation's {field}, in that "
+                f"order, but this {given['name']} has {now}. Its columns would mean something else."
+            )
+
+
 def check_game(trained: Game, env: Env, player: object, policy: Policy | None = None) -> None:
     """Refuse a game with other spaces, another view or other rules. Sizes that `policy` ignores may differ."""
     given, name = describe_game(env), trained["name"]
     networks = list(policy.nested(Network).values()) if policy else []
     was, now = (_what_weights_need(game, networks) for game in (trained, given))
-    for aspect in ("observation", "actions", *(["view"] if name == given["name"] else [])):
+    for aspect in ("observation", "actions"):
         if was[aspect] != now[aspect]:
             raise ConfigError(
                 f"{player} was trained on {name} with the {aspect} {trained[aspect]}, "
                 f"but this {given['name']} has {given[aspect]}.{_advice(was['observation'], now['observation'])}"
             )
+    check_meaning(trained, given, player)
     if name == given["name"] and trained["version"] != given["version"]:
         raise ConfigError(
             f"{player} was trained on version {trained['version']} of the rules of {name}, "
@@ -70,7 +104,7 @@ def _what_weights_need(game: Game, networks: Sequence[Network]) -> dict[str, Any
     free, actions = set.intersection(*[set(x.any_number_of) for x in networks] or [set()]), spaces_of(game)[1]
     shapes = {name: [None, *x[1:]] if name in free else x for name, x in game["observation"].items() if name != "links"}
     pointer = isinstance(actions, Discrete) and {x.points for x in networks} == {True} and actions.pointer_after
-    return {"observation": shapes, "actions": pointer or actions, "view": game["view"]}
+    return {"observation": shapes, "actions": pointer or actions}
 
 
 def _advice(was: Mapping[str, list], now: Mapping[str, list]) -> str:

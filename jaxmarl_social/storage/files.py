@@ -15,6 +15,7 @@ import yaml
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.paths import local_path
 from jaxmarl_social.storage.links import subfolder
+from jaxmarl_social.storage.typed_files import parse_stored
 
 FORMAT = 4  # of run folders, and the newest of any file
 RESULTS_FORMAT = 1  # of evaluations and tournaments
@@ -75,8 +76,10 @@ def read_mapping(path: Path) -> dict[str, Any]:
     """A JSON or plain YAML file that holds a mapping. Nothing in it is imported or run."""
     try:
         content = path.read_bytes()
-        data = json.loads(content) if path.suffix == ".json" else yaml.safe_load(content)
-    except (OSError, ValueError, yaml.YAMLError) as error:
+        data = json.loads(content) if path.suffix == ".json" else parse_stored(content, path)
+    except ConfigError:
+        raise
+    except (OSError, ValueError, RecursionError) as error:
         raise ConfigError(f"cannot read {path}: {error}") from None
     if not isinstance(data, dict):
         raise ConfigError(f"cannot read {path}: it does not hold a mapping.")

@@ -14,7 +14,8 @@ from jaxmarl_social.storage.files import read_mapping, write_atomically, writing
 from jaxmarl_social.storage.links import remove
 from jaxmarl_social.storage.plugins import Code
 
-PARTS = ("env", "algo", "evaluation")  # of a config, which may each name classes of the user's
+# The parts of a config that may name classes of the user's. `rules` is `env` without the wrappers of training.
+PARTS = ("env", "algo", "evaluation", "rules")
 _CLASSES = ".classes.json"  # for each part, the names of those classes
 
 
@@ -74,7 +75,10 @@ def _inferred_classes(code: Code, config: Mapping[str, Any]) -> dict[str, list[s
         if path.endswith(".txt"):
             is_game = b"def reset(" in text or b"def step(self, key" in text
             classes["env" if is_game else "algo"].append(path.removesuffix(".txt"))
-    return classes
+    game = registered_classes(code, {config["env"].get("name")} if isinstance(config.get("env"), Mapping) else ())
+    of_training = b"only_rewards", b"judged_with"
+    has_such_wrappers = any(word in text for word in of_training for text in code.values())
+    return classes | {"rules": game if has_such_wrappers else classes["env"]}
 
 
 def _words(entry: Any, key: Any = None) -> Iterator[str]:

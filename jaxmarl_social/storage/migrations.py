@@ -9,7 +9,8 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
-import yaml
+
+from jaxmarl_social.storage.typed_files import parse_stored
 
 # Applied in turn, these lead from an array's name in today's state to its name in format 1.
 _FORMER_NAMES = (
@@ -37,7 +38,7 @@ _FIXED_LENGTH = (
     *("ipd", "stag_hunt", "chicken", "matching_pennies", "matrix", "coin_game", "indirect_reciprocity"),
     *("prisoners_buddy", "negotiation", "negotiation_ratio", "negotiation_strict", "tag", "harvest", "cleanup"),
 )
-_parsed = functools.lru_cache(yaml.safe_load)
+_parsed = functools.lru_cache(parse_stored)
 
 
 def upgraded_config(config: dict[str, Any]) -> dict[str, Any]:
@@ -79,9 +80,15 @@ def with_metrics(arrays: Mapping[str, np.ndarray], wanted: Mapping[str, Any]) ->
     return zeros | dict(arrays)
 
 
+def with_observation_dtypes(arrays: Mapping[str, np.ndarray], wanted: Mapping[str, Any]) -> dict[str, np.ndarray]:
+    """Before format 4, the Coin Game and poker showed their zeros and ones as float32."""
+    narrowed = {name for name, x in wanted.items() if x.dtype == np.int8}
+    return {name: x.astype(np.int8, copy=False) if name in narrowed else x for name, x in arrays.items()}
+
+
 def config_of(record: Mapping[str, Any]) -> dict[str, Any] | None:
     """The config in a summary or a manifest. It is held as YAML, which keeps its order and what JSON cannot say."""
-    return upgraded_config(copy.deepcopy(_parsed(record["config"]))) if "config" in record else None
+    return upgraded_config(copy.deepcopy(_parsed(record["config"], "the config in a summary or a manifest"))) if "config" in record else None
 
 
 def in_swept_order(config: dict[str, Any], table: Path) -> dict[str, Any]:

@@ -56,6 +56,20 @@ def class_names(objects: Iterable[Any], without: Sequence[str] = ()) -> list[str
     return sorted({cls.__name__ if _is_in_script(cls) else cls.__qualname__.partition(".")[0] for cls in classes})
 
 
+def rules_class_names(env: Any) -> list[str]:
+    """As `class_names`, without the wrappers that are off when agents are judged, which are part of a method."""
+    layers = [env]
+    while layers[-1] is not env.game:
+        layers.append(layers[-1].env)
+    rules = [layer for layer in layers[:-1] if not (layer.only_rewards or layer.judged_with)]
+    return class_names([*rules, env.game], without=["env"])
+
+
+def rules_key(env: Any) -> str | None:
+    """The content key of the user's code in the rules of `env`. None if all is built in."""
+    return classes_key(code_of([env]), rules_class_names(env))
+
+
 def code_key(*objects: Any) -> str | None:
     """The content key of the user's code that these games, learners or evaluators run. None if all is built in."""
     return classes_key(code_of(objects), class_names(objects))

@@ -31,7 +31,7 @@ def recorded_as(call: str) -> Iterator[None]:
 
 def provenance() -> dict[str, Any]:
     """The command, versions, the device, and the git commits of this library and of the working directory."""
-    versions = {name: metadata.version(name) for name in ("jax", "jaxlib", "flax", "optax", "orbax-checkpoint")}
+    versions = {name: metadata.version(name) for name in ("jax", "jaxlib", "flax", "optax")}
     device, package = jax.local_devices()[0], Path(jaxmarl_social.__file__).parent
     in_checkout = (package.parent / ".git").exists()
     return {

@@ -84,7 +84,7 @@ class RunFolder:
         return in_order_of(recorded, config) if recorded else in_swept_order(config, self.sweep_path)
 
     def code_keys(self) -> dict[str, str]:
-        """The content keys of the user's code that it ran, for those of `env`, `algo` and `evaluation` that had any."""
+        """The content keys of the user's code that it ran, for those of `kept_code.PARTS` that had any."""
         return kept_code_keys(self.path, self.config())
 
     def weights_key(self, update: int | None = None) -> str:

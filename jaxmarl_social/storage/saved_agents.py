@@ -1,8 +1,11 @@
 """Agents in checkpoints: how they are stored, and opening them with nothing but the run's folder."""
 
+import contextlib
 import copy
 import json
+import warnings
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -23,11 +26,12 @@ from jaxmarl_social.envs.base import Env
 from jaxmarl_social.envs.machines import is_machine, strategy_names
 from jaxmarl_social.storage.array_files import Arrays
 from jaxmarl_social.storage.checkpoints import fingerprint
-from jaxmarl_social.storage.compatibility import check_game, describe_game, same_roles, spaces_of
-from jaxmarl_social.storage.files import write_yaml
+from jaxmarl_social.storage.compatibility import added_columns, check_game, describe_game, same_roles, spaces_of
+from jaxmarl_social.storage.files import as_yaml, write_yaml
 from jaxmarl_social.storage.identity import ADJUSTABLE
 from jaxmarl_social.storage.migrations import config_of, upgraded_manifest
 from jaxmarl_social.storage.named_arrays import build_params, describe_params, named_arrays
+from jaxmarl_social.storage.plugins import rules_key
 from jaxmarl_social.storage.pretrained import run_path
 from jaxmarl_social.storage.run_folder import RunFolder, trusted
 from jaxmarl_social.storage.typed_files import read_typed
@@ -63,7 +67,9 @@ class SavedRun:
     def __init__(self, path: str | Path, checkpoint: int | None = None, setting: int | None = None) -> None:
         folder = RunFolder(run_path(path))
         if folder.path.parent.name == "checkpoints" and folder.path.name.isdecimal():
-            checkpoint = int(folder.path.name) if checkpoint is None else checkpoint
+            if checkpoint not in (None, int(folder.path.name)):
+                raise ConfigError(f"is {checkpoint}, but {path} names another. Give one of the two.", "checkpoint")
+            checkpoint = int(folder.path.name)
             folder = RunFolder(folder.path.parent.parent)
         folder.warn_if_edited()
         if checkpoint is None:
@@ -82,7 +88,7 @@ class SavedRun:
         view._choose(setting)
         return view
 
-    @property
+    @cached_property
     def finite(self) -> list[int]:
         return [
             seed for seed in self.rows if run_label(seed, self.setting) not in self._manifest["progress"]["diverged"]
@@ -109,17 +115,21 @@ class SavedRun:
         """Make `folder` a run from which that seed's agents open, and no others."""
         rows = [self._row(seed)]
         own = {key: [self._manifest[key][rows[0]]] for key in self._manifest.keys() & {"seeds", "settings"}}
-        write_yaml(folder.config_path, config_of(self._manifest) or self.config)
+        config = config_of(self._manifest) or self.config
+        own |= {"config": as_yaml(config)}  # as migrated, since the copy has the newest format
+        write_yaml(folder.config_path, config)
         folder.checkpoints.write(self.update, {"agents": take(self._arrays, np.array(rows))}, self._manifest | own)
 
     def _row(self, seed: int) -> int:
         if seed not in self.rows:
             raise ConfigError(f"{self.path} has no seed {seed}; its seeds are {list(self.rows)}.")
-        if seed not in self.seeds:
+        if run_label(seed, self.setting) in self._manifest["progress"]["diverged"] and self.seeds:
             raise ConfigError(f"seed {seed} of {self} turned non-finite.")
         return self.rows[seed]
 
     def _choose(self, setting: int | None) -> None:
+        for cached in ("rows", "finite", "game"):
+            vars(self).pop(cached, None)
         self.setting = 0 if self.sweep and len(grid(self.sweep)) == 1 and setting is None else setting
         if self.setting is not None:
             if not (self.sweep and 0 <= self.setting < len(grid(self.sweep))):
@@ -128,7 +138,7 @@ class SavedRun:
             if "by_setting" in self._manifest:
                 self._manifest = self._manifest | self._manifest["by_setting"][self.setting]
 
-    @property
+    @cached_property
     def rows(self) -> dict[int, int]:
         """For each seed, where the checkpoint's arrays hold it."""
         if self.sweep and self.setting is None:
@@ -157,12 +167,32 @@ class SavedRun:
         return self.config["evaluation"]["greedy"]
 
     def env(self) -> Env:
-        return judged_game(self.config)
+        """The game on which it is judged, as today's code builds it."""
+        env, trained = judged_game(self.config), self.code_keys.get("rules")
+        if trained and trained.rpartition("+")[2] != rules_key(env):
+            warnings.warn(f"the code of the game has changed since {self.path} was trained on it.", stacklevel=2)
+        return env
+
+    @cached_property
+    def code_keys(self) -> dict[str, str]:
+        return RunFolder(self.path).code_keys()
+
+    @cached_property
+    def game(self) -> dict[str, Any]:
+        """The game that it was trained on, as `describe_game` gives it."""
+        game = self._manifest["game"]
+        if "columns" in game:
+            return game
+        if not self.config["env"].get("wrappers"):  # Before format 4, only the config tells.
+            return game | {"columns": {}}
+        with contextlib.suppress(ConfigError), warnings.catch_warnings(action="ignore"):  # It may need a plug-in.
+            return game | {"columns": added_columns(make(**trusted(self.config)["env"]))}
+        return game
 
     def check_fits(self, env: Env) -> None:
         """Refuse a game in which the saved weights cannot play."""
         for entry in self._manifest["agents"]["agent"]:
-            check_game(self._manifest["game"], env, self.path, Policy.from_config(entry["policy"]))
+            check_game(self.game, env, self.path, Policy.from_config(entry["policy"]))
 
     def agents(self, seed: int, role: str = "agent", env: Env | None = None) -> list[Agent]:
         """The sets of weights that `seed` learned, each in the seats where it was trained, or their like in `env`."""

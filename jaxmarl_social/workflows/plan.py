@@ -11,9 +11,12 @@ import jax
 from jaxmarl_social.algorithms.parts.anneal import Anneal
 from jaxmarl_social.core.errors import ConfigError, require, within
 from jaxmarl_social.core.hosts import on_writer
+from jaxmarl_social.core.settings import at_key, overridden
+from jaxmarl_social.storage.code_keys import classes_key
 from jaxmarl_social.storage.compatibility import check_game, describe_game
+from jaxmarl_social.storage.former_defaults import former_offsets, sharing_in_effect
 from jaxmarl_social.storage.identity import ADJUSTABLE, conflicts
-from jaxmarl_social.storage.plugins import Code, class_names, code_of
+from jaxmarl_social.storage.plugins import Code, class_names, code_of, rules_class_names
 from jaxmarl_social.storage.run_folder import RunFolder, trusted
 from jaxmarl_social.storage.saved_agents import SavedRun
 from jaxmarl_social.storage.sources import Sources
@@ -65,7 +68,13 @@ class Plan(NamedTuple):
             "env": class_names([*(variant.algorithm.env for variant in variants), self.experiment.evaluation_env]),
             "algo": class_names([variant.algorithm for variant in variants], without=["env"]),
             "evaluation": class_names([variant.evaluators for variant in variants], without=["env"]),
+            "rules": rules_class_names(self.experiment.evaluation_env),
         }
+
+    def code_keys(self) -> dict[str, str]:
+        """What its folder's `code_keys` are once it has been trained with this code alone."""
+        keys = {part: classes_key(self.code or {}, names) for part, names in self.user_classes().items()}
+        return {part: key for part, key in keys.items() if key}
 
     def origin(self) -> SavedRun | None:
         """Whose weights it starts from."""
@@ -103,6 +112,8 @@ class Plan(NamedTuple):
 
     def _conflicts(self, stored: Mapping[str, Any]) -> Iterator[tuple[str, Any, Any]]:
         config = self.experiment.config.to_config()
+        sharing = sharing_in_effect(stored, _manifest(self.folder))
+        stored = overridden(stored, {key: value for key, value in sharing.items() if at_key(config, key) == value})
         # Where an opponent without a fingerprint has moved, the user's word is all there is.
         if not all(key.endswith(".run") and not Path(str(was)).exists() for key, was, _ in conflicts(stored, config)):
             # Options may have been added since, which building writes out.
@@ -134,6 +145,8 @@ def plan_run(
     for extra in ("wandb", "tensorboard"):
         if getattr(experiment.config, extra):
             require(extra)
+    if resume and folder.has_config:
+        experiment = _with_former_defaults(experiment, folder)
     programs = None
     if seeds_must_fit:
         seeds, programs = _seeds_that_fit(experiment, folder)
@@ -156,6 +169,27 @@ def plan_run(
     if earlier and plan.has_jobs_to_start:
         experiment.with_config(seeds=1).job()  # What only tracing can refuse must not wait for the last stage.
     return plan
+
+
+def _with_former_defaults(experiment: Experiment, folder: RunFolder) -> Experiment:
+    stored, config, env = folder.config(), experiment.config.to_config(), experiment.algorithm.env
+    changes: dict[str, Any] = former_offsets(stored, config)
+    reached = folder.summary().get("updates", 0)
+    if config["steps"] and config["steps"] == stored.get("steps"):
+        # A learner may count more steps in an update than it did, by which the run has already spent its budget.
+        spent = reached * experiment.algorithm.steps_per_update
+        if reached > experiment.config.last_update(experiment.algorithm.steps_per_update):
+            changes["steps"] = spent
+    for key, sharing in sharing_in_effect(stored, _manifest(folder)).items():
+        is_default = env.symmetric if sharing == "shared" else getattr(env, "symmetric_teams", False)
+        if class_names([env]) and at_key(config, key) == "auto" and (at_key(stored, key) == sharing or not is_default):
+            changes[key] = sharing
+    return build_experiment(overridden(config, changes), experiment.sources) if changes else experiment
+
+
+def _manifest(folder: RunFolder) -> dict[str, Any]:
+    """Of the run, or of its first job while that is all there is."""
+    return next(filter(None, (x.checkpoints.manifest() for x in (folder, folder.part(0), folder.stage(0)))), {})
 
 
 def _earlier_stages(experiment: Experiment) -> list[Experiment]:

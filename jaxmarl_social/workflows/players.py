@@ -1,9 +1,10 @@
 """From run folders and names of strategies to a tournament's members, and the game that they play."""
 
 import functools
+import itertools
 import re
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,10 +12,12 @@ from jaxmarl_social.agents.base import Agent
 from jaxmarl_social.agents.scripted import scripted_agent
 from jaxmarl_social.core.built_in import WRAPPERS
 from jaxmarl_social.core.errors import ConfigError, within
-from jaxmarl_social.envs import env_config, make, with_options
+from jaxmarl_social.core.settings import differences
+from jaxmarl_social.envs import as_judged, env_config, make, with_options
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.evaluation.tournament import Member
 from jaxmarl_social.storage.checkpoints import fingerprint
+from jaxmarl_social.storage.identity import conflicts
 from jaxmarl_social.storage.named_arrays import named_arrays
 from jaxmarl_social.storage.saved_agents import RunSource, SavedRun, player_source
 from jaxmarl_social.training.sweep import grid, setting_name
@@ -41,10 +44,10 @@ def open_players(players: Any, env_options: Mapping[str, Any], greedy: bool | No
     groups = dict(split for group in _groups(players).items() for split in _by_setting(*group, read))
     for group, entries in groups.items():
         with within(f"players.{group}"):
-            for source in (player_source(entry, None) for entry in entries):
-                if isinstance(source, RunSource):
-                    run = read(source.run, source.checkpoint).at_setting(source.setting)
-                    runs.append((f"{group} ({run.path})", run.env()))
+            sources = [player_source(entry, None) for entry in entries]
+            saved = [read(x.run, x.checkpoint).at_setting(x.setting) for x in sources if isinstance(x, RunSource)]
+            runs += [(f"{group} ({run.path})", run.env()) for run in saved]
+            _check_one_group(saved)
     if not runs and "name" not in env_options:
         group, (entry, *_) = next(iter(groups.items()))
         problem = f"there is no folder '{entry}'. If it is a strategy, name its game, as in env=ipd."
@@ -71,6 +74,30 @@ def open_members(entries: Any, env: Env, read: Reader, greedy: bool | None) -> l
     """Those of one entry or a list of them, each with where it came from."""
     listed = entries if isinstance(entries, list | tuple) else [entries]
     return [member for entry in listed for member in _members(entry, env, read, greedy)]
+
+
+def _check_one_group(runs: Sequence[SavedRun]) -> None:
+    """A group's members count as seeds of one method. So they are of one game, and of one version of its code."""
+    if len(runs) < 2:
+        return
+    advice, games = "Give each a group of its own.", [_trained_game(run) for run in runs]
+    for run, game in zip(runs[1:], games[1:], strict=True):
+        for key, was, now in differences(games[0], game):
+            raise ConfigError(
+                f"its runs were trained on different games: {key} is {was!r} for {runs[0]}, but {now!r} for {run}. "
+                f"{advice}"
+            )
+    for first, second in itertools.combinations([run for run in runs if run.code_keys], 2):
+        method, other = ({key: run.config.get(key) for key in ("env", "algo", "sources")} for run in (first, second))
+        changed = any(first.code_keys.get(part) != second.code_keys.get(part) for part in ("env", "algo"))
+        if changed and not any(conflicts(method, other)):
+            raise ConfigError(f"{first} and {second} were trained with different versions of your code. {advice}")
+
+
+def _trained_game(run: SavedRun) -> dict[str, Any]:
+    rules = _rules(as_judged(make(**run.config["env"])))
+    wrappers = [key.removeprefix("wrappers.") for key in rules if key.startswith("wrappers.")]
+    return rules | {"wrappers": wrappers, "version": run.game["version"], "code": run.code_keys.get("rules")}
 
 
 def _groups(players: Any) -> dict[str, list[Any]]:

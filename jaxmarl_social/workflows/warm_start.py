@@ -8,6 +8,7 @@ from typing import Any
 from jaxmarl_social.agents.networks import Network
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.settings import at_key, differences, overridden
+from jaxmarl_social.storage.compatibility import check_meaning, describe_game
 from jaxmarl_social.storage.identity import conflicts
 from jaxmarl_social.storage.named_arrays import filled
 from jaxmarl_social.storage.saved_agents import SavedRun
@@ -18,7 +19,7 @@ from jaxmarl_social.workflows.experiment import build_experiment
 
 
 def start_from(job: Job, run: SavedRun, config: RunConfig) -> None:
-    """If the shapes fit, another view or activation only earns a warning. `config` is of all the parts together."""
+    """If the shapes fit, other rules or activations only earn a warning. `config` is of all the parts together."""
     with within("init_from"):
         rows = _rows_for(job, run, config)
         try:
@@ -31,6 +32,7 @@ def start_from(job: Job, run: SavedRun, config: RunConfig) -> None:
             job.initial_weights = filled({"weights": job.programs.host_shapes.weights}, arrays)["weights"]
         except ConfigError as error:
             raise misfit or ConfigError(f"{run.path} has other networks; {error.problem}") from None
+        check_meaning(run.game, describe_game(job.algorithm.env), run.path)
     if misfit:
         warnings.warn(f"init_from: {misfit}", stacklevel=2)
     for path, network in job.algorithm.nested(Network).items():

@@ -1,0 +1,43 @@
+"""Defaults that have changed since a run began. The run keeps its own, so that the command which began it resumes it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from jaxmarl_social.core.settings import at_key, differences
+
+
+def sharing_in_effect(config: Mapping[str, Any], manifest: Mapping[str, Any]) -> dict[str, str]:
+    """By dotted key, "shared" or "team" for the `weights` options, where the checkpoint shows that they meant this.
+
+    Before format 4 a user's game counted as symmetric unless it said otherwise, so `auto` alone does not tell.
+    """
+    algo, agents = config.get("algo") or {}, at_key(manifest, "agents.agent") or []
+    entries = {f"algo.learners.{index}": entry for index, entry in enumerate(algo.get("learners") or ())}
+    learners = {
+        key: entry
+        for key, entry in (entries or {"algo": algo}).items()
+        if isinstance(entry, Mapping) and entry.get("name") != "opponents"
+    }
+    seats, teams = [agent["seats"] for agent in agents], at_key(manifest, "game.teams") or []
+    if all(len(group) == 1 for group in seats):
+        return {}
+    if len(agents) == len(learners):
+        sharing = "shared"
+    elif all(group in teams for group in seats):
+        sharing = "team"
+    else:
+        return {}
+    return {f"{key}.weights": sharing for key, entry in learners.items() if entry.get("weights") in ("auto", sharing)}
+
+
+def former_offsets(stored: Mapping[str, Any], config: Mapping[str, Any]) -> dict[str, float]:
+    """By dotted key, where the `stored` run has the offset of 0 that was `svo`'s default, and `config` has none."""
+    return {
+        key: was
+        for key, was, now in differences(stored, config)
+        if key.endswith(".offset") and (was, now) == (0, None) and _is_svo(stored, key.removesuffix(".offset"))
+    }
+
+
+def _is_svo(config: Mapping[str, Any], key: str) -> bool:
+    return key == "env.wrappers.svo" or at_key(config, f"{key}.name") == "svo"
