@@ -17,7 +17,8 @@ from benchmarks.learner_speed import training_speed
 from benchmarks.learning import learners
 from benchmarks.timing import compare, peak_megabytes
 from jaxmarl_social.cli.hardware import Hardware
-from jaxmarl_social.reporting.curves import panels, save_figure
+from jaxmarl_social.reporting.curves import panels
+from jaxmarl_social.reporting.drawing import save_picture
 from jaxmarl_social.storage.files import write_json
 from jaxmarl_social.storage.provenance import provenance
 
@@ -71,7 +72,7 @@ def write(rows: list[Row], folder: Path) -> None:
             axes.loglog(*zip(*points, strict=True), marker="o", label=library)
         axes.set(xlabel="games" if kind == "games" else "seeds", ylabel="steps/s")
         axes.legend(frameon=False, fontsize=8)
-    save_figure(figure, folder / "speed.png")
+    save_picture(lambda: figure, folder / "speed.png")
 
 
 def measure(arguments: Any) -> Iterator[Row]:

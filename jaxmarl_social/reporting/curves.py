@@ -20,7 +20,9 @@ _HEADLINES = (
 _COLUMNS = 4
 _MOST_FAINT_LINES = 64  # More only hide each other.
 _DRAWS, _FEWEST_RESAMPLES = 160_000, 400  # for each point of a band, whose error is then far below its width
-_CAPTION = f"Faint: up to {_MOST_FAINT_LINES} seeds. Bold: interquartile mean. Band: 95% interval, from {FEWEST_SEEDS} seeds."
+_CAPTION = (
+    f"Faint: up to {_MOST_FAINT_LINES} seeds. Bold: interquartile mean. Band: 95% interval, from {FEWEST_SEEDS} seeds."
+)
 
 
 def save_figure(figure: Figure, path: Path) -> None:
@@ -89,7 +91,6 @@ def curves_figure(rows: Sequence[dict[str, Any]], per_seat: bool) -> Figure:
     for title, axes in zip(titles, all_axes, strict=True):
         axes.xaxis.set_label_coords(0.5, -0.16)
         axes.yaxis.set_label_coords(0, 0.5)
-        axes.locator_params("x", nbins=4)
         seats = [name for name in names if per_seat and re.fullmatch(rf"{title}_\d+", name)]
         lines = {f"seat {name.rpartition('_')[2]}": (rows, name) for name in seats} or {"": (rows, title)}
         if len(by_setting) > 1:

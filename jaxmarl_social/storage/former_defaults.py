@@ -1,9 +1,11 @@
-"""Defaults that have changed since a run began. The run keeps its own, so that the command which began it resumes it."""
+"""Defaults that have changed since a run began. The run keeps its own, so the command that began it resumes it."""
 
 from collections.abc import Mapping
 from typing import Any
 
+from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.settings import at_key, differences
+from jaxmarl_social.envs.base import Env
 
 
 def sharing_in_effect(config: Mapping[str, Any], manifest: Mapping[str, Any]) -> dict[str, str]:
@@ -28,6 +30,22 @@ def sharing_in_effect(config: Mapping[str, Any], manifest: Mapping[str, Any]) ->
     else:
         return {}
     return {f"{key}.weights": sharing for key, entry in learners.items() if entry.get("weights") in ("auto", sharing)}
+
+
+def former_sharing(
+    stored: Mapping[str, Any], config: Mapping[str, Any], manifest: Mapping[str, Any], env: Env
+) -> dict[str, str]:
+    """By dotted key, how the `stored` run shared its weights, where `config` says `auto` and would mean another."""
+    changes = {}
+    for key, sharing in sharing_in_effect(stored, manifest).items():
+        is_auto = env.symmetric if sharing == "shared" else getattr(env, "symmetric_teams", False)
+        if at_key(config, key) != "auto" or (is_auto and at_key(stored, key) == "auto"):
+            continue
+        if sharing == "shared" and at_key(stored, key) == "auto" and at_key(stored, key.replace("weights", "pool")):
+            problem = "this run's pool took the game's seats for interchangeable. Add `symmetric = True` to its class."
+            raise ConfigError(problem, "resume")
+        changes[key] = sharing
+    return changes
 
 
 def former_offsets(stored: Mapping[str, Any], config: Mapping[str, Any]) -> dict[str, float]:

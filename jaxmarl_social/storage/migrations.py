@@ -88,7 +88,11 @@ def with_observation_dtypes(arrays: Mapping[str, np.ndarray], wanted: Mapping[st
 
 def config_of(record: Mapping[str, Any]) -> dict[str, Any] | None:
     """The config in a summary or a manifest. It is held as YAML, which keeps its order and what JSON cannot say."""
-    return upgraded_config(copy.deepcopy(_parsed(record["config"], "the config in a summary or a manifest"))) if "config" in record else None
+    return (
+        upgraded_config(copy.deepcopy(_parsed(record["config"], "the config in a summary or a manifest")))
+        if "config" in record
+        else None
+    )
 
 
 def in_swept_order(config: dict[str, Any], table: Path) -> dict[str, Any]:

@@ -92,6 +92,7 @@ class Recorder(Observer):
             "kept": self._is_milestone(job.progress.update) or job.finished,
             "config": self.config,
         }
+        self.folder.sync_rows()
         checkpoints.commit(job.progress.update, pieces, manifest)
         checkpoints.prune(self.retention.keep_last)
         self._write_summary(job)

@@ -119,12 +119,14 @@ class RunFolder:
         return rows
 
     def append_rows(self, rows: Iterable[dict[str, Any]]) -> None:
-        """On disk when this returns, so that no checkpoint is ever ahead of the metrics."""
         if is_linked(self.metrics_path):
             self.replace_rows(self.rows())
         with writing(self.metrics_path), self.metrics_path.open("a") as file:
             file.write(_lines(rows))
-            file.flush()
+
+    def sync_rows(self) -> None:
+        """They are on disk when this returns, so that no checkpoint is ever ahead of the metrics."""
+        with writing(self.metrics_path), self.metrics_path.open("ab") as file:
             os.fsync(file.fileno())
 
     def replace_rows(self, rows: Iterable[dict[str, Any]]) -> None:

@@ -187,6 +187,10 @@ def _audits(source: Source, notes: list[str]) -> dict[int, dict[str, Any]]:
         notes.append(f"{path} holds only returns, and episodes vary in length. Audit again for rewards per step.")
     exact, inconclusive = result["audit"]["exact"], inconclusive_seeds(result)
     return {
-        seed: {"exact": exact, "inconclusive": inconclusive[row], "final": {name: x[row] for name, x in figures.items()}}
+        seed: {
+            "exact": exact,
+            "inconclusive": inconclusive[row],
+            "final": {name: x[row] for name, x in figures.items()},
+        }
         for row, seed in enumerate(result["seeds"])
     }

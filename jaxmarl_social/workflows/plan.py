@@ -14,7 +14,7 @@ from jaxmarl_social.core.hosts import on_writer
 from jaxmarl_social.core.settings import at_key, overridden
 from jaxmarl_social.storage.code_keys import classes_key
 from jaxmarl_social.storage.compatibility import check_game, describe_game
-from jaxmarl_social.storage.former_defaults import former_offsets, sharing_in_effect
+from jaxmarl_social.storage.former_defaults import former_offsets, former_sharing, sharing_in_effect
 from jaxmarl_social.storage.identity import ADJUSTABLE, conflicts
 from jaxmarl_social.storage.plugins import Code, class_names, code_of, rules_class_names
 from jaxmarl_social.storage.run_folder import RunFolder, trusted
@@ -172,18 +172,15 @@ def plan_run(
 
 
 def _with_former_defaults(experiment: Experiment, folder: RunFolder) -> Experiment:
-    stored, config, env = folder.config(), experiment.config.to_config(), experiment.algorithm.env
+    """A run goes on as it began, under a release whose defaults or whose count of steps are others."""
+    stored, config, algorithm = folder.config(), experiment.config.to_config(), experiment.algorithm
     changes: dict[str, Any] = former_offsets(stored, config)
+    if class_names([algorithm.env]):
+        changes |= former_sharing(stored, config, _manifest(folder), algorithm.env)
     reached = folder.summary().get("updates", 0)
-    if config["steps"] and config["steps"] == stored.get("steps"):
-        # A learner may count more steps in an update than it did, by which the run has already spent its budget.
-        spent = reached * experiment.algorithm.steps_per_update
-        if reached > experiment.config.last_update(experiment.algorithm.steps_per_update):
-            changes["steps"] = spent
-    for key, sharing in sharing_in_effect(stored, _manifest(folder)).items():
-        is_default = env.symmetric if sharing == "shared" else getattr(env, "symmetric_teams", False)
-        if class_names([env]) and at_key(config, key) == "auto" and (at_key(stored, key) == sharing or not is_default):
-            changes[key] = sharing
+    same_budget = config["steps"] and config["steps"] == stored.get("steps")
+    if same_budget and reached > experiment.config.last_update(algorithm.steps_per_update):
+        changes["steps"] = reached * algorithm.steps_per_update
     return build_experiment(overridden(config, changes), experiment.sources) if changes else experiment
 
 

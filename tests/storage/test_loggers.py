@@ -94,7 +94,7 @@ def test_tensorboard_keeps_no_thread_or_file_for_a_seed(tmp_path):
 def test_a_run_that_goes_back_to_an_earlier_checkpoint_logs_each_step_once(logged, tmp_path):
     folder = RunFolder(shutil.copytree(logged.path, tmp_path / "run", ignore=shutil.ignore_patterns("wandb")))
     shutil.rmtree(folder.checkpoints.path / "8")
-    assert run(f"resume={folder.path}", "updates=12") == 0
+    assert run(f"resume={folder.path}", "updates=12", "wandb.mode=offline") == 0
     assert_tensorboard_has_the_rows(folder)
     assert [entry["_step"] for entry in history(folder.path)] == [8, 12]
     assert len({path.name for own in (logged, folder) for path in own.path.glob("wandb/*/*.wandb")}) == 1
@@ -147,3 +147,19 @@ def test_a_missing_extra_names_its_install_command(monkeypatch, tmp_path, capsys
     monkeypatch.setitem(sys.modules, "wandb", None)
     assert run(*TINY, "wandb=true", f"out={tmp_path / 'run'}") == 2
     assert "pip install '.[wandb]'" in capsys.readouterr().err and not (tmp_path / "run").exists()
+
+
+@pytest.mark.slow
+def test_a_wandb_run_that_the_user_has_open_is_left_to_them(tmp_path, monkeypatch):
+    import wandb
+
+    monkeypatch.setenv("WANDB_RUN_ID", "theirs")
+    wandb.teardown()  # W&B reads its variables once.
+    (tmp_path / "job").mkdir()
+    with wandb.init(mode="offline", dir=tmp_path) as theirs:
+        logger = WandbLogger(start_wandb({"mode": "offline"}, tmp_path / "job", {}))
+        logger.stopped(played(logger, range(2)))
+        assert wandb.run is theirs and (tmp_path / "job/.wandb_id").read_text() != theirs.id == "theirs"
+        wandb.log({"loss": 1})
+    wandb.teardown()
+    assert [entry["loss"] for entry in history(tmp_path)] == [1] and len(history(tmp_path / "job")) == 2
