@@ -167,7 +167,8 @@ def plan_run(
     )
     on_writer(plan.check_folder)
     if earlier and plan.has_jobs_to_start:
-        experiment.with_config(seeds=1).job()  # What only tracing can refuse must not wait for the last stage.
+        # What only tracing can refuse must not wait for the last stage.
+        experiment.with_config(seeds=1).job().programs.trace()
     return plan
 
 
