@@ -3,6 +3,8 @@
 Chances are kept as logarithms throughout. Under strong selection they underflow, and the chain would fall apart.
 """
 
+import warnings
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,8 @@ from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.options import checked
 
 MOST_PROFILES = 2000  # The time grows with the cube of their number.
+MAX_TERMS = 10**9  # `m` times the pairs of strategies
+_TERMS_AT_ONCE = 10**6
 
 
 def alpha_rank(payoffs: Any, m: int = 50, alpha: float | None = 1.0, *, local: bool = False) -> np.ndarray:
@@ -20,7 +24,8 @@ def alpha_rank(payoffs: Any, m: int = 50, alpha: float | None = 1.0, *, local: b
 
     Args:
         payoffs: a square table of what the row earns against the column, with self-play on its diagonal, or a
-            tournament. With one table for each seat, the result has an axis for each seat's strategies.
+            tournament. With a matrix game, its `payoffs`, or one table for each seat, the result has an axis for each
+            seat's strategies.
         m: the size of each population.
         alpha: the strength of selection. None is the classic Moran process, which needs positive payoffs.
         local: compare a mutant and a resident only in their meeting, as OpenSpiel does by default.
@@ -46,12 +51,16 @@ def log_fixation_in_groups(earned: np.ndarray, m: int, alpha: float | None) -> n
     if m <= others:
         raise ConfigError(f"must be at least the game's {others + 1} seats.", "m")
 
-    def fitness(own_kind: np.ndarray) -> np.ndarray:
-        alike, copies = own_kind[:, None] - 1, np.arange(others + 1)
-        chances = comb(alike, copies) * comb(m - 1 - alike, others - copies) / comb(m - 1, others)
-        return np.tensordot(chances, earned, 1)
+    _check_terms(m, earned[0].size)
+    # `[mutants, copies]`: the probability that a mutant meets so many of its kind. Reversed, it is a resident's.
+    alike, copies = mutants[:, None] - 1, np.arange(others + 1)
+    probs = comb(alike, copies) * comb(m - 1 - alike, others - copies) / comb(m - 1, others)
 
-    return _log_takeover(_selection(fitness(mutants), fitness(m - mutants).swapaxes(1, 2), alpha))
+    def of_mutants(rows: slice) -> np.ndarray:
+        mutant, resident = np.tensordot(probs, earned[:, rows], 1), np.tensordot(probs[::-1], earned[:, :, rows], 1)
+        return _log_takeover(_selection(mutant, resident.swapaxes(1, 2), alpha))
+
+    return _in_blocks(of_mutants, earned.shape[1], m * earned.shape[2])
 
 
 def stationary(log_fixation: np.ndarray) -> np.ndarray:
@@ -74,7 +83,7 @@ def in_pairs(table: np.ndarray) -> np.ndarray:
 
 def _log_fixation(table: np.ndarray, m: int, alpha: float | None, local: bool) -> np.ndarray:
     with within("m"):
-        m = checked(m, int, {"at_least": 2})
+        m = checked(m, int, {"at_least": 2, "at_most": 1_000_000})
     with within("alpha"):
         alpha = checked(alpha, float | None, {"at_least": 0})
     if alpha is None and table.min() <= 0:
@@ -88,14 +97,33 @@ def _log_fixation(table: np.ndarray, m: int, alpha: float | None, local: bool) -
     if table.ndim == 2 and not local:
         return log_fixation_in_groups(in_pairs(table), m, alpha)
     if table.ndim == 2:
-        return _log_takeover(np.broadcast_to(_selection(table, table.T, alpha), (m - 1, count, count)))
+        return _log_steady_takeover(_selection(table, table.T, alpha), m)
+    if local:
+        warnings.warn("local=True has no effect, as each seat has a population of its own.", stacklevel=3)
     profiles = np.indices(table.shape[1:]).reshape(len(table), count)
     differs, paid = profiles[:, :, None] != profiles[:, None], table.reshape(len(table), count)
     mutant, resident = np.nonzero(differs.sum(0) <= 1)
     seat, found = differs[:, mutant, resident].argmax(0), np.full((count, count), -np.inf)
     selection = _selection(paid[seat, mutant], paid[seat, resident], alpha)
-    found[mutant, resident] = _log_takeover(np.broadcast_to(selection, (m - 1, len(seat))))
+    found[mutant, resident] = _log_steady_takeover(selection, m)
     return found
+
+
+def _check_terms(m: int, pairs: int) -> None:
+    if m * pairs > MAX_TERMS:
+        raise ConfigError(f"must be at most {MAX_TERMS // pairs:,} with this many strategies, got {m}.", "m")
+
+
+def _in_blocks(function: Callable[[slice], np.ndarray], rows: int, terms_per_row: int) -> np.ndarray:
+    """`function` of a few rows at a time, which bounds the memory."""
+    size = max(_TERMS_AT_ONCE // terms_per_row, 1)
+    return np.concatenate([function(slice(start, start + size)) for start in range(0, rows, size)])
+
+
+def _log_steady_takeover(selection: np.ndarray, m: int) -> np.ndarray:
+    """Where selection does not depend on the number of mutants, the sum of `_log_takeover` is geometric."""
+    strength = np.maximum(np.abs(selection), np.finfo(float).tiny)
+    return np.log(np.expm1(-strength) / np.expm1(-m * strength)) + (m - 1) * np.minimum(selection, 0)
 
 
 def _selection(mutant: np.ndarray, resident: np.ndarray, alpha: float | None) -> np.ndarray:

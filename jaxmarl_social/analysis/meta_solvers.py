@@ -19,13 +19,18 @@ def _nash(table: np.ndarray) -> list[np.ndarray]:
 
 def _marginals(table: np.ndarray) -> list[np.ndarray]:
     """Under selection so strong that only the order of the payoffs counts, as in Muller et al. 2020."""
-    profiles = alpha_rank(table, alpha=1e3 / (np.ptp(table) or 1))
+    profiles = alpha_rank(list(table), alpha=1e3 / (np.ptp(table) or 1))
     return [profiles.sum(1), profiles.sum(0)]
+
+
+def _replicator(table: np.ndarray) -> list[np.ndarray]:
+    """Euler's steps would overshoot on payoffs that differ by much more than 100."""
+    return projected_replicator(table / max(np.ptp(table) / 100, 1))
 
 
 META_SOLVERS: dict[str, Callable[[np.ndarray], Sequence[np.ndarray]]] = {
     "uniform": _uniform,
     "nash": _nash,
     "alpha_rank": _marginals,
-    "replicator": projected_replicator,
+    "replicator": _replicator,
 }

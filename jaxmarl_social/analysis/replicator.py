@@ -1,15 +1,17 @@
 """The replicator dynamics (Taylor and Jonker 1978): `dx_i/dt = x_i ((M x)_i - x M x)`."""
 
+import itertools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.integrate import solve_ivp
-from scipy.special import softmax
 
-from jaxmarl_social.analysis.tables import numbers, read_payoffs
+from jaxmarl_social.analysis.tables import numbers, positions, read_payoffs, strategy_labels
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.options import checked
+
+MAX_EVALUATIONS = 500_000  # of the slope; a path that cycles needs more the longer it is
 
 
 class Orbit(NamedTuple):
@@ -26,27 +28,41 @@ def replicator(payoffs: Any, start: Any = None, time: float = 100.0, points: int
     with within("time"):
         time = checked(time, float, {"above": 0})
     with within("points"):
-        points = checked(points, int, {"at_least": 2})
-    first = _shares([start] if table.ndim == 2 and start is not None else start, table.shape[1:])
+        points = checked(points, int, {"at_least": 2, "at_most": 100_000})
+    starts = [start] if table.ndim == 2 and start is not None else start
+    if (labels := strategy_labels(payoffs)) and isinstance(starts, list | tuple) and len(starts) <= 2:
+        starts = list(map(_in_order, starts, labels))
+    first = _shares(starts, table.shape[1:])
+    # An offset changes nothing but the rounding.
+    table = table - np.median(table, axis=tuple(range(int(table.ndim > 2), table.ndim)), keepdims=True)
+    evaluations = itertools.count()
     edges = np.cumsum(table.shape[1:])
     with np.errstate(divide="ignore"):
         logits = np.log(np.concatenate(first))
 
     def shares(growth: np.ndarray) -> list[np.ndarray]:
         """The logarithms are what is integrated, so that no share leaves the simplex."""
-        return list(map(softmax, np.split(logits + growth, edges[:-1])))
+        return list(map(_softmax, np.split(logits + growth, edges[:-1])))
 
-    def slope(_: float, state: np.ndarray) -> np.ndarray:
+    def slope(elapsed: float, state: np.ndarray) -> np.ndarray:
+        """Per unit of the whole `time`."""
+        if next(evaluations) > MAX_EVALUATIONS:
+            problem = f"the shares still cycle at time {elapsed * time:.3g}, which is as far as they can be followed."
+            raise ConfigError(f"{problem} Shorten it: payoffs that are k times as large move k times as fast.", "time")
         now = shares(state[: edges[-1]])
-        return np.concatenate([*advantages(table, now), *now])
+        return np.concatenate([*(time * gain for gain in advantages(table, now)), *now])
 
-    states = solve_ivp(
-        slope, (0, time), np.zeros(2 * edges[-1]), "DOP853", np.linspace(0, time, points), rtol=1e-9, atol=1e-9
-    ).y.T
+    # LSODA turns implicit near a rest point, where an explicit method's steps would shrink with the payoffs' scale.
+    solution = solve_ivp(
+        slope, (0, 1), np.zeros(2 * edges[-1]), "LSODA", np.linspace(0, 1, points), rtol=1e-11, atol=1e-11
+    )
+    if not solution.success:
+        raise ConfigError(f"the shares cannot be followed for so long: {solution.message}", "time")
+    states = solution.y.T
     path = [shares(state[: edges[-1]]) for state in states]
     velocity = [list(map(np.multiply, now, advantages(table, now))) for now in path]
     by_seat = (tuple(map(np.array, zip(*own, strict=True))) for own in (path, velocity))
-    orbit = Orbit(next(by_seat), tuple(np.split(states[-1, edges[-1] :] / time, edges[:-1])), next(by_seat))
+    orbit = Orbit(next(by_seat), tuple(np.split(states[-1, edges[-1] :], edges[:-1])), next(by_seat))
     return Orbit(*(own[0] for own in orbit)) if table.ndim == 2 else orbit
 
 
@@ -75,6 +91,20 @@ def advantages(table: np.ndarray, shares: Sequence[np.ndarray]) -> list[np.ndarr
             earned = other @ earned
         found.append(earned - own @ earned)
     return found
+
+
+def _softmax(logits: np.ndarray) -> np.ndarray:
+    """SciPy's takes several times as long on a few numbers."""
+    weights = np.exp(logits - logits.max())
+    return weights / weights.sum()
+
+
+def _in_order(shares: Any, labels: list[str]) -> Any:
+    """A dict or a pandas Series, in the order of the table's labels."""
+    if not hasattr(shares, "items") or not len(shares):
+        return shares
+    names, values = zip(*shares.items(), strict=True)
+    return [values[index] for index in positions(names, labels, "start")]
 
 
 def _shares(start: Any, sizes: Sequence[int]) -> list[np.ndarray]:

@@ -11,6 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from jaxmarl_social.analysis.tables import game_table, is_symmetric
 from jaxmarl_social.core.arrays import look_up
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.fusion import materialised
@@ -19,7 +20,7 @@ from jaxmarl_social.core.options import default_of, derived, leaf, static
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.numerics import default_numerics
 from jaxmarl_social.envs.observation import Observation
-from jaxmarl_social.envs.payoffs import is_symmetric, joined_tables, payoff_table
+from jaxmarl_social.envs.payoffs import joined_tables, payoff_table
 from jaxmarl_social.envs.spaces import Discrete
 from jaxmarl_social.envs.strategies import Strategy, always
 
@@ -46,7 +47,7 @@ class MatrixGame(Env):
     file_options: ClassVar[tuple[str, ...]] = ("payoffs",)
 
     num_agents: int | None = static(None, at_least=2)  # type: ignore[assignment]
-    horizon: int = static(16, at_least=1, below=2**31)
+    horizon: int = static(16, at_least=1, at_most=10_000_000)
     payoffs: Any = leaf((((3, 2), (0, 0)), ((0, 0), (2, 3))))
     player_payoffs: Any = leaf(None)
     table_shape: tuple[int, ...] = derived()
@@ -58,7 +59,9 @@ class MatrixGame(Env):
             raise ConfigError(
                 f"must be {seats}, as the payoffs are for {seats} players; got {self.num_agents}.", "num_agents"
             )
-        self._set(payoffs=table, player_payoffs=None, table_shape=tuple(shape), symmetric=is_symmetric(table))
+        self._set(
+            payoffs=game_table(table), player_payoffs=None, table_shape=tuple(shape), symmetric=is_symmetric(table)
+        )
         self._set(num_agents=None)  # Even where it was given, so that `replace` follows a new table.
         self._resolve(num_agents=seats)
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from jaxmarl_social.analysis.tables import game_table
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.options import derived, leaf, static
 from jaxmarl_social.envs.matrix import COOPERATE, MatrixGame
@@ -31,7 +32,7 @@ class CountingGame(MatrixGame):
         shape = (2,) * self.num_agents
         cooperates = np.moveaxis(np.indices(shape), 0, -1) == COOPERATE
         table = self.paid(cooperates.sum(-1, keepdims=True), cooperates)
-        self._set(payoffs=table.astype(np.float32), table_shape=shape)
+        self._set(payoffs=game_table(table.astype(np.float32)), table_shape=shape)
 
 
 class NPlayerDilemma(CountingGame):

@@ -100,6 +100,13 @@ def test_three_seats_see_the_last_actions_from_their_own_place():
     assert np.transpose(env.last_actions(played.obs), (1, 2, 0))[0].tolist() == [[1, 2, 0], [2, 0, 1], [0, 1, 2]]
 
 
+def test_a_table_by_the_number_of_defectors_is_the_game_of_that_many_seats():
+    assert table(payoffs=[[4, 1000], [2, 5], [0, 3], [-1000, 1]]) == js.make("n_player_ipd").payoffs.tolist()
+    of_four = [[6, 1000], [4, 7], [2, 5], [0, 3], [-1000, 1]]
+    assert table(payoffs=of_four) == js.make("n_player_ipd", num_agents=4).payoffs.tolist()
+    assert table(payoffs=[[1, 1000], [0, 0], [0, 0], [1000, 1]]) == [[[1, 1000], [0, 0]], [[0, 0], [1000, 1]]]
+
+
 def test_only_interchangeable_seats_are_symmetric():
     cells = np.array(list(np.ndindex(2, 2, 2)))
     assert js.make("matrix", payoffs=PUBLIC_GOODS).symmetric
