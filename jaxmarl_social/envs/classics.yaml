@@ -5,7 +5,7 @@ alternator: {memory_one: [1, 0, 0, 1, 1]}
 generous_tit_for_tat: {memory_one: [1, 1, 0.3333333, 1, 0.3333333]}
 joss: {memory_one: [1, 0.9, 0, 0.9, 0]}
 firm_but_fair: {memory_one: [1, 1, 0, 1, 0.6666667]}
-extort_2: {zero_determinant: {baseline: 0, slope: 0.5, phi: 0.2}}
+extort_2: {zero_determinant: {baseline: 0, slope: 0.5, phi: 0.1111111111}}
 generous_2: {zero_determinant: {baseline: 1, slope: 0.5, phi: 0.25}}
 equaliser: {zero_determinant: {baseline: 0.5, slope: 0, phi: 0.25}}
 tit_for_two_tats:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
@@ -66,21 +67,26 @@ class SVO(Preference):
 
     Attributes:
         angle: in degrees: 0 is selfish, 45 prosocial and 90 altruistic. The difference is charged in radians.
-        offset: added to every reward in the traces e, as negative ones would turn the angle round.
+        offset: a negative trace would turn the angle round, and make a fair outcome look the least fair. So by default
+            one side's loss counts as the other's gain. A number is instead added to every reward in the traces e.
     """
 
     angle: BySeat = leaf(45.0, at_least=-180, at_most=180)
     weight: BySeat = leaf(0.5, at_least=0)
     decay: BySeat = leaf(0.0, at_least=0, at_most=1)
-    offset: BySeat = leaf(0.0)
+    offset: BySeat | None = leaf(None)
 
     @default_numerics
     def traces(self, earlier: Array, reward: Array) -> Array:
-        return _each(self.decay) * earlier + reward + _each(self.offset)
+        traces = _each(self.decay) * earlier + reward
+        return traces if self.offset is None else traces + _each(self.offset)
 
     @default_numerics
     def utility(self, reward: Array, traces: Array) -> Array:
-        miss = jnp.abs(_each(self.angle) * np.pi / 180 - jnp.arctan2(_mean_of_others(traces), traces))
+        mine, theirs = traces, _mean_of_others(traces)
+        if self.offset is None:
+            mine, theirs = jax.nn.relu(mine) + jax.nn.relu(-theirs), jax.nn.relu(theirs) + jax.nn.relu(-mine)
+        miss = jnp.abs(_each(self.angle) * np.pi / 180 - jnp.arctan2(theirs, mine))
         return reward - _each(self.weight) * miss * (traces != 0).any(-1, keepdims=True)
 
 

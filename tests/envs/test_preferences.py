@@ -20,6 +20,11 @@ def first_step(wrapper, options, paid):
         ("inequity_aversion", {"alpha": [1, 2, 3], "beta": 0.5}, [0, 2, 6], [-4, 2 - 4 - 0.5, 6 - 2.5]),
         ("svo", {}, [1, 0], [0.6073, -0.3927]),
         ("svo", {"angle": 90}, [0, 0], [0, 0]),
+        ("svo", {}, [-1, -1], [-1, -1]),
+        ("svo", {}, [0, -3], [-0.3927, -3.3927]),
+        ("svo", {"angle": 0}, [0, -3], [0, -3.7854]),
+        ("svo", {"angle": 90}, [-1, -(3**0.5)], [-1 - np.pi / 6, -(3**0.5) - np.pi / 12]),
+        ("svo", {"offset": 0}, [-1, -1], [-1 - np.pi / 2] * 2),
         ("svo", {"offset": 3}, [-2, -3], [0.6073 - 3, -0.3927 - 3]),
         ("reward_exchange", {"self_interest": 0.25}, [4, 0, 8], [4, 4.5, 3.5]),
     ],
@@ -27,7 +32,13 @@ def first_step(wrapper, options, paid):
 def test_worked_values_change_only_what_is_learned(wrapper, options, paid, expected):
     timestep = first_step(wrapper, options, paid)
     np.testing.assert_allclose(timestep.reward, expected, atol=1e-4)
-    np.testing.assert_array_equal(timestep.raw_reward, paid)
+    np.testing.assert_array_equal(timestep.raw_reward, np.float32(paid))
+
+
+@pytest.mark.parametrize("wrapper", ["inequity_aversion", "svo", "reward_exchange"])
+@pytest.mark.parametrize("paid", [-2, 0, 3])
+def test_equal_rewards_of_any_sign_cost_nothing_by_default(wrapper, paid):
+    np.testing.assert_allclose(first_step(wrapper, {}, [paid] * 3).reward, paid, atol=1e-6)
 
 
 def test_seats_see_the_traces_their_own_first():
