@@ -11,6 +11,7 @@ from jax import Array
 
 from jaxmarl_social.agents.base import Agent, Policy
 from jaxmarl_social.core.backend import switch
+from jaxmarl_social.core.options import as_python
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.envs.machines import Machine, find_strategy
 from jaxmarl_social.envs.observation import Observation
@@ -68,4 +69,5 @@ def scripted_agent(env: Env, name: str | Mapping[str, Any], seats: Sequence[int]
     """
     machine, name = find_strategy(env, name)
     script = Script(env, np.int32(list((machine or env).strategies).index(name)), machine)
-    return Agent(policy=ScriptedPolicy(), seats=tuple(range(env.num_agents) if seats is None else seats), params=script)
+    seats = range(env.num_agents) if seats is None else as_python(seats)
+    return Agent(policy=ScriptedPolicy(), seats=tuple(seats), params=script)

@@ -44,8 +44,9 @@ class OptionSet:
             with within(field.name):
                 annotation = _annotations(type(self))[field.name]
                 if isinstance(value, Mapping) and "name" not in value:  # It changes options of the default.
-                    if isinstance(default, str) and hasattr(annotation, "from_config"):
-                        default = annotation.from_config(default)
+                    kind = (typing.get_args(annotation) or (annotation,))[0]  # It may be optional.
+                    if isinstance(default, str) and hasattr(kind, "from_config"):
+                        default = kind.from_config(default)
                     if isinstance(default, OptionSet):
                         value = default.replace(**{str(name): item for name, item in value.items()})
                 value = checked(value, annotation, field.metadata.get("bounds", {}))
@@ -75,7 +76,9 @@ class OptionSet:
         if isinstance(config, str) and cls.registry:
             config = {"name": config}
         if not isinstance(config, Mapping):
-            raise ConfigError(f"must be {'a name or ' if cls.registry else ''}a mapping of options, got {config!r}.")
+            raise ConfigError(
+                f"must be {'a name or ' if cls.registry else ''}a mapping of options, got {brief(config)}."
+            )
         options = {str(name): value for name, value in config.items()}
         if cls.registry and "name" not in options:
             raise ConfigError(f"needs a name, one of: {', '.join(cls.registry.names())}.")

@@ -7,13 +7,12 @@ import operator
 import sys
 import types
 import typing
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from typing import Any, Literal
 
-import numpy as np
-
+from jaxmarl_social.core.display import brief
 from jaxmarl_social.core.errors import BadValueError, ConfigError, unknown, within
 
 _BOUNDS = {"at_least": operator.ge, "at_most": operator.le, "above": operator.gt, "below": operator.lt}
@@ -65,11 +64,13 @@ def checked(value: Any, annotation: Any, bounds: Mapping[str, float]) -> Any:
     origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
     if origin in (types.UnionType, typing.Union):
         return _first_that_fits(value, arguments, bounds)
+    if origin in (Literal, tuple) or annotation in (int, float, bool, str):
+        value = as_python(value)
     if origin is Literal:
         return _one_of(value, arguments)
     if origin is tuple:
-        if not isinstance(value, list | tuple | np.ndarray):
-            raise BadValueError(f"must be a list, got {value!r}.")
+        if not isinstance(value, Sequence) or isinstance(value, str | bytes):
+            raise BadValueError(f"must be a list, got {brief(value)}.")
         return tuple(_entry(position, item, arguments[0], bounds) for position, item in enumerate(value))
     if annotation in (int, float):
         return _in_bounds(_number(value, annotation), bounds)
@@ -79,8 +80,17 @@ def checked(value: Any, annotation: Any, bounds: Mapping[str, float]) -> Any:
         return annotation.from_config(value)
     if not isinstance(value, origin or annotation):
         wanted = {bool: "true or false", str: "text", dict: "a mapping"}.get(origin or annotation, annotation.__name__)
-        raise BadValueError(f"must be {wanted}, got {value!r}.")
+        raise BadValueError(f"must be {wanted}, got {brief(value)}.")
     return value
+
+
+def as_python(value: Any) -> Any:
+    """An array, a scalar or a table of NumPy, JAX or pandas as the numbers, text and lists that it holds."""
+    if _is_traced(value) or isinstance(value, type):
+        return value
+    if hasattr(value, "to_numpy"):
+        value = value.to_numpy()
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def _entry(position: int, value: Any, annotation: Any, bounds: Mapping[str, float]) -> Any:
@@ -95,7 +105,8 @@ def _is_traced(value: Any) -> bool:
 def _first_that_fits(value: Any, annotations: tuple[Any, ...], bounds: Mapping[str, float]) -> Any:
     if value is None and types.NoneType in annotations:
         return None
-    if isinstance(value, bool) and types.NoneType in annotations and hasattr(annotations[0], "from_config"):
+    is_group = types.NoneType in annotations and hasattr(annotations[0], "from_config")
+    if is_group and isinstance(as_python(value), bool):
         # An optional group of options is switched on, with its defaults, or off.
         return checked({}, annotations[0], bounds) if value else None
     errors = []
@@ -104,6 +115,9 @@ def _first_that_fits(value: Any, annotations: tuple[Any, ...], bounds: Mapping[s
             return checked(value, annotation, bounds)
         except ConfigError as error:
             errors.append(error)
+    words = [word for x in annotations if typing.get_origin(x) is Literal for word in typing.get_args(x)]
+    if words and annotations[0] in (int, float) and isinstance(value, str):
+        raise BadValueError(f"must be a number or one of {', '.join(map(str, words))}, got {brief(value)}.")
     raise errors[0]
 
 
@@ -112,20 +126,18 @@ def _one_of(value: Any, choices: tuple[Any, ...]) -> Any:
         return choices[choices.index(value)]
     if all(isinstance(choice, str) for choice in choices):
         raise BadValueError(unknown("value", value, choices))
-    raise BadValueError(f"must be {' or '.join(map(str, choices))}, got {value!r}.")
+    raise BadValueError(f"must be {' or '.join(map(str, choices))}, got {brief(value)}.")
 
 
 def _number(value: Any, kind: type) -> Any:
     """Plain YAML reads `1e-3` as text, and `1e5` is a whole number although it is written as a float."""
-    problem = BadValueError(f"must be a {'whole' if kind is int else 'finite'} number, got {value!r}.")
-    if isinstance(value, bool):
-        raise problem
     try:
         number = value if isinstance(value, numbers.Integral) else float(value)
-    except (TypeError, ValueError):
-        raise problem from None
-    if not math.isfinite(number) or (kind is int and number != int(number)):
-        raise problem
+        fits = math.isfinite(number) and (kind is float or number == int(number))
+    except (TypeError, ValueError, OverflowError):
+        fits = False
+    if not fits or isinstance(value, bool):
+        raise BadValueError(f"must be a {'whole' if kind is int else 'finite'} number, got {brief(value)}.")
     return kind(number)
 
 

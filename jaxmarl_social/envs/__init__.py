@@ -7,7 +7,7 @@ from typing import Any
 
 from jaxmarl_social.core.built_in import GAMES, WRAPPERS
 from jaxmarl_social.core.errors import ConfigError, within
-from jaxmarl_social.core.options import default_of
+from jaxmarl_social.core.options import as_python, default_of
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.envs.wrappers import Wrapper
 
@@ -22,7 +22,13 @@ def make(name: str, wrappers: Mapping[str, Any] | Sequence[str] | None = None, *
 
     `wrappers` lists names, or maps each name to its options (`true` for the defaults, `false` to leave it out).
     """
-    env = game = Env.from_config({"name": name, **options})
+    env = _built(name, wrappers, **options)
+    _warn_of_no_effect(env, options, _by_name(wrappers))
+    return env
+
+
+def _built(name: str, wrappers: Any = None, **options: Any) -> Env:
+    env = Env.from_config({"name": name, **options})
     with within("wrappers"):
         for wrapper, settings in _by_name(wrappers).items():
             WRAPPERS[wrapper]  # A misspelt name is refused even when it is switched off.
@@ -31,10 +37,36 @@ def make(name: str, wrappers: Mapping[str, Any] | Sequence[str] | None = None, *
                     if not isinstance(settings, Mapping | bool | None):
                         raise ConfigError(f"must be true, false or a mapping of options, got {settings!r}.")
                     given = settings if isinstance(settings, Mapping) else {}
+                    if "env" in given or given.get("name", wrapper) != wrapper:
+                        raise ConfigError("is not an option of a wrapper.", "env" if "env" in given else "name")
                     env = Wrapper.from_config({**given, "name": wrapper}, env=env)
-    if "horizon" in options and game.horizon not in (env.horizon, default_of(game.__dataclass_fields__["horizon"])):
-        warnings.warn(f"horizon={game.horizon} has no effect, as a wrapper decides when episodes end.", stacklevel=2)
     return env
+
+
+def _warn_of_no_effect(env: Env, options: Mapping[str, Any], wrappers: Mapping[str, Any]) -> None:
+    """Of the `options` and `wrappers` that were given. A stored config holds every default, so those do not count."""
+    game, reasons = env.game, env.game.ineffective_options
+    if game.horizon != env.horizon:
+        reasons = reasons | {"horizon": "a wrapper decides when episodes end"}
+    found = _set_in_vain(game, reasons, options, "")
+    while isinstance(env, Wrapper):
+        name = WRAPPERS.name_of(type(env))
+        if name in wrappers and env.why_ineffective:
+            found[f"wrappers.{name}"] = env.why_ineffective
+        if isinstance(given := wrappers.get(name), Mapping):
+            found |= _set_in_vain(env, env.ineffective_options, given, f"wrappers.{name}.")
+        env = env.env
+    for setting, reason in found.items():
+        warnings.warn(f"{setting} has no effect, as {reason}.", stacklevel=3)
+
+
+def _set_in_vain(env: Env, reasons: Mapping[str, str], given: Mapping[str, Any], prefix: str) -> dict[str, str]:
+    found = {}
+    for name, reason in reasons.items():
+        value, default = getattr(env, name), default_of(env.__dataclass_fields__[name])
+        if given.get(name) is not None and repr(value) != repr(default):  # A traced value cannot be compared.
+            found[f"{prefix}{name}={value}"] = reason
+    return found
 
 
 def env_config(env: Env) -> dict[str, Any]:
@@ -59,7 +91,9 @@ def with_options(env: Env, changes: Mapping[str, Any]) -> Env:
     for key, value in changes.items():
         both_mappings = isinstance(value, Mapping) and isinstance(config.get(key), Mapping)
         config[key] = {**config[key], **value} if both_mappings else value
-    return make(**{**config, "wrappers": wrappers})
+    changed = _built(**{**config, "wrappers": wrappers})
+    _warn_of_no_effect(changed, changes, _by_name(changes.get("wrappers")))
+    return changed
 
 
 def without_files(env: Env, changes: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -89,8 +123,11 @@ def without_reward_wrappers(env: Env) -> Env:
 
 def _by_name(wrappers: Any) -> Mapping[str, Any]:
     if isinstance(wrappers, Mapping):
-        return wrappers
+        return {name: as_python(settings) for name, settings in wrappers.items()}
+    wrappers = as_python(wrappers)
     names = [wrappers] if isinstance(wrappers, str) else wrappers or []
     if not isinstance(names, Sequence) or not all(isinstance(name, str) for name in names):
         raise ConfigError(f"must be a list of names, or a mapping from names to options, got {wrappers!r}.")
+    for name in (name for name in names if names.count(name) > 1):
+        raise ConfigError(f"names {name} twice, and a wrapper can be used only once.")
     return dict.fromkeys(names, True)

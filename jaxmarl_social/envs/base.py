@@ -46,6 +46,7 @@ class Env(Component):
     Attributes:
         horizon: an episode is truncated after this many steps.
         symmetric: set it to True if the seats are interchangeable. Learners then give them one set of weights.
+        symmetric_teams: set it to True if teammates are interchangeable. Learners then give each team one set.
         binary_observations: whether every observed number is 0 or 1, so that replay may store it as a bit.
         view_options: the options that change what an observation means but not its shape, so that agents trained
             with other values are refused.
@@ -55,6 +56,7 @@ class Env(Component):
 
     registry = GAMES
     version: ClassVar[int] = 1
+    symmetric_teams: ClassVar[bool] = False
     binary_observations: ClassVar[bool] = False
     view_options: ClassVar[tuple[str, ...]] = ()
     file_options: ClassVar[tuple[str, ...]] = ()
@@ -123,6 +125,11 @@ class Env(Component):
         space: Any = self.action_space
         anything = jnp.ones((*space.shape, space.choices)) if isinstance(space, Discrete) else (space.low, space.high)
         return {"random": Strategy(lambda obs, memory: anything)}
+
+    @property
+    def ineffective_options(self) -> dict[str, str]:
+        """The options that have no effect beside the others, each with the reason. `make` warns of any that is set."""
+        return {}
 
     @property
     def openings(self) -> dict[str, list[Any]]:

@@ -28,7 +28,7 @@ def iterated_returns(payoffs: Any, policies: Any, gamma: Any, horizon: int | Non
     if table.shape[-1] != 2:
         raise ConfigError(f"the closed form is for 2 players, but this table is for {table.shape[-1]}.", "payoffs")
     with within("horizon"):
-        horizon = checked(horizon, int | None, {"at_least": 1})
+        horizon = checked(horizon, int | None, {"at_least": 1, "below": 2**31})
     with within("gamma"):
         gamma = checked(gamma, float, {"at_least": 0, "at_most" if horizon else "below": 1})
     rows, columns, _ = table.shape

@@ -53,7 +53,7 @@ class Tandem(ContinuousGame):
     symmetric = True
 
     num_agents: int = static(2, at_least=2, at_most=2)
-    horizon: int = static(1, at_least=1, below=2**31)
+    horizon: int = static(1, at_least=1, at_most=10_000_000)
 
     @property
     def action_space(self) -> Box:
@@ -83,8 +83,8 @@ class Cournot(ContinuousGame):
 
     symmetric = True
 
-    num_agents: int = static(2, at_least=2)
-    horizon: int = static(16, at_least=1, below=2**31)
+    num_agents: int = static(2, at_least=2, at_most=1000)
+    horizon: int = static(16, at_least=1, at_most=10_000_000)
     intercept: float = leaf(100.0, above=0)
     slope: float = leaf(1.0, above=0)
     cost: float = leaf(10.0, at_least=0)

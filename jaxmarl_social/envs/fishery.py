@@ -31,7 +31,8 @@ class Fishery(Env):
 
     symmetric = True
 
-    horizon: int = static(300, at_least=1, below=2**31)
+    num_agents: int = static(2, at_least=1, at_most=1000)
+    horizon: int = static(300, at_least=1, at_most=10_000_000)
     growth: float = leaf(0.15, above=0, at_most=1)
     catchability: float = leaf(0.009, above=0)
     price: float = leaf(200.0, above=0)

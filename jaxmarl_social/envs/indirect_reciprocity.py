@@ -15,7 +15,7 @@ from jaxmarl_social.core.options import leaf, static
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.matrix import COOPERATE, DEFECT
 from jaxmarl_social.envs.numerics import default_numerics
-from jaxmarl_social.envs.observation import Observation, about_others, columns
+from jaxmarl_social.envs.observation import Observation, about_others, check_rows_of_others, columns
 from jaxmarl_social.envs.payoffs import payoff_table
 from jaxmarl_social.envs.spaces import Discrete
 from jaxmarl_social.envs.strategies import Strategy, always
@@ -49,10 +49,10 @@ class IndirectReciprocity(Env):
 
     file_options = ("payoffs",)
 
-    num_agents: int = static(3, at_least=2)
-    horizon: int = static(20, at_least=1, below=2**31)
+    num_agents: int = static(3, at_least=2, at_most=1000)
+    horizon: int = static(20, at_least=1, at_most=10_000_000)
     payoffs: Any = leaf(((2, -2), (4, 0)))
-    identity_size: int = static(16, at_least=0)
+    identity_size: int = static(16, at_least=0, at_most=1000)
     show_latest: bool = static(False)
     hold_out: bool = static(False)
     last_always_plays: bool = static(False)
@@ -71,8 +71,13 @@ class IndirectReciprocity(Env):
                 f"with {' and '.join(barring)}, no pair is left to play: it takes {len(barring) + 2} seats.",
                 "num_agents",
             )
+        check_rows_of_others(self.num_agents, self.identity_size)
         singles_out = bool(barring) or self.last_always_plays or self.last_plays_on_entry
         self._set(payoffs=table[..., 0], symmetric=not singles_out)
+
+    @property
+    def ineffective_options(self) -> dict[str, str]:
+        return {"last_plays_on_entry": "last_always_plays is set"} if self.last_always_plays else {}
 
     @property
     def action_space(self) -> Discrete:

@@ -1,6 +1,7 @@
 """Strategies of a 2 x 2 matrix game as data: memory-one vectors, finite-state machines, and two that count."""
 
 import functools
+from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,9 +11,11 @@ import numpy as np
 import yaml
 from jax import Array
 
+from jaxmarl_social.analysis.tables import positions
+from jaxmarl_social.core.display import brief
 from jaxmarl_social.core.errors import ConfigError, unknown, within
 from jaxmarl_social.core.option_set import OptionSet
-from jaxmarl_social.core.options import checked, static
+from jaxmarl_social.core.options import as_python, checked, static
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.envs.matrix import is_two_by_two
 from jaxmarl_social.envs.observation import Observation
@@ -21,6 +24,7 @@ from jaxmarl_social.envs.strategies import Strategy
 PAIRS = ("CC", "CD", "DC", "DD")  # as they were played, the own action first
 FORMS = ("memory_one", "zero_determinant", "states")
 COUNTING = ("gradual", "soft_majority")
+MAX_STATES = 10_000
 _FEWEST_STATES = 8  # so that small machines stack, and share a program
 _CHANCE = {"at_least": 0, "at_most": 1}
 
@@ -89,6 +93,7 @@ def strategy_names(env: Env) -> list[str]:
 
 def find_strategy(env: Env, entry: Any) -> tuple[Machine | None, str]:
     """A name among the `strategies` of the machine, or if there is none of the game."""
+    entry = as_python(entry)
     if not isinstance(entry, Mapping) and entry not in strategy_names(env):
         raise ConfigError(unknown("strategy", entry, strategy_names(env)))
     return (None, entry) if isinstance(entry, str) and entry in env.strategies else _read(env, entry)
@@ -115,11 +120,16 @@ def _read(env: Env, entry: str | Mapping[str, Any]) -> tuple[Machine, str]:
     with within(form):
         if form == "zero_determinant":
             return _memory_one(ZeroDeterminant.from_config(entry[form]).chances(*_payoffs(env))), "memory_one"
-        if not isinstance(entry[form], list | tuple) or len(entry[form]) != 5:
-            raise ConfigError(
-                f"must list five chances: at the start, and after {', '.join(PAIRS)}; got {entry[form]!r}."
-            )
-        return _memory_one(list(entry[form])), "memory_one"
+        return _memory_one(_five_probs(entry[form])), "memory_one"
+
+
+def _five_probs(given: Any) -> list[Any]:
+    """From a list or an array. A pandas Series may name them, in any order."""
+    probs = as_python(given)
+    if not (isinstance(probs, list | tuple) or getattr(probs, "ndim", 0) == 1) or len(probs) != 5:
+        raise ConfigError(f"must list five chances: at the start, and after {', '.join(PAIRS)}; got {brief(probs)}.")
+    order = positions(given.index, ("start", *PAIRS), "") if hasattr(given, "iloc") else range(5)
+    return [probs[index] for index in order]
 
 
 def _memory_one(chances: list[Any]) -> Machine:
@@ -134,10 +144,16 @@ def _memory_one(chances: list[Any]) -> Machine:
 def _machine(start: Any, states: Any) -> Machine:
     if not isinstance(states, Mapping) or not states:
         raise ConfigError(f"must map each state's name to its options, got {states!r}.", "states")
+    if len(states) > MAX_STATES:
+        raise ConfigError(f"has {len(states):,} states, and the limit is {MAX_STATES:,}.", "states")
+    for name, count in Counter(map(str, states)).items():
+        if count > 1:
+            raise ConfigError(f"names the state '{name}' twice.", "states")
     states = {str(name): own for name, own in states.items()}
     if start is None or (start := str(start)) not in states:
         raise ConfigError("is required." if start is None else unknown("state", start, states), "start")
-    names, chances, following = [start, *(name for name in states if name != start)], [], []
+    names = {name: number for number, name in enumerate([start, *(name for name in states if name != start)])}
+    chances, following = [], []
     for name in names:
         with within(f"states.{name}"):
             if not isinstance(own := states[name], Mapping) or "cooperate" not in own:
@@ -150,7 +166,7 @@ def _machine(start: Any, states: Any) -> Machine:
                 raise ConfigError(unknown("state", own[key], names), key)
             if missing := [pair for pair in PAIRS if pair not in own and pair[1] not in own]:
                 raise ConfigError(f"has no next state after {missing[0]}. Give {missing[0]} or {missing[0][1]}.")
-            following.append([names.index(str(own.get(pair, own.get(pair[1])))) for pair in PAIRS])
+            following.append([names[str(own.get(pair, own.get(pair[1])))] for pair in PAIRS])
     return _padded(chances, following)
 
 

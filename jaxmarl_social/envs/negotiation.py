@@ -54,7 +54,7 @@ class _Negotiation(Env):
     """
 
     num_agents: Literal[2] = static(2)
-    horizon: int = static(50, at_least=1, below=2**31)
+    horizon: int = static(50, at_least=1, at_most=10_000_000)
     sampling: Sampling = static("high_contrast")
     min_turns: int = static(1, at_least=1)
     mean_turns: float = static(1.0, above=0)
@@ -64,6 +64,12 @@ class _Negotiation(Env):
         if self.min_turns > self.max_turns:
             raise ConfigError(f"must be at most max_turns ({self.max_turns}), got {self.min_turns}.", "min_turns")
         self._set(symmetric=self.sampling != "high_contrast_no_sampling")
+
+    @property
+    def ineffective_options(self) -> dict[str, str]:
+        if self.min_turns < self.max_turns:
+            return {}
+        return {"mean_turns": f"min_turns and max_turns are both {self.max_turns}"}
 
     @property
     def action_space(self) -> Space:

@@ -2,11 +2,13 @@
 
 import math
 import re
+from typing import NoReturn
 
 import numpy as np
 
 from jaxmarl_social.core.errors import ConfigError
 
+MAX_PLAYERS = 16
 _TOKEN = re.compile(r'"(?:\\.|[^"\\])*"|[{}"]|[^\s{}",]+', re.DOTALL)
 _LABEL, _COUNT = r'(?s)".*"', r"\d{1,9}"
 _NUMBER = r"[+-]?(\d+/0*[1-9]\d*|(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?)"
@@ -20,6 +22,8 @@ def parse_nfg(text: str, origin: str) -> np.ndarray:
     tokens.take("[RD]", "R or D")
     tokens.take(_LABEL, "a title in quotes")
     players = tokens.count_labels("a player's name")
+    if players > MAX_PLAYERS:
+        raise ConfigError(f"{origin} has {players:,} players, and the limit is {MAX_PLAYERS}.")
     tokens.take("{", "{")
     shape = [
         tokens.count_labels("a strategy's name")
@@ -37,8 +41,7 @@ def parse_nfg(text: str, origin: str) -> np.ndarray:
             outcomes[len(outcomes)] = tokens.payoffs(players)
             tokens.take("}", f"}} after the payoffs of {players} players")
         tokens.take("}", "an outcome or }")
-        numbers = "|".join(map(str, outcomes))
-        rows = [outcomes[int(tokens.take(numbers, f"an outcome from 0 to {len(outcomes) - 1}"))] for _ in cells]
+        rows = [outcomes[tokens.number_below(len(outcomes), "an outcome")] for _ in cells]
     else:
         rows = [tokens.payoffs(players) for _ in cells]
     tokens.take("", f"the end, after {len(cells)} cells of {players} payoffs")
@@ -59,11 +62,19 @@ class _Tokens:
         return self.at(pattern) and bool(self.left.pop())
 
     def take(self, pattern: str, wanted: str) -> str:
-        token, place = self.left.pop()
-        if not re.fullmatch(pattern, token):
-            line, found = len(f"{self.text[:place]}.".splitlines()), f"has {token[:40]!r}" if token else "ends"
-            raise ConfigError(f"{self.origin} {found} at line {line}, where Gambit's NFG format has {wanted}.")
-        return token
+        if not self.at(pattern):
+            self._refuse(wanted)
+        return self.left.pop()[0]
+
+    def number_below(self, count: int, kind: str) -> int:
+        if not self.at(_COUNT) or int(self.left[-1][0]) >= count:
+            self._refuse(f"{kind} from 0 to {count - 1}")
+        return int(self.left.pop()[0])
+
+    def _refuse(self, wanted: str) -> NoReturn:
+        token, place = self.left[-1]
+        line, found = len(f"{self.text[:place]}.".splitlines()), f"has {token[:40]!r}" if token else "ends"
+        raise ConfigError(f"{self.origin} {found} at line {line}, where Gambit's NFG format has {wanted}.")
 
     def count_labels(self, kind: str) -> int:
         self.take("{", "{")

@@ -9,8 +9,10 @@ import numpy as np
 from jax import Array
 
 from jaxmarl_social.core.arrays import take_seats
+from jaxmarl_social.core.errors import ConfigError
 
 T = TypeVar("T")
+MAX_IDENTITY_ENTRIES = 20_000_000
 
 
 class Observation(NamedTuple):
@@ -45,6 +47,12 @@ def seen_by(tree: T, seats: Sequence[int], axis: int = 0) -> T:
 def other_seats(seats: int) -> np.ndarray:
     """`[seats, seats - 1]`: row s of seat i's `others` describes seat (i - 1 - s) mod seats."""
     return (np.arange(seats)[:, None] - 1 - np.arange(seats - 1)) % seats
+
+
+def check_rows_of_others(seats: int, identity_size: int) -> None:
+    """Every seat sees every other's identity, so a step's observations grow with the square of the seats."""
+    if identity_size > (most := MAX_IDENTITY_ENTRIES // seats**2):
+        raise ConfigError(f"must be at most {most} with {seats} seats, got {identity_size}.", "identity_size")
 
 
 def about_others(x: Array) -> Array:

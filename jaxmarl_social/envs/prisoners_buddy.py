@@ -13,7 +13,7 @@ from jaxmarl_social.core.metrics import Metrics, rate
 from jaxmarl_social.core.options import leaf, static
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.numerics import default_numerics
-from jaxmarl_social.envs.observation import Observation, about_others, columns, towards_others
+from jaxmarl_social.envs.observation import Observation, about_others, check_rows_of_others, columns, towards_others
 from jaxmarl_social.envs.spaces import Discrete
 from jaxmarl_social.envs.strategies import Strategy
 
@@ -48,13 +48,16 @@ class PrisonersBuddy(Env):
 
     symmetric = True
 
-    num_agents: int = static(5, at_least=2)
-    horizon: int = static(50, at_least=1, below=2**31)
+    num_agents: int = static(5, at_least=2, at_most=256)
+    horizon: int = static(50, at_least=1, at_most=10_000_000)
     period: int = static(5, at_least=1, below=2**31)
     buddy_reward: float = leaf(2.0)
     unreturned_reward: float = leaf(-2.0)
     picked_reward: float = leaf(1.0)
-    identity_size: int = static(16, at_least=0)
+    identity_size: int = static(16, at_least=0, at_most=1000)
+
+    def validate(self) -> None:
+        check_rows_of_others(self.num_agents, self.identity_size)
 
     @property
     def action_space(self) -> Discrete:

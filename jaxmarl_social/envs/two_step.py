@@ -32,6 +32,8 @@ class TwoStep(Env):
     A seat sees a one-hot vector of 6, with entry `state + 3 * seat` set. The last observation repeats the second.
     """
 
+    symmetric_teams = True  # A seat sees which one it is.
+
     num_agents: Literal[2] = static(2)
     horizon: int = static(2, at_least=1, below=2**31)
 

@@ -37,6 +37,8 @@ class FromJaxMARL(Env):
         shaping: the weight with which each of these `infos` is added to what learners are paid.
     """
 
+    symmetric_teams = True
+
     id: Any = static()
     options: dict[str, Any] = static({})
     horizon: int | None = static(None, at_least=1, below=2**31)  # type: ignore[assignment]

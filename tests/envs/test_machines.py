@@ -8,6 +8,7 @@ import pytest
 
 import jaxmarl_social as js
 from jaxmarl_social.core.arrays import stack
+from jaxmarl_social.envs import env_config
 from jaxmarl_social.envs.machines import find_strategy, strategy_names
 
 IPD, MOVES = js.make("ipd"), (axelrod.Action.C, axelrod.Action.D)
@@ -16,7 +17,7 @@ VECTORS = {
     "generous_tit_for_tat": axelrod.GTFT,
     "joss": axelrod.FirstByJoss,
     "firm_but_fair": axelrod.FirmButFair,
-    "extort_2": lambda: axelrod.ZDExtort2(phi=0.2),
+    "extort_2": axelrod.ZDExtort2,
     "generous_2": axelrod.ZDGTFT2,
     "equaliser": lambda: axelrod.MemoryOnePlayer((0.875, 0.625, 0.375, 0.125)),
 }
@@ -120,6 +121,26 @@ def test_zero_determinant_vectors_follow_the_payoffs():
         js.scripted_agent(js.make("ipd", payoffs=[[30, 0], [50, 10]]), "extort_2")
 
 
+@pytest.mark.parametrize(
+    ("name", "player", "published"),
+    [
+        ("extort_2", axelrod.ZDExtort2, [8 / 9, 1 / 2, 1 / 3, 0]),
+        ("generous_2", axelrod.ZDGTFT2, [1, 1 / 8, 1, 1 / 4]),
+        ("equaliser", axelrod.ZDSet2, [3 / 4, 1 / 4, 1 / 2, 1 / 4]),
+    ],
+)
+def test_zero_determinant_classics_are_the_published_ones_at_the_published_payoffs(name, player, published):
+    ours = find_strategy(js.make("ipd", payoffs=[[3, 0], [5, 1]]), name)[0].cooperates[1:5]
+    (theirs := player()).set_match_attributes(game=axelrod.Game())
+    np.testing.assert_allclose([ours, list(theirs._four_vector.values())], [published] * 2, atol=1e-6)
+
+
+def test_a_scripted_seat_plays_a_strategy_that_is_written_out():
+    env = js.make("ipd", wrappers={"scripted_seat": {"strategy": {"memory_one": np.zeros(5)}}})
+    paid = jax.jit(lambda env, key: env.step(key, env.reset(key)[0], jnp.zeros(1, int))[1].reward)
+    assert paid(env, jax.random.key(0)).tolist() == [-3] and js.make(**env_config(env)).strategy == env.strategy
+
+
 def test_noise_picks_another_legal_action():
     env = js.make("matrix", payoffs=np.arange(12).reshape(2, 3, 2), wrappers={"noise": {"chance": 0.3}})
     keys = jax.random.split(jax.random.key(0), 20000)
@@ -144,6 +165,7 @@ def test_noise_picks_another_legal_action():
         ({"start": "a", "states": {"a": {"cooperate": 2, "C": "a", "D": "a"}}}, r"states\.a\.cooperate: must be"),
         ({"memory_one": [1, 0, 1, 0]}, "memory_one: must list five chances"),
         ({"memory_one": [1, 1, -0.1, 1, 0]}, r"memory_one\.CD: must be at least 0"),
+        ({"start": 1, "states": {1: {}, "1": {}}}, "states: names the state '1' twice"),
         ({"memory_1": [1] * 5}, "just one of memory_one"),
     ],
 )

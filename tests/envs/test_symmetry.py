@@ -60,6 +60,10 @@ def test_who_shares_weights(env, options, seats):
 
 def test_the_built_in_games_and_wrappers_declare_it():
     assert {name for name in js.list_envs() if not js.make(name).symmetric} == UNEQUAL_SEATS
-    wrappers = dict.fromkeys(["summed_rewards", "rusp", "noise", "inequity_aversion", "svo", "reward_exchange"], True)
-    wrappers |= {"random_horizon": {"stop_chance": 0.1}, "scripted_seat": {"strategy": "grim"}, "groups": True}
+    wrappers = dict.fromkeys(["rusp", "noise", "inequity_aversion", "svo", "reward_exchange", "summed_rewards"], True)
+    wrappers |= {
+        "random_horizon": {"stop_chance": 0.1},
+        "scripted_seat": {"strategy": "grim"},
+        "groups": {"seats": [[0, 1]]},
+    }
     assert js.make("n_player_ipd", wrappers=wrappers).symmetric

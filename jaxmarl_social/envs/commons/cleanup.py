@@ -21,6 +21,7 @@ from jaxmarl_social.envs.numerics import default_numerics
 from jaxmarl_social.envs.strategies import Strategy
 
 RIVER = CLEAN_RIVER + DIRTY_RIVER
+MAX_RIVER_CELLS = 8192  # A step multiplies by a square matrix of this side.
 
 
 class River(NamedTuple):
@@ -52,6 +53,8 @@ class CleanUp(Commons):
         super().validate()
         if not (self.layout.where(RIVER).any() and self.layout.where(ORCHARD).any()):
             raise ConfigError(f"needs a river ({CLEAN_RIVER} or {DIRTY_RIVER}) and an orchard ({ORCHARD}).", "map")
+        if (count := len(self.layout.cells(RIVER))) > MAX_RIVER_CELLS:
+            raise ConfigError(f"has {count:,} cells of river, and the limit is {MAX_RIVER_CELLS:,}.", "map")
 
     @property
     def strategies(self) -> dict[str, Strategy]:

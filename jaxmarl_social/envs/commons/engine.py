@@ -16,7 +16,16 @@ from jaxmarl_social.core.options import derived, static
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.canvas import INK, Canvas, seat_colour
 from jaxmarl_social.envs.commons import grid
-from jaxmarl_social.envs.commons.layout import FIRST_SPAWN, SPAWN, WALL, Layout, read_map, stored_map
+from jaxmarl_social.envs.commons.layout import (
+    CLEAN_RIVER,
+    FIRST_SPAWN,
+    SHIPPED,
+    SPAWN,
+    WALL,
+    Layout,
+    read_map,
+    stored_map,
+)
 from jaxmarl_social.envs.commons.outcomes import Tally, social_outcomes
 from jaxmarl_social.envs.observation import Observation, columns
 from jaxmarl_social.envs.spaces import Discrete
@@ -24,6 +33,7 @@ from jaxmarl_social.envs.spaces import Discrete
 # Planes of the view. Another seat faces away, right, towards or left of the viewer in the four from FACING.
 WALLS, APPLES, SELF, OTHERS, FACING, ZAPS = 0, 1, 2, 3, 4, 8
 USUAL_LENGTH, LONGEST, END_EVERY = 1000, 5000, 100
+MAX_VIEWED = 10_000_000  # the map's cells times a view's, as `grid.cells_at` tabulates every view
 
 
 class Players(NamedTuple):
@@ -80,14 +90,14 @@ class Commons(Env):
     planes: ClassVar[int]
     end_chance: ClassVar[float]
 
-    num_agents: int = static(7, at_least=1)
-    horizon: int | None = static(None, at_least=1, below=2**31)  # type: ignore[assignment]
+    num_agents: int = static(7, at_least=1, at_most=256)
+    horizon: int | None = static(None, at_least=1, at_most=10_000_000)  # type: ignore[assignment]
     map: Any = static("full")
     legend: Literal["auto", "melting_pot", "ssd"] = static("auto")
     random_end: bool = static(False)
-    ahead: int = static(9, at_least=3)
-    behind: int = static(1, at_least=1)
-    side: int = static(5, at_least=1)
+    ahead: int = static(9, at_least=3, at_most=100)
+    behind: int = static(1, at_least=1, at_most=100)
+    side: int = static(5, at_least=1, at_most=100)
     zap_cooldown: int = static(at_least=0, below=2**30)
     removal: int = static(at_least=0, below=2**30)
     layout: Layout = derived()
@@ -95,6 +105,10 @@ class Commons(Env):
     def validate(self) -> None:
         with within("map"):
             layout = read_map(self.name, self.map, self.characters, self.num_agents, self.legend)
+        if (viewed := self.window.places.size // 2) * layout.size > MAX_VIEWED:
+            problem = f"a view of {viewed:,} cells is too large for a map of {layout.size:,}, which allows"
+            widest = max(self.window._fields, key=lambda name: getattr(self, name))
+            raise ConfigError(f"{problem} {MAX_VIEWED // layout.size:,}.", widest)
         picture = stored_map(self.map, layout, self.legend)
         horizon = self.horizon or (LONGEST if self.random_end else USUAL_LENGTH)
         if self.random_end and horizon <= USUAL_LENGTH:
@@ -105,6 +119,12 @@ class Commons(Env):
     def to_config(self, without: Iterable[str] = ()) -> dict[str, Any]:
         """The stored picture is in our letters, so it needs no legend. A chosen one is kept for other maps."""
         return super().to_config([*without, "legend"] if self.legend == "auto" else without)
+
+    @property
+    def ineffective_options(self) -> dict[str, str]:
+        if CLEAN_RIVER not in self.characters:
+            return {"legend": "it only says how a river is drawn"}
+        return {"legend": f"the {self.map} map is built in"} if self.map in SHIPPED else {}
 
     @property
     def action_space(self) -> Discrete:

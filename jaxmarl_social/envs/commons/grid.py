@@ -18,6 +18,7 @@ STAY, FORWARD, BACKWARD, LEFT, RIGHT, TURN_LEFT, TURN_RIGHT, ZAP, CLEAN = range(
 # Places as (cells ahead, cells to the right).
 STEPS = {FORWARD: (1, 0), BACKWARD: (-1, 0), LEFT: (0, -1), RIGHT: (0, 1)}
 LANES = np.array([[(ahead + (side == 0), side) for ahead in range(3)] for side in (-1, 0, 1)])
+NEIGHBOURHOOD = [(down, right) for down in range(-2, 3) for right in range(-2, 3) if 0 < abs(down) + abs(right) <= 2]
 
 
 class Window(NamedTuple):
@@ -117,8 +118,7 @@ def neighbours(grid: Array) -> Array:
         start = (2 + down) * width + 2 + right
         return padded[start : start + grid.size] * ((column + right >= 0) & (column + right < width))
 
-    shifts = [(down, right) for down in range(-2, 3) for right in range(-2, 3) if 0 < abs(down) + abs(right) <= 2]
-    return added_up(shifted(*shift) for shift in shifts).reshape(grid.shape)
+    return added_up(shifted(*shift) for shift in NEIGHBOURHOOD).reshape(grid.shape)
 
 
 def _count(flags: Array | np.ndarray) -> Array:

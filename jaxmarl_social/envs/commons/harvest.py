@@ -1,5 +1,7 @@
 """Commons Harvest: apples grow back only near other apples."""
 
+import functools
+
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
@@ -12,9 +14,11 @@ from jaxmarl_social.core.options import leaf, static
 from jaxmarl_social.envs.base import TimeStep
 from jaxmarl_social.envs.commons import grid, scripts
 from jaxmarl_social.envs.commons.engine import ZAPS, Commons, CommonsState, Turn
-from jaxmarl_social.envs.commons.layout import APPLE
+from jaxmarl_social.envs.commons.layout import APPLE, Layout
 from jaxmarl_social.envs.numerics import default_numerics
 from jaxmarl_social.envs.strategies import Strategy
+
+MAX_PATCHES = 1000
 
 
 class Harvest(Commons):
@@ -37,6 +41,8 @@ class Harvest(Commons):
             raise ConfigError("must be 3 chances: with 1, 2, and 3 or more apples nearby.", "regrowth")
         if not self.layout.where(APPLE).any():
             raise ConfigError(f"has no apple ({APPLE}).", "map")
+        if (count := _patch_of_sites(self.layout).max() + 1) > MAX_PATCHES:
+            raise ConfigError(f"has {count:,} separate patches of apples, and the limit is {MAX_PATCHES:,}.", "map")
 
     @property
     def strategies(self) -> dict[str, Strategy]:
@@ -70,10 +76,22 @@ class Harvest(Commons):
         return self.show(turn, word, metrics, {}, [])
 
     def _patches(self) -> np.ndarray:
-        """`[patches, sites]`: the sets of sites that can seed each other."""
-        sites = self.layout.cells(APPLE)
-        places = np.stack(np.divmod(sites, self.layout.shape[1]), -1)
-        near, labels = np.abs(places[:, None] - places).sum(-1) <= 2, np.arange(len(sites))
-        while (labels != (joined := np.where(near, labels, len(sites)).min(1))).any():
-            labels = joined
-        return (labels == np.unique(labels)[:, None]).astype(np.float32)
+        """`[patches, sites]`, 1 where the site is in the patch."""
+        labels = _patch_of_sites(self.layout)
+        return (labels == np.arange(labels.max() + 1)[:, None]).astype(np.float32)
+
+
+@functools.lru_cache(8)
+def _patch_of_sites(layout: Layout) -> np.ndarray:
+    """`[sites]`: a patch is a set of sites that can seed each other. Patches are numbered by their first sites."""
+    sites = [divmod(cell, layout.shape[1]) for cell in layout.cells(APPLE).tolist()]
+    patch_of, unreached = {}, set(sites)
+    for patch, first in enumerate(site for site in sites if site in unreached):
+        reached = [first]
+        unreached.remove(first)
+        for row, column in reached:  # The list grows as it is read.
+            patch_of[row, column] = patch
+            near = {(row + down, column + right) for down, right in grid.NEIGHBOURHOOD} & unreached
+            unreached -= near
+            reached.extend(near)
+    return np.array([patch_of[site] for site in sites])

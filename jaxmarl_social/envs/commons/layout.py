@@ -6,9 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from jaxmarl_social.core.display import brief
 from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.options import as_python
 from jaxmarl_social.envs.text_files import read_text
 
+MAX_CELLS = 256 * 256
 SHIPPED = ("full", "small")
 FLOOR, WALL, SPAWN, FIRST_SPAWN = ".", "W", "P", "Q"
 APPLE, ORCHARD, CLEAN_RIVER, DIRTY_RIVER, STREAM = "A", "B", "H", "F", "S"
@@ -51,6 +54,9 @@ def read_map(game: str, source: Any, characters: str, seats: int, legend: str = 
     """
     shipped = _is_shipped(source)
     lines, origin = _shipped(game, source) if shipped else _lines(source)
+    height, width = len(lines), max(map(len, lines), default=0)
+    if height * max(width, 1) > MAX_CELLS:
+        raise ConfigError(f"{origin} has {height:,} x {width:,} cells, and the limit is {MAX_CELLS:,} cells.")
     ours = FLOOR + WALL + SPAWN + FIRST_SPAWN + characters
     meaning = {letter: own for own in ours for letter in _SYNONYMS.get(own, "")} | {own: own for own in ours}
     cells = [(f"line {r}, column {c}", x) for r, line in enumerate(lines, 1) for c, x in enumerate(line, 1)]
@@ -64,7 +70,7 @@ def read_map(game: str, source: Any, characters: str, seats: int, legend: str = 
         raise ConfigError(f"{seats} seats need as many spawn cells ({SPAWN}), but {origin} has {found}.")
     if not shipped and _h_is_waste(set("".join(lines)), legend, origin):
         meaning[CLEAN_RIVER] = DIRTY_RIVER
-    drawn, width = [number for number, line in enumerate(lines) if line], max(map(len, lines))
+    drawn = [number for number, line in enumerate(lines) if line]
     rows = (line.ljust(width).translate(str.maketrans(meaning)) for line in lines[drawn[0] : drawn[-1] + 1])
     return Layout(tuple(rows))
 
@@ -109,9 +115,11 @@ def _lines(source: Any) -> tuple[list[str], str]:
         text, origin = read_text(source, _WANTED), os.fspath(source)
     else:
         try:
-            rows = ["".join(row).rstrip("\r\n") for row in source[:]]  # A set or a mapping has no order of rows.
+            rows = [
+                "".join(row).rstrip("\r\n") for row in as_python(source)[:]
+            ]  # A set or a mapping has no order of rows.
         except (TypeError, LookupError):
-            raise ConfigError(f"must be {_WANTED}, got {source!r}.") from None
+            raise ConfigError(f"must be {_WANTED}, got {brief(source)}.") from None
         if len({len(row) for row in rows if row}) == 1:  # Spaces that fill a rectangle were typed as floor.
             return rows, "the map"
         text, origin = "\n".join(rows), "the map"

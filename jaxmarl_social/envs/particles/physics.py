@@ -40,10 +40,10 @@ class Particles(Env):
         link_redraw: the chance, each step, that the failures are drawn anew.
     """
 
-    num_agents: int = static(3, at_least=1)
-    horizon: int = static(50, at_least=1, below=2**31)
+    num_agents: int = static(3, at_least=1, at_most=256)
+    horizon: int = static(50, at_least=1, at_most=10_000_000)
     arena_size: float = leaf(1.0, above=0)
-    identity_size: int = static(0, at_least=0)
+    identity_size: int = static(0, at_least=0, at_most=1000)
     link_range: float | None = leaf(None, at_least=0)
     link_dropout: float | None = leaf(None, at_least=0, at_most=1)
     link_redraw: float = leaf(0.1, at_least=0, at_most=1)
@@ -55,6 +55,10 @@ class Particles(Env):
                 "trained with, so train with as many as the largest team needs, or with 0.",
                 "identity_size",
             )
+
+    @property
+    def ineffective_options(self) -> dict[str, str]:
+        return {"link_redraw": "no link fails without link_dropout"} if self.link_dropout is None else {}
 
     @property
     def action_space(self) -> Discrete:

@@ -36,7 +36,9 @@ class Tag(Particles):
         pursuer_thrust: as a part of the evaders'.
     """
 
-    num_agents: int = static(5, at_least=2)
+    symmetric_teams = True
+
+    num_agents: int = static(5, at_least=2, at_most=256)
     evaders: int = static(2, at_least=1)
     pursuer_thrust: float = leaf(0.75, above=0)
     reach: float = leaf(0.15, above=0)

@@ -53,7 +53,7 @@ class Racing(Env):
     symmetric = True
 
     num_agents: Literal[2] = static(2)
-    horizon: int = static(1500, at_least=1, below=2**31)
+    horizon: int = static(1500, at_least=1, at_most=10_000_000)
     reward: Literal["progress", "lane_keeping"] = static("progress")
     retire_off_track: bool = static(False)
 

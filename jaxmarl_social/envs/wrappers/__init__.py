@@ -39,6 +39,15 @@ class Wrapper(Env):
         return self.env.version
 
     @property
+    def symmetric_teams(self) -> bool:  # type: ignore[override]
+        return self.env.symmetric or self.env.symmetric_teams
+
+    @property
+    def why_ineffective(self) -> str | None:
+        """The reason, if it changes nothing in this game. `make` then warns."""
+        return None
+
+    @property
     def game(self) -> Env:
         return self.env.game
 

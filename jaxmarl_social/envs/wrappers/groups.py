@@ -51,6 +51,12 @@ class Groups(Wrapper):
         self._set(symmetric=self.symmetric and len(makeups) == 1)
 
     @property
+    def why_ineffective(self) -> str | None:
+        if self.seats is None and self._size == 1:
+            return "every team of this game is one seat, and `seats` names no other groups"
+        return None
+
+    @property
     def action_space(self) -> Space:
         space = self.env.action_space
         if isinstance(space, Discrete):

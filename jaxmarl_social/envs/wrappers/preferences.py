@@ -27,6 +27,10 @@ class Preferring(preferences.Preference, Wrapper):
         self._set(symmetric=self.symmetric and not self.by_seat)
 
     @property
+    def why_ineffective(self) -> str | None:
+        return "it comes after summed_rewards, which pays all seats alike" if self.env.sums_rewards else None
+
+    @property
     def fixed_length(self) -> bool:
         return self.env.fixed_length
 
@@ -52,6 +56,10 @@ class InequityAversion(preferences.InequityAversion, Preferring):
 
 class SVO(preferences.SVO, Preferring):
     judged_with: ClassVar = {"weight": 0.0}
+
+    @property
+    def ineffective_options(self) -> dict[str, str]:
+        return {"angle": "weight is 0"} if isinstance(self.weight, float) and self.weight == 0 else {}
 
 
 class RewardExchange(preferences.RewardExchange, Preferring):

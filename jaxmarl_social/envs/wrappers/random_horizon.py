@@ -37,7 +37,7 @@ class RandomHorizon(Wrapper):
     symmetric = True
 
     stop_chance: float | None = static(None, at_least=1e-7, below=1)
-    between: tuple[int, ...] | None = static(None, at_least=1, below=LONGEST)
+    between: tuple[int, ...] | None = static(None, at_least=1, at_most=10_000_000)
 
     def validate(self) -> None:
         super().validate()

@@ -1,7 +1,6 @@
 """Randomised uncertain social preferences (Baker 2020, arXiv 2011.05373)."""
 
 import math
-from collections.abc import Iterator
 from typing import Any, ClassVar, Literal, NamedTuple
 
 import jax
@@ -10,7 +9,7 @@ import numpy as np
 from jax import Array
 
 from jaxmarl_social.core import random
-from jaxmarl_social.core.arrays import look_up, ranks, short_sum
+from jaxmarl_social.core.arrays import look_up, short_sum
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.fusion import materialised
 from jaxmarl_social.core.metrics import rate
@@ -19,9 +18,11 @@ from jaxmarl_social.envs.base import TimeStep
 from jaxmarl_social.envs.numerics import default_numerics
 from jaxmarl_social.envs.observation import Observation, appended, other_seats
 from jaxmarl_social.envs.wrappers import Wrapper
+from jaxmarl_social.envs.wrappers.random_teams import Divisions
 
 # A row of weights that sums to less has underflowed, and its seat keeps its own reward.
 LEAST_ROW = 1e-30
+MAX_SEATS = 128  # The noise grows with the cube of their number.
 
 
 class Relationships(NamedTuple):
@@ -75,7 +76,9 @@ class RUSP(Wrapper):
             raise ConfigError(f"must be [lowest, highest], got {list(self.noise)}.", "noise")
         if self.max_team_size and self.min_team_size > self.max_team_size:
             raise ConfigError(f"is {self.min_team_size}, above max_team_size, {self.max_team_size}.", "min_team_size")
-        if not next(self._team_sizes(), None):
+        if self.num_agents > MAX_SEATS:
+            raise ConfigError(f"takes a game of at most {MAX_SEATS} seats, and this one has {self.num_agents}.")
+        if not self._divisions.count():
             raise ConfigError(
                 f"{self.num_agents} seats cannot form teams of {self.min_team_size} to {self.max_team_size}."
             )
@@ -83,13 +86,22 @@ class RUSP(Wrapper):
         if self.num_agents < 2 or (others and others.shape[0] != self.num_agents - 1):
             raise ConfigError("needs at least 2 seats, and all of the game's: list it before scripted_seat.")
 
+    @property
+    def ineffective_options(self) -> dict[str, str]:
+        overruled = ("min_team_size", "max_team_size", "alpha", "beta", "random_self_weight", "noise")
+        return dict.fromkeys(overruled, "the preset is selfish") if self.preset == "selfish" else {}
+
+    @property
+    def _divisions(self) -> Divisions:
+        return Divisions(self.num_agents, self.min_team_size, self.max_team_size or self.num_agents)
+
     def draw_relationships(self, key: Array) -> Relationships:
         seats = self.num_agents
         if self.preset == "selfish":
             return Relationships(jnp.eye(seats), *jnp.zeros((2, seats, seats, seats)))
         team_key, weight_key, level_key, noise_key = materialised(random.split(materialised(key), 4))
         weights = materialised(_beta(weight_key, self.alpha, self.beta, (seats, seats)))
-        team = materialised(self._draw_teams(team_key))
+        team = materialised(self._divisions.draw(team_key))
         weights = jnp.where(team[:, None] == team, jnp.where(np.tri(seats, dtype=bool), weights, weights.T), 0)
         if not self.random_self_weight:
             weights = jnp.where(np.eye(seats, dtype=bool), 1.0, weights)
@@ -120,27 +132,6 @@ class RUSP(Wrapper):
             reward=reward,
             metrics=timestep.metrics | {"shared_reward": rate(reward.mean(), paid)},
         )
-
-    def _team_sizes(self) -> Iterator[tuple[int, ...]]:
-        """The equally likely ways to divide the seats."""
-        seats, least = self.num_agents, self.min_team_size
-        if seats < least or least == self.max_team_size:
-            return iter([(least,) * (seats // least) + (seats % least,)])
-        return _partitions(seats, least, self.max_team_size or seats)
-
-    def _draw_teams(self, key: Array) -> Array:
-        """Each seat's team, `[seats]`."""
-        labels = np.array([np.repeat(np.arange(len(sizes)), sizes) for sizes in self._team_sizes()], np.int32)
-        words = materialised(random.bits(key, (1 + self.num_agents,)))
-        return look_up(labels, random.below(words[0], len(labels)), ranks(words[1:]))
-
-
-def _partitions(total: int, least: int, most: int) -> Iterator[tuple[int, ...]]:
-    """The ways to write `total` as a sum of falling parts from `least` to `most`."""
-    if total == 0:
-        yield ()
-    for first in range(least, min(most, total) + 1):
-        yield from ((first, *rest) for rest in _partitions(total - first, least, first))
 
 
 def _beta(key: Array, alpha: float, beta: float, shape: tuple[int, ...]) -> Array:

@@ -10,7 +10,7 @@ from jaxmarl_social.core.arrays import take
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.fusion import materialised
 from jaxmarl_social.core.metrics import rate
-from jaxmarl_social.core.options import static
+from jaxmarl_social.core.options import as_python, static
 from jaxmarl_social.envs.base import TimeStep
 from jaxmarl_social.envs.machines import find_strategy
 from jaxmarl_social.envs.observation import seen_by
@@ -25,20 +25,32 @@ class ScriptState(NamedTuple):
     action: Array  # that it plays next
 
 
+class _StaticMapping(dict):
+    """A static option must be hashable."""
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(frozenset(self))
+
+
 class ScriptedSeat(Wrapper):
     """One of the game's strategies plays its last seat, and the other seats remain.
 
     They still see it, and the game's metrics still count it. The metric `scripted_reward` is what it earns.
+
+    Attributes:
+        strategy: its name, or in a 2 x 2 matrix game a mapping that holds a memory-one vector or a machine.
     """
 
     symmetric = True
 
-    strategy: str = static()
+    strategy: str | dict = static()
 
     def validate(self) -> None:
         super().validate()
         with within("strategy"):
             find_strategy(self.env, self.strategy)
+        if isinstance(self.strategy, dict):
+            self._set(strategy=_StaticMapping({key: as_python(value) for key, value in self.strategy.items()}))
         if self.env.num_agents < 2:
             raise ConfigError("would take the game's only seat.")
         self._set(num_agents=self.env.num_agents - 1)

@@ -16,12 +16,14 @@ import numpy as np
 from flax.core import FrozenDict
 
 from jaxmarl_social.core.errors import ConfigError, unknown, within
+from jaxmarl_social.core.options import as_python, checked
 from jaxmarl_social.interop.outward import peer
 
 _OPAQUE = ("params", "initial_state_buffer")  # pytrees, which only Python can give
 # MPE looks these up in its `**kwargs`, and ignores any other.
 _MPE_ARRAYS = ("rad", "moveable", "silent", "collide", "mass", "accel", "max_speed", "u_noise", "c_noise")
 _MPE_NUMBERS = ("damping", "contact_force", "contact_margin")
+_COUNTS = ("num_agents", "num_good_agents", "num_adversaries", "num_allies", "num_enemies", "num_landmarks", "num_obs")
 
 
 class Options(dict):
@@ -50,7 +52,7 @@ def _plain(value: Any) -> Any:
         return [_plain(item) for item in value]
     if isinstance(value, enum.Enum):
         return value.value
-    return value.tolist() if isinstance(value, np.ndarray | np.generic | jax.Array) else value
+    return as_python(value)
 
 
 @functools.cache
@@ -81,6 +83,8 @@ def refusing(problem: str) -> Iterator[None]:
 def _argument(game: str, name: str, value: Any) -> Any:
     """An option in the form that the game's constructor needs."""
     with within(name):
+        if name in _COUNTS:
+            checked(value, int | None, {"at_most": 1000})
         if game.endswith("SMAX") and name == "scenario" and value is not None:
             return _scenario(value)
         if game == "overcooked" and name == "layout":
