@@ -4,6 +4,7 @@
 
 A method is written as for the compare command: a built-in learner, a .yaml file, a name that a --plugin FILE registers,
 or a mapping such as {name:exact_lola,lr:0.5}. A meta-shaper is first trained against each learner that it meets.
+If it is stopped, the same command with the same out= keeps the finished pairs and plays the rest.
 
   env=stag_hunt env.horizon=32       the game, which must have two seats
   seeds=16 seed=0                    the trials of each pair
@@ -14,17 +15,22 @@ or a mapping such as {name:exact_lola,lr:0.5}. A meta-shaper is first trained ag
   tuned=false                        leave out the learners' tuned defaults
 """
 
+import math
 import time
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from jaxmarl_social.cli.arguments import parse
-from jaxmarl_social.cli.comparison.entrants import SHARED_KEYS, built, read_entrants
+from jaxmarl_social.cli.comparison.entrants import SHARED_KEYS, read_entrants
 from jaxmarl_social.cli.hardware import Hardware
 from jaxmarl_social.cli.process import run_and_exit
 from jaxmarl_social.core.display import counted
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.settings import overridden
 from jaxmarl_social.workflows.configs import RoundRobinConfig
+
+if TYPE_CHECKING:
+    from jaxmarl_social.workflows.round_robin import Pairing
 
 
 def help_text() -> str:
@@ -39,32 +45,26 @@ def main(argv: Sequence[str]) -> int:
     if hardware.distributed:
         raise ConfigError("a round robin runs on one host.", "distributed")
     config = RoundRobinConfig.from_config({"out": f"runs/round_robin-{time.strftime('%Y%m%d-%H%M%S')}", **settings})
-    updates, requests = read_entrants(config, arguments)
+    entrants = read_entrants(config, arguments)
     hardware.set_up()
 
     from jaxmarl_social.cli.progress import make_console
     from jaxmarl_social.reporting.league import group_table, learners_title, ranking_table
-    from jaxmarl_social.reporting.round_robin_results import record_round_robin
-    from jaxmarl_social.storage.tournament_folder import TournamentFolder
-    from jaxmarl_social.workflows.round_robin import Pairing, plan_round_robin, play_round_robin
+    from jaxmarl_social.reporting.round_robin_results import described_pairings, record_round_robin
+    from jaxmarl_social.storage.tournament_folder import RoundRobinFolder
+    from jaxmarl_social.workflows.round_robin import plan_round_robin, play_round_robin
 
-    console, folder = make_console(), TournamentFolder(config.out)
-    folder.check_unused()
-    plan = plan_round_robin(built(requests, arguments), config, updates)
-    trial = plan.pairings[0].trial
-    played = f"{counted(trial.num_envs, 'game')} of {counted(trial.rollout_steps or 0, 'step')}"
-    console.print(
-        f"Playing {counted(len(plan.pairings), 'pair')} for {counted(config.seeds, 'seed')} of "
-        f"{counted(updates, 'update')}, scored on "
-        + (played if plan.gamma is None else f"the closed form with a discount of {plan.gamma}")
-    )
+    console, folder, plan = make_console(), RoundRobinFolder(config.out), plan_round_robin(entrants, config)
 
-    def on_start(pairing: Pairing) -> None:
-        trials = sum(own.outer.trials for own in pairing.shapers.values()) * config.meta_updates
-        console.print(" against ".join(pairing.names) + f", after {trials:,} trials of training a seed" * bool(trials))
+    def on_start(pairing: "Pairing", is_finished: bool) -> None:
+        trial = "finished earlier" if is_finished else _describe_trial(pairing, config)
+        console.print(f"{' against '.join(pairing.names)}: {trial}")
 
-    with folder.claimed(folder.check_unused):
-        standings = record_round_robin(plan, play_round_robin(plan, on_start), folder)
+    with folder.claimed(lambda: folder.check_can_hold(described_pairings(plan))):
+        console.print(
+            f"Playing {counted(len(plan.pairings), 'pair')} for {counted(config.seeds, 'seed')}, in {folder.path}"
+        )
+        standings = record_round_robin(plan, list(play_round_robin(plan, folder, on_start)), folder)
     console.print(f"\n{learners_title(config.score)}, with [95% intervals] or (each seed)")
     console.print(group_table(standings))
     console.print("A seed's score is its mean over the methods")
@@ -73,8 +73,21 @@ def main(argv: Sequence[str]) -> int:
         for other, lost in ((other, getattr(cell, "missing", 0)) for other, cell in row.items()):
             if lost:
                 console.print(f"Left out: {counted(lost, 'seed')} of {group} against {other} turned non-finite.")
+    for group in (group for group, score in standings.ranking.items() if math.isnan(score.mean)):
+        console.print(f"{group} diverged, so it comes last and counts in no other method's score.")
     console.print(f"Saved in {folder.path}")
     return 0
+
+
+def _describe_trial(pairing: "Pairing", config: RoundRobinConfig) -> str:
+    trial = pairing.trial
+    scored_on = f"the closed form with a discount of {trial.gamma}"
+    if trial.gamma is None:
+        scored_on = f"{counted(trial.num_envs, 'game')} of {counted(trial.rollout_steps or 0, 'step')}"
+    text = f"{counted(pairing.updates, 'update')}, scored on {scored_on}"
+    if trials := sum(shaper.outer.trials for shaper in pairing.shapers.values()) * config.meta_updates:
+        text += f", after {trials:,} trials of training a seed"
+    return text
 
 
 if __name__ == "__main__":

@@ -26,12 +26,18 @@ A player is one of:
 """
 
 import time
+import warnings
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from jaxmarl_social.cli.arguments import read_config
 from jaxmarl_social.cli.process import run_and_exit
 from jaxmarl_social.core.errors import require, within
+from jaxmarl_social.evaluation.rules import Evolution
 from jaxmarl_social.workflows.configs import TournamentConfig
+
+if TYPE_CHECKING:
+    from jaxmarl_social.workflows.players import Entrants
 
 
 def help_text() -> str:
@@ -63,6 +69,7 @@ def main(argv: Sequence[str]) -> int:
     entrants = open_players(config.players, config.env, config.greedy)
     with within("noise"):
         entrants = entrants._replace(env=with_noise(entrants.env, config.noise))
+    _warn_of_unused_settings(config, entrants)
     sizes = [len(members) for members in entrants.members.values()]
     draw = fixtures(entrants.env, sizes, config)
     console.print(
@@ -84,6 +91,29 @@ def main(argv: Sequence[str]) -> int:
         console.print(dynamics_table(dynamics))
     console.print(f"Saved in {folder.path}")
     return 0
+
+
+def _warn_of_unused_settings(config: TournamentConfig, entrants: "Entrants") -> None:
+    from jaxmarl_social.agents.network_policy import NetworkPolicy
+    from jaxmarl_social.evaluation.tournament import warn_of_reward_wrappers
+
+    learned = [
+        part.policy
+        for group, members in entrants.members.items()
+        for member, origin in zip(members, entrants.origins[group], strict=True)
+        if "run" in origin
+        for part in member._parts()  # type: ignore[union-attr]
+    ]
+    reasons = {}
+    if config.greedy is not None and not learned:
+        reasons["greedy"] = "every player is scripted"
+    elif config.greedy is False and all(isinstance(policy, NetworkPolicy) and policy.greedy for policy in learned):
+        reasons["greedy=false"] = "these agents always take their best action"
+    if config.evolution != Evolution() and (len(entrants.members) < 2 or config.pairs == "between_groups"):
+        reasons["evolution"] = "it needs at least two groups, and their self-play"
+    for key, reason in reasons.items():
+        warnings.warn(f"{key} has no effect, as {reason}.", stacklevel=2)
+    warn_of_reward_wrappers(entrants.env, config.env)
 
 
 if __name__ == "__main__":

@@ -40,7 +40,7 @@ def exact_reply(env: Env, agent: Agent) -> Reply:
 
     if isinstance(env, TreeGame):
         form = SequenceForm(env)
-        values, zero_sum = solve_tree(form, form.reach(form.asked(policy))), not form.payoffs.sum(-1).any()
+        values, zero_sum = solve_tree(form, form.reach(form.played(policy))), not form.payoffs.sum(-1).any()
         return Reply(values.on_policy, values.best_response, jnp.where(zero_sum, -values.best_response, jnp.nan))
     assert isinstance(env, MarkovGame | MatrixGame)
     table = env.state_table() if isinstance(env, MarkovGame) else matrix_table(env)

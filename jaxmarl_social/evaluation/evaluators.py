@@ -21,6 +21,7 @@ from jaxmarl_social.envs import without_reward_wrappers
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.matrix import COOPERATE, MatrixGame, is_two_by_two
 from jaxmarl_social.evaluation.best_response import has_exact_reply, matrix_table
+from jaxmarl_social.evaluation.fixtures import evenly_spaced
 from jaxmarl_social.evaluation.match import Match
 from jaxmarl_social.evaluation.visits import visits
 
@@ -39,7 +40,7 @@ class Evaluator(Component):
     default_options: ClassVar[Mapping[str, Any]] = {}
 
     env: Any = leaf()
-    episodes: int = static(128, at_least=1)
+    episodes: int = static(128, at_least=1, at_most=10**7)
 
     @classmethod
     def suits(cls, env: Env) -> bool:
@@ -106,7 +107,7 @@ class SelfPlay(Evaluator):
 
 
 class VersusScripted(Evaluator):
-    """`vs_<strategy>/`: a scripted player takes each seat in turn.
+    """`vs_<strategy>/`: a scripted player takes each seat in turn, or in a large game 16 of them.
 
     `reward` and `return` are the agents', overall and for each seat; `opponent_reward` is the scripted player's.
     """
@@ -125,7 +126,7 @@ class VersusScripted(Evaluator):
                 scripted_agent(self.env, name)
 
     def __call__(self, agents: Sequence[Agent], key: Array) -> Metrics:
-        visiting = np.eye(self.env.num_agents, dtype=bool)
+        visiting = evenly_spaced(self.env.num_agents)[:, None] == np.arange(self.env.num_agents)
         played = visits(self.env, agents, self.strategies, visiting, key, self.episodes)
         metrics: Metrics = {}
         for index, name in enumerate(self.strategies):

@@ -11,6 +11,9 @@ from jaxmarl_social.core.metrics import Metrics
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.evaluation.rules import Rules
 
+MOST_MEMBERS, MOST_GROUPS = 2000, 200
+_MOST_SEATS_IN_ALL = 10**8  # over all matches, for each of which results are kept
+_MOST_EPISODES_IN_ALL = 10**10
 MOST_SEATINGS = 16  # that a visitor takes in turn; in a larger game, they are spread evenly over the seats
 
 
@@ -26,10 +29,7 @@ class Fixtures(NamedTuple):
     seats: list[range]  # for which a pair's first member is prepared, and if they differ its second
     counts: np.ndarray | None = None  # [rows], the seats that the first member takes
     visited: np.ndarray | None = None  # bool [rows * rotations, seats], which those are
-
-    @property
-    def rotations(self) -> int:
-        return 1 if self.visited is None else self.visited.shape[1]
+    rotations: int = 1
 
     def by_row(self, totals: Metrics) -> Metrics:
         """Pool the matches of each row. In a mix, what each seat has becomes what each of the two members has."""
@@ -51,12 +51,38 @@ def fixtures(env: Env, group_sizes: Sequence[int], rules: Rules) -> Fixtures:
         raise ConfigError("a tournament needs a game with at least 2 seats, but this one has 1.", "env")
     if rules.pairs == "between_groups" and len(group_sizes) < 2:
         raise ConfigError("between_groups needs at least two groups.", "pairs")
+    members = sum(group_sizes)
+    if members > MOST_MEMBERS or len(group_sizes) > MOST_GROUPS:
+        most = f"{MOST_MEMBERS:,} members in {MOST_GROUPS} groups"
+        raise ConfigError(f"has {members:,} members in {len(group_sizes):,} groups, and the most is {most}.", "players")
     group_of = np.repeat(np.arange(len(group_sizes)), group_sizes)
     meets = (group_of[:, None] != group_of) | (rules.pairs == "all")
     if seats == 2:
+        _check_size(int(meets.sum()), 1, seats, rules)
         return Fixtures(np.argwhere(meets), [range(1), range(1, 2)])
-    rows = [(member, member, seats) for member in range(len(meets))]  # A Schelling diagram needs each member alone.
-    rows += [(a, b, count) for a, b in np.argwhere(np.triu(meets, 1)) for count in range(1, seats)]
-    pairs, counts = np.array(rows)[:, :2], np.array(rows)[:, 2]
-    places = (np.arange(seats) - np.arange(seats)[:, None]) % seats
-    return Fixtures(pairs, [range(seats)], counts, (places < counts[:, None, None]).reshape(-1, seats))
+    mixed, rotations = np.argwhere(np.triu(meets, 1)), _rotations(seats, rules.episodes)
+    _check_size(members + len(mixed) * (seats - 1), rotations, seats, rules)
+    alone = np.arange(members).repeat(2).reshape(-1, 2)  # A Schelling diagram needs each member on its own.
+    pairs = np.concatenate([alone, mixed.repeat(seats - 1, 0)])
+    counts = np.concatenate([np.full(members, seats), np.tile(np.arange(1, seats), len(mixed))])
+    # With fewer rotations than seats, each mix begins at another seat, so that none is favoured over the mixes.
+    starts = np.arange(rotations) * seats // rotations + np.arange(seats + 1)[:, None] * (rotations < seats)
+    visited = [(np.arange(seats) - starts[count, :, None]) % seats < count for count in counts]
+    return Fixtures(pairs, [range(seats)], counts, np.concatenate(visited), rotations)
+
+
+def _rotations(seats: int, episodes: int) -> int:
+    """One for each seat, unless that would make a large game play more episodes than were asked for."""
+    return seats if seats <= MOST_SEATINGS else min(seats, episodes)
+
+
+def _check_size(rows: int, rotations: int, seats: int, rules: Rules) -> None:
+    if rows * rotations * seats > _MOST_SEATS_IN_ALL:
+        raise ConfigError(
+            f"would play {rows * rotations:,} matches of {seats:,} seats, and the most is {_MOST_SEATS_IN_ALL:,} seats "
+            "in all. List fewer members, or lower env.num_agents or episodes.",
+            "players",
+        )
+    if rows * rules.episodes > _MOST_EPISODES_IN_ALL:
+        problem = f"would make {rows * rules.episodes:,} in all, and the most is {_MOST_EPISODES_IN_ALL:,}."
+        raise ConfigError(problem, "episodes")

@@ -68,6 +68,8 @@ class Match(NamedTuple):
     visitor: Visitor | None = None
 
     def start(self, key: Array) -> Episode:
+        if not jax.dtypes.issubdtype(key.dtype, jax.dtypes.prng_key):  # Every step makes typed keys.
+            key = jax.random.wrap_key_data(key)
         key, reset_key, memory_key = random.split(key, 3)
         return Episode(*self.env.reset(reset_key), initial_memories(self._players, memory_key), key)
 

@@ -15,10 +15,10 @@ class Rules(OptionSet):
         chunk: the episodes that one device plays at once; by default what suits the device and the game.
     """
 
-    episodes: int = static(32, at_least=1, below=2**30)
+    episodes: int = static(32, at_least=1, at_most=10**8)
     seed: int = static(0, at_least=0, below=2**32)
     pairs: Literal["all", "between_groups"] = static("all")
-    chunk: int | None = static(None, at_least=1)
+    chunk: int | None = static(None, at_least=1, at_most=2**20)
 
 
 class Evolution(OptionSet):

@@ -12,10 +12,10 @@ from jax import Array
 from jaxmarl_social.core.arrays import look_up
 from jaxmarl_social.envs.base import TimeStep
 from jaxmarl_social.envs.solvable import StateTable
-from jaxmarl_social.evaluation.trees import SequenceForm
+from jaxmarl_social.evaluation.trees import SequenceForm, check_choices
 
 Policy = Callable[[TimeStep], Array]  # one timestep -> both seats' action probabilities, [2, choices]
-# Backward induction stops early once no value moves by more than this, which is float32 rounding.
+# Backward induction stops once no value moves by more than this share of the largest reward: float32's rounding.
 TOLERANCE = 2e-7
 
 
@@ -39,7 +39,9 @@ def solve_tree(form: SequenceForm, reach: Array) -> ExactValues:
 def asked(table: StateTable, policy: Policy) -> Array:
     """`[2, choices, states]`, without the reduced precision of an accelerator's products."""
     with jax.default_matmul_precision("float32"):
-        return jax.vmap(policy, out_axes=-1)(table.timesteps)
+        probabilities = jax.vmap(policy, out_axes=-1)(table.timesteps)
+    check_choices(probabilities.shape[1], table.timesteps.action_mask.shape[-1])
+    return probabilities
 
 
 def solve_table(table: StateTable, policy: Policy, horizon: int) -> ExactValues:
@@ -89,8 +91,9 @@ def start_values(
         earlier = [jnp.pad(jnp.where(responds, *pair), (0, 1)) for pair in zip(best, followed, strict=True)]
         return steps + 1, earlier, jnp.abs(jnp.stack(earlier) - jnp.stack(values)).max()
 
+    tolerance = TOLERANCE * jnp.abs(jnp.stack(rewards)).max()
     _, values, change = jax.lax.while_loop(
-        lambda carry: (carry[0] < horizon) & (carry[2] > TOLERANCE),
+        lambda carry: (carry[0] < horizon) & (carry[2] > tolerance),
         back_up,
         (jnp.int32(0), [jnp.zeros(weights.shape[1] + 1)] * len(rewards), jnp.array(jnp.inf, float)),
     )

@@ -41,29 +41,34 @@ def standings(earned: np.ndarray, groups: Mapping[str, Sequence[int]], iqm: bool
     """`earned[i, j]` is what member i earns against member j, and `groups` lists each group's members.
 
     What was not played is NaN. A group's ranking leaves out its own cell unless its members met each other.
+    A member that has no finite result has diverged, and the others stand as if it had not taken part.
     With `iqm`, each member has its mean over its opponents, and a group the interquartile mean of its members'.
 
     A resample draws each group's members with replacement and keeps all the matches among them, since matches that
     share a member are not independent. A member drawn twice does not count as its own cross-play partner.
     """
-    random, nothing = np.random.default_rng(0), Estimate()
-    counts = {name: _bootstrap_counts(random, len(members)) for name, members in groups.items()}
+    random, nothing, is_sound = np.random.default_rng(0), Estimate(), np.isfinite(earned).any(1)
     table: Table = {name: dict.fromkeys(groups, nothing) for name in groups}
-    self_play, ranking, summary = dict.fromkeys(groups, nothing), {}, _interquartile if iqm else _mean
+    self_play, ranking = dict.fromkeys(groups, nothing), dict.fromkeys(groups, nothing)
+    groups = {name: sound for name, members in groups.items() if (sound := [x for x in members if is_sound[x]])}
+    counts = {name: _bootstrap_counts(random, len(members)) for name, members in groups.items()}
+    summary = _interquartile if iqm else _mean
     for name, members in groups.items():
         own, several, cells = counts[name], len(members) > 1, []
         for other, opponents in groups.items():
             block = earned[np.ix_(members, opponents)]
-            if other != name:
-                cells.append(_against(block, np.ones(block.shape, bool), counts[other]))
-                table[name][other] = summary(cells[-1:], own, several or len(opponents) > 1)
+            counted = np.isfinite(block)
+            if other == name:
+                alone = _Cell(np.broadcast_to(block.diagonal(), own.shape), np.ones(own.shape))
+                self_play[name] = summary([alone], own, several)
+                counted &= ~np.eye(len(members), dtype=bool) if several else True
+            if not counted.any():
                 continue
-            alone = _Cell(np.broadcast_to(block.diagonal(), own.shape), np.ones(own.shape))
-            self_play[name] = summary([alone], own, several)
-            if not np.isnan(block).any():
-                cells.append(_against(block, ~np.eye(len(members), dtype=bool), own) if several else alone)
-                # Two members make one pair, which every resample would repeat.
-                table[name][name] = summary(cells[-1:], own, len(members) > 2) if several else nothing
+            cells.append(_against(block, counted, counts[other]))
+            if other != name:
+                table[name][other] = summary(cells[-1:], own, several or len(opponents) > 1)
+            elif several:  # Two members make one pair, which every resample would repeat.
+                table[name][name] = summary(cells[-1:], own, len(members) > 2)
         varies = any(np.isfinite(score.low) for score in table[name].values())
         ranking[name] = summary(cells, own, varies) if cells else nothing
     return Standings(table, self_play, best_first(ranking))

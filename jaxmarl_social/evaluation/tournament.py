@@ -1,6 +1,7 @@
 """Round-robin tournaments between groups of agents."""
 
 import itertools
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -11,11 +12,11 @@ from jaxmarl_social.agents.scripted import ScriptedPolicy, scripted_agent
 from jaxmarl_social.core.display import View, counted
 from jaxmarl_social.core.errors import ConfigError, unknown, within
 from jaxmarl_social.core.metrics import as_numbers
-from jaxmarl_social.envs import as_judged
+from jaxmarl_social.envs import as_judged, env_config, without_reward_wrappers
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.envs.wrappers.noise import with_noise
 from jaxmarl_social.evaluation.fixtures import fixtures
-from jaxmarl_social.evaluation.lineups import Player, play_lineups
+from jaxmarl_social.evaluation.lineups import Player, has_diverged, play_lineups
 from jaxmarl_social.evaluation.match import Frame
 from jaxmarl_social.evaluation.rules import Rules
 from jaxmarl_social.evaluation.standings import Standings, Table, standings
@@ -157,6 +158,11 @@ def play_tournament(
     totals = schedule.by_row(totals)
     order = sorted(totals, key=lambda name: {"reward": 0, "return": 2, "episode_length": 3}.get(name, 1))
     metrics = {column: x for name in order for column, x in as_numbers({name: totals[name]}, 1).items()}
+    # Non-finite weights still pick some action, whose reward would pass for a result.
+    diverged = np.array([has_diverged(agent) for agent in agents.values()])
+    for name in itertools.compress(names, diverged):
+        warnings.warn(f"the weights of {name} are not finite, so its matches do not count.", stacklevel=2)
+    metrics = {name: np.where(diverged[schedule.pairs].any(1), np.nan, column) for name, column in metrics.items()}
     return Tournament({group: list(own) for group, own in members.items()}, named_pairs, metrics, schedule.counts)
 
 
@@ -173,6 +179,14 @@ def named_members(env: Env, players: Mapping[str, Member | Sequence[Member]]) ->
             agents = (scripted_agent(env, member) if isinstance(member, str) else member for member in listed)
             groups[str(group)] = {f"{group}_{position}": agent for position, agent in enumerate(agents)}
     return groups
+
+
+def warn_of_reward_wrappers(env: Env, typed: Mapping[str, Any]) -> None:
+    """Of those among the `typed` options of `env` that change only what learners get, as nothing learns here."""
+    wrappers, effective = typed.get("wrappers") or (), env_config(without_reward_wrappers(env))["wrappers"]
+    for name in [wrappers] if isinstance(wrappers, str) else wrappers:
+        if name in env_config(env)["wrappers"] and name not in effective:
+            warnings.warn(f"env.wrappers.{name} has no effect, as results are the game's raw rewards.", stacklevel=2)
 
 
 def _trajectory(frames: Frame, scripted: Sequence[bool]) -> dict[str, Any]:

@@ -59,6 +59,19 @@ class SequenceForm:
             both = jax.vmap(lambda node, deal: policy(self.game.timestep_at(node, deal)))(*self.examples.T)
         return jnp.where(self.movers[:, None] == 0, both[:, 0], both[:, -1])
 
+    def played(self, policy: Callable[[TimeStep], Array]) -> Array:
+        """The probabilities of what the game makes of `policy`'s actions: it plays an illegal one as its default.
+
+        A game that names no `default_action` gives NaN where one is taken, as its tree does not say what follows.
+        """
+        probabilities, choices = self.asked(policy), self.legal.shape[1]
+        check_choices(probabilities.shape[-1], choices)
+        illegal = jnp.where(self.legal, 0, probabilities).sum(-1, keepdims=True)
+        legal = jnp.where(self.legal, probabilities, 0)
+        if (default := getattr(self.game, "default_action", None)) is None:
+            return jnp.where(illegal > 1e-6, jnp.nan, legal)
+        return legal + jnp.where(np.arange(choices)[None] == default, illegal, 0)
+
     def reach(self, probabilities: Array) -> Array:
         """The chance that a seat's own choices follow each sequence. Every pass settles those one action longer."""
 
@@ -71,7 +84,7 @@ class SequenceForm:
         """The chances of the members that an agent draws for an episode, and each one's reach in its seats."""
 
         def of(memory: Array) -> Array:
-            return self.reach(self.asked(lambda timestep: agent(memory, timestep)[0].probs))
+            return self.reach(self.played(lambda timestep: agent(memory, timestep)[0].probs))
 
         draws = agent.policy._draws(agent.params)
         assert draws is not None
@@ -109,6 +122,11 @@ class SequenceForm:
         """What plays these logits, `[information states, choices]`."""
         seen = Observation(vector=self.asked(lambda timestep: timestep.obs.vector))
         return Agent(policy=Tabular(), seats=seats, params=Tabular.table(seen, logits))
+
+
+def check_choices(given: int, choices: int) -> None:
+    if given != choices:
+        raise ConfigError(f"the agent chooses among {given} actions, but this game has {choices}.")
 
 
 def check_tree(env: Env, needed_by: str) -> None:

@@ -19,6 +19,7 @@ from jaxmarl_social.envs import env_config, with_options, without_reward_wrapper
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.evaluation.evaluators import Evaluator, measure_all
 from jaxmarl_social.evaluation.exploitability import Exploitability
+from jaxmarl_social.evaluation.tournament import warn_of_reward_wrappers
 from jaxmarl_social.storage.files import RESULTS_FORMAT
 from jaxmarl_social.storage.provenance import provenance
 from jaxmarl_social.storage.run_folder import RunFolder
@@ -104,6 +105,7 @@ class RunEvaluation:
 
     def _warn_of_unused_settings(self, always_greedy: bool) -> None:
         config, reasons = self.config, {}
+        warn_of_reward_wrappers(self.env, config.env)
         if self._auditor:
             self._auditor.warn_of_unused_settings("audit.")
         if config.greedy is False and always_greedy:
@@ -160,7 +162,7 @@ class RunEvaluation:
         agents = [self.agent(seed, self._free_seats) for seed in seeds.tolist()]
         self._runs = (jax.tree.map(lambda *leaves: np.stack(leaves), *agents), seeds.astype(np.uint32))
         self._program = over_devices(self._measure, devices, effort=1)
-        with within("evaluators"):
+        with within("evaluators"), jax.disable_jit(False):  # Loops would be unrolled.
             self._program.trace(self._shared(0), self._runs)
 
     def _shared(self, index: int) -> tuple[Any, ...]:
