@@ -121,8 +121,8 @@ class Match(NamedTuple):
         keys = random.counted(batch.key, seats * (2 if self.visitor else 1) + 2)
         if self.visitor and (links := timestep.obs.links) is not None:
             # Both play every seat, and neither may hear the seats that are the other's.
-            apart = self.visitor.seats[:, None] != self.visitor.seats
-            timestep = timestep._replace(obs=timestep.obs._replace(links=links & ~apart))
+            apart = self.visitor.seats[:, None] != self.visitor.seats[None]
+            timestep = timestep._replace(obs=timestep.obs._replace(links=links & ~apart[None]))
         # A visitor has dice of its own, since a policy may draw for all its seats from the first one's key.
         dice = [Dice(keys[:, :seats])] * len(self.agents) + [Dice(keys[:, seats:-2])] * bool(self.visitor)
         answers = map(play, self._players, batch.memories, [timestep] * len(dice), dice)
