@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import jax
 from jax import Array
+from jax.flatten_util import ravel_pytree
 from jax.sharding import PartitionSpec
 
 from jaxmarl_social.core.arrays import joined_axes, repeat
@@ -25,7 +26,7 @@ def sharing_devices() -> int:
 
 def split_games(tree: T, axis: int = 0) -> T:
     """Each device holds its share of `axis`, which counts games or a batch's items."""
-    return _placed(tree, PartitionSpec(*[None] * axis, GAMES))
+    return _placed(tree, _games_along(axis))
 
 
 def replicated(tree: T) -> T:
@@ -39,13 +40,25 @@ def by_share(function: Callable[..., T], shared: Any, *batches: Any, axis: int =
     Each device runs it on its own games, as on a smaller batch. The compiler could not tell that it may, as games and
     networks join that axis with others, and branch on whether any game has ended.
     """
-    devices, games = sharing_devices(), PartitionSpec(*[None] * axis, GAMES)
-    if devices == 1 or any(x.shape[axis] % devices for x in jax.tree.leaves(batches)):
+    if not _is_shared_out(batches, axis):
         return function(shared, *batches)
-    specs = (PartitionSpec(), *[games] * len(batches))
-    return jax.shard_map(function, in_specs=specs, out_specs=games, axis_names={GAMES}, check_vma=False)(
-        shared, *batches
-    )
+    return _on_each_device(function, shared, batches, axis, results=_games_along(axis))
+
+
+def summed_shares(function: Callable[..., T], shared: Any, *batches: Any, axis: int = 0) -> T:
+    """`function(shared, *batches)`, for one whose results are sums over the games along `axis`.
+
+    Each device sums its own games, and all results then cross between the devices as one array. The compiler would
+    send each array apart, and on a CPU the devices wait for each other once for every array.
+    """
+
+    def summed(*arguments: Any) -> T:
+        flat, unravel = ravel_pytree(function(*arguments))
+        return unravel(jax.lax.psum(flat, GAMES))
+
+    if not _is_shared_out(batches, axis):
+        return function(shared, *batches)
+    return _on_each_device(summed, shared, batches, axis, results=PartitionSpec())
 
 
 def joined_steps(tree: T) -> T:
@@ -61,6 +74,21 @@ def place_of(steps: Array, length: int, games: int) -> Array:
     share = games // devices
     time, game = divmod(steps, games)
     return (game // share * length + time) * share + game % share
+
+
+def _is_shared_out(batches: tuple, axis: int) -> bool:
+    devices = sharing_devices()
+    return devices > 1 and all(x.shape[axis] % devices == 0 for x in jax.tree.leaves(batches))
+
+
+def _on_each_device(function: Callable[..., T], shared: Any, batches: tuple, axis: int, results: PartitionSpec) -> T:
+    specs = (PartitionSpec(), *[_games_along(axis)] * len(batches))
+    mapped = jax.shard_map(function, in_specs=specs, out_specs=results, axis_names={GAMES}, check_vma=False)
+    return mapped(shared, *batches)
+
+
+def _games_along(axis: int) -> PartitionSpec:
+    return PartitionSpec(*[None] * axis, GAMES)
 
 
 def _placed(tree: T, spec: PartitionSpec) -> T:

@@ -12,7 +12,7 @@ import numpy as np
 from jax import Array
 
 from jaxmarl_social.algorithms.base import Algorithm
-from jaxmarl_social.core.arrays import all_finite, size_in_bytes, take
+from jaxmarl_social.core.arrays import all_finite, repeat, size_in_bytes, take
 from jaxmarl_social.core.backend import on_cpu
 from jaxmarl_social.core.devices import (
     even_share,
@@ -25,6 +25,7 @@ from jaxmarl_social.core.devices import (
     spread,
 )
 from jaxmarl_social.core.fusion import compiler_options
+from jaxmarl_social.core.games_axis import GAMES
 from jaxmarl_social.core.hosts import gathered
 from jaxmarl_social.core.metrics import Metrics, as_rates, prefixed
 from jaxmarl_social.evaluation.evaluators import Evaluator, measure_all
@@ -108,7 +109,7 @@ class Programs:
         """Training and evaluation metrics of the right shapes, all ones. Whatever cannot be traced fails here."""
         shapes = self._traced_train.out_info[1][0], self._traced_evaluate.out_info
         training, evaluation = jax.tree.map(lambda x: np.ones(x.shape), shapes)
-        return training.unpacked(), evaluation.unpacked()
+        return training.unpacked(), take(evaluation, np.s_[:, 0]).unpacked()
 
     @property
     def traced(self) -> dict[str, Any]:
@@ -123,13 +124,14 @@ class Programs:
             return
         # By the size of one update alone, so that the length of a job never changes its rounding.
         small = update_size(self.variants[0].algorithm, self.state_shapes.weights) < SMALL_UPDATE * len(self._rows)
-        train = compiler_options(1 if small else None, threads=self.placement.devices_per_run == 1)
+        alone = self.placement.devices_per_run == 1
+        train, evaluate = (compiler_options(effort, threads=alone) for effort in (1 if small else None, 1))
         earlier, start = self.compile_seconds, time.perf_counter()
         with ThreadPoolExecutor() as threads:
             jobs = {
                 "start": threads.submit(self._traced_init.lower().compile, compiler_options(0)),
                 "train": threads.submit(self._traced_train.lower().compile, train),
-                "evaluate": threads.submit(self._traced_evaluate.lower().compile, compiler_options(1)),
+                "evaluate": threads.submit(self._traced_evaluate.lower().compile, evaluate),
             }
         self._compiled = {name: job.result() for name, job in jobs.items()}
         scratch = (getattr(program.memory_analysis(), "temp_size_in_bytes", 0) for program in self._compiled.values())
@@ -153,7 +155,15 @@ class Programs:
         return states, metrics.unpacked(), finite
 
     def evaluate(self, states: Any, stream: int, index: int) -> Metrics:
-        return self.to_host(self._call("evaluate", states, stream, index)).unpacked()
+        return self.evaluations(states, stream, range(index, index + 1))[0]
+
+    def evaluations(self, states: Any, stream: int, indices: range) -> list[Metrics]:
+        """One for each of the consecutive `indices`. The devices that share a run take one each, side by side."""
+        per_run, found = self.placement.devices_per_run, []
+        for first in indices[::per_run]:
+            each_device = self.to_host(self._call("evaluate", states, stream, first))
+            found += [take(each_device, np.s_[:, device]).unpacked() for device in range(per_run)]
+        return found[: len(indices)]
 
     def to_host(self, tree: Any) -> Any:
         """NumPy copies without the padding. Keys become their raw data."""
@@ -227,7 +237,7 @@ class Programs:
             "start": _init,
             "warm_start": _warm_start,
             "train": _advance,
-            "evaluate": partial(_evaluate, self.greedy),
+            "evaluate": partial(_evaluate_side_by_side, self.greedy, self.placement.devices_per_run),
         }
         trains = name in ("warm_start", "train")
         # A batched QR, as in an orthogonal initialiser, can hang XLA's CPU backend.
@@ -281,6 +291,16 @@ def _advance(variant: Variant, seed: Array, state: Any, updates: Array) -> tuple
     zeros = jax.tree.map(jnp.zeros_like, shapes)
     state, totals = jax.lax.fori_loop(0, updates, accumulate, (state, zeros))
     return state, (totals, all_finite((state.weights, totals)))
+
+
+def _evaluate_side_by_side(
+    greedy: bool, devices: int, variant: Variant, seed: Array, state: Any, stream: Array, first: Array
+) -> PackedMetrics:
+    """The evaluations from `first` on, one for each of the run's `devices`, along a leading axis."""
+    if devices == 1:
+        return repeat(_evaluate(greedy, variant, seed, state, stream, first), 1)
+    index = first + jax.lax.axis_index(GAMES)
+    return jax.lax.all_gather(_evaluate(greedy, variant, seed, state, stream, index), GAMES)
 
 
 def _evaluate(greedy: bool, variant: Variant, seed: Array, state: Any, stream: Array, index: Array) -> PackedMetrics:

@@ -118,7 +118,7 @@ class Job:
             for observer in observers:
                 observer.logged(self, rows)
         if self.finished:
-            rounds = (self.programs.evaluate(self.states, FINAL, index) for index in range(self.schedule.final_rounds))
+            rounds = self.programs.evaluations(self.states, FINAL, range(self.schedule.final_rounds))
             self.final = self._numbers(reduce(added, rounds))
         self._count_time()
         for observer in observers:

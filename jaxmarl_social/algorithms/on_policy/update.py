@@ -14,7 +14,14 @@ from jaxmarl_social.algorithms.parts.optimiser import clipped
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import joined_axes, look_up, mean_where, repeat, take
 from jaxmarl_social.core.fusion import kept
-from jaxmarl_social.core.games_axis import joined_steps, place_of, replicated, split_games
+from jaxmarl_social.core.games_axis import (
+    joined_steps,
+    place_of,
+    replicated,
+    sharing_devices,
+    split_games,
+    summed_shares,
+)
 from jaxmarl_social.core.metrics import Metrics, joined, pooled
 from jaxmarl_social.envs.observation import Observation
 
@@ -54,8 +61,7 @@ def fit(
         if games is not None:
             games = split_games(games)
             batch = kept((jax.tree.map(jax.vmap(lambda x: look_up(x, games)), samples), take(memory, games)))
-        batch = split_games(batch[0], 1), split_games(batch[1])
-        grads, metrics = replicated(jax.grad(loss, has_aux=True)(carry[0], options, *batch))
+        grads, metrics = _gradients(carry[0], options, split_games(batch[0], 1), split_games(batch[1]))
         weights, optimisers = _stepped(options, *carry, grads)
         return (weights, optimisers), joined(metrics, options.optimizer.metrics(optimisers.actor or optimisers.critic))
 
@@ -68,8 +74,14 @@ def fit(
     return weights, optimisers, pooled(metrics)
 
 
-def loss(weights: Weights, options: OnPolicyOptions, samples: Samples, memory: Weights) -> tuple[Array, Metrics]:
-    """One sum gives each network its own gradient, and a shared body both."""
+def loss(
+    weights: Weights, options: OnPolicyOptions, samples: Samples, memory: Weights, fractions: Any = (1.0, 1.0)
+) -> tuple[Array, Metrics]:
+    """One sum gives each network its own gradient, and a shared body both.
+
+    If `samples` are a part of a minibatch, `fractions` are their part of its `counted` and of its `current` rows.
+    """
+    of_counted, of_current = fractions
     policy, critic = options.policy, options.critic
     passed = weights.actor and policy.network.run(weights.actor["network"], memory.actor, samples.obs, samples.first)
     values = critic.unroll(weights.critic, memory.critic, samples.critic_inputs, samples.first, passed)[0]
@@ -78,7 +90,7 @@ def loss(weights: Weights, options: OnPolicyOptions, samples: Samples, memory: W
     batch = kept(joined_axes(samples.rows, 3))
     value_loss = mean_where(_value_losses(critic, *joined_axes((values, shifts), 3), batch), batch.current)
     if passed is None:
-        return value_loss, {}
+        return of_current * value_loss, {}
     obs, features, outputs = joined_axes((samples.obs, passed.features, passed.outputs), 3)
     dist = policy.distribution(weights.actor, outputs, batch.action_mask)
     batch = batch._replace(obs=obs, policy=policy, params=weights.actor, features=features, dist=dist)
@@ -88,7 +100,8 @@ def loss(weights: Weights, options: OnPolicyOptions, samples: Samples, memory: W
     terms = (*options.loss_terms, EntropyBonus(weight=options.entropy), Overshoot(weight=options.overshoot))
     own = zip(terms, (*weights.actor.get("terms", ()), None, None), strict=True)
     added, logged = zip(*(results_of(term, term(batch, params), ["loss"], ()) for term, params in own), strict=True)
-    return policy_loss + sum(added) + critic.weight * value_loss, joined(metrics, *logged)
+    total = of_counted * (policy_loss + sum(added)) + of_current * critic.weight * value_loss
+    return total, joined(metrics, *logged)
 
 
 def surrogate(log_ratio: Array, advantage: Array, clip: Any) -> Array:
@@ -97,6 +110,27 @@ def surrogate(log_ratio: Array, advantage: Array, clip: Any) -> Array:
         return advantage * (1 + log_ratio)
     ratio = jnp.exp(log_ratio)
     return jnp.minimum(ratio * advantage, jnp.clip(ratio, 1 - clip, 1 + clip) * advantage)
+
+
+def _gradients(weights: Weights, options: OnPolicyOptions, samples: Samples, memory: Weights) -> tuple[Weights, Any]:
+    """Those of `loss` with its metrics, on every device that shares the run."""
+    gradients = jax.grad(loss, has_aux=True)
+    if sharing_devices() == 1 or options.loss_terms:  # A user's term may take statistics of the whole minibatch.
+        return replicated(gradients(weights, options, samples, memory))
+
+    def row_counts(samples: Samples) -> Array:
+        return jnp.stack([samples.rows.counted, samples.rows.current]).sum((1, 2, 3), dtype=jnp.float32)
+
+    def of_share(shared: Any, samples: Samples, memory: Weights) -> tuple[Weights, dict[str, Array]]:
+        weights, options, all_rows = shared
+        of_counted, of_current = fractions = row_counts(samples) / jnp.maximum(all_rows, 1)
+        grads, means = gradients(weights, options, samples, take(memory, 0), fractions)
+        return grads, {
+            name: x.total * (of_current if name == "value_loss" else of_counted) for name, x in means.items()
+        }
+
+    # A time axis puts the memory's games on the same axis as the samples'.
+    return summed_shares(of_share, (weights, options, row_counts(samples)), samples, repeat(memory, 1), axis=1)
 
 
 def _value_losses(critic: Critic, outputs: Array, shifts: Array | None, batch: Minibatch) -> Array:
