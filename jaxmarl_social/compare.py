@@ -1,15 +1,15 @@
 """From methods to a table: python -m jaxmarl_social.compare 'games=[...]' 'methods=[...]' [key=value ...]
 
-  'games=[ipd,stag_hunt]' 'methods=[ppo,aa,mine.yaml]' steps=1e6 trials=8 seeds=16 out=runs/paper
+  'games=[ipd,stag_hunt]' 'methods=[ppo,aa,mine.yaml]' trials=8 seeds=16 out=runs/paper
 
 On each game it tunes every method with the same budget, trains its best setting on fresh seeds, audits it, and plays
 the methods' tournament. It writes table.csv, table.tex and report.html. The same command resumes, and with one more
-method or game it trains only what is new.
+game, or one more method that needs no more steps, it trains only what is new.
 
   methods=[aa,mine,mine.yaml]                  a learner; a plug-in's learner or hook; a file of a learner's options
   methods={AA:aa,Fast:{name:ppo,lr:3e-3}}      with labels and options
   games={short:{name:ipd,horizon:8}}           the same for games
-  steps=1e6                                    game steps for each seed, rounded down to whole updates
+  steps=1e6                                    for each seed; by default the longest tuned length of a game's methods
   trials=8 tuning_seeds=4                      settings that are tried, on the seeds from 0; trials=1 tunes nothing
   seeds=16 seed=1000                           of the final runs
   metric=cross_play/reward                     tune and rank by this; by default, by what suits each game
@@ -34,11 +34,11 @@ from jaxmarl_social.cli.arguments import choices, parse
 from jaxmarl_social.cli.comparison.request import read_comparison
 from jaxmarl_social.cli.process import run_and_exit
 from jaxmarl_social.core.built_in import GAMES
-from jaxmarl_social.workflows.measures import OVERVIEW
+from jaxmarl_social.workflows.measures import OVERVIEW, WORST_CASE
 
 
 def help_text() -> str:
-    metrics = [*OVERVIEW, "and any other of a run or an audit"]
+    metrics = [WORST_CASE, *OVERVIEW, "and any other of a run or an audit"]
     lists = {"Games": GAMES.listed(), "Methods": choices("algo"), "Metrics": metrics}
     wrap = textwrap.TextWrapper(100, initial_indent="  ", subsequent_indent="  ").fill
     return "\n".join([__doc__, *(f"{title}:\n{wrap(', '.join(names))}" for title, names in lists.items())])
@@ -53,7 +53,7 @@ def main(argv: Sequence[str]) -> int:
     from jaxmarl_social.cli.progress import Terminal, make_console
 
     terminal = Terminal(make_console(), show_seats=False, signals=[])
-    comparison = Comparison(*plan_comparison(request), terminal)
+    comparison = Comparison(*plan_comparison(request), terminal, request.keeps_steps)
     try:
         has_results = comparison.run()
     except KeyboardInterrupt:

@@ -5,7 +5,7 @@
 'runs=[runs/aa_*]'                        every folder that matches
 'runs=[runs/paper]'                       a comparison, or the jobs of a --multirun
 'tournaments=[runs/league]'               beside named methods
-metric=vs_always_defect/reward            by which methods are ranked; by default the tournament's score
+metric=vs_always_defect/reward            by which methods are ranked; by default, what suits each game
 gifs=false title=Results                  no episodes; a heading
 out=reports/first                         a folder for report.html, table.csv, table.tex, figures/ and more
 --plugin FILE                             first run a file that registers your own game, to draw its episodes
@@ -29,12 +29,15 @@ def main(argv: Sequence[str]) -> int:
     config, hardware = read_config(ReportConfig, argv)
     hardware.set_up()
 
+    from jaxmarl_social.cli.progress import make_console
+    from jaxmarl_social.reporting.page.overview import print_overviews
     from jaxmarl_social.reporting.page.report import write_report
 
     folder = local_path(config.out or f"runs/report-{time.strftime('%Y%m%d-%H%M%S')}").resolve()
-    page, notes = write_report(config, folder)
+    page, notes, games = write_report(config, folder)
     for note in notes:
         warnings.warn(note, stacklevel=1)
+    print_overviews(games, make_console())
     print(f"Saved in {page}")
     return 0
 

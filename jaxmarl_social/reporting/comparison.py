@@ -1,7 +1,7 @@
 """The steps of a comparison that play and draw: choosing a cell's best trial, and a game's tournament."""
 
 import functools
-import shutil
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -16,12 +16,13 @@ from jaxmarl_social.reporting.tournament_results import record_tournament
 from jaxmarl_social.storage.comparison_folder import digest
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.storage.tournament_folder import TournamentFolder
-from jaxmarl_social.training.sweep import run_label
+from jaxmarl_social.training.sweep import grid, run_label
 from jaxmarl_social.workflows import measures
-from jaxmarl_social.workflows.comparison.cells import Cell, audited, stored_audit
+from jaxmarl_social.workflows.comparison.cells import Cell
 from jaxmarl_social.workflows.comparison.games import Game
 from jaxmarl_social.workflows.configs import AuditSettings, TournamentConfig
 from jaxmarl_social.workflows.players import open_players
+from jaxmarl_social.workflows.ranking import derived_figures
 
 _COMBINED = "tuning_score"
 
@@ -31,55 +32,79 @@ class Trials:
 
     def __init__(self, cell: Cell, game: Game) -> None:
         assert cell.tuning is not None
-        self.folder, self.game, self.metrics = cell.tuning.folder, game, game.tuning_metrics(cell.config)
+        self.folder, self.game, self.metrics = cell.tuning.folder, game, cell.tuned_on
         self.axes, self.count = cell.tuning.experiment.config.sweep or {}, len(cell.trials)
-        self.audit, self.rules = cell.config.audit or AuditSettings(), cell.config.tournament or Rules()
+        self.audit, self.rules = (
+            cell.examination(cell.config.audit or AuditSettings()),
+            cell.config.tournament or Rules(),
+        )
         self.plays_tournament = measures.TOURNAMENT in self.metrics
-        self.needs_audits = not set(self.metrics) <= {*game.own_metrics, measures.TOURNAMENT}
-        self._league = TournamentFolder(self.folder.path / f"tournament-{digest(self.rules.to_config())}")
+        of_audits = set(game.metrics(cell.config.tuning_seeds)) - set(game.metrics(seeds=1, audit=False))
+        self.needs_audits = not of_audits.isdisjoint(self.metrics)
+        self._name, self._shapers_reward = (
+            f"{cell.method} on {cell.game}",
+            measures.shapers_reward(cell.base.config.algo),
+        )
 
     @property
     def are_measured(self) -> bool:
         """Whether `best` need play nothing."""
         if not self.folder.finished or (self.plays_tournament and not self._league.summary()):
             return False
-        return not self.needs_audits or all(stored_audit(self.folder, self.audit, s) for s in self._finite())
+        return not self.needs_audits or all(self.audit.stored(self.folder, setting) for setting in self._finite())
 
     @functools.cached_property
     def results(self) -> SweepResults:
         """With one metric."""
-        summary = self.folder.summary()
         if not self._finite():
             raise ConfigError("every seed of every trial turned non-finite.")
-        values = [np.array(self._values(name, summary), float) for name in self.metrics]
+        runs = self._figures()
+        values = [np.array([figures.get(name) for figures in runs], float) for name in self.metrics]
         signs = [-1 if lower_is_better(name) else 1 for name in self.metrics]
         combined = np.mean([sign * own for sign, own in zip(signs, values, strict=True)], 0)
         final = {self.metrics[0]: values[0]} if len(values) == 1 else {_COMBINED: combined}
-        return SweepResults.of(self.axes, summary | {"final": final})
+        return SweepResults.of(self.axes, self.folder.summary() | {"final": final})
 
     def best(self) -> Best:
-        if not (best := self.results.best(next(iter(self.results.figures)))):
+        """If every audit was inconclusive, nothing speaks against the first finite trial, the method's own."""
+        ((metric, scores),) = self.results.figures.items()
+        if best := self.results.best(metric):
+            return best
+        if not any(map(measures.needs_response, self.metrics)):
             raise ConfigError(f"no trial has a value for {' and '.join(self.metrics)}.")
-        return best
+        warnings.warn(f"{self._name} is not tuned, as every audit was inconclusive. Raise audit.updates.", stacklevel=2)
+        setting = self._finite()[0]
+        return Best(metric, setting, grid(self.axes)[setting], scores[setting], [], [])
+
+    @property
+    def _league(self) -> TournamentFolder:
+        made_with = self.rules.to_config(), self.folder.weights_key()
+        return TournamentFolder(self.folder.path / f"tournament-{digest(made_with)}")
 
     def _finite(self) -> list[int]:
         summary = self.folder.summary()
         runs = zip(summary["seeds"], summary["settings"], strict=True)
         return sorted({setting for seed, setting in runs if run_label(seed, setting) not in summary["diverged"]})
 
-    def _values(self, metric: str, summary: Mapping[str, Any]) -> list[float | None]:
-        if metric in self.game.own_metrics:
-            return summary["final"].get(metric, [None] * len(summary["seeds"]))
-        found = self._scores() if metric == measures.TOURNAMENT else self._audited(metric)
-        return [found.get(run) for run in zip(summary["settings"], summary["seeds"], strict=True)]
-
-    def _audited(self, metric: str) -> dict[tuple[int, int], float | None]:
-        found: dict[tuple[int, int], float | None] = {}
-        for setting in self._finite():
-            result = audited(self.folder, self.audit, setting)
-            values = measures.audit_figures(result).get(metric, ())
-            found |= {(setting, seed): value for seed, value in zip(result["seeds"], values, strict=False)}
-        return found
+    def _figures(self) -> list[dict[str, Any]]:
+        """Of each run. Where the run and its audit measured the same thing, it is the run's value."""
+        summary = self.folder.summary()
+        runs: dict[tuple[int, int], dict[str, Any]] = {
+            run: {} for run in zip(summary["settings"], summary["seeds"], strict=True)
+        }
+        if any(name.startswith("train/") for name in self.metrics):
+            runs |= {(row["setting"], row["seed"]): row for row in self.folder.rows()}  # The last row stays.
+        for setting in self._finite() if self.needs_audits else ():
+            result = self.audit.result(self.folder, setting)
+            figures = measures.audit_figures(result)
+            for row, seed in enumerate(result["seeds"]):
+                runs[setting, seed] |= {name: values[row] for name, values in figures.items()}
+        for run, score in self._scores().items() if self.plays_tournament else ():
+            runs[run][measures.TOURNAMENT] = score
+        for row, found in enumerate(runs.values()):
+            found |= {name: values[row] for name, values in summary["final"].items()}
+            found |= derived_figures(found) | {measures.SHAPER: found.get(self._shapers_reward)}
+        return list(runs.values())
 
     def _scores(self) -> dict[tuple[int, int], float | None]:
         """The trials meet each other and the scripted players, but no other method, on which tuning must not depend."""
@@ -107,7 +132,7 @@ def contestants(cells: Sequence[Cell]) -> list[Cell]:
 def play_once(players: Mapping[str, Any], rules: Rules, folder: TournamentFolder) -> dict[str, Any]:
     """The tournament's summary, which is written last. What a killed process left without one is played again."""
     if not folder.summary():
-        shutil.rmtree(folder.path, ignore_errors=True)
+        folder.clear_unfinished()
         config = TournamentConfig(players=dict(players), **rules.to_config())
         record_tournament(open_players(config.players, {}), config, folder, None)
     return folder.summary()

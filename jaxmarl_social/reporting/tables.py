@@ -4,7 +4,6 @@ import csv
 import io
 import math
 import re
-import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -13,29 +12,20 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from jaxmarl_social.core.display import counted, number, without_noise
-from jaxmarl_social.core.quantities import lower_is_better
 from jaxmarl_social.evaluation.statistics import (
     FEWEST_SEEDS,
     Estimate,
     Score,
     finite_values,
-    level_with,
     robust_estimate,
-    tied,
 )
+from jaxmarl_social.reporting.latex import booktabs, latex_text
 from jaxmarl_social.workflows import measures
 
 STATISTIC = (
     f"Interquartile means (IQM) over seeds, with [95% intervals], or with (each seed) below {FEWEST_SEEDS} seeds."
 )
 UNITS = "A reward is for one step and seat, and a return for one episode."
-_GREEK = "alpha beta gamma delta epsilon zeta eta theta kappa lambda mu nu xi pi rho sigma tau phi chi psi omega"
-_LATEX = str.maketrans(
-    {character: f"\\{character}" for character in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
-    | {unicodedata.lookup(f"greek small letter {name.replace('mb', 'm')}"): f"$\\{name}$" for name in _GREEK.split()}
-)
 
 
 class Marked(NamedTuple):
@@ -43,15 +33,6 @@ class Marked(NamedTuple):
 
     score: Estimate
     mark: str  # "best", "tied" with the best, or empty
-
-
-def marked(scores: Sequence[Estimate], metric: str) -> list[Marked]:
-    """A score that has no rival gets no mark."""
-    known = [score for score in scores if math.isfinite(score.mean)]
-    if len(known) < 2:
-        return [Marked(score, "") for score in scores]
-    best = (min if lower_is_better(metric) else max)(known, key=lambda score: score.mean)
-    return [Marked(own, "best" if tied(own.mean, best.mean) else "tied" * level_with(own, best)) for own in scores]
 
 
 def cleaned(score: Estimate, scale: float) -> Estimate:
@@ -144,20 +125,12 @@ def as_csv(rows: Iterable[Iterable[Any]]) -> str:
     return text.getvalue()
 
 
-def latex_text(text: str) -> str:
-    # The braces keep a leading [ or * from being read as an argument of the line break before it.
-    return f"{{{' '.join(text.translate(_LATEX).split())}}}"
-
-
 def latex_number(cell: Marked) -> str:
+    if not math.isfinite(cell.score.mean):
+        return "--"
+    digits, _, exponent = number(cell.score.mean).partition("e")
     forms = {"best": r"\textbf{\boldmath$%s$}", "tied": r"\underline{$%s$}", "": "$%s$"}
-    return forms[cell.mark] % number(cell.score.mean) if math.isfinite(cell.score.mean) else "--"
-
-
-def booktabs(columns: int, *blocks: Iterable[Iterable[str]]) -> str:
-    """Blocks of rows of LaTeX, with a rule between them."""
-    body = "\\midrule\n".join("".join(f"{' & '.join(row)} \\\\\n" for row in block) for block in blocks)
-    return f"\\begin{{tabular}}{{l{'r' * (columns - 1)}}}\n\\toprule\n{body}\\bottomrule\n\\end{{tabular}}\n"
+    return forms[cell.mark] % (rf"{digits}\times10^{{{int(exponent)}}}" if exponent else digits)
 
 
 def as_latex(rows: Sequence[Sequence[Any]]) -> str:

@@ -14,10 +14,10 @@ from scipy.special import expit
 import jaxmarl_social as js
 from jaxmarl_social import compare
 from jaxmarl_social.cli.arguments import parse
-from jaxmarl_social.cli.comparison import running
 from jaxmarl_social.cli.comparison.planning import plan_comparison
 from jaxmarl_social.cli.comparison.request import read_comparison
 from jaxmarl_social.storage.run_folder import RunFolder
+from jaxmarl_social.workflows.comparison.examinations import Examination
 from tests import drift
 from tests.commands import run_other
 from tests.saved_runs import contents
@@ -76,7 +76,7 @@ def no_figures(no_pictures, monkeypatch):
 def test_from_methods_to_the_table_with_a_stop_and_one_more_method(tmp_path, monkeypatch, capsys, no_figures):
     out = tmp_path / "paper"
     with monkeypatch.context() as patch:
-        patch.setattr(running, "audited", Mock(side_effect=KeyboardInterrupt))
+        patch.setattr(Examination, "result", Mock(side_effect=KeyboardInterrupt))
         assert run(out, METHODS) == 130
     printed, begun = capsys.readouterr().out, contents(out / "runs")
     assert printed.index("Estimated time") < printed.index("Training") and not (out / "table.csv").exists()
@@ -99,6 +99,7 @@ def test_from_methods_to_the_table_with_a_stop_and_one_more_method(tmp_path, mon
         # One who cooperates with the chance p earns 2q - p - 2 against q, and defecting gains p.
         others = np.mean(list(chances.values()))
         expected = {"self_play/reward": chance - 2, "cross_play/reward": chance - 2, "best_response/gain": chance}
+        expected |= {"worst_case/reward": -chance - 2}
         expected |= {"vs_always_defect/reward": -chance - 2, "tournament/score": 2 * others - chance - 2}
         assert {metric: float(rows[name, metric]["iqm"]) for metric in expected} == pytest.approx(expected, abs=0.07)
     assert "algo.lr=1.0 is at the edge" in (out / "report.html").read_text()
@@ -119,7 +120,7 @@ def test_from_methods_to_the_table_with_a_stop_and_one_more_method(tmp_path, mon
 def test_every_method_gets_the_same_trials_and_the_user_may_change_the_space():
     Path("mine.yaml").write_text("\ufeffdefaults: [aa, _self_]\r\nadvantage: {beta: 2}\r\nspace: {entropy: false}\r\n")
     space = ["space.lr={low:1e-4,high:1e-2}", "space.mine.gamma=[0.8,0.9]"]
-    games, (ppo, mine) = planned("methods=[ppo,mine.yaml]", *space)
+    games, (ppo, mine) = planned("methods=[ppo,mine.yaml]", "steps=1e6", *space)
     assert games["ipd"].tuning_metrics(ppo.config) == ("self_play/reward", "vs_always_defect/reward")
     assert len(ppo.trials) == len(mine.trials) == 8 and ppo.steps == mine.steps == 488 * 2048
     assert set(mine.trials[0]) == {"algo.lr", "algo.advantage.beta", "algo.gamma"}
@@ -127,6 +128,61 @@ def test_every_method_gets_the_same_trials_and_the_user_may_change_the_space():
     assert mine.base.config.algo["network"]["hidden"] == [16]  # It has the tuned defaults of what it builds on.
     exponents = np.sort(np.log10([trial["algo.lr"] for trial in ppo.trials]))
     assert np.diff([-4, *exponents, -2]).max() < 0.26 and -4 <= exponents[0] < exponents[-1] <= -2
+
+
+def test_a_game_gets_the_longest_tuned_length_among_its_methods_unless_the_folder_has_its_steps():
+    arguments = "methods=[ppo,aa]", "trials=1"
+    assert [cell.steps for cell in planned(*arguments)[1]] == [600 * 2048] * 2
+    Path("paper").mkdir()
+    Path("paper/summary.json").write_text('{"format": 1, "kind": "comparison", "steps": 1000000}')
+    assert [cell.steps for cell in planned(*arguments)[1]] == [488 * 2048] * 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "warning"),
+    [
+        ("methods=[lola] steps=1e6", "lola was tuned for .* steps on ipd"),
+        ("methods=[pg] tune_on=self_play/reward", "tune_on has no effect"),
+        ("methods=[pg] space.lr=[0.1,0.2]", "space.lr has no effect"),
+        ("methods={a:{name:pg,lr:0.1}} algo.lr=0.2", "algo.lr of the method a has no effect"),
+        ("methods=[pg] games={ipd:{horizon:4}} env.horizon=8", "env.horizon has no effect"),
+    ],
+)
+def test_what_would_be_ignored_or_unfair_is_pointed_out(arguments, warning):
+    with pytest.warns(UserWarning, match=warning):
+        planned("trials=1", *arguments.split())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "tuned_on"),
+    [
+        ("games=[matching_pennies] methods=[pg]", ("best_response/gain",)),
+        ("methods=[exact_naive] tune_on=exact/reward", ("exact/reward",)),
+    ],
+)
+def test_what_a_method_is_tuned_on(arguments, tuned_on):
+    assert planned("trials=2", *arguments.split())[1][0].tuned_on == tuned_on
+
+
+def test_a_released_comparison_finds_its_runs_again():
+    shutil.copytree(Path(__file__).parents[1] / "stored/format_3/comparison", "paper")
+    sizes = "steps=16 trials=2 tuning_seeds=1 seeds=2 final_rounds=1 evaluation.episodes=4"
+    for cell in planned("methods=[exact_naive,exact_lola]", *sizes.split())[1]:
+        stored = cells(Path("paper"))[cell.method]
+        found = cell.tuning.folder, cell.final(stored["best"]["setting"]).folder
+        assert [cell.home.relative(folder) for folder in found] == [stored["tuning"], stored["run"]]
+
+
+@pytest.mark.slow
+def test_scenarios_are_played_again_only_when_their_file_has_changed(tmp_path, no_figures):
+    quick = "trials=1 audit=false tournament=false scenarios.built_in=false scenarios.updates=1 scenarios.episodes=2"
+    quick += " scenarios.algo.num_envs=4 scenarios.algo.network={name:mlp,hidden:[]} scenarios.add=mine.yaml"
+    for strategy in ("always_cooperate", "always_cooperate", "always_defect"):
+        Path("mine.yaml").write_text(f"rival: {{background: {strategy}}}")
+        assert run(tmp_path / "paper", "drift:drift", *quick.split()) == 0
+    results = [json.loads(path.read_text()) for path in sorted(tmp_path.glob("paper/runs/*/*/*/evaluations/*.json"))]
+    played = [result["scenarios"]["played"]["rival"]["background"][0]["strategy"] for result in results]
+    assert played == ["always_cooperate", "always_defect"]
 
 
 def test_a_plug_in_declares_its_space_and_is_trained_again_only_if_its_code_changes():
@@ -154,6 +210,9 @@ def test_a_plug_in_declares_its_space_and_is_trained_again_only_if_its_code_chan
         ("methods=[ppo] games=[idp]", "Did you mean 'ipd'?"),
         ("methods=[ppo] metric=self_play/rewrd", "unknown metric"),
         ("methods=[ppo] metric=tournament/score tournament=false", "would not be measured"),
+        ("methods=[ppo] trials=1000 tuning_seeds=1000", "at most 100,000 runs"),
+        ("methods=[ppo] seeds=5000", "unless tournament=false"),
+        ("methods=[ppo] metric=train/kl", "Write tune_on=train/kl"),
         ("methods=[ppo] seed=2", "tuning sees the seeds below"),
         ("methods=[ppo] updates=5", "Give steps="),
         ("methods=[ppo] space.num_envs=[4,8]", "cannot be tuned"),

@@ -21,4 +21,4 @@ def test_the_tutorial_goes_from_a_new_method_to_the_table(tmp_path, monkeypatch)
     assert [len([own for own in shown if kind in own]) for kind in ("text/html", "image/png")] == [3, 1]
     assert max(len(own["text/plain"]) for own in shown) < 2000
     rows = list(csv.DictReader((tmp_path / "runs/paper/table.csv").open()))
-    assert sorted(row["method"] for row in rows if row["iqm"]) == ["gratitude"] * 5 + ["pg"] * 5
+    assert sorted(row["method"] for row in rows if row["iqm"]) == ["gratitude"] * 6 + ["pg"] * 6

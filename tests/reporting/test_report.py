@@ -1,4 +1,6 @@
+import base64
 import csv
+import io
 import json
 import os
 import shutil
@@ -176,23 +178,23 @@ def test_names_stay_text_and_nothing_that_a_folder_names_is_imported(tmp_path, m
 def test_the_page_of_stored_results_renders_in_chromium(tmp_path):
     out = tmp_path / "report"
     assert run_other(report, f"runs=[{STORED / 'run'},{STORED / 'league'}]", f"out={out}") == 0
-    text = Page((out / "report.html").read_text()).text
-    assert all(
-        words in text for words in ("The exact best response gains", "jaxmarl_social.train", "Tournament league")
-    )
+    page = Page((out / "report.html").read_text("utf-8"))
+    for words in ("The exact best response gains", "jaxmarl_social.train", "Tournament league", "random (scripted)"):
+        assert words in page.text
+    pictures = [Image.open(io.BytesIO(base64.b64decode(source.partition(",")[2]))) for source in page.sources]
+    assert len(pictures) >= 4 and all(np.ptp(np.array(picture.convert("L"))) > 100 for picture in pictures)
     if not (browser := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("Chromium is not installed")
     flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update"
-    flags += " disable-sync window-size=1200,2400" + " no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    flags += " disable-sync" + " no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
     own = [
         "--host-resolver-rules=MAP * ~NOTFOUND",
         f"--user-data-dir={tmp_path}/profile",
-        f"--screenshot={tmp_path}/page.png",
+        "--dump-dom",
     ]
     command = [browser, *(f"--{flag}" for flag in flags.split()), *own, (out / "report.html").as_uri()]
-    subprocess.run(command, check=True, capture_output=True, timeout=120)
-    red, _, blue = np.moveaxis(np.array(Image.open(tmp_path / "page.png").convert("RGB"), int), -1, 0)
-    assert (blue - red > 60).sum() > 5000  # The curves and bars of the first method.
+    shown = Page(subprocess.run(command, check=True, capture_output=True, encoding="utf-8", timeout=120).stdout)
+    assert shown.text.split() == page.text.split() and shown.sources == page.sources and "table" in shown.tags
 
 
 @pytest.mark.slow
@@ -216,7 +218,7 @@ def with_final(path, final, **options):
 
 
 def test_ties_are_ties_and_intervals_stay_within_the_seeds(tmp_path, no_figures):
-    rewards = {"a": [2.00001] * 6, "b": [2.0] * 6, "c": [0, 0, 0, 0, 1, 1], "few": [0, 1]}
+    rewards = {"a": [3.00001] * 6, "b": [3.0] * 6, "c": [0, 0, 0, 0, 1, 1], "few": [0, 1]}
     for lr, (name, values) in enumerate(rewards.items()):
         with_final(tmp_path / "runs" / name, {"self_play/reward": values}, lr=lr, game="stag_hunt")
     out = tmp_path / "out"
@@ -227,7 +229,7 @@ def test_ties_are_ties_and_intervals_stay_within_the_seeds(tmp_path, no_figures)
         assert min(values) <= float(row["low"]) <= float(row["iqm"]) <= float(row["high"]) <= max(values)
     text, latex = Page((out / "report.html").read_text()).text, (out / "table.tex").read_text()
     assert "(0.000, 1.000)" in text and "Mutual cooperation earns 4.000, and mutual defection 2.000" in text
-    assert latex.count(r"\textbf{\boldmath$2.000$}") == 2
+    assert latex.count(r"\textbf{\boldmath$3.000$}") == 2
 
 
 def test_any_measure_ranks_and_the_jobs_of_a_multirun_are_named_by_what_differs(tmp_path, no_figures):

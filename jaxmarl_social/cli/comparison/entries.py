@@ -1,5 +1,6 @@
 """The games and the methods of a comparison, from what the user wrote to arguments of the train command."""
 
+import sys
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -16,6 +17,7 @@ from jaxmarl_social.core.settings import overlap
 from jaxmarl_social.workflows.configs import RunConfig
 
 _FILES = (".yaml", ".yml")
+_MOST_ENTRIES = 200  # games, and methods
 
 
 class Method(NamedTuple):
@@ -93,6 +95,8 @@ def _labelled(entries: Any, example: str) -> dict[str, Any]:
         if label in found:
             raise ConfigError(f"has '{label}' twice. Give each a label, as in {{first:...,second:...}}.")
         found[label] = entry
+        if len(found) > _MOST_ENTRIES:
+            raise ConfigError(f"may list at most {_MOST_ENTRIES}.")
     if not found:
         raise ConfigError(f"must list at least one, as in {example}.")
     return found
@@ -122,7 +126,12 @@ class _Reader:
             return self._file(folder / local_path(name))
         group, _, stem = name.strip("/").rpartition("/")
         beside = [own for suffix in _FILES if (own := folder / f"{name}{suffix}").is_file()]
-        gives_way = came_later("algo", stem) and ((self._open and beside) or name in _own_hooks())
+        # No hook can have been registered before JAX is loaded.
+        is_hook = "jax" in sys.modules and name in _own_hooks()
+        if is_hook and name in choices("algo"):
+            warnings.warn(f"the method {name} is your hook of that name, and not the built-in learner.", stacklevel=2)
+            return _own_hooks()[name]
+        gives_way = came_later("algo", stem) and self._open and beside
         if group in ("", "algo") and is_built_in("algo", stem, self.config_dir) and not gives_way:
             return Method(stem)
         if self._open and (others := [own for own in beside if own.resolve() not in self._open]):

@@ -11,11 +11,13 @@ from jaxmarl_social.reporting.comparison import Trials
 from jaxmarl_social.reporting.tables import terminal_table
 from jaxmarl_social.training import cost
 from jaxmarl_social.workflows.audit import MOST_PARTNERS
-from jaxmarl_social.workflows.comparison.cells import Cell, stored_audit
+from jaxmarl_social.workflows.comparison.cells import Cell
 from jaxmarl_social.workflows.comparison.config import CompareConfig
 from jaxmarl_social.workflows.comparison.games import Game
 from jaxmarl_social.workflows.configs import AuditSettings
 from jaxmarl_social.workflows.measures import tuning_criterion
+from jaxmarl_social.workflows.references import is_solved
+from jaxmarl_social.workflows.responder import responder_options
 
 # The seconds that tracing, compiling and drawing take for a small game, beside the arithmetic.
 _JOB, _AUDIT, _TOURNAMENT, _REPORT = 8.0, 6.0, 6.0, 6.0
@@ -36,6 +38,8 @@ class Forecast:
             if config.tournament and games[label].has_others and per_step:
                 members = config.seeds * sum(cell.game == label and not cell.problem for cell in cells)
                 self.left[label] = _TOURNAMENT + self._league(games[label], members) * min(per_step)
+            if per_step:
+                self.left[label, "references"] = self._references(games[label], min(per_step))
         self.left["report",] = _REPORT * len(games)
         self._start, self._expected = time.monotonic(), 0.0
 
@@ -60,12 +64,8 @@ class Forecast:
         headings = ["game", "method", "learner", "steps a seed", "search space", "to do"]
         console.print(terminal_table(headings, [], map(self._row, self.cells), overflow="fold"))
         for label, game in self.games.items():
-            metrics = game.tuning_metrics(config)
-            lacking = f", as it lacks {' or '.join(config.tuning_metrics)}" * (
-                config.tuning_metrics not in ((), metrics)
-            )
-            if config.trials > 1:
-                console.print(f"{label} is tuned on {tuning_criterion(metrics)}{lacking}.")
+            for metrics in dict.fromkeys(cell.tuned_on for cell in self.cells if cell.game == label and cell.tuned_on):
+                console.print(f"{label} is tuned on {tuning_criterion(metrics)}.")
             if not game.has_others:
                 console.print(f"{label} has one seat, and so no audit and no tournament.")
         for cell in (cell for cell in self.cells if cell.problem):
@@ -87,7 +87,7 @@ class Forecast:
         chosen = not trials or trials.are_measured
         final = cell.final(trials.best().setting if trials else 0).folder if chosen else None
         trained, audit = bool(final and final.finished), config.audit if game.has_others else None
-        is_audited = not audit or (final and trained and stored_audit(final, audit))
+        is_audited = not audit or (final and trained and cell.examination(audit).stored(final))
         first = trials.folder if trials and not chosen else final
         cell.has_changed = bool(first and cell.home.has_other_versions(first))
         if trained and is_audited:
@@ -96,19 +96,22 @@ class Forecast:
         state = jax.eval_shape(algorithm.init, jax.random.key(0))
         per_step = cost.seconds(algorithm.step, state, runs=config.seeds) / config.seeds / algorithm.steps_per_update
         self._per_step[cell.game].append(per_step)
-        exact = has_exact_reply(game.env, jax.eval_shape(algorithm.agents, state)[0])
+        agent = jax.eval_shape(algorithm.agents, state)[0]
+        exact, sides = has_exact_reply(game.env, agent), 1 if game.env.symmetric else max(len(game.env.teams), 2)
 
         def auditing(settings: AuditSettings, seeds: int) -> float:
             matches = 1 + min(seeds - 1, MOST_PARTNERS) + len(game.env.strategies)
             seconds = _AUDIT + seeds * matches * settings.episodes * game.env.horizon * _PLAYING * per_step
-            response = _JOB + seeds * settings.updates * algorithm.steps_per_update * per_step
-            return seconds + (0 if exact and settings.exact else response * (1 if game.env.symmetric else 2))
+            response = _response_seconds(game, settings, seeds, per_step) * sides
+            return seconds if exact and settings.exact else seconds + response
 
         steps = {}
         if trials and not chosen:
             runs = trials.count * config.tuning_seeds
             steps["tune"] = 0 if trials.folder.finished else _JOB + runs * cell.steps * per_step
-            steps["tune"] += trials.needs_audits * trials.count * auditing(trials.audit, config.tuning_seeds)
+            steps["tune"] += (
+                trials.needs_audits * trials.count * auditing(config.audit or AuditSettings(), config.tuning_seeds)
+            )
             steps["tune"] += trials.plays_tournament * (_TOURNAMENT + self._league(game, runs) * per_step)
         if not trained:
             steps["train"] = _JOB + config.seeds * cell.steps * per_step
@@ -116,10 +119,21 @@ class Forecast:
             steps["audit"] = auditing(audit, config.seeds)
         return {cell.step(name): seconds for name, seconds in steps.items()}
 
+    def _references(self, game: Game, per_step: float) -> float:
+        audit = self.config.audit
+        if not (audit and game.has_others) or is_solved(game.env, audit):
+            return _AUDIT
+        return _AUDIT + _response_seconds(game, audit, len(game.env.strategies), per_step)
+
     def _league(self, game: Game, members: int) -> float:
         """A tournament's play, as so many steps of training."""
         episodes = self.config.tournament.episodes if self.config.tournament else 32
         return members**2 * max((game.env.num_agents - 1) / 2, 1) * episodes * game.env.horizon * _PLAYING
+
+
+def _response_seconds(game: Game, settings: AuditSettings, agents: int, per_step: float) -> float:
+    options = responder_options(game.env, settings)
+    return _JOB + agents * settings.updates * options["num_envs"] * options["rollout_steps"] * per_step
 
 
 def duration(seconds: float) -> str:

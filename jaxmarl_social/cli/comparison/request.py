@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from jaxmarl_social.cli.arguments import Arguments
 from jaxmarl_social.cli.comparison.entries import Method, flattened, game_values, read_games, read_methods
+from jaxmarl_social.cli.comparison.unused import warn_of_unused
 from jaxmarl_social.cli.hardware import Hardware
 from jaxmarl_social.cli.request import Request, read_request
 from jaxmarl_social.core.errors import ConfigError, unknown, within
@@ -13,6 +14,8 @@ from jaxmarl_social.core.settings import overridden
 from jaxmarl_social.storage.comparison_folder import ComparisonFolder
 from jaxmarl_social.workflows.comparison.config import SHARED_KEYS, CompareConfig
 
+_MOST_CELLS, _MOST_MEMBERS = 1000, 4096  # of a comparison, and of a game's tournament
+_FORMER_STEPS = 1_000_000
 _INSTEAD = {"updates": "Give steps=, which is the same for all.", "sweep": "Give space= and trials=."}
 _INSTEAD |= {"resume": "The same command resumes.", "exp": "Give games= and methods=."}
 
@@ -24,16 +27,20 @@ class ComparisonRequest(NamedTuple):
     arguments: Arguments  # whose values are the keys that every cell shares
     games: dict[str, dict[str, Any]]  # by label, as dotted keys
     methods: dict[str, Method]
+    keeps_steps: bool  # whether `config.steps` is the folder's, and was not given
 
     def train_request(self, game: str, method: Method | None, **more: Any) -> Request:
-        """The command line lies above a method's file, and a game's own options above those for all games."""
+        """The command line lies above a method's file, and a game's own options above those for all games.
+
+        Unless `more` has `steps`, it has the length that the train command would give it.
+        """
         shared = Method(values={key: x for key, x in self.arguments.values.items() if method or "algo." not in key})
         own = (method or Method()).then(shared).then(Method(values=_without_name(self.games[game])))
         # A game's wrappers lie inside a method's.
         first = dict.fromkeys(key for key in (*self.games[game], *shared.values) if key in own.values)
         values = {"env": self.games[game]["env"], "algo": own.learner, **first, **own.values, **more}
         # Nothing is ever trained there: a cell's folders are named once its settings are known.
-        values |= {"steps": self.config.steps if method else None, "out": str(self.folder.path / "runs" / ".none")}
+        values |= {"out": str(self.folder.path / "runs" / ".none")}
         return read_request(self.arguments._replace(values=values), "", "")
 
 
@@ -45,8 +52,19 @@ def read_comparison(arguments: Arguments) -> ComparisonRequest:
     config = CompareConfig.from_config(settings)
     with within("out"):
         folder = ComparisonFolder(config.out)
+    # A comparison that began when a million steps were the default goes on with them.
+    summary = folder.summary()
+    keeps_steps = summary.get("keeps_steps", summary.get("steps") == _FORMER_STEPS) and config.steps is None
+    if keeps_steps:
+        config = config.replace(steps=_FORMER_STEPS)
     games, methods = read_games(config.games), read_methods(config.methods, arguments.config_dir)
-    request = ComparisonRequest(config, folder, hardware, arguments._replace(values=shared), games, methods)
+    if len(games) * len(methods) > _MOST_CELLS:
+        raise ConfigError(f"times the games may be at most {_MOST_CELLS:,}.", "methods")
+    if config.tournament and config.seeds * len(methods) > _MOST_MEMBERS:
+        raise ConfigError(f"of all methods may be at most {_MOST_MEMBERS:,}, unless tournament=false.", "seeds")
+    request = ComparisonRequest(
+        config, folder, hardware, arguments._replace(values=shared), games, methods, keeps_steps
+    )
     for game in games:
         with naming("games", game, "env"):
             request.train_request(game, None)
@@ -54,6 +72,7 @@ def read_comparison(arguments: Arguments) -> ComparisonRequest:
         with naming("methods", label, "algo"):
             request.train_request(next(iter(games)), method)
     folder.check_is_own()
+    warn_of_unused(arguments.values | shared, config, games, methods)
     return request
 
 

@@ -8,29 +8,37 @@ from typing import Any
 from jaxmarl_social.cli.comparison.forecast import Forecast
 from jaxmarl_social.cli.progress import Terminal, make_console
 from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.envs import env_config
 from jaxmarl_social.reporting.comparison import Trials, contestants, has_finite_seeds, play_once
-from jaxmarl_social.reporting.page.overview import terminal_overview
+from jaxmarl_social.reporting.page.overview import print_overviews
 from jaxmarl_social.reporting.page.report import write_report
 from jaxmarl_social.reporting.run_summary import report_run
-from jaxmarl_social.reporting.tables import STATISTIC
 from jaxmarl_social.storage.comparison_folder import digest
+from jaxmarl_social.storage.content import content_key
+from jaxmarl_social.storage.plugins import code_key
 from jaxmarl_social.storage.provenance import provenance
-from jaxmarl_social.workflows.comparison.cells import Cell, audited, one_line
+from jaxmarl_social.workflows.comparison.cells import Cell, one_line
+from jaxmarl_social.workflows.comparison.examinations import Examination
 from jaxmarl_social.workflows.comparison.games import Game
 from jaxmarl_social.workflows.configs import ReportConfig
-from jaxmarl_social.workflows.game_results import read_results
 from jaxmarl_social.workflows.plan import Plan
+from jaxmarl_social.workflows.references import play_references
+from jaxmarl_social.workflows.responder import responder_options
+from jaxmarl_social.workflows.scenario_scores import content_of
+from jaxmarl_social.workflows.scenarios import open_scenarios
 from jaxmarl_social.workflows.train_run import train_run
 
 
 class Comparison:
     """Every step first looks for its results in the folder, so that running it again is resuming it."""
 
-    def __init__(self, games: Mapping[str, Game], cells: Sequence[Cell], terminal: Terminal) -> None:
+    def __init__(self, games: Mapping[str, Game], cells: Sequence[Cell], terminal: Terminal, keeps_steps: bool) -> None:
+        self.keeps_steps = keeps_steps
         self.games, self.cells, self.terminal, self.console = games, cells, terminal, terminal.console
         self.config, self.folder = cells[0].config, cells[0].home
         self.forecast = Forecast(self.config, games, cells)
         self.tournaments: dict[str, str] = {}
+        self.references: dict[str, Any] = self.folder.summary().get("references", {})
         self.notes: list[str] = []
 
     def run(self) -> bool:
@@ -47,6 +55,7 @@ class Comparison:
                     self._fill(cell, game)
                     self._record(finished=False)
                 self._play(label, game, cells)
+                self._play_references(label, game, cells)
             self._record(finished=True)
             return any(cell.run for cell in self.cells) and self._report()
 
@@ -64,10 +73,12 @@ class Comparison:
                 cell.marking_failure("no audit: "),
                 self._step(cell.step("audit"), f"Auditing {cell.method} on {cell.game}"),
             ):
-                audited(cell.run, self.config.audit)
+                cell.examination(self.config.audit).result(cell.run)
         if cell.run and self.config.scenarios and game.has_scenarios(self.config.scenarios):
             with cell.marking_failure("no scenarios: "):
-                audited(cell.run, self.config.scenarios)
+                # All of a game's methods play the same scenarios, so none is played that any was tuned against.
+                tuned_on = [name for other in self.cells if other.game == cell.game for name in other.tuned_on]
+                cell.examination(self.config.scenarios, game.partners_of(tuned_on)).result(cell.run)
         if cell.problem:
             warnings.warn(f"{cell.method} on {cell.game}: {cell.problem}", stacklevel=2)
         self.forecast.drop(cell)
@@ -98,7 +109,7 @@ class Comparison:
         for cell in (cell for cell in cells if cell.run and cell not in entered):
             cell.problem = cell.problem or "not in the tournament: its wrappers show it another game than the others'."
         runs = {cell.method: cell.run for cell in entered if cell.run}
-        made_with = [(method, run.path.name) for method, run in runs.items()], rules.to_config()
+        made_with = [(method, run.path.name, run.weights_key()) for method, run in runs.items()], rules.to_config()
         folder = self.folder.tournament(label, made_with)
         if not folder.summary():
             self.forecast.left.setdefault(label, 0.0)
@@ -110,17 +121,37 @@ class Comparison:
             self.notes.append(f"{label} has no tournament: {one_line(error)}")
             warnings.warn(self.notes[-1], stacklevel=2)
 
+    def _play_references(self, label: str, game: Game, cells: Sequence[Cell]) -> None:
+        """They meet the methods' responder, which may have to be trained, so their figures are kept."""
+        step, stored = (label, "references"), self.references.pop(label, {})
+        audit = self.config.audit if game.has_others else None
+        asked = [name for name in (self.config.metric, *self.config.tuning_metrics) if name]
+        rules = env_config(game.env), game.env.version, code_key(game.env)
+        response = audit and (
+            audit.to_config(),
+            responder_options(game.env, audit),
+            Examination(audit, game.env, cells[0].plugins).code,
+        )
+        made_with = content_key([rules, response, asked])
+        if stored.get("made_with") == made_with:
+            self.references[label] = stored
+        elif any(cell.run for cell in cells):
+            self.forecast.left.setdefault(step, 0.0)
+            try:
+                with self._step(step, f"Playing the references of {label}"):
+                    played = play_references(game.env, audit, asked)
+                self.references[label] = {"made_with": made_with, "played": played._asdict()}
+            except Exception as error:  # A user's strategy or game may raise anything.
+                warnings.warn(f"the references of {label} were not audited: {one_line(error)}", stacklevel=2)
+        self.forecast.left.pop(step, None)
+
     def _report(self) -> bool:
         config = ReportConfig(runs=[str(self.folder.path)], gifs=self.config.gifs, title=self.config.title)
         with self._step(("report",), "Writing the table and the report"):
-            page, notes = write_report(config, self.folder.path, replace=True)
+            page, notes, games = write_report(config, self.folder.path, replace=True)
         for note in notes:
             warnings.warn(note, stacklevel=2)
-        for game in read_results(config)[0]:
-            self.console.print(terminal_overview(game))
-        self.console.print(
-            f"{STATISTIC} Rewards are for one step and seat; * marks the best, and + those level with it."
-        )
+        print_overviews(games, self.console)
         self.console.print(f"Saved in {page}, {self.folder.table_path.name} and {self.folder.latex_path.name}")
         return True
 
@@ -138,7 +169,14 @@ class Comparison:
         options = self.config.to_config(
             without=["games", "methods", "space", "out", "gifs", "title", *["scenarios"] * (not self.config.scenarios)]
         )
-        return digest([[(cell.game, cell.method) for cell in self.cells], first, options])
+        settings = self.config.scenarios
+        scenarios = [
+            content_of(scenario.described())
+            for game in self.games.values()
+            if settings and game.has_scenarios(settings)
+            for scenario in open_scenarios(game.env, settings).values()
+        ]
+        return digest([[(cell.game, cell.method) for cell in self.cells], first, options, scenarios])
 
     def _record(self, finished: bool) -> None:
         config = self.config
@@ -147,10 +185,12 @@ class Comparison:
                 "finished": finished,
                 "plan": self._plan,
                 **{key: getattr(config, key) for key in ("metric", "steps", "trials")},
+                "keeps_steps": self.keeps_steps,
                 "tuning_seeds": list(range(config.tuning_seeds)) if config.trials > 1 else [],
                 "seeds": list(range(config.seed, config.seed + config.seeds)),
                 "cells": list(map(self._described, self.cells)),
                 "tournaments": self.tournaments,
+                "references": self.references,
                 "notes": self.notes,
                 **self._provenance,
             }
@@ -171,7 +211,7 @@ class Comparison:
             "steps": cell.steps,
             "trials": cell.trials,
             "space": {key: own.to_config() for key, own in cell.space.ranges.items()},
-            "tuned_on": self.games[cell.game].tuning_metrics(self.config) if tuning else [],
+            "tuned_on": cell.tuned_on,
             "scores": cell.scores,
             "best": cell.best,
         }

@@ -4,20 +4,23 @@ import base64
 import html
 import io
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from matplotlib.figure import Figure
+from PIL import Image
 
 from jaxmarl_social.core.display import number
 from jaxmarl_social.evaluation.statistics import Estimate
+from jaxmarl_social.reporting.drawing import render
 from jaxmarl_social.reporting.tables import Marked, as_csv, as_latex, details
 from jaxmarl_social.storage.files import as_yaml
 from jaxmarl_social.storage.report_files import write_report_files
 
 PAGE = "report.html"
 FILES = (PAGE, "table.csv", "table.tex", "marl_eval.json", "figures/*.pdf", "tables/*.csv", "tables/*.tex")
+_DPI = 140
 _CONTENT_SECURITY_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-width: 1180px; margin: 2em auto;
@@ -80,12 +83,12 @@ class Document:
         stem = self._free_name("tables", name, ".csv")
         self.files |= {f"{stem}.csv": as_csv(numbers), f"{stem}.tex": as_latex([shown, *cells])}
 
-    def figure(self, name: str, figure: Figure) -> None:
-        png, pdf = io.BytesIO(), io.BytesIO()
-        figure.savefig(png, format="png", dpi=140)
-        figure.savefig(pdf, format="pdf")
-        self.files[f"{self._free_name('figures', name, '.pdf')}.pdf"] = pdf.getvalue()
-        self.picture(png.getvalue(), "png", name, width=round(90 * figure.get_figwidth()))
+    def figure(self, name: str, draw: Callable[[], Figure]) -> None:
+        """One that cannot be drawn is left out, with a warning."""
+        if files := render(draw, name, {"png": _DPI, "pdf": 100}):
+            self.files[f"{self._free_name('figures', name, '.pdf')}.pdf"] = files["pdf"]
+            inches = Image.open(io.BytesIO(files["png"])).width / _DPI
+            self.picture(files["png"], "png", name, width=round(90 * inches))
 
     def picture(self, content: bytes, kind: str, description: str, caption: str = "", width: int = 320) -> None:
         source = f"data:image/{kind};base64,{base64.b64encode(content).decode()}"

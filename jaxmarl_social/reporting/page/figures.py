@@ -1,5 +1,6 @@
 """Pictures that compare methods."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -7,20 +8,20 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from jaxmarl_social.core.quantities import lower_is_better
+from jaxmarl_social.core.quantities import REWARD, lower_is_better, unit
 from jaxmarl_social.evaluation.statistics import FEWEST_SEEDS
 from jaxmarl_social.reporting.curves import curve_table, draw_curve, panels
 from jaxmarl_social.reporting.tables import shortfall
-from jaxmarl_social.workflows.measures import RESPONSE, TOURNAMENT, label
+from jaxmarl_social.workflows.game_results import GameResults
+from jaxmarl_social.workflows.measures import label
 from jaxmarl_social.workflows.methods import Method
 
 _LEVEL_STYLES: Any = ("--", ":")
 
 
-def overview_dots(
-    methods: Sequence[Method], order: Sequence[int], metrics: Sequence[str], levels: Mapping[str, float]
-) -> Figure:
-    """A panel for each measure and a line for each method, in `order`. Rewards share one scale."""
+def overview_dots(game: GameResults, metrics: Sequence[str]) -> Figure:
+    """A panel for each measure and a line for each method, best first. Rewards share one scale."""
+    methods, order, levels = game.shown, game.order, game.levels
     names = 0.08 * max(len(method.name) for method in methods)
     figure = Figure(figsize=(max(2.3 * len(metrics) + names, 6), 0.38 * len(methods) + 1.3), layout="constrained")
     all_axes = figure.subplots(1, len(metrics), sharey=True, squeeze=False)[0]
@@ -29,14 +30,14 @@ def overview_dots(
         axes.sharex(rewards[0])
     for axes, metric in zip(all_axes, metrics, strict=True):
         for y, colour in enumerate(order):
-            score = methods[colour].score(metric)
+            score = game.score(methods[colour], metric)
             axes.plot(score.seeds, y + np.linspace(-0.2, 0.2, len(score.seeds)), ".", color="0.45", markersize=3)
             if len(score.seeds) >= FEWEST_SEEDS:
                 axes.plot([score.low, score.high], [y, y], color=f"C{colour}", linewidth=3, alpha=0.6)
             axes.plot(score.mean, y, "o", color=f"C{colour}")
         _draw_levels(axes.axvline, metric, levels)
-        axes.set_title(label(metric), parse_math=False, fontsize=11)
-        axes.set_xlabel("lower is better" if lower_is_better(metric) else "reward per step" * _is_reward(metric))
+        axes.set_title(textwrap.fill(label(metric), 24), parse_math=False, fontsize=11)
+        axes.set_xlabel("lower is better" if lower_is_better(metric) else unit(metric), parse_math=False)
         axes.ticklabel_format(axis="x", useOffset=False)
         axes.locator_params(axis="x", nbins=4)
         axes.spines[["top", "right"]].set_visible(False)
@@ -56,7 +57,7 @@ def learning_curves(methods: Sequence[Method], metrics: Sequence[str], levels: M
                 shared = set.intersection(*({row["env_steps"] for row in s.rows} for s in method.seeds.values()))
                 draw_curve(axes, steps, values, f"C{colour}", "", [step in shared for step in steps])
         axes.set_title(label(metric), parse_math=False, fontsize=11)
-        axes.set_ylabel("reward per step" * _is_reward(metric))
+        axes.set_ylabel(unit(metric), parse_math=False)
         _draw_levels(axes.axhline, metric, levels)
     _legend(figure, methods, levels if any(map(_is_reward, metrics)) else {})
     return figure
@@ -85,7 +86,7 @@ def policy_bars(methods: Sequence[Method], metrics: Sequence[str]) -> Figure:
 
 def _is_reward(metric: str) -> bool:
     """Whether it is what the agents earn in a step."""
-    return metric == TOURNAMENT or (metric.endswith("/reward") and metric != RESPONSE)
+    return unit(metric) == REWARD and not lower_is_better(metric)
 
 
 def _draw_levels(line: Any, metric: str, levels: Mapping[str, float]) -> None:

@@ -1,6 +1,7 @@
 """What the report says about a tournament."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from jaxmarl_social.evaluation.standings import Standings, Table
 from jaxmarl_social.evaluation.statistics import Estimate
 from jaxmarl_social.evaluation.tournament import Tournament
 from jaxmarl_social.reporting.dynamics import dynamics_cells, dynamics_figure, dynamics_title
-from jaxmarl_social.reporting.league import SCORES, cells, heat_map, learners_title, score_title
+from jaxmarl_social.reporting.league import SCORES, cells, heat_map, learners_title, ranking, score_title
 from jaxmarl_social.reporting.page.document import Document
 from jaxmarl_social.reporting.schelling import schelling_diagram
 from jaxmarl_social.workflows.game_results import League
@@ -42,11 +43,12 @@ def tournament_section(page: Document, league: League, score: str, self_play: bo
         standings = standings._replace(self_play=dict.fromkeys(standings.self_play, Estimate()))
     headings, rows = cells(standings)
     page.text(f"{title}. {about}")
-    lines = [[group, *row, standings.ranking[group]] for group, row in rows.items()]
+    scores = ranking(standings)
+    lines = [[group, *row, scores[group]] for group, row in rows.items()]
     page.table(f"{path.name} league", ["group", *headings, "score"], lines, {"group": "row, against:"})
-    page.figure(f"{path.name} league", heat_map(standings, f"{game}\n{title}", score))
+    page.figure(f"{path.name} league", partial(heat_map, standings, f"{game}\n{title}", score))
     if mixes and len(rows) > 1:
-        page.figure(f"{path.name} schelling", schelling_diagram(mixes, game, score))
+        page.figure(f"{path.name} schelling", partial(schelling_diagram, mixes, game, score))
     if result:
         _evolution(page, league, result)
     settings = {key: summary[key] for key in _SETTINGS if key in summary}
@@ -61,7 +63,7 @@ def _evolution(page: Document, league: League, result: Tournament) -> None:
         headings, rows = dynamics_cells(found)
         page.text(f"{dynamics_title(found)}, by the {SCORES[score]}. Strong selection magnifies sampling noise.")
         page.table(f"{league.path.name} alpha-rank", ["group", *headings], [[name, *row] for name, row in rows.items()])
-        page.figure(f"{league.path.name} dynamics", dynamics_figure(found, result, score))
+        page.figure(f"{league.path.name} dynamics", partial(dynamics_figure, found, result, score))
 
 
 def _stored(results: Mapping[str, Any], statistic: str = "mean") -> Standings:

@@ -2,15 +2,17 @@
 
 import json
 from pathlib import Path
+from typing import NamedTuple
 
 from jaxmarl_social.core.errors import ConfigError, unknown, within
-from jaxmarl_social.reporting.page import overview, sections
+from jaxmarl_social.reporting.page import overview, paper_table, sections
 from jaxmarl_social.reporting.page.document import FILES, Document
 from jaxmarl_social.reporting.page.leagues import tournament_section
 from jaxmarl_social.reporting.page.marl_eval import marl_eval_data
 from jaxmarl_social.reporting.tables import STATISTIC
 from jaxmarl_social.workflows.configs import ReportConfig
-from jaxmarl_social.workflows.game_results import read_results
+from jaxmarl_social.workflows.game_results import GameResults
+from jaxmarl_social.workflows.read_results import read_results
 
 _METHOD = (
     f"{STATISTIC} They are percentile bootstrap intervals, which are too narrow below about 10 seeds. Rewards are the "
@@ -18,8 +20,14 @@ _METHOD = (
 )
 
 
-def write_report(config: ReportConfig, folder: Path, replace: bool = False) -> tuple[Path, list[str]]:
-    """The page, and the notes on it that a user should not miss. With `replace`, it takes an earlier report's place."""
+class Report(NamedTuple):
+    page: Path
+    notes: list[str]  # that a user should not miss
+    games: list[GameResults]
+
+
+def write_report(config: ReportConfig, folder: Path, replace: bool = False) -> Report:
+    """With `replace`, it takes an earlier report's place."""
     if not replace and any((folder / Path(name).parts[0]).exists() for name in FILES):
         raise ConfigError(f"{folder} already holds a report. Choose another folder.", "out")
     games, other_leagues = read_results(config)
@@ -35,8 +43,8 @@ def write_report(config: ReportConfig, folder: Path, replace: bool = False) -> t
     for league in other_leagues:
         page.heading(f"Tournament {league.path.name}: {league.summary['env']['name']}", 2)
         tournament_section(page, league, "reward" if games else league.summary["score"])
-    page.files |= {"table.csv": overview.table_csv(games), "table.tex": overview.table_tex(games)}
+    page.files |= {"table.csv": paper_table.table_csv(games), "table.tex": paper_table.table_tex(games)}
     if exported := marl_eval_data({game.title: game.methods for game in games}):
         page.files["marl_eval.json"] = json.dumps(exported, indent=1)
     with within("out"):
-        return page.write(folder), page.notes
+        return Report(page.write(folder), page.notes, games)

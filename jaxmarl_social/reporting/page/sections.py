@@ -1,6 +1,8 @@
 """What the report says about each game."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
 
 from jaxmarl_social.core.built_in import GAMES
 from jaxmarl_social.core.errors import ConfigError
@@ -11,12 +13,11 @@ from jaxmarl_social.reporting.curves import headline_names
 from jaxmarl_social.reporting.page.document import Document
 from jaxmarl_social.reporting.page.figures import learning_curves, policy_bars
 from jaxmarl_social.reporting.page.leagues import tournament_section
-from jaxmarl_social.reporting.page.overview import game_overview
+from jaxmarl_social.reporting.page.overview import INCONCLUSIVE, game_overview
 from jaxmarl_social.reporting.page.tuning import tuning_section
 from jaxmarl_social.reporting.tables import audit_verdict
 from jaxmarl_social.storage.saved_agents import SavedRun
 from jaxmarl_social.workflows.game_results import GameResults
-from jaxmarl_social.workflows.levels import levels_of
 from jaxmarl_social.workflows.measures import label
 from jaxmarl_social.workflows.methods import SAME_LENGTH, Method
 
@@ -27,16 +28,15 @@ def game_section(page: Document, game: GameResults, gifs: bool) -> None:
     page.heading(game.title, 2)
     for note in (*game.notes, *(note for method in game.methods for note in method.notes)):
         page.note(note)
-    shown = game.shown
-    levels = levels_of(shown[0].sources[0]) if shown else {}
+    shown, levels = game.shown, game.levels
     _warn_of_unequal_terms(page, shown)
-    game_overview(page, game, levels)
+    game_overview(page, game)
     if league := game.league:
         page.heading(f"Head to head. Tournament {league.path.name}")
         tournament_section(page, league, "reward", self_play=False)
     if shown:
-        if len(shown) > 1:
-            _comparison(page, game.title, shown, game.metric)
+        if len(shown) > 1 and game.is_ranked:
+            _comparison(page, game)
         logged = list(
             dict.fromkeys(name for own in shown for seed in own.counted.values() for name in seed.final or ())
         )
@@ -47,8 +47,9 @@ def game_section(page: Document, game: GameResults, gifs: bool) -> None:
         _results(page, game.title, shown, [name for name in headlines if name not in policy] or policy, levels)
         if policy:
             page.heading("Policies")
-            page.figure(f"{game.title} policies", policy_bars(shown, sorted(policy, key=lambda x: "start" not in x)))
-        _audits(page, game.title, shown)
+            states = sorted(policy, key=lambda name: "start" not in name)
+            page.figure(f"{game.title} policies", partial(policy_bars, shown, states))
+        _audits(page, game)
         _scenarios(page, game)
     tuning_section(page, game)
     if shown and gifs:
@@ -63,12 +64,12 @@ def _scenarios(page: Document, game: GameResults) -> None:
             "The focal return for each head. A scenario's score runs from 0 at the lowest mean to 1 at the "
             "highest, among the methods, random play and a trained exploiter."
         )
-        rows = [[method.name, *map(method.score, names)] for method in game.shown if method.scored]
-        page.table(
-            f"{game.title} scenarios",
-            ["method", *(x.removeprefix("scenario_").removesuffix("/return") for x in names)],
-            rows,
-        )
+        rows = [[method.name, *map(method.score, names)] for method in game.shown if method.played]
+        played = [result["scenarios"]["played"] for method in game.shown for result in method.played]
+        met = {name for scenarios in played for name, found in scenarios.items() if not found.get("held_out", True)}
+        headings = [name.removeprefix("scenario_").removesuffix("/return") for name in names]
+        labels = {name: f"{name} (not held out)" for name in met}
+        page.table(f"{game.title} scenarios", ["method", *headings], rows, labels)
 
 
 def _warn_of_unequal_terms(page: Document, methods: Sequence[Method]) -> None:
@@ -88,12 +89,13 @@ def _results(
     page.table(f"{game} final", ["method", "seeds", "steps", *metrics], rows, {name: label(name) for name in metrics})
     if metrics:
         page.heading("Learning curves")
-        page.figure(f"{game} curves", learning_curves(methods, metrics, levels))
+        page.figure(f"{game} curves", partial(learning_curves, methods, metrics, levels))
 
 
-def _comparison(page: Document, game: str, methods: Sequence[Method], metric: str) -> None:
+def _comparison(page: Document, game: GameResults) -> None:
+    methods, metric = game.shown, game.metric
     lower = lower_is_better(metric)
-    values = [method.score(metric).seeds * (-1 if lower else 1) for method in methods]
+    values = [game.score(method, metric).seeds * (-1 if lower else 1) for method in methods]
     rows = [
         [method.name, *("" if own is other else chance_to_beat(own, other) for other in values)]
         for method, own in zip(methods, values, strict=True)
@@ -103,22 +105,29 @@ def _comparison(page: Document, game: str, methods: Sequence[Method], metric: st
         f"The probability that a seed of the row has a {'lower' if lower else 'higher'} {metric} than a seed of the "
         "column. This compares their figures, and is no game between them. A tie to the last digit shown counts half."
     )
-    page.table(f"{game} comparison", ["method", *(method.name for method in methods)], rows)
+    page.table(f"{game.title} comparison", ["method", *(method.name for method in methods)], rows)
 
 
-def _audits(page: Document, game: str, methods: Sequence[Method]) -> None:
+def _audits(page: Document, game: GameResults) -> None:
+    methods = game.shown
     audits = {own.name: found for own in methods if (found := [s.audit for s in own.counted.values() if s.audit])}
     if not (audited := [own for own in methods if own.name in audits]):
         return
     names = dict.fromkeys(name for own in audits.values() for audit in own for name in audit["final"])
     exact = [all(audit["exact"] for audit in own) for own in audits.values()]
-    rows = [[label(name), *(method.score(name) for method in audited)] for name in names]
+
+    def cell(method: Method, name: str) -> Any:
+        return INCONCLUSIVE if game.is_inconclusive(method, name) else game.score(method, name)
+
+    rows = [[label(name), *(cell(method, name) for method in audited)] for name in names]
     kinds = ["exact" if own else "lower bound" for own in exact]
     page.heading("Audit")
-    page.table(f"{game} audit", ["", *audits], [*rows, ["response", *kinds], ["seeds", *map(len, audits.values())]])
+    page.table(
+        f"{game.title} audit", ["", *audits], [*rows, ["response", *kinds], ["seeds", *map(len, audits.values())]]
+    )
     for method, is_exact in zip(audited, exact, strict=True):
         final = {name: method.final(name) for name in names if name in method.metrics}
-        failed = [audit.get("inconclusive", False) for audit in audits[method.name]]
+        failed = game.failed_responses(method)
         page.text(f"{method.name}: {audit_verdict({'exact': is_exact, 'final': final, 'inconclusive': failed})}")
 
 

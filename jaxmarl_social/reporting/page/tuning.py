@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from matplotlib.figure import Figure
@@ -10,11 +11,12 @@ from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.evaluation.statistics import robust_estimate
 from jaxmarl_social.reporting.curves import panels
 from jaxmarl_social.reporting.page.document import Document
+from jaxmarl_social.reporting.sweep_goal import comparable_settings, learners_goal, sweep_goal
 from jaxmarl_social.reporting.sweeps import Best, SweepResults, draw_scores, places
 from jaxmarl_social.reporting.tables import Marked
 from jaxmarl_social.training.sweep import grid
 from jaxmarl_social.workflows.game_results import GameResults, Tuning
-from jaxmarl_social.workflows.measures import default_metric, label
+from jaxmarl_social.workflows.measures import label
 from jaxmarl_social.workflows.methods import Method, read_sources
 
 
@@ -36,9 +38,7 @@ def tuning_section(page: Document, game: GameResults) -> None:
         return
     page.heading("Tuning")
     page.text("The best setting is ringed. A line joins those that differ from it in one key, and the others are grey.")
-    page.figure(f"{game.title} tuning", _figure(grids))
-    for text in dict.fromkeys(tuning.criterion for tuning in game.tunings if tuning.criterion):
-        page.text(text)
+    page.figure(f"{game.title} tuning", partial(_figure, grids))
     for name, results, settings, best in grids:
         page.text(f"{name}: {best.verdict()} To train it: {shlex.join(best.overrides)}")
         for warning in best.warnings():
@@ -66,15 +66,17 @@ def _read(tuning: Tuning, game: GameResults) -> list[_Grid]:
         return [_Grid(tuning.name, results, list(range(len(scores))), best)] if best else []
     own = [method for method in game.methods if any(x.folder.path == tuning.folder.path for x in method.sources)]
     methods = {x.setting: method for method in own for x in method.sources if x.folder.path == tuning.folder.path}
-    for source in () if methods else read_sources(tuning.folder):
-        methods[source.setting] = Method(tuning.name)
-        methods[source.setting].add(source)
-    settings = sorted(setting or 0 for setting in methods)
-    shared = [x for x in methods[settings[0]].metrics if all(x in own.metrics for own in methods.values() if own.seeds)]
-    metric = game.metric if own and game.metric in (*results.figures, *shared) else default_metric(results.figures)
-    results.figures[metric] = [methods.get(s, Method("")).score(metric) for s in range(len(grid(axes)))]
-    best = results.best(metric, settings) if len(settings) > 1 else None
-    return [_Grid(tuning.name, results, settings, best)] if best else []
+    sources = list(read_sources(tuning.folder))
+    goal = learners_goal(sources[0])
+    if game.is_ranked and (game.metric == game.asked or not goal):
+        metric = game.metric
+        results.figures[metric] = [game.score(methods.get(s, Method("")), metric) for s in range(len(sources))]
+    elif goal := goal or sweep_goal(sources[0]):
+        metric, results = goal.metric, SweepResults.of(axes, summary | {"final": {goal.metric: goal.values}})
+    else:
+        return []
+    groups = [settings for settings in comparable_settings(sources) if len(settings) > 1 and settings[0] in methods]
+    return [_Grid(tuning.name, results, group, best) for group in groups if (best := results.best(metric, group))]
 
 
 def _figure(grids: Sequence[_Grid]) -> Figure:

@@ -1,4 +1,4 @@
-"""One method on one game: its sweep of trials, its final run, and their audits."""
+"""One method on one game: its sweep of trials and its final run."""
 
 import contextlib
 import dataclasses
@@ -8,24 +8,27 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
+import jax
+
 from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.metrics import prefixed
 from jaxmarl_social.core.settings import overridden
 from jaxmarl_social.storage.comparison_folder import ComparisonFolder
-from jaxmarl_social.storage.files import ResultFiles, read_mapping
-from jaxmarl_social.storage.identity import ADJUSTABLE, identity
+from jaxmarl_social.storage.identity import ADJUSTABLE, conflicts, identity
 from jaxmarl_social.storage.plugins import Code, code_of, meaning
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.training.sweep import TRIALS
 from jaxmarl_social.workflows.comparison.config import CompareConfig
+from jaxmarl_social.workflows.comparison.examinations import Examination
+from jaxmarl_social.workflows.comparison.games import metric_names
 from jaxmarl_social.workflows.comparison.trials import SearchSpace
-from jaxmarl_social.workflows.configs import AuditSettings, EvaluateConfig, ScenarioSettings
-from jaxmarl_social.workflows.evaluate_run import RunEvaluation
+from jaxmarl_social.workflows.configs import AuditSettings, ScenarioSettings
 from jaxmarl_social.workflows.experiment import Experiment, build_experiment
+from jaxmarl_social.workflows.measures import SHAPER, shapers_reward
 from jaxmarl_social.workflows.plan import Plan, plan_run
 
-Examination = AuditSettings | ScenarioSettings
-_PARTS = {AuditSettings: "audit", ScenarioSettings: "scenarios"}
 _CURVE_POINTS, _TUNING_CURVE_POINTS = 20, 4
+_NOT_DECISIVE = [key for key in ADJUSTABLE if key not in ("steps", "final_rounds")]
 _MOST_STEPS_IN_A_CHUNK = 2**20  # A job can stop only between chunks.
 
 
@@ -44,7 +47,10 @@ class Cell:
     own_log_every: bool  # whether the user chose it
     experiment: Experiment | None = None  # the method as it was given, unless it cannot play the game
     space: SearchSpace | None = None
+    budget: int = 0  # the steps of a seed, which are the same for all of the game's methods
+    tuned_steps: int = 0  # those that the train command would give it
     has_tuned_defaults: bool = False
+    tuned_on: tuple[str, ...] = ()  # empty if it has only one trial
     has_changed: bool = False  # whether the folder holds results of another version of it
     best: dict[str, Any] | None = None  # the record of the trial that won
     scores: dict[str, list[list[float]]] | None = None  # by which it won: one metric, by trial and seed
@@ -66,14 +72,29 @@ class Cell:
         assert self.experiment is not None
         return self.experiment
 
-    @property
+    @functools.cached_property
     def updates(self) -> int:
         return self.base.config.last_update(self.base.algorithm.steps_per_update)
 
-    @property
+    @functools.cached_property
     def steps(self) -> int:
         """What a seed really gets."""
         return self.updates * self.base.algorithm.steps_per_update
+
+    @functools.cached_property
+    def learner_metrics(self) -> list[str]:
+        """Those that its runs have beside the game's. Only the curves have those under `train/`."""
+        algorithm = self.base.algorithm
+
+        def measure() -> Any:
+            state, metrics = algorithm.step(algorithm.init(jax.random.key(0)))
+            return algorithm.diagnostics(state) | prefixed("train", metrics)
+
+        names = metric_names(measure)
+        return [*names, SHAPER] if shapers_reward(self.base.config.algo) in names else names
+
+    def examination(self, settings: AuditSettings | ScenarioSettings, tuned_on: Sequence[str] = ()) -> Examination:
+        return Examination(settings, self.base.evaluation_env, self.plugins, tuned_on)
 
     @functools.cached_property
     def trials(self) -> list[dict[str, float]]:
@@ -102,37 +123,36 @@ class Cell:
         settings["tuned"] = [key for key in settings.get("tuned") or () if key not in self.trials[0]] or None
         experiment = build_experiment(settings, base.sources)
         config = experiment.config.to_config()
-        decisive = {key: x for key, x in config.items() if key not in ADJUSTABLE or key in ("steps", "final_rounds")}
+        decisive = {key: x for key, x in config.items() if key not in _NOT_DECISIVE}
         made_with = identity(decisive), base.algorithm.env.version, meaning(self._code)
         folder = self.home.run(self.game, self.method, kind, made_with)
+        if not folder.has_config:  # Another release, which wrote out other options, gave the same run another name.
+            others = map(RunFolder, sorted(folder.path.parent.glob(f"{kind}-*")))
+            folder = next((other for other in others if self._holds(other, config)), folder)
         return plan_run(experiment, folder, resume=True)._replace(code=self._code)
+
+    def _holds(self, folder: RunFolder, config: Mapping[str, Any]) -> bool:
+        try:
+            return (
+                not any(conflicts(folder.config(), config, _NOT_DECISIVE))
+                and folder.summary().get("game_version") == self.base.algorithm.env.version
+                and _was_trained_with(folder, self._code)
+            )
+        except ConfigError:
+            return False
 
     @functools.cached_property
     def _code(self) -> Code:
         return code_of(self.base.variants, self.plugins, only_used=True)
 
 
-def stored_audit(run: RunFolder, settings: Examination, setting: int | None = None) -> dict[str, Any] | None:
-    """The newest of this kind, of the run as it is judged, if it has these settings. A report reads that one."""
-    part = _PARTS[type(settings)]
-    for path in sorted((run.path / "evaluations").glob("*.json"), reverse=True):
-        try:
-            result = read_mapping(path)
-        except ConfigError:  # A killed process had claimed its name.
-            continue
-        played = result.get("checkpoint"), result.get("setting")
-        if result.get(part) and result[part]["as_judged"] and played == (run.summary()["updates"], setting):
-            return result if (result[part]["settings"], result["seed"]) == (settings.to_config(), 0) else None
-    return None
-
-
-def audited(run: RunFolder, settings: Examination, setting: int | None = None) -> dict[str, Any]:
-    if not (result := stored_audit(run, settings, setting)):
-        evaluation = RunEvaluation(
-            EvaluateConfig.create(run=str(run.path), setting=setting, **{_PARTS[type(settings)]: settings})
-        )
-        result = read_mapping(ResultFiles(run.path / "evaluations").write(evaluation.results()))
-    return result
+def _was_trained_with(folder: RunFolder, code: Code) -> bool:
+    """Whether the only code that the folder has kept is this, but for comments and layout."""
+    versions = list((folder.path / "plugins").glob("[0-9]*"))
+    if len(versions) != bool(code):
+        return False
+    kept = {name: (versions[0] / name).read_bytes() for name in code if (versions[0] / name).is_file()}
+    return meaning(kept) == meaning(code)
 
 
 def one_line(error: Exception) -> str:

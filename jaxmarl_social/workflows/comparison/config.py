@@ -14,12 +14,14 @@ SHARED_KEYS = (
     *("env", "algo", "evaluation", "tuned", "log_every", "final_rounds", "checkpoints", "wandb", "tensorboard"),
     *("group_size", "devices_per_run", "seeds_at_once", "memory_limit"),
 )
+_MOST_RUNS = 100_000
 
 
 class CompareConfig(OptionSet):
     """
     Attributes:
-        steps: of the game, for each seed of each trial and of the final run.
+        steps: of the game, for each seed of each trial and of the final run. By default the longest tuned length
+            among the game's methods.
         trials: the settings that are tried, of which the first is the method's own.
         tuning_seeds: for each trial, from 0.
         seeds: of the final run, from `seed`.
@@ -30,7 +32,7 @@ class CompareConfig(OptionSet):
 
     games: Any = static()
     methods: Any = static()
-    steps: int = static(1_000_000, at_least=1)
+    steps: int | None = static(None, at_least=1, at_most=10**15)
     trials: int = static(8, at_least=1, at_most=1000)
     tuning_seeds: int = static(4, at_least=1, at_most=1000)
     seeds: int = static(16, at_least=1, at_most=100_000)
@@ -46,6 +48,8 @@ class CompareConfig(OptionSet):
     out: str = static("runs/comparison")
 
     def validate(self) -> None:
+        if self.trials * self.tuning_seeds > _MOST_RUNS:
+            raise ConfigError(f"times tuning_seeds may be at most {_MOST_RUNS:,} runs of a method.", "trials")
         if self.trials > 1 and self.seed < self.tuning_seeds:
             raise ConfigError(f"must be at least {self.tuning_seeds}, as tuning sees the seeds below that.", "seed")
         if self.metric == SCENARIOS:

@@ -1,23 +1,27 @@
 """A game of a comparison: what can be measured on it, and what methods are tuned on by default."""
 
-from typing import NamedTuple
+import dataclasses
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import jax
 import numpy as np
 
 from jaxmarl_social.agents.scripted import scripted_agent
-from jaxmarl_social.core.metrics import as_numbers
+from jaxmarl_social.core.metrics import as_numbers, as_rates
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.evaluation.evaluators import measure_all
-from jaxmarl_social.evaluation.zero_sum import is_zero_sum_game
 from jaxmarl_social.workflows import measures
 from jaxmarl_social.workflows.comparison.config import CompareConfig
 from jaxmarl_social.workflows.configs import Evaluation, ScenarioSettings
 from jaxmarl_social.workflows.experiment import build_evaluators
+from jaxmarl_social.workflows.judged_games import GameKind, kind_of
 from jaxmarl_social.workflows.scenarios import built_in_scenarios
 
 
-class Game(NamedTuple):
+@dataclasses.dataclass(eq=False)
+class Game:
     """Nothing here depends on the methods, so that one more of them changes no other's tuning."""
 
     env: Env  # on which every method is judged
@@ -26,8 +30,11 @@ class Game(NamedTuple):
     @classmethod
     def of(cls, env: Env, evaluation: Evaluation) -> "Game":
         evaluators, agent = build_evaluators(evaluation, env), scripted_agent(env, "random")
-        shapes = jax.eval_shape(lambda: measure_all(evaluators, [agent], [], jax.random.key(0), False))
-        return cls(env, list(as_numbers(jax.tree.map(lambda x: np.ones((1, *x.shape)), shapes), 1)))
+        return cls(env, metric_names(lambda: measure_all(evaluators, [agent], [], jax.random.key(0), False)))
+
+    @functools.cached_property
+    def kind(self) -> GameKind:
+        return kind_of(self.env)
 
     @property
     def has_others(self) -> bool:
@@ -41,25 +48,38 @@ class Game(NamedTuple):
         """Those that runs of so many seeds can have."""
         audited = [measures.SELF_PLAY, measures.GAIN, measures.VS_RESPONSE, measures.RESPONSE]
         audited += [measures.CROSS_PLAY] * (seeds > 1) + [f"vs_{name}/reward" for name in self.env.strategies]
-        audited += [measures.RESPONSE_COOPERATES] * self._is_dilemma
-        played = audited * audit + [measures.TOURNAMENT] * tournament
-        return list(dict.fromkeys(self.own_metrics + played * self.has_others))
+        played = [measures.TOURNAMENT] if tournament else []
+        if "always_defect" in self.env.strategies and self.kind == "dilemma":
+            audited += [measures.RESPONSE_COOPERATES, measures.WORST_CASE, measures.BALANCED]
+            if {measures.SELF_PLAY, measures.VS_DEFECTOR} <= set(self.own_metrics):
+                played.append(measures.BALANCED)
+        if audit:
+            played += audited
+        return list(dict.fromkeys(self.own_metrics + played if self.has_others else self.own_metrics))
 
-    def tuning_metrics(self, config: CompareConfig) -> tuple[str, ...]:
-        """Those that were asked for if the game has them, and otherwise its default."""
+    def tuning_metrics(self, config: CompareConfig, of_learner: Sequence[str] = ()) -> tuple[str, ...]:
+        """Those that were asked for if the game or the learner has them, and otherwise the game's default."""
         asked = config.tuning_metrics
-        return asked if asked and set(asked) <= set(self.metrics(config.tuning_seeds)) else self._default_metrics()
-
-    def _default_metrics(self) -> tuple[str, ...]:
-        if own := next((name for name in ("exploitability", "self_play/success") if name in self.own_metrics), None):
-            return (own,)
-        if self._is_dilemma:
+        if asked and set(asked) <= {*self.metrics(config.tuning_seeds), *of_learner}:
+            return asked
+        if found := [name for name in (measures.EXPLOITABILITY, measures.SUCCESS) if name in self.own_metrics]:
+            return (found[0],)
+        if self.kind == "zero_sum":  # Self-play then says nothing.
+            return (measures.GAIN,)
+        if self.kind == "dilemma":
             # Self-play alone would choose a setting that anyone can exploit, and the defector alone one that defects.
             return measures.SELF_PLAY, measures.VS_DEFECTOR
-        if is_zero_sum_game(self.env):  # Self-play then says nothing.
-            return (measures.GAIN,)
         return (measures.SELF_PLAY,) if self.has_others else (measures.default_metric(self.own_metrics),)
 
-    @property
-    def _is_dilemma(self) -> bool:
-        return self.has_others and {"always_cooperate", "always_defect"} <= set(self.env.strategies)
+    def partners_of(self, metrics: Sequence[str]) -> list[str]:
+        """`metrics`, with those that name the scripted players whom they are measured against."""
+        names = list(self.env.strategies) if measures.TOURNAMENT in metrics else []
+        if measures.BALANCED in metrics:
+            names.append("always_defect")
+        return [*metrics, *(f"vs_{name}/reward" for name in names)]
+
+
+def metric_names(measure: Callable[[], Any]) -> list[str]:
+    """Of the metrics that `measure` returns. Nothing is computed."""
+    shapes = jax.eval_shape(lambda: as_rates(measure()))
+    return list(as_numbers(jax.tree.map(lambda x: np.ones((1, *x.shape)), shapes), 1))

@@ -1,0 +1,71 @@
+"""In words, what a game's table rests on: its ranking, seeds, steps and tuning, and which figures are bounds."""
+
+from collections.abc import Mapping
+
+from jaxmarl_social.algorithms.departures import departures
+from jaxmarl_social.core.display import counted
+from jaxmarl_social.core.quantities import lower_is_better, unit
+from jaxmarl_social.workflows import measures
+from jaxmarl_social.workflows.game_results import GameResults
+from jaxmarl_social.workflows.methods import Method
+
+REFERENCES = "A scripted player is a reference, whose partner in cross-play is its own copy."
+
+
+def ranking_words(game: GameResults) -> str:
+    """As in "ranked by self-play"."""
+    if not game.is_ranked:
+        return "not ranked"
+    words = measures.label(game.metric)
+    words = f"ranked by {words[0].lower()}{words[1:]}"
+    if game.metric == measures.WORST_CASE:
+        return f"{words}, the lower of cross-play and the reward against the best response"
+    if game.metric not in (*measures.OVERVIEW, measures.BALANCED) and unit(game.metric):
+        words += f" ({unit(game.metric)})"
+    return f"{words}, lowest first" if lower_is_better(game.metric) else words
+
+
+def terms(game: GameResults) -> list[str]:
+    """Whole sentences."""
+    shown = game.shown
+    if not shown:
+        return []
+    budgets = {method.name: f"{counted(len(method.counted), 'seed')} of {method.budget} steps" for method in shown}
+    sentences = [f"Training: {_by_method(budgets)}."]
+    tuning = {method.name: game.tuning_budgets.get(method.name, "not recorded") for method in shown}
+    sentences.append(f"Tuning: {_by_method(tuning)}.")
+    bounded = [method.name for method in shown if _has_trained_response(method)]
+    references = game.references
+    if references and not references.exact and any(measures.GAIN in found for found in references.figures.values()):
+        bounded.append("the scripted players")
+    if bounded:
+        sentences.append(
+            f"The best response was trained, so its gain is a lower bound, for {', '.join(bounded)}. "
+            "A better one may leave them another reward."
+        )
+        if any(game.failed_responses(method) and not _has_trained_response(method) for method in shown):
+            sentences.append("The other methods met the exact best response, which is a harder test.")
+    elif measures.GAIN in game.metrics:
+        sentences.append("The best responses are exact, so no figure is a lower bound.")
+    if game.metric == measures.WORST_CASE and (alone := [own.name for own in shown if len(own.counted) == 1]):
+        sentences.append(f"With one seed, self-play stands for cross-play in the worst case of {', '.join(alone)}.")
+    if measures.SCENARIOS in game.metrics:
+        sentences.append("The scenario score is scaled by the methods compared, random play and an exploiter.")
+    for method in shown:
+        if found := departures(method.sources[0].config["algo"]):
+            sentences.append(f"How {method.name} relates to its paper: {'; '.join(found)}.")
+    return sentences
+
+
+def _has_trained_response(method: Method) -> bool:
+    return any(seed.audit and not seed.audit["exact"] for seed in method.counted.values())
+
+
+def _by_method(texts: Mapping[str, str]) -> str:
+    """Each text once, with the methods that it holds for, unless that is all of them."""
+    names: dict[str, list[str]] = {}
+    for name, text in texts.items():
+        names.setdefault(text, []).append(name)
+    if len(names) == 1:
+        return next(iter(names))
+    return "; ".join(f"{text} for {', '.join(methods)}" for text, methods in names.items())
