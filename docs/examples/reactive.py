@@ -38,7 +38,7 @@ class State(NamedTuple):
 
 @js.register("reinforce")
 class Reinforce(js.Learner):
-    """The policy gradient, with the mean return of all games at that step as its baseline."""
+    """The policy gradient, with the mean return of all games at that step as its baseline, if there are several."""
 
     optimizer: js.Optimizer = js.leaf("adam")
     lr: float = js.leaf(0.05, at_least=0)
@@ -60,8 +60,9 @@ class Reinforce(js.Learner):
 
         def loss(weights: Logits) -> jax.Array:
             dist, _ = Reactive()(weights, None, steps.before.obs, None)
-            return -(dist.log_prob(steps.move.action)[:, :, own] * (returns - returns.mean(1, keepdims=True))).mean()
+            return -(dist.log_prob(steps.move.action)[:, :, own] * (returns - baseline)).mean()
 
         rewards = steps.after.reward[:, :, own]
         returns = jax.lax.scan(look_back, jnp.zeros_like(rewards[0]), (rewards, steps.after.done), reverse=True)[1]
+        baseline = returns.mean(1, keepdims=True) if self.num_envs > 1 else 0
         return State(*self.optimizer.step(state.weights, jax.grad(loss)(state.weights), state.optimizer, self.lr)), {}

@@ -7,7 +7,8 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
-from jaxmarl_social.core.arrays import mean_where, select, short_sum
+from jaxmarl_social.algorithms.parts.lineup import Seats
+from jaxmarl_social.core.arrays import mean_where, merge_seats, select, short_sum, take_seats
 from jaxmarl_social.core.backend import scan
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError
@@ -32,6 +33,7 @@ class Experience(NamedTuple):
     active: Any = None
     action_values: Any = None  # [time, games, seats, choices], with a Q critic
     action_mask: Any = None  # [time, games, seats, *parts, choices], if actions are discrete
+    parameter_groups: tuple[Seats, ...] | None = None  # the seats of each set of weights; by default, one for all
 
     def returns(self, gae_lambda: ArrayLike | None = None) -> Array:
         """Lambda-returns. A termination ends them; a truncation and the rollout's last step bootstrap."""
@@ -45,6 +47,14 @@ class Experience(NamedTuple):
         """Generalised advantage estimates (Schulman et al. 2016): TD errors at 0, return minus value at 1."""
         return self.returns(gae_lambda) - self.value
 
+    def standardised(self, x: Array, per_seat: bool = False) -> Array:
+        """`x` with mean 0 and standard deviation 1 over the steps in which seats act, for each set of weights apart."""
+        active = jnp.ones(x.shape, bool) if self.active is None else self.active
+        if per_seat or self.parameter_groups is None:
+            return _standardised(x, active, per_seat)
+        parts = [_standardised(*take_seats((x, active), seats, axis=2)) for seats in self.parameter_groups]
+        return merge_seats(parts, self.parameter_groups, axis=2)
+
     def past_sum(self, x: Array, decay: ArrayLike, carry: Array) -> tuple[Array, Array]:
         """`sum_{k<t} decay^(t-1-k) x_k` within each episode, and the `carry` that continues it in the next rollout."""
 
@@ -55,6 +65,15 @@ class Experience(NamedTuple):
 
         carry, sums = scan(add, carry, (x, self.t))
         return sums, carry
+
+
+def _standardised(x: Array, active: Array, per_seat: bool = False) -> Array:
+    axes = (0, 1) if per_seat else None
+    centred = x - mean_where(x, active, axes).reshape(1, 1, -1)
+    std = jnp.sqrt(mean_where(centred**2, active, axes)).reshape(1, 1, -1)
+    # A single step would be its own baseline and teach nothing, so it stays as it is.
+    steps = (active if per_seat else active.any(-1, keepdims=True)).sum((0, 1), keepdims=True)
+    return jnp.where(steps == 1, x, jnp.where(std > 0, centred / (std + 1e-8), 0.0))
 
 
 def backward_sums(x: Array, decay: Array, after: Array) -> Array:
@@ -94,7 +113,7 @@ class Advantage(Component):
         return self._with(beta=beta * factor) if isinstance(beta, float | Array) else self
 
     def initial_carry(self, num_envs: int, seats: int) -> Any:
-        return jnp.zeros((num_envs, seats))
+        return jnp.zeros((num_envs, seats), jnp.float32)
 
     def __call__(self, experience: Experience, carry: Any) -> tuple[Any, ...]:
         """The advantage of every seat, `[time, games, seats]`, the carry for the next rollout, and any metrics."""
@@ -105,31 +124,30 @@ class GAE(Advantage):
     """The naive learner's advantage.
 
     Attributes:
-        standardise: to mean 0 and standard deviation 1, over all the rollout's steps in which a seat acts.
-        per_seat: standardise each seat on its own, for seats whose rewards differ in scale.
+        standardise: to mean 0 and standard deviation 1, over the steps of the seats that share weights.
+        per_seat: standardise each seat on its own, for seats that share weights but differ in their rewards' scale.
     """
 
     standardise: bool = static(True)
     per_seat: bool = static(False)
 
     def __call__(self, experience: Experience, carry: Any) -> tuple[Array, Any]:
-        return self._scaled(experience.gae(), experience.active), carry
+        return self._scaled(experience.gae(), experience), carry
 
-    def _scaled(self, advantage: Array, active: Array | None = None) -> Array:
-        if not self.standardise:
-            return advantage
-        axes, counted = (0, 1) if self.per_seat else None, True if active is None else active
-        centred = advantage - mean_where(advantage, counted, axes)
-        spread = jnp.sqrt(mean_where(centred**2, counted, axes))
-        # With one action or none, there is no spread to divide by.
-        return jnp.where(spread > 0, centred / (spread + 1e-8), 0.0)
+    def _scaled(self, advantage: Array, experience: Experience) -> Array:
+        return experience.standardised(advantage, self.per_seat) if self.standardise else advantage
 
 
 class Reinforce(Advantage):
-    """The rest of the episode's discounted rewards, less their mean over the games. It reads no critic."""
+    """The rest of the episode's discounted rewards, less their mean over the games. It reads no critic.
+
+    A single game would be its own baseline, so it takes the mean return of the previous rollout, which is its carry.
+    """
 
     def __call__(self, experience: Experience, carry: Any) -> tuple[Array, Any]:
         returns = experience._replace(next_value=jnp.zeros_like(experience.reward)).returns(gae_lambda=1.0)
+        if returns.shape[1] == 1:
+            return returns - carry[None], returns.mean(0)
         return returns - returns.mean(1, keepdims=True), carry
 
 
@@ -142,7 +160,7 @@ class TeamGAE(GAE):
 
     def __call__(self, experience: Experience, carry: Any) -> tuple[Array, Any]:
         own = experience.gae()
-        return self._scaled(jnp.broadcast_to(own.mean(-1, keepdims=True), own.shape), experience.active), carry
+        return self._scaled(jnp.broadcast_to(own.mean(-1, keepdims=True), own.shape), experience), carry
 
     def check(self, env: Env) -> None:
         if len(env.teams) > 1 and not env.sums_rewards:
@@ -164,10 +182,10 @@ class Shaping(GAE):
     def initial_carry(self, num_envs: int, seats: int) -> Any:
         """A sum for each of the other seats, unless a subclass has a formula of its own."""
         each_other = seats > 2 and type(self).__call__ is Shaping.__call__
-        return jnp.zeros((num_envs, seats, seats - 1) if each_other else (num_envs, seats))
+        return jnp.zeros((num_envs, seats, seats - 1) if each_other else (num_envs, seats), jnp.float32)
 
     def __call__(self, experience: Experience, carry: Any) -> tuple[Array, Any]:
-        own = self._scaled(experience.gae(), experience.active)
+        own = self._scaled(experience.gae(), experience)
         taught, theirs, decay, weight = self._terms(experience, own)
         acted = _of_others(jnp.ones(own.shape, bool) if experience.active is None else experience.active)
         if carry.ndim == 3:
@@ -218,7 +236,7 @@ class CoinAlignment(Shaping):
     opponent_lambda: float = leaf(1.0, at_least=0, at_most=1)
 
     def _terms(self, experience: Experience, own: Array) -> tuple[Array, Array, ArrayLike, ArrayLike]:
-        theirs = self._scaled(experience.gae(self.opponent_lambda), experience.active)
+        theirs = self._scaled(experience.gae(self.opponent_lambda), experience)
         return own * self._responsiveness(experience), theirs, self.decay * experience.gamma, experience.gamma
 
     def _responsiveness(self, experience: Experience) -> Array | float:

@@ -1,7 +1,8 @@
 """The contract between a training run and the runner."""
 
-from collections.abc import Mapping
-from typing import Any, ClassVar
+from collections.abc import Collection, Mapping
+from contextvars import ContextVar
+from typing import Any, ClassVar, Self
 
 import jax
 import jax.numpy as jnp
@@ -11,12 +12,15 @@ from jaxmarl_social.agents.base import Agent
 from jaxmarl_social.agents.networks import Network
 from jaxmarl_social.algorithms.parts.lineup import Seats
 from jaxmarl_social.algorithms.parts.step_count import rewards_played
+from jaxmarl_social.algorithms.parts.unused import Unused, warn_of_typed
 from jaxmarl_social.core.built_in import ALGORITHMS
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.metrics import Rate
 from jaxmarl_social.core.options import leaf, static
 from jaxmarl_social.envs.base import Env
+
+_FROM_CONFIG = ContextVar("from_config", default=False)
 
 
 class Algorithm(Component):
@@ -32,10 +36,43 @@ class Algorithm(Component):
 
     registry = ALGORITHMS
     _splits_games: ClassVar[bool] = True  # whether several devices may share one run
+    _typed: ClassVar[tuple[str, ...]] = ()  # the options that an instance's constructor was given
 
     env: Any = leaf()
     num_envs: int = static(128, at_least=1, below=2**31)
     rollout_steps: int = static(16, at_least=1, below=2**31)
+
+    def __new__(cls, **options: Any) -> Self:
+        algorithm = super().__new__(cls)
+        algorithm._set(_typed=() if _FROM_CONFIG.get() else tuple(options))
+        return algorithm
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.warn_of_unused(self._typed)
+
+    @classmethod
+    def create(cls, **options: Any) -> Self:
+        """A config may hold every option, so none of these counts as typed."""
+        token = _FROM_CONFIG.set(True)
+        try:
+            return super().create(**options)
+        finally:
+            _FROM_CONFIG.reset(token)
+
+    def replace(self, **changes: Any) -> Self:
+        algorithm = super().replace(**changes)
+        algorithm.warn_of_unused([name for name, value in changes.items() if not isinstance(value, Component)])
+        return algorithm
+
+    def unused_options(self) -> Unused:
+        """Why each option that has no effect beside the others has none, by its dotted key."""
+        return {}
+
+    def warn_of_unused(self, typed: Collection[str]) -> None:
+        """`typed` are the dotted keys that a user set, as opposed to those of defaults and stored configs."""
+        if typed:
+            warn_of_typed(self, self.unused_options(), typed)
 
     def validate(self) -> None:
         if not isinstance(self.env, Env):

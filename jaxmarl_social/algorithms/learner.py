@@ -11,10 +11,12 @@ from jaxmarl_social.agents.base import Agent
 from jaxmarl_social.agents.network_policy import NetworkPolicy
 from jaxmarl_social.agents.networks import MLP, Network
 from jaxmarl_social.algorithms.base import fit_networks
-from jaxmarl_social.algorithms.parts.anneal import Anneal, scaled
+from jaxmarl_social.algorithms.parts.anneal import Anneal, by_position, scaled
 from jaxmarl_social.algorithms.parts.hooks import RewardTransform
-from jaxmarl_social.algorithms.parts.lineup import Lineup, Seats
+from jaxmarl_social.algorithms.parts.lineup import Lineup, Seats, check_count
+from jaxmarl_social.algorithms.parts.optimiser import OWN_STEP_SIZE, check_step_sizes, overruled_step_sizes
 from jaxmarl_social.algorithms.parts.rollout import Steps
+from jaxmarl_social.algorithms.parts.unused import Unused
 from jaxmarl_social.core.built_in import LEARNERS
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError, within
@@ -126,12 +128,25 @@ class Learner(LearnerOptions):
         """How many rollouts' worth of steps `update` plays itself. With None, those of `collect` are counted."""
         return None
 
+    def unused_options(self) -> Unused:
+        """As for an `Algorithm`."""
+        unused = dict.fromkeys(overruled_step_sizes(self), OWN_STEP_SIZE)
+        names = {by_position(self, key): key for key in self._annealed()}
+        for key in self._annealed().keys() - names.values():
+            unused[f"anneal.{key}"] = f"anneal.{names[by_position(self, key)]} names the same coefficient"
+        if self.anneal and "lr" not in names:
+            unused["anneal.lr"] = f"{type(self).__name__} has no lr"
+        return unused
+
     def seated(self, env: Env, seats: Seats, num_envs: int, rollout_steps: int) -> Self:
         """A checked copy that holds `seats`."""
         learner = self.create(**self._given())
         learner._set(env=env, seats=seats, num_envs=num_envs, rollout_steps=rollout_steps)
         fit_networks(learner, env)
         learner.validate()
+        sharing = "weights" if "weights" in self.option_names() else ""
+        check_count(len(learner.sets), "sets of weights", sharing)
+        check_step_sizes(learner, learner._annealed())
         for key, final in learner._annealed().items():
             with within(f"anneal.{key}"):
                 scaled(learner, key, final)
@@ -140,7 +155,8 @@ class Learner(LearnerOptions):
     def at(self, updates: Array) -> Self:
         """As it is after so many updates."""
         learner = self._with(updates=updates)
-        for key, final in self._annealed().items():
+        finals = {by_position(self, key): final for key, final in self._annealed().items()}
+        for key, final in finals.items():
             learner = scaled(learner, key, self.anneal.factor(updates, final))  # type: ignore[union-attr]
         return learner
 

@@ -12,6 +12,7 @@ from jaxmarl_social.algorithms.advantages import backward_sums
 from jaxmarl_social.algorithms.learner import Learner, PolicyOptions
 from jaxmarl_social.algorithms.parts.optimiser import ADAM, Optimizer
 from jaxmarl_social.algorithms.parts.rollout import Steps, collect, start_games
+from jaxmarl_social.algorithms.parts.unused import Unused
 from jaxmarl_social.algorithms.self_play import SelfPlay
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import mean_where, merge_seats, stack, take, take_seats
@@ -45,7 +46,7 @@ class LOLAOptions(PolicyOptions):
     """
 
     network: Network = static(MLP(hidden=(32,)))
-    lookahead: int = static(1, at_least=0)
+    lookahead: int = static(1, at_least=0, at_most=1000)
     inner_lr: float = leaf(0.3, at_least=0, tune=True)
     optimizer: Optimizer = leaf(ADAM)
     lr: float = leaf(3e-3, at_least=0, tune=True)
@@ -78,6 +79,14 @@ class LOLALearner(LOLAOptions, Learner):
     @property
     def imagined_rollouts(self) -> int:
         return len(self.seats) * self.lookahead * all(block.shapeable for block in self.lineup)
+
+    def unused_options(self) -> Unused:
+        unused = super().unused_options()
+        if not self.lookahead:
+            unused["inner_lr"] = "lookahead is 0"
+        elif not self.imagined_rollouts:
+            unused |= dict.fromkeys(("lookahead", "inner_lr"), "the opponent does not learn by a policy gradient")
+        return unused
 
     def init(self, key: Array) -> LOLAState:
         space, keys = self.env.observation_space, random.split(key, (2, len(SEATS)))

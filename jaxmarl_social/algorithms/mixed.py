@@ -1,12 +1,14 @@
 """Different learners and opponents in one game."""
 
+import warnings
 from typing import Any
 
 from jaxmarl_social.agents.base import Agent
 from jaxmarl_social.algorithms.base import Algorithm
 from jaxmarl_social.algorithms.learner import Learner
 from jaxmarl_social.algorithms.opponents import Opponents
-from jaxmarl_social.algorithms.parts.lineup import Seats
+from jaxmarl_social.algorithms.parts.lineup import Seats, check_count
+from jaxmarl_social.algorithms.parts.unused import Unused
 from jaxmarl_social.algorithms.seating import Seating
 from jaxmarl_social.algorithms.self_play import SelfPlay
 from jaxmarl_social.core.built_in import LEARNERS
@@ -31,13 +33,17 @@ class Mixed(Seating):
     seats: tuple[tuple[int, ...], ...] | None = static(None, at_least=0)
 
     def __post_init__(self) -> None:
-        if isinstance(self.learners, list | tuple):
-            self._set(learners=[as_learner(entry, self.env, "learners") for entry in self.learners])
+        entries = self.learners if isinstance(self.learners, list | tuple) else ()
+        if entries:
+            self._set(learners=[as_learner(entry, self.env, "learners") for entry in entries])
         super().__post_init__()
+        for entry in entries:
+            warn_of_sizes(entry, self)
 
     def validate(self) -> None:
         super().validate()
         self._resolve_rollout(self._restarts)
+        check_count(len(self.learners), "learners", "learners")
         seated = []
         for index, (learner, seats) in enumerate(zip(self.learners, self._divided(), strict=True)):
             with within(self._key_of(index)):
@@ -57,6 +63,13 @@ class Mixed(Seating):
     def store_sizes(self) -> tuple[str, ...]:
         return tuple(f"learners.{i}.{name}" for i, own in enumerate(self.learners) for name in own.store_sizes)
 
+    def unused_options(self) -> Unused:
+        return {
+            f"{self._key_of(index)}.{key}": reason
+            for index, learner in enumerate(self.learners)
+            for key, reason in learner._with(lineup=self.lineup).unused_options().items()
+        }
+
     def _key_of(self, index: int) -> str:
         return f"learners.{index}"
 
@@ -73,10 +86,19 @@ class Mixed(Seating):
         raise ConfigError(f"{problem} Give one for each, or say which seats each holds in `seats`.", "learners")
 
 
+def warn_of_sizes(entry: Any, host: Algorithm) -> None:
+    """An algorithm that gives its learner to `host` plays no rollout of its own."""
+    for name in ("num_envs", "rollout_steps"):
+        if isinstance(entry, Algorithm) and name in entry._typed and getattr(entry, name) != getattr(host, name):
+            reason = f"{type(host).__name__} plays the rollout, with its own {name}={getattr(host, name)}"
+            warnings.warn(f"the {name} of {type(entry).__name__} does nothing, as {reason}.", stacklevel=2)
+
+
 def as_learner(entry: Any, env: Any, key: str) -> Any:
     """An algorithm's learner, or `Opponents` for an agent or a strategy. Anything else stays, to be checked."""
     if isinstance(entry, SelfPlay) and len(entry.holders) == 1 and not entry.snapshots:
-        return entry._unseated()
+        with within(key):
+            return entry.as_learner()
     if isinstance(entry, Algorithm):
         raise ConfigError(f"this {type(entry).__name__} decides who plays, so it cannot share a game.", key)
     is_strategy = (

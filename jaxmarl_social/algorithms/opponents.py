@@ -11,7 +11,7 @@ from jaxmarl_social.agents.network_policy import NetworkPolicy
 from jaxmarl_social.agents.networks import Network
 from jaxmarl_social.agents.scripted import scripted_agent
 from jaxmarl_social.algorithms.learner import Learner
-from jaxmarl_social.algorithms.parts.lineup import Seats
+from jaxmarl_social.algorithms.parts.lineup import Seats, check_count
 from jaxmarl_social.algorithms.parts.snapshots import Snapshots
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import select, stack, take
@@ -49,6 +49,7 @@ class Opponents(Learner):
     def validate(self) -> None:
         if bool(self.members) == bool(self.past):
             raise ConfigError("needs either members, or past=true for snapshots of the learner.")
+        check_count(len(self.members), "players", "members")
         if self.past and not self.env.symmetric:
             raise ConfigError("needs a game whose seats are alike. In another, seat it alone with algo.pool.", "past")
         if self.weights is not None and (len(self.weights) != len(self.members) or not any(self.weights)):
@@ -70,7 +71,10 @@ class Opponents(Learner):
         # A mixture also begins every episode afresh, whatever a member would rather remember.
         if len(members) < 2 and all(map(_starts_afresh, members)):
             return members
-        params = tuple(member.params for member in members), jnp.array(self.weights or [1.0] * len(members))
+        params = (
+            tuple(member.params for member in members),
+            jnp.array(self.weights or [1.0] * len(members), jnp.float32),
+        )
         return (Agent(policy=Mixture(policies=tuple(own.policy for own in members)), seats=self.seats, params=params),)
 
     def _written(self, name: str) -> Any:

@@ -3,7 +3,9 @@
 import copy
 import dataclasses
 import functools
+import inspect
 import typing
+from collections.abc import Iterable
 from typing import Any, ClassVar
 
 from jaxmarl_social.agents.base import Agent
@@ -11,7 +13,9 @@ from jaxmarl_social.algorithms.learner import Learner
 from jaxmarl_social.algorithms.opponents import Opponent, Opponents, as_agent
 from jaxmarl_social.algorithms.parts.lineup import Lineup, Seats
 from jaxmarl_social.algorithms.parts.snapshots import Pool
+from jaxmarl_social.algorithms.parts.unused import Unused
 from jaxmarl_social.algorithms.seating import Seating
+from jaxmarl_social.core.built_in import LEARNERS
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.options import derived, leaf, static
 
@@ -35,12 +39,11 @@ class SelfPlay(Seating):
         self._resolve_rollout(self.learner_type.whole_episodes)
         taken = self._opponent_seats()
         seats = tuple(seat for seat in range(self.env.num_agents) if seat not in taken)
-        learner = self._unseated().seated(self.env, seats, self.num_envs, self.rollout_steps)
+        learner = self._unseated(self.learner_type).seated(self.env, seats, self.num_envs, self.rollout_steps)
         self._resolve(**{name: getattr(learner, name) for name in learner.option_names()})
         with within("opponent"):
             self._resolve(opponent=as_agent(self.opponent, self.env, taken) if taken else None)
-        facts = (field.name for field in dataclasses.fields(learner) if field.metadata.get("static") and not field.init)
-        self._set(worked_out=tuple((name, getattr(learner, name)) for name in facts))
+        self._set(worked_out=_worked_out(learner))
         self._set(lineup=self._line_up())
 
     @property
@@ -66,10 +69,31 @@ class SelfPlay(Seating):
     def store_sizes(self) -> tuple[str, ...]:
         return self.learner.store_sizes
 
-    def _unseated(self) -> Learner:
-        """Its learner, with the options as they were given."""
+    def unused_options(self) -> Unused:
+        return self.learner.unused_options()
+
+    @classmethod
+    def register_as(cls, name: str) -> None:
+        """A subclass of a built-in algorithm can then also share a game by that name."""
+        super().register_as(name)
+        if _overrides(cls) and not _overrides_of_play(cls) and LEARNERS.is_free(name, _overriding_learner(cls)):
+            LEARNERS.register(name, _overriding_learner(cls))
+
+    def as_learner(self) -> Learner:
+        """Its learner, without seats, and with whatever a subclass overrides in it."""
+        algorithm: Any = type(self)
+        if names := _overrides_of_play(algorithm):
+            raise ConfigError(
+                f"{algorithm.__name__} overrides {', '.join(names)}, which would be lost in a game that it shares. "
+                "Write it as a js.Learner."
+            )
+        changes_only_defaults = _overrides(algorithm) <= {*_family(algorithm).option_names()}
+        return self._unseated(self.learner_type if changes_only_defaults else _overriding_learner(algorithm))
+
+    def _unseated(self, kind: type[Learner]) -> Learner:
+        """A learner with its options as they were given."""
         given = self._given()
-        return self.learner_type(**{name: given[name] for name in self.learner_type.option_names()})
+        return kind(**{name: given[name] for name in kind.option_names()})
 
     def _written(self, name: str) -> Any:
         return self._given()[name] if name == "opponent" else super()._written(name)
@@ -100,6 +124,12 @@ class PooledSelfPlay(SelfPlay):
     def store_sizes(self) -> tuple[str, ...]:
         return super().store_sizes + ("pool.size",) * bool(self.pool)
 
+    def unused_options(self) -> Unused:
+        unused = super().unused_options()
+        if self.pool and not (self.env.symmetric and len(self.learner.sets) == 1):
+            unused["pool.teams"] = "the learner plays each team in turn unless alike seats share weights"
+        return unused
+
     def _line_up(self) -> Lineup:
         if not self.pool:
             return super()._line_up()
@@ -117,10 +147,55 @@ class PooledSelfPlay(SelfPlay):
 
 def alone(kind: type[Learner]) -> type[SelfPlay]:
     """The algorithm that seats a user's learner."""
-    fields, hints = {field.name: copy.copy(field) for field in kind._options()}, typing.get_type_hints(kind)
-    annotations = {name: hints[name] for name in fields}
-    described = {"__annotations__": annotations, "__module__": kind.__module__, "learner_type": kind}
-    return type(kind.__name__, (PooledSelfPlay,), fields | described)
+    return type(kind.__name__, (PooledSelfPlay,), _declarations(kind, kind.option_names()) | {"learner_type": kind})
+
+
+@functools.cache
+def _overriding_learner(algorithm: Any) -> type[Learner]:
+    """The learner of a user's subclass of an algorithm, with its added options and its overrides."""
+    kind, family = algorithm.learner_type, _family(algorithm)
+    seating = {*family.option_names()} - {*kind.option_names()}
+    options = [name for name in algorithm.option_names() if name not in seating]
+
+    def as_algorithm(learner: Learner) -> Any:
+        """The overrides are written for the algorithm, and may call `super()`."""
+        values = {name: getattr(learner, name) for name in (*options, "env", "num_envs", "rollout_steps", "lineup")}
+        return algorithm._unchecked(**dict.fromkeys(seating) | values, worked_out=_worked_out(learner))
+
+    def forwarded(name: str) -> property:
+        return property(lambda learner: getattr(as_algorithm(learner), name))
+
+    overrides = {name: forwarded(name) for name in _overrides(algorithm) & _handed_over(algorithm) - {*options}}
+    return type(algorithm.__name__, (kind,), _declarations(algorithm, options) | overrides)
+
+
+def _declarations(source: Any, options: Iterable[str]) -> dict[str, Any]:
+    """The body of a class that declares these options as `source` does."""
+    hints = typing.get_type_hints(source)
+    fields = {name: copy.copy(source.__dataclass_fields__[name]) for name in options}
+    return fields | {"__annotations__": {name: hints[name] for name in fields}, "__module__": source.__module__}
+
+
+def _worked_out(learner: Learner) -> tuple[tuple[str, Any], ...]:
+    facts = (field.name for field in dataclasses.fields(learner) if field.metadata.get("static") and not field.init)
+    return tuple((name, getattr(learner, name)) for name in facts)
+
+
+def _family(algorithm: Any) -> Any:
+    """The base that first names a learner, such as `OnPolicy`."""
+    return [base for base in algorithm.__mro__ if "learner_type" in vars(base)][-1]
+
+
+def _overrides(algorithm: Any) -> set[str]:
+    """The public attributes and the options that a user's subclass declares."""
+    subclasses = algorithm.__mro__[: algorithm.__mro__.index(_family(algorithm))]
+    names = (name for subclass in subclasses for name in (*vars(subclass), *inspect.get_annotations(subclass)))
+    return {name for name in names if not name.startswith("_")}
+
+
+def _overrides_of_play(algorithm: Any) -> list[str]:
+    """Those that only the algorithm uses, such as `step`, and that no learner can take along."""
+    return sorted(_overrides(algorithm) & {*dir(Seating)} - {"validate", *algorithm.option_names()})
 
 
 @functools.cache

@@ -10,6 +10,7 @@ from jaxmarl_social.agents.base import Agent
 from jaxmarl_social.agents.tabular import NEVER
 from jaxmarl_social.algorithms.base import Algorithm
 from jaxmarl_social.algorithms.parts.lineup import Seats
+from jaxmarl_social.algorithms.parts.unused import Unused, equal
 from jaxmarl_social.core.metrics import Metrics, rate
 from jaxmarl_social.core.options import derived, leaf, static
 from jaxmarl_social.evaluation.trees import SequenceForm, check_tree
@@ -43,6 +44,9 @@ class TabularMMD(Algorithm):
     def validate(self) -> None:
         super().validate()
         check_tree(self.env, "tabular magnetic mirror descent")
+
+    def unused_options(self) -> Unused:
+        return {"magnet_rate": "the temperature is 0"} if equal(self.temperature, 0) else {}
 
     @property
     def steps_per_update(self) -> int:

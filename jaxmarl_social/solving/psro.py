@@ -14,9 +14,10 @@ from jaxmarl_social.agents.drawn import Drawn
 from jaxmarl_social.algorithms.base import Algorithm
 from jaxmarl_social.algorithms.learner import Learner
 from jaxmarl_social.algorithms.meta.trial import Trial
-from jaxmarl_social.algorithms.mixed import as_learner
+from jaxmarl_social.algorithms.mixed import as_learner, warn_of_sizes
 from jaxmarl_social.algorithms.opponents import Opponents
 from jaxmarl_social.algorithms.parts.lineup import Seats
+from jaxmarl_social.algorithms.parts.unused import Unused
 from jaxmarl_social.analysis.alpha_rank import MOST_PROFILES
 from jaxmarl_social.analysis.meta_solvers import META_SOLVERS
 from jaxmarl_social.core import random
@@ -64,16 +65,18 @@ class PSRO(Algorithm):
 
     rollout_steps: int | None = static(None, at_least=1, below=2**31)  # type: ignore[assignment]
     oracle: Learner | None = leaf("on_policy")
-    oracle_updates: int = static(100, at_least=1, below=2**31)
+    oracle_updates: int = static(100, at_least=1, at_most=10**7)
     greedy: bool = static(True)
     solver: Literal["uniform", "nash", "alpha_rank", "replicator"] | None = static(None)
-    size: int = static(32, at_least=2)
-    episodes: int = static(256, at_least=1)
+    size: int = static(32, at_least=2, at_most=10**4)
+    episodes: int = static(256, at_least=1, at_most=10**6)
     trials: Any = derived(static=False)
 
     def __post_init__(self) -> None:
-        self._set(oracle=as_learner(self.oracle, self.env, "oracle"))
+        entry = self.oracle
+        self._set(oracle=as_learner(entry, self.env, "oracle"))
         super().__post_init__()
+        warn_of_sizes(entry, self)
 
     def validate(self) -> None:
         super().validate()
@@ -96,6 +99,13 @@ class PSRO(Algorithm):
         trials = [Trial(learners=(self.oracle, Held())[::way], keys=("oracle", "oracle"), **sizes) for way in (1, -1)]
         self._set(trials=trials)
         self._resolve(rollout_steps=trials[0].rollout_steps, oracle=trials[0].learners[0])
+
+    def unused_options(self) -> Unused:
+        unused = {"episodes": "the payoffs of this game are exact"} if isinstance(self.env, TreeGame) else {}
+        if self.trials:
+            return unused | self.trials[0].unused_options()
+        training = ("oracle_updates", "num_envs", "rollout_steps", "greedy")
+        return unused | dict.fromkeys(training, "the exact best response is not trained")
 
     @property
     def steps_per_update(self) -> int:

@@ -93,11 +93,11 @@ def test_each_way_to_name_an_optimizer_takes_that_optimizers_step():
     assert np.abs(gradient).max() > 0.01
     for optimizer, factor in [
         (optax.sgd, 0.1),
-        (optax.sgd(0.3), 0.3),
         ({"name": "sgd", "momentum": 0.5, "nesterov": True}, 0.15),
         (Doubled(), 0.2),
     ]:
         np.testing.assert_allclose(actor_step(optimizer=optimizer, lr=0.1), -factor * gradient, atol=1e-6)
+    np.testing.assert_allclose(actor_step(optimizer=optax.sgd(0.3)), -0.3 * gradient, atol=1e-6)
     np.testing.assert_allclose(actor_step(lr=0.1), -0.1 * gradient / (np.abs(gradient) + 1e-8), atol=1e-4)
 
 

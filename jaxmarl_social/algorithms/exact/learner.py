@@ -7,11 +7,12 @@ import jax
 from jax import Array
 
 from jaxmarl_social.agents.base import Agent
-from jaxmarl_social.algorithms.exact.games import ClosedForm, check_readable, closed_form
+from jaxmarl_social.algorithms.exact.games import ClosedForm, OneShot, check_readable, closed_form
 from jaxmarl_social.algorithms.exact.rules import LOLA, Rule
 from jaxmarl_social.algorithms.learner import Learner, LearnerOptions
 from jaxmarl_social.algorithms.parts.lineup import Seats
 from jaxmarl_social.algorithms.parts.rollout import Steps
+from jaxmarl_social.algorithms.parts.unused import Unused
 from jaxmarl_social.algorithms.seating import State
 from jaxmarl_social.algorithms.self_play import SelfPlay
 from jaxmarl_social.core import random
@@ -59,6 +60,12 @@ class ExactLearner(ExactOptions, Learner):
     @property
     def sets(self) -> tuple[Seats, ...]:
         return tuple((seat,) for seat in self.seats)
+
+    def unused_options(self) -> Unused:
+        unused = super().unused_options()
+        if isinstance(self.game, OneShot):
+            unused["gamma"] = "this game is valued by one step"
+        return unused
 
     def init(self, key: Array) -> ExactState:
         weights_key, rule_key = random.split(key)

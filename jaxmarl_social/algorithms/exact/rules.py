@@ -147,7 +147,7 @@ class POLA(Anticipating):
     inner_lr: float = leaf(5.0, at_least=0, tune=True)
     beta: float = leaf(0.1, at_least=0, tune=True)
     tolerance: float = leaf(1e-8, at_least=0)
-    steps: int = static(5000, at_least=1, below=2**31)
+    steps: int = static(5000, at_least=1, at_most=10**7)
 
     def __call__(self, game: ClosedForm, weights: Array, lr: Any, fitted: Any) -> Array:
         def objective(own: Array, seat: Array) -> Array:
@@ -178,8 +178,8 @@ class COLA(Anticipating):
 
     network: MLP = static(MLP(hidden=(16, 16), activation="tanh"))
     reach: float = leaf(7.0, above=0)
-    batch: int = static(64, at_least=1)
-    steps: int = static(4000, at_least=1, below=2**31)
+    batch: int = static(64, at_least=1, at_most=10**6)
+    steps: int = static(4000, at_least=1, at_most=10**7)
     fit_lr: float = leaf(1e-2, at_least=0)
 
     def init(self, key: Array, game: ClosedForm) -> Any:

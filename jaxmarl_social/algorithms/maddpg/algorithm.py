@@ -15,10 +15,18 @@ from jaxmarl_social.agents.network_policy import NetworkPolicy
 from jaxmarl_social.agents.networks import MLP, Network
 from jaxmarl_social.algorithms.base import Algorithm
 from jaxmarl_social.algorithms.maddpg.relaxed_actions import Proposer, RelaxedActions
-from jaxmarl_social.algorithms.parts.lineup import Seats, divided
-from jaxmarl_social.algorithms.parts.optimiser import ADAM, Optimizer
+from jaxmarl_social.algorithms.parts.inheriting import Inheriting
+from jaxmarl_social.algorithms.parts.lineup import Seats, check_count, divided
+from jaxmarl_social.algorithms.parts.optimiser import (
+    ADAM,
+    OWN_STEP_SIZE,
+    Optimizer,
+    check_step_sizes,
+    overruled_step_sizes,
+)
 from jaxmarl_social.algorithms.parts.replay import Fifo, as_items, check_capacity
 from jaxmarl_social.algorithms.parts.rollout import Games, collect, play_metrics, start_games
+from jaxmarl_social.algorithms.parts.unused import Unused
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import mean_where, merge_seats, repeat, select, take
 from jaxmarl_social.core.component import Component
@@ -77,7 +85,7 @@ class JointCritic(Component):
     network: Network | None = static(None)
 
 
-class MADDPG(Algorithm):
+class MADDPG(Inheriting, Algorithm):
     """Each seat's actor climbs a critic that sees all seats' observations and actions, both trained from replay.
 
     Attributes:
@@ -94,8 +102,10 @@ class MADDPG(Algorithm):
         critic_warmup: updates in which only the critics learn.
     """
 
-    num_envs: int = static(32, at_least=1)
-    rollout_steps: int = static(8, at_least=1)
+    _inheriting = ("critic.network",)
+
+    num_envs: int = static(32, at_least=1, below=2**31)
+    rollout_steps: int = static(8, at_least=1, below=2**31)
     network: Network = static(MLP())
     critic: JointCritic = static(JointCritic())
     weights: Literal["auto", "shared", "team", "separate"] = static("auto")
@@ -109,17 +119,17 @@ class MADDPG(Algorithm):
     output_penalty: float = leaf(1e-3, at_least=0)
     max_grad_norm: float | None = leaf(10.0, above=0)
     target_rate: float = leaf(0.02, above=0, at_most=1, tune=True)
-    gradient_steps: int = static(4, at_least=1)
-    batch_size: int = static(128, at_least=1)
+    gradient_steps: int = static(4, at_least=1, at_most=10**6)
+    batch_size: int = static(128, at_least=1, at_most=10**6)
     capacity: int = static(50_000, at_least=1, below=2**31)
     critic_warmup: int = leaf(25, at_least=0, below=2**31)
 
     def validate(self) -> None:
         super().validate()
         check_capacity(self.capacity, self.batch_size)
-        # Critics read one joint vector, which only a plain network can.
-        plain = self.network.replace(conv=()) if isinstance(self.network, MLP) else MLP()
-        critic = self.critic._given()["network"] or plain
+        check_count(len(self.parameter_groups), "sets of weights", "weights")
+        check_step_sizes(self, {})
+        critic = (self.critic._given()["network"] or self._inherited("critic.network")).following(self.network)
         self._resolve(critic=self.critic._with())
         self.critic._resolve(network=critic)
         with within("critic.network"):
@@ -127,6 +137,16 @@ class MADDPG(Algorithm):
         for name, network in (("network", self.network), ("critic.network", critic)):
             if network.has_memory:
                 raise ConfigError("MADDPG replays single steps, so it cannot train a network with memory.", name)
+
+    def unused_options(self) -> Unused:
+        unused = dict.fromkeys(overruled_step_sizes(self), OWN_STEP_SIZE)
+        if self._game.discrete:
+            return unused | {"noise": "this game's actions are discrete"}
+        return unused | dict.fromkeys(("temperature", "play"), "this game's actions are continuous")
+
+    def _inherited(self, key: str) -> Network:
+        """Critics read one joint vector, which only a plain network can."""
+        return self.network.replace(conv=()) if isinstance(self.network, MLP) else MLP()
 
     @property
     def steps_per_update(self) -> int:

@@ -11,15 +11,17 @@ from jaxmarl_social.agents.networks import Network
 from jaxmarl_social.algorithms.base import Algorithm
 from jaxmarl_social.algorithms.exact.learner import ExactLearner
 from jaxmarl_social.algorithms.learner import Learner
-from jaxmarl_social.algorithms.meta.outer import ES, Outer, Task
+from jaxmarl_social.algorithms.meta.outer import ES, PPO, Outer, Task
 from jaxmarl_social.algorithms.meta.shapers import Choosing, Playing, Shaper
 from jaxmarl_social.algorithms.meta.trial import Trial, whole_and_end
-from jaxmarl_social.algorithms.mixed import as_learner
+from jaxmarl_social.algorithms.mixed import as_learner, warn_of_sizes
 from jaxmarl_social.algorithms.on_policy.update import Weights
 from jaxmarl_social.algorithms.opponents import Opponents
 from jaxmarl_social.algorithms.parts.lineup import Seats
+from jaxmarl_social.algorithms.parts.optimiser import OWN_STEP_SIZE, check_step_sizes, overruled_step_sizes
+from jaxmarl_social.algorithms.parts.unused import Unused
 from jaxmarl_social.core import random
-from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.lanes import in_lanes
 from jaxmarl_social.core.metrics import Metrics, prefixed, rate, with_seats
 from jaxmarl_social.core.options import derived, leaf, static
@@ -47,19 +49,21 @@ class MetaShaper(Algorithm):
 
     num_envs: int = static(2, at_least=1, below=2**31)
     rollout_steps: int | None = static(None, at_least=1, below=2**31)  # type: ignore[assignment]
-    episodes: int = static(20, at_least=1, below=2**31)
+    episodes: int = static(20, at_least=1, at_most=10**6)
     co_learner: Learner = leaf("on_policy", tune=False)  # Tuning would pick the one that is easiest to shape.
     outer: Outer = leaf(ES())
     sees: Literal["observations", "policies"] = static("observations")
     network: Network = static(LastingGRU())
     pooling: float = static(0.0, at_least=0, at_most=1)
     seat: int = static(0, at_least=0, at_most=1)
-    evaluation_trials: int = static(256, at_least=1)
+    evaluation_trials: int = static(256, at_least=1, at_most=10**6)
     trial: Any = derived(static=False)
 
     def __post_init__(self) -> None:
-        self._set(co_learner=as_learner(self.co_learner, self.env, "co_learner"))
+        entry = self.co_learner
+        self._set(co_learner=as_learner(entry, self.env, "co_learner"))
         super().__post_init__()
+        warn_of_sizes(entry, self)
 
     def validate(self) -> None:
         super().validate()
@@ -80,6 +84,8 @@ class MetaShaper(Algorithm):
             )
         if self.pooling and (self.outer.replays or self.sees == "policies"):
             raise ConfigError("needs outer=es and sees=observations.", "pooling")
+        with within("outer"):
+            check_step_sizes(self.outer, {})
         trial = Trial(
             env=self.env,
             learners=(self.shaper, self.co_learner)[:: -1 if self.seat else 1],
@@ -91,6 +97,18 @@ class MetaShaper(Algorithm):
         )
         self._set(trial=trial)
         self._resolve(rollout_steps=trial.rollout_steps, co_learner=trial.learners[1 - self.seat])
+
+    def unused_options(self) -> Unused:
+        unused = self.trial.unused_options() | {
+            f"outer.{key}": OWN_STEP_SIZE for key in overruled_step_sizes(self.outer)
+        }
+        if isinstance(self.outer, PPO) and self.outer.epochs == 1 and self.outer.clip is not None:
+            unused["outer.clip"] = "the policy takes one gradient step for each update. Raise outer.epochs"
+        if isinstance(self.outer, PPO) and (self.num_envs == 1 or self.sees == "policies"):
+            unused["outer.batch_aware"] = "the shaper decides for one game at a time"
+        if self.pooling and self.num_envs == 1:
+            unused["pooling"] = "a trial has one game"
+        return unused
 
     @property
     def shaper(self) -> Shaper:

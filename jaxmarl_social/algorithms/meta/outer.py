@@ -54,7 +54,7 @@ class Outer(Component):
     registry = Registry("outer optimiser", {"es": "algorithms.meta.outer:ES", "ppo": "algorithms.meta.outer:PPO"})
     replays: ClassVar[bool] = False
 
-    co_learners: int = static(at_least=1, below=2**31)
+    co_learners: int = static(at_least=1, at_most=10**6)
     optimizer: Optimizer = leaf(ADAM)
 
     @property
@@ -77,8 +77,8 @@ class ES(Outer):
         sigma: the deviation of the noise.
     """
 
-    candidates: int = static(64, at_least=2, below=2**31)
-    co_learners: int = static(2, at_least=1, below=2**31)
+    candidates: int = static(64, at_least=2, at_most=10**6)
+    co_learners: int = static(2, at_least=1, at_most=10**6)
     sigma: float = leaf(0.2, above=0, tune=True)
     lr: float = leaf(0.1, at_least=0, tune=True)
 
@@ -113,13 +113,13 @@ class PPO(Outer):
 
     replays = True
 
-    co_learners: int = static(32, at_least=2, below=2**31)
+    co_learners: int = static(32, at_least=2, at_most=10**6)
     batch_aware: bool = static(True)
     gamma: float = leaf(1.0, at_least=0, at_most=1)
     lr: float = leaf(0.02, at_least=0, tune=True)
     entropy: float = leaf(0.0, at_least=0)
     clip: float | None = leaf(0.2, above=0)
-    epochs: int = static(1, at_least=1)
+    epochs: int = static(1, at_least=1, at_most=10**4)
     value_weight: float = leaf(0.1, above=0)
     max_grad_norm: float | None = leaf(10.0, above=0)
 

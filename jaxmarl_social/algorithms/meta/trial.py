@@ -1,6 +1,6 @@
 """The one trial loop: learners that start afresh play episodes, and update after each."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
 import jax
@@ -70,7 +70,7 @@ class Trial(Mixed):
             state, episode = self.episode(carry[0])
             return (state, carry[1] + jnp.stack([episode.reward, episode.raw_reward])), record(episode)
 
-        start = self.init(key, weights), jnp.zeros((2, self.env.num_agents))
+        start = self.init(key, weights), jnp.zeros((2, self.env.num_agents), jnp.float32)
         (state, totals), recorded = jax.lax.scan(step, start, length=episodes)
         reward, raw_reward = jnp.where(all_finite(state.weights), totals / episodes, jnp.nan)
         return reward, raw_reward, recorded
@@ -79,6 +79,9 @@ class Trial(Mixed):
         """The raw ones of a whole trial, `[episodes, seats]`."""
         _, mean, by_episode = self.play(key, weights, episodes, lambda episode: episode.raw_reward)
         return jnp.where(jnp.isnan(mean), jnp.nan, by_episode)
+
+    def warn_of_unused(self, typed: Collection[str]) -> None:
+        """No user types a trial: what holds it warns of its options."""
 
     def _key_of(self, index: int) -> str:
         return self.keys[index]

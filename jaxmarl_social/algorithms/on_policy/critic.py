@@ -17,8 +17,6 @@ from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.observation import Observation, appended
 from jaxmarl_social.envs.spaces import Discrete
 
-_BASELINE = MLP(hidden=(32,))
-
 
 class Inputs(NamedTuple):
     """What a critic sees."""
@@ -31,7 +29,8 @@ class Critic(Component):
     """A value network, always fitted to true returns and never to a shaped advantage.
 
     Attributes:
-        network: by default, of the same kind as the policy's; if `shared`, one hidden layer.
+        network: by default, of the same kind as the policy's; if `shared`, one hidden layer. It computes in the
+            policy's dtype unless it is given one.
         shared: `network` reads the features of the policy's network, which the value loss then trains too.
         weight: of the value loss beside the policy's, which matters if `shared`.
         kind: "v" learns a state's value. "q" learns each action's, and takes `V = sum_a pi(a) Q(a)`.
@@ -62,7 +61,7 @@ class Critic(Component):
         for name in ("sees_actions", "clip"):
             if getattr(self, name) and self.kind == "q":
                 raise ConfigError("needs a critic of kind 'v'.", name)
-        network = self._given()["network"] or (MLP(hidden=(64,)) if self.shared else policy_network)
+        network = (self._given()["network"] or self.default_network(policy_network)).following(policy_network)
         if self.shared and (type(network) is not MLP or network.conv or self.target_rate is not None):
             raise ConfigError("needs an mlp without conv as the critic's network, and no target_rate.", "shared")
         with within("network"):
@@ -70,6 +69,14 @@ class Critic(Component):
         critic = self._with(body=policy_network if self.shared else None)
         critic._resolve(network=network)
         return critic
+
+    def default_network(self, policy_network: Network) -> Network:
+        return MLP(hidden=(64,)) if self.shared else policy_network
+
+    @property
+    def _baseline(self) -> Network:
+        """Of `sees_actions`."""
+        return MLP(hidden=(32,)).following(self.reader)
 
     @property
     def reader(self) -> Network:
@@ -97,7 +104,7 @@ class Critic(Component):
         params["value"] = self.network.init(value_key, space, outputs, offset=start)
         if self.sees_actions:
             space = jax.eval_shape(lambda *step: take(self.baseline_inputs(env, *step), 0), timestep, action)
-            params["baseline"] = _BASELINE.init(other_key, space, 1, scale=0.01)
+            params["baseline"] = self._baseline.init(other_key, space, 1, scale=0.01)
         return params
 
     def whole(self, params: Any, actor: Any) -> Any:
@@ -133,7 +140,7 @@ class Critic(Component):
 
     def baseline_shift(self, params: Any, inputs: Observation) -> Array:
         """What the others' actions add to the value, `[..., seats]`."""
-        return _BASELINE.step(params["baseline"], None, inputs)[0][..., 0]
+        return self._baseline.step(params["baseline"], None, inputs)[0][..., 0]
 
     def replay(
         self, params: Any, memory: Any, inputs: Inputs, first: Array, policy_pass: Pass | None

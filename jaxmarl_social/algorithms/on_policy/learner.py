@@ -1,6 +1,5 @@
 """Policy gradient, PPO, MAPPO, Advantage Alignment and LOQA are all settings of this learner."""
 
-import warnings
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
@@ -9,7 +8,7 @@ import optax
 from jax import Array
 
 from jaxmarl_social.agents.base import Agent
-from jaxmarl_social.algorithms.advantages import GAE, Advantage, Experience, Shaping, TeamGAE
+from jaxmarl_social.algorithms.advantages import GAE, Advantage, Experience, Reinforce, Shaping
 from jaxmarl_social.algorithms.learner import Learner
 from jaxmarl_social.algorithms.on_policy.loss_terms import Minibatch
 from jaxmarl_social.algorithms.on_policy.options import OnPolicyOptions, Rival
@@ -18,6 +17,7 @@ from jaxmarl_social.algorithms.on_policy.valuation import Valued, values_of
 from jaxmarl_social.algorithms.parts.hooks import Normalise, RewardTransform, check_unchanged, results_of
 from jaxmarl_social.algorithms.parts.lineup import Block, Seats, divided
 from jaxmarl_social.algorithms.parts.rollout import Steps
+from jaxmarl_social.algorithms.parts.unused import Unused, equal
 from jaxmarl_social.algorithms.self_play import PooledSelfPlay
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import merge_seats, take_seats
@@ -79,6 +79,32 @@ class ActorCritic(OnPolicyOptions, Learner):
     def transforms(self) -> tuple[RewardTransform, ...]:
         return (*self.reward_transforms, *[Normalise(gamma=self.gamma)] * self.normalise_rewards)
 
+    def unused_options(self) -> Unused:
+        unused, advantages = super().unused_options(), self.nested(Advantage)
+        if self.epochs * self.minibatches == 1:
+            ranges = {"clip": self.clip, "critic.clip": self.critic.clip, "rival.clip": self.rival and self.rival.clip}
+            reason = "there is one gradient step for each rollout. Raise epochs or minibatches"
+            unused |= {key: reason for key, value in ranges.items() if value is not None}
+        if not self.critic.shared and equal(getattr(self.optimizer, "name", None), "adam"):
+            unused["critic.weight"] = "the critic is not shared, and Adam's steps do not depend on the scale of a loss"
+        if isinstance(self.env.action_space, Discrete):
+            unused["overshoot"] = "this game's actions are discrete"
+        if all(type(x) is Reinforce for x in advantages.values()) and not (self.critic.shared or self.loss_terms):
+            unused |= dict.fromkeys(("gae_lambda", "critic_lr"), "reinforce reads no critic")
+        for key, advantage in advantages.items():
+            if isinstance(advantage, GAE) and not advantage.standardise:
+                unused[f"{key}.per_seat"] = f"{key}.standardise is false"
+        if self.anneal and equal(self.entropy, 0) and not self.rival:
+            unused["anneal.entropy"] = "entropy is 0"
+        if self.anneal and not equal(self.anneal.beta, 1):
+            with_beta = [key for key, advantage in advantages.items() if advantage.annealed(0.5) is not advantage]
+            if not with_beta:
+                name = type(self.advantage).__name__
+                unused["anneal.beta"] = f"{name} has no leaf called beta. Use anneal.advantage.NAME"
+            elif all(f"{key}.beta" in self.anneal.others for key in with_beta):
+                unused["anneal.beta"] = f"anneal.{with_beta[0]}.beta names the same coefficient"
+        return unused
+
     def init(self, key: Array) -> ActorCriticState:
         value_key, *keys = random.split(key, 1 + len(self.valued_sets))
         values, seats = self._values_of_random_play(value_key), self.env.num_agents
@@ -130,6 +156,7 @@ class ActorCritic(OnPolicyOptions, Learner):
             active=steps.before.active,
             action_values=action_values,
             action_mask=steps.before.action_mask,
+            parameter_groups=self._seats_by_weights(),
         )
         keys = random.split(key, len(state.sets)) if len(state.sets) > 1 else [key]
         results = [self.of(i)._learn(i, state, steps, valued, experience, own) for i, own in enumerate(keys)]
@@ -156,11 +183,6 @@ class ActorCritic(OnPolicyOptions, Learner):
         if isinstance(advantage, Shaping) and self.critic.sees_actions:
             raise ConfigError(
                 "shaping needs the effect of a seat's action on the others, which critic.sees_actions subtracts."
-            )
-        anneals_beta = self.anneal and isinstance(self.anneal.beta, float) and self.anneal.beta != 1
-        if anneals_beta and type(advantage) not in (GAE, TeamGAE) and advantage.annealed(0.5) is advantage:
-            warnings.warn(
-                f"anneal.beta does nothing, as {name} has no leaf called beta. Use anneal.advantage.NAME.", stacklevel=2
             )
 
     def _values_of_random_play(self, key: Array) -> Array:
@@ -191,6 +213,13 @@ class ActorCritic(OnPolicyOptions, Learner):
     def _set_of(self, block: Block) -> int:
         """Among `valued_sets`."""
         return self.sets.index(block.owner) if block.owner in self.sets else len(self.sets)
+
+    def _seats_by_weights(self) -> tuple[Seats, ...]:
+        """Every seat of the game, grouped by the weights that play it. Snapshots count as the weights they copy."""
+        groups: dict[Seats, list[int]] = {}
+        for block in self.lineup:
+            groups.setdefault(block.owner, []).extend(block.seats)
+        return tuple(tuple(sorted(seats)) for seats in groups.values())
 
     def _valued(self, position: int, steps: Steps, weights: tuple[Weights, ...]) -> Valued:
         valued = Valued(position, steps.players[position])
@@ -224,7 +253,7 @@ class ActorCritic(OnPolicyOptions, Learner):
             targets = experience._replace(reward=reward, next_value=next_value).returns()
         advantage, carry, logged, actor_memory = experience.value, None, {}, None  # A critic alone needs none.
         if weights.actor:
-            advantage, carry, logged = self._advantage(state.weights, steps, experience, own.advantage_carry)
+            advantage, carry, logged = self._advantage(index, state.weights, steps, experience, own.advantage_carry)
             actor_memory = merge_seats([steps.start_memories[i] for i in trained], list(trained.values()), axis=1)
         samples = self._samples(steps, experience, advantage, seats, targets, bool(weights.actor))
         memory = Weights(actor_memory, take_seats(state.critic_memory, seats, axis=1))
@@ -234,7 +263,9 @@ class ActorCritic(OnPolicyOptions, Learner):
         )
         return self._followed(weights), SetState(optimisers, target, carry), joined(losses, logged)
 
-    def _advantage(self, weights: tuple[Weights, ...], steps: Steps, experience: Experience, carry: Any) -> tuple:
+    def _advantage(
+        self, index: int, weights: tuple[Weights, ...], steps: Steps, experience: Experience, carry: Any
+    ) -> tuple:
         if (inputs := self._baseline_inputs(steps)) is not None:
             shifts = [
                 self.critic.baseline_shift(weights[self._set_of(block)].critic, take_seats(inputs, block.seats, axis=2))
@@ -242,12 +273,19 @@ class ActorCritic(OnPolicyOptions, Learner):
             ]
             shift = merge_seats(shifts, [block.seats for block in self.lineup], axis=2)
             experience = experience._replace(value=experience.value + shift)
-        hook = self.advantage
-        if self.anneal:
-            hook = hook.annealed(self.anneal.factor(self.updates, self.anneal.beta))
+        hook = self._annealed_advantage(index)
         results = results_of(hook, hook(experience, carry), ("advantage", "carry"), experience.reward.shape)
         check_unchanged(hook, carry, results[1])
         return results
+
+    def _annealed_advantage(self, index: int) -> Advantage:
+        """With `anneal.beta`, but for a coefficient that is annealed by its own name, which `at` has done."""
+        if not self.anneal:
+            return self.advantage
+        key = "rival.advantage" if index and self.rival and self.rival.advantage else "advantage"
+        named = [name for name in self.advantage.option_names() if f"{key}.{name}" in self.anneal.others]
+        annealed = self.advantage.annealed(self.anneal.factor(self.updates, self.anneal.beta))
+        return annealed._with(**{name: getattr(self.advantage, name) for name in named})
 
     def _baseline_inputs(self, steps: Steps) -> Observation | None:
         sees = self.critic.sees_actions

@@ -7,13 +7,14 @@ from jaxmarl_social.algorithms.learner import PolicyOptions
 from jaxmarl_social.algorithms.on_policy.critic import Critic
 from jaxmarl_social.algorithms.on_policy.loss_terms import LossTerm
 from jaxmarl_social.algorithms.parts.anneal import Anneal
+from jaxmarl_social.algorithms.parts.inheriting import Inheriting
 from jaxmarl_social.algorithms.parts.optimiser import ADAM, Optimizer
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.options import leaf, static
 
 
 class OnPolicyAnneal(Anneal):
-    """`lr` is for both step sizes, and `beta` for the weight of a shaping advantage."""
+    """`lr` is for both step sizes, and `beta` for a shaping advantage's weight, unless `advantage.beta` names it."""
 
     entropy: float = leaf(1.0, at_least=0)
     beta: float = leaf(1.0, at_least=0)
@@ -30,7 +31,7 @@ class Rival(Component):
     random_actions: float | None = leaf(None, at_least=0, at_most=1)
 
 
-class OnPolicyOptions(PolicyOptions):
+class OnPolicyOptions(Inheriting, PolicyOptions):
     """
     Attributes:
         clip: PPO's range for the probability ratio. None gives the plain policy gradient.
@@ -45,6 +46,8 @@ class OnPolicyOptions(PolicyOptions):
             them if the game is symmetric and there is no `rival`, and otherwise gives each team its own.
     """
 
+    _inheriting = ("critic.network", "rival.advantage")
+
     critic: Critic = leaf(Critic())
     advantage: Advantage = leaf(GAE())
     loss_terms: tuple[LossTerm, ...] = leaf(())
@@ -57,11 +60,14 @@ class OnPolicyOptions(PolicyOptions):
     overshoot: float = leaf(0.01, at_least=0)
     clip: float | None = leaf(0.2, above=0)
     max_grad_norm: float | None = leaf(10.0, above=0)
-    epochs: int = static(2, at_least=1)
-    minibatches: int = static(2, at_least=1)
+    epochs: int = static(2, at_least=1, at_most=10**4)
+    minibatches: int = static(2, at_least=1, at_most=10**6)
     anneal: OnPolicyAnneal | None = leaf(None)
     random_actions: float | None = leaf(None, at_least=0, at_most=1)
     reward_scale: float = leaf(1.0, above=0)
     normalise_rewards: bool = static(False)
     weights: Literal["auto", "shared", "team", "separate"] = static("auto")
     rival: Rival | None = leaf(None)
+
+    def _inherited(self, key: str) -> Component:
+        return self.advantage if key == "rival.advantage" else self.critic.default_network(self.network)

@@ -40,7 +40,7 @@ def scaled(node: Any, key: str, factor: ArrayLike) -> Any:
             raise ConfigError(f"only a real coefficient can be annealed, but this is {node!r}.")
         return node * factor
     if isinstance(node, tuple):
-        index = position(name, [isinstance(own, Component) and _name_of(own) for own in node])
+        index = _position(name, node)
         return (*node[:index], scaled(node[index], rest, factor), *node[index + 1 :])
     if isinstance(node, OpenComponent) and key in node.others:
         return node._with(others=node.others | {key: scaled(node.others[key], "", factor)})
@@ -52,6 +52,21 @@ def scaled(node: Any, key: str, factor: ArrayLike) -> Any:
     if not rest:
         checked(value, float, {key: x for key, x in declared.get("bounds", {}).items() if key in ("at_most", "below")})
     return node._with(**{name: value})
+
+
+def by_position(node: Any, key: str) -> str:
+    """A dotted key of `scaled`, with the entries of lists as their positions. A coefficient has one such name."""
+    name, _, rest = key.partition(".")
+    if not rest or (isinstance(node, OpenComponent) and key in node.others):
+        return key
+    if isinstance(node, tuple):
+        index = _position(name, node)
+        return f"{index}.{by_position(node[index], rest)}"
+    return f"{name}.{by_position(getattr(node, name), rest)}"
+
+
+def _position(name: str, entries: tuple) -> int:
+    return position(name, [isinstance(entry, Component) and _name_of(entry) for entry in entries])
 
 
 def _name_of(hook: Component) -> str | None:

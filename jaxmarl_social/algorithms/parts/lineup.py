@@ -6,7 +6,10 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.envs.base import Env
+
+MOST_NETWORKS = 256  # Each is compiled on its own.
 
 Seats = tuple[int, ...]
 
@@ -30,6 +33,12 @@ def current(lineup: Lineup, num_envs: int) -> Array:
     for block in lineup:
         mask[:, block.seats] = ~np.array(block.past)[:, None]
     return jnp.repeat(mask, num_envs // groups, axis=0)
+
+
+def check_count(count: int, what: str, key: str) -> None:
+    """Refuse more sets of weights, or fixed players, than could be compiled."""
+    if count > MOST_NETWORKS:
+        raise ConfigError(f"gives {count} {what}, but at most {MOST_NETWORKS} can be compiled together.", key)
 
 
 def divided(env: Env, seats: Seats, sharing: str) -> tuple[Seats, ...]:

@@ -1,7 +1,7 @@
 """The gradient step that every learner takes. Its coefficients are arguments, so that they can be traced."""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, Self
 
 import jax
@@ -10,10 +10,16 @@ import optax
 from jax import Array
 from jax.typing import ArrayLike
 
+from jaxmarl_social.algorithms.parts.unused import equal, is_default
 from jaxmarl_social.core.component import Component, OpenComponent
 from jaxmarl_social.core.errors import ConfigError, unknown, within
 from jaxmarl_social.core.options import checked, derived, static
 from jaxmarl_social.core.registry import Registry
+
+OWN_STEP_SIZE = (
+    "the optimizer brings its own step size. Pass it as a function, such as "
+    "`lambda learning_rate: optax.adam(learning_rate)`"
+)
 
 
 class Optimizer(Component):
@@ -88,6 +94,24 @@ class FromOptax(Optimizer, OpenComponent):
     @property
     def _function(self) -> Any:
         return getattr(optax, self.name) if isinstance(self.name, str) else self.name
+
+
+def overruled_step_sizes(component: Component) -> Iterator[str]:
+    """The keys of its step sizes, if its `optimizer` is a ready transformation, which brings its own."""
+    optimizer = getattr(component, "optimizer", None)
+    if isinstance(optimizer, FromOptax) and isinstance(optimizer.name, optax.GradientTransformation):
+        yield from (name for name in ("lr", "critic_lr", "average_lr") if name in component.option_names())
+        if getattr(component, "rival", None):
+            yield from ("rival.lr", "rival.critic_lr")
+
+
+def check_step_sizes(component: Component, annealed: Mapping[str, Any]) -> None:
+    """Refuse one that is set or annealed in vain. `annealed` holds the multiple at which each coefficient ends."""
+    for key in overruled_step_sizes(component):
+        if not is_default(component, key):
+            raise ConfigError(f"cannot take effect, as {OWN_STEP_SIZE}.", key)
+        if not equal(annealed.get(key, 1), 1):
+            raise ConfigError(f"cannot change {key}, as {OWN_STEP_SIZE}, or set anneal.{key}=1.", "anneal")
 
 
 def clipped(grads: Any, max_norm: float | None) -> Any:

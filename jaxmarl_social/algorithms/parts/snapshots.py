@@ -37,9 +37,9 @@ class Snapshots(Component):
         every: updates between snapshots.
     """
 
-    size: int = static(100, at_least=1)
-    every: int = static(10, at_least=1)
-    groups: int = static(8, at_least=1)
+    size: int = static(100, at_least=1, below=2**31)
+    every: int = static(10, at_least=1, below=2**31)
+    groups: int = static(8, at_least=1, at_most=10**4)
 
     def check_divides(self, num_envs: int) -> None:
         if num_envs % self.groups:

@@ -11,8 +11,9 @@ from jax.typing import ArrayLike
 
 from jaxmarl_social.agents.networks import MLP, Network
 from jaxmarl_social.algorithms.learner import Learner, LearnerOptions
-from jaxmarl_social.algorithms.parts.optimiser import ADAM, Optimizer, regression_loss
+from jaxmarl_social.algorithms.parts.optimiser import ADAM, Optimizer, clipped, regression_loss
 from jaxmarl_social.algorithms.parts.replay import check_capacity
+from jaxmarl_social.algorithms.parts.unused import Unused, equal
 from jaxmarl_social.algorithms.q_learning.exploration import Epsilon
 from jaxmarl_social.algorithms.q_learning.values import ActionValues, best_action
 from jaxmarl_social.core.arrays import select
@@ -50,7 +51,7 @@ class QOptions(LearnerOptions):
 
     network: Network = static(MLP())
     gamma: float = leaf(0.96, at_least=0, at_most=1)
-    n_step: int = static(1, at_least=1)
+    n_step: int = static(1, at_least=1, at_most=10**6)
     double_q: bool = static(False)
     duelling: bool = static(False)
     huber: float | None = leaf(None, above=0)
@@ -61,9 +62,9 @@ class QOptions(LearnerOptions):
     target_every: int = leaf(1, at_least=1, below=2**31)
     target_rate: float = leaf(0.01, above=0, at_most=1, tune=True)
     capacity: int = static(200_000, at_least=1, below=2**30)
-    batch_size: int = static(256, at_least=1)
+    batch_size: int = static(256, at_least=1, at_most=10**6)
     warmup: int = leaf(1000, at_least=1, below=2**31)
-    gradient_steps: int = static(1, at_least=1)
+    gradient_steps: int = static(1, at_least=1, at_most=10**6)
     reward_scale: float = leaf(1.0, above=0)
 
 
@@ -79,6 +80,12 @@ class QBase(QOptions, Learner):
         if self.duelling and self.network.points and self.env.action_space.pointer_after:
             raise ConfigError("cannot be combined with a network that points at other seats.", "duelling")
         check_capacity(self.capacity, self.batch_size)
+
+    def unused_options(self) -> Unused:
+        unused = super().unused_options()
+        if equal(self.epsilon.start, self.epsilon.end):
+            unused |= dict.fromkeys(("epsilon.steps", "epsilon.decay"), "epsilon starts where it ends")
+        return unused
 
     @property
     def store_sizes(self) -> tuple[str, ...]:
@@ -115,8 +122,11 @@ class QBase(QOptions, Learner):
         """A step down `loss`, and both of its results. Nothing changes or counts unless the buffer is `ready`."""
         (value, extra), grads = jax.value_and_grad(loss, has_aux=True)(trained.params)
         steps = None if trained.steps is None else trained.steps + 1
-        stepped = Trained(*self.optimizer.step(trained.params, grads, trained.optimiser, lr, self.max_grad_norm), steps)
+        stepped = Trained(*self.optimizer.step(trained.params, self._clipped(grads), trained.optimiser, lr), steps)
         return select(ready, stepped, trained), rate(jnp.where(ready, value, 0.0), ready), extra
+
+    def _clipped(self, grads: Any) -> Any:
+        return clipped(grads, self.max_grad_norm)
 
     def _follow(self, target: Any, trained: Trained) -> Any:
         """The target network after a gradient step."""

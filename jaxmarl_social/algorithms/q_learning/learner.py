@@ -11,8 +11,10 @@ from jax import Array
 from jaxmarl_social.agents.base import Agent
 from jaxmarl_social.agents.encoders import flattened
 from jaxmarl_social.algorithms.parts.lineup import Seats, divided
+from jaxmarl_social.algorithms.parts.optimiser import clipped
 from jaxmarl_social.algorithms.parts.replay import Fifo, Prioritised, as_items
 from jaxmarl_social.algorithms.parts.rollout import Steps, collect, start_games
+from jaxmarl_social.algorithms.parts.unused import Unused
 from jaxmarl_social.algorithms.q_learning.base import QBase, QOptions, Trained
 from jaxmarl_social.algorithms.q_learning.exploration import ladder
 from jaxmarl_social.algorithms.q_learning.mixers import QMIX, VDN
@@ -88,12 +90,12 @@ class QLearningOptions(QOptions):
     """
 
     capacity: int = static(5000, at_least=1, below=2**30)
-    batch_size: int = static(32, at_least=1)
+    batch_size: int = static(32, at_least=1, at_most=10**6)
     warmup: int = leaf(100, at_least=1, below=2**31)
     double_q: bool = static(True)
     max_grad_norm: float | None = leaf(10.0, above=0)
     mixer: Literal["none", "vdn", "qmix"] = static("none")
-    mixer_width: int = static(32, at_least=1)
+    mixer_width: int = static(32, at_least=1, at_most=10**5)
     weights: Literal["auto", "shared", "separate"] = static("auto")
     sequence_length: int | None = static(None, at_least=1)
     priorities: Priorities | None = leaf(None)
@@ -124,6 +126,12 @@ class QLearner(QLearningOptions, QBase):
         shared = self.env.symmetric if self.weights == "auto" else self.weights == "shared"
         return divided(self.env, self.seats, "shared" if shared else "separate")
 
+    def unused_options(self) -> Unused:
+        unused = super().unused_options()
+        if self.mixer != "qmix":
+            unused["mixer_width"] = f"the mixer is {self.mixer}, not qmix"
+        return unused
+
     def init(self, key: Array) -> QState:
         mixer_key, *keys = random.split(key, 1 + len(self.sets))
         weights = Weights(tuple(self.values.init(own, self.env.observation_space) for own in keys), None)
@@ -152,7 +160,7 @@ class QLearner(QLearningOptions, QBase):
     def update(self, state: QState, steps: Steps, key: Array) -> tuple[QState, Metrics]:
         actor, items = state.actor or state.weights, self._sequences(steps)
         if self.priorities:
-            replay = state.replay.add(items, self.priorities(self.errors(actor, state.target, _swapped(items))))
+            replay = state.replay.add(items, self._priorities(self.errors(actor, state.target, _swapped(items))))
         else:
             replay = state.replay.add(items)
         state, losses = jax.lax.scan(self._learn, state._replace(replay=replay), random.split(key, self.gradient_steps))
@@ -251,9 +259,22 @@ class QLearner(QLearningOptions, QBase):
         trained = Trained(state.weights, state.optimiser, state.gradient_steps)
         trained, mean_loss, errors = self._fit(loss, trained, self.lr, self._is_ready(replay.size, self.capacity))
         if self.priorities:
-            replay = replay.reprioritise(slots, self.priorities(errors))
+            replay = replay.reprioritise(slots, self._priorities(errors))
         (weights, optimiser, count), target = trained, self._follow(state.target, trained)
         return QState(weights, target, state.actor, optimiser, count, replay), {"q_loss": mean_loss}
+
+    def _clipped(self, grads: Weights) -> Weights:
+        """Without a mixer each set of weights has a loss of its own, and so a norm of its own."""
+        if self.mixer != "none":
+            return clipped(grads, self.max_grad_norm)
+        return Weights(tuple(clipped(seat_grads, self.max_grad_norm) for seat_grads in grads.seats), None)
+
+    def _priorities(self, errors: Array) -> Array:
+        """Separate learners share one buffer, so each one's errors count relative to their mean size in the batch."""
+        assert self.priorities is not None
+        if self.mixer == "none" and len(self.sets) > 1:
+            errors = errors / (jnp.abs(errors).mean((0, 1), keepdims=True) + 1e-8)
+        return self.priorities(errors)
 
     def _unroll(self, weights: Weights, memories: tuple, obs: Observation, first: Array) -> tuple[Array, tuple]:
         """Its seats' action values, and each set of weights' memory after every step."""
@@ -291,8 +312,8 @@ class QLearning(QLearningOptions, SelfPlay):
 
     learner_type = QLearner
 
-    num_envs: int = static(32, at_least=1)
-    rollout_steps: int = static(8, at_least=1)
+    num_envs: int = static(32, at_least=1, below=2**31)
+    rollout_steps: int = static(8, at_least=1, below=2**31)
 
 
 def _swapped(tree: Any) -> Any:

@@ -11,6 +11,7 @@ from jaxmarl_social.agents.base import Agent, Dice, Policy, Turn
 from jaxmarl_social.agents.network_policy import NetworkPolicy
 from jaxmarl_social.agents.networks import Network
 from jaxmarl_social.algorithms.parts.anneal import Anneal
+from jaxmarl_social.algorithms.parts.inheriting import Inheriting
 from jaxmarl_social.algorithms.parts.lineup import Seats
 from jaxmarl_social.algorithms.parts.replay import Fifo, Reservoir, as_items, check_capacity
 from jaxmarl_social.algorithms.parts.rollout import Steps
@@ -111,7 +112,7 @@ class NFSPState(NamedTuple):
     players: Player
 
 
-class NFSPOptions(QOptions):
+class NFSPOptions(Inheriting, QOptions):
     """
     Attributes:
         eta: the chance that a seat plays its best response in an episode.
@@ -122,6 +123,8 @@ class NFSPOptions(QOptions):
             each decision is weighted by the greedy policy's own chance of reaching it.
     """
 
+    _inheriting = ("average_network",)
+
     epsilon: Epsilon = leaf(Epsilon(start=0.2, end=0.1, steps=1e6))
     anneal: NFSPAnneal | None = leaf(None)
     eta: float = leaf(0.1, above=0, at_most=1)
@@ -129,6 +132,9 @@ class NFSPOptions(QOptions):
     average_lr: float = leaf(1e-3, at_least=0, tune=True)
     reservoir_capacity: int = static(200_000, at_least=1, below=2**30)
     imitates: Literal["played", "greedy", "greedy_line"] = static("greedy_line")
+
+    def _inherited(self, key: str) -> Network:
+        return self.network
 
 
 class NFSPLearner(NFSPOptions, QBase):
@@ -152,7 +158,8 @@ class NFSPLearner(NFSPOptions, QBase):
 
     @property
     def average_policy(self) -> NetworkPolicy:
-        return NetworkPolicy(network=self.average_network or self.network, action_space=self.env.action_space)
+        network = (self.average_network or self.network).following(self.network)
+        return NetworkPolicy(network=network, action_space=self.env.action_space)
 
     def init(self, key: Array) -> NFSPState:
         space = self.env.observation_space
@@ -267,8 +274,8 @@ class NFSP(NFSPOptions, SelfPlay):
 
     learner_type = NFSPLearner
 
-    num_envs: int = static(256, at_least=1)
-    rollout_steps: int = static(4, at_least=1)
+    num_envs: int = static(256, at_least=1, below=2**31)
+    rollout_steps: int = static(4, at_least=1, below=2**31)
 
 
 def _carry_through_episode(flag: Array, step: tuple[Array, Array]) -> tuple[Array, Array]:
