@@ -24,8 +24,11 @@ def game(others_pay):
 @jax.jit
 def first_step_of_seat_0(algorithm):
     start = algorithm.init(KEY)
-    before, after = (ravel_pytree(algorithm.agents(x)[0].params)[0] for x in (start, algorithm.step(start)[0]))
-    return after - before
+
+    def weights(state):
+        return ravel_pytree([agents[0].params for agents in algorithm.saved_agents(state).values()])[0]
+
+    return weights(algorithm.step(start)[0]) - weights(start)
 
 
 @pytest.mark.slow
