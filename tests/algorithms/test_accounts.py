@@ -84,6 +84,20 @@ def test_an_algorithm_says_which_seats_share_weights(game, config, groups):
     assert js.Algorithm.from_config(config, env=js.make(game)).parameter_groups == groups
 
 
+def test_teammates_share_weights_only_if_the_game_says_that_they_are_alike():
+    class Crew(type(js.make("matrix"))):
+        teams = ((0, 1),)
+
+    class AlikeCrew(Crew):
+        symmetric_teams = True
+
+    tables = [[[0, 1], [0, 0]], [[0, 2], [0, 0]]]
+    for algorithm in (js.OnPolicy, js.MADDPG):
+        assert algorithm(env=Crew(player_payoffs=tables)).parameter_groups == ((0,), (1,))
+        assert algorithm(env=Crew(player_payoffs=tables), weights="team").parameter_groups == ((0, 1),)
+        assert algorithm(env=AlikeCrew(player_payoffs=tables)).parameter_groups == ((0, 1),)
+
+
 def said(config):
     return " ".join(departures(js.Algorithm.from_config(config, env=IPD).to_config(without=["env"])))
 

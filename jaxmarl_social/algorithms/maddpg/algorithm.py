@@ -91,7 +91,7 @@ class MADDPG(Inheriting, Algorithm):
     Attributes:
         network: of the actors.
         weights: one actor and critic for all seats ("shared"), for each "team", or for each seat ("separate", as in
-            the paper). "auto" shares them if the game is symmetric, and otherwise gives each team its own.
+            the paper). "auto" shares them only among seats that the game says are interchangeable.
         play: how a Gumbel-softmax vector becomes a discrete action while training. Its "argmax" is an exact sample of
             the policy; to "sample" from it, as the original does, is noisier.
         temperature: of the Gumbel-softmax.

@@ -67,7 +67,9 @@ class ActorCritic(OnPolicyOptions, Learner):
 
     @property
     def sets(self) -> tuple[Seats, ...]:
-        return divided(self.env, self.seats, "team" if self.rival and self.weights == "auto" else self.weights)
+        # Messages pass only among the seats of one network, so to choose them is to share it within a team.
+        by_team = self.rival if self.env.symmetric else self.network.joins_seats
+        return divided(self.env, self.seats, "team" if by_team and self.weights == "auto" else self.weights)
 
     @property
     def valued_sets(self) -> tuple[Seats, ...]:

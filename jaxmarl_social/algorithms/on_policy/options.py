@@ -42,8 +42,9 @@ class OnPolicyOptions(Inheriting, PolicyOptions):
             are still taught. A discrete one is trained on like any other, with no importance weight.
         reward_scale: multiplies the rewards that are learned from, never those that are reported.
         normalise_rewards: first divide them by a running estimate of the spread of each seat's returns.
-        weights: one set for all seats ("shared"), for each "team", or for each seat ("separate"). "auto" shares
-            them if the game is symmetric and there is no `rival`, and otherwise gives each team its own.
+        weights: one set for all seats ("shared"), for each "team", or for each seat ("separate"). "auto" is
+            "shared" if the game is `symmetric` and there is no `rival`. Otherwise it is "team" if the game says that
+            teammates are interchangeable or the network passes messages, and else "separate".
     """
 
     _inheriting = ("critic.network", "rival.advantage")

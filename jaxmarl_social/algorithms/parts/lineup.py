@@ -42,8 +42,10 @@ def check_count(count: int, what: str, key: str) -> None:
 
 
 def divided(env: Env, seats: Seats, sharing: str) -> tuple[Seats, ...]:
-    """The seats of each set of weights. "auto" is one for all in a symmetric game, and else one for each team."""
-    if sharing == "shared" or (sharing == "auto" and env.symmetric):
+    """The seats of each set of weights. "auto" shares only among seats that the game says are interchangeable."""
+    if sharing == "auto":
+        sharing = "shared" if env.symmetric else "team" if env.symmetric_teams else "separate"
+    if sharing == "shared":
         return (seats,)
     groups = [(seat,) for seat in seats] if sharing == "separate" else env.teams
     return tuple(own for group in groups if (own := tuple(seat for seat in group if seat in seats)))
