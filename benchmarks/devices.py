@@ -1,6 +1,7 @@
 """One run on several devices: `python -m benchmarks.devices [EXPERIMENT ...]`.
 
-It times one seed's updates on one core and on two, in alternating calls, on Linux. The machine must be idle.
+It trains one seed by the train command on one core and on two in turn, and compares their `run_seconds`, which count
+all but compiling. `--updates` times the updates alone. Both need Linux, and the machine must be idle.
 With `--h100` it compiles one seed for eight H100s without them, and counts the collectives in an update, with the
 bytes of their results on one device. That needs what `python -m benchmarks.launches --help` lists.
 """
@@ -9,8 +10,13 @@ import argparse
 import math
 import os
 import re
+import statistics
+import subprocess
+import sys
+import tempfile
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from unittest import mock
 
@@ -21,10 +27,11 @@ from benchmarks.launches import h100s, tally
 from benchmarks.learner_speed import Training, experiment_of
 from benchmarks.timing import compare
 from jaxmarl_social.core.backend import tracing_for
+from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.training.placement import update_size
 from jaxmarl_social.training.programs import Programs, Run
 
-EXPERIMENTS, TARGET = ("formation_mpnn", "harvest_ppo"), 1.6
+EXPERIMENTS, TARGET = ("formation_mpnn", "cleanup_ppo"), 1.6
 COLLECTIVES = ("all-reduce", "all-gather", "reduce-scatter", "all-to-all", "collective-permute")
 
 
@@ -36,7 +43,22 @@ def on_cores(cores: str, updates: str, *arguments: str) -> Callable[[], None]:
     return lambda: training.advance(int(updates))
 
 
-def speed_row(name: str, overrides: list[str], repeats: int) -> str:
+def run_seconds(cores: int, arguments: list[str]) -> float:
+    allowed = ",".join(map(str, sorted(os.sched_getaffinity(0))[:cores]))
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = RunFolder(Path(scratch, "run"))
+        command = [sys.executable, "-m", "jaxmarl_social.train", "seeds=1", "seed=1000", f"out={folder.path}"]
+        subprocess.run(["taskset", "-c", allowed, *command, *arguments], stdout=subprocess.DEVNULL, check=True)
+        return folder.summary()["run_seconds"]
+
+
+def runs_row(name: str, overrides: list[str], repeats: int) -> str:
+    rounds = [[run_seconds(cores, [f"+exp={name}", *overrides]) for cores in (1, 2)] for _ in range(repeats)]
+    one, two = map(statistics.median, zip(*rounds, strict=True))
+    return f"| `{name}` | {one:.2f} | {two:.2f} | {one / two:.2f} |"
+
+
+def updates_row(name: str, overrides: list[str], repeats: int) -> str:
     arguments = [f"+exp={name}", *overrides]
     algorithm = experiment_of(arguments).algorithm
     size = update_size(algorithm, jax.eval_shape(algorithm.init, jax.random.key(0)).weights)
@@ -83,21 +105,30 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("experiments", nargs="*", default=EXPERIMENTS, help=f"by default {' and '.join(EXPERIMENTS)}")
     parser.add_argument("--set", nargs="+", default=[], metavar="KEY=VALUE", help="such as devices_per_run=2")
-    parser.add_argument("--repeats", type=int, default=15)
-    parser.add_argument("--h100", action="store_true")
+    parser.add_argument("--repeats", type=int, help="by default 3, or 15 with --updates")
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument("--updates", action="store_true")
+    mode.add_argument("--h100", action="store_true")
     arguments = parser.parse_args()
     os.environ["JAX_PLATFORMS"] = "cpu"
     jax.config.update("jax_platforms", "cpu")
-    if arguments.h100:
-        print("| Experiment | Collective | In an update | Bytes |\n|---|---|---|---|")
-    elif len(os.sched_getaffinity(0)) < 2:
-        parser.error("needs two cores.")
-    else:
+    if arguments.repeats is not None and arguments.repeats < 1:
+        parser.error("--repeats must be at least 1.")
+    if not arguments.h100:
+        if len(os.sched_getaffinity(0)) < 2:
+            parser.error("needs two cores.")
         print(f"The target for {' and '.join(EXPERIMENTS)} is {TARGET}. The load is {os.getloadavg()[0]:.1f}.")
-        print("| Experiment | Size | One core, ms | Two, ms | Ratio |\n|---|---|---|---|---|")
+    rows: Callable[[str, list[str]], str]
+    if arguments.h100:
+        headings, rows = "Experiment | Collective | In an update | Bytes", h100_rows
+    elif arguments.updates:
+        headings = "Experiment | Size | One core, ms | Two, ms | Ratio"
+        rows = partial(updates_row, repeats=arguments.repeats or 15)
+    else:
+        headings, rows = "Experiment | One core, s | Two, s | Ratio", partial(runs_row, repeats=arguments.repeats or 3)
+    print(f"| {headings} |\n{'|---' * len(headings.split('|'))}|")
     for name in arguments.experiments:
-        rows = h100_rows(name, arguments.set) if arguments.h100 else speed_row(name, arguments.set, arguments.repeats)
-        print(rows, flush=True)
+        print(rows(name, arguments.set), flush=True)
 
 
 if __name__ == "__main__":

@@ -96,9 +96,9 @@ def compiled_for_h100(traced: Any) -> Any:
     return program.lower(*(jax.ShapeDtypeStruct(x.shape, x.dtype, sharding=there) for x in arguments)).compile()
 
 
-def programs_of(name: str, seeds: int) -> dict[str, Any]:
+def programs_of(name: str, seeds: int, overrides: list[str]) -> dict[str, Any]:
     """The traced programs of an experiment, by name."""
-    experiment = experiment_of([f"+exp={name}"])
+    experiment = experiment_of([f"+exp={name}", *overrides])
     runs = [Run(0, seed) for seed in range(seeds)]
     return Programs(experiment.variants, runs, experiment.config.evaluation.greedy).traced
 
@@ -123,9 +123,9 @@ def tournament_program(game: str, count: int) -> Any:
         return stopped.args[0]
 
 
-def all_programs(experiments: list[str], seeds: int) -> Iterator[tuple[str, str, Any]]:
+def all_programs(experiments: list[str], seeds: int, overrides: list[str]) -> Iterator[tuple[str, str, Any]]:
     for name in experiments or EXPERIMENTS:
-        for kind, traced in programs_of(name, seeds).items():
+        for kind, traced in programs_of(name, seeds, overrides).items():
             yield f"`{name}`", kind, traced
     if not experiments:
         yield "`coin_game`, 64 networks", "tournament", tournament_program("coin_game", 64)
@@ -135,6 +135,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("experiments", nargs="*", help=f"by default {', '.join(EXPERIMENTS)}, and a tournament")
     parser.add_argument("--seeds", type=int, default=256)
+    parser.add_argument("--programs", nargs="+", choices=["start", "train", "evaluate", "tournament"])
+    parser.add_argument("--set", nargs="+", default=[], metavar="KEY=VALUE", help="such as algo.network.dtype=bfloat16")
     arguments = parser.parse_args()
     jax.config.update("jax_platforms", "cpu")
     try:
@@ -143,7 +145,9 @@ def main() -> None:
         parser.error(f"cannot compile for a GPU here ({str(error).splitlines()[0]}). See --help for what it needs.")
     print("| Job | Program | Launches | Waits | Scratch, MB |\n|---|---|---|---|---|")
     with tracing_for("gpu"):
-        for name, kind, traced in all_programs(arguments.experiments, arguments.seeds):
+        for name, kind, traced in all_programs(arguments.experiments, arguments.seeds, arguments.set):
+            if arguments.programs and kind not in arguments.programs:
+                continue
             compiled = compiled_for_h100(traced)
             (launches, waits), scratch = (
                 cost(compiled.as_text(), kind == "train"),

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import jax
 import psutil
 
+from jaxmarl_social.agents.networks import Network
 from jaxmarl_social.algorithms.base import Algorithm
 from jaxmarl_social.core.arrays import size_in_bytes
 from jaxmarl_social.core.backend import on_cpu
@@ -18,6 +19,7 @@ from jaxmarl_social.training.programs import Programs
 PIECE_BYTES = 2**26  # of the states that are saved or read at a time, unless one run has more
 # As `python -m benchmarks.memory` measures them: Orbax's copies of a piece, and what compiling leaves behind.
 _PIECE_COPIES, _COMPILER_BYTES = 4, 6e8
+_WEIGHT_COPIES = 6  # An optimiser's moments, gradients and target networks come to fewer than this.
 
 
 class TooManyRunsError(ConfigError):
@@ -67,7 +69,7 @@ def checked_memory(programs: Programs, working: float, at_once: int, gigabytes: 
         held, fixed = on_devices + largest, max(saving - working * at_once / hosts, 0)
     host = _Budget("host", host_limit * hosts, (in_use + _COMPILER_BYTES + fixed) * hosts, held, working * on_cpu())
     for budget in sorted((device, host), key=lambda own: own.fitting(at_once)):
-        _check(budget, runs, at_once, programs.variants[0].algorithm)
+        _check(budget, runs, at_once, programs)
     return Memory(int(device.needed(runs, at_once) / (rows * per_run)), int(host.needed(runs, at_once) / hosts))
 
 
@@ -78,6 +80,20 @@ def runs_in_a_piece(state_bytes: float) -> int:
 def rollout_bytes(algorithm: Algorithm) -> int:
     """A lower bound of one run's working memory, which needs no compiling: the observations of one rollout."""
     return algorithm._steps_held * algorithm.env.num_agents * size_in_bytes(algorithm.env.observation_space)
+
+
+def keys_to_lower(programs: Programs, working: bool) -> str:
+    """The keys that set the size of one run's `working` memory, or else of its state."""
+    algorithm, scratch = programs.variants[0].algorithm, programs.scratch_bytes
+    runs, state = len(programs.runs), size_in_bytes(programs.host_shapes)
+    needed = max(programs.working_bytes / programs.at_once, rollout_bytes(algorithm)) if working else state / runs
+    if working and scratch.get("evaluate", 0) > scratch.get("train", 0):
+        return "evaluation.episodes"
+    networks = algorithm.nested(Network)
+    if networks and _WEIGHT_COPIES * size_in_bytes(programs.host_shapes.weights) / runs >= needed:
+        return f"the sizes in algo.{next(iter(networks))}"
+    sizes = ("num_envs", "rollout_steps") if working else algorithm.store_sizes or ("num_envs",)
+    return " or ".join(f"algo.{size}" for size in sizes)
 
 
 def host_memory() -> int:
@@ -107,15 +123,12 @@ def _in_use() -> int:
     return psutil.Process().memory_info().rss
 
 
-def _check(budget: _Budget, runs: int, at_once: int, algorithm: Algorithm) -> None:
+def _check(budget: _Budget, runs: int, at_once: int, programs: Programs) -> None:
     if (needed := budget.needed(runs, at_once)) <= budget.limit:
         return
     there_is = f"there is only {_gb(budget.limit)} of {budget.name} memory"
     if (fitting := min(budget.fitting(at_once), runs - 1)) < 1:
-        sizes = (
-            ("num_envs", "rollout_steps") if budget.working > budget.held else algorithm.store_sizes or ("num_envs",)
-        )
-        lower = " or ".join(f"algo.{size}" for size in sizes)
+        lower = keys_to_lower(programs, budget.working > budget.held)
         raise ConfigError(f"one run needs about {_gb(budget.needed(1, 1))}, but {there_is}. Lower {lower}.")
     problem = f"{runs} runs need about {_gb(needed)} together, but {there_is}, in which {fitting} fit. Lower seeds."
     raise TooManyRunsError(problem, fitting)

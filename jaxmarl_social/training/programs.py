@@ -86,7 +86,7 @@ class Programs:
         self._per_run = self.to_devices((take(varied, settings), seeds.astype(np.uint32))), wanted
         self._compiled: dict[str, Any] = {}
         self.compile_seconds = 0.0
-        self.working_bytes = 0  # what the programs need on all devices beside the states, once they are compiled
+        self.scratch_bytes: dict[str, int] = {}  # of each compiled program, on all devices
 
     @cached_property
     def state_shapes(self) -> Any:
@@ -99,6 +99,11 @@ class Programs:
         """The shapes and dtypes of `to_host(states)`."""
         raw = jax.eval_shape(lambda states: jax.tree.map(_raw, states), self._traced_init.out_info)
         return jax.tree.map(lambda x: jax.ShapeDtypeStruct((len(self.runs), *x.shape[1:]), x.dtype), raw)
+
+    @property
+    def working_bytes(self) -> int:
+        """What the compiled programs need on all devices, beside the states."""
+        return max(self.scratch_bytes.values(), default=0)
 
     @property
     def at_once(self) -> int:
@@ -134,8 +139,10 @@ class Programs:
                 "evaluate": threads.submit(self._traced_evaluate.lower().compile, evaluate),
             }
         self._compiled = {name: job.result() for name, job in jobs.items()}
-        scratch = (getattr(program.memory_analysis(), "temp_size_in_bytes", 0) for program in self._compiled.values())
-        self.working_bytes = max(scratch) * self._sharding.num_devices
+        self.scratch_bytes = {
+            name: getattr(program.memory_analysis(), "temp_size_in_bytes", 0) * self._sharding.num_devices
+            for name, program in self._compiled.items()
+        }
         self.compile_seconds = earlier + time.perf_counter() - start
         if self._saving_memory:
             self._ungroup_if_smaller()
@@ -204,7 +211,7 @@ class Programs:
         whole.compile()
         self.compile_seconds += whole.compile_seconds
         if whole.working_bytes < self.working_bytes:
-            self._group, self._compiled, self.working_bytes = per_row, whole._compiled, whole.working_bytes
+            self._group, self._compiled, self.scratch_bytes = per_row, whole._compiled, whole.scratch_bytes
 
     def _call(self, name: str, states: Any, *numbers: int) -> Any:
         return self._compiled[name]((self._common, self._numbers(*numbers)), self._per_run, states)

@@ -7,12 +7,13 @@ from collections.abc import Sequence
 from functools import reduce
 from typing import Any
 
+import jax
 import numpy as np
 
 from jaxmarl_social.core.errors import ConfigError, unknown
 from jaxmarl_social.core.hosts import anywhere
 from jaxmarl_social.core.metrics import Metrics, added, as_numbers
-from jaxmarl_social.training.memory import TooManyRunsError, checked_memory, rollout_bytes
+from jaxmarl_social.training.memory import TooManyRunsError, checked_memory, keys_to_lower, rollout_bytes
 from jaxmarl_social.training.programs import CURVES, FINAL, Programs, Run, Variant
 from jaxmarl_social.training.schedule import Schedule
 from jaxmarl_social.training.sweep import run_label
@@ -81,15 +82,21 @@ class Job:
                 warnings.warn(f"each run stays on one device, as its games cannot be split: {error}", stacklevel=2)
                 self.programs = Programs(self.variants, self.runs, programs.greedy, self.schedule.group_size, 1)
                 continue
+            except jax.errors.JaxRuntimeError as error:  # A GPU's compiler allocates arrays, to time its kernels.
+                if "RESOURCE_EXHAUSTED" not in str(error):
+                    raise
+                if programs.group_size == 1 or self.schedule.group_size:
+                    lower = "group_size" if programs.group_size > 1 else keys_to_lower(programs, working=True)
+                    raise ConfigError(f"the device ran out of memory while compiling. Lower {lower}.") from None
+                self._regroup(max(programs.group_size // 4, 1))
+                continue
             at_once = programs.at_once
             try:
                 return self._check_memory(programs.working_bytes / at_once, at_once)
             except TooManyRunsError as error:
                 if programs.group_size == 1 or self.schedule.group_size:
                     raise
-                smaller = min(max(error.fitting * programs.group_size // at_once, 1), programs.group_size // 2)
-                self.programs = Programs(self.variants, self.runs, programs.greedy, smaller, per_run)
-                self.programs.compile_seconds = programs.compile_seconds
+                self._regroup(min(max(error.fitting * programs.group_size // at_once, 1), programs.group_size // 2))
 
     @property
     def env_steps(self) -> int:
@@ -155,6 +162,11 @@ class Job:
             for run, (setting, seed) in enumerate(self.runs)
             if self.labels[run] not in self.progress.diverged
         ]
+
+    def _regroup(self, group_size: int) -> None:
+        former = self.programs
+        self.programs = Programs(self.variants, self.runs, former.greedy, group_size, former.placement.devices_per_run)
+        self.programs.compile_seconds = former.compile_seconds
 
     def _check_memory(self, working: float, at_once: int) -> None:
         self.memory = checked_memory(self.programs, working, at_once, self.schedule.memory_limit)
