@@ -93,8 +93,15 @@ class Algorithm(Component):
     @property
     def parameter_groups(self) -> tuple[Seats, ...]:
         """The seats of each set of trained weights. Seats in one group share it, and opponents' are in none."""
-        saved = jax.eval_shape(lambda: self.saved_agents(self.init(jax.random.key(0))))
-        return tuple(agent.seats for agent in saved["agent"])
+        groups: list[Seats] = []
+
+        def note_seats(state: Any) -> None:
+            """The agents cannot be returned, as a policy's static options may follow from traced coefficients."""
+            with jax.ensure_compile_time_eval():
+                groups.extend(agent.seats for agent in self.saved_agents(state)["agent"])
+
+        jax.eval_shape(note_seats, jax.eval_shape(self.init, jax.random.key(0)))
+        return tuple(groups)
 
     @property
     def _steps_held(self) -> int:
