@@ -143,11 +143,13 @@ def _members(entry: Any, env: Env, read: Reader, greedy: bool | None) -> Iterato
         yield scripted_agent(env, source), {"strategy": source}
         return
     run = read(source.run, source.checkpoint).at_setting(source.setting)
-    greedy = run.greedy if greedy is None else greedy
+    greedy, weights = run.greedy if greedy is None else greedy, run.fingerprint()
     for seed in finite_seeds(run) if source.seed is None else [source.seed]:
         agent = run.agent(seed, seat=source.seat, env=env)
         origin = {"run": str(run.path), "seed": seed, "checkpoint": run.update, "seat": source.seat, "greedy": greedy}
-        origin |= {"fingerprint": run.fingerprint(seed)} | ({"setting": run.setting} if run.sweep else {})
+        origin |= {"fingerprint": run.fingerprint(seed), "weights": weights} | (
+            {"setting": run.setting} if run.sweep else {}
+        )
         yield agent.as_greedy() if greedy else agent, origin
 
 

@@ -69,14 +69,15 @@ class RunFiles:
         return found
 
     @cached_property
-    def _weights_key(self) -> str:
-        return self.folder.weights_key(self.summary["updates"])
+    def weights_key(self) -> str | None:
+        """Of the agents that the summary describes. None if their checkpoint is gone."""
+        with contextlib.suppress(ConfigError, KeyError):
+            return self.folder.weights_key(self.summary["updates"])
+        return None
 
     def _is_outdated(self, result: Mapping[str, Any]) -> bool:
         """Whether its checkpoint has other weights by now, as when parts that had stopped early go on."""
-        with contextlib.suppress(ConfigError, KeyError):
-            return result["fingerprint"] != self._weights_key
-        return False
+        return bool(self.weights_key) and result.get("fingerprint", self.weights_key) != self.weights_key
 
 
 @dataclasses.dataclass(eq=False)
