@@ -1,9 +1,7 @@
 """Learning curves."""
 
-import io
 import re
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,7 +9,6 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from jaxmarl_social.evaluation.statistics import FEWEST_SEEDS, RESAMPLES, robust_estimate
-from jaxmarl_social.storage.files import write_atomically
 
 _HEADLINES = (
     r"(self_play|vs_\w+)/(reward|defection)|self_play/(success|buddies|equality)|hold_out/gap|team_\d+/gain"
@@ -23,14 +20,6 @@ _DRAWS, _FEWEST_RESAMPLES = 160_000, 400  # for each point of a band, whose erro
 _CAPTION = (
     f"Faint: up to {_MOST_FAINT_LINES} seeds. Bold: interquartile mean. Band: 95% interval, from {FEWEST_SEEDS} seeds."
 )
-
-
-def save_figure(figure: Figure, path: Path) -> None:
-    picture = io.BytesIO()
-    figure.savefig(
-        picture, format=path.suffix[1:], dpi=110, bbox_inches="tight" if figure.get_layout_engine() else None
-    )
-    write_atomically(path, picture.getvalue())
 
 
 def headline_names(names: Iterable[str]) -> list[str]:

@@ -29,7 +29,7 @@ from jaxmarl_social.workflows.measures import (
     is_inconclusive,
     needs_response,
 )
-from jaxmarl_social.workflows.methods import read_sources
+from jaxmarl_social.workflows.run_sources import read_sources
 from jaxmarl_social.workflows.scenario_scores import scenario_figures
 
 

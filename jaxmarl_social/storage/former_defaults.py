@@ -38,7 +38,7 @@ def former_sharing(
     """By dotted key, how the `stored` run shared its weights, where `config` says `auto` and would mean another."""
     changes = {}
     for key, sharing in sharing_in_effect(stored, manifest).items():
-        is_auto = env.symmetric if sharing == "shared" else getattr(env, "symmetric_teams", False)
+        is_auto = env.symmetric if sharing == "shared" else env.symmetric_teams
         if at_key(config, key) != "auto" or (is_auto and at_key(stored, key) == "auto"):
             continue
         if sharing == "shared" and at_key(stored, key) == "auto" and at_key(stored, key.replace("weights", "pool")):

@@ -10,6 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from jaxmarl_social.core.settings import at_key, overridden
+from jaxmarl_social.storage.files import FORMAT
 from jaxmarl_social.storage.typed_files import parse_stored
 
 # Applied in turn, these lead from an array's name in today's state to its name in format 1.
@@ -41,13 +43,37 @@ _FIXED_LENGTH = (
 _parsed = functools.lru_cache(parse_stored)
 
 
-def upgraded_config(config: dict[str, Any]) -> dict[str, Any]:
+def upgraded_config(config: dict[str, Any], stored_format: int = FORMAT) -> dict[str, Any]:
     """With the options that came later, at the values that the run had in effect."""
     config = _as_adapted_then(config)
+    if stored_format < 4:
+        players = {key: _with_former_classics(config[key]) for key in ("env", "algo", "sweep") if key in config}
+        config = _without_idle_offset(config | players)
     algo = config.get("algo")
     later = _LATER_OPTIONS.get(str(algo.get("name")), {}) if isinstance(algo, dict) else {}
     config = config | {"algo": config["algo"] | later | config["algo"]} if later else config
     return config | {"algo": _with_decay(config["algo"])} if algo else config
+
+
+def _with_former_classics(entry: Any) -> Any:
+    """Before format 4, `extort_2` had a phi of 0.2, where the published strategy has 1/9."""
+    if isinstance(entry, list):
+        return list(map(_with_former_classics, entry))
+    if isinstance(entry, dict):
+        return {key: _with_former_classics(value) for key, value in entry.items()}
+    return {"zero_determinant": {"baseline": 0, "slope": 0.5, "phi": 0.2}} if entry == "extort_2" else entry
+
+
+def _without_idle_offset(config: dict[str, Any]) -> dict[str, Any]:
+    """Where no reward is negative, `svo` does the same with no offset as with 0, which was its default."""
+    if at_key(config, "env.name") not in ("harvest", "cleanup"):
+        return config
+    keys = [f"env.wrappers.{name}" for name in at_key(config, "env.wrappers") or ()]
+    keys += [f"algo.reward_transforms.{index}" for index in range(len(at_key(config, "algo.reward_transforms") or ()))]
+    # Only the first gets the game's own rewards.
+    is_svo = keys and (keys[0] == "env.wrappers.svo" or at_key(config, f"{keys[0]}.name") == "svo")
+    is_idle = is_svo and at_key(config, f"{keys[0]}.offset") == 0
+    return overridden(config, {f"{keys[0]}.offset": None}) if is_idle else config
 
 
 def _with_decay(entry: Any) -> Any:
@@ -88,11 +114,10 @@ def with_observation_dtypes(arrays: Mapping[str, np.ndarray], wanted: Mapping[st
 
 def config_of(record: Mapping[str, Any]) -> dict[str, Any] | None:
     """The config in a summary or a manifest. It is held as YAML, which keeps its order and what JSON cannot say."""
-    return (
-        upgraded_config(copy.deepcopy(_parsed(record["config"], "the config in a summary or a manifest")))
-        if "config" in record
-        else None
-    )
+    if "config" not in record:
+        return None
+    config = _parsed(record["config"], "the config in a summary or a manifest")
+    return upgraded_config(copy.deepcopy(config), record.get("format", FORMAT))
 
 
 def in_swept_order(config: dict[str, Any], table: Path) -> dict[str, Any]:
@@ -124,7 +149,8 @@ def steps_of_every_episode(env: Mapping[str, Any]) -> int | None:
 def upgraded_manifest(manifest: dict[str, Any], config: Mapping[str, Any]) -> dict[str, Any]:
     """With the run's fixed opponent, which only its config named. It held the seats that were not learned."""
     if "opponents" in manifest:
-        return manifest
+        is_current = manifest["format"] >= 4
+        return manifest if is_current else manifest | {"opponents": _with_former_classics(manifest["opponents"])}
     learned = {seat for agent in manifest["agents"]["agent"] for seat in agent["seats"]}
     seats = [seat for seat in range(manifest["game"]["seats"]) if seat not in learned]
     opponent = config["algo"].get("opponent")

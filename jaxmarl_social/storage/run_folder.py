@@ -14,7 +14,7 @@ from jaxmarl_social.core.built_in import GAMES
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.paths import local_path, matching_folders
 from jaxmarl_social.storage.checkpoints import Checkpoints
-from jaxmarl_social.storage.files import check_format, read_mapping, write_atomically, writing
+from jaxmarl_social.storage.files import FORMAT, check_format, read_mapping, write_atomically, writing
 from jaxmarl_social.storage.identity import conflicts, in_order_of
 from jaxmarl_social.storage.kept_code import kept_code_keys
 from jaxmarl_social.storage.links import is_linked, subfolder, subtree
@@ -80,7 +80,8 @@ class RunFolder:
             return recorded
         if not self.config_path.exists():
             raise ConfigError(f"{self.path} holds no run: it has no config.yaml.")
-        config = upgraded_config(read_mapping(self.config_path))
+        stored_format = (self.summary() or self.checkpoints.manifest()).get("format", FORMAT)
+        config = upgraded_config(read_mapping(self.config_path), stored_format)
         return in_order_of(recorded, config) if recorded else in_swept_order(config, self.sweep_path)
 
     def code_keys(self) -> dict[str, str]:
