@@ -12,6 +12,7 @@ from jaxmarl_social.core.errors import ConfigError, unknown, within
 from jaxmarl_social.core.options import checked
 from jaxmarl_social.core.paths import local_path
 from jaxmarl_social.core.settings import check_switches, dotted, overlap, overridden
+from jaxmarl_social.storage import links
 from jaxmarl_social.storage.pretrained import is_shipped, run_path
 from jaxmarl_social.storage.run_folder import RunFolder, trusted
 from jaxmarl_social.workflows.configs import RunConfig
@@ -66,7 +67,7 @@ def read_request(arguments: Arguments, stamp: str, subfolder: str) -> Request:
     name = "multirun" if subfolder else values.get("exp") or values.get("env")
     with within("out"):
         home = local_path(str(out or f"runs/{name if isinstance(name, str) else 'run'}-{stamp}"))
-    folder = RunFolder(home / subfolder)
+    folder = RunFolder(links.subfolder(home, subfolder) if subfolder else home)
     if resume and "preset" in values and "log_every" not in values and folder.has_config:
         settings["log_every"] = folder.config()["log_every"]  # It may have been the preset's.
     tuning, switch, begun = Tuning(), settings.pop("tuned", None), folder if resume and folder.has_config else None
@@ -121,6 +122,8 @@ def _plan(request: Request, arguments: Arguments) -> "Plan":
     settings, folder, resume, _, seeds_must_fit, _ = request
     with learners_by_file(arguments.config_dir):
         experiment = build_experiment(settings, Sources(folder if resume and folder.has_config else None))
+    typed = (key.removeprefix("sweep.") for key in dotted(arguments.values))
+    experiment.algorithm.warn_of_unused([key.removeprefix("algo.") for key in typed if key.startswith("algo.")])
     return plan_run(experiment, folder, resume, seeds_must_fit, arguments.plugins)
 
 

@@ -5,7 +5,7 @@ import pytest
 import jaxmarl_social as js
 from jaxmarl_social import compare, evaluate, tournament
 from jaxmarl_social.cli.arguments import learners_by_file, parse
-from jaxmarl_social.cli.request import read_request
+from jaxmarl_social.cli.request import plan_request, read_request
 from jaxmarl_social.core.built_in import ALGORITHMS, LEARNERS
 from tests.commands import run, run_other
 
@@ -57,6 +57,12 @@ def test_a_config_dir_is_refused_where_no_files_are_read(tmp_path, capsys):
 def test_an_overruled_key_is_pointed_out(arguments, warning):
     with pytest.warns(UserWarning, match=warning):
         settings_of(*arguments)
+
+
+def test_a_typed_option_that_the_learner_does_not_use_is_pointed_out():
+    arguments = parse(["env=two_step", "algo=iql", "algo.mixer_width=7"])
+    with pytest.warns(UserWarning, match="mixer_width does nothing"):
+        plan_request(read_request(arguments, "now", ""), arguments)
 
 
 @pytest.mark.parametrize("tuned", ["true", "false"])
