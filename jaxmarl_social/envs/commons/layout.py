@@ -115,9 +115,8 @@ def _lines(source: Any) -> tuple[list[str], str]:
         text, origin = read_text(source, _WANTED), os.fspath(source)
     else:
         try:
-            rows = [
-                "".join(row).rstrip("\r\n") for row in as_python(source)[:]
-            ]  # A set or a mapping has no order of rows.
+            # The slice refuses a set or a mapping, which has no order of rows.
+            rows = ["".join(row).rstrip("\r\n") for row in as_python(source)[:]]
         except (TypeError, LookupError):
             raise ConfigError(f"must be {_WANTED}, got {brief(source)}.") from None
         if len({len(row) for row in rows if row}) == 1:  # Spaces that fill a rectangle were typed as floor.
