@@ -74,6 +74,14 @@ def test_a_step_without_jit_meets_no_nan_and_equals_the_usual_one(name, options)
     jax.tree.map(lambda x, y: np.testing.assert_allclose(x, y, rtol=1e-4, atol=1e-4), usual, strict)
 
 
+def test_racing_compiles_after_it_was_traced_with_x64():
+    """Its track is a constant that JAX would remember in 64 bits."""
+    env, key = js.make("racing"), jax.random.key(0)
+    with jax.enable_x64(True):
+        jax.eval_shape(env.reset, key)
+    assert "f64" not in jax.jit(jax.vmap(env.reset)).lower(key[None]).as_text()
+
+
 def test_a_classic_strategy_and_the_closed_form_work_with_x64_and_strict_ranks():
     with strictest():
         env = js.make("ipd", horizon=3)

@@ -15,7 +15,8 @@ from jaxmarl_social.envs.racing.geometry import dot, left_of, norm, unit
 SUBSTEPS, SUBSTEP_SECONDS = 3, 1 / 15
 CAR_LENGTH, CAR_WIDTH = 5.0, 2.0
 FULL_THROTTLE, FULL_LOCK, REVERSE_CAP = 5.0, math.pi / 4, -40.0
-BLOCK_POSITION, BLOCK_HEADING, BLOCK_SIZE = np.array([-6.52019, -13.7588]), math.radians(80), np.array([5.0, 10.0])
+BLOCK_POSITION, BLOCK_HEADING = np.array([-6.52019, -13.7588], np.float32), math.radians(80)
+BLOCK_SIZE = np.array([5.0, 10.0], np.float32)
 
 
 class Cars(NamedTuple):

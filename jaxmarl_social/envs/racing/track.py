@@ -45,8 +45,10 @@ _SEGMENTS = [
     (_arc((18.1, -18.1), 25, 170, 56), _arc((18.1, -18.1), 30, 170, 58)),
     (_arc((43.2, 23.4), 23.5, 240, 270), _arc((43.2, 23.4), 18.5, 238, 268)),
 ]
-_LANES = _Lane(*(np.array([[lane[field] for lane in pair] for pair in _SEGMENTS]) for field in range(5)))
-_DIRECTIONS = np.stack([np.cos(_LANES.angle), np.sin(_LANES.angle)], -1)
+_EXACT_LANES = _Lane(*(np.array([[lane[field] for lane in pair] for pair in _SEGMENTS]) for field in range(5)))
+# JAX remembers how it converted a float64 constant, which fails once 64-bit mode is switched on or off.
+_LANES = _Lane(*(field.astype(np.float32) for field in _EXACT_LANES))
+_DIRECTIONS = np.stack([np.cos(_EXACT_LANES.angle), np.sin(_EXACT_LANES.angle)], -1, dtype=np.float32)
 
 # The middle of the road is lane 0, moved half a lane to the left.
 _MIDDLE_LENGTHS = np.array(
@@ -56,6 +58,7 @@ _MIDDLE_LENGTHS = np.array(
     ]
 )
 SEGMENT_STARTS = np.cumsum(_MIDDLE_LENGTHS) - _MIDDLE_LENGTHS
+_STRETCH = (_MIDDLE_LENGTHS / _EXACT_LANES.length[:, 0]).astype(np.float32)  # from lane 0 to the middle
 LAP = float(_MIDDLE_LENGTHS.sum())
 
 
@@ -115,7 +118,7 @@ def locate(point: Array, heading: Array) -> tuple[LanePlace, RoadPlace]:
     lane = LanePlace(best // 2, best % 2, along, left, on_road)
 
     along, left, road_heading, beyond = (field[:, 0] for field in lanes)
-    along, left = SEGMENT_STARTS + along * (_MIDDLE_LENGTHS / _LANES.length[:, 0]), left - LANE_WIDTH / 2
+    along, left = SEGMENT_STARTS.astype(np.float32) + along * _STRETCH, left - LANE_WIDTH / 2
     distance = jnp.sqrt(left**2 + beyond**2)
     nearest = distance.argmin()
     return lane, RoadPlace(along[nearest], left[nearest], road_heading[nearest], distance[nearest])
@@ -130,7 +133,7 @@ def _tabulate_middle(points: int) -> np.ndarray:
     along = np.arange(points) * LAP / points
     segment = np.searchsorted(SEGMENT_STARTS, along, side="right") - 1
     along -= SEGMENT_STARTS[segment]
-    origin, angle, _, turn, radius = (field[segment, 0] for field in _LANES)
+    origin, angle, _, turn, radius = (field[segment, 0] for field in _EXACT_LANES)
     radius = radius - turn * LANE_WIDTH / 2
     on_arc = radius * np.exp(1j * turn * along / np.where(turn, radius, 1))
     offset = np.where(turn, on_arc, along + 1j * LANE_WIDTH / 2) * np.exp(1j * angle)

@@ -12,10 +12,10 @@ from jaxmarl_social.envs.observation import Observation
 from jaxmarl_social.envs.racing import physics, track
 from jaxmarl_social.envs.racing.geometry import dot, in_frame, norm, unit, wrap
 
-LOOKAHEAD = np.array([5.0, 10.0, 20.0, 35.0])
+LOOKAHEAD = np.array([5.0, 10.0, 20.0, 35.0], np.float32)
 NEARBY = 20.0  # distances are seen in these units while they are small, and level off at 1
 SPEED_UNIT = 40.0
-MAP_CENTRE, MAP_RADIUS = np.array([56.0, -22.0]), 70.0
+MAP_CENTRE, MAP_RADIUS = np.array([56.0, -22.0], np.float32), 70.0
 BLOCK_ALONG = float(track.SEGMENT_STARTS[7])
 
 
