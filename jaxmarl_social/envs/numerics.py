@@ -7,7 +7,8 @@ from typing import Any, ParamSpec, TypeVar
 import jax
 import numpy as np
 
-T, P = TypeVar("T"), ParamSpec("P")
+T = TypeVar("T")
+P = ParamSpec("P")
 _NARROWER = {"float64": np.float32, "int64": np.int32, "uint64": np.uint32}
 
 

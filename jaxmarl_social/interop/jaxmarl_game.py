@@ -92,13 +92,15 @@ class FromJaxMARL(Env):
         return self.sides or tuple(own)
 
     def reset(self, key: Array) -> tuple[JaxMARLState, TimeStep]:
-        inner, view = self.guest.reset(key)
+        with jax.numpy_rank_promotion("allow"):
+            inner, view = self.guest.reset(key)
         state = JaxMARLState(inner, jnp.int32(0))
         timestep = self._show(state, view, jax.tree.map(jnp.zeros_like, self.guest.blank))
         return state, timestep._replace(metrics=jax.tree.map(jnp.zeros_like, timestep.metrics))
 
     def step(self, key: Array, state: JaxMARLState, actions: Array) -> tuple[JaxMARLState, TimeStep]:
-        inner, view, outcome = self.guest.step(key, state.inner, actions)
+        with jax.numpy_rank_promotion("allow"):
+            inner, view, outcome = self.guest.step(key, state.inner, actions)
         state = JaxMARLState(inner, state.t + 1)
         return state, self._show(state, view, outcome)
 

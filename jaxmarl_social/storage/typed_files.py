@@ -132,7 +132,7 @@ class _TypedLoader(_BoundedLoader):
 _TypedLoader.add_implicit_resolver(
     f"{_TAG}float", re.compile(r"[-+]?(\d[\d_]*\.?[\d_]*|\.\d+)[eE][-+]?\d+$"), list("-+.0123456789")
 )
-_TypedLoader.add_constructor(f"{_TAG}timestamp", yaml.SafeLoader.construct_yaml_str)
+_TypedLoader.add_constructor(f"{_TAG}timestamp", lambda _, node: node.value)
 
 
 def _keep_names(mapping: yaml.MappingNode) -> None:

@@ -103,7 +103,7 @@ def test_a_hundred_players_take_a_program_no_longer_than_ten_do():
 
 
 def test_teams_that_are_drawn_in_turn_make_every_division_equally_likely():
-    assert Divisions(100, 1, 100).count() == 190_569_292  # Hardy and Ramanujan's p(100)
+    assert Divisions(100, 1, 100).number() == 190_569_292  # Hardy and Ramanujan's p(100)
     keys = jax.random.split(jax.random.key(1000), 6000)
     teams = np.array(jax.jit(jax.vmap(Divisions(9, 2, 5)._draw_in_turn))(keys))
     counts = collections.Counter(tuple(np.bincount(row).tolist()) for row in teams)

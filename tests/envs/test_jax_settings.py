@@ -82,6 +82,14 @@ def test_racing_compiles_after_it_was_traced_with_x64():
     assert "f64" not in jax.jit(jax.vmap(env.reset)).lower(key[None]).as_text()
 
 
+@pytest.mark.slow
+@pytest.mark.usefixtures("unoptimised")
+def test_the_contract_holds_with_x64_and_strict_ranks():
+    with strictest():
+        env = js.make("ipd", wrappers={"random_horizon": {"stop_chance": 0.1}})
+        assert js.check_env(env, games=2, steps=4) is None
+
+
 def test_a_classic_strategy_and_the_closed_form_work_with_x64_and_strict_ranks():
     with strictest():
         env = js.make("ipd", horizon=3)

@@ -219,6 +219,29 @@ def test_continuous_actions_are_stretched_to_the_bounds_that_exist(low, high, pa
     assert steps.reward[:, 0].tolist() == paid
 
 
+def test_a_users_environment_is_symmetric_only_if_it_names_one_class_of_agents():
+    class Equals(Wages):
+        @property
+        def agent_classes(self):
+            return {"workers": self.agents}
+
+    assert not js.from_jaxmarl(Wages(spaces.Discrete(2))).symmetric
+    assert js.from_jaxmarl(Equals(spaces.Discrete(2))).symmetric
+    assert js.from_jaxmarl("MPE_simple_spread_v3").symmetric
+
+
+def test_a_game_of_theirs_steps_with_x64_and_strict_ranks():
+    with jax.enable_x64(True), jax.numpy_rank_promotion("raise"):
+        env = js.from_jaxmarl("MPE_simple_spread_v3", num_agents=2)
+        timestep = jax.eval_shape(lambda: env.step(KEY, env.reset(KEY)[0], jnp.zeros(2, int))[1])
+    assert timestep.obs.vector.dtype == timestep.reward.dtype == np.float32
+
+
+def test_a_million_of_their_agents_are_refused():
+    with pytest.raises(js.ConfigError, match=r"options\.num_agents: must be at most 1000"):
+        js.from_jaxmarl("MPE_simple_spread_v3", num_agents=10**6)
+
+
 def test_actions_of_several_parts_are_padded():
     env = js.from_jaxmarl(Wages(spaces.MultiDiscrete([2, 4]), spaces.MultiDiscrete([3])))
     steps = play(env, [[1, 3], [2, 3]])

@@ -12,6 +12,7 @@ from jaxmarl_social.core.options import as_python
 from jaxmarl_social.envs.text_files import read_text
 
 MAX_CELLS = 256 * 256
+_MOST_LISTED = 8  # spawn cells in a message
 SHIPPED = ("full", "small")
 FLOOR, WALL, SPAWN, FIRST_SPAWN = ".", "W", "P", "Q"
 APPLE, ORCHARD, CLEAN_RIVER, DIRTY_RIVER, STREAM = "A", "B", "H", "F", "S"
@@ -67,6 +68,8 @@ def read_map(game: str, source: Any, characters: str, seats: int, legend: str = 
             raise ConfigError(f"{origin} has {character!r} at {place}. {game} knows {known}")
     if len(spawns := [place for place, character in cells if character == SPAWN]) < seats:
         found = f"only those at {'; '.join(spawns)}" if spawns else f"none up to {cells[-1][0] if cells else 'line 1'}"
+        if len(spawns) > _MOST_LISTED:
+            found = f"only {len(spawns)}. Lower num_agents"
         raise ConfigError(f"{seats} seats need as many spawn cells ({SPAWN}), but {origin} has {found}.")
     if not shipped and _h_is_waste(set("".join(lines)), legend, origin):
         meaning[CLEAN_RIVER] = DIRTY_RIVER

@@ -56,7 +56,7 @@ def observe(cars: physics.Cars, road: track.RoadPlace, unearned: Array) -> Obser
         unearned=_squashed_on_road(unearned),
         position=jnp.clip((cars.position - MAP_CENTRE) / MAP_RADIUS, -2, 2),
         direction=direction,
-        block=_squashed(in_frame(physics.BLOCK_POSITION - cars.position, direction)),
+        block=_squashed(in_frame(jnp.asarray(physics.BLOCK_POSITION) - cars.position, direction)),
         road_to_block=_squashed_on_road(BLOCK_ALONG - road.along),
         rival=_squashed(in_frame(cars.position[::-1] - cars.position, direction)),
         rival_velocity=in_frame(velocity[::-1] - velocity, direction) / SPEED_UNIT,

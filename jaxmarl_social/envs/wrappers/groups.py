@@ -35,8 +35,7 @@ class Groups(Wrapper):
             order, and every seat that is not named follows on its own.
     """
 
-    symmetric = True
-
+    symmetric: bool = derived(True)
     seats: tuple[Seats, ...] | None = static(None)
     members: tuple[Seats, ...] = derived()  # of every new seat
 

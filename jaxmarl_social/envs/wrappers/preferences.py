@@ -5,6 +5,7 @@ from typing import Any, ClassVar, NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
+from jaxmarl_social.core.options import derived
 from jaxmarl_social.envs import preferences
 from jaxmarl_social.envs.base import TimeStep
 from jaxmarl_social.envs.observation import Observation, about_others, appended, columns
@@ -19,7 +20,7 @@ class TracedState(NamedTuple):
 class Preferring(preferences.Preference, Wrapper):
     """Unless it changes `only_rewards`, each seat's `vector` gains its own trace and then the others', squashed."""
 
-    symmetric = True
+    symmetric: bool = derived(True)
 
     def validate(self) -> None:
         super().validate()

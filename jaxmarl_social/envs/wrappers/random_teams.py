@@ -23,12 +23,12 @@ class Divisions(NamedTuple):
     least: int
     most: int
 
-    def count(self) -> float:
+    def number(self) -> float:
         return 1 if self._is_fixed else self._counts()[self.seats].sum()
 
     def draw(self, key: Array) -> Array:
         """Each seat's team, `[seats]`."""
-        if self.count() > MAX_TABULATED:
+        if self.number() > MAX_TABULATED:
             size_key, seat_key = random.split(key)
             return self._draw_in_turn(size_key)[random.permutation(seat_key, self.seats)]
         labels = np.array([np.repeat(np.arange(len(sizes)), sizes) for sizes in self._listed()], np.int32)
@@ -47,7 +47,8 @@ class Divisions(NamedTuple):
         def falling(total: int, most: int) -> Iterator[tuple[int, ...]]:
             if total == 0:
                 yield ()
-            for first in np.flatnonzero(counts[total, 1 : most + 1]) + 1:
+                return
+            for first in np.flatnonzero(counts[total, : most + 1]).tolist():
                 yield from ((first, *rest) for rest in falling(total - first, first))
 
         return falling(self.seats, self.most)

@@ -78,7 +78,7 @@ class RUSP(Wrapper):
             raise ConfigError(f"is {self.min_team_size}, above max_team_size, {self.max_team_size}.", "min_team_size")
         if self.num_agents > MAX_SEATS:
             raise ConfigError(f"takes a game of at most {MAX_SEATS} seats, and this one has {self.num_agents}.")
-        if not self._divisions.count():
+        if not self._divisions.number():
             raise ConfigError(
                 f"{self.num_agents} seats cannot form teams of {self.min_team_size} to {self.max_team_size}."
             )

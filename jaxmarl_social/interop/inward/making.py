@@ -70,9 +70,10 @@ def make(name: str, options: Options) -> Any:
 
 @contextlib.contextmanager
 def refusing(problem: str) -> Iterator[None]:
-    """JaxMARL meets a bad option with errors of many types."""
+    """JaxMARL meets a bad option with errors of many types. Its games broadcast as NumPy does."""
     try:
-        yield
+        with jax.numpy_rank_promotion("allow"):
+            yield
     except ConfigError:
         raise
     except Exception as error:
