@@ -8,12 +8,13 @@ from matplotlib.figure import Figure
 from rich.table import Table as RichTable
 
 from jaxmarl_social.core.display import number
+from jaxmarl_social.evaluation.fixtures import evenly_spaced
 from jaxmarl_social.evaluation.standings import Table
 from jaxmarl_social.reporting.curves import panels
 from jaxmarl_social.reporting.league import SCORES
 from jaxmarl_social.reporting.tables import terminal_table
 
-_MOST_PANELS = 28
+_MOST_PANELS, _MOST_COLUMNS = 28, 10
 
 
 def schelling_diagram(tables: Sequence[Table], game: str, score: str) -> Figure:
@@ -36,7 +37,8 @@ def schelling_diagram(tables: Sequence[Table], game: str, score: str) -> Figure:
 
 
 def schelling_table(tables: Sequence[Table]) -> RichTable:
-    counts = [f"{count} of {len(tables)}" for count in range(1, len(tables) + 1)]
+    shown = evenly_spaced(len(tables), _MOST_COLUMNS).tolist()
+    counts = [f"{index + 1} of {len(tables)}" for index in shown]
     pairs = itertools.permutations(tables[0], 2)
-    rows = ([group, other, *(number(own[group][other].mean) for own in tables)] for group, other in pairs)
+    rows = ([group, other, *(number(tables[index][group][other].mean) for index in shown)] for group, other in pairs)
     return terminal_table(["group", "among"], counts, rows)

@@ -145,7 +145,7 @@ class GameResults:
         if not (env := loaded_game(self.shown[0].sources[0])):
             if not self.references:
                 self.notes.append(
-                    f"{self.title} is not loaded, so it has no references and no marks. Give its --plugin."
+                    f"{self.title} has no references and no marks without the --plugin that its runs had."
                 )
             return
         audit = AuditSettings()

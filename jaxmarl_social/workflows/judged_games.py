@@ -7,13 +7,17 @@ from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.envs import as_judged, make, with_options
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.evaluation.zero_sum import is_zero_sum_game
-from jaxmarl_social.workflows.methods import Source
+from jaxmarl_social.storage.plugins import rules_key
+from jaxmarl_social.workflows.run_sources import Source
 
 GameKind = Literal["dilemma", "zero_sum", "other"]
 
 
 def loaded_game(source: Source) -> Env | None:
-    """Only the library's own games and those that the user has registered, as no folder may load another."""
+    """Only the library's own games and those that the user has registered, as no folder may load another.
+
+    None also if the game's code is not that which the run was trained on.
+    """
     options, changes = source.config["env"], source.config["evaluation"]["env"]
     if options.get("name") not in GAMES.listed():
         return None
@@ -24,7 +28,8 @@ def loaded_game(source: Source) -> Env | None:
         env = with_options(as_judged(make(**options | {"wrappers": wrappers})), changes)
     except ConfigError:
         return None
-    return env if env.version == source.summary.get("game_version", 1) else None
+    rules = source.summary.get("game_version", 1), source.game.get("code")
+    return env if (env.version, rules_key(env)) == rules else None
 
 
 def kind_of(env: Env) -> GameKind:

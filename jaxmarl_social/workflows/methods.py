@@ -12,9 +12,7 @@ from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.training.sweep import grid, run_label, setting_name
 from jaxmarl_social.workflows.measures import GAIN, TOURNAMENT, audit_figures, inconclusive_seeds
 from jaxmarl_social.workflows.method_names import folder_names, told_apart, unused
-from jaxmarl_social.workflows.run_sources import Row, Source, read_sources, rules_of
-
-__all__ = ["SAME_LENGTH", "Method", "Row", "Seed", "Source", "name_apart", "read_methods", "read_sources", "rules_of"]
+from jaxmarl_social.workflows.run_sources import Row, Source, read_sources
 
 SAME_LENGTH = 0.95  # of the longer run's steps, as learners round one budget to their own whole updates
 

@@ -1,6 +1,7 @@
 """From folders of runs, tournaments and comparisons to the results of each game."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import functools
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,13 +9,15 @@ from jaxmarl_social.core.display import counted
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.quantities import quantity
 from jaxmarl_social.storage.run_folder import RunFolder, listed_folders
+from jaxmarl_social.storage.saved_agents import SavedRun
 from jaxmarl_social.workflows import measures
 from jaxmarl_social.workflows.comparison.cells import one_line
 from jaxmarl_social.workflows.configs import ReportConfig
 from jaxmarl_social.workflows.game_results import GameResults, League, Tuning
 from jaxmarl_social.workflows.method_names import unused
-from jaxmarl_social.workflows.methods import Method, name_apart, read_methods, read_sources, rules_of
+from jaxmarl_social.workflows.methods import Method, name_apart, read_methods
 from jaxmarl_social.workflows.references import References
+from jaxmarl_social.workflows.run_sources import Source, read_sources, rules_of
 
 
 def read_results(config: ReportConfig) -> tuple[list[GameResults], list[League]]:
@@ -114,19 +117,20 @@ def _add(games: list[GameResults], title: str, methods: Sequence[Method]) -> Non
 def _entrants(league: League, methods: Sequence[Method]) -> dict[str, Method]:
     """The groups that are one method's seeds as they stand, if the tournament was played on their game."""
     rules, found = rules_of(league.summary["env"], {}), dict[str, Method]()
+    opened = functools.cache(SavedRun)
     for method in methods:
         game = {key: value for key, value in method.sources[0].game.items() if key not in ("version", "code")}
         # An option that came after the run was stored is in the tournament's alone.
         if game == {key: x for key, x in rules.items() if key in game or key.startswith("wrappers")}:
             groups = league.summary["groups"]
-            own = [group for group in groups if all(_is_seed_of(method, origin) for origin in groups[group].values())]
+            own = [name for name in groups if all(_is_seed_of(method, x, opened) for x in groups[name].values())]
             found |= {max(own, key=lambda group: len(groups[group])): method} if own else {}
     return found
 
 
-def _is_seed_of(method: Method, origin: Mapping[str, Any]) -> bool:
+def _is_seed_of(method: Method, origin: Mapping[str, Any], opened: Callable[..., SavedRun]) -> bool:
     """A run that has moved since the tournament is known by its folder's name."""
-    if origin.get("seed") not in method.counted or origin.get("seat") is not None:
+    if origin.get("seed") not in method.seeds or origin.get("seat") is not None:
         return False
     path, played = Path(origin["run"]), (origin["checkpoint"], origin.get("setting"), origin["greedy"])
     return any(
@@ -135,8 +139,20 @@ def _is_seed_of(method: Method, origin: Mapping[str, Any]) -> bool:
             or (path.name == source.folder.path.name and not (path.is_absolute() and path.exists()))
         )
         and played == (source.summary.get("updates"), source.setting, bool(source.config["evaluation"].get("greedy")))
+        and _has_weights(source, origin, opened)
         for source in method.sources
     )
+
+
+def _has_weights(source: Source, origin: Mapping[str, Any], opened: Callable[..., SavedRun]) -> bool:
+    """False if it was trained again in the same folder. The earliest tournaments did not record their weights."""
+    if "fingerprint" not in origin:
+        return True
+    try:
+        run = opened(source.folder.path, origin["checkpoint"], source.setting)
+    except ConfigError:  # A run whose checkpoints were removed can be known only by its place.
+        return True
+    return origin["seed"] in run.seeds and run.fingerprint(origin["seed"]) == origin["fingerprint"]
 
 
 def _notes(game: GameResults) -> Iterator[str]:

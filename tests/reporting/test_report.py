@@ -18,7 +18,9 @@ from jaxmarl_social.evaluation.statistics import chance_to_beat, robust_estimate
 from jaxmarl_social.reporting.animation import episode_pictures
 from jaxmarl_social.reporting.tables import as_latex
 from jaxmarl_social.storage.files import read_mapping
+from jaxmarl_social.workflows.configs import ReportConfig
 from jaxmarl_social.workflows.methods import read_methods
+from jaxmarl_social.workflows.read_results import read_results
 from tests.commands import run_other
 from tests.test_format import STORED
 
@@ -175,13 +177,14 @@ def test_names_stay_text_and_nothing_that_a_folder_names_is_imported(tmp_path, m
     assert r"{[a] \textbackslash{}input} \\" in as_latex([["h"], ["[a]\n\\input"]])
 
 
-def test_the_page_of_stored_results_renders_in_chromium(tmp_path):
+def test_the_page_of_stored_results_renders_in_chromium(tmp_path, capsys):
     out = tmp_path / "report"
     assert run_other(report, f"runs=[{STORED / 'run'},{STORED / 'league'}]", f"out={out}") == 0
     page = Page((out / "report.html").read_text("utf-8"))
     for words in ("The exact best response gains", "jaxmarl_social.train", "Tournament league", "random (scripted)"):
         assert words in page.text
     pictures = [Image.open(io.BytesIO(base64.b64decode(source.partition(",")[2]))) for source in page.sources]
+    assert "could not be drawn" not in capsys.readouterr().err and (out / "figures/ipd_overview.pdf").exists()
     assert len(pictures) >= 4 and all(np.ptp(np.array(picture.convert("L"))) > 100 for picture in pictures)
     if not (browser := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("Chromium is not installed")
@@ -230,6 +233,17 @@ def test_ties_are_ties_and_intervals_stay_within_the_seeds(tmp_path, no_figures)
     text, latex = Page((out / "report.html").read_text()).text, (out / "table.tex").read_text()
     assert "(0.000, 1.000)" in text and "Mutual cooperation earns 4.000, and mutual defection 2.000" in text
     assert latex.count(r"\textbf{\boldmath$3.000$}") == 2
+
+
+def test_a_tournament_scores_only_the_weights_that_played_in_it(tmp_path):
+    comparison = shutil.copytree(STORED.parent / "format_3/comparison", tmp_path / "paper")
+    (league,), runs = comparison.glob("tournaments/*"), sorted(comparison.glob("runs/*/*/run-*"))
+    groups = read_mapping(league / "summary.json")["groups"]
+    for origin in groups["exact_lola"].values():
+        origin["fingerprint"] = "of other weights"
+    edit(league / "summary.json", groups=groups)
+    (game,), _ = read_results(ReportConfig(runs=[*map(str, runs), str(league)]))
+    assert [method.tournament is not None for method in game.shown] == [False, True]
 
 
 def test_any_measure_ranks_and_the_jobs_of_a_multirun_are_named_by_what_differs(tmp_path, no_figures):

@@ -17,7 +17,7 @@ from jaxmarl_social.reporting.page.document import Document
 from jaxmarl_social.reporting.schelling import schelling_diagram
 from jaxmarl_social.workflows.game_results import League
 
-_SETTINGS = ("env", "episodes", "updates", "num_envs", "seed", "seeds", "pairs", "groups", "methods", "git_commit")
+_SETTINGS = ("env", "episodes", "updates", "num_envs", "seed", "seeds", "pairs", "groups", "methods")
 
 
 def tournament_section(page: Document, league: League, score: str, self_play: bool = True) -> None:
@@ -51,7 +51,7 @@ def tournament_section(page: Document, league: League, score: str, self_play: bo
         page.figure(f"{path.name} schelling", partial(schelling_diagram, mixes, game, score))
     if result:
         _evolution(page, league, result)
-    settings = {key: summary[key] for key in _SETTINGS if key in summary}
+    settings = {key: summary[key] for key in (*_SETTINGS, "pairings", "git_commit") if key in summary}
     page.provenance("Command and settings", summary, settings)
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from rich.console import Console
@@ -82,7 +83,7 @@ def game_overview(page: Document, game: GameResults) -> None:
     if metrics:
         page.text(" ".join(terms(game)))
         _note_what_the_first_is_worst_at(page, game)
-        page.figure(f"{game.title} overview", overview_dots(game, metrics))
+        page.figure(f"{game.title} overview", partial(overview_dots, game, metrics))
 
 
 def print_overviews(games: Sequence[GameResults], console: Console) -> None:
@@ -147,12 +148,12 @@ def _problem(game: GameResults, method: Method) -> str:
 
 
 def _note_what_the_first_is_worst_at(page: Document, game: GameResults) -> None:
-    """Only if the user chose the ranking. The default one already weighs how exploitable a method is."""
+    """A dilemma's default rankings need no such note, as they weigh how exploitable a method is."""
     first, worst = game.shown[game.order[0]], []
     for metric, words in _WORST.items():
         known = [score for method in game.shown if math.isfinite((score := game.score(method, metric)).mean)]
         last = (max if lower_is_better(metric) else min)(known, key=lambda score: score.mean, default=None)
         if last is game.score(first, metric) and not all(level_with(last, other) for other in known):
             worst.append(words)
-    if worst and game.is_ranked and game.metric != measures.WORST_CASE:
+    if worst and game.is_ranked and game.metric not in (measures.WORST_CASE, measures.BALANCED):
         page.note(f"{first.name} is first in {game.title}, {ranking_words(game)}, but is {' and '.join(worst)}.")

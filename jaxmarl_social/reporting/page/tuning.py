@@ -17,7 +17,8 @@ from jaxmarl_social.reporting.tables import Marked
 from jaxmarl_social.training.sweep import grid
 from jaxmarl_social.workflows.game_results import GameResults, Tuning
 from jaxmarl_social.workflows.measures import label
-from jaxmarl_social.workflows.methods import Method, read_sources
+from jaxmarl_social.workflows.methods import Method
+from jaxmarl_social.workflows.run_sources import read_sources
 
 
 class _Grid(NamedTuple):
