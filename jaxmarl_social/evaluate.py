@@ -27,6 +27,7 @@ from jaxmarl_social.cli.process import run_and_exit
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.settings import overridden
 from jaxmarl_social.storage.files import ResultFiles, new_file, write_atomically
+from jaxmarl_social.storage.links import subfolder
 from jaxmarl_social.storage.pretrained import is_shipped
 from jaxmarl_social.storage.run_folder import listed_folders
 from jaxmarl_social.workflows.configs import EvaluateConfig
@@ -68,6 +69,8 @@ def _for_each_run(settings: dict[str, Any]) -> list[EvaluateConfig]:
     with within(key):
         if not (paths := list(dict.fromkeys(listed_folders(entries)))):
             raise ConfigError("must list at least one folder.")
+        for path in () if config.out else paths:
+            subfolder(path.parent, path.name)  # A job in the folder of a --multirun may be a link to another place.
     if len(paths) > 1 and isinstance(config.gif, str):
         raise ConfigError("one file cannot show several runs. Write gif=true.", "gif")
     if len(paths) > 1 and Path(config.out or "").suffix == ".json":

@@ -193,6 +193,7 @@ def _play_pieces(plan: _Plan, shared: Any, pieces: _Piece) -> Iterator[tuple[np.
 def _program(plan: _Plan) -> Callable[[Any, _Piece], Played]:
     def play(shared: tuple[Env, list[Agent], Array, Array], piece: _Piece) -> Played:
         env, stacks, seed, episodes = shared
+        stacks = jax.tree.map(jnp.asarray, stacks)  # Without jit they stay NumPy's, which no traced row can index.
         agents = [take(stack, row) for stack, row in zip(stacks, piece.rows, strict=True)]
         match = (
             Match(env, agents) if piece.visited is None else Match(env, agents[1:], Visitor(agents[0], piece.visited))

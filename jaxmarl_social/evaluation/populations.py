@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
@@ -55,7 +56,7 @@ class _OnePerSeat(Policy):
     @staticmethod
     def _by_seat(params: _Seating, kind: int) -> Any:
         """Seats of another architecture get this one's first member, whose moves are not used."""
-        return take(params.stacks[kind], params.rows * (params.kinds == kind))
+        return take(jax.tree.map(jnp.asarray, params.stacks[kind]), params.rows * (params.kinds == kind))
 
 
 def play_population(env: Env, members: Sequence[Agent], drawn: np.ndarray, seed: int) -> np.ndarray:

@@ -32,6 +32,7 @@ from jaxmarl_social.workflows.responder import responder, responder_options, tra
 from jaxmarl_social.workflows.scenario_scores import content_of
 
 MOST_SCENARIOS = 1000
+_MOST_SEATS_IN_ALL = 10**7  # over a scenario's episodes, for each of which the return is kept
 _MOST_SEATINGS = 8  # of a scenario; each takes an exploiter of its own
 # What the exploiters have earned, by all that it depends on, as every run of a command meets the same scenarios.
 _EXPLOITED: dict[Hashable, float] = {}
@@ -56,6 +57,9 @@ def open_scenarios(env: Env, settings: ScenarioSettings) -> dict[str, Setting]:
     added = read_typed(local_path(settings.add)) if isinstance(settings.add, str) else settings.add
     if len(added) > MOST_SCENARIOS:
         raise ConfigError(f"holds {len(added):,} scenarios, and the most is {MOST_SCENARIOS:,}.", "add")
+    if settings.episodes * env.num_agents > _MOST_SEATS_IN_ALL:
+        most = _MOST_SEATS_IN_ALL // env.num_agents
+        raise ConfigError(f"must be at most {most:,} in a game of {env.num_agents} seats.", "episodes")
     built_in, found = built_in_scenarios(env) if settings.built_in else {}, {}
     for name, entry in (*built_in.items(), *added.items()):
         with within(f"add.{name}"):
@@ -146,8 +150,9 @@ class ScenarioPlay:
         drawn = drawn if scenario.background else np.repeat(drawn[:, :1], seats, 1)
         returns = play_population(self.env, members, drawn, seed)
         others = returns[drawn >= len(focal)].reshape(episodes, -1)
+        means = np.bincount(drawn[is_focal], returns[is_focal]) / np.bincount(drawn[is_focal])
         return {
-            "focal_return": [float(returns[drawn == member].mean()) for member in range(len(focal))],
+            "focal_return": means.tolist(),
             "background_return": float(others.mean()) if others.size else None,
             "background_equality": _equality(others),
         }
