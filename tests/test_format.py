@@ -25,6 +25,23 @@ STORED = Path(__file__).parent / "stored" / "format_1"
 KINDS = sorted(path.stem for path in (STORED / "kinds").glob("*.npz"))
 
 
+def as_held_today(stored, job):
+    """With the float32 observations of the Coin Game and poker as int8, also where MADDPG's replay packed them."""
+    if job.algorithm.env.observation_space.vector.dtype != np.int8:
+        return stored
+    held = dict(stored)
+    for name, x in stored.items():
+        if name.endswith("obs.vector") and x.dtype == np.float32:
+            held[name] = x.astype(np.int8)
+        elif name.endswith("buffer.rows") and isinstance(job.algorithm, js.MADDPG):
+            # A row is an observation, its mask and who is active, the outcome, and then those three again.
+            size = 2 * job.algorithm.env.observation_space.vector.size
+            parts = np.split(x, [size, x.shape[-1] - size - 2, x.shape[-1] - 2], axis=-1)
+            parts[::2] = [part.view(np.float32).astype(np.int8).view(np.uint32) for part in parts[::2]]
+            held[name] = np.concatenate(parts, axis=-1)
+    return held
+
+
 def test_the_stored_agents_play_as_they_were_scored():
     agents = [js.load_agent(STORED / "run", seed) for seed in (0, 1)]
     result = js.play_tournament(js.make("ipd"), {"run": agents, "always_defect": "always_defect"})
@@ -74,7 +91,7 @@ def test_a_resumed_state_holds_every_array_that_was_stored(kind):
     restore(job, folder)
     held = [x.tobytes() for x in jax.tree.leaves(job.programs.to_host(job.states))]
     unused = {"learners.1.advantage_carry", "learners.1.optimisers.actor.count"} if kind == "fixed_opponent" else ()
-    for name, array in stored.items():
+    for name, array in as_held_today(stored, job).items():
         if name not in unused and not (name.endswith("advantage_carry") and not array.any()):
             held.remove(array.tobytes())
     assert (np.asarray(job.states.updates) == 4).all()
@@ -121,7 +138,7 @@ def test_each_family_of_format_3_resumes_from_its_whole_state(kind, tmp_path, un
     shutil.rmtree(folder.path / "checkpoints" / "5")
     restore(job, folder)
     held = {x.tobytes() for x in jax.tree.leaves(job.programs.to_host(job.states))}
-    assert [name for name, array in stored.items() if array.tobytes() not in held] == []
+    assert [name for name, array in as_held_today(stored, job).items() if array.tobytes() not in held] == []
 
 
 def test_a_stored_comparison_is_reported_with_the_figures_that_it_had(tmp_path):

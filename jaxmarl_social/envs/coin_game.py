@@ -36,7 +36,7 @@ class CoinState(NamedTuple):
 class CoinGame(Env):
     """Two players on a torus. Any coin pays its taker 1, and costs its owner 2 if the other player takes it.
 
-    A seat sees four one-hot planes, flattened: itself, the other, its own coin and the other's coin.
+    A seat sees four one-hot planes of int8, flattened: itself, the other, its own coin and the other's coin.
 
     Attributes:
         size: the side of the board, at most 512.
@@ -65,27 +65,27 @@ class CoinGame(Env):
         return Discrete(choices=len(MOVES[self.coins]))
 
     def reset(self, key: Array) -> tuple[CoinState, TimeStep]:
-        words = random.bits(materialised(key), (4,))
-        players = materialised(random.below(words[:2], self.size**2))
+        words = random.bits(key, (4,))
+        players = random.below(words[:2], self.size**2)
         if self.coins == 1:
             coins = jnp.where(np.arange(2) == random.below(words[2], 2), self._free_cell(words[3], players), ABSENT)
         else:
             coins = random.below(words[2:], self.size**2)
-        state = CoinState(players, materialised(coins), jnp.int32(0))
+        state = CoinState(players, coins, jnp.int32(0))
         return state, self._show(state, *jnp.zeros((2, 2), jnp.float32))
 
     def step(self, key: Array, state: CoinState, actions: Array) -> tuple[CoinState, TimeStep]:
         """An unknown action stays in place."""
-        players = materialised(self._moved(state.players, actions))
+        players = self._moved(state.players, actions)
         took_own, took_other = players == state.coins, players == state.coins[::-1]
         taken = took_own | took_other[::-1]
-        words = random.bits(materialised(key), (self.coins,))
+        words = random.bits(key, (self.coins,))
         if self.coins == 1:
             kept = jnp.where(taken, ABSENT, state.coins)
             coins = jnp.where(taken[::-1], self._free_cell(words[0], players), kept)
         else:
             coins = jnp.where(taken, random.below(words, self.size**2), state.coins)
-        state = CoinState(players, materialised(coins), state.t + 1)
+        state = CoinState(players, coins, state.t + 1)
         return state, self._show(state, took_own.astype(jnp.float32), took_other.astype(jnp.float32))
 
     def draw(self, state: CoinState, canvas: Canvas) -> None:
@@ -133,7 +133,7 @@ class CoinGame(Env):
             cells = jnp.where(
                 cells == ABSENT, ABSENT, self._shifted(cells, self.size // 2 - row, self.size // 2 - column)
             )
-        planes = jax.nn.one_hot(materialised(cells.ravel()), self.size**2, dtype=jnp.float32).reshape(*cells.shape, -1)
+        planes = jax.nn.one_hot(materialised(cells.ravel()), self.size**2, dtype=jnp.int8).reshape(*cells.shape, -1)
         took = took_own + took_other
         return self.timestep(
             Observation(vector=planes.reshape(2, -1)),

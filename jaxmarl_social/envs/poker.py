@@ -13,7 +13,6 @@ from jax import Array
 
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import look_up
-from jaxmarl_social.core.fusion import materialised
 from jaxmarl_social.core.options import derived, static
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.observation import Observation
@@ -55,7 +54,7 @@ class Poker(Env):
     """One hand between two seats, who ante 1 each. The only reward is the net chips, at the end.
 
     Only the seat to act is `active`, and both seats get its action mask. Each seat always sees its own information
-    state, as bits: two for the seat, then its card, any board card, and the betting.
+    state, as int8 zeros and ones: two for the seat, then its card, any board card, and the betting.
     """
 
     cards: ClassVar[int]
@@ -98,7 +97,7 @@ class Poker(Env):
         return 0.3  # A hand lasts a few steps.
 
     def reset(self, key: Array) -> tuple[PokerState, TimeStep]:
-        deal = materialised(random.below(random.bits(materialised(key)), len(self.deals())))
+        deal = random.below(random.bits(key), len(self.deals()))
         state = PokerState(jnp.int32(0), deal, jnp.int32(0))
         return state, self._show(state)
 
@@ -112,14 +111,19 @@ class Poker(Env):
         node = look_up(np.where(tree.children < 0, default[:, None], tree.children), state.node, action)
         after = PokerState(node, state.deal, state.t + 1)
         reward = jnp.where(node != state.node, look_up(tree.payoffs, node, state.deal), 0)
-        return after, self._show(after, materialised(reward))
+        return after, self._show(after, reward)
+
+    def timestep_of(self, state: PokerState) -> TimeStep | None:
+        """An unfinished hand has paid nothing. That need not hold for a subclass that steps or deals in its own way."""
+        unchanged = type(self).step is Poker.step and type(self).reset is Poker.reset
+        return self._show(state) if unchanged else None
 
     def _show(self, state: PokerState, reward: Array | float = 0.0) -> TimeStep:
-        tree, tensors = self._tabulate()
+        tree, observations = self._tabulate()
         legal = (tree.children >= 0) | (tree.movers == NOBODY)[:, None]
-        mover = materialised(look_up(tree.movers, state.node))
+        mover = look_up(tree.movers, state.node)
         return self.timestep(
-            Observation(vector=look_up(tensors, look_up(tree.views, state.node, state.deal))),
+            Observation(vector=look_up(observations, state.node, state.deal).reshape(2, -1)),
             state.t,
             reward,
             terminated=mover == NOBODY,
@@ -141,7 +145,10 @@ class Poker(Env):
     @classmethod
     @functools.cache
     def _tabulate(cls) -> tuple[GameTree, np.ndarray]:
-        """Play out every line of betting for all deals at once. Returns the tree, and the observation of each view."""
+        """Play out every line of betting for all deals at once.
+
+        Returns the tree, and both seats' observations in one row, `[nodes, deals, 2 * features]`.
+        """
         deals = cls.deals()
         private_bits = (1 << SEATS) + (1 << (2 + deals[:, :2]))
         strengths = cls._strengths(deals)
@@ -156,14 +163,15 @@ class Poker(Env):
             bits.append(private_bits + cls._public_bits(betting, deals))
             result = showdown if betting.folder == NOBODY else np.where(betting.folder == SEATS, -1, 1)
             payoffs.append(np.broadcast_to(over * min(betting.stakes) * result, showdown.shape))
-        distinct, views = np.unique(bits, return_inverse=True)
+        _, views = np.unique(bits, return_inverse=True)
         tree = GameTree(
             movers=np.array([betting.mover for betting in nodes], np.int32),
             children=np.array(children, np.int32),
             views=views.reshape(np.shape(bits)).astype(np.int32),
             payoffs=np.array(payoffs, np.float32),
         )
-        return tree, (distinct[:, None] >> np.arange(cls.features) & 1).astype(np.float32)
+        observations = np.array(bits)[..., None] >> np.arange(cls.features) & 1
+        return tree, observations.reshape(len(nodes), len(deals), -1).astype(np.int8)
 
 
 class Kuhn(Poker):

@@ -43,7 +43,10 @@ def _reset(env: Env, key: Array) -> EnvOutput:
 
 
 def _restart_all(env: Env, key: Array, stepped: EnvOutput) -> EnvOutput:
-    return select(stepped[1].done, _reset(env, key), stepped)
+    state, upcoming = select(stepped[1].done, _reset(env, key), stepped)
+    # Showing one state is cheaper than showing two and choosing, which a CPU does with branches that it mispredicts.
+    shown = env.timestep_of(state)
+    return state, upcoming if shown is None else shown
 
 
 def _restart_if_any(env: Env, key: Array, stepped: EnvOutput) -> EnvOutput:

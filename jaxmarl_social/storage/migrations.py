@@ -106,12 +106,6 @@ def with_metrics(arrays: Mapping[str, np.ndarray], wanted: Mapping[str, Any]) ->
     return zeros | dict(arrays)
 
 
-def with_observation_dtypes(arrays: Mapping[str, np.ndarray], wanted: Mapping[str, Any]) -> dict[str, np.ndarray]:
-    """Before format 4, the Coin Game and poker showed their zeros and ones as float32."""
-    narrowed = {name for name, x in wanted.items() if x.dtype == np.int8}
-    return {name: x.astype(np.int8, copy=False) if name in narrowed else x for name, x in arrays.items()}
-
-
 def config_of(record: Mapping[str, Any]) -> dict[str, Any] | None:
     """The config in a summary or a manifest. It is held as YAML, which keeps its order and what JSON cannot say."""
     if "config" not in record:
