@@ -1,7 +1,8 @@
 """Every game and learner on the device that is present: `python -m benchmarks [--out FOLDER]`.
 
-It writes speed.md, speed.png and speed.json. Games play random actions, by batch size, beside any peer that is
-installed. Learners train their default settings on the Coin Game, by number of seeds. The compilation cache is off.
+It writes speed.md, speed.png and speed.json. Games play the rollout of `benchmarks.game_speed`, by batch size, beside
+any peer that is installed. Learners train their default settings on the Coin Game, by number of seeds. The compilation
+cache is off.
 """
 
 import argparse
@@ -15,14 +16,12 @@ import jaxmarl_social as js
 from benchmarks import game_speed
 from benchmarks.learner_speed import training_speed
 from benchmarks.learning import learners
-from benchmarks.timing import compare, peak_megabytes
+from benchmarks.timing import peak_megabytes, seconds_a_call, seconds_of
 from jaxmarl_social.cli.hardware import Hardware
 from jaxmarl_social.reporting.curves import panels
 from jaxmarl_social.reporting.drawing import save_picture
 from jaxmarl_social.storage.files import write_json
 from jaxmarl_social.storage.provenance import provenance
-
-STEPS = 200
 
 
 class Row(NamedTuple):
@@ -37,17 +36,12 @@ class Row(NamedTuple):
 
 
 def game_rows(name: str, games: int) -> Iterator[Row]:
-    try:
-        tables = game_speed.CONTESTS[name]()
-    except (KeyError, ImportError, js.ConfigError) as error:
-        if name in game_speed.CONTESTS:
-            print(f"{name} runs without its peer: {error}")
-        tables = {game_speed.OURS: game_speed.our_table(name)}
-    programs = {library: game_speed.program(table, games, STEPS) for library, table in tables.items()}
-    timings = compare(programs, repeats=3)
-    ours = next(iter(timings.values())).seconds
-    for library, (first, seconds, _) in timings.items():
-        speed, compiling = games * STEPS / seconds, max(first - seconds, 0)
+    programs = {library: game_speed.rollout(game, games) for library, game in game_speed.contestants(name).items()}
+    first_calls = {library: seconds_of(program) for library, program in programs.items()}
+    timings = seconds_a_call(programs, repeats=3)
+    ours = next(iter(timings.values()))
+    for library, seconds in timings.items():
+        speed, compiling = games * game_speed.STEPS / seconds, max(first_calls[library] - seconds, 0)
         yield Row("games", name, library, games, speed, seconds / ours, compiling, programs[library].megabytes())
 
 
@@ -78,7 +72,7 @@ def write(rows: list[Row], folder: Path) -> None:
 def measure(arguments: Any) -> Iterator[Row]:
     on_cpu = jax.default_backend() == "cpu"
     for name in arguments.games:
-        for games in arguments.batches or ((64, 1024) if on_cpu else (64, 1024, 16384)):
+        for games in arguments.batches or ((64, 1024) if on_cpu else (64, 1024, 4096)):
             yield from game_rows(name, games)
     for name in arguments.learners:
         for seeds in arguments.seeds or ((1, 8) if on_cpu else (1, 16, 256)):

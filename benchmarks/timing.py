@@ -1,5 +1,6 @@
 """Timing programs side by side, with compile time apart."""
 
+import math
 import resource
 import statistics
 import sys
@@ -8,6 +9,8 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import jax
+
+SHORTEST_TURN = 0.1  # seconds
 
 
 class Timing(NamedTuple):
@@ -48,6 +51,24 @@ def compare(programs: Mapping[str, Callable[[], Any]], repeats: int = 7) -> dict
         name: Timing(first[0], *map(statistics.median, zip(*later, strict=True)))
         for name, (first, *later) in calls.items()
     }
+
+
+def seconds_of(program: Callable[[], Any], calls: int = 1) -> float:
+    """For one of so many calls in a row, by the wall clock."""
+    start = time.perf_counter()
+    for _ in range(calls):
+        jax.block_until_ready(program())
+    return (time.perf_counter() - start) / calls
+
+
+def seconds_a_call(programs: Mapping[str, Callable[[], Any]], repeats: int) -> dict[str, float]:
+    """The median of alternating turns, for compiled programs whose calls may differ greatly in length.
+
+    A short call is repeated within its turn. Alone, it would mostly measure the caches and memory that the others left.
+    """
+    calls = {name: math.ceil(SHORTEST_TURN / seconds_of(program)) for name, program in programs.items()}
+    turns = [{name: seconds_of(program, calls[name]) for name, program in programs.items()} for _ in range(repeats)]
+    return {name: statistics.median(turn[name] for turn in turns) for name in programs}
 
 
 def report(title: str, timings: Mapping[str, Timing], amount: int, unit: str = "steps") -> None:
