@@ -1,6 +1,7 @@
 """`dtype=bfloat16` narrows a network's products, and nothing that is kept or learned from."""
 
 from functools import partial
+from unittest import mock
 
 import jax
 import jax.numpy as jnp
@@ -9,9 +10,15 @@ import pytest
 
 import jaxmarl_social as js
 from jaxmarl_social.agents import layers
+from jaxmarl_social.algorithms.on_policy import learner as on_policy
 from jaxmarl_social.core.backend import tracing_for
+from jaxmarl_social.storage.run_folder import RunFolder
+from jaxmarl_social.workflows.experiment import build_experiment
 from tests.agents.network_cases import NETWORKS, case, pass_and_gradients
+from tests.algorithms.experiments import experiment
+from tests.commands import run
 from tests.core.test_backend import equations
+from tests.marks import exhaustive
 
 PRODUCTS = ("dot_general", "conv_general_dilated")
 
@@ -74,3 +81,46 @@ def test_float32_is_stored_as_it_was_before_there_was_a_choice():
 def test_another_dtype_is_refused(dtype):
     with pytest.raises(js.ConfigError, match=r"network\.dtype: unknown value .* Known: bfloat16, float32\."):
         js.OnPolicy(env=js.make("ipd"), network={"dtype": dtype})
+
+
+@pytest.mark.parametrize("name", ["harvest_ppo", "coin_aa", "kuhn_nfsp", "coin_qmix", "coin_maddpg"])
+def test_every_network_of_an_experiment_follows_the_policys(name):
+    networks = experiment(name, "algo.network.dtype=bfloat16").algorithm.nested(js.Network)
+    assert {network.dtype for network in networks.values()} == {"bfloat16"}
+
+
+def test_a_critic_may_stay_float32_and_is_stored_so():
+    built = experiment("harvest_ppo", "algo.network.dtype=bfloat16", "algo.critic.network.dtype=float32")
+    again = build_experiment(built.config.to_config()).algorithm
+    assert (again.network.dtype, again.critic.network.dtype) == ("bfloat16", "float32")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["ipd_aa_gru", *exhaustive("harvest_ppo", "kuhn_nfsp", "coin_maddpg", "ipd_shaper")])
+def test_states_and_metrics_have_the_shapes_and_dtypes_of_float32s(name):
+    def shapes(dtype):
+        algorithm = experiment(name, f"algo.network.dtype={dtype}").algorithm
+        return jax.tree.leaves(jax.eval_shape(lambda key: algorithm.step(algorithm.init(key)), jax.random.key(0)))
+
+    narrow = shapes("bfloat16")
+    assert narrow == shapes("float32")
+
+
+def test_log_probabilities_values_and_advantages_are_float32():
+    algorithm = experiment("ipd_aa", "algo.network.dtype=bfloat16").algorithm
+    with mock.patch.object(on_policy, "fit", side_effect=on_policy.fit) as fit:
+        jax.eval_shape(lambda key: algorithm.step(algorithm.init(key)), jax.random.key(0))
+    rows = fit.call_args.args[3].rows
+    assert [x.dtype for x in (rows.log_prob, rows.value, rows.advantage, rows.target)] == [jnp.float32] * 4
+
+
+@pytest.mark.slow
+def test_advantage_alignment_learns_tit_for_tat(tmp_path, no_pictures):
+    assert run("+exp=ipd_aa", "algo.network.dtype=bfloat16", "seed=1000", "seeds=8", f"out={tmp_path}") == 0
+    final = {name: np.array(values, float) for name, values in RunFolder(tmp_path).summary()["final"].items()}
+    cooperates = (final["policy/start"] > 0.9) & (final["policy/CC"] > 0.9) & (final["policy/DC"] > 0.8)
+    retaliates = (final["policy/CD"] < 0.3) & (final["policy/DD"] < 0.3)
+    # If 97% of seeds learn it, as in float32, one stream in 700 fails here.
+    assert (cooperates & retaliates & (final["self_play/reward"] >= -1.1)).sum() >= 6
+    agent = js.load_agent(tmp_path, 1000)
+    assert agent.policy.network.dtype == "bfloat16" and dtypes(agent.params) == {"float32"}

@@ -36,10 +36,12 @@ def test_each_device_takes_other_rounds_of_the_final_evaluation(seeds):
 
 @pytest.mark.slow
 @pytest.mark.exhaustive
-def test_gradients_cross_as_one_array_and_weigh_each_device_by_its_rows():
+@pytest.mark.parametrize("minibatches", [1, 2])
+def test_gradients_cross_as_one_array_and_weigh_each_device_by_its_rows(minibatches):
     """In poker only the seat whose turn it is counts, so the devices' counts differ. SGD would show a wrong scale."""
-    network = js.GRU(hidden=(), memory=2)
-    algorithm = js.OnPolicy(env=js.make("kuhn"), network=network, optimizer="sgd", lr=1, num_envs=8, rollout_steps=5)
+    network = js.GRU(hidden=(), memory=2) if minibatches > 1 else js.MLP(hidden=())
+    sizes = {"num_envs": 8, "rollout_steps": 5, "minibatches": minibatches}
+    algorithm = js.OnPolicy(env=js.make("kuhn"), network=network, optimizer="sgd", lr=1, **sizes)
     whole, split = (compiled(algorithm, devices_per_run=count) for count in (1, 2))
     results = []
     for programs in (whole, split):
@@ -47,4 +49,5 @@ def test_gradients_cross_as_one_array_and_weigh_each_device_by_its_rows():
         results.append((programs.to_host(states.weights), metrics))
     jax.tree.map(partial(np.testing.assert_allclose, rtol=1e-4, atol=1e-5), *results)
     summed = " ".join(re.findall(r"= (.*) all-reduce\(", split._compiled["train"].as_text()))
-    assert not re.search(r"f32\[\d+,\d+\]", summed)  # No matrix crosses by itself.
+    matrices = {"f32[{},{}]".format(*x.shape[1:]) for x in jax.tree.leaves(results[0][0]) if x.ndim == 3}
+    assert matrices and not any(matrix in summed for matrix in matrices)

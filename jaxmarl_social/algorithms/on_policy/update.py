@@ -56,12 +56,12 @@ def fit(
         samples, memory = replicated((samples, memory))
     samples = repeat(samples, 1) if memoryless else samples  # Every step is then a sequence of its own.
 
-    def gradient_step(carry: tuple[Weights, Weights], games: Array | None) -> tuple[tuple[Weights, Weights], Metrics]:
-        batch = samples, memory
+    def gradient_step(carry: tuple[Weights, Weights], minibatch: Any) -> tuple[tuple[Weights, Weights], Metrics]:
+        batch, (games, all_rows) = (samples, memory), minibatch
         if games is not None:
             games = split_games(games)
             batch = kept((jax.tree.map(jax.vmap(lambda x: look_up(x, games)), samples), take(memory, games)))
-        grads, metrics = _gradients(carry[0], options, split_games(batch[0], 1), split_games(batch[1]))
+        grads, metrics = _gradients(carry[0], options, split_games(batch[0], 1), split_games(batch[1]), all_rows)
         weights, optimisers = _stepped(options, *carry, grads)
         return (weights, optimisers), joined(metrics, options.optimizer.metrics(optimisers.actor or optimisers.critic))
 
@@ -70,7 +70,9 @@ def fit(
         shuffle = jax.vmap(lambda key: random.permutation(key, samples.first.shape[1]))
         order = shuffle(random.split(key, options.epochs)).reshape(count, -1)
         order = place_of(order, *shape) if memoryless else order
-    (weights, optimisers), metrics = jax.lax.scan(gradient_step, (weights, optimisers), order, length=count)
+    by_game = _row_counts(samples)
+    rows = replicated(repeat(by_game.sum(0), count) if order is None else look_up(by_game, order).sum(1))
+    (weights, optimisers), metrics = jax.lax.scan(gradient_step, (weights, optimisers), (order, rows))
     return weights, optimisers, pooled(metrics)
 
 
@@ -112,25 +114,29 @@ def surrogate(log_ratio: Array, advantage: Array, clip: Any) -> Array:
     return jnp.minimum(ratio * advantage, jnp.clip(ratio, 1 - clip, 1 + clip) * advantage)
 
 
-def _gradients(weights: Weights, options: OnPolicyOptions, samples: Samples, memory: Weights) -> tuple[Weights, Any]:
-    """Those of `loss` with its metrics, on every device that shares the run."""
+def _gradients(
+    weights: Weights, options: OnPolicyOptions, samples: Samples, memory: Weights, all_rows: Array
+) -> tuple[Weights, Any]:
+    """Those of `loss` with its metrics, on every device that shares the run. `all_rows` sums the `_row_counts`."""
     gradients = jax.grad(loss, has_aux=True)
     if sharing_devices() == 1 or options.loss_terms:  # A user's term may take statistics of the whole minibatch.
         return replicated(gradients(weights, options, samples, memory))
 
-    def row_counts(samples: Samples) -> Array:
-        return jnp.stack([samples.rows.counted, samples.rows.current]).sum((1, 2, 3), dtype=jnp.float32)
-
     def of_share(shared: Any, samples: Samples, memory: Weights) -> tuple[Weights, dict[str, Array]]:
         weights, options, all_rows = shared
-        of_counted, of_current = fractions = row_counts(samples) / jnp.maximum(all_rows, 1)
+        of_counted, of_current = fractions = _row_counts(samples).sum(0) / jnp.maximum(all_rows, 1)
         grads, means = gradients(weights, options, samples, take(memory, 0), fractions)
         return grads, {
             name: x.total * (of_current if name == "value_loss" else of_counted) for name, x in means.items()
         }
 
     # A time axis puts the memory's games on the same axis as the samples'.
-    return summed_shares(of_share, (weights, options, row_counts(samples)), samples, repeat(memory, 1), axis=1)
+    return summed_shares(of_share, (weights, options, all_rows), samples, repeat(memory, 1), axis=1)
+
+
+def _row_counts(samples: Samples) -> Array:
+    """`[games, 2]`: how many of each game's rows are `counted`, and how many `current`."""
+    return jnp.stack([x.sum((0, 2), dtype=jnp.float32) for x in (samples.rows.counted, samples.rows.current)], -1)
 
 
 def _value_losses(critic: Critic, outputs: Array, shifts: Array | None, batch: Minibatch) -> Array:

@@ -16,7 +16,7 @@ from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import joined_axes, merge_seats, repeat, select, split_axis, take, take_seats
 from jaxmarl_social.core.backend import scan
 from jaxmarl_social.core.fusion import kept
-from jaxmarl_social.core.games_axis import by_share, replicated, sharing_devices, split_games
+from jaxmarl_social.core.games_axis import by_share, replicated, sharing_devices, split_games, summed_shares
 from jaxmarl_social.core.metrics import Metrics, pooled, rate
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.resetting import auto_reset
@@ -150,7 +150,7 @@ def play_metrics(steps: Steps) -> Metrics:
     """The game's own metrics, each seat's raw reward per step, and the length of episodes."""
     after = steps.after
     own = {"reward": rate(after.raw_reward), "episode_length": rate(after.done * (steps.t + 1), after.done)}
-    return pooled(own | after.metrics, axes=2)
+    return summed_shares(lambda _, metrics: pooled(metrics, axes=2), None, own | after.metrics, axis=1)
 
 
 def _step_games(env: Env, keys: Array, states: Any, actions: Array) -> tuple[Any, TimeStep, TimeStep]:
