@@ -2,7 +2,8 @@
 
 It works through its items, the most valuable first, and writes DIR/accelerator.json after each. An item is a process of
 its own, so one that fails or hangs costs only itself. Run it again to go on: items that are done stay, and those that
-failed come last. It also runs on a CPU, at smaller sizes.
+failed come last. DIR/accelerator.md sets what is done beside the targets for an H100. It also runs on a CPU, at smaller
+sizes.
 """
 
 import argparse
@@ -13,19 +14,41 @@ import subprocess
 import sys
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.storage.files import read_mapping, write_json
 
-# Each is a function of `accelerator_items`, and any argument of it.
-ITEMS = (
-    *("agreement", "learning", "seeds:256", "seeds:4096", "seeds:1", "kernels:ipd_aa"),
-    *("learner:kuhn_nfsp", "learner:coin_qmix", "game:coin_game", "game:kuhn", "ppo", "tournament", "game:spread"),
-    *("learner:coin_maddpg", "learner:ipd_lola", "learner:coin_aa", "learner:formation_mpnn", "learner:harvest_ppo"),
-    *("learner:ipd_shaper", "learner:ipd_mfos"),
-    *("seeds:16", "seeds:1024", "seeds:64", "seeds:4", "game:leduc", "game:harvest", "kernels:coin_aa"),
+
+class Target(NamedTuple):
+    """For one figure of an item's record, on an H100. Seconds must be at most `bound`, and anything else at least."""
+
+    item: str
+    figure: str
+    bound: float
+
+
+_TRAINING = {
+    **{"learner:ipd_aa": 1e9, "learner:coin_aa": 100e6, "learner:harvest_ppo": 20e6, "learner:formation_mpnn": 15e6},
+    "one_seed": 40e6,
+}
+TARGETS = (
+    *(Target("command", "cold_seconds", 12), Target("command", "warm_seconds", 6)),
+    *(Target(f"{x}:{dtype}", "steps_per_second", _TRAINING[x]) for x in _TRAINING for dtype in ("float32", "bfloat16")),
+    *(Target(f"game:{name}", "ratio", 3) for name in ("coin_game", "kuhn", "leduc", "spread")),
+    *(Target("ppo", "ratio", 3), Target("commons:harvest", "ratio", 20), Target("commons:cleanup", "ratio", 20)),
+    Target("socialjax_ppo", "ratio", 3),
 )
+# Each is a function of `accelerator_items`, and any arguments of it.
+ITEMS = (
+    *("agreement", "learning:float32", *dict.fromkeys(target.item for target in TARGETS), "learning:bfloat16"),
+    *("kernels:ipd_aa", "kernels:coin_aa", "kernels:harvest_ppo", "kernels:formation_mpnn"),
+    *("learner:kuhn_nfsp", "learner:coin_qmix", "tournament", "learner:coin_maddpg", "learner:ipd_lola"),
+    *("learner:ipd_shaper", "learner:ipd_mfos"),
+    *("seeds:4096", "seeds:1", "seeds:16", "seeds:1024", "seeds:64", "seeds:4"),
+)
+# The items that time a peer from a path, with the flag that gives it. Without the flag they are left for later.
+PEERS = {"ppo": "ippo", "commons": "socialjax", "socialjax_ppo": "socialjax"}
 LONGEST_ITEM = 300  # seconds
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -72,6 +95,20 @@ def run_items(names: list[str], folder: Path, seconds: float, options: list[str]
     return records
 
 
+def targets_table(records: dict[str, Any]) -> str:
+    lines = ["| Item | Figure | Measured | Target | Met |", "|---|---|---|---|---|"]
+    for item, figure, bound in TARGETS:
+        record = records.get(item, {})
+        if (value := record.get(figure)) is None:
+            status = record.get("status", "not run")
+            measured, met = "no peer" if status == "done" else status, ""
+        else:
+            measured = f"{value:,.0f}" if value >= 1000 else f"{value:.3g}"
+            met = "yes" if (value <= bound if figure.endswith("_seconds") else value >= bound) else "no"
+        lines.append(f"| `{item}` | `{figure}` | {measured} | {bound:,.0f} | {met} |")
+    return "\n".join(lines) + "\n"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--minutes", type=float, default=8.0)
@@ -79,17 +116,27 @@ def main() -> None:
     parser.add_argument("--items", nargs="+", choices=ITEMS, default=ITEMS, metavar="ITEM", help=", ".join(ITEMS))
     parser.add_argument("--device", choices=["cpu", "gpu", "tpu"], help="insist on this one")
     parser.add_argument("--ippo", type=Path, help="baselines/IPPO/ippo_ff_mpe.py in a clone of JaxMARL, for `ppo`")
+    parser.add_argument("--socialjax", type=Path, help="a clone of SocialJax, for `commons` and `socialjax_ppo`")
     arguments = parser.parse_args()
     if not arguments.minutes > 0:
         parser.error("--minutes must be above 0.")
     if arguments.ippo and not arguments.ippo.is_file():
         parser.error(f"there is no file {arguments.ippo}.")
-    given = {"device": arguments.device, "ippo": arguments.ippo and arguments.ippo.resolve()}
-    options = [f"--{name}={value}" for name, value in given.items() if value]
+    if arguments.socialjax and not (arguments.socialjax / "socialjax").is_dir():
+        parser.error(f"{arguments.socialjax} has no folder socialjax.")
+    paths = {flag: path.resolve() for flag in PEERS.values() if (path := getattr(arguments, flag))}
+    options = [f"--{flag}={value}" for flag, value in ({"device": arguments.device} | paths).items() if value]
+    waiting = {name: flag for name in arguments.items if (flag := PEERS.get(name.split(":")[0])) and flag not in paths}
     try:
-        records = run_items(arguments.items, arguments.out.resolve(), 60 * arguments.minutes, options)
+        names = [name for name in arguments.items if name not in waiting]
+        records = run_items(names, arguments.out.resolve(), 60 * arguments.minutes, options)
+        (arguments.out / "accelerator.md").write_text(targets_table(records), encoding="utf-8")
     except (ConfigError, OSError) as error:
         parser.error(str(error))
+    print(targets_table(records))
+    for name, flag in waiting.items():
+        if records.get(name, {}).get("status") != "done":
+            print(f"{name} needs --{flag}.")
     statuses = [records.get(name, {}).get("status") for name in arguments.items]
     done, failed = statuses.count("done"), statuses.count("failed")
     print(f"{done} done, {failed} failed, {len(statuses) - done - failed} left. Saved in {arguments.out}")
