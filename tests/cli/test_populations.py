@@ -70,10 +70,7 @@ def test_a_run_keeps_the_machine_that_it_trains_against_under_noise(tmp_path, no
     assert run(*common, f"algo.opponent={path}", "updates=4", f"out={tmp_path}/run") == 0
     path.unlink()
     assert run(f"resume={tmp_path}/run", "updates=8") == 0
-    assert list(SavedRun(tmp_path / "run").opponents[0]["members"][0]["states"]) in (
-        ["True", "False"],
-        ["true", "false"],
-    )
+    assert list(SavedRun(tmp_path / "run").opponents[0]["members"][0]["states"]) == ["on", "off"]
 
 
 @pytest.mark.slow
