@@ -96,3 +96,12 @@ def test_the_interval_is_students():
     values = [1.0, 4.0, 2.5, 7.0]
     expected = stats.t.interval(0.95, 3, np.mean(values), stats.sem(values))
     np.testing.assert_allclose(estimate([*values, None, np.nan])[1:], expected)
+
+
+def test_a_job_that_measures_nothing_runs_on_two_devices():
+    class Silent(RandomWalk):
+        def diagnostics(self, state):
+            return {}
+
+    result = js.train_agents(Silent(env=js.make("ipd")), evaluators=[], seeds=2, updates=1)
+    assert result.final == {} and [row["update"] for row in result.rows] == [0, 0, 1, 1]
