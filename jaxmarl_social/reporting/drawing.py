@@ -7,6 +7,7 @@ import io
 import warnings
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
@@ -19,7 +20,7 @@ def render(draw: Callable[[], Figure], name: str, dpi: Mapping[str, int], crop: 
 
     With `crop`, a figure that has a layout engine is cut to what it shows.
     """
-    defaults = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
+    defaults: Any = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
     files = {kind: io.BytesIO() for kind in dpi}
     try:
         with matplotlib.rc_context(defaults):

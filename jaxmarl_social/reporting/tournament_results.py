@@ -49,7 +49,8 @@ def record_tournament(
         settings |= {"evolution": found and found.to_config()}
         on_writer(lambda: _write(folder, result, entrants, settings))
         on_writer(lambda: _draw(folder, result, found, settings))
-        on_writer(lambda: logger and _log(logger, result, result.standings(config.score), folder.heat_map_path))
+        if config.wandb:
+            on_writer(lambda: _log(logger, result, result.standings(config.score), folder.heat_map_path))
     return result, found
 
 

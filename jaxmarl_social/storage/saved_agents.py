@@ -116,9 +116,9 @@ class SavedRun:
         rows = [self._row(seed)]
         own = {key: [self._manifest[key][rows[0]]] for key in self._manifest.keys() & {"seeds", "settings"}}
         config = config_of(self._manifest) or self.config
-        own |= {"config": as_yaml(config)}  # as migrated, since the copy has the newest format
+        manifest = self._manifest | own | {"config": as_yaml(config)}  # as migrated: the copy has the newest format
         write_yaml(folder.config_path, config)
-        folder.checkpoints.write(self.update, {"agents": take(self._arrays, np.array(rows))}, self._manifest | own)
+        folder.checkpoints.write(self.update, {"agents": take(self._arrays, np.array(rows))}, manifest)
 
     def _row(self, seed: int) -> int:
         if seed not in self.rows:
