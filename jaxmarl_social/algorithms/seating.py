@@ -203,7 +203,7 @@ class Seating(Algorithm):
         if all(chance is None for chance in chances.values()):
             return None
         chances |= {own.seats: None for own in self.opponents}
-        parts = [jnp.broadcast_to(0.0 if x is None else x, (self.num_envs, len(own))) for own, x in chances.items()]
+        parts = [jnp.full((self.num_envs, len(own)), 0.0 if x is None else x, jnp.float32) for own, x in chances.items()]
         return merge_seats(parts, list(chances), axis=1) * current(self.lineup, self.num_envs)
 
 
@@ -217,7 +217,7 @@ def _update(learner: Learner, state: Any, hook_states: tuple, steps: Steps, key:
     for hook, own in zip(learner.transforms, hook_states, strict=True):
         reward, later, logged = results_of(hook, hook(steps, own), ("reward", "state"), steps.after.reward.shape)
         check_unchanged(hook, own, later)
-        steps = steps._replace(after=steps.after._replace(reward=reward))
+        steps = steps._replace(after=steps.after._replace(reward=jnp.asarray(reward, jnp.float32)))
         following.append(later)
         metrics.append(logged)
     result = learner.update(state, steps, key)

@@ -65,7 +65,7 @@ class TabularMMD(Algorithm):
         form, (old, magnet, updates) = SequenceForm(self.env), state
         reach, scale = form.reach(probabilities := jnp.exp(old)), (updates + 1.0) ** -0.5 if self.decays else 1.0
         values = form.values(reach, probabilities)
-        chances = form.by_action(form.values(reach, probabilities, jnp.ones(2) / form.deals))
+        chances = form.by_action(form.values(reach, probabilities, jnp.ones((1, 2), jnp.float32) / form.deals))
         q = form.by_action(values) / jnp.where(chances > 0, chances, 1)
         alpha, eta = scale * self.temperature, scale * self.lr
         new = self._normalised((old + alpha * eta * magnet + eta * q) / (1 + alpha * eta))
@@ -76,4 +76,4 @@ class TabularMMD(Algorithm):
         return (SequenceForm(self.env).agent(state.weights),)
 
     def _normalised(self, logits: Array | float) -> Array:
-        return jax.nn.log_softmax(jnp.where(SequenceForm(self.env).legal, logits, NEVER))
+        return jax.nn.log_softmax(jnp.where(SequenceForm(self.env).legal, jnp.asarray(logits, jnp.float32), NEVER))

@@ -19,7 +19,7 @@ from jaxmarl_social.evaluation.trees import SequenceForm
 def exact_response(form: SequenceForm, reach: Array, seat: int) -> Agent:
     """To the other seat's sequences of `reach`."""
     best = form.by_action(form.values(reach), -jnp.inf).argmax(-1)
-    return form.agent(jnp.where(jax.nn.one_hot(best, form.legal.shape[1], dtype=bool), 0.0, NEVER), (seat,))
+    return form.agent(jnp.where(jax.nn.one_hot(best, form.legal.shape[1], dtype=bool), jnp.float32(0), NEVER), (seat,))
 
 
 def learned_response(trial: Trial, other: Agent, key: Array, updates: int) -> Agent:

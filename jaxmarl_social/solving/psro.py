@@ -129,7 +129,8 @@ class PSRO(Algorithm):
     def init(self, key: Array) -> PSROState:
         key, own = random.split(key)
         members: Any = tuple(repeat(jax.tree.map(jnp.zeros_like, self._like(seat).params), self.size) for seat in SEATS)
-        league = League(members, repeat(jnp.eye(self.size)[0], 2), jnp.zeros((2, self.size, self.size)), jnp.int32(1))
+        first, payoffs = jax.nn.one_hot(0, self.size, dtype=jnp.float32), jnp.zeros((2, self.size, self.size), jnp.float32)
+        league = League(members, repeat(first, 2), payoffs, jnp.int32(1))
         return PSROState(self._played(league, jnp.zeros(2, int), own), key)
 
     def step(self, state: PSROState) -> tuple[PSROState, Metrics]:
@@ -139,7 +140,7 @@ class PSRO(Algorithm):
         # Uniform play keeps its place, and among equals the places take turns.
         turns = (jnp.arange(self.size - 1) - league.joined + 1) % (self.size - 1)
         least = league.chances[:, 1:] == league.chances[:, 1:].min(1, keepdims=True)
-        places = jnp.where(league.joined < self.size, league.joined, 1 + jnp.where(least, turns, self.size).argmin(1))
+        places = jnp.where(league.joined < self.size, league.joined, 1 + jnp.where(least, turns[None], self.size).argmin(1))
         members: Any = tuple(
             jax.tree.map(lambda stack, new, place=place: stack.at[place].set(new), *own)
             for place, *own in zip(places, league.members, responses, strict=True)
@@ -148,7 +149,7 @@ class PSRO(Algorithm):
         # A linear programme in float64 needs the host, and is seldom enough to be worth it.
         solve, known = partial(_solved, str(self.solver)), jnp.where(all_finite(league.payoffs), league.payoffs, 0)
         chances = jax.pure_callback(solve, league.chances, known, league.joined, vmap_method="sequential")
-        value = (league.payoffs * chances[0, :, None] * chances[1]).sum((1, 2))
+        value = (league.payoffs * chances[0, None, :, None] * chances[1, None, None]).sum((1, 2))
         metrics = {"return": rate(value), "support": rate((chances > 1e-3).sum(1))}
         return PSROState(league._replace(chances=chances), key), metrics
 
@@ -164,7 +165,7 @@ class PSRO(Algorithm):
 
         def fresh(key: Array) -> Agent:
             if not self.trials:
-                return (form := SequenceForm(self.env)).agent(jnp.zeros(form.legal.shape), (seat,))
+                return (form := SequenceForm(self.env)).agent(jnp.zeros(form.legal.shape, jnp.float32), (seat,))
             learner = self.trials[seat]._learners[seat].at(jnp.int32(0))
             return self._as_member(learner.agents(learner.init(key))[0])
 
@@ -182,7 +183,7 @@ class PSRO(Algorithm):
 
     def _played(self, league: League, places: Array, key: Array) -> League:
         """With the payoffs of each seat's member in that place against all of the other's."""
-        everyone, sure = jnp.arange(self.size), jnp.eye(self.size)
+        everyone, sure = jnp.arange(self.size), jnp.eye(self.size, dtype=jnp.float32)
         rows, columns = (jnp.concatenate([jnp.full(self.size, places[s]), everyone][:: 1 - 2 * s]) for s in SEATS)
         if isinstance(self.env, TreeGame):
             form = SequenceForm(self.env)
@@ -195,7 +196,7 @@ class PSRO(Algorithm):
                 return jnp.divide(*Match(self.env, agents).play(match[1], self.episodes)["return"])
 
             returns = each(sampled, (jnp.stack([rows, columns], 1), random.split(key, len(rows))))
-        return league._replace(payoffs=league.payoffs.at[:, rows, columns].set(returns.T))
+        return league._replace(payoffs=league.payoffs.at[:, rows, columns].set(returns.T.astype(jnp.float32)))
 
 
 def _solved(solver: str, payoffs: Array, count: Array) -> np.ndarray:

@@ -92,7 +92,7 @@ class Iterated(ClosedForm):
         return (jnp.exp(log_probs) * (jnp.expm1(log_ratio) - log_ratio)).sum((1, 2))
 
     def agent(self, own: Array, seat: int) -> Agent:
-        return self._linear_agent(self._logits(own), jnp.zeros(self.choices), seat, greedy=False)
+        return self._linear_agent(self._logits(own), jnp.zeros(self.choices, jnp.float32), seat, greedy=False)
 
     def _logits(self, weights: Array) -> Array:
         logits = weights.reshape(*weights.shape[:-1], -1, self.choices - 1)
@@ -106,7 +106,7 @@ class Iterated(ClosedForm):
             timestep = self.env.timestep(Observation(vector=repeat(view, 2)), 0, action_mask=self._legal)
             return agent(agent.initial_memory(_any_key()), timestep)[0].logits
 
-        log_probs = jnp.maximum(jax.vmap(asked, out_axes=1)(jnp.eye(1 + self.choices**2)), LOWEST_LOG_PROB)
+        log_probs = jnp.maximum(jax.vmap(asked, out_axes=1)(jnp.eye(1 + self.choices**2, dtype=jnp.float32)), LOWEST_LOG_PROB)
         return (log_probs[..., :-1] - log_probs[..., -1:]).reshape(-1, self.size)
 
 
@@ -126,7 +126,7 @@ class OneShot(ClosedForm):
         return 0.5 * ((new - old) ** 2).sum(1)
 
     def agent(self, own: Array, seat: int) -> Agent:
-        kernel = jnp.zeros((*self.env.observation_space.vector.shape, 1))
+        kernel = jnp.zeros((*self.env.observation_space.vector.shape, 1), jnp.float32)
         return self._linear_agent(kernel, self.behaviour(own), seat, greedy=True)
 
     def _read(self, agent: Agent) -> Array:

@@ -79,7 +79,7 @@ class Anticipating(Rule):
         slopes = jax.vmap(slope, (0, None))(seats, weights)
         gradient = _own_rows(slopes)
         steps = jnp.concatenate(
-            [(1 - seats)[..., None] * gradient, seats[other, :, None] * take_seats(slopes, own.tolist())]
+            [(1 - seats)[..., None] * gradient[None], seats[other, :, None] * take_seats(slopes, own.tolist())]
         )
         changes = self.inner_lr * jax.vmap(change)(np.concatenate([seats, seats[other]]), steps)
         shaping = changes[len(seats) :].reshape(len(seats), -1, *weights.shape).sum(1)
@@ -125,7 +125,8 @@ class SOS(Anticipating):
         gradient, ahead, shaping = self.terms(game, weights)
         stable, squared_norm = gradient + ahead, jnp.sum(gradient**2)
         agreement = jnp.sum(shaping * stable)
-        aligned = jnp.where(agreement < 0, -self.alignment * jnp.sum(stable**2) / agreement, 1.0)
+        opposes = agreement < 0
+        aligned = jnp.where(opposes, -self.alignment * jnp.sum(stable**2) / jnp.where(opposes, agreement, 1.0), 1.0)
         return stable + jnp.minimum(aligned, jnp.where(squared_norm < self.near**2, squared_norm, 1.0)) * shaping
 
 

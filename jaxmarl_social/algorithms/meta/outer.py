@@ -94,11 +94,11 @@ class ES(Outer):
         (mean, unravel), (noise_key, trial_key) = ravel_pytree(weights.actor), random.split(key)
         noise = random.normal(noise_key, (self.candidates // 2, len(mean)))
         noise, keys = jnp.concatenate([noise, -noise]), random.split(trial_key, self.co_learners)
-        candidates = repeat(jax.vmap(unravel)(mean + self.sigma * noise), self.co_learners)
-        played = in_lanes(task.play, joined_axes(candidates), jnp.repeat(keys, self.candidates))
+        candidates = repeat(jax.vmap(unravel)(mean[None] + self.sigma * noise), self.co_learners)
+        played = in_lanes(task.play, joined_axes(candidates), jnp.repeat(keys, self.candidates, axis=0))
         rewards, raw_rewards, _ = split_axis(played, (self.co_learners, self.candidates))
         ranks = (rankdata(rewards[..., task.seat].mean(0)) - 1) / (self.candidates - 1) - 0.5
-        ascent = (ranks[:, None] * noise).mean(0) / self.sigma
+        ascent = (ranks.astype(noise.dtype)[:, None] * noise).mean(0) / self.sigma
         actor, optimiser = self.optimizer.step(weights.actor, unravel(-ascent), optimisers.actor, self.lr)
         return Weights(actor, None), Weights(optimiser, None), pooled({"reward": rate(raw_rewards)}, axes=2)
 

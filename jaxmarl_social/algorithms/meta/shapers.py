@@ -89,7 +89,7 @@ class _Pooling(NetworkPolicy):
     share: float = static()
 
     def play(self, params: Any, memory: Any, obs: Observation, mask: Array | None, dice: Dice) -> Turn:
-        return super().play(params, jax.tree.map(lambda x: x + self.share * (x.mean(0) - x), memory), obs, mask, dice)
+        return super().play(params, jax.tree.map(lambda x: x + self.share * (x.mean(0, keepdims=True) - x), memory), obs, mask, dice)
 
 
 class ChoosingState(NamedTuple):
@@ -127,7 +127,8 @@ class Choosing(Shaper):
     def init(self, key: Array) -> ChoosingState:
         weights_key, opening_key = random.split(key)
         opening = self.game.spread * random.normal(opening_key, (1, self.game.size))
-        return ChoosingState(self.policy.init(weights_key, self.space), self._blank, opening, jnp.zeros(1), jnp.bool(0))
+        weights = self.policy.init(weights_key, self.space)
+        return ChoosingState(weights, self._blank, opening, jnp.zeros(1, jnp.float32), jnp.bool(0))
 
     def agent(self, state: ChoosingState) -> Agent:
         return self.game.agent(state.chosen[0], self.seats[0])
@@ -155,4 +156,4 @@ class Choosing(Shaper):
 
     @property
     def _blank(self) -> Observation:
-        return Observation(vector=jnp.zeros((1, 2 * self.game.size)))
+        return Observation(vector=jnp.zeros((1, 2 * self.game.size), jnp.float32))

@@ -190,7 +190,7 @@ class ActorCritic(OnPolicyOptions, Learner):
     def _values_of_random_play(self, key: Array) -> Array:
         """`[seats]`. Critics start here: errors that all share a sign would mislead a product of advantages."""
         if self.normalise_rewards:
-            return jnp.zeros(self.env.num_agents)
+            return jnp.zeros(self.env.num_agents, jnp.float32)
         played = random_play(self.env, key, self.num_envs, self.rollout_steps)
         stops = jnp.maximum(1 - self.gamma * (1 - played.terminated.mean()), 1 / self.env.horizon / 10)
         return self.reward_scale * played.reward.mean((0, 1)) / stops

@@ -81,14 +81,15 @@ class Normalise(RewardTransform):
 
     def init(self, key: Array, env: Env, num_envs: int) -> Returns:
         seats = env.num_agents
-        return Returns(jnp.zeros((num_envs, seats)), jnp.zeros(seats), jnp.ones(seats), jnp.float32(1e-4))
+        zeros = jnp.zeros((num_envs, seats), jnp.float32)
+        return Returns(zeros, zeros[0], zeros[0] + 1, jnp.float32(1e-4))
 
     def __call__(self, steps: Steps, state: Returns) -> tuple[Array, Returns]:
         def absorb(old: Returns, reward: Array) -> tuple[Returns, Array]:
             sums, seen = self.gamma * old.sums + reward, old.seen + len(reward)
             share, shift = len(reward) / seen, sums.mean(0) - old.mean
             variance = (1 - share) * (old.variance + share * shift**2) + share * sums.var(0)
-            scaled = jnp.clip(reward / jnp.sqrt(variance + 1e-8), -self.limit, self.limit)
+            scaled = jnp.clip(reward / jnp.sqrt(variance + 1e-8)[None], -self.limit, self.limit)
             return Returns(sums, old.mean + share * shift, variance, seen), scaled
 
         return jax.lax.scan(absorb, state, steps.after.reward)[::-1]

@@ -17,7 +17,7 @@ class Preferring(preferences.Preference, RewardTransform):
     def init(self, key: Array, env: Env, num_envs: int) -> Array:
         with within("reward_transforms"):
             self.check_seats(env.num_agents)
-        return jnp.zeros((num_envs, env.num_agents))
+        return jnp.zeros((num_envs, env.num_agents), jnp.float32)
 
     def __call__(self, steps: Steps, state: Array) -> tuple[Array, Array]:
         def follow(earlier: Array, step: tuple[Array, Array]) -> tuple[Array, Array]:

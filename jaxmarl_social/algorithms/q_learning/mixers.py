@@ -29,7 +29,7 @@ class QMIX(nn.Module):
         state = batch_last(state)
         hidden = dense(state, self.width, name="bias")
         for seat, utility in enumerate(batch_last(utilities)):
-            hidden += utility * jnp.abs(dense(state, self.width, name=f"seat_{seat}"))
+            hidden += utility[None] * jnp.abs(dense(state, self.width, name=f"seat_{seat}"))
         mixed = (nn.elu(hidden) * jnp.abs(dense(state, self.width, name="output"))).sum(0)
         value = dense(relu(dense(state, self.width, name="value_hidden")), 1, name="value")[0]
         return (mixed + value).reshape(utilities.shape[:-1])

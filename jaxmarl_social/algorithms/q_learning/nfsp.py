@@ -21,7 +21,7 @@ from jaxmarl_social.algorithms.q_learning.values import ActionValues, best_actio
 from jaxmarl_social.algorithms.q_learning.windows import Transition, Turns, join_turns
 from jaxmarl_social.algorithms.self_play import SelfPlay
 from jaxmarl_social.core import random
-from jaxmarl_social.core.arrays import repeat, take
+from jaxmarl_social.core.arrays import repeat, split_axis, take
 from jaxmarl_social.core.backend import scan
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.fusion import kept
@@ -255,7 +255,7 @@ class NFSPLearner(NFSPOptions, QBase):
             Trained(weights.average, player.optimisers.average),
             player.target,
         )
-        (q, average, target), losses = jax.lax.scan(fit, start, keys.reshape(-1, 2))
+        (q, average, target), losses = jax.lax.scan(fit, start, split_axis(keys, (self.gradient_steps, 2)))
         player = player._replace(optimisers=Pair(q.optimiser, average.optimiser), gradient_steps=q.steps, target=target)
         return Pair(q.params, average.params), player, pooled(losses)
 

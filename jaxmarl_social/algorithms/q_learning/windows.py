@@ -39,7 +39,7 @@ def n_step_windows(reward: Array, discount: Array, decides_next: Array, done: Ar
         ended = empty(t, True)
         one_fewer = jax.tree.map(lambda end, rest: jnp.concatenate([end[:1], rest[:-1]]), ended, later)
         rest = select(done[None], ended, select(decides_next[None], one_fewer, later))
-        windows = rest._replace(reward=reward + discount * rest.reward, discount=discount * rest.discount)
+        windows = rest._replace(reward=reward[None] + discount[None] * rest.reward, discount=discount[None] * rest.discount)
         return windows, take(windows, -1)
 
     steps = (jnp.arange(length, dtype=jnp.int32), reward, discount, decides_next, done)
@@ -49,7 +49,7 @@ def n_step_windows(reward: Array, discount: Array, decides_next: Array, done: Ar
 def at_times(tree: Any, times: Array) -> Any:
     """For leaves `[time, *batch, ...]` and `times` `[count, *batch]`, the entries `[count, *batch, ...]`."""
     batch = times[0].size
-    rows = (times.reshape(-1, batch) * batch + jnp.arange(batch)).reshape(times.shape)
+    rows = (times.reshape(-1, batch) * batch + jnp.arange(batch)[None]).reshape(times.shape)
 
     def gather(x: Array) -> Array:
         flat = x.reshape(len(x) * batch, *x.shape[times.ndim :])
@@ -98,7 +98,7 @@ def join_turns(
     is_open = rows.active & ~windows.whole
     open_from_here = jnp.cumsum(is_open[::-1], 0)[::-1]
     places = jnp.arange(n, 0, -1).reshape(n, *[1] * is_open.ndim)
-    times = (open_from_here >= places).sum(1) - 1
+    times = (open_from_here[None] >= places).sum(1) - 1
     waiting = at_times(Turns(rows.decision, is_open, hops.reward, hops.discount), jnp.maximum(times, 0))
     transitions = Transition(rows.decision, windows.reward, windows.discount, outcome)
     return transitions, rows.active & windows.whole, waiting._replace(active=times >= 0)

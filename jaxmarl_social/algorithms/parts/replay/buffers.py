@@ -80,7 +80,7 @@ class Fifo(Buffer):
         """Where `add` would put each item (`capacity` for nowhere), and how many are valid."""
         valid, earlier, added = _counted(items, valid)
         kept = valid & (added - earlier <= self.capacity)
-        return jnp.where(kept, jax.lax.rem(self.cursor + earlier, self.capacity), self.capacity), added
+        return jnp.where(kept, jax.lax.rem(self.cursor + earlier, jnp.int32(self.capacity)), self.capacity), added
 
 
 class Reservoir(Buffer):

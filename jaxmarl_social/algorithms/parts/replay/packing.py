@@ -49,16 +49,16 @@ def _words(leaf: jax.ShapeDtypeStruct) -> int:
 def _pack(x: Array, leaf: jax.ShapeDtypeStruct) -> Array:
     x = x.astype(leaf.dtype).reshape(len(x), leaf.size)
     if leaf.dtype == bool and 0 < leaf.size <= 32:
-        return (x.astype(jnp.uint32) << _BITS[: leaf.size]).sum(-1, jnp.uint32, keepdims=True)
+        return (x.astype(jnp.uint32) << _BITS[None, : leaf.size]).sum(-1, jnp.uint32, keepdims=True)
     x = jnp.pad(x, ((0, 0), (0, int(_words(leaf) * _per_word(leaf)) - leaf.size)))
     if leaf.dtype == bool:
-        return (x.reshape(len(x), -1, 32).astype(jnp.uint32) << _BITS).sum(-1, jnp.uint32)
+        return (x.reshape(len(x), -1, 32).astype(jnp.uint32) << _BITS[None, None]).sum(-1, jnp.uint32)
     return x.view(jnp.uint32)
 
 
 def _unpack(words: Array, leaf: jax.ShapeDtypeStruct) -> Array:
     if leaf.dtype == bool:
-        x = (words[..., None] >> _BITS[: leaf.size] & 1).astype(bool).reshape(len(words), -1)
+        x = (words[..., None] >> _BITS[None, None, : leaf.size] & 1).astype(bool).reshape(len(words), -1)
     else:
         x = words.view(leaf.dtype)
     return x[:, : leaf.size].reshape(len(words), *leaf.shape)

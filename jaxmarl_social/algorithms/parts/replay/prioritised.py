@@ -56,7 +56,7 @@ class Prioritised(struct.PyTreeNode):
         nodes, held = slots + len(self.sums) // 2, slots < self.size
 
         def put(tree: Array, nodes: Array, values: Array) -> Array:
-            return tree.at[jnp.where(held, nodes, len(tree))].set(values, mode="drop")
+            return tree.at[jnp.where(held, nodes, len(tree))].set(values.astype(tree.dtype), mode="drop")
 
         def ascend(_: int, carry: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
             sums, minima, nodes = carry
