@@ -16,6 +16,7 @@ from typing import Any
 
 import numpy as np
 
+from jaxmarl_social.algorithms.departures import departures
 from jaxmarl_social.core.display import number
 from jaxmarl_social.core.errors import unknown
 from jaxmarl_social.evaluation.statistics import estimate
@@ -24,7 +25,10 @@ from jaxmarl_social.storage.files import read_mapping
 from jaxmarl_social.storage.run_folder import RunFolder
 
 FIRST_SEED = 1000  # tuning uses seeds below 100
-HEADINGS = ("Experiment", "Figure", "Published", "Target", "Ours", "95% interval", "Seeds that succeed", "CPU s a seed")
+HEADINGS = (
+    *("Experiment", "Figure", "Published", "Target", "Ours", "95% interval", "Seeds that succeed", "CPU s a seed"),
+    "Departures from the paper",
+)
 
 
 def targets() -> dict[str, Any]:
@@ -32,10 +36,14 @@ def targets() -> dict[str, Any]:
     return {name: target for path in files for name, target in read_mapping(path).items()}
 
 
-def train(name: str, target: dict[str, Any], folder: RunFolder) -> None:
+def command_of(name: str, target: dict[str, Any]) -> list[str]:
     """`experiment` and `overrides` let a target be a variation of an experiment, or with a null one, any command."""
     experiment = target.get("experiment", name)
-    arguments = [f"+exp={experiment}"] * bool(experiment) + target.get("overrides", [])
+    return ([f"+exp={experiment}"] if experiment else []) + target.get("overrides", [])
+
+
+def train(name: str, target: dict[str, Any], folder: RunFolder) -> None:
+    arguments = command_of(name, target)
     arguments += [f"seeds={target['seeds']}", f"seed={target.get('first_seed', FIRST_SEED)}"]
     arguments += [f"out={folder.path}", "resume=auto"]
     if subprocess.run([sys.executable, "-m", "jaxmarl_social.train", *arguments]).returncode:
@@ -58,7 +66,8 @@ def table_rows(name: str, target: dict[str, Any], folder: RunFolder) -> Iterator
     seconds = summary["cpu_seconds"] + sum(stage.summary()["cpu_seconds"] for stage in stages)
     bounded = [figure for figure in target["figures"] if {"at_least", "at_most"} & set(figure)]
     successes = sum(all(meets(values(final, figure)[run], figure) for figure in bounded) for run in range(seeds))
-    about_run = (f"{successes} of {seeds}" if bounded else f"({seeds} seeds)", f"{seconds / seeds:.0f}")
+    succeeded = f"{successes} of {seeds}" if bounded else f"({seeds} seeds)"
+    about_run = (succeeded, f"{seconds / seeds:.0f}", "; ".join(departures(folder.config()["algo"])))
     for index, figure in enumerate(target["figures"]):
         mean, low, high = estimate(values(final, figure))
         bounds = " and ".join(
@@ -72,7 +81,7 @@ def table_rows(name: str, target: dict[str, Any], folder: RunFolder) -> Iterator
             number(mean) + missed,
             interval(low, high),
         )
-        yield (f"`{name}`", *cells, *about_run) if index == 0 else ("", *cells, "", "")
+        yield (f"`{name}`", *cells, *about_run) if index == 0 else ("", *cells, "", "", "")
 
 
 def main() -> None:

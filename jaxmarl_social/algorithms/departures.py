@@ -8,7 +8,7 @@ from jaxmarl_social.core.settings import at_key
 Config = Mapping[str, Any]
 
 _AA_FORMS = {
-    "discounted": "the paper's formula",
+    "discounted": "the paper's formula, which its authors' released programs do not use",
     "average": "the paper discounts the past, and its authors' later programs average it",
 }
 # Each method's options, with the value that they have in its source.
@@ -63,7 +63,7 @@ def _shaping(algo: Config) -> Iterator[str]:
             yield "advantage.decay=0.9 (as in the authors' program; the undecayed gradient has 1)"
         yield from _differing(algo, _LOQA, "authors' program")
     if name in ("alignment", "coin_alignment") and algo.get("random_actions"):
-        yield f"random_actions={_shown(algo['random_actions'])} (authors' programs: none)"
+        yield f"random_actions={_shown(algo['random_actions'])} (authors' released programs: none)"
 
 
 def _meta_shaper(algo: Config) -> Iterator[str]:

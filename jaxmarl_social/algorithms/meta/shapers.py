@@ -136,7 +136,7 @@ class Choosing(Shaper):
     def update(self, state: ChoosingState, steps: Steps, key: Array) -> tuple[ChoosingState, dict]:
         (seat,), behaviour = self.seats, self.game.behaviour(self.game.weights_of(steps.players))
         seen = Observation(vector=take_seats(behaviour, (seat, 1 - seat)).reshape(1, -1))
-        move = Dice(key).move(self.policy(state.weights, None, seen, None)[0])
+        move = Dice(random.counted(key, 1)).move(self.policy(state.weights, None, seen, None)[0])
         return ChoosingState(state.weights, seen, move.action, move.log_prob, jnp.bool(1)), {}
 
     def decisions(self, state: ChoosingState, episode: Episode) -> Decisions:
