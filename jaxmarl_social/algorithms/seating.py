@@ -203,7 +203,9 @@ class Seating(Algorithm):
         if all(chance is None for chance in chances.values()):
             return None
         chances |= {own.seats: None for own in self.opponents}
-        parts = [jnp.full((self.num_envs, len(own)), 0.0 if x is None else x, jnp.float32) for own, x in chances.items()]
+        parts = [
+            jnp.full((self.num_envs, len(own)), 0.0 if x is None else x, jnp.float32) for own, x in chances.items()
+        ]
         return merge_seats(parts, list(chances), axis=1) * current(self.lineup, self.num_envs)
 
 

@@ -129,7 +129,8 @@ class PSRO(Algorithm):
     def init(self, key: Array) -> PSROState:
         key, own = random.split(key)
         members: Any = tuple(repeat(jax.tree.map(jnp.zeros_like, self._like(seat).params), self.size) for seat in SEATS)
-        first, payoffs = jax.nn.one_hot(0, self.size, dtype=jnp.float32), jnp.zeros((2, self.size, self.size), jnp.float32)
+        first = jax.nn.one_hot(0, self.size, dtype=jnp.float32)
+        payoffs = jnp.zeros((2, self.size, self.size), jnp.float32)
         league = League(members, repeat(first, 2), payoffs, jnp.int32(1))
         return PSROState(self._played(league, jnp.zeros(2, int), own), key)
 
@@ -140,7 +141,8 @@ class PSRO(Algorithm):
         # Uniform play keeps its place, and among equals the places take turns.
         turns = (jnp.arange(self.size - 1) - league.joined + 1) % (self.size - 1)
         least = league.chances[:, 1:] == league.chances[:, 1:].min(1, keepdims=True)
-        places = jnp.where(league.joined < self.size, league.joined, 1 + jnp.where(least, turns[None], self.size).argmin(1))
+        replaced = 1 + jnp.where(least, turns[None], self.size).argmin(1)
+        places = jnp.where(league.joined < self.size, league.joined, replaced)
         members: Any = tuple(
             jax.tree.map(lambda stack, new, place=place: stack.at[place].set(new), *own)
             for place, *own in zip(places, league.members, responses, strict=True)

@@ -35,10 +35,16 @@ LEARNERS = {
     "vdn": ("two_step", Q | {"name": "q_learning", "mixer": "vdn", "network": GRU}),
     "apex_qmix": ("two_step", Q | {"name": "q_learning", "mixer": "qmix", "ladder": 7, "actor_refresh": 2}),
     "nfsp": ("leduc", Q | {"name": "nfsp", "reservoir_capacity": 4, "n_step": 2}),
-    "maddpg": ("two_step", {"name": "maddpg", "network": MLP, "capacity": 4, "batch_size": 2, "play": "sample", **SIZES}),
+    "maddpg": (
+        "two_step",
+        {"name": "maddpg", "network": MLP, "capacity": 4, "batch_size": 2, "play": "sample", **SIZES},
+    ),
     "ddpg": ("cournot", {"name": "maddpg", "network": MLP, "capacity": 4, "batch_size": 2, **SIZES}),
     "lola": ("ipd", {"name": "lola", "network": MLP, **SIZES}),
-    "mixed": ("ipd", {"name": "mixed", "learners": [PG, {"name": "opponents", "members": ["grim", "random"]}], **SIZES}),
+    "mixed": (
+        "ipd",
+        {"name": "mixed", "learners": [PG, {"name": "opponents", "members": ["grim", "random"]}], **SIZES},
+    ),
     **{rule: ("ipd", {"name": "exact", "rule": rule, **SIZES}) for rule in ("naive", "lookahead", "lola_2018", "sos")},
     "tandem": ("tandem", {"name": "exact", "rule": "sos", "lr": 0.1, **SIZES}),
     "pola": ("ipd", {"name": "exact", "rule": {"name": "pola", "steps": 2}, **SIZES}),

@@ -106,7 +106,8 @@ class Iterated(ClosedForm):
             timestep = self.env.timestep(Observation(vector=repeat(view, 2)), 0, action_mask=self._legal)
             return agent(agent.initial_memory(_any_key()), timestep)[0].logits
 
-        log_probs = jnp.maximum(jax.vmap(asked, out_axes=1)(jnp.eye(1 + self.choices**2, dtype=jnp.float32)), LOWEST_LOG_PROB)
+        views = jnp.eye(1 + self.choices**2, dtype=jnp.float32)
+        log_probs = jnp.maximum(jax.vmap(asked, out_axes=1)(views), LOWEST_LOG_PROB)
         return (log_probs[..., :-1] - log_probs[..., -1:]).reshape(-1, self.size)
 
 

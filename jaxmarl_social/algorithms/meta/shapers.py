@@ -89,7 +89,8 @@ class _Pooling(NetworkPolicy):
     share: float = static()
 
     def play(self, params: Any, memory: Any, obs: Observation, mask: Array | None, dice: Dice) -> Turn:
-        return super().play(params, jax.tree.map(lambda x: x + self.share * (x.mean(0, keepdims=True) - x), memory), obs, mask, dice)
+        pooled = jax.tree.map(lambda x: x + self.share * (x.mean(0, keepdims=True) - x), memory)
+        return super().play(params, pooled, obs, mask, dice)
 
 
 class ChoosingState(NamedTuple):

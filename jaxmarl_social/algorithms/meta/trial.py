@@ -55,7 +55,7 @@ class Trial(Mixed):
         if self.gamma is None:
             rewards = steps.after.reward.mean((0, 1)), steps.after.raw_reward.mean((0, 1))
         else:
-            rewards = (closed_form(self.env, self.gamma).rewards(steps.players),) * 2
+            rewards = (closed_form(self.env, self.gamma).rewards(steps.players).astype(jnp.float32),) * 2
         return state, Episode([own for _, own in self._with_states(before)], steps, *rewards)
 
     def play(

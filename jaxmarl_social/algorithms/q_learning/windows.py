@@ -39,7 +39,8 @@ def n_step_windows(reward: Array, discount: Array, decides_next: Array, done: Ar
         ended = empty(t, True)
         one_fewer = jax.tree.map(lambda end, rest: jnp.concatenate([end[:1], rest[:-1]]), ended, later)
         rest = select(done[None], ended, select(decides_next[None], one_fewer, later))
-        windows = rest._replace(reward=reward[None] + discount[None] * rest.reward, discount=discount[None] * rest.discount)
+        reward, discount = reward[None], discount[None]
+        windows = rest._replace(reward=reward + discount * rest.reward, discount=discount * rest.discount)
         return windows, take(windows, -1)
 
     steps = (jnp.arange(length, dtype=jnp.int32), reward, discount, decides_next, done)
