@@ -33,7 +33,7 @@ from jaxmarl_social.workflows.scenario_scores import content_of
 
 MOST_SCENARIOS = 1000
 _MOST_SEATS_IN_ALL = 10**7  # over a scenario's episodes, for each of which the return is kept
-_MOST_SEATINGS = 8  # of a scenario; each takes an exploiter of its own
+_MOST_SEATINGS = 4  # of a scenario; each takes an exploiter of its own
 # What the exploiters have earned, by all that it depends on, as every run of a command meets the same scenarios.
 _EXPLOITED: dict[Hashable, float] = {}
 
