@@ -17,6 +17,7 @@ If it is stopped, the same command with the same out= keeps the finished pairs a
 
 import math
 import time
+import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -55,6 +56,9 @@ def main(argv: Sequence[str]) -> int:
     from jaxmarl_social.workflows.round_robin import plan_round_robin, play_round_robin
 
     console, folder, plan = make_console(), RoundRobinFolder(config.out), plan_round_robin(entrants, config)
+
+    if "env.horizon" in shared and plan.is_closed_form:
+        warnings.warn("env.horizon has no effect, as exact learners are scored on the closed form.", stacklevel=1)
 
     def on_start(pairing: "Pairing", is_finished: bool) -> None:
         trial = "finished earlier" if is_finished else _describe_trial(pairing, config)

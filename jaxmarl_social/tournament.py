@@ -111,6 +111,8 @@ def _warn_of_unused_settings(config: TournamentConfig, entrants: "Entrants") -> 
         reasons["greedy=false"] = "these agents always take their best action"
     if config.evolution != Evolution() and (len(entrants.members) < 2 or config.pairs == "between_groups"):
         reasons["evolution"] = "it needs at least two groups, and their self-play"
+    elif config.evolution.m != Evolution().m and config.evolution.m < entrants.env.num_agents:
+        reasons["evolution.m"] = "the population must fill the game's seats"
     for key, reason in reasons.items():
         warnings.warn(f"{key} has no effect, as {reason}.", stacklevel=2)
     warn_of_reward_wrappers(entrants.env, config.env)

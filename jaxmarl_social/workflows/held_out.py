@@ -35,9 +35,8 @@ class Acquaintances:
 
     @classmethod
     def of_tuning(cls, env: Env, metrics: Iterable[str]) -> "Acquaintances":
-        """A metric `vs_<strategy>/...` is measured against that strategy."""
-        met, prefixes = cls(env), {metric.partition("/")[0] for metric in metrics}
-        met.strategies += [name for name in strategy_names(env) if f"vs_{name}" in prefixes]
+        met = cls(env)
+        met._add_partners_of(metrics)
         return met
 
     @classmethod
@@ -50,6 +49,11 @@ class Acquaintances:
         """`origins` describe a background's members, as `open_members` gives them."""
         return any(map(self._includes, origins))
 
+    def _add_partners_of(self, metrics: Iterable[str]) -> None:
+        """A metric `vs_<strategy>/...` is measured against that strategy."""
+        prefixes = {metric.partition("/")[0] for metric in metrics}
+        self.strategies += [name for name in strategy_names(self.env) if f"vs_{name}" in prefixes]
+
     def _add(self, run: SavedRun) -> None:
         if run.fingerprint() in self.fingerprints and (str(run.path), run.setting) in self.folders:
             return
@@ -57,6 +61,8 @@ class Acquaintances:
         self.fingerprints |= {run.fingerprint(), *map(run.fingerprint, run.finite)}
         pins, sources = run.config.get("sources") or {}, Sources(RunFolder(run.path))
         self.fingerprints |= {pin["fingerprint"] for pin in (*pins.get("opponents", ()), pins.get("init_from")) if pin}
+        if metric := at_key(run.config, "stop.metric"):
+            self._add_partners_of([metric])
         if strategy := at_key(run.config, "env.wrappers.scripted_seat.strategy"):
             self.strategies.append(strategy)
         for member in (member for entry in run.opponents for member in entry["members"]):

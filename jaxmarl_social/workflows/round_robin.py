@@ -61,6 +61,10 @@ class RoundRobin(NamedTuple):
     methods: dict[str, Method]  # each as it meets its own copy
     pairings: list[Pairing]
 
+    @property
+    def is_closed_form(self) -> bool:
+        return all(pairing.trial.gamma is not None for pairing in self.pairings)
+
 
 class Outcome(NamedTuple):
     """Raw rewards for a step, `[seeds, seats]`. NaN where weights turned non-finite."""
@@ -231,7 +235,7 @@ def _warn_of_unused_settings(plan: RoundRobin) -> None:
     config, reasons = plan.config, {}
     if config.meta_updates != RoundRobinConfig(out="").meta_updates and not any(x.shapers for x in plan.pairings):
         reasons["meta_updates"] = "no method is a meta-shaper"
-    if all(pairing.trial.gamma is not None for pairing in plan.pairings):
+    if plan.is_closed_form:
         typed = (key for key in ("num_envs", "rollout_steps") if getattr(config, key))
         reasons |= dict.fromkeys(typed, "exact learners are scored on the closed form")
     for key, reason in reasons.items():

@@ -33,6 +33,7 @@ def test_a_pair_is_the_same_in_any_order_and_any_company():
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("unoptimised")
 def test_a_stopped_round_robin_keeps_its_finished_pairs(tmp_path, capsys, monkeypatch):
     keep_pair, methods = RoundRobinFolder.keep_pair, "methods=[exact_naive,exact_lola]"
 

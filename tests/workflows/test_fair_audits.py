@@ -45,6 +45,7 @@ def test_every_distinct_side_is_visited_once():
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("unoptimised")
 def test_a_responder_that_falls_short_is_inconclusive(tmp_path, capsys):
     """It hardly learns. Random play beats a cooperator's own policy, and neither of the others'."""
     run = write_run(tmp_path, list(map(memory_one, (TIT_FOR_TAT, DEFECTOR, COOPERATOR))), *SELF_PLAY_ONLY)
