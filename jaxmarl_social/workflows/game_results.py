@@ -138,9 +138,8 @@ class GameResults:
 
     def play_references(self) -> None:
         """Unless a comparison has stored them. A report trains nothing, so only exact responses answer them."""
-        if not self.shown or (
-            self.references and (self.asked is None or self.asked in self.references.figures[RANDOM])
-        ):
+        among_methods = self.asked in (None, measures.TOURNAMENT, measures.SCENARIOS)
+        if not self.shown or (self.references and (among_methods or self.asked in self.references.figures[RANDOM])):
             return
         if not (env := loaded_game(self.shown[0].sources[0])):
             if not self.references:

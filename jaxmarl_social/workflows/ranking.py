@@ -35,7 +35,7 @@ def ranking_metrics(kind: GameKind, tuned_on: Sequence[str], measured: Sequence[
     def count(metric: str) -> int:
         return sum(metric in names for names in measured)
 
-    if kind == "zero_sum":
+    if kind == "zero_sum" or (kind == "other" and count(measures.EXPLOITABILITY)):
         # Both measure the same thing, so the one that more methods have comes first.
         gains = [measures.EXPLOITABILITY, measures.GAIN, measures.as_return(measures.GAIN)]
         return sorted(filter(count, gains), key=count, reverse=True) or [measures.GAIN]

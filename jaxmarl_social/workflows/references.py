@@ -25,7 +25,7 @@ from jaxmarl_social.workflows.ranking import derived_figures
 
 RANDOM, COOPERATOR, DEFECTOR = "random", "always_cooperate", "always_defect"
 _BATCHES = 8  # of episodes, whose differences show the sampling noise
-_STEPS = 2**14  # of each match, if its episodes are short
+_STEPS = 2**15  # of all seats in each match, if its episodes are short
 
 
 class References(NamedTuple):
@@ -61,7 +61,7 @@ class References(NamedTuple):
 def play_references(env: Env, audit: AuditSettings | None, asked: Sequence[str] = ()) -> References:
     """Each player's partner is its own copy. `asked` are metrics beyond the usual ones that a table will show."""
     env, names = without_reward_wrappers(env), list(env.strategies)
-    evaluators = _evaluators(env, max(_STEPS // (_BATCHES * env.horizon), 1), asked)
+    evaluators = _evaluators(env, max(_STEPS // (_BATCHES * env.horizon * env.num_agents), 1), asked)
 
     def play(agent: Any) -> Any:
         keys = jax.random.split(jax.random.key(0), _BATCHES)
@@ -103,7 +103,7 @@ def _evaluators(env: Env, episodes: int, asked: Sequence[str]) -> tuple[Evaluato
     return tuple(evaluators)
 
 
-def _audits(env: Env, settings: AuditSettings) -> dict[str, dict[str, float]]:
+def _audits(env: Env, settings: AuditSettings) -> dict[str, dict[str, float | None]]:
     """Where the others are solved, no response is trained for the sake of a player with memory."""
     solved = is_solved(env, settings)
     names = [name for name, strategy in env.strategies.items() if not (solved and strategy.memory_size)]

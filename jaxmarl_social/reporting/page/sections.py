@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 from jaxmarl_social.core.built_in import GAMES
-from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.quantities import lower_is_better
 from jaxmarl_social.evaluation.statistics import chance_to_beat
 from jaxmarl_social.reporting.animation import episode_gif
@@ -17,6 +16,7 @@ from jaxmarl_social.reporting.page.overview import INCONCLUSIVE, game_overview
 from jaxmarl_social.reporting.page.tuning import tuning_section
 from jaxmarl_social.reporting.tables import audit_verdict
 from jaxmarl_social.storage.saved_agents import SavedRun
+from jaxmarl_social.workflows.comparison.cells import one_line
 from jaxmarl_social.workflows.game_results import GameResults
 from jaxmarl_social.workflows.measures import label
 from jaxmarl_social.workflows.methods import SAME_LENGTH, Method
@@ -145,8 +145,8 @@ def _episodes(page: Document, methods: Sequence[Method]) -> None:
             agent = run.agent(run.seeds[0])
             gif = episode_gif(env, [agent.as_greedy() if run.greedy else agent], steps=_GIF_STEPS)
             drawn.append((gif, f"{method.name}, seed {run.seeds[0]}"))
-        except ConfigError as error:
-            page.note(f"No episode of {method.name} is drawn: {error}")
+        except Exception as error:  # A user's game may raise anything, and the table must still be written.
+            page.note(f"No episode of {method.name} is drawn: {one_line(error)}")
     if drawn:
         page.heading("Episodes in self-play")
     for gif, caption in drawn:

@@ -9,7 +9,7 @@ from jaxmarl_social.workflows import measures
 from jaxmarl_social.workflows.game_results import GameResults
 from jaxmarl_social.workflows.methods import Method
 
-REFERENCES = "A scripted player is a reference, whose partner in cross-play is its own copy."
+REFERENCES = "A scripted player is a reference, whose partner in cross-play is its own copy. A dash was not measured."
 
 
 def ranking_words(game: GameResults) -> str:

@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 import jax
 
 from jaxmarl_social.core.errors import ConfigError
-from jaxmarl_social.core.metrics import prefixed
+from jaxmarl_social.core.metrics import as_rates, prefixed
 from jaxmarl_social.core.settings import overridden
 from jaxmarl_social.storage.comparison_folder import ComparisonFolder
 from jaxmarl_social.storage.identity import ADJUSTABLE, conflicts, identity
@@ -88,7 +88,7 @@ class Cell:
 
         def measure() -> Any:
             state, metrics = algorithm.step(algorithm.init(jax.random.key(0)))
-            return algorithm.diagnostics(state) | prefixed("train", metrics)
+            return {**algorithm.diagnostics(state), **prefixed("train", as_rates(metrics))}
 
         names = metric_names(measure)
         return [*names, SHAPER] if shapers_reward(self.base.config.algo) in names else names
