@@ -32,7 +32,7 @@ Figures = dict[str, Any]  # a check also says whether it `passed`
 # Rounding may turn a sampled action, and with it the rest of one episode.
 TOLERANCE = 0.01
 # PPO with the default network and epochs, where an experiment's recurrent network and pool would be another job.
-PLAIN_PPO = ("env=coin_game", "algo=ppo", "tuned=false")
+PLAIN_PPO = ("env=coin_game", "algo=ppo")
 
 
 def agreement() -> Figures:
