@@ -72,13 +72,14 @@ class Trial(Mixed):
 
         start = self.init(key, weights), jnp.zeros((2, self.env.num_agents), jnp.float32)
         (state, totals), recorded = jax.lax.scan(step, start, length=episodes)
-        reward, raw_reward = jnp.where(all_finite(state.weights), totals / episodes, jnp.nan)
+        # 0 / 0 makes the NaN, as `jax_debug_nans` would stop at a literal one even where it is not chosen.
+        reward, raw_reward = totals / episodes + 0 / all_finite(state.weights).astype(jnp.float32)
         return reward, raw_reward, recorded
 
     def rewards(self, key: Array, weights: dict[int, Any], episodes: int) -> Array:
         """The raw ones of a whole trial, `[episodes, seats]`."""
         _, mean, by_episode = self.play(key, weights, episodes, lambda episode: episode.raw_reward)
-        return jnp.where(jnp.isnan(mean), jnp.nan, by_episode)
+        return jnp.where(jnp.isnan(mean)[None], mean[None], by_episode)
 
     def warn_of_unused(self, typed: Collection[str]) -> None:
         """No user types a trial: what holds it warns of its options."""
