@@ -94,7 +94,7 @@ def our_seconds(config: dict[str, Any]) -> float:
         "critic_lr": config["LR"],
         "max_grad_norm": config["MAX_GRAD_NORM"],
     }
-    training = Training(["env=harvest", "algo=ppo", "tuned=false", *(f"algo.{k}={v}" for k, v in options.items())])
+    training = Training(["env=harvest", "algo=ppo", *(f"algo.{k}={v}" for k, v in options.items())])
     return compare({"": lambda: training.advance(1)}, UPDATES)[""].seconds
 
 
