@@ -46,12 +46,14 @@ class _OnePerSeat(Policy):
         if obs.links is not None:
             obs = obs._replace(links=obs.links.diagonal(0, 1, 2)[..., None])
         alone = jax.tree.map(lambda x: x[:, :, None], (obs, mask, dice))  # [games, seats, 1, ...]
-        move, memories = None, []
-        for kind, policy in enumerate(self.policies):
-            turn = jax.vmap(policy.play, (0, 1, 1, 1, 1), 1)(self._by_seat(params, kind), memory[kind], *alone)
-            move = turn.move if move is None else select((params.kinds == kind)[None], turn.move, move)
-            memories.append(turn.memory)
-        return Turn(take(move, (slice(None), slice(None), 0)), memories)
+        turns = [
+            jax.vmap(policy.play, (0, 1, 1, 1, 1), 1)(self._by_seat(params, kind), memory[kind], *alone)
+            for kind, policy in enumerate(self.policies)
+        ]
+        move = turns[0].move
+        for kind, turn in enumerate(turns[1:], 1):
+            move = select((params.kinds == kind)[None], turn.move, move)
+        return Turn(take(move, (slice(None), slice(None), 0)), [turn.memory for turn in turns])
 
     @staticmethod
     def _by_seat(params: _Seating, kind: int) -> Any:

@@ -40,7 +40,7 @@ def asked(table: StateTable, policy: Policy) -> Array:
     """`[2, choices, states]`, without the reduced precision of an accelerator's products."""
     with jax.default_matmul_precision("float32"):
         probabilities = jax.vmap(policy, out_axes=-1)(table.timesteps)
-    check_choices(probabilities.shape[1], table.timesteps.action_mask.shape[-1])
+    check_choices(probabilities.shape[1], int(table.actions.max()) + 1)
     return probabilities
 
 

@@ -101,7 +101,9 @@ def audit_scripted(
 
 def distinct_sides(env: Env, agent: Agent) -> list[tuple[int, ...]]:
     """The teams, or the seats of an only team. In a symmetric game, those that the same weights play count once."""
-    sides = list(env.teams) if len(env.teams) > 1 else [(seat,) for seat in range(env.num_agents)]
+    sides = list(env.teams)
+    if len(sides) == 1:
+        sides = [(seat,) for seat in range(env.num_agents)]
     if not env.symmetric:
         return sides
     weights = {seat: index for index, part in enumerate(agent._parts()) for seat in part.seats}

@@ -99,4 +99,5 @@ class Acquaintances:
         players += [Player(name, scripted_agent(game, name, [1])) for name in game.strategies]
         lineups = np.array([(probed, partner) for probed in (0, 1) for partner in range(2, len(players))])
         played = play_lineups(game, players, lineups, _PROBE_EPISODES, seed=0)
-        return all(np.allclose(*np.split(totals, 2), rtol=1e-6, atol=0) for totals in jax.tree.leaves(played))
+        halves = (np.split(totals, 2) for totals in jax.tree.leaves(played))
+        return all(np.allclose(of_first, of_second, rtol=1e-6, atol=0) for of_first, of_second in halves)
