@@ -20,8 +20,8 @@ from benchmarks.learner_speed import Training, experiment_of, training_speed
 from benchmarks.timing import compare, seconds_a_call
 from jaxmarl_social import train
 from jaxmarl_social.cli.hardware import Hardware
-from jaxmarl_social.core.backend import on_cpu, tracing_for
 from jaxmarl_social.core.metrics import as_numbers, as_rates, pooled
+from jaxmarl_social.core.xla.backend import on_cpu, tracing_for
 from jaxmarl_social.envs.contract import random_play
 from jaxmarl_social.storage.files import write_json
 from jaxmarl_social.storage.provenance import provenance

@@ -26,7 +26,7 @@ from benchmarks.elsewhere import Elsewhere
 from benchmarks.launches import h100s, tally
 from benchmarks.learner_speed import Training, experiment_of
 from benchmarks.timing import compare
-from jaxmarl_social.core.backend import tracing_for
+from jaxmarl_social.core.xla.backend import tracing_for
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.training.placement import update_size
 from jaxmarl_social.training.programs import Programs, Run

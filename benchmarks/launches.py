@@ -23,7 +23,7 @@ from jax.extend.core import jaxpr_as_fun
 import jaxmarl_social as js
 from benchmarks.learner_speed import experiment_of
 from benchmarks.tournament_speed import members
-from jaxmarl_social.core.backend import tracing_for
+from jaxmarl_social.core.xla.backend import tracing_for
 from jaxmarl_social.evaluation import lineups
 from jaxmarl_social.training.programs import Programs, Run
 

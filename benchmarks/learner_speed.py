@@ -10,7 +10,7 @@ from jaxmarl_social.core.arrays import size_in_bytes
 from jaxmarl_social.training.programs import Programs, Run
 
 try:
-    from jaxmarl_social.workflows.experiment import Experiment, build_experiment
+    from jaxmarl_social.jobs.experiment import Experiment, build_experiment
 except ModuleNotFoundError:  # `release_speed` also runs this file with the package of an older checkout.
     from jaxmarl_social.training.experiment import Experiment, build_experiment
 

@@ -27,8 +27,8 @@ from jaxmarl_social.core.metrics import Metrics, rate
 from jaxmarl_social.core.settings import overridden
 from jaxmarl_social.evaluation.evaluators import Evaluator
 from jaxmarl_social.evaluation.visits import visits
+from jaxmarl_social.jobs.experiment import build_experiment
 from jaxmarl_social.storage.files import write_atomically
-from jaxmarl_social.workflows.experiment import build_experiment
 
 RESULTS = Path(__file__).with_suffix(".json")
 

@@ -19,7 +19,7 @@ from open_spiel.python.jax import nfsp
 import jaxmarl_social as js
 from benchmarks.timing import compare
 from jaxmarl_social.cli.arguments import composed, parse
-from jaxmarl_social.workflows.experiment import build_experiment
+from jaxmarl_social.jobs.experiment import build_experiment
 
 TARGET, SEED = 0.1, 1000
 EPISODES_BETWEEN_CHECKS = 2000

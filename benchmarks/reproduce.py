@@ -16,10 +16,10 @@ from typing import Any
 
 import numpy as np
 
-from jaxmarl_social.algorithms.departures import departures
 from jaxmarl_social.core.display import number
 from jaxmarl_social.core.errors import unknown
 from jaxmarl_social.evaluation.statistics import estimate
+from jaxmarl_social.learners.departures import departures
 from jaxmarl_social.reporting.tables import interval
 from jaxmarl_social.storage.files import read_mapping
 from jaxmarl_social.storage.run_folder import RunFolder

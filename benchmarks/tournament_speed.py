@@ -19,10 +19,10 @@ import numpy as np
 
 import jaxmarl_social as js
 from benchmarks.timing import compare, report
+from jaxmarl_social.agents.match import Match
 from jaxmarl_social.agents.network_policy import NetworkPolicy
 from jaxmarl_social.cli.hardware import Hardware
 from jaxmarl_social.envs.wrappers.noise import with_noise
-from jaxmarl_social.evaluation.match import Match
 
 EPISODES = 32
 IPD_NETWORK, DEFAULT_NETWORK = js.MLP(hidden=(16,)), js.MLP()  # the first is that of `ipd_aa`

@@ -4,21 +4,6 @@ from .agents.mpnn import MPNN
 from .agents.network_policy import NetworkPolicy
 from .agents.networks import GRU, MLP, Network
 from .agents.scripted import scripted_agent
-from .algorithms.advantages import GAE, LOQA, Advantage, Alignment, CoinAlignment, Experience
-from .algorithms.base import Algorithm
-from .algorithms.learner import Learner
-from .algorithms.lola import LOLA
-from .algorithms.maddpg.algorithm import MADDPG
-from .algorithms.mixed import Mixed
-from .algorithms.on_policy.learner import OnPolicy
-from .algorithms.on_policy.loss_terms import LossTerm, Minibatch
-from .algorithms.opponents import Opponents
-from .algorithms.parts.hooks import RewardTransform
-from .algorithms.parts.optimiser import Optimizer
-from .algorithms.parts.replay import Fifo
-from .algorithms.parts.rollout import Steps, collect, start_games
-from .algorithms.q_learning.learner import QLearning
-from .algorithms.q_learning.nfsp import NFSP
 from .analysis.alpha_rank import alpha_rank, fixation_probabilities
 from .analysis.nash import nash_average
 from .analysis.replicator import replicator
@@ -44,8 +29,23 @@ from .interactive.replay import watch
 from .interactive.results import train_agents
 from .interactive.saved_results import load_run
 from .interop import from_jaxmarl, to_jaxmarl, to_pettingzoo
+from .jobs.audit import audit_agents
+from .learners.advantages import GAE, LOQA, Advantage, Alignment, CoinAlignment, Experience
+from .learners.base import Algorithm
+from .learners.learner import Learner
+from .learners.lola import LOLA
+from .learners.maddpg.algorithm import MADDPG
+from .learners.mixed import Mixed
+from .learners.on_policy.learner import OnPolicy
+from .learners.on_policy.loss_terms import LossTerm, Minibatch
+from .learners.opponents import Opponents
+from .learners.parts.hooks import RewardTransform
+from .learners.parts.optimiser import Optimizer
+from .learners.parts.replay import Fifo
+from .learners.parts.rollout import Steps, collect, start_games
+from .learners.q_learning.learner import QLearning
+from .learners.q_learning.nfsp import NFSP
 from .storage.saved_agents import load_agent
-from .workflows.audit import audit_agents
 
 __version__: str
 __all__ = [

@@ -26,14 +26,14 @@ from jaxmarl_social.cli.hardware import Hardware
 from jaxmarl_social.cli.process import run_and_exit
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.settings import overridden
+from jaxmarl_social.jobs.configs import EvaluateConfig
 from jaxmarl_social.storage.files import ResultFiles, new_file, write_atomically
 from jaxmarl_social.storage.links import subfolder
 from jaxmarl_social.storage.pretrained import is_shipped
 from jaxmarl_social.storage.run_folder import listed_folders
-from jaxmarl_social.workflows.configs import EvaluateConfig
 
 if TYPE_CHECKING:
-    from jaxmarl_social.workflows.evaluate_run import RunEvaluation
+    from jaxmarl_social.jobs.evaluate_run import RunEvaluation
 
 
 def help_text() -> str:
@@ -80,8 +80,8 @@ def _for_each_run(settings: dict[str, Any]) -> list[EvaluateConfig]:
 
 def _checked(config: EvaluateConfig, several: bool) -> tuple["RunEvaluation", ResultFiles, Path | None]:
     """With the places of its results and its picture."""
+    from jaxmarl_social.jobs.evaluate_run import RunEvaluation
     from jaxmarl_social.reporting.animation import check_drawable
-    from jaxmarl_social.workflows.evaluate_run import RunEvaluation
 
     try:
         evaluation = RunEvaluation(config)

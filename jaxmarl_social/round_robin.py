@@ -28,10 +28,10 @@ from jaxmarl_social.cli.process import run_and_exit
 from jaxmarl_social.core.display import counted
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.settings import overridden
-from jaxmarl_social.workflows.configs import RoundRobinConfig
+from jaxmarl_social.jobs.configs import RoundRobinConfig
 
 if TYPE_CHECKING:
-    from jaxmarl_social.workflows.round_robin import Pairing
+    from jaxmarl_social.jobs.round_robin import Pairing
 
 
 def help_text() -> str:
@@ -50,10 +50,10 @@ def main(argv: Sequence[str]) -> int:
     hardware.set_up()
 
     from jaxmarl_social.cli.progress import make_console
+    from jaxmarl_social.jobs.round_robin import plan_round_robin, play_round_robin
     from jaxmarl_social.reporting.league import group_table, learners_title, ranking_table
     from jaxmarl_social.reporting.round_robin_results import described_pairings, record_round_robin
     from jaxmarl_social.storage.tournament_folder import RoundRobinFolder
-    from jaxmarl_social.workflows.round_robin import plan_round_robin, play_round_robin
 
     console, folder, plan = make_console(), RoundRobinFolder(config.out), plan_round_robin(entrants, config)
 

@@ -34,10 +34,10 @@ from jaxmarl_social.cli.arguments import read_config
 from jaxmarl_social.cli.process import run_and_exit
 from jaxmarl_social.core.errors import require, within
 from jaxmarl_social.evaluation.rules import Evolution
-from jaxmarl_social.workflows.configs import TournamentConfig
+from jaxmarl_social.jobs.configs import TournamentConfig
 
 if TYPE_CHECKING:
-    from jaxmarl_social.workflows.players import Entrants
+    from jaxmarl_social.jobs.players import Entrants
 
 
 def help_text() -> str:
@@ -50,16 +50,16 @@ def main(argv: Sequence[str]) -> int:
     hardware.set_up()
 
     from jaxmarl_social.cli.progress import fraction_bar, make_console
-    from jaxmarl_social.core.hosts import is_writer, on_writer
+    from jaxmarl_social.core.xla.hosts import is_writer, on_writer
     from jaxmarl_social.envs import env_config
     from jaxmarl_social.envs.wrappers.noise import with_noise
     from jaxmarl_social.evaluation.fixtures import fixtures
+    from jaxmarl_social.jobs.players import open_players
     from jaxmarl_social.reporting.dynamics import dynamics_table, dynamics_title
     from jaxmarl_social.reporting.league import group_table, ranking_table, score_title
     from jaxmarl_social.reporting.schelling import schelling_table
     from jaxmarl_social.reporting.tournament_results import record_tournament
     from jaxmarl_social.storage.tournament_folder import TournamentFolder
-    from jaxmarl_social.workflows.players import open_players
 
     console = make_console(quiet=not is_writer())
     folder = TournamentFolder(config.out or f"runs/tournament-{time.strftime('%Y%m%d-%H%M%S')}")

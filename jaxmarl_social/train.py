@@ -33,7 +33,7 @@ from jaxmarl_social.cli.worker import handed_over
 from jaxmarl_social.storage.run_folder import libraries_named
 
 if TYPE_CHECKING:
-    from jaxmarl_social.workflows.plan import Plan
+    from jaxmarl_social.jobs.plan import Plan
 
 
 def help_text() -> str:
@@ -71,7 +71,7 @@ def _train_in_turn(requests: Sequence[Request], arguments: Arguments) -> int:
     hardware, signals, worst = requests[0].hardware, list[int](), 0
     hardware.set_up()
 
-    from jaxmarl_social.core.hosts import anywhere
+    from jaxmarl_social.core.xla.hosts import anywhere
 
     # Between jobs, a lone process may just end. One of several must go on to where they all can.
     with stopping_gently(lambda: None, signals) if hardware.distributed else contextlib.nullcontext():
@@ -85,8 +85,8 @@ def _train_in_turn(requests: Sequence[Request], arguments: Arguments) -> int:
 
 def _train(plan: "Plan", note: str, plugins: Sequence[str], signals: list[int]) -> int:
     from jaxmarl_social.cli.progress import Terminal, make_console
-    from jaxmarl_social.core.hosts import is_writer
-    from jaxmarl_social.workflows.train_run import train_run
+    from jaxmarl_social.core.xla.hosts import is_writer
+    from jaxmarl_social.jobs.train_run import train_run
 
     config, console = plan.experiment.config, make_console(quiet=not is_writer())
     if note:

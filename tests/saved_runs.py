@@ -6,11 +6,11 @@ import numpy as np
 import jaxmarl_social as js
 from jaxmarl_social.agents.network_policy import NetworkPolicy
 from jaxmarl_social.cli.arguments import composed, parse
+from jaxmarl_social.jobs.experiment import build_experiment
 from jaxmarl_social.storage.compatibility import describe_game
 from jaxmarl_social.storage.files import write_yaml
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.storage.saved_agents import store_agents
-from jaxmarl_social.workflows.experiment import build_experiment
 
 # The chance of cooperating at the start and after CC, CD, DC and DD.
 COOPERATOR, DEFECTOR, TIT_FOR_TAT, MOSTLY_KIND = (1,) * 5, (0,) * 5, (1, 1, 0, 1, 0), (0.7,) * 5

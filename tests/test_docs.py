@@ -13,7 +13,7 @@ from jaxmarl_social.cli.arguments import choices, composed, learners_by_file, pa
 from jaxmarl_social.cli.comparison.planning import plan_comparison
 from jaxmarl_social.cli.comparison.request import read_comparison
 from jaxmarl_social.core.built_in import GAMES
-from jaxmarl_social.workflows.experiment import build_experiment
+from jaxmarl_social.jobs.experiment import build_experiment
 from tests.commands import run_other
 
 ROOT = Path(__file__).parents[1]

@@ -11,10 +11,10 @@ import pytest
 
 import jaxmarl_social as js
 from jaxmarl_social import evaluate, report
+from jaxmarl_social.jobs.experiment import build_experiment
+from jaxmarl_social.jobs.methods import read_methods
 from jaxmarl_social.storage.recorder import restore
 from jaxmarl_social.storage.run_folder import RunFolder
-from jaxmarl_social.workflows.experiment import build_experiment
-from jaxmarl_social.workflows.methods import read_methods
 from tests.commands import run, run_other
 
 pytestmark = pytest.mark.slow

@@ -10,8 +10,8 @@ from jaxmarl_social.agents.layers import batch_first, batch_last, dense, gru, re
 from jaxmarl_social.agents.networks import Head, MixedPrecision, Pass, each_seat
 from jaxmarl_social.core.arrays import short_sum
 from jaxmarl_social.core.errors import ConfigError
-from jaxmarl_social.core.fusion import kept
 from jaxmarl_social.core.options import derived, static
+from jaxmarl_social.core.xla.fusion import kept
 from jaxmarl_social.envs.observation import Observation
 
 

@@ -13,9 +13,9 @@ from jaxmarl_social.core.arrays import joined_axes, merge_seats, select, split_a
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.display import brief, counted
 from jaxmarl_social.core.errors import ConfigError
-from jaxmarl_social.core.fusion import kept
 from jaxmarl_social.core.options import leaf, static
 from jaxmarl_social.core.registry import Registry
+from jaxmarl_social.core.xla.fusion import kept
 from jaxmarl_social.envs.base import TimeStep
 from jaxmarl_social.envs.observation import Observation, seen_by
 from jaxmarl_social.envs.spaces import Space

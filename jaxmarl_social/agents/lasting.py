@@ -8,8 +8,8 @@ from jax import Array
 
 from jaxmarl_social.agents.layers import batch_first, batch_last, dense, gru
 from jaxmarl_social.agents.networks import GRU, each_seat
-from jaxmarl_social.core.backend import scan
 from jaxmarl_social.core.options import static
+from jaxmarl_social.core.xla.backend import scan
 from jaxmarl_social.envs.observation import Observation
 
 

@@ -20,8 +20,8 @@ from jax.typing import DTypeLike
 from numpy.lib.stride_tricks import sliding_window_view
 
 from jaxmarl_social.core.arrays import look_up, short_sum
-from jaxmarl_social.core.backend import either, recurrence
-from jaxmarl_social.core.fusion import kept, row_major
+from jaxmarl_social.core.xla.backend import either, recurrence
+from jaxmarl_social.core.xla.fusion import kept, row_major
 
 
 class _Weights(nn.Module):

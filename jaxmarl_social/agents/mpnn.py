@@ -13,9 +13,9 @@ from jaxmarl_social.agents.encoders import flattened
 from jaxmarl_social.agents.layers import Dense, Parameter, batch_first, batch_last, biased, dense, relu
 from jaxmarl_social.agents.networks import Head, MixedPrecision, Pass
 from jaxmarl_social.core.arrays import short_sum
-from jaxmarl_social.core.backend import either
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.options import static
+from jaxmarl_social.core.xla.backend import either
 from jaxmarl_social.envs.observation import Observation
 
 

@@ -17,10 +17,10 @@ from jaxmarl_social.agents.untrainable import refuse_untrainable_layers
 from jaxmarl_social.core.arrays import repeat, select, take
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError
-from jaxmarl_social.core.fusion import kept
-from jaxmarl_social.core.games_axis import by_share, sharing_devices
 from jaxmarl_social.core.options import static
 from jaxmarl_social.core.registry import Registry
+from jaxmarl_social.core.xla.fusion import kept
+from jaxmarl_social.core.xla.games_axis import by_share, sharing_devices
 from jaxmarl_social.envs.observation import Observation, seen_by
 
 T = TypeVar("T")

@@ -10,8 +10,8 @@ import numpy as np
 from jax import Array
 
 from jaxmarl_social.agents.base import Agent, Policy
-from jaxmarl_social.core.backend import switch
 from jaxmarl_social.core.options import as_python
+from jaxmarl_social.core.xla.backend import switch
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.envs.machines import Machine, find_strategy
 from jaxmarl_social.envs.observation import Observation

@@ -195,7 +195,7 @@ def composing() -> Iterator[None]:
 
 def learners_by_file(config_dir: Path | None) -> AbstractContextManager[None]:
     """Wherever an option is a learner, it may name a file of `algo/`. The sizes of a rollout are not its to set."""
-    from jaxmarl_social.algorithms.learner import Learner
+    from jaxmarl_social.learners.learner import Learner
 
     def read(entry: Any) -> Any:
         options = dict(entry) if isinstance(entry, Mapping) else {"name": entry}

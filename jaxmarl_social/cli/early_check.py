@@ -12,7 +12,7 @@ from typing import Any, Literal
 from jaxmarl_social.core.built_in import ALGORITHMS, GAMES
 from jaxmarl_social.core.errors import ConfigError, unknown, within
 from jaxmarl_social.core.options import checked
-from jaxmarl_social.workflows.configs import RunConfig
+from jaxmarl_social.jobs.configs import RunConfig
 
 _ROOT = Path(__file__).resolve().parents[2]
 _PLAIN = {"int": int, "float": float, "bool": bool, "str": str, "tuple": tuple, "Literal": Literal}

@@ -12,9 +12,9 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskProgressC
 from jaxmarl_social.cli.process import stopping_gently
 from jaxmarl_social.core.display import counted, number
 from jaxmarl_social.evaluation.statistics import robust_estimate
+from jaxmarl_social.jobs.plan import Plan
+from jaxmarl_social.jobs.train_run import Monitor
 from jaxmarl_social.training.runner import Job, Row
-from jaxmarl_social.workflows.plan import Plan
-from jaxmarl_social.workflows.train_run import Monitor
 
 _WATCHED = ("trial/reward_0", "exploitability", "self_play/success", "self_play/reward", "train/reward_0")
 _SECONDS_BETWEEN_LINES = 2.0

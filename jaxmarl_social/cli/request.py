@@ -12,13 +12,13 @@ from jaxmarl_social.core.errors import ConfigError, unknown, within
 from jaxmarl_social.core.options import checked
 from jaxmarl_social.core.paths import local_path
 from jaxmarl_social.core.settings import check_switches, dotted, overlap, overridden
+from jaxmarl_social.jobs.configs import RunConfig
 from jaxmarl_social.storage import links
 from jaxmarl_social.storage.pretrained import is_shipped, run_path
 from jaxmarl_social.storage.run_folder import RunFolder, trusted
-from jaxmarl_social.workflows.configs import RunConfig
 
 if TYPE_CHECKING:
-    from jaxmarl_social.workflows.plan import Plan
+    from jaxmarl_social.jobs.plan import Plan
 
 
 class Request(NamedTuple):
@@ -115,9 +115,9 @@ def _option(key: str) -> str:
 
 
 def _plan(request: Request, arguments: Arguments) -> "Plan":
+    from jaxmarl_social.jobs.experiment import build_experiment
+    from jaxmarl_social.jobs.plan import plan_run
     from jaxmarl_social.storage.sources import Sources
-    from jaxmarl_social.workflows.experiment import build_experiment
-    from jaxmarl_social.workflows.plan import plan_run
 
     settings, folder, resume, _, seeds_must_fit, _ = request
     with learners_by_file(arguments.config_dir):

@@ -11,9 +11,9 @@ from jax import Array
 
 from jaxmarl_social.core import random
 from jaxmarl_social.core.errors import ConfigError
-from jaxmarl_social.core.fusion import materialised
 from jaxmarl_social.core.metrics import rate
 from jaxmarl_social.core.options import leaf, static
+from jaxmarl_social.core.xla.fusion import materialised
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.numerics import default_numerics
 from jaxmarl_social.envs.observation import Observation

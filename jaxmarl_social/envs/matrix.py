@@ -14,9 +14,9 @@ from jax import Array
 from jaxmarl_social.analysis.tables import game_table, is_symmetric
 from jaxmarl_social.core.arrays import look_up
 from jaxmarl_social.core.errors import ConfigError
-from jaxmarl_social.core.fusion import materialised
 from jaxmarl_social.core.metrics import rate
 from jaxmarl_social.core.options import default_of, derived, leaf, static
+from jaxmarl_social.core.xla.fusion import materialised
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.numerics import default_numerics
 from jaxmarl_social.envs.observation import Observation

@@ -10,9 +10,9 @@ from jax import Array
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import select, short_sum
 from jaxmarl_social.core.errors import ConfigError
-from jaxmarl_social.core.fusion import materialised
 from jaxmarl_social.core.metrics import Metrics, rate
 from jaxmarl_social.core.options import static
+from jaxmarl_social.core.xla.fusion import materialised
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.numerics import default_numerics
 from jaxmarl_social.envs.observation import Observation

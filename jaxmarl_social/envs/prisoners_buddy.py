@@ -8,9 +8,9 @@ import numpy as np
 from jax import Array
 
 from jaxmarl_social.core import random
-from jaxmarl_social.core.fusion import materialised
 from jaxmarl_social.core.metrics import Metrics, rate
 from jaxmarl_social.core.options import leaf, static
+from jaxmarl_social.core.xla.fusion import materialised
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.numerics import default_numerics
 from jaxmarl_social.envs.observation import Observation, about_others, check_rows_of_others, columns, towards_others

@@ -14,7 +14,7 @@ from jax.custom_batching import custom_vmap
 
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import repeat, select
-from jaxmarl_social.core.fusion import compiling_for_cpu, materialised
+from jaxmarl_social.core.xla.fusion import compiling_for_cpu, materialised
 from jaxmarl_social.envs.base import Env, TimeStep
 
 EnvOutput = tuple[Any, TimeStep]  # a state, and the timestep to act on

@@ -8,11 +8,11 @@ import numpy as np
 from jax import Array
 
 from jaxmarl_social.agents.base import Agent
+from jaxmarl_social.agents.trees import SequenceForm
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.matrix import MatrixGame
 from jaxmarl_social.envs.solvable import MarkovGame, StateTable, TreeGame, is_solvable
 from jaxmarl_social.evaluation.solvers import asked, solve_tree, start_values
-from jaxmarl_social.evaluation.trees import SequenceForm
 
 
 class Reply(NamedTuple):

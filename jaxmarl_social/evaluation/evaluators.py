@@ -9,6 +9,7 @@ import numpy as np
 from jax import Array
 
 from jaxmarl_social.agents.base import Agent, Move, seated
+from jaxmarl_social.agents.match import Match
 from jaxmarl_social.agents.scripted import scripted_agent
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import take
@@ -22,7 +23,6 @@ from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.matrix import COOPERATE, MatrixGame, is_two_by_two
 from jaxmarl_social.evaluation.best_response import has_exact_reply, matrix_table
 from jaxmarl_social.evaluation.fixtures import evenly_spaced
-from jaxmarl_social.evaluation.match import Match
 from jaxmarl_social.evaluation.visits import visits
 
 _STATES = ("start", "CC", "CD", "DC", "DD")

@@ -11,14 +11,14 @@ import numpy as np
 from jax import Array
 
 from jaxmarl_social.agents.base import Agent
+from jaxmarl_social.agents.match import Episode, Frame, Match, Played, Visitor, with_squared_return
 from jaxmarl_social.core.arrays import joined_axes, select, size_in_bytes, take
-from jaxmarl_social.core.backend import on_cpu
-from jaxmarl_social.core.devices import devices_for, even_share, over_devices
 from jaxmarl_social.core.errors import ConfigError
-from jaxmarl_social.core.hosts import gathered
 from jaxmarl_social.core.metrics import Metrics, pooled
+from jaxmarl_social.core.xla.backend import on_cpu
+from jaxmarl_social.core.xla.devices import devices_for, even_share, over_devices
+from jaxmarl_social.core.xla.hosts import gathered
 from jaxmarl_social.envs.base import Env
-from jaxmarl_social.evaluation.match import Episode, Frame, Match, Played, Visitor, with_squared_return
 
 # Episodes that one device plays at once. A CPU is fastest while they fit in its cache.
 CPU_CHUNK, ACCELERATOR_CHUNK = 512, 2**16

@@ -13,15 +13,15 @@ import numpy as np
 from jax import Array
 
 from jaxmarl_social.agents.base import Agent, Dice, Policy, Turn
+from jaxmarl_social.agents.match import Match
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import joined_axes, select, size_in_bytes, take
-from jaxmarl_social.core.devices import devices_for, even_share, over_devices
-from jaxmarl_social.core.hosts import gathered
 from jaxmarl_social.core.options import static
+from jaxmarl_social.core.xla.devices import devices_for, even_share, over_devices
+from jaxmarl_social.core.xla.hosts import gathered
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.envs.observation import Observation
 from jaxmarl_social.evaluation.lineups import SHORT_JOB, Player, episodes_at_once, stacked_by_architecture
-from jaxmarl_social.evaluation.match import Match
 
 
 class _Seating(NamedTuple):

@@ -6,6 +6,7 @@ import numpy as np
 from jax import Array
 
 from jaxmarl_social.agents.base import Agent, Move
+from jaxmarl_social.agents.match import Match
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import take
 from jaxmarl_social.core.errors import ConfigError
@@ -15,7 +16,6 @@ from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.indirect_reciprocity import IndirectReciprocity
 from jaxmarl_social.envs.matrix import DEFECT, is_two_by_two
 from jaxmarl_social.evaluation.evaluators import Evaluator
-from jaxmarl_social.evaluation.match import Match
 from jaxmarl_social.evaluation.visits import visits
 
 PROBES = ("always_cooperate", "always_defect", "tit_for_tat")

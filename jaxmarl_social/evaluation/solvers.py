@@ -9,10 +9,10 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from jaxmarl_social.agents.trees import SequenceForm, check_choices
 from jaxmarl_social.core.arrays import look_up
 from jaxmarl_social.envs.base import TimeStep
 from jaxmarl_social.envs.solvable import StateTable
-from jaxmarl_social.evaluation.trees import SequenceForm, check_choices
 
 Policy = Callable[[TimeStep], Array]  # one timestep -> both seats' action probabilities, [2, choices]
 # Backward induction stops once no value moves by more than this share of the largest reward: float32's rounding.

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxmarl_social.agents.base import Agent
+from jaxmarl_social.agents.match import Frame
 from jaxmarl_social.agents.scripted import ScriptedPolicy, scripted_agent
 from jaxmarl_social.core.display import View, counted
 from jaxmarl_social.core.errors import ConfigError, unknown, within
@@ -17,7 +18,6 @@ from jaxmarl_social.envs.base import Env
 from jaxmarl_social.envs.wrappers.noise import with_noise
 from jaxmarl_social.evaluation.fixtures import fixtures
 from jaxmarl_social.evaluation.lineups import Player, has_diverged, play_lineups
-from jaxmarl_social.evaluation.match import Frame
 from jaxmarl_social.evaluation.rules import Rules
 from jaxmarl_social.evaluation.standings import Standings, Table, standings
 

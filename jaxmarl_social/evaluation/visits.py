@@ -8,13 +8,13 @@ import numpy as np
 from jax import Array
 
 from jaxmarl_social.agents.base import Agent
+from jaxmarl_social.agents.match import Match, Measure, Visitor
 from jaxmarl_social.agents.scripted import scripted_agent
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import split_axis, stack, take
-from jaxmarl_social.core.backend import each
 from jaxmarl_social.core.metrics import Metrics
+from jaxmarl_social.core.xla.backend import each
 from jaxmarl_social.envs.base import Env
-from jaxmarl_social.evaluation.match import Match, Measure, Visitor
 
 
 def visits(

@@ -7,16 +7,16 @@ import numpy as np
 from jax import Array
 
 from jaxmarl_social.agents.base import Agent
+from jaxmarl_social.agents.match import Match, Visitor
 from jaxmarl_social.agents.scripted import scripted_agent
 from jaxmarl_social.core import random
-from jaxmarl_social.core.backend import each
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.metrics import Metrics, prefixed, rate
 from jaxmarl_social.core.options import static
+from jaxmarl_social.core.xla.backend import each
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.envs.solvable import is_solvable
 from jaxmarl_social.evaluation.evaluators import Evaluator
-from jaxmarl_social.evaluation.match import Match, Visitor
 
 
 class WinRate(Evaluator):

@@ -18,10 +18,10 @@ from jaxmarl_social.core.options import checked
 from jaxmarl_social.interactive.guest import Cell, own_hydra, using
 from jaxmarl_social.interactive.overrides import dotted_values
 from jaxmarl_social.interactive.saved_results import RunResult
+from jaxmarl_social.jobs.plan import Plan
+from jaxmarl_social.jobs.train_run import train_run
 from jaxmarl_social.storage.provenance import recorded_as
 from jaxmarl_social.storage.run_folder import RunFolder
-from jaxmarl_social.workflows.plan import Plan
-from jaxmarl_social.workflows.train_run import train_run
 
 # Hydra's state and JAX's settings belong to the process, and one run already uses every device.
 _ONE_AT_A_TIME = threading.RLock()

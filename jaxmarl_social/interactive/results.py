@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import jax
 import numpy as np
 
-from jaxmarl_social.algorithms.base import Algorithm
 from jaxmarl_social.core.arrays import take
 from jaxmarl_social.core.display import View, brief, counted
 from jaxmarl_social.core.errors import ConfigError, within
@@ -17,6 +16,7 @@ from jaxmarl_social.core.options import checked
 from jaxmarl_social.envs import as_judged
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.evaluation.evaluators import Evaluator
+from jaxmarl_social.learners.base import Algorithm
 from jaxmarl_social.training import in_memory, sweep
 
 if TYPE_CHECKING:

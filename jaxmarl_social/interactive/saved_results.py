@@ -13,12 +13,12 @@ from jaxmarl_social.agents.base import Agent
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.interactive.results import Shown
+from jaxmarl_social.jobs.run_sources import RunFiles, Source
 from jaxmarl_social.storage.migrations import learners_figures
 from jaxmarl_social.storage.pretrained import run_path
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.storage.saved_agents import SavedRun, judged_game
 from jaxmarl_social.training.sweep import grid, run_label
-from jaxmarl_social.workflows.run_sources import RunFiles, Source
 
 
 class RunResult(Shown):

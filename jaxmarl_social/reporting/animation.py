@@ -9,11 +9,11 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from jaxmarl_social.agents.base import Agent, Move
+from jaxmarl_social.agents.match import Episode, Match
 from jaxmarl_social.core.errors import ConfigError
-from jaxmarl_social.core.fusion import compiler_options
+from jaxmarl_social.core.xla.fusion import compiler_options
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.canvas import INK
-from jaxmarl_social.evaluation.match import Episode, Match
 
 SIZE, OVERSAMPLING, CAPTION = 420, 2, 22  # pixels of the longer side; for smooth edges; pixels of the caption
 FRAME_MILLISECONDS, LAST_FRAME_MILLISECONDS = 120, 1200

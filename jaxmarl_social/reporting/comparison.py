@@ -11,18 +11,18 @@ from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.quantities import lower_is_better
 from jaxmarl_social.envs import env_config, without_reward_wrappers
 from jaxmarl_social.evaluation.rules import Rules
+from jaxmarl_social.jobs import measures
+from jaxmarl_social.jobs.comparison.cells import Cell
+from jaxmarl_social.jobs.comparison.games import Game
+from jaxmarl_social.jobs.configs import AuditSettings, TournamentConfig
+from jaxmarl_social.jobs.players import open_players
+from jaxmarl_social.jobs.ranking import derived_figures
 from jaxmarl_social.reporting.sweeps import Best, SweepResults
 from jaxmarl_social.reporting.tournament_results import record_tournament
 from jaxmarl_social.storage.comparison_folder import digest
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.storage.tournament_folder import TournamentFolder
 from jaxmarl_social.training.sweep import grid, run_label
-from jaxmarl_social.workflows import measures
-from jaxmarl_social.workflows.comparison.cells import Cell
-from jaxmarl_social.workflows.comparison.games import Game
-from jaxmarl_social.workflows.configs import AuditSettings, TournamentConfig
-from jaxmarl_social.workflows.players import open_players
-from jaxmarl_social.workflows.ranking import derived_figures
 
 _COMBINED = "tuning_score"
 

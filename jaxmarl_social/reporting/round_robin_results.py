@@ -6,6 +6,7 @@ from typing import Any
 from jaxmarl_social.envs import env_config
 from jaxmarl_social.evaluation.standings import Standings
 from jaxmarl_social.evaluation.statistics import estimate, robust_estimate
+from jaxmarl_social.jobs.round_robin import Outcome, RoundRobin, learners_standings
 from jaxmarl_social.reporting.drawing import save_picture
 from jaxmarl_social.reporting.league import heat_map, learners_title
 from jaxmarl_social.reporting.tables import as_csv
@@ -13,7 +14,6 @@ from jaxmarl_social.reporting.tournament_results import plain_standings
 from jaxmarl_social.storage.files import RESULTS_FORMAT, write_atomically, write_json
 from jaxmarl_social.storage.provenance import provenance
 from jaxmarl_social.storage.tournament_folder import RoundRobinFolder
-from jaxmarl_social.workflows.round_robin import Outcome, RoundRobin, learners_standings
 
 
 def described_pairings(plan: RoundRobin) -> list[dict[str, Any]]:

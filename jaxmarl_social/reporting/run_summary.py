@@ -13,6 +13,16 @@ from rich.table import Table
 
 from jaxmarl_social.core.display import number
 from jaxmarl_social.evaluation.statistics import robust_estimate
+from jaxmarl_social.jobs.measures import (
+    OVERVIEW,
+    SCENARIOS,
+    audit_figures,
+    inconclusive_seeds,
+    is_inconclusive,
+    needs_response,
+)
+from jaxmarl_social.jobs.run_sources import read_sources
+from jaxmarl_social.jobs.scenario_scores import scenario_figures
 from jaxmarl_social.reporting import curves
 from jaxmarl_social.reporting.drawing import save_picture
 from jaxmarl_social.reporting.sweep_goal import comparable_settings, sweep_goal
@@ -21,16 +31,6 @@ from jaxmarl_social.reporting.tables import STATISTIC, UNITS, audit_verdict, met
 from jaxmarl_social.storage.files import write_atomically, write_json
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.training.sweep import run_label
-from jaxmarl_social.workflows.measures import (
-    OVERVIEW,
-    SCENARIOS,
-    audit_figures,
-    inconclusive_seeds,
-    is_inconclusive,
-    needs_response,
-)
-from jaxmarl_social.workflows.run_sources import read_sources
-from jaxmarl_social.workflows.scenario_scores import scenario_figures
 
 
 def report_run(folder: RunFolder, symmetric: bool, console: Console) -> bool:

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxmarl_social.core.settings import at_key, position
+from jaxmarl_social.jobs import measures
+from jaxmarl_social.jobs.judged_games import loaded_game
+from jaxmarl_social.jobs.run_sources import Source
 from jaxmarl_social.training.sweep import columns, grid
-from jaxmarl_social.workflows import measures
-from jaxmarl_social.workflows.judged_games import loaded_game
-from jaxmarl_social.workflows.run_sources import Source
 
 _LEARNERS_REWARD = "self_play/learner_reward"
 

@@ -19,8 +19,8 @@ from jaxmarl_social.evaluation.statistics import (
     finite_values,
     robust_estimate,
 )
+from jaxmarl_social.jobs import measures
 from jaxmarl_social.reporting.latex import booktabs, latex_text
-from jaxmarl_social.workflows import measures
 
 STATISTIC = (
     f"Interquartile means (IQM) over seeds, with [95% intervals], or with (each seed) below {FEWEST_SEEDS} seeds."

@@ -9,12 +9,14 @@ from typing import Any
 import numpy as np
 
 from jaxmarl_social.core.errors import require
-from jaxmarl_social.core.hosts import is_writer, on_writer
+from jaxmarl_social.core.xla.hosts import is_writer, on_writer
 from jaxmarl_social.envs import env_config
 from jaxmarl_social.evaluation.evolution import Dynamics, dynamics
 from jaxmarl_social.evaluation.rules import Rules
 from jaxmarl_social.evaluation.standings import Standings, Table
 from jaxmarl_social.evaluation.tournament import Tournament, play_tournament
+from jaxmarl_social.jobs.configs import TournamentConfig
+from jaxmarl_social.jobs.players import Entrants
 from jaxmarl_social.reporting.drawing import save_picture
 from jaxmarl_social.reporting.dynamics import dynamics_figure
 from jaxmarl_social.reporting.league import heat_map, rank, score_title
@@ -25,8 +27,6 @@ from jaxmarl_social.storage.loggers import start_wandb
 from jaxmarl_social.storage.provenance import provenance
 from jaxmarl_social.storage.tournament_folder import TournamentFolder
 from jaxmarl_social.storage.trajectories import trajectory_writer
-from jaxmarl_social.workflows.configs import TournamentConfig
-from jaxmarl_social.workflows.players import Entrants
 
 
 def record_tournament(

@@ -5,8 +5,8 @@ from typing import Any
 import jax
 import numpy as np
 
-from jaxmarl_social.algorithms.parts.replay.buffers import Buffer
-from jaxmarl_social.algorithms.parts.replay.packing import Layout
+from jaxmarl_social.learners.parts.replay.buffers import Buffer
+from jaxmarl_social.learners.parts.replay.packing import Layout
 from jaxmarl_social.storage.array_files import Arrays
 from jaxmarl_social.storage.named_arrays import named_arrays
 

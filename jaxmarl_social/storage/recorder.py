@@ -8,10 +8,10 @@ from typing import Any
 
 import jax
 
-from jaxmarl_social.algorithms.seating import Seating
 from jaxmarl_social.core.arrays import size_in_bytes, take
 from jaxmarl_social.core.errors import ConfigError
-from jaxmarl_social.core.hosts import anywhere, on_every_host, on_writer, shared
+from jaxmarl_social.core.xla.hosts import anywhere, on_every_host, on_writer, shared
+from jaxmarl_social.learners.seating import Seating
 from jaxmarl_social.storage.array_files import Arrays
 from jaxmarl_social.storage.checkpoints import Checkpoint, Piece, Retention, concatenated
 from jaxmarl_social.storage.compatibility import describe_game

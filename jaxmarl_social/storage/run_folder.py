@@ -143,7 +143,7 @@ class RunFolder:
     @contextmanager
     def claimed(self, check: Callable[[], None] = lambda: None) -> Iterator[None]:
         """Locked by the writing host, which then calls `check`: another process may have come and gone meanwhile."""
-        from jaxmarl_social.core.hosts import on_writer  # It loads JAX.
+        from jaxmarl_social.core.xla.hosts import on_writer  # It loads JAX.
 
         with ExitStack() as stack:
             on_writer(lambda: stack.enter_context(self._locked()))

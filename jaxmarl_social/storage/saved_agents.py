@@ -14,7 +14,6 @@ import numpy as np
 from flax.traverse_util import unflatten_dict
 
 from jaxmarl_social.agents.base import Agent, Policy, seated
-from jaxmarl_social.algorithms.opponents import Opponent
 from jaxmarl_social.core.arrays import take
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError, unknown
@@ -24,6 +23,7 @@ from jaxmarl_social.core.settings import overridden
 from jaxmarl_social.envs import as_judged, make, with_options
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.envs.machines import is_machine, strategy_names
+from jaxmarl_social.learners.opponents import Opponent
 from jaxmarl_social.storage.array_files import Arrays
 from jaxmarl_social.storage.checkpoints import fingerprint
 from jaxmarl_social.storage.compatibility import added_columns, check_game, describe_game, same_roles, spaces_of

@@ -8,7 +8,7 @@ import jax
 import numpy as np
 from jax.extend.core import jaxprs_in_params
 
-from jaxmarl_social.core.backend import on_cpu
+from jaxmarl_social.core.xla.backend import on_cpu
 
 # The seconds for an operation, an element of its result, and a multiplication within a product of matrices.
 # A core's are fitted to the experiments. An accelerator's are a guess.

@@ -7,12 +7,12 @@ import jax
 import numpy as np
 
 from jaxmarl_social.agents.base import Agent, seated
-from jaxmarl_social.algorithms.base import Algorithm
-from jaxmarl_social.algorithms.learner import Learner
 from jaxmarl_social.core.arrays import take
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.envs import as_judged
 from jaxmarl_social.evaluation.evaluators import Evaluator, default_evaluators
+from jaxmarl_social.learners.base import Algorithm
+from jaxmarl_social.learners.learner import Learner
 from jaxmarl_social.training.programs import Variant
 from jaxmarl_social.training.runner import Job, Observer, Row
 from jaxmarl_social.training.schedule import Schedule

@@ -9,11 +9,11 @@ import jax
 import psutil
 
 from jaxmarl_social.agents.networks import Network
-from jaxmarl_social.algorithms.base import Algorithm
 from jaxmarl_social.core.arrays import size_in_bytes
-from jaxmarl_social.core.backend import on_cpu
 from jaxmarl_social.core.errors import ConfigError
-from jaxmarl_social.core.hosts import shared
+from jaxmarl_social.core.xla.backend import on_cpu
+from jaxmarl_social.core.xla.hosts import shared
+from jaxmarl_social.learners.base import Algorithm
 from jaxmarl_social.training.programs import Programs
 
 PIECE_BYTES = 2**26  # of the states that are saved or read at a time, unless one run has more

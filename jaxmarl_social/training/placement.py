@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import jax
 
-from jaxmarl_social.algorithms.base import Algorithm
-from jaxmarl_social.core.backend import on_cpu
+from jaxmarl_social.core.xla.backend import on_cpu
+from jaxmarl_social.learners.base import Algorithm
 
 # The least of an `update_size` that repays a device's waits for the others. The CPU's is measured, by
 # `python -m benchmarks.devices`. An accelerator's is a guess: below it, launches bind it and splitting saves none.

@@ -11,10 +11,10 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jaxmarl_social.algorithms.base import Algorithm
 from jaxmarl_social.core.arrays import all_finite, repeat, size_in_bytes, take
-from jaxmarl_social.core.backend import on_cpu
-from jaxmarl_social.core.devices import (
+from jaxmarl_social.core.metrics import Metrics, as_rates, prefixed
+from jaxmarl_social.core.xla.backend import on_cpu
+from jaxmarl_social.core.xla.devices import (
     even_share,
     everywhere,
     held_rows,
@@ -24,11 +24,11 @@ from jaxmarl_social.core.devices import (
     split_over,
     spread,
 )
-from jaxmarl_social.core.fusion import compiler_options
-from jaxmarl_social.core.games_axis import GAMES
-from jaxmarl_social.core.hosts import gathered
-from jaxmarl_social.core.metrics import Metrics, as_rates, prefixed
+from jaxmarl_social.core.xla.fusion import compiler_options
+from jaxmarl_social.core.xla.games_axis import GAMES
+from jaxmarl_social.core.xla.hosts import gathered
 from jaxmarl_social.evaluation.evaluators import Evaluator, measure_all
+from jaxmarl_social.learners.base import Algorithm
 from jaxmarl_social.training import sweep
 from jaxmarl_social.training.packed_metrics import PackedMetrics, packed
 from jaxmarl_social.training.placement import Placement, placement, update_size

@@ -11,8 +11,8 @@ import jax
 import numpy as np
 
 from jaxmarl_social.core.errors import ConfigError, unknown
-from jaxmarl_social.core.hosts import anywhere
 from jaxmarl_social.core.metrics import Metrics, added, as_numbers
+from jaxmarl_social.core.xla.hosts import anywhere
 from jaxmarl_social.training.memory import TooManyRunsError, checked_memory, keys_to_lower, rollout_bytes
 from jaxmarl_social.training.programs import CURVES, FINAL, Programs, Run, Variant
 from jaxmarl_social.training.schedule import Schedule

@@ -6,7 +6,7 @@ import jax
 import numpy as np
 import pytest
 
-from jaxmarl_social.core.backend import tracing_for
+from jaxmarl_social.core.xla.backend import tracing_for
 from jaxmarl_social.training.cost import _work
 from tests.agents.network_cases import GAMES, SEATS, TIME, case, pass_and_gradients
 from tests.core.test_backend import equations

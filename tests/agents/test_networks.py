@@ -7,10 +7,10 @@ import pytest
 import jaxmarl_social as js
 from jaxmarl_social.agents import layers, mpnn
 from jaxmarl_social.agents.base import seated
+from jaxmarl_social.agents.match import Match, Visitor
 from jaxmarl_social.core.arrays import size_in_bytes, take
-from jaxmarl_social.evaluation.match import Match, Visitor
-from tests.algorithms.experiments import experiment
 from tests.envs.checks import played
+from tests.learners.experiments import experiment
 from tests.saved_runs import random_agent
 
 pytestmark = pytest.mark.usefixtures("unoptimised", "full_precision")

@@ -10,14 +10,14 @@ import pytest
 
 import jaxmarl_social as js
 from jaxmarl_social.agents import layers
-from jaxmarl_social.algorithms.on_policy import learner as on_policy
-from jaxmarl_social.core.backend import tracing_for
+from jaxmarl_social.core.xla.backend import tracing_for
+from jaxmarl_social.jobs.experiment import build_experiment
+from jaxmarl_social.learners.on_policy import learner as on_policy
 from jaxmarl_social.storage.run_folder import RunFolder
-from jaxmarl_social.workflows.experiment import build_experiment
 from tests.agents.network_cases import NETWORKS, case, pass_and_gradients
-from tests.algorithms.experiments import experiment
 from tests.commands import run
 from tests.core.test_backend import equations
+from tests.learners.experiments import experiment
 from tests.marks import exhaustive
 
 PRODUCTS = ("dot_general", "conv_general_dilated")

@@ -11,9 +11,9 @@ import pytest
 import jaxmarl_social as js
 from jaxmarl_social.agents import distributions
 from jaxmarl_social.agents.tabular import Tabular
-from jaxmarl_social.core.backend import tracing_for
-from jaxmarl_social.core.devices import everywhere, split_over
-from jaxmarl_social.core.lanes import in_lanes
+from jaxmarl_social.core.xla.backend import tracing_for
+from jaxmarl_social.core.xla.devices import everywhere, split_over
+from jaxmarl_social.core.xla.lanes import in_lanes
 from tests.agents.network_cases import NETWORKS, OUTPUTS, case, pass_and_gradients
 from tests.marks import exhaustive
 

@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 
 from benchmarks.reproduce import command_of, targets
-from jaxmarl_social.algorithms.departures import departures
 from jaxmarl_social.cli.arguments import learners_by_file, parse
 from jaxmarl_social.cli.request import read_request
-from jaxmarl_social.workflows.experiment import build_experiment
+from jaxmarl_social.jobs.experiment import build_experiment
+from jaxmarl_social.learners.departures import departures
 
 PAGE = Path(__file__).parents[2] / "docs/results.md"
 QUICK = ["coin_aa", "ipd_loqa_defaults", "ipd_shaper"]

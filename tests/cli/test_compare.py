@@ -16,8 +16,8 @@ from jaxmarl_social import compare
 from jaxmarl_social.cli.arguments import parse
 from jaxmarl_social.cli.comparison.planning import plan_comparison
 from jaxmarl_social.cli.comparison.request import read_comparison
+from jaxmarl_social.jobs.comparison.examinations import Examination
 from jaxmarl_social.storage.run_folder import RunFolder
-from jaxmarl_social.workflows.comparison.examinations import Examination
 from tests import drift
 from tests.commands import run_other
 from tests.saved_runs import contents

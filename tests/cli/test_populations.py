@@ -11,10 +11,10 @@ from jaxmarl_social import compare, evaluate, report, tournament
 from jaxmarl_social.evaluation.evolution import dynamics
 from jaxmarl_social.evaluation.rules import Evolution
 from jaxmarl_social.evaluation.tournament import Tournament
+from jaxmarl_social.jobs.configs import ScenarioSettings
+from jaxmarl_social.jobs.scenario_scores import scenario_figures
+from jaxmarl_social.jobs.scenarios import ScenarioPlay, open_scenarios
 from jaxmarl_social.storage.saved_agents import SavedRun
-from jaxmarl_social.workflows.configs import ScenarioSettings
-from jaxmarl_social.workflows.scenario_scores import scenario_figures
-from jaxmarl_social.workflows.scenarios import ScenarioPlay, open_scenarios
 from tests.commands import TINY, run, run_other
 
 STORED = Path(__file__).parents[1] / "stored/format_1/run"

@@ -9,11 +9,11 @@ import pytest
 import jaxmarl_social as js
 from jaxmarl_social.cli.arguments import parse
 from jaxmarl_social.cli.request import read_request
+from jaxmarl_social.jobs.experiment import build_experiment
+from jaxmarl_social.jobs.plan import Plan
 from jaxmarl_social.storage.files import write_yaml
 from jaxmarl_social.storage.identity import conflicts
 from jaxmarl_social.storage.run_folder import RunFolder
-from jaxmarl_social.workflows.experiment import build_experiment
-from jaxmarl_social.workflows.plan import Plan
 
 # The config.yaml that the release dc87283 wrote for each of its experiments.
 RELEASED = json.loads((Path(__file__).parents[1] / "stored/format_1/experiments.json").read_text())

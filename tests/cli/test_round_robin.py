@@ -9,9 +9,9 @@ from jaxmarl_social import round_robin
 from jaxmarl_social.cli.arguments import parse
 from jaxmarl_social.cli.comparison.entrants import read_entrants
 from jaxmarl_social.evaluation.statistics import estimate
+from jaxmarl_social.jobs.configs import RoundRobinConfig
+from jaxmarl_social.jobs.round_robin import Outcome, learners_standings, plan_round_robin
 from jaxmarl_social.storage.tournament_folder import RoundRobinFolder
-from jaxmarl_social.workflows.configs import RoundRobinConfig
-from jaxmarl_social.workflows.round_robin import Outcome, learners_standings, plan_round_robin
 from tests.commands import run_other
 
 SMALL = ["env=ipd", "seeds=2", "updates=4"]
@@ -80,7 +80,7 @@ def test_a_diverged_method_comes_last_and_counts_for_no_other():
     [("updates=2e9", "updates: must be"), ("num_envs=1e8", "Lower num_envs"), ("rollout_steps=1e7", "Lower rollout_")],
 )
 def test_what_cannot_fit_in_memory_is_refused(size, message, tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr("jaxmarl_social.workflows.round_robin.host_memory", lambda: 2**33)
+    monkeypatch.setattr("jaxmarl_social.jobs.round_robin.host_memory", lambda: 2**33)
     assert run_other(round_robin, "methods=[pg]", "env=ipd", size, f"out={tmp_path}/league") == 2
     assert message in capsys.readouterr().err and not (tmp_path / "league").exists()
 

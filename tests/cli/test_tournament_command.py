@@ -7,7 +7,7 @@ import pytest
 
 import jaxmarl_social as js
 from jaxmarl_social import tournament
-from jaxmarl_social.workflows.players import open_players
+from jaxmarl_social.jobs.players import open_players
 from tests.commands import run_other
 from tests.saved_runs import COOPERATOR, DEFECTOR, MOSTLY_KIND, TIT_FOR_TAT, contents, memory_one, write_run
 from tests.wandb_log import history
@@ -183,7 +183,7 @@ def test_a_missing_extra_names_its_install_command(monkeypatch, tmp_path, capsys
 
 
 def test_help_names_every_option(capsys):
-    from jaxmarl_social.workflows.configs import TournamentConfig
+    from jaxmarl_social.jobs.configs import TournamentConfig
 
     assert run("--help") == 0
     text = capsys.readouterr().out

@@ -11,9 +11,9 @@ from rich.console import Console
 
 import jaxmarl_social as js
 from jaxmarl_social.cli.arguments import choices, composed, parse
+from jaxmarl_social.jobs.experiment import build_experiment
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.training.programs import Programs, Run
-from jaxmarl_social.workflows.experiment import build_experiment
 from tests.commands import TINY, run
 
 KEY = jax.random.key(0)

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from jax.extend.core import jaxprs_in_params
 
-from jaxmarl_social.core import backend
-from jaxmarl_social.core.backend import tracing_for
+from jaxmarl_social.core.xla import backend
+from jaxmarl_social.core.xla.backend import tracing_for
 from jaxmarl_social.training.programs import FINAL, Programs, Run
-from tests.algorithms.experiments import experiment
+from tests.learners.experiments import experiment
 from tests.marks import exhaustive
 
 TINY = ["algo.num_envs=4", "algo.rollout_steps=3", "evaluation.episodes=4"]

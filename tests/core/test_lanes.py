@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from jaxmarl_social.core import random
-from jaxmarl_social.core.lanes import in_lanes
+from jaxmarl_social.core.xla.lanes import in_lanes
 
 SHARED = np.random.default_rng(0).normal(size=(37, 3)).astype(np.float32)
 

@@ -9,8 +9,8 @@ import pytest
 
 import jaxmarl_social as js
 from jaxmarl_social.core.arrays import take
-from jaxmarl_social.core.backend import tracing_for
-from jaxmarl_social.core.fusion import materialised
+from jaxmarl_social.core.xla.backend import tracing_for
+from jaxmarl_social.core.xla.fusion import materialised
 from jaxmarl_social.envs.strategies import follow
 from jaxmarl_social.envs.wrappers.random_horizon import RandomHorizon
 from tests.envs.checks import played

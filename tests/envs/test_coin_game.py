@@ -7,8 +7,8 @@ import pytest
 from scipy.stats import chi2_contingency, chisquare
 
 import jaxmarl_social as js
+from jaxmarl_social.agents.match import Match
 from jaxmarl_social.envs.coin_game import ABSENT, CoinState
-from jaxmarl_social.evaluation.match import Match
 from tests.envs.checks import assert_each_option_has_an_effect, played
 
 KEY = jax.random.key(0)

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import jaxmarl_social as js
-from jaxmarl_social.evaluation.match import Match
+from jaxmarl_social.agents.match import Match
 from tests.envs.checks import assert_each_option_has_an_effect
 
 KEY = jax.random.key(0)

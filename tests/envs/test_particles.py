@@ -5,7 +5,7 @@ import pytest
 from scipy.optimize import linear_sum_assignment
 
 import jaxmarl_social as js
-from jaxmarl_social.core.backend import tracing_for
+from jaxmarl_social.core.xla.backend import tracing_for
 from jaxmarl_social.envs.particles.assignment import assigned_costs
 from jaxmarl_social.envs.particles.physics import Bodies
 from jaxmarl_social.envs.particles.tag import TagState

@@ -4,8 +4,8 @@ import pytest
 
 import jaxmarl_social as js
 from jaxmarl_social.agents.base import seated
+from jaxmarl_social.agents.match import Match
 from jaxmarl_social.evaluation import lineups
-from jaxmarl_social.evaluation.match import Match
 from tests.marks import needs_cpu
 from tests.saved_runs import COOPERATOR, DEFECTOR, memory_one, random_agent
 

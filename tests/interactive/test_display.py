@@ -12,7 +12,7 @@ import jaxmarl_social as js
 from jaxmarl_social.core.display import View
 from jaxmarl_social.evaluation.tournament import Tournament
 from jaxmarl_social.interactive.replay import _seated
-from jaxmarl_social.workflows.audit import Audit
+from jaxmarl_social.jobs.audit import Audit
 from tests.saved_runs import TIT_FOR_TAT, memory_one, random_agent
 
 IPD = js.make("ipd")

@@ -15,9 +15,9 @@ from jaxmarl_social import evaluate, tournament, train
 from jaxmarl_social.envs import env_config, with_options
 from jaxmarl_social.interop.outward import peer
 from jaxmarl_social.storage.migrations import upgraded_config, with_metrics
-from tests.algorithms.experiments import train_and_play
 from tests.commands import run, run_other, start
 from tests.envs.checks import played
+from tests.learners.experiments import train_and_play
 from tests.marks import exhaustive
 from tests.saved_runs import random_agent, write_run
 

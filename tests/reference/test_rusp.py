@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import jaxmarl_social as js
+from jaxmarl_social.agents.match import Match
 from jaxmarl_social.core.arrays import take
 from jaxmarl_social.core.metrics import as_numbers, pooled, rate
 from jaxmarl_social.envs.indirect_reciprocity import IndirectReciprocity
@@ -15,7 +16,6 @@ from jaxmarl_social.envs.prisoners_buddy import PrisonersBuddy
 from jaxmarl_social.envs.wrappers.random_horizon import RandomHorizon
 from jaxmarl_social.envs.wrappers.rusp import RUSP, Relationships
 from jaxmarl_social.envs.wrappers.scripted_seat import ScriptedSeat
-from jaxmarl_social.evaluation.match import Match
 from tests.reference.recordings import config_of
 
 pytestmark = pytest.mark.usefixtures("unoptimised")

@@ -15,12 +15,12 @@ from PIL import Image
 import jaxmarl_social as js
 from jaxmarl_social import report
 from jaxmarl_social.evaluation.statistics import chance_to_beat, robust_estimate
+from jaxmarl_social.jobs.configs import ReportConfig
+from jaxmarl_social.jobs.methods import read_methods
+from jaxmarl_social.jobs.read_results import read_results
 from jaxmarl_social.reporting.animation import episode_pictures
 from jaxmarl_social.reporting.tables import as_latex
 from jaxmarl_social.storage.files import read_mapping
-from jaxmarl_social.workflows.configs import ReportConfig
-from jaxmarl_social.workflows.methods import read_methods
-from jaxmarl_social.workflows.read_results import read_results
 from tests.commands import run_other
 from tests.test_format import STORED
 

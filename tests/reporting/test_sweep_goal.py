@@ -5,9 +5,9 @@ import json
 import pytest
 import yaml
 
+from jaxmarl_social.jobs.run_sources import read_sources
 from jaxmarl_social.reporting.sweep_goal import comparable_settings, sweep_goal
 from jaxmarl_social.storage.run_folder import RunFolder
-from jaxmarl_social.workflows.run_sources import read_sources
 
 FINAL = {"self_play/reward": [-2, -1.5], "self_play/reward_0": [-3, -1], "self_play/reward_1": [-1, -2]}
 MIXED = {"name": "mixed", "learners": [{"name": "on_policy"}, {"name": "lola"}]}

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import jaxmarl_social as js
+from jaxmarl_social.jobs.experiment import build_experiment
 from jaxmarl_social.storage.migrations import upgraded_config
 from jaxmarl_social.storage.run_folder import RunFolder
-from jaxmarl_social.workflows.experiment import build_experiment
 from tests.commands import run
 
 STORED = Path(__file__).parents[1] / "stored"

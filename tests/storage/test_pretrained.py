@@ -12,12 +12,12 @@ import jaxmarl_social as js
 from benchmarks.pretrain import export, table_rows
 from benchmarks.reproduce import targets
 from jaxmarl_social import evaluate, tournament
+from jaxmarl_social.jobs.configs import EvaluateConfig
+from jaxmarl_social.jobs.evaluate_run import RunEvaluation
+from jaxmarl_social.jobs.scenarios import built_in_scenarios
 from jaxmarl_social.storage.pretrained import HOME, shipped
 from jaxmarl_social.storage.run_folder import RunFolder, listed_folders
 from jaxmarl_social.storage.saved_agents import SavedRun
-from jaxmarl_social.workflows.configs import EvaluateConfig
-from jaxmarl_social.workflows.evaluate_run import RunEvaluation
-from jaxmarl_social.workflows.scenarios import built_in_scenarios
 from tests.commands import run, run_other
 
 ROOT = Path(__file__).parents[2]

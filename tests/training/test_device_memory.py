@@ -6,7 +6,7 @@ import jax
 import pytest
 
 import jaxmarl_social as js
-from jaxmarl_social.core.backend import tracing_for
+from jaxmarl_social.core.xla.backend import tracing_for
 from jaxmarl_social.training import memory
 from jaxmarl_social.training.programs import Programs, Variant
 from jaxmarl_social.training.runner import Job

@@ -14,9 +14,9 @@ from jaxmarl_social.cli.arguments import load_plugin
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.training.placement import placement
 from jaxmarl_social.training.programs import Programs, Run, Variant
-from tests.algorithms.experiments import experiment
 from tests.commands import TINY, run
-from tests.workflows.test_hosts import finish, two_processes  # noqa: F401
+from tests.jobs.test_hosts import finish, two_processes  # noqa: F401
+from tests.learners.experiments import experiment
 
 
 class Log(NamedTuple):

@@ -11,13 +11,13 @@ import jaxmarl_social as js
 from jaxmarl_social import evaluate
 from jaxmarl_social.cli.arguments import composed, parse
 from jaxmarl_social.cli.request import read_request
+from jaxmarl_social.jobs.players import open_players
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.training import memory, runner
 from jaxmarl_social.training.programs import Programs, Run, Variant
-from jaxmarl_social.workflows.players import open_players
-from tests.algorithms.experiments import experiment
 from tests.commands import TINY, run, run_other
 from tests.drift import DRIFT, Drift, logit
+from tests.learners.experiments import experiment
 from tests.marks import exhaustive
 
 SWEEP = [*DRIFT, "+sweep.algo.lr=[0.1,1]", "+sweep.env.payoffs=[[[-1,-3],[0,-2]],[[5,-3],[0,-2]]]"]

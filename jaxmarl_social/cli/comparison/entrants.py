@@ -10,10 +10,10 @@ from jaxmarl_social.cli.comparison.request import naming
 from jaxmarl_social.cli.request import Request, plan_request, read_request
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.settings import overlap
-from jaxmarl_social.workflows.configs import Entrant, RoundRobinConfig
+from jaxmarl_social.jobs.configs import Entrant, RoundRobinConfig
 
 if TYPE_CHECKING:
-    from jaxmarl_social.algorithms.base import Algorithm
+    from jaxmarl_social.learners.base import Algorithm
 
 SHARED_KEYS = ("env", "tuned")
 MOST_METHODS = 100

@@ -14,7 +14,7 @@ from jaxmarl_social.core.built_in import ALGORITHMS, GAMES, WRAPPERS
 from jaxmarl_social.core.errors import ConfigError, unknown, within
 from jaxmarl_social.core.paths import local_path
 from jaxmarl_social.core.settings import overlap
-from jaxmarl_social.workflows.configs import RunConfig
+from jaxmarl_social.jobs.configs import RunConfig
 
 _FILES = (".yaml", ".yml")
 _MOST_ENTRIES = 200  # games, and methods
@@ -241,10 +241,10 @@ def _replaces(new: str, old: str) -> bool:
 
 def _own_hooks() -> dict[str, Method]:
     """A registered hook stands for the built-in learner nearest to it, with that hook."""
-    from jaxmarl_social.algorithms.advantages import Advantage
-    from jaxmarl_social.algorithms.on_policy.loss_terms import LossTerm
-    from jaxmarl_social.algorithms.parts.hooks import RewardTransform
-    from jaxmarl_social.algorithms.parts.optimiser import Optimizer
+    from jaxmarl_social.learners.advantages import Advantage
+    from jaxmarl_social.learners.on_policy.loss_terms import LossTerm
+    from jaxmarl_social.learners.parts.hooks import RewardTransform
+    from jaxmarl_social.learners.parts.optimiser import Optimizer
 
     def own(family: Any) -> list[str]:
         return [name for name in family.registry.names() if not family.registry.source(name)]

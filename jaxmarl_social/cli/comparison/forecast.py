@@ -7,17 +7,17 @@ import jax
 from rich.console import Console
 
 from jaxmarl_social.evaluation.best_response import has_exact_reply
+from jaxmarl_social.jobs.audit import MOST_PARTNERS
+from jaxmarl_social.jobs.comparison.cells import Cell
+from jaxmarl_social.jobs.comparison.config import CompareConfig
+from jaxmarl_social.jobs.comparison.games import Game
+from jaxmarl_social.jobs.configs import AuditSettings
+from jaxmarl_social.jobs.measures import tuning_criterion
+from jaxmarl_social.jobs.references import is_solved
+from jaxmarl_social.jobs.responder import responder_options
 from jaxmarl_social.reporting.comparison import Trials
 from jaxmarl_social.reporting.tables import terminal_table
 from jaxmarl_social.training import cost
-from jaxmarl_social.workflows.audit import MOST_PARTNERS
-from jaxmarl_social.workflows.comparison.cells import Cell
-from jaxmarl_social.workflows.comparison.config import CompareConfig
-from jaxmarl_social.workflows.comparison.games import Game
-from jaxmarl_social.workflows.configs import AuditSettings
-from jaxmarl_social.workflows.measures import tuning_criterion
-from jaxmarl_social.workflows.references import is_solved
-from jaxmarl_social.workflows.responder import responder_options
 
 # The seconds that tracing, compiling and drawing take for a small game, beside the arithmetic.
 _JOB, _AUDIT, _TOURNAMENT, _REPORT = 8.0, 6.0, 6.0, 6.0

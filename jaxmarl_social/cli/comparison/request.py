@@ -11,8 +11,8 @@ from jaxmarl_social.cli.hardware import Hardware
 from jaxmarl_social.cli.request import Request, read_request
 from jaxmarl_social.core.errors import ConfigError, unknown, within
 from jaxmarl_social.core.settings import overridden
+from jaxmarl_social.jobs.comparison.config import SHARED_KEYS, CompareConfig
 from jaxmarl_social.storage.comparison_folder import ComparisonFolder
-from jaxmarl_social.workflows.comparison.config import SHARED_KEYS, CompareConfig
 
 _MOST_CELLS, _MOST_MEMBERS = 1000, 4096  # of a comparison, and of a game's tournament
 _FORMER_STEPS = 1_000_000

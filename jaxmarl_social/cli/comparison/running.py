@@ -9,6 +9,16 @@ from jaxmarl_social.cli.comparison.forecast import Forecast
 from jaxmarl_social.cli.progress import Terminal, make_console
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.envs import env_config
+from jaxmarl_social.jobs.comparison.cells import Cell, one_line
+from jaxmarl_social.jobs.comparison.examinations import Examination
+from jaxmarl_social.jobs.comparison.games import Game
+from jaxmarl_social.jobs.configs import ReportConfig
+from jaxmarl_social.jobs.plan import Plan
+from jaxmarl_social.jobs.references import play_references
+from jaxmarl_social.jobs.responder import responder_options
+from jaxmarl_social.jobs.scenario_scores import content_of
+from jaxmarl_social.jobs.scenarios import open_scenarios
+from jaxmarl_social.jobs.train_run import train_run
 from jaxmarl_social.reporting.comparison import Trials, contestants, has_finite_seeds, play_once
 from jaxmarl_social.reporting.page.overview import print_overviews
 from jaxmarl_social.reporting.page.report import write_report
@@ -17,16 +27,6 @@ from jaxmarl_social.storage.comparison_folder import digest
 from jaxmarl_social.storage.content import content_key
 from jaxmarl_social.storage.plugins import code_key
 from jaxmarl_social.storage.provenance import provenance
-from jaxmarl_social.workflows.comparison.cells import Cell, one_line
-from jaxmarl_social.workflows.comparison.examinations import Examination
-from jaxmarl_social.workflows.comparison.games import Game
-from jaxmarl_social.workflows.configs import ReportConfig
-from jaxmarl_social.workflows.plan import Plan
-from jaxmarl_social.workflows.references import play_references
-from jaxmarl_social.workflows.responder import responder_options
-from jaxmarl_social.workflows.scenario_scores import content_of
-from jaxmarl_social.workflows.scenarios import open_scenarios
-from jaxmarl_social.workflows.train_run import train_run
 
 
 class Comparison:

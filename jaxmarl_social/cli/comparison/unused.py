@@ -6,7 +6,7 @@ from typing import Any
 
 from jaxmarl_social.cli.comparison.entries import Method
 from jaxmarl_social.core.settings import overlap
-from jaxmarl_social.workflows.comparison.config import CompareConfig
+from jaxmarl_social.jobs.comparison.config import CompareConfig
 
 _OF_TUNING = ("tune_on", "tuning_seeds", "space")
 

@@ -10,9 +10,9 @@ from jax import Array
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import look_up, ranks
 from jaxmarl_social.core.errors import ConfigError, within
-from jaxmarl_social.core.fusion import materialised
 from jaxmarl_social.core.metrics import Metrics
 from jaxmarl_social.core.options import derived, static
+from jaxmarl_social.core.xla.fusion import materialised
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.canvas import INK, Canvas, seat_colour
 from jaxmarl_social.envs.commons import grid

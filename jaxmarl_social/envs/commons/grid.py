@@ -9,9 +9,9 @@ import numpy as np
 from jax import Array
 
 from jaxmarl_social.core.arrays import added_up, look_up, short_sum
-from jaxmarl_social.core.backend import on_cpu
-from jaxmarl_social.core.fusion import materialised
 from jaxmarl_social.core.random import below
+from jaxmarl_social.core.xla.backend import on_cpu
+from jaxmarl_social.core.xla.fusion import materialised
 from jaxmarl_social.envs.commons.layout import SPAWN, WALL, Layout
 
 STAY, FORWARD, BACKWARD, LEFT, RIGHT, TURN_LEFT, TURN_RIGHT, ZAP, CLEAN = range(9)

@@ -9,8 +9,8 @@ import numpy as np
 from jax import Array
 
 from jaxmarl_social.core.arrays import select, short_sum
-from jaxmarl_social.core.backend import on_cpu
-from jaxmarl_social.core.fusion import materialised
+from jaxmarl_social.core.xla.backend import on_cpu
+from jaxmarl_social.core.xla.fusion import materialised
 
 MOST_TO_ENUMERATE = 4
 

@@ -9,9 +9,9 @@ from jax import Array
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import short_sum
 from jaxmarl_social.core.errors import ConfigError
-from jaxmarl_social.core.fusion import materialised
 from jaxmarl_social.core.metrics import rate
 from jaxmarl_social.core.options import leaf
+from jaxmarl_social.core.xla.fusion import materialised
 from jaxmarl_social.envs.base import TimeStep
 from jaxmarl_social.envs.canvas import INK, Canvas
 from jaxmarl_social.envs.numerics import default_numerics

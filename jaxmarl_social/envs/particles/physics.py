@@ -9,8 +9,8 @@ from jax import Array
 
 from jaxmarl_social.core import random
 from jaxmarl_social.core.errors import ConfigError
-from jaxmarl_social.core.fusion import materialised
 from jaxmarl_social.core.options import leaf, static
+from jaxmarl_social.core.xla.fusion import materialised
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.envs.canvas import Canvas, seat_colour
 from jaxmarl_social.envs.spaces import Discrete

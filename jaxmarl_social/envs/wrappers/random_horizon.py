@@ -8,8 +8,8 @@ from jax import Array
 
 from jaxmarl_social.core import random
 from jaxmarl_social.core.errors import ConfigError
-from jaxmarl_social.core.fusion import materialised
 from jaxmarl_social.core.options import static
+from jaxmarl_social.core.xla.fusion import materialised
 from jaxmarl_social.envs.base import TimeStep
 from jaxmarl_social.envs.observation import Observation, appended
 from jaxmarl_social.envs.wrappers import Wrapper

@@ -10,7 +10,7 @@ from jax import Array
 
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import look_up, ranks
-from jaxmarl_social.core.fusion import materialised
+from jaxmarl_social.core.xla.fusion import materialised
 from jaxmarl_social.envs.spaces import draw
 
 MAX_TABULATED = 10_000  # 33 seats can be divided in more ways, and 100 in 190 million.

@@ -8,9 +8,9 @@ from jax import Array
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import take
 from jaxmarl_social.core.errors import ConfigError, within
-from jaxmarl_social.core.fusion import materialised
 from jaxmarl_social.core.metrics import rate
 from jaxmarl_social.core.options import as_python, static
+from jaxmarl_social.core.xla.fusion import materialised
 from jaxmarl_social.envs.base import TimeStep
 from jaxmarl_social.envs.machines import find_strategy
 from jaxmarl_social.envs.observation import seen_by

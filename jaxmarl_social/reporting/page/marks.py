@@ -5,11 +5,11 @@ from typing import Any
 
 from jaxmarl_social.core.quantities import lower_is_better
 from jaxmarl_social.evaluation.statistics import Estimate, level_with, tied
+from jaxmarl_social.jobs import measures
+from jaxmarl_social.jobs.game_results import GameResults
+from jaxmarl_social.jobs.methods import Method
+from jaxmarl_social.jobs.references import DEFECTOR, RANDOM, References
 from jaxmarl_social.reporting.tables import Marked
-from jaxmarl_social.workflows import measures
-from jaxmarl_social.workflows.game_results import GameResults
-from jaxmarl_social.workflows.methods import Method
-from jaxmarl_social.workflows.references import DEFECTOR, RANDOM, References
 
 MARKS = (
     "The best is bold, and those whose interval or range of seeds meets its own are underlined. "

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from jaxmarl_social.core.quantities import lower_is_better
+from jaxmarl_social.jobs.game_results import GameResults
+from jaxmarl_social.jobs.measures import OVERVIEW, label
 from jaxmarl_social.reporting.latex import booktabs, latex_text
 from jaxmarl_social.reporting.page.marks import DILEMMA_MARKS, MARKS
 from jaxmarl_social.reporting.page.overview import INCONCLUSIVE, Line, columns, lines, reference_lines
 from jaxmarl_social.reporting.page.terms import REFERENCES, ranking_words, terms
 from jaxmarl_social.reporting.tables import STATISTIC, Marked, as_csv, details, latex_number
-from jaxmarl_social.workflows.game_results import GameResults
-from jaxmarl_social.workflows.measures import OVERVIEW, label
 
 
 def table_csv(games: Sequence[GameResults]) -> str:

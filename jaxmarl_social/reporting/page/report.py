@@ -5,14 +5,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from jaxmarl_social.core.errors import ConfigError, unknown, within
+from jaxmarl_social.jobs.configs import ReportConfig
+from jaxmarl_social.jobs.game_results import GameResults
+from jaxmarl_social.jobs.read_results import read_results
 from jaxmarl_social.reporting.page import overview, paper_table, sections
 from jaxmarl_social.reporting.page.document import FILES, Document
 from jaxmarl_social.reporting.page.leagues import tournament_section
 from jaxmarl_social.reporting.page.marl_eval import marl_eval_data
 from jaxmarl_social.reporting.tables import STATISTIC
-from jaxmarl_social.workflows.configs import ReportConfig
-from jaxmarl_social.workflows.game_results import GameResults
-from jaxmarl_social.workflows.read_results import read_results
 
 _METHOD = (
     f"{STATISTIC} They are percentile bootstrap intervals, which are too narrow below about 10 seeds. Rewards are the "

@@ -7,6 +7,10 @@ from typing import Any
 from jaxmarl_social.core.built_in import GAMES
 from jaxmarl_social.core.quantities import lower_is_better
 from jaxmarl_social.evaluation.statistics import chance_to_beat
+from jaxmarl_social.jobs.comparison.cells import one_line
+from jaxmarl_social.jobs.game_results import GameResults
+from jaxmarl_social.jobs.measures import label
+from jaxmarl_social.jobs.methods import SAME_LENGTH, Method
 from jaxmarl_social.reporting.animation import episode_gif
 from jaxmarl_social.reporting.curves import headline_names
 from jaxmarl_social.reporting.page.document import Document
@@ -16,10 +20,6 @@ from jaxmarl_social.reporting.page.overview import INCONCLUSIVE, game_overview
 from jaxmarl_social.reporting.page.tuning import tuning_section
 from jaxmarl_social.reporting.tables import audit_verdict
 from jaxmarl_social.storage.saved_agents import SavedRun
-from jaxmarl_social.workflows.comparison.cells import one_line
-from jaxmarl_social.workflows.game_results import GameResults
-from jaxmarl_social.workflows.measures import label
-from jaxmarl_social.workflows.methods import SAME_LENGTH, Method
 
 _GIF_STEPS = 100
 

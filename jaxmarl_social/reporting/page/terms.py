@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 
-from jaxmarl_social.algorithms.departures import departures
 from jaxmarl_social.core.display import counted
 from jaxmarl_social.core.quantities import lower_is_better, unit
-from jaxmarl_social.workflows import measures
-from jaxmarl_social.workflows.game_results import GameResults
-from jaxmarl_social.workflows.methods import Method
+from jaxmarl_social.jobs import measures
+from jaxmarl_social.jobs.game_results import GameResults
+from jaxmarl_social.jobs.methods import Method
+from jaxmarl_social.learners.departures import departures
 
 REFERENCES = "A scripted player is a reference, whose partner in cross-play is its own copy. A dash was not measured."
 

@@ -9,16 +9,16 @@ from matplotlib.figure import Figure
 
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.evaluation.statistics import robust_estimate
+from jaxmarl_social.jobs.game_results import GameResults, Tuning
+from jaxmarl_social.jobs.measures import label
+from jaxmarl_social.jobs.methods import Method
+from jaxmarl_social.jobs.run_sources import read_sources
 from jaxmarl_social.reporting.curves import panels
 from jaxmarl_social.reporting.page.document import Document
 from jaxmarl_social.reporting.sweep_goal import comparable_settings, learners_goal, sweep_goal
 from jaxmarl_social.reporting.sweeps import Best, SweepResults, draw_scores, places
 from jaxmarl_social.reporting.tables import Marked
 from jaxmarl_social.training.sweep import grid
-from jaxmarl_social.workflows.game_results import GameResults, Tuning
-from jaxmarl_social.workflows.measures import label
-from jaxmarl_social.workflows.methods import Method
-from jaxmarl_social.workflows.run_sources import read_sources
 
 
 class _Grid(NamedTuple):

@@ -1,0 +1,152 @@
+"""Playing whole episodes to measure them."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from jaxmarl_social.agents.base import Agent, Dice, Move, initial_memories, play
+from jaxmarl_social.core import random
+from jaxmarl_social.core.arrays import merge_seats, repeat, select, take
+from jaxmarl_social.core.metrics import Metrics, added, pooled, rate
+from jaxmarl_social.core.xla.backend import loop
+from jaxmarl_social.envs.base import Env, TimeStep
+from jaxmarl_social.envs.observation import Observation
+
+Measure = Callable[[TimeStep, Move, TimeStep], Metrics]
+SQUARED_RETURN = "squared_return"
+
+
+class Visitor(NamedTuple):
+    """An agent for every seat that takes over some of them. Which ones is data, so all seatings share a program."""
+
+    agent: Agent
+    seats: Array  # bool [seats]
+
+
+class Episode(NamedTuple):
+    """One episode in progress."""
+
+    state: Any
+    timestep: TimeStep
+    memories: tuple
+    key: Array
+
+
+class Frame(NamedTuple):
+    """One recorded step: what the seats saw, what they did, and what came of it."""
+
+    obs: Observation
+    active: Array
+    action: Array
+    log_prob: Array
+    after: TimeStep
+
+
+class Played(NamedTuple):
+    """Arrays with a leading axis of episodes."""
+
+    metrics: Metrics  # summed over each episode's steps
+    frames: Frame | None  # [episodes, recorded steps, ...]; what follows an episode's end means nothing
+
+
+class _Carry(NamedTuple):
+    running: Array
+    batch: Episode
+    t: Array
+    played: Played
+
+
+class Match(NamedTuple):
+    """`agents`, which cover each seat once, playing `env`."""
+
+    env: Env
+    agents: Sequence[Agent]
+    visitor: Visitor | None = None
+
+    def start(self, key: Array) -> Episode:
+        if not jax.dtypes.issubdtype(key.dtype, jax.dtypes.prng_key):  # Every step makes typed keys.
+            key = jax.random.wrap_key_data(key)
+        key, reset_key, memory_key = random.split(key, 3)
+        return Episode(*self.env.reset(reset_key), initial_memories(self._players, memory_key), key)
+
+    def advance(self, episode: Episode) -> tuple[Episode, Move]:
+        """One step. It does not restart or stop an episode that is over."""
+        return take(self._advance_all(repeat(episode, 1)), 0)
+
+    def play(self, key: Array, episodes: int, measure: Measure | None = None) -> Metrics:
+        """Pooled over `episodes` fresh episodes: each seat's raw `reward` per step and `return` per episode,
+        `episode_length`, the game's own metrics, and those of `measure(before, move, after)`."""
+        return pooled(self.play_each(random.split(key, episodes), measure).metrics)
+
+    def play_each(
+        self, keys: Array, measure: Measure | None = None, record: int = 0, axis_name: str | None = None
+    ) -> Played:
+        """One episode for each of `keys`, with the metrics of `play` and the frames of its first `record` steps.
+
+        Under `jax.vmap(..., axis_name=name)`, pass the name: the matches then share one loop, with no masking.
+        """
+
+        @jax.jit
+        def step(batch: Episode, running: Array) -> tuple[Episode, Played]:
+            following, move = self._advance_all(batch)
+            before, after = batch.timestep, following.timestep
+            metrics = jax.vmap(partial(_step_metrics, measure))(before, move, after)
+            frame = Frame(before.obs, before.active, move.action, move.log_prob, after) if record else None
+            return following, Played(jax.tree.map(lambda part: select(running, part, 0.0), metrics), frame)
+
+        def add_step(carry: _Carry) -> _Carry:
+            running, batch, t, played = carry
+            batch, (metrics, frame) = step(batch, running)
+            frames = jax.tree.map(lambda buffer, x: buffer.at[:, t].set(x, mode="drop"), played.frames, frame)
+            return _Carry(running & ~batch.timestep.done, batch, t + 1, Played(added(played.metrics, metrics), frames))
+
+        def any_running(carry: _Carry) -> Array:
+            return carry.running.any() if axis_name is None else jax.lax.psum(carry.running.sum(), axis_name) > 0
+
+        batch, running = jax.vmap(self.start)(keys), jnp.ones(len(keys), bool)
+        metrics, frame = jax.eval_shape(step, batch, running)[1]
+        blank = Played(
+            jax.tree.map(jnp.zeros_like, metrics),
+            jax.tree.map(lambda x: jnp.zeros((len(keys), record, *x.shape[1:]), x.dtype), frame),
+        )
+        start = _Carry(running, batch, jnp.int32(0), blank)
+        return loop(any_running, add_step, start, self.env.longest_episode).played
+
+    def _advance_all(self, batch: Episode) -> tuple[Episode, Move]:
+        seats, timestep = self.env.num_agents, batch.timestep
+        keys = random.counted(batch.key, seats * (2 if self.visitor else 1) + 2)
+        if self.visitor and (links := timestep.obs.links) is not None:
+            # Both play every seat, and neither may hear the seats that are the other's.
+            apart = self.visitor.seats[:, None] != self.visitor.seats[None]
+            timestep = timestep._replace(obs=timestep.obs._replace(links=links & ~apart[None]))
+        # A visitor has dice of its own, since a policy may draw for all its seats from the first one's key.
+        dice = [Dice(keys[:, :seats])] * len(self.agents) + [Dice(keys[:, seats:-2])] * bool(self.visitor)
+        answers = map(play, self._players, batch.memories, [timestep] * len(dice), dice)
+        moves, memories, _ = zip(*answers, strict=True)
+        move = merge_seats(moves[: len(self.agents)], [agent.seats for agent in self.agents], axis=1)
+        if self.visitor:
+            move = select(self.visitor.seats[None], moves[-1], move)
+        return Episode(*jax.vmap(self.env.step)(keys[:, -2], batch.state, move.action), memories, keys[:, -1]), move
+
+    @property
+    def _players(self) -> list[Agent]:
+        return [*self.agents, self.visitor.agent] if self.visitor else list(self.agents)
+
+
+def with_squared_return(metrics: Metrics) -> Metrics:
+    """Adds the second moment to the metrics of single episodes, so that a standard error survives their pooling."""
+    return metrics | {SQUARED_RETURN: rate(metrics["return"].total ** 2, metrics["return"].cases)}
+
+
+def _step_metrics(measure: Measure | None, before: TimeStep, move: Move, after: TimeStep) -> Metrics:
+    return {
+        "reward": rate(after.raw_reward),
+        "return": rate(after.raw_reward, after.done),
+        "episode_length": rate(1.0, after.done),
+        **after.metrics,
+        **(measure(before, move, after) if measure else {}),
+    }

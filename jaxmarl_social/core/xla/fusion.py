@@ -1,0 +1,109 @@
+"""Where XLA's kernels should begin and end on a CPU, and the compiler's options that let it be told.
+
+An accelerator would only launch more kernels, so there none of this does anything.
+"""
+
+import functools
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import Any, TypeVar
+
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+from jax.custom_batching import custom_vmap
+from jax.experimental.layout import Layout, with_layout_constraint
+
+from jaxmarl_social.core.xla.backend import on_cpu
+from jaxmarl_social.core.xla.games_axis import sharing_devices
+
+T = TypeVar("T")
+_DROPS_BARRIERS = jax.__version_info__ < (0, 11)  # before it fuses, unless it has our options
+_OUR_OPTIONS = jax.make_user_context(False)
+
+
+def compiler_options(effort: int | None = None, threads: bool = True) -> dict[str, Any]:
+    """For `jit`. An `effort` of 0 or 1 suits a program that runs too little to repay XLA's full one on a CPU.
+
+    Without `threads` a device keeps to one core, which suits devices that would wait for each other.
+    """
+    if not on_cpu():
+        return {}
+    options: dict[str, Any] = {"xla_cpu_prefer_vector_width": 512}  # where the processor has such vectors
+    if effort is not None:
+        options["xla_backend_optimization_level"] = effort
+    skipped = []
+    if not threads:
+        options["xla_cpu_multi_thread_eigen"] = False
+        skipped.append("cpu-parallel-task-assigner")
+    if _DROPS_BARRIERS:
+        # The first pass drops them, and the second cannot compile a loop that still has one.
+        skipped += ["cse_barrier_expander", "small-while-loop-hoisting"]
+        options["xla_cpu_use_fusion_emitters"] = effort is None  # The older ones compile twice as fast.
+    return options | ({"xla_disable_hlo_passes": ",".join(skipped)} if skipped else {})
+
+
+def tracing_with_our_options() -> AbstractContextManager[None]:
+    """For a program that will be compiled with `compiler_options`, as a user's own `jit` of a game is not."""
+    return _OUR_OPTIONS(True)
+
+
+def compiling_for_cpu() -> bool:
+    """Inside `jit` or a loop, where even a constant is traced, as opposed to running one operation at a time."""
+    return on_cpu() and isinstance(lax.iota(jnp.int32, 1), jax.core.Tracer)
+
+
+def kept(tree: T) -> T:
+    """Stored as it is, where XLA would compute it again inside each use, often without vector instructions."""
+    return lax.optimization_barrier(tree) if on_cpu() else tree
+
+
+def row_major(x: Array) -> Array:
+    """`kept`, with its last axis contiguous. XLA would otherwise transpose or move an axis only in name."""
+    # The compiler cannot split an array that has a layout, and would gather it on every device.
+    if compiling_for_cpu() and _barriers_hold() and sharing_devices() == 1:
+        x = with_layout_constraint(x, Layout(tuple(range(x.ndim))))
+    return kept(x)
+
+
+def materialised(tree: T, games_axis: int = -1) -> T:
+    """`kept` for one game's arrays or keys, in anyone's `jit`. The games of a `vmap` are stored along `games_axis`.
+
+    XLA otherwise repeats cheap work for every entry of a larger array that reads it, and loops over a game's few
+    entries with its vector lanes empty. Do it to a key before drawing from it: one that is sliced from the inputs of a
+    scan is hashed a game at a time.
+    """
+
+    def one(x: Any) -> Any:
+        if not isinstance(x, jax.core.Tracer):
+            return x
+        if jnp.issubdtype(x.dtype, jax.dtypes.prng_key):
+            return jax.random.wrap_key_data(one(jax.random.key_data(x)), dtype=x.dtype)
+        return one(x.astype(jnp.uint8)) != 0 if x.dtype == bool else _storing(games_axis)(x)
+
+    return jax.tree.map(one, tree) if compiling_for_cpu() else tree
+
+
+@functools.cache
+def _storing(games_axis: int) -> Callable[[Array], Array]:
+    def in_a_batch(games: int, batched: Any, x: Array) -> tuple[Array, bool]:
+        return jnp.moveaxis(barrier(jnp.moveaxis(x, 0, games_axis)), games_axis, 0), True
+
+    barrier = custom_vmap(_barrier)
+    barrier.def_vmap(in_a_batch)
+    store = jax.custom_jvp(barrier)  # `custom_vmap` has no gradient.
+    store.defjvp(lambda primals, tangents: (store(*primals), *tangents))
+    return store
+
+
+def _barriers_hold() -> bool:
+    return _OUR_OPTIONS.value or not _DROPS_BARRIERS
+
+
+def _barrier(x: Array) -> Array:
+    if _barriers_hold():
+        return row_major(x)
+    # XLA never fuses a division into a broadcast, and by the time it sees that these two do nothing, the kernels are
+    # settled.
+    x = lax.div(*lax.optimization_barrier((x, lax.full_like(x, 1))))
+    return lax.index_in_dim(lax.optimization_barrier(lax.broadcast(x, (2,))), 0, keepdims=False)

@@ -1,0 +1,237 @@
+"""The cooperation audit: do agents cooperate with more than their own copy, and can a learner exploit them?"""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+
+from jaxmarl_social.agents.base import Agent
+from jaxmarl_social.agents.match import SQUARED_RETURN
+from jaxmarl_social.agents.scripted import scripted_agent
+from jaxmarl_social.core.arrays import stack
+from jaxmarl_social.core.display import View, counted, number
+from jaxmarl_social.core.errors import ConfigError, within
+from jaxmarl_social.core.xla.fusion import compiler_options
+from jaxmarl_social.envs import as_judged, without_reward_wrappers
+from jaxmarl_social.envs.base import Env
+from jaxmarl_social.evaluation.best_response import Reply, exact_reply, has_exact_reply, has_exact_solver
+from jaxmarl_social.evaluation.fixtures import evenly_spaced
+from jaxmarl_social.evaluation.lineups import Player, has_diverged, play_lineups
+from jaxmarl_social.evaluation.statistics import robust_estimate
+from jaxmarl_social.jobs.configs import AuditSettings
+from jaxmarl_social.jobs.measures import RESPONSE_COOPERATES, step_name
+from jaxmarl_social.jobs.responder import Returns, responder, responder_options, trained_returns
+from jaxmarl_social.training.sweep import share_a_program
+
+MOST_PARTNERS = 8  # that each agent meets in cross-play
+_STANDARD_ERRORS = 3  # by which two returns must differ to be told apart
+# A trained policy never becomes quite deterministic, so it may miss this share of the agent's lead over random play.
+_SLACK = 0.02
+
+
+class Audit(NamedTuple):
+    exact: bool  # if not, `best_response` and its gain are lower bounds
+    final: dict[str, np.ndarray]  # `[agents]` each, for one seat: returns, or if the name has a /, rewards for a step
+
+    @property
+    def inconclusive(self) -> np.ndarray:
+        """Bool `[agents]`: the trained response did worse than the agent's own policy, so its figures are NaN."""
+        return np.asarray(self.final.get("inconclusive", np.zeros(len(self.final["self_play"]))), bool)
+
+    def __repr__(self) -> str:
+        return self._view().text()
+
+    def _repr_html_(self) -> str:
+        return self._view().html()
+
+    def _view(self) -> View:
+        scores = {name: robust_estimate(values) for name, values in self.final.items() if "/" in name}
+        rows = [
+            [name, *map(number, (x.mean, min(x.seeds), max(x.seeds)))] for name, x in scores.items() if len(x.seeds)
+        ]
+        agents, notes = counted(len(self.inconclusive), "agent"), []
+        if not (self.exact or self.inconclusive.all()):
+            notes.append("The response was trained, so its reward and its gain are lower bounds.")
+        if self.inconclusive.any():
+            notes.append(
+                f"The audit is inconclusive for {self.inconclusive.sum()} of {agents}: the trained response did worse "
+                "than the agent's own policy. Give it more updates."
+            )
+        title = f"Audit of {agents}, in rewards for one step and seat"
+        return View(title, ["metric", "IQM", "min", "max"], rows, notes)
+
+
+class _Visits(NamedTuple):
+    """Returns `[agents, visitors, sides]`. The visitors are the agent's own copy and then the scripted players."""
+
+    visitor: Returns
+    host: np.ndarray
+
+
+def audit_agents(env: Env, agents: Sequence[Agent], seed: int = 0, *, as_given: bool = False, **settings: Any) -> Audit:
+    """Audit `agents`, which share an architecture and play every seat. `settings` are those of `AuditSettings`.
+
+    Under RUSP they play selfish and without noise, unless `as_given`.
+    """
+    auditor = Auditor(env if as_given else as_judged(env), agents, AuditSettings.create(**settings))
+    auditor.warn_of_unused_settings()
+    return auditor.run(seed)
+
+
+def audit_scripted(
+    env: Env, settings: AuditSettings, names: Sequence[str] | None = None, seed: int = 0
+) -> dict[str, Audit]:
+    """Reference figures: an audit of each scripted player, by default all of the game's, with its copy as partner."""
+    env, audits = without_reward_wrappers(env), {}
+    agents = {name: scripted_agent(env, name) for name in (env.strategies if names is None else names)}
+    can_solve = settings.exact and has_exact_solver(env)
+    batches: dict[tuple[bool, bool], list[str]] = {}  # each shares its programs
+    for name, agent in agents.items():
+        exact = can_solve and not agent.policy._remembers(agent.params)
+        batches.setdefault((exact, name in env.strategies), []).append(name)
+    for (exact, _), batch in batches.items():
+        final = Auditor(env, [agents[name] for name in batch], settings, exact, names=batch).run(seed).final
+        final |= {"cross_play": final["self_play"], step_name("cross_play"): final[step_name("self_play")]}
+        for row, name in enumerate(batch):
+            audits[name] = Audit(exact, {figure: values[row : row + 1] for figure, values in final.items()})
+    return {name: audits[name] for name in agents}
+
+
+def distinct_sides(env: Env, agent: Agent) -> list[tuple[int, ...]]:
+    """The teams, or the seats of an only team. In a symmetric game, those that the same weights play count once."""
+    sides = list(env.teams)
+    if len(sides) == 1:
+        sides = [(seat,) for seat in range(env.num_agents)]
+    if not env.symmetric:
+        return sides
+    weights = {seat: index for index, part in enumerate(agent._parts()) for seat in part.seats}
+    return list({tuple(weights.get(seat) for seat in side): side for side in sides}.values())
+
+
+def visited_sides(env: Env, agent: Agent) -> np.ndarray:
+    """Bool `[sides, seats]`: every distinct side, or in a large game some. Each takes a responder of its own."""
+    sides = distinct_sides(env, agent)
+    return np.array([np.isin(range(env.num_agents), sides[index]) for index in evenly_spaced(len(sides))])
+
+
+class Auditor:
+    """Others take the seats of one side at a time, and the results are averaged over the sides.
+
+    Whatever can be refused is refused at construction. `exact` says whether the best response is computed, which by
+    default it is wherever it can be. `names` decide the agents' random numbers.
+    """
+
+    def __init__(
+        self,
+        env: Env,
+        agents: Sequence[Agent],
+        settings: AuditSettings,
+        exact: bool | None = None,
+        names: Sequence[str] | None = None,
+    ) -> None:
+        if env.num_agents < 2 or not agents:
+            raise ConfigError("needs at least one agent, and a game with at least 2 seats.")
+        self.env, self.settings = without_reward_wrappers(env), settings
+        self.agents = [agent.in_seats(range(env.num_agents)) for agent in agents]
+        if not all(share_a_program(self.agents[0], agent) for agent in self.agents):
+            raise ConfigError("must share one architecture. Audit each kind on its own.", "agents")
+        if diverged := [index for index, agent in enumerate(agents) if has_diverged(agent)]:
+            raise ConfigError(f"the weights of agent {diverged[0]} are not finite. Leave it out.", "agents")
+        self.names = [f"agent {name}" for name in names or range(len(agents))]
+        self.exact = settings.exact and has_exact_reply(self.env, self.agents[0]) if exact is None else exact
+        self.sides = visited_sides(self.env, self.agents[0])
+        if len(self.sides) < (distinct := len(distinct_sides(self.env, self.agents[0]))):
+            warnings.warn(f"the audit visits {len(self.sides)} of the game's {distinct} distinct sides.", stacklevel=2)
+        with within("algo"):
+            self.options = responder_options(self.env, settings)
+            self._responders = [
+                [responder(self.env, self.options, side, agent, settings) for agent in self.agents]
+                for side in ([] if self.exact and not settings.algo else self.sides)
+            ]
+
+    def warn_of_unused_settings(self, prefix: str = "") -> None:
+        for key in ("updates", "algo"):
+            if self.exact and getattr(self.settings, key) != getattr(AuditSettings(), key):
+                problem = f"{prefix}{key} has no effect, as the best response is exact"
+                warnings.warn(f"{problem}. {prefix}exact=false trains one.", stacklevel=3)
+
+    def run(self, seed: int) -> Audit:
+        final, visits, steps = self._play(seed)
+        reply = self._exact_replies() if self.exact else self._trained_replies(visits, seed)
+        on_policy, best, left = (np.asarray(part, np.float64).mean(-1) for part in reply)
+        returns = {"vs_best_response": left, "best_response": best, "best_response_gain": best - on_policy}
+        # A response maximises its return, so dividing by its own episodes' length could turn a gain into a loss.
+        final |= returns | {step_name(name): values / steps for name, values in returns.items()}
+        if {"always_cooperate", "always_defect"} <= set(self.env.strategies):
+            # Judged by what the agent is left with, so that it means the same in every game.
+            span = final["vs_always_cooperate"] - final["vs_always_defect"]
+            share = (left - final["vs_always_defect"]) / np.where(span > 0, span, np.nan)
+            final["best_response_cooperation"] = final[RESPONSE_COOPERATES] = np.clip(share, 0, 1)
+        return Audit(self.exact, final | {"inconclusive": np.isnan(best)})
+
+    def _play(self, seed: int) -> tuple[dict[str, np.ndarray], _Visits, np.ndarray]:
+        """What each agent earns beside each kind of visitor, the visits that a response is compared with, and
+        `[agents]` the mean length of an episode in self-play."""
+        count, scripts, episodes = len(self.agents), list(self.env.strategies), self.settings.episodes
+        players = [Player(name, agent) for name, agent in zip(self.names, self.agents, strict=True)]
+        players += [Player(name, scripted_agent(self.env, name)) for name in scripts]
+        partners = min(count - 1, MOST_PARTNERS)
+        visitors = [
+            [host, *range(count, len(players)), *((host + 1 + shift) % count for shift in range(partners))]
+            for host in range(count)
+        ]
+        lineups = np.array(
+            [(visitor, host) for host, row in enumerate(visitors) for visitor in row for _ in self.sides]
+        )
+        # An agent does not visit itself: in self-play it keeps its links to its copies.
+        visited = np.tile(self.sides, (len(lineups) // len(self.sides), 1)) & (lineups[:, :1] != lineups[:, 1:])
+        played = play_lineups(self.env, players, lineups, episodes, seed, visited=visited, squares=True)
+        returns, squares, rewards, steps = (
+            np.reshape(total / cases, (count, -1, len(self.sides), np.size(total[0])))
+            for total, cases in map(played.__getitem__, ("return", SQUARED_RETURN, "reward", "episode_length"))
+        )
+        first_partner = 1 + len(scripts)
+
+        def by_visitor(earned: np.ndarray) -> dict[str, np.ndarray]:
+            hosts = earned.mean(-1, where=~self.sides).mean(-1)
+            return {
+                "self_play": earned[:, 0].mean((1, 2)),
+                "cross_play": hosts[:, first_partner:].mean(1) if partners else np.full(count, np.nan),
+                **{f"vs_{name}": hosts[:, 1 + index] for index, name in enumerate(scripts)},
+            }
+
+        final = by_visitor(returns) | {step_name(name): values for name, values in by_visitor(rewards).items()}
+        compared = Returns.from_moments(returns[:, :first_partner], squares[:, :first_partner], episodes)
+        return final, self._by_side(compared), steps[:, 0].mean((1, 2))
+
+    def _by_side(self, returns: Returns) -> _Visits:
+        """From `[..., sides, seats]`. The mean of the seats' standard errors is an upper bound of their mean's."""
+        visitor = Returns(*(part.mean(-1, where=self.sides) for part in returns))
+        return _Visits(visitor, returns.mean.mean(-1, where=~self.sides))
+
+    def _exact_replies(self) -> Reply:
+        def solve(env: Env, agents: Agent) -> Reply:
+            # With a count beside them, as agents may have no params to map over.
+            return jax.lax.map(lambda x: exact_reply(env, x[0]), (agents, np.arange(len(self.agents))))
+
+        return jax.jit(solve, compiler_options=compiler_options(1))(self.env, stack(self.agents))
+
+    def _trained_replies(self, visits: _Visits, seed: int) -> Reply:
+        """`[agents, sides]`, with NaN for a response that did worse than the agent's own policy."""
+        by_side = [trained_returns(responders, self.settings, seed) for responders in self._responders]
+        (best, error), left = self._by_side(Returns(*np.stack(by_side, 2)))
+        lead = visits.visitor.mean - best[:, None]  # of each visitor over the trained response
+        noise = _STANDARD_ERRORS * np.hypot(visits.visitor.standard_error, error[:, None])
+        on_policy, scripts = visits.visitor.mean[:, 0], list(self.env.strategies)
+        random_play = visits.visitor.mean[:, 1 + scripts.index("random")] if "random" in scripts else on_policy
+        slack = _SLACK * np.abs(on_policy - random_play) + 1e-5 * np.abs(on_policy)  # and float32's rounding
+        succeeded = lead[:, 0] <= noise[:, 0] + slack
+        # A scripted player that clearly beats the trained response is the better lower bound.
+        for visitor in range(1, 1 + len(scripts)):
+            is_better = (lead[:, visitor] > noise[:, visitor]) & (visits.visitor.mean[:, visitor] > best)
+            best = np.where(is_better, visits.visitor.mean[:, visitor], best)
+            left = np.where(is_better, visits.host[:, visitor], left)
+        best = np.maximum(best, on_policy)  # The agent's own policy is a response too, so no gain is negative.
+        return Reply(on_policy, *(np.where(succeeded, part, np.nan) for part in (best, left)))  # type: ignore[arg-type]

@@ -1,0 +1,223 @@
+"""Held-out scenarios, by the protocol of Melting Pot (Leibo et al. 2021)."""
+
+import functools
+import warnings
+from collections.abc import Hashable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+
+from jaxmarl_social.agents.base import Agent, JointPolicy
+from jaxmarl_social.agents.scripted import scripted_agent
+from jaxmarl_social.core.errors import ConfigError, within
+from jaxmarl_social.core.paths import local_path
+from jaxmarl_social.envs import env_config, without_reward_wrappers
+from jaxmarl_social.envs.base import Env
+from jaxmarl_social.envs.machines import strategy_names
+from jaxmarl_social.evaluation.fixtures import evenly_spaced
+from jaxmarl_social.evaluation.populations import play_population
+from jaxmarl_social.jobs.configs import Scenario, ScenarioSettings
+from jaxmarl_social.jobs.held_out import Acquaintances
+from jaxmarl_social.jobs.players import open_members
+from jaxmarl_social.jobs.responder import responder, responder_options, trained_returns
+from jaxmarl_social.jobs.scenario_scores import content_of
+from jaxmarl_social.learners.opponents import Opponents
+from jaxmarl_social.storage.pretrained import HOME
+from jaxmarl_social.storage.run_folder import RunFolder
+from jaxmarl_social.storage.saved_agents import SavedRun, judged_game
+from jaxmarl_social.storage.typed_files import read_typed
+from jaxmarl_social.training import sweep
+from jaxmarl_social.training.programs import Variant
+
+MOST_SCENARIOS = 1000
+_MOST_SEATS_IN_ALL = 10**7  # over a scenario's episodes, for each of which the return is kept
+_MOST_SEATINGS = 4  # of a scenario; each takes an exploiter of its own
+# What the exploiters have earned, by all that it depends on, as every run of a command meets the same scenarios.
+_EXPLOITED: dict[Hashable, float] = {}
+
+
+class Setting(NamedTuple):
+    """A scenario in one game."""
+
+    version: int
+    seatings: np.ndarray  # bool [seatings, seats], the focal ones
+    background: list[Agent]
+    origins: list[dict[str, Any]]
+
+    def described(self) -> dict[str, Any]:
+        """What is played, as plain data."""
+        seats = {"focal_seats": int(self.seatings[0].sum()), "seatings": len(self.seatings)}
+        return {"version": self.version, **seats, "background": self.origins}
+
+
+def open_scenarios(env: Env, settings: ScenarioSettings) -> dict[str, Setting]:
+    """The game's own, and then the user's."""
+    added = read_typed(local_path(settings.add)) if isinstance(settings.add, str) else settings.add
+    if len(added) > MOST_SCENARIOS:
+        raise ConfigError(f"holds {len(added):,} scenarios, and the most is {MOST_SCENARIOS:,}.", "add")
+    if settings.episodes * env.num_agents > _MOST_SEATS_IN_ALL:
+        most = _MOST_SEATS_IN_ALL // env.num_agents
+        raise ConfigError(f"must be at most {most:,} in a game of {env.num_agents} seats.", "episodes")
+    built_in, found = built_in_scenarios(env) if settings.built_in else {}, {}
+    for name, entry in (*built_in.items(), *added.items()):
+        with within(f"add.{name}"):
+            if not str(name).replace("-", "_").isidentifier():
+                raise ConfigError("needs a name of letters, digits and underscores.")
+            if str(name) in found:
+                raise ConfigError("is named twice, as it is also built in. Rename it, or set scenarios.built_in=false.")
+            scenario = Scenario.from_config(entry if isinstance(entry, Mapping) else {"background": entry})
+            found[str(name)] = _opened(env, scenario)
+    if not found:
+        problem = "there are none. The built-in ones are for dilemmas, which have always_cooperate and always_defect."
+        raise ConfigError(f"{problem} Write your own, as in 'scenarios.add={{rivals:{{background:runs/ppo}}}}'.")
+    return found
+
+
+def without_tuning_partners(env: Env, scenarios: Mapping[str, Setting], tuned_on: Sequence[str]) -> dict[str, Setting]:
+    """The scenarios whose background has no strategy against which one of the metrics `tuned_on` is measured."""
+    partners = Acquaintances.of_tuning(env, tuned_on)
+    return {name: scenario for name, scenario in scenarios.items() if not partners.include_any(scenario.origins)}
+
+
+def built_in_scenarios(env: Env) -> dict[str, Any]:
+    if env.num_agents < 2 or not {"always_cooperate", "always_defect"} <= set(env.strategies):
+        return {}
+    listed, known = read_typed(Path(__file__).with_suffix(".yaml")), {*strategy_names(env)}
+    family = listed["two_seats" if env.num_agents == 2 else "more_seats"]
+    found = {name: own for name, own in family.items() if {*np.ravel(own.get("background", []))} <= known}
+    for name, own in listed["pretrained"].items():
+        if runs := [str(HOME / run) for run in own["background"] if _was_trained_on(env, RunFolder(HOME / run))]:
+            found[name] = own | {"background": runs}
+    return found
+
+
+def _was_trained_on(env: Env, run: RunFolder) -> bool:
+    """For episodes of any length."""
+    config, rules = run.config(), env_config(env) | {"horizon": None}
+    if config["env"]["name"] != rules["name"]:  # which spares building the other games
+        return False
+    return env_config(without_reward_wrappers(judged_game(config))) | {"horizon": None} == rules
+
+
+class ScenarioPlay:
+    """A run's seeds as the focal population. Whatever can be refused is refused at construction."""
+
+    def __init__(
+        self, env: Env, run: SavedRun, agents: Sequence[Agent], settings: ScenarioSettings, tuned_on: Sequence[str] = ()
+    ) -> None:
+        self.env, self.agents, self.settings = without_reward_wrappers(env), agents, settings
+        everything, met = open_scenarios(self.env, settings), Acquaintances.of_training(self.env, run)
+        self.scenarios = without_tuning_partners(self.env, everything, tuned_on)
+        self.tuned_against = [name for name in everything if name not in self.scenarios]
+        self.held_out = {name: not met.include_any(scenario.origins) for name, scenario in self.scenarios.items()}
+        for name in self.tuned_against:
+            problem = "methods were tuned against its background, so it is not played"
+            warnings.warn(f"the scenario {name} is not held out: {problem}.", stacklevel=2)
+        for name in (name for name, is_held_out in self.held_out.items() if not is_held_out):
+            problem = f"{run.path} met its background, so it is left out of scenarios/score"
+            warnings.warn(f"the scenario {name} is not held out: {problem}.", stacklevel=2)
+        with within("algo"):
+            self.options = responder_options(self.env, settings)
+            self._exploiters = {name: self._exploiters_of(scenario) for name, scenario in self.scenarios.items()}
+
+    def run(self, seed: int) -> dict[str, Any]:
+        """By scenario, as plain data. `focal_return` has each seed's mean over the seats that it was drawn for."""
+        exploited, random_play = self._exploited(seed), [scripted_agent(self.env, "random")]
+        return {
+            name: {
+                **scenario.described(),
+                "held_out": self.held_out[name],
+                **self._played(scenario, self.agents, seed),
+                "anchors": {
+                    "random": self._played(scenario, random_play, seed)["focal_return"][0],
+                    "exploiter": exploited[name],
+                },
+            }
+            for name, scenario in self.scenarios.items()
+        }
+
+    def _played(self, scenario: Setting, focal: Sequence[Agent], seed: int) -> dict[str, Any]:
+        """Each seat is drawn on its own, but so that all members come equally often."""
+        seats, members, random = self.env.num_agents, [*focal, *scenario.background], np.random.default_rng(seed)
+        episodes = self.settings.episodes + -self.settings.episodes % (len(focal) * len(scenario.seatings))
+        is_focal = np.repeat(scenario.seatings, episodes // len(scenario.seatings), 0)
+        drawn = np.zeros(is_focal.shape, int)
+        for seat, own in enumerate(is_focal.T):
+            drawn[own, seat] = random.permutation(own.sum()) % len(focal)
+            drawn[~own, seat] = len(focal) + random.permutation((~own).sum()) % max(len(scenario.background), 1)
+        drawn = drawn if scenario.background else np.repeat(drawn[:, :1], seats, 1)
+        returns = play_population(self.env, members, drawn, seed)
+        others = returns[drawn >= len(focal)].reshape(episodes, -1)
+        means = np.bincount(drawn[is_focal], returns[is_focal]) / np.bincount(drawn[is_focal])
+        return {
+            "focal_return": means.tolist(),
+            "background_return": float(others.mean()) if others.size else None,
+            "background_equality": _equality(others),
+        }
+
+    def _exploiters_of(self, scenario: Setting) -> list[Variant]:
+        """The audit's responder, for each of the first seatings: those that differ for it."""
+        by_seat = any(isinstance(member.policy, JointPolicy) for member in scenario.background)
+        exploiters, members = [], tuple(scenario.background)
+        for is_focal in scenario.seatings if by_seat or not self.env.symmetric else scenario.seatings[:1]:
+            rival = None
+            if taken := tuple(np.flatnonzero(~is_focal).tolist()):
+                (rival,) = Opponents(members=members).seated(self.env, taken, 1, 1).agents()  # type: ignore[arg-type]
+            exploiters.append(responder(self.env, self.options, is_focal, rival, self.settings))
+        return exploiters
+
+    def _exploited(self, seed: int) -> dict[str, float]:
+        """Those that can share a program are trained in one."""
+        keys = {name: self._key(name, seed) for name in self.scenarios}
+        left = [
+            (name, seats, exploiter)
+            for name, key in keys.items()
+            if key not in _EXPLOITED
+            for seats, exploiter in zip(self.scenarios[name].seatings, self._exploiters[name], strict=False)
+        ]
+        earned: dict[Hashable, list[float]] = {}
+        while left:
+            alike = [sweep.share_a_program(left[0][2], exploiter) for *_, exploiter in left]
+            group, left = (
+                [entry for entry, same in zip(left, alike, strict=True) if same == wanted] for wanted in (True, False)
+            )
+            returns = trained_returns([exploiter for *_, exploiter in group], self.settings, seed).mean
+            for (name, seats, _), by_seat in zip(group, returns, strict=True):
+                earned.setdefault(keys[name], []).append(by_seat[seats].mean())
+        _EXPLOITED.update({key: float(np.mean(returns)) for key, returns in earned.items()})
+        return {name: _EXPLOITED[key] for name, key in keys.items()}
+
+    def _key(self, name: str, seed: int) -> Hashable:
+        """The structure holds the game's class, so that one which a notebook defines again is another."""
+        played = env_config(self.env), content_of(self.scenarios[name].described())
+        training = self.options, self.settings.updates, self.settings.episodes, seed
+        return jax.tree.structure(self.env), repr((played, training))
+
+
+def _opened(env: Env, scenario: Scenario) -> Setting:
+    seats, entries = env.num_agents, scenario.background
+    with within("background"):
+        found = open_members([] if entries is None else entries, env, functools.cache(SavedRun), None)
+    minority = max((seats - 1) // 2, 1)
+    focal: Any = {"visitor": minority, "resident": seats - minority, "all": seats}.get(scenario.focal, scenario.focal)  # type: ignore[arg-type]
+    if focal > seats or (focal < seats) != bool(found):
+        fitting = f"from 1 to {seats - 1}, to leave its background a seat" if found else "all, as it has no background"
+        raise ConfigError(f"is {scenario.focal}, but this game has {seats} seats. It must be {fitting}.", "focal")
+    if scenario.seats not in (None, seats):
+        raise ConfigError(f"it is for {scenario.seats}, but this game has {seats}.", "seats")
+    # The focal seats are adjacent. Where seats differ, they move from the first ones round the table.
+    shifts = [0] if focal == seats or (env.symmetric and seats > 2) else evenly_spaced(seats, _MOST_SEATINGS)
+    seatings = np.array([np.roll(np.arange(seats) < focal, shift) for shift in shifts])
+    return Setting(scenario.version, seatings, [member for member, _ in found], [origin for _, origin in found])
+
+
+def _equality(returns: np.ndarray) -> float | None:
+    """1 less the Gini coefficient of the positive parts, `[episodes, seats]`, over the episodes that have any."""
+    gains = returns.clip(0)[(returns > 0).any(1)]
+    if returns.shape[1] < 2 or not len(gains):
+        return None
+    seats = gains.shape[1]
+    gini = np.sort(gains) @ (2 * np.arange(seats) + 1 - seats) / (seats * gains.sum(1))
+    return float(1 - gini.mean())

@@ -1,0 +1,78 @@
+"""Starting a job from the weights of a saved run."""
+
+import contextlib
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+from jaxmarl_social.agents.networks import Network
+from jaxmarl_social.core.errors import ConfigError, within
+from jaxmarl_social.core.settings import at_key, differences, overridden
+from jaxmarl_social.jobs.configs import RunConfig
+from jaxmarl_social.jobs.experiment import build_experiment
+from jaxmarl_social.storage.compatibility import check_meaning, describe_game
+from jaxmarl_social.storage.identity import conflicts
+from jaxmarl_social.storage.named_arrays import filled
+from jaxmarl_social.storage.saved_agents import SavedRun
+from jaxmarl_social.training.runner import Job
+from jaxmarl_social.training.sweep import grid
+
+
+def start_from(job: Job, run: SavedRun, config: RunConfig) -> None:
+    """If the shapes fit, other rules or activations only earn a warning. `config` is of all the parts together."""
+    with within("init_from"):
+        rows = _rows_for(job, run, config)
+        try:
+            run.check_fits(job.algorithm.env)
+            misfit = None
+        except ConfigError as error:
+            misfit = error
+        arrays = run.checkpoint.weights(rows)
+        try:
+            job.initial_weights = filled({"weights": job.programs.host_shapes.weights}, arrays)["weights"]
+        except ConfigError as error:
+            raise misfit or ConfigError(f"{run.path} has other networks; {error.problem}") from None
+        check_meaning(run.game, describe_game(job.algorithm.env), run.path)
+    if misfit:
+        warnings.warn(f"init_from: {misfit}", stacklevel=2)
+    for path, network in job.algorithm.nested(Network).items():
+        if stored := at_key(run.config["algo"], path):
+            for key, was, now in differences(stored, network.to_config(), f"algo.{path}"):
+                warnings.warn(f"init_from: {key} is {was!r} in {run.path}, but {now!r} here.", stacklevel=2)
+
+
+def _rows_for(job: Job, run: SavedRun, config: RunConfig) -> list[int]:
+    """Each seed takes its namesake, or else the run's seeds in turn. A setting that has none to take is left out."""
+    views, rows = [_same_setting(run, overridden(config.to_config(), own)) for own in grid(config.sweep)], []
+    if not any(view.finite for view in views):
+        raise ConfigError(f"every seed of {' and of '.join(dict.fromkeys(map(str, views)))} turned non-finite.")
+    for label, (setting, seed) in zip(job.labels, job.runs, strict=True):
+        view = views[setting]
+        if not view.finite:
+            warnings.warn(f"init_from: every seed of {view} turned non-finite; it is left out.", stacklevel=2)
+            job.progress.diverged[label] = 0
+        seeds = view.finite or list(view.rows)
+        taken = seed if seed in seeds else seeds[(seed - config.seed) % len(seeds)]
+        if taken != seed and seed in view.rows:
+            warnings.warn(
+                f"init_from: seed {seed} of {view} turned non-finite, so seed {taken} stands in.", stacklevel=2
+            )
+        rows.append(view.rows[taken])
+    return rows
+
+
+def _same_setting(run: SavedRun, config: Mapping[str, Any]) -> SavedRun:
+    """Of a sweep, the setting whose values `config` has too."""
+    if len(settings := grid(run.sweep)) == 1:
+        return run
+    for spelt_out in (dict, _built):  # A game or a learner may keep a value in another form than it was given in.
+        own = spelt_out(config)
+        for index, values in enumerate(settings):
+            with contextlib.suppress(ConfigError):
+                if not any(conflicts(own, spelt_out(overridden(config, values)))):
+                    return run.at_setting(index)
+    raise ConfigError(f"{run.path} is a sweep, so give its keys values that it has: {run.sweep}.")
+
+
+def _built(config: Mapping[str, Any]) -> dict[str, Any]:
+    return build_experiment({key: config[key] for key in ("env", "algo")}).config.to_config()

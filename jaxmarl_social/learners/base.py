@@ -1,0 +1,154 @@
+"""The contract between a training run and the runner."""
+
+from collections.abc import Collection, Mapping
+from contextvars import ContextVar
+from typing import Any, ClassVar, Self
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from jaxmarl_social.agents.base import Agent
+from jaxmarl_social.agents.networks import Network
+from jaxmarl_social.core.built_in import ALGORITHMS
+from jaxmarl_social.core.component import Component
+from jaxmarl_social.core.errors import ConfigError, within
+from jaxmarl_social.core.metrics import Rate
+from jaxmarl_social.core.options import leaf, static
+from jaxmarl_social.envs.base import Env
+from jaxmarl_social.learners.parts.lineup import Seats
+from jaxmarl_social.learners.parts.step_count import rewards_played
+from jaxmarl_social.learners.parts.unused import Unused, warn_of_typed
+
+_FROM_CONFIG = ContextVar("from_config", default=False)
+
+
+class Algorithm(Component):
+    """One training run, as pure functions of a state that holds everything that changes, its key included.
+
+    Sizes are static; coefficients, the env and any fixed opponent are leaves. `validate` refuses a game that the
+    learner cannot play. The state is a named tuple whose field `weights` holds the trained parameters and no more.
+
+    Attributes:
+        num_envs: games played in parallel.
+        rollout_steps: steps of each game for one update.
+    """
+
+    registry = ALGORITHMS
+    _splits_games: ClassVar[bool] = True  # whether several devices may share one run
+    _typed: ClassVar[tuple[str, ...]] = ()  # the options that an instance's constructor was given
+
+    env: Any = leaf()
+    num_envs: int = static(128, at_least=1, below=2**31)
+    rollout_steps: int = static(16, at_least=1, below=2**31)
+
+    def __new__(cls, **options: Any) -> Self:
+        algorithm = super().__new__(cls)
+        algorithm._set(_typed=() if _FROM_CONFIG.get() else tuple(options))
+        return algorithm
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.warn_of_unused(self._typed)
+
+    @classmethod
+    def create(cls, **options: Any) -> Self:
+        """A config may hold every option, so none of these counts as typed."""
+        token = _FROM_CONFIG.set(True)
+        try:
+            return super().create(**options)
+        finally:
+            _FROM_CONFIG.reset(token)
+
+    def replace(self, **changes: Any) -> Self:
+        algorithm = super().replace(**changes)
+        algorithm.warn_of_unused([name for name, value in changes.items() if not isinstance(value, Component)])
+        return algorithm
+
+    def unused_options(self) -> Unused:
+        """Why each option that has no effect beside the others has none, by its dotted key."""
+        return {}
+
+    def warn_of_unused(self, typed: Collection[str]) -> None:
+        """`typed` are the dotted keys that a user set, as opposed to those of defaults and stored configs."""
+        if typed:
+            warn_of_typed(self, self.unused_options(), typed)
+
+    def validate(self) -> None:
+        if not isinstance(self.env, Env):
+            raise ConfigError(f"must be a game, such as make('ipd'); got {self.env!r}.", "env")
+        fit_networks(self, self.env)
+
+    @property
+    def store_sizes(self) -> tuple[str, ...]:
+        """The options that size its buffers and pools, to name when a job does not fit in memory."""
+        return ()
+
+    @property
+    def steps_per_update(self) -> int:
+        """The game steps that one `step` plays: all that it plays with `collect`, or else those of one rollout."""
+        traced = _one_update.trace(self, jax.eval_shape(jax.random.key, 0))
+        return rewards_played(traced.jaxpr) // self.env.num_agents or self.num_envs * self.rollout_steps
+
+    @property
+    def parameter_groups(self) -> tuple[Seats, ...]:
+        """The seats of each set of trained weights. Seats in one group share it, and opponents' are in none."""
+        groups: list[Seats] = []
+
+        def note_seats(state: Any) -> None:
+            """The agents cannot be returned, as a policy's static options may follow from traced coefficients."""
+            with jax.ensure_compile_time_eval():
+                groups.extend(agent.seats for agent in self.saved_agents(state)["agent"])
+
+        jax.eval_shape(note_seats, jax.eval_shape(self.init, jax.random.key(0)))
+        return tuple(groups)
+
+    @property
+    def _steps_held(self) -> int:
+        """Of those, how many are in memory at once."""
+        return self.num_envs * self.rollout_steps
+
+    @property
+    def _independent_shares(self) -> int:
+        """Into how many equal shares its games fall, which devices can play without exchanging anything."""
+        return self.num_envs
+
+    def init(self, key: Array) -> Any:
+        raise NotImplementedError
+
+    def step(self, state: Any) -> tuple[Any, Mapping[str, Rate | Array]]:
+        """One update, and its metrics."""
+        raise NotImplementedError
+
+    def agents(self, state: Any) -> tuple[Agent, ...]:
+        """The players to evaluate, which together cover every seat."""
+        raise NotImplementedError
+
+    def saved_agents(self, state: Any) -> dict[str, tuple[Agent, ...]]:
+        """The learned agents by role, for checkpoints. `load_agent` opens the role "agent" unless told otherwise."""
+        return {"agent": self.agents(state)}
+
+    def diagnostics(self, state: Any) -> Mapping[str, Rate | Array]:
+        """Metrics that need more than the agents, such as a table of learned values. Taken with each evaluation."""
+        return {}
+
+    def warm_start(self, state: Any, weights: Any) -> Any:
+        """A fresh `state` with another run's `weights`. Override it to refresh copies, such as target networks."""
+        return state._replace(weights=weights)
+
+
+@jax.jit
+def _one_update(algorithm: Algorithm, key: Array) -> Any:
+    """It is only ever traced, and `jit` keeps the trace for all the settings of a sweep."""
+    state = jax.eval_shape(algorithm.init, key)
+    if not hasattr(state, "weights"):  # The runner refuses such a state, in better words than `step` would.
+        return None
+    return algorithm.step(jax.tree.map(lambda x: jnp.zeros(x.shape, x.dtype), state))[0]
+
+
+def fit_networks(component: Component, env: Env) -> None:
+    """Resolve the component's own networks for the observations of `env`."""
+    for name in component.option_names():
+        if isinstance(network := getattr(component, name), Network):
+            with within(name):
+                component._resolve(**{name: network.fitted_to(env.observation_space)})

@@ -1,0 +1,226 @@
+"""How an exact learner moves its weights. Each rule takes everyone's, `[seats, size]`, and returns everyone's next."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from jax import Array
+
+from jaxmarl_social.agents.networks import MLP
+from jaxmarl_social.core import random
+from jaxmarl_social.core.arrays import select, take_seats
+from jaxmarl_social.core.component import Component
+from jaxmarl_social.core.options import leaf, static
+from jaxmarl_social.core.registry import Registry
+from jaxmarl_social.core.xla.backend import loop
+from jaxmarl_social.envs.observation import Observation
+from jaxmarl_social.learners.exact.games import ClosedForm
+from jaxmarl_social.learners.parts.optimiser import ADAM
+
+
+class Rule(Component):
+    registry = Registry(
+        "rule",
+        {
+            "naive": "learners.exact.rules:Naive",
+            "lookahead": "learners.exact.rules:LookAhead",
+            "lola": "learners.exact.rules:LOLA",
+            "lola_2018": "learners.exact.rules:LOLA2018",
+            "sos": "learners.exact.rules:SOS",
+            "pola": "learners.exact.rules:POLA",
+            "cola": "learners.exact.rules:COLA",
+        },
+    )
+
+    def init(self, key: Array, game: ClosedForm) -> Any:
+        """What it works out once, before any update."""
+        return None
+
+    def __call__(self, game: ClosedForm, weights: Array, lr: Any, fitted: Any) -> Array:
+        return weights + lr * self.direction(game, weights, fitted)
+
+    def direction(self, game: ClosedForm, weights: Array, fitted: Any) -> Array:
+        raise NotImplementedError
+
+
+class Naive(Rule):
+    def direction(self, game: ClosedForm, weights: Array, fitted: Any) -> Array:
+        return own_gradients(game.values, weights)
+
+
+class Anticipating(Rule):
+    """
+    Attributes:
+        inner_lr: the size of the step that it expects the others to take, alpha in the papers.
+    """
+
+    inner_lr: float = leaf(1.0, at_least=0, tune=True)
+
+    def terms(self, game: ClosedForm, weights: Array) -> tuple[Array, Array, Array]:
+        """Seat i's gradient g, and the first-order terms of its value after the others' steps, summed over j != i:
+
+        looking ahead  `alpha (d2 V_i / dx_i dx_j) dV_j / dx_j`
+        shaping        `alpha (d2 V_j / dx_i dx_j) dV_i / dx_j`
+        """
+        seats = np.eye(len(weights), dtype=np.float32)
+        own, other = np.nonzero(1 - seats)
+
+        def slope(of: Any, weights: Array) -> Array:
+            return jax.grad(lambda x: (of * game.values(x)).sum())(weights)
+
+        def change(of: Any, along: Array) -> Array:
+            """Of a slope, along a step. A few of these cost far less than the Hessian."""
+            return jax.jvp(partial(slope, of), (weights,), (along,))[1]
+
+        slopes = jax.vmap(slope, (0, None))(seats, weights)
+        gradient = _own_rows(slopes)
+        steps = jnp.concatenate(
+            [(1 - seats)[..., None] * gradient[None], seats[other, :, None] * take_seats(slopes, own.tolist())]
+        )
+        changes = self.inner_lr * jax.vmap(change)(np.concatenate([seats, seats[other]]), steps)
+        shaping = changes[len(seats) :].reshape(len(seats), -1, *weights.shape).sum(1)
+        return gradient, _own_rows(changes[: len(seats)]), _own_rows(shaping)
+
+
+class LookAhead(Anticipating):
+    """Zhang and Lesser 2010: it answers the others' next step, and does not try to change it."""
+
+    def direction(self, game: ClosedForm, weights: Array, fitted: Any) -> Array:
+        gradient, ahead, _ = self.terms(game, weights)
+        return gradient + ahead
+
+
+class LOLA2018(Anticipating):
+    """Foerster et al. 2018, equation 4.4, which drops the term that looks ahead."""
+
+    def direction(self, game: ClosedForm, weights: Array, fitted: Any) -> Array:
+        gradient, _, shaping = self.terms(game, weights)
+        return gradient + shaping
+
+
+class LOLA(Anticipating):
+    """With both terms, as in Letcher et al. 2019 and Lu et al. 2022."""
+
+    def direction(self, game: ClosedForm, weights: Array, fitted: Any) -> Array:
+        gradient, ahead, shaping = self.terms(game, weights)
+        return gradient + ahead + shaping
+
+
+class SOS(Anticipating):
+    """Stable opponent shaping (Letcher et al. 2019, algorithm 1): as much shaping as keeps LookAhead's fixed points.
+
+    Attributes:
+        alignment: the share of LookAhead's progress that shaping may undo, a in the paper.
+        near: the norm of the gradient below which shaping fades, b in the paper.
+    """
+
+    alignment: float = leaf(0.5, above=0, below=1)
+    near: float = leaf(0.1, above=0, below=1)
+
+    def direction(self, game: ClosedForm, weights: Array, fitted: Any) -> Array:
+        gradient, ahead, shaping = self.terms(game, weights)
+        stable, squared_norm = gradient + ahead, jnp.sum(gradient**2)
+        agreement = jnp.sum(shaping * stable)
+        opposes = agreement < 0
+        aligned = jnp.where(opposes, -self.alignment * jnp.sum(stable**2) / jnp.where(opposes, agreement, 1.0), 1.0)
+        return stable + jnp.minimum(aligned, jnp.where(squared_norm < self.near**2, squared_norm, 1.0)) * shaping
+
+
+class _Ascent(NamedTuple):
+    weights: Array
+    moving: Array  # [seats]
+    steps: Array
+
+
+class POLA(Anticipating):
+    """Proximal LOLA, in the outer form of Zhao et al. 2022. In one update, seat i takes steps of `lr` to the top of
+
+        V_i(x', y + alpha dV_j(x', y) / dy) - beta KL(x || x')
+
+    Attributes:
+        tolerance: it stops once a step moves its policy by less than this KL, both ways, or after `steps`.
+    """
+
+    inner_lr: float = leaf(5.0, at_least=0, tune=True)
+    beta: float = leaf(0.1, at_least=0, tune=True)
+    tolerance: float = leaf(1e-8, at_least=0)
+    steps: int = static(5000, at_least=1, at_most=10**7)
+
+    def __call__(self, game: ClosedForm, weights: Array, lr: Any, fitted: Any) -> Array:
+        def objective(own: Array, seat: Array) -> Array:
+            moved = weights.at[seat].set(own)
+            ahead = _after_the_others(moved, self.inner_lr * own_gradients(game.values, moved), seat)
+            return (game.values(ahead) - self.beta * game.divergence(weights, moved))[seat]
+
+        def climb(ascent: _Ascent) -> _Ascent:
+            old, moving, steps = ascent
+            new = old + lr * jax.vmap(jax.grad(objective))(old, jnp.arange(len(old)))
+            moved = jnp.maximum(game.divergence(old, new), game.divergence(new, old)) >= self.tolerance
+            return _Ascent(select(moving, new, old), moving & moved & (steps + 1 < self.steps), steps + 1)
+
+        start = _Ascent(weights, jnp.ones(len(weights), bool), jnp.int32(0))
+        return loop(lambda ascent: ascent.moving.any(), climb, start, self.steps).weights
+
+
+class COLA(Anticipating):
+    """Consistent LOLA (Willi et al. 2022). It first fits directions h that are each LOLA's answer to the others':
+
+        h_i(x) = d/dx_i V_i(x_i, x_others + alpha h_others(x))
+
+    Attributes:
+        network: of each seat's h.
+        reach: it is fitted on `batch` weights at a time, drawn uniformly within this distance of 0.
+        fit_lr: Adam's, which falls to 0 along a cosine in `steps`.
+    """
+
+    network: MLP = static(MLP(hidden=(16, 16), activation="tanh"))
+    reach: float = leaf(7.0, above=0)
+    batch: int = static(64, at_least=1, at_most=10**6)
+    steps: int = static(4000, at_least=1, at_most=10**7)
+    fit_lr: float = leaf(1e-2, at_least=0)
+
+    def init(self, key: Array, game: ClosedForm) -> Any:
+        init_key, fit_key = random.split(key)
+        shape, rate = (game.env.num_agents, game.size), optax.cosine_decay_schedule(self.fit_lr, self.steps)
+        space = Observation(vector=jax.ShapeDtypeStruct((shape[0] * shape[1],), jnp.float32))
+        params = jax.vmap(lambda own: self.network.init(own, space, game.size, 0.0))(random.split(init_key, shape[0]))
+
+        def loss(params: Any, points: Array) -> Array:
+            return jax.vmap(lambda weights: self.inconsistency(game, weights, params))(points).mean()
+
+        def fit(step: Array, carry: tuple[Any, Any]) -> tuple[Any, Any]:
+            points = self.reach * (2 * random.uniform(jax.random.fold_in(fit_key, step), (self.batch, *shape)) - 1)
+            return ADAM.step(carry[0], jax.grad(loss)(carry[0], points), carry[1], rate(step))
+
+        return jax.lax.fori_loop(0, self.steps, fit, (params, ADAM.init(params)))[0]
+
+    def direction(self, game: ClosedForm, weights: Array, fitted: Any) -> Array:
+        obs = Observation(vector=weights.reshape(1, -1))
+        return jax.vmap(lambda params: self.network.step(params, None, obs)[0][0])(fitted)
+
+    def inconsistency(self, game: ClosedForm, weights: Array, fitted: Any) -> Array:
+        """The squared difference between the two sides of the equation."""
+
+        def anticipated(weights: Array) -> Array:
+            steps = self.inner_lr * self.direction(game, weights, fitted)
+            return jnp.stack([game.values(_after_the_others(weights, steps, i))[i] for i in range(len(weights))])
+
+        return jnp.sum((self.direction(game, weights, fitted) - own_gradients(anticipated, weights)) ** 2)
+
+
+def own_gradients(values: Callable[[Array], Array], weights: Array) -> Array:
+    """`[seats, size]`: of each seat's value, in its own weights."""
+    return jnp.stack([jax.grad(lambda x, i=i: values(x)[i])(weights)[i] for i in range(len(weights))])
+
+
+def _own_rows(by_seat: Array) -> Array:
+    """`[seats, seats, size]` to `[seats, size]`."""
+    return jnp.stack([rows[seat] for seat, rows in enumerate(by_seat)])
+
+
+def _after_the_others(weights: Array, steps: Array, seat: Array | int) -> Array:
+    return weights + (jnp.arange(len(weights)) != seat)[:, None] * steps

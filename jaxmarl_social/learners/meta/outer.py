@@ -1,0 +1,174 @@
+"""What changes a shaper's weights between trials."""
+
+from typing import Any, ClassVar, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+from jax.flatten_util import ravel_pytree
+from jax.scipy.stats import rankdata
+
+from jaxmarl_social.agents.networks import MLP
+from jaxmarl_social.core import random
+from jaxmarl_social.core.arrays import joined_axes, repeat, split_axis
+from jaxmarl_social.core.component import Component
+from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.metrics import Metrics, pooled, rate
+from jaxmarl_social.core.options import leaf, static
+from jaxmarl_social.core.registry import Registry
+from jaxmarl_social.core.xla.lanes import in_lanes
+from jaxmarl_social.envs.observation import Observation
+from jaxmarl_social.learners.advantages import backward_sums
+from jaxmarl_social.learners.meta.shapers import Decisions, Shaper
+from jaxmarl_social.learners.meta.trial import Episode, Trial
+from jaxmarl_social.learners.on_policy.critic import Critic, Inputs
+from jaxmarl_social.learners.on_policy.loss_terms import Minibatch
+from jaxmarl_social.learners.on_policy.options import OnPolicyOptions
+from jaxmarl_social.learners.on_policy.update import Samples, Weights, fit
+from jaxmarl_social.learners.parts.optimiser import ADAM, Optimizer
+
+
+class Task(NamedTuple):
+    """A shaper in its seat of a trial."""
+
+    trial: Trial
+    seat: int
+    episodes: int
+
+    @property
+    def shaper(self) -> Shaper:
+        return self.trial.learners[self.seat]  # type: ignore[return-value]
+
+    def play(self, weights: Any, key: Array, **record: Any) -> tuple[Array, Array, Any]:
+        return self.trial.play(key, {self.seat: weights}, self.episodes, **record)
+
+
+class Outer(Component):
+    """Its weights are an actor, which is the shaper's, and perhaps a critic.
+
+    Attributes:
+        co_learners: the fresh ones that it meets for one update, each in a trial of its own.
+        replays: it keeps every step of its trials.
+    """
+
+    registry = Registry("outer optimiser", {"es": "learners.meta.outer:ES", "ppo": "learners.meta.outer:PPO"})
+    replays: ClassVar[bool] = False
+
+    co_learners: int = static(at_least=1, at_most=10**6)
+    optimizer: Optimizer = leaf(ADAM)
+
+    @property
+    def trials(self) -> int:
+        return self.co_learners
+
+    def init(self, key: Array, shaper: Shaper) -> Weights:
+        return Weights(shaper.init(key).weights, None)
+
+    def step(self, task: Task, weights: Weights, optimisers: Weights, key: Array) -> tuple[Weights, Weights, Metrics]:
+        raise NotImplementedError
+
+
+class ES(Outer):
+    """Evolution strategies (Salimans et al. 2017), with mirrored noise and centred ranks.
+
+    All candidates meet the same co-learners, with the same random numbers. What is saved and judged is their mean.
+
+    Attributes:
+        sigma: the deviation of the noise.
+    """
+
+    candidates: int = static(64, at_least=2, at_most=10**6)
+    co_learners: int = static(2, at_least=1, at_most=10**6)
+    sigma: float = leaf(0.2, above=0, tune=True)
+    lr: float = leaf(0.1, at_least=0, tune=True)
+
+    def validate(self) -> None:
+        if self.candidates % 2:
+            raise ConfigError(f"must be even, as they come in mirrored pairs; got {self.candidates}.", "candidates")
+
+    @property
+    def trials(self) -> int:
+        return self.candidates * self.co_learners
+
+    def step(self, task: Task, weights: Weights, optimisers: Weights, key: Array) -> tuple[Weights, Weights, Metrics]:
+        (mean, unravel), (noise_key, trial_key) = ravel_pytree(weights.actor), random.split(key)
+        noise = random.normal(noise_key, (self.candidates // 2, len(mean)))
+        noise, keys = jnp.concatenate([noise, -noise]), random.split(trial_key, self.co_learners)
+        candidates = repeat(jax.vmap(unravel)(mean[None] + self.sigma * noise), self.co_learners)
+        played = in_lanes(task.play, joined_axes(candidates), jnp.repeat(keys, self.candidates, axis=0))
+        rewards, raw_rewards, _ = split_axis(played, (self.co_learners, self.candidates))
+        ranks = (rankdata(rewards[..., task.seat].mean(0)) - 1) / (self.candidates - 1) - 0.5
+        ascent = (ranks.astype(noise.dtype)[:, None] * noise).mean(0) / self.sigma
+        actor, optimiser = self.optimizer.step(weights.actor, unravel(-ascent), optimisers.actor, self.lr)
+        return Weights(actor, None), Weights(optimiser, None), pooled({"reward": rate(raw_rewards)}, axes=2)
+
+
+class PPO(Outer):
+    """PPO on whole trials, with the returns of COALA-PG. The baseline is each step's mean, and then a linear critic.
+
+    Attributes:
+        batch_aware: count the rest of an action's own episode `1 / num_envs` times. Without, it is M-FOS's estimator.
+        gamma: the discount for each later episode.
+    """
+
+    replays = True
+
+    co_learners: int = static(32, at_least=2, at_most=10**6)
+    batch_aware: bool = static(True)
+    gamma: float = leaf(1.0, at_least=0, at_most=1)
+    lr: float = leaf(0.02, at_least=0, tune=True)
+    entropy: float = leaf(0.0, at_least=0)
+    clip: float | None = leaf(0.2, above=0)
+    epochs: int = static(1, at_least=1, at_most=10**4)
+    value_weight: float = leaf(0.1, above=0)
+    max_grad_norm: float | None = leaf(10.0, above=0)
+
+    def init(self, key: Array, shaper: Shaper) -> Weights:
+        actor_key, critic_key = random.split(key)
+        features = Observation(vector=jax.ShapeDtypeStruct((shaper.network.feature_count(shaper.space),), jnp.float32))
+        return Weights(shaper.init(actor_key).weights, {"value": _LINEAR.init(critic_key, features, 1, scale=0.0)})
+
+    def step(self, task: Task, weights: Weights, optimisers: Weights, key: Array) -> tuple[Weights, Weights, Metrics]:
+        def record(episode: Episode) -> Decisions:
+            return task.shaper.decisions(episode.states[task.seat], episode)
+
+        def play(key: Array) -> tuple[Array, Decisions]:
+            _, raw_reward, made = task.play(weights.actor, key, record=record)
+            return raw_reward, made._replace(reward=self.returns(made.reward))
+
+        trial_key, fit_key = random.split(key)
+        raw_rewards, made = in_lanes(play, random.split(trial_key, self.co_learners))
+        # From [trials, episodes, time, games, ...] to a trial's steps and all games.
+        made = jax.tree.map(lambda x: jnp.moveaxis(x, 0, 2).reshape(x.shape[1] * x.shape[2], -1, *x.shape[4:]), made)
+        options, memory = self._fitting(task.shaper), task.shaper.network.initial_memory(made.first.shape[1], 1)
+
+        target = made.reward - made.reward.mean(1, keepdims=True)
+        target /= target.std() + 1e-8
+        critic = options.critic.whole(weights.critic, weights.actor)
+        value = options.critic.unroll(critic, memory, Inputs(made.obs), made.first)[0][..., 0]
+        rows = Minibatch(
+            made.action_mask, made.action, made.log_prob, target - value, value, target, *[made.counted] * 2
+        )
+        samples = Samples(made.first, made.obs, Inputs(made.obs), None, rows)
+        weights, optimisers, metrics = fit(options, weights, optimisers, samples, Weights(memory, memory), fit_key)
+        return weights, optimisers, pooled({"reward": rate(raw_rewards)}) | metrics
+
+    def returns(self, reward: Array) -> Array:
+        """Meulemans et al. 2025, equation 3, for one trial's rewards `[episodes, time, games, 1]`.
+
+        An action gets the rest of its own episode, and all later episodes averaged over the games.
+        """
+        rest = jax.lax.cumsum(reward, 1, reverse=True)
+        whole = rest[:, :1].mean(2, keepdims=True)
+        later = backward_sums(whole, jnp.full(len(whole), self.gamma), jnp.zeros_like(whole[0])) - whole
+        return rest / (reward.shape[2] if self.batch_aware else 1) + later
+
+    def _fitting(self, shaper: Shaper) -> OnPolicyOptions:
+        critic = Critic(network=_LINEAR, shared=True, weight=self.value_weight)._with(body=shaper.network)
+        own = {name: getattr(self, name) for name in ("optimizer", "lr", "entropy", "clip", "epochs", "max_grad_norm")}
+        return OnPolicyOptions()._with(
+            policy=shaper.policy, critic=critic, critic_lr=self.lr, minibatches=1, overshoot=0.0, **own
+        )
+
+
+_LINEAR = MLP(hidden=())

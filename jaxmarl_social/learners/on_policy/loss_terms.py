@@ -1,0 +1,98 @@
+"""Terms that are added to the policy's loss."""
+
+from typing import Any, NamedTuple
+
+import jax
+import optax
+from jax import Array
+from jax.typing import ArrayLike
+
+from jaxmarl_social.core.arrays import mean_where
+from jaxmarl_social.core.component import Component
+from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.options import leaf
+from jaxmarl_social.core.registry import Registry
+from jaxmarl_social.envs.base import Env
+
+
+class Minibatch(NamedTuple):
+    """What a gradient step sees. Each row is one step of one of the seats being trained: `[rows, ...]`."""
+
+    action_mask: Array | None
+    action: Array
+    log_prob: Array  # when it was played
+    advantage: Array
+    value: Array  # before this update
+    target: Any  # the critic's
+    current: Array  # whether the weights being trained played it, and not a snapshot
+    counted: Array  # whether they also chose an action that counted
+    # Gathered only if the user has loss terms.
+    probs: Any = None  # [rows, choices], when it was played; None for multi-part and continuous actions
+    reward: Any = None
+    next_obs: Any = None
+    others_action: Any = None  # [rows, seats - 1, *parts], in the order of `Observation.others`
+    others_active: Any = None  # [rows, seats - 1]
+    # From the weights being trained. Gradients flow through the last three.
+    obs: Any = None
+    policy: Any = None  # the `NetworkPolicy`
+    params: Any = None  # its parameters
+    features: Any = None  # [rows, width], below its output layer
+    dist: Any = None  # its distribution
+
+    def mean(self, x: ArrayLike) -> Array:
+        """Over the rows that are `counted`."""
+        return mean_where(x, self.counted)
+
+
+class LossTerm(Component):
+    """Subclass this for an auxiliary loss or a regulariser. Declare its coefficients with `leaf`."""
+
+    registry = Registry("loss term", {"magnet": "learners.on_policy.loss_terms:Magnet"}, later=["magnet"])
+
+    def init(self, key: Array, env: Env, width: int) -> Any:
+        """Weights of its own, which are trained with the policy's. `width` is that of `Minibatch.features`."""
+        return None
+
+    def follow(self, params: Any, policy_params: Any) -> Any:
+        """Its own weights as they go on, given the policy's. It is called once at the start, and after each update."""
+        return params
+
+    def __call__(self, batch: Minibatch, params: Any) -> Any:
+        """A number to minimise, or that and a dict of metrics. `params` are its own weights."""
+        raise NotImplementedError
+
+
+class EntropyBonus(LossTerm):
+    weight: float = leaf()
+
+    def __call__(self, batch: Minibatch, params: None) -> tuple[Array, dict[str, Array]]:
+        entropy = batch.mean(batch.dist.entropy())
+        return -self.weight * entropy, {"entropy": entropy}
+
+
+class Magnet(LossTerm):
+    """Magnetic mirror descent (Sokota et al. 2023): `weight KL(policy || magnet)`.
+
+    Attributes:
+        rate: the magnet is a copy of the policy, which moves this share of the way to it after each update.
+    """
+
+    weight: float = leaf(0.2, at_least=0, tune=True)
+    rate: float = leaf(0.01, at_least=0, at_most=1, tune=True)
+
+    def follow(self, params: Any, policy_params: Any) -> Any:
+        return policy_params if params is None else optax.incremental_update(policy_params, params, self.rate)
+
+    def __call__(self, batch: Minibatch, params: Any) -> tuple[Array, dict[str, Array]]:
+        if batch.policy.network.has_memory or batch.policy.network.joins_seats:
+            raise ConfigError("magnet judges each step alone, so it needs a network without memory or messages.")
+        magnet = batch.policy(jax.lax.stop_gradient(params), None, batch.obs, batch.action_mask)[0]
+        divergence = batch.mean(batch.dist.kl_divergence(magnet))
+        return self.weight * divergence, {"magnet_kl": divergence}
+
+
+class Overshoot(LossTerm):
+    weight: float = leaf()
+
+    def __call__(self, batch: Minibatch, params: None) -> Array:
+        return self.weight * batch.mean(batch.policy.overshoot(batch.dist))

@@ -1,0 +1,128 @@
+"""Who holds the seats that no learner holds."""
+
+from typing import Any, Self
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from jaxmarl_social.agents.base import Agent, Dice, Policy, Turn
+from jaxmarl_social.agents.network_policy import NetworkPolicy
+from jaxmarl_social.agents.networks import Network
+from jaxmarl_social.agents.scripted import scripted_agent
+from jaxmarl_social.core import random
+from jaxmarl_social.core.arrays import select, stack, take
+from jaxmarl_social.core.errors import ConfigError, within
+from jaxmarl_social.core.options import leaf, static
+from jaxmarl_social.envs.base import Env
+from jaxmarl_social.envs.observation import Observation
+from jaxmarl_social.envs.spaces import draw
+from jaxmarl_social.learners.learner import Learner
+from jaxmarl_social.learners.parts.lineup import Seats, check_count
+from jaxmarl_social.learners.parts.snapshots import Snapshots
+
+
+class Opponent:
+    """The type of an option that is an `Agent`, the name of a strategy, or something that can open an agent."""
+
+    @staticmethod
+    def from_config(config: Any) -> Any:
+        return config
+
+    def agent(self, env: Env) -> Agent:
+        raise NotImplementedError
+
+
+class Opponents(Learner):
+    """Players that do not learn. One is drawn for each episode, starts with fresh memory, and never explores.
+
+    Attributes:
+        members: fixed players. With several, every step costs as much as all of theirs.
+        weights: how often each is drawn; by default equally.
+        past: in place of members, snapshots of the first learner.
+    """
+
+    members: tuple[Opponent, ...] = leaf(())
+    weights: tuple[float, ...] | None = leaf(None, at_least=0)
+    past: Snapshots | None = static(None)
+
+    def validate(self) -> None:
+        if bool(self.members) == bool(self.past):
+            raise ConfigError("needs either members, or past=true for snapshots of the learner.")
+        check_count(len(self.members), "players", "members")
+        if self.past and not self.env.symmetric:
+            raise ConfigError("needs a game whose seats are alike. In another, seat it alone with algo.pool.", "past")
+        if self.weights is not None and (len(self.weights) != len(self.members) or not any(self.weights)):
+            raise ConfigError(f"needs one for each of the {len(self.members)} members, not all 0.", "weights")
+        if self.reward_transforms or self.anneal:
+            raise ConfigError("opponents do not learn, so they take no reward_transforms and no anneal.")
+        if self.past:
+            with within("past"):
+                self.past.check_divides(self.num_envs)
+        with within("members"):
+            self._resolve(members=tuple(as_agent(member, self.env, self.seats) for member in self.members))
+
+    @property
+    def sets(self) -> tuple[Seats, ...]:
+        return () if self.past else (self.seats,)
+
+    def agents(self, state: Any = None) -> tuple[Agent, ...]:
+        members: Any = self.members
+        # A mixture also begins every episode afresh, whatever a member would rather remember.
+        if len(members) < 2 and all(map(_starts_afresh, members)):
+            return members
+        params = (
+            tuple(member.params for member in members),
+            jnp.array(self.weights or [1.0] * len(members), jnp.float32),
+        )
+        return (Agent(policy=Mixture(policies=tuple(own.policy for own in members)), seats=self.seats, params=params),)
+
+    def _written(self, name: str) -> Any:
+        return self._given()[name]
+
+
+def as_agent(opponent: Any, env: Env, seats: Seats) -> Agent:
+    agent = opponent.agent(env) if isinstance(opponent, Opponent) else opponent
+    return agent.in_seats(seats) if isinstance(agent, Agent) else scripted_agent(env, agent, seats)
+
+
+def _starts_afresh(agent: Agent) -> bool:
+    if type(agent.policy).next_episode is NetworkPolicy.next_episode:
+        return type(agent.policy.network).next_episode is Network.next_episode  # type: ignore[attr-defined]
+    return type(agent.policy).next_episode is Policy.next_episode
+
+
+class Mixture(Policy):
+    """One of `policies`, drawn for each episode. Its parameters are theirs, and their weights."""
+
+    policies: tuple[Policy, ...] = static()
+
+    def initial_memory(self, params: Any, key: Array, seats: int) -> tuple[Array, tuple]:
+        draw_key, *keys = random.split(key, 1 + len(self.policies))
+        members = zip(self.policies, params[0], keys, strict=True)
+        return draw(draw_key, params[1]), tuple(policy.initial_memory(own, key, seats) for policy, own, key in members)
+
+    def play(self, params: Any, memory: Any, obs: Observation, mask: Array | None, dice: Dice) -> Turn:
+        drawn, memories = memory
+        members = zip(self.policies, params[0], memories, strict=True)
+        turns = [policy.play(own, own_memory, obs, mask, dice) for policy, own, own_memory in members]
+        move = turns[0].move
+        for index, turn in enumerate(turns[1:], 1):
+            move = select(drawn == index, turn.move, move)
+        return Turn(move, (drawn, tuple(turn.memory for turn in turns)))
+
+    def __call__(self, params: Any, memory: Any, obs: Observation, mask: Array | None) -> tuple[Any, Any]:
+        from jaxmarl_social.agents.distributions import of_one_kind
+
+        drawn, memories = memory
+        members = zip(self.policies, params[0], memories, strict=True)
+        dists, memories = zip(*(policy(own, own_memory, obs, mask) for policy, own, own_memory in members), strict=True)
+        return take(stack(of_one_kind(list(dists))), drawn), (drawn, memories)
+
+    def _draws(self, params: Any) -> tuple[Array, Any] | None:
+        if jax.tree.leaves(memories := jax.eval_shape(lambda: self.initial_memory(params, jax.random.key(0), 1)[1])):
+            return None
+        return params[1], (jnp.arange(len(self.policies)), memories)
+
+    def as_greedy(self) -> Self:
+        return self.replace(policies=tuple(policy.as_greedy() for policy in self.policies))

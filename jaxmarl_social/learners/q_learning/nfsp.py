@@ -1,0 +1,284 @@
+"""Neural Fictitious Self-Play (Heinrich and Silver 2016)."""
+
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from jaxmarl_social.agents.base import Agent, Dice, Policy, Turn
+from jaxmarl_social.agents.network_policy import NetworkPolicy
+from jaxmarl_social.agents.networks import Network
+from jaxmarl_social.core import random
+from jaxmarl_social.core.arrays import repeat, split_axis, take
+from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.metrics import Metrics, pooled, rate
+from jaxmarl_social.core.options import leaf, static
+from jaxmarl_social.core.xla.backend import scan
+from jaxmarl_social.core.xla.fusion import kept
+from jaxmarl_social.envs.observation import Observation, seen_by
+from jaxmarl_social.learners.parts.anneal import Anneal
+from jaxmarl_social.learners.parts.inheriting import Inheriting
+from jaxmarl_social.learners.parts.lineup import Seats
+from jaxmarl_social.learners.parts.replay import Fifo, Reservoir, as_items, check_capacity
+from jaxmarl_social.learners.parts.rollout import Steps
+from jaxmarl_social.learners.q_learning.base import QBase, QOptions, Trained
+from jaxmarl_social.learners.q_learning.exploration import Epsilon
+from jaxmarl_social.learners.q_learning.values import ActionValues, best_action, epsilon_greedy
+from jaxmarl_social.learners.q_learning.windows import Transition, Turns, join_turns
+from jaxmarl_social.learners.self_play import SelfPlay
+
+if TYPE_CHECKING:
+    from jaxmarl_social.agents.distributions import Distribution
+
+
+class Pair(NamedTuple):
+    """Something for each of a player's two networks."""
+
+    q: Any
+    average: Any
+
+
+class Mode(NamedTuple):
+    responds: Array  # whether the seat plays its best response in this episode
+    best: Array  # the greedy action of the latest step
+
+
+class Anticipation(Policy):
+    """How seats play in training: for a whole episode, epsilon-greedily with chance eta and else on average.
+
+    Its parameters are the seats' stacked weights, eta and epsilon.
+    """
+
+    values: ActionValues = static()
+    average: NetworkPolicy = static()
+
+    def initial_memory(self, params: Any, key: Array, seats: int) -> Mode:
+        _, eta, _ = params
+        return Mode(random.uniform(key, (seats,)) < eta, jnp.zeros((seats, *self.values.space.shape), jnp.int32))
+
+    def play(self, params: Any, memory: Mode, obs: Observation, mask: Any, dice: Dice) -> Turn:
+        from jaxmarl_social.agents.distributions import categorical
+
+        def distribution(outputs: tuple[Array, Array, Array], mask: Array) -> "Distribution":
+            responds, best, logits = outputs
+            logits = jnp.where(responds, jnp.log(epsilon_greedy(best, mask, epsilon)), logits.reshape(mask.shape))
+            return categorical(logits, mask, self.values.space.parts is not None)
+
+        def in_seat(weights: Pair, obs: Observation, mask: Array, responds: Array, dice: Dice) -> Turn:
+            best = kept(best_action(self.values.step(weights.q, None, obs), mask))
+            logits, _ = self.average.network.step(weights.average["network"], None, obs)
+            return Turn(dice.moves(distribution, (responds, best, logits), mask), Mode(responds, best))
+
+        weights, _, epsilon = params
+        rows = jax.tree.map(lambda x: x[None], (obs, mask, memory.responds, dice))
+        return take(jax.vmap(in_seat, (0, 2, 2, 2, 2), 2)(weights, *rows), 0)
+
+
+class NFSPAnneal(Anneal):
+    """`average_lr` is the part of its start to which the average policy's step size falls."""
+
+    average_lr: float = leaf(0.05, at_least=0)
+
+
+class Player(NamedTuple):
+    """What a seat needs beside its weights."""
+
+    optimisers: Pair
+    gradient_steps: Array
+    target: Any
+    replay: Fifo
+    reservoir: Reservoir
+    waiting: Turns
+    strayed: Array  # [games], whether it has left its greedy line in this episode
+
+
+class Own(NamedTuple):
+    """What a seat did and saw in a rollout, `[time, games, ...]`."""
+
+    obs: Observation
+    mask: Any
+    active: Array
+    mode: Mode
+    action: Array
+    reward: Array
+    outcome: tuple[Observation, Any]  # the next observation and mask
+    decides_next: Array
+
+
+class NFSPState(NamedTuple):
+    weights: Pair  # with a leading axis of seats, as in `players`
+    players: Player
+
+
+class NFSPOptions(Inheriting, QOptions):
+    """
+    Attributes:
+        eta: the chance that a seat plays its best response in an episode.
+        average_network: by default the same as `network`.
+        reservoir_capacity: how many best-response decisions each seat keeps. `capacity` counts its transitions.
+        imitates: which actions the reservoir gets. "played" includes exploratory moves, as in the paper. "greedy"
+            replaces them by the greedy action. "greedy_line" also drops the rest of an episode after one, so that
+            each decision is weighted by the greedy policy's own chance of reaching it.
+    """
+
+    _inheriting = ("average_network",)
+
+    epsilon: Epsilon = leaf(Epsilon(start=0.2, end=0.1, steps=1e6))
+    anneal: NFSPAnneal | None = leaf(None)
+    eta: float = leaf(0.1, above=0, at_most=1)
+    average_network: Network | None = static(None)
+    average_lr: float = leaf(1e-3, at_least=0, tune=True)
+    reservoir_capacity: int = static(200_000, at_least=1, below=2**30)
+    imitates: Literal["played", "greedy", "greedy_line"] = static("greedy_line")
+
+    def _inherited(self, key: str) -> Network:
+        return self.network
+
+
+class NFSPLearner(NFSPOptions, QBase):
+    """Each seat learns a best response by Q-learning, and the average of its best responses by imitation."""
+
+    def validate(self) -> None:
+        self._check("NFSP")
+        self._refuse_messages("NFSP")
+        check_capacity(self.reservoir_capacity, self.batch_size, "reservoir_capacity")
+        for key, network in self.nested(Network).items():
+            if network.has_memory:
+                raise ConfigError("NFSP replays single decisions, so it needs a network without memory: mlp.", key)
+
+    @property
+    def store_sizes(self) -> tuple[str, ...]:
+        return ("capacity", "reservoir_capacity")
+
+    @property
+    def parameter_groups(self) -> tuple[Seats, ...]:
+        return tuple((seat,) for seat in self.seats)
+
+    @property
+    def average_policy(self) -> NetworkPolicy:
+        network = (self.average_network or self.network).following(self.network)
+        return NetworkPolicy(network=network, action_space=self.env.action_space)
+
+    def init(self, key: Array) -> NFSPState:
+        space = self.env.observation_space
+        weights = jax.lax.map(
+            lambda keys: Pair(self.values.init(keys[0], space), self.average_policy.init(keys[1], space)),
+            random.split(key, (len(self.seats), 2)),
+        )
+        first = self.env.reset(key)[1]
+        obs, mask = take((self._compact(first.obs), first.action_mask), 0)
+        return NFSPState(weights, jax.vmap(lambda weights: self._new_player(weights, obs, mask))(weights))
+
+    def warm_start(self, state: NFSPState, weights: Pair) -> NFSPState:
+        return state._replace(weights=weights, players=state.players._replace(target=weights.q))
+
+    def update(self, state: NFSPState, steps: Steps, key: Array) -> tuple[NFSPState, Metrics]:
+        keys = random.split(key, (len(self.seats), 1 + 2 * self.gradient_steps))
+        remember = jax.vmap(self._remember, (0, 2, None, None, 0))
+        players = remember(state.players, self._own(steps), self._discount(steps.after), steps.after.done, keys[:, 0])
+        weights, players, losses = jax.vmap(self._learn)(state.weights, players, keys[:, 1:])
+        return NFSPState(weights, players), losses | {"epsilon": rate(self._epsilon)}
+
+    def agents(self, state: NFSPState) -> tuple[Agent, ...]:
+        return self._seated(self.average_policy, state.weights.average)
+
+    def other_agents(self, state: NFSPState) -> dict[str, tuple[Agent, ...]]:
+        responses = self._seated(self.values.greedy_policy, jax.vmap(self.values.folded)(state.weights.q))
+        return {"best_response": responses}
+
+    def behaviour(self, state: NFSPState) -> tuple[Agent, ...]:
+        policy = Anticipation(values=self.values, average=self.average_policy)
+        return (Agent(policy=policy, seats=self.seats, params=(state.weights, self.eta, self._epsilon)),)
+
+    def _seated(self, policy: Policy, params: Any) -> tuple[Agent, ...]:
+        return tuple(Agent(policy=policy, seats=(seat,), params=take(params, i)) for i, seat in enumerate(self.seats))
+
+    def _annealed(self) -> dict[str, Any]:
+        return super()._annealed() | ({"average_lr": self.anneal.average_lr} if self.anneal else {})
+
+    def _new_player(self, weights: Pair, obs: Observation, mask: Any) -> Player:
+        action, number = jnp.zeros(self.env.action_space.shape, jnp.int32), jnp.float32(0)
+        window = min(self.n_step, self.env.horizon)
+        return Player(
+            optimisers=Pair(*map(self.optimizer.init, weights)),
+            gradient_steps=jnp.int32(0),
+            target=weights.q,
+            replay=Fifo.empty(Transition((obs, action), number, number, (obs, mask)), self.capacity),
+            reservoir=Reservoir.empty((obs, mask, action), self.reservoir_capacity),
+            waiting=repeat(Turns((obs, action), jnp.bool_(False), number, number), window, self.num_envs),
+            strayed=jnp.zeros(self.num_envs, bool),
+        )
+
+    def _own(self, steps: Steps) -> Own:
+        """With a third axis of seats."""
+        before, after, reward = steps.before, steps.after, self.reward_scale * steps.after.reward
+        seen, outcome = ((self._compact(timestep.obs), timestep.action_mask) for timestep in (before, after))
+        own = Own(*seen, before.active, None, steps.move.action, reward, outcome, after.active)  # type: ignore[arg-type]
+        position = [block.seats for block in self.lineup].index(self.seats)
+        return seen_by(own, self.seats, axis=2)._replace(mode=steps.memories[position])
+
+    def _remember(self, player: Player, own: Own, discount: Array, done: Array, key: Array) -> Player:
+        """Put one seat's transitions in its replay, and its decisions as a best responder in its reservoir."""
+        turns = Turns((own.obs, own.action), own.active, own.reward, discount)
+        transitions, valid, waiting = join_turns(player.waiting, turns, own.outcome, own.decides_next, done)
+        label = own.action if self.imitates == "played" else own.mode.best
+        imitated, strayed = own.active & own.mode.responds, player.strayed
+        if self.imitates == "greedy_line":
+            strays = own.active & (own.action != own.mode.best).reshape(*done.shape, -1).any(-1)
+            strayed, earlier = scan(_carry_through_episode, strayed, (strays, done))
+            imitated &= ~earlier
+        return player._replace(
+            replay=player.replay.add(*as_items((transitions, valid))),
+            reservoir=player.reservoir.add(key, *as_items(((own.obs, own.mask, label), imitated))),
+            waiting=waiting,
+            strayed=strayed,
+        )
+
+    def _learn(self, weights: Pair, player: Player, keys: Array) -> tuple[Pair, Player, Metrics]:
+        """One seat's gradient steps, with two keys for each."""
+        buffers = Pair(player.replay, player.reservoir)
+        ready = Pair(*(self._is_ready(buffer.size, buffer.capacity) for buffer in buffers))
+
+        def fit(carry: tuple[Trained, Trained, Any], keys: Array) -> tuple[tuple[Trained, Trained, Any], Metrics]:
+            q, average, target = carry
+            batch = Pair(*(buffer.sample(key, self.batch_size) for buffer, key in zip(buffers, keys, strict=True)))
+            q, q_loss, _ = self._fit(partial(self._q_loss, target, batch.q), q, self.lr, ready.q)
+            average, loss, _ = self._fit(
+                partial(self._average_loss, *batch.average), average, self.average_lr, ready.average
+            )
+            return (q, average, self._follow(target, q)), {"q_loss": q_loss, "average_loss": loss}
+
+        start = (
+            Trained(weights.q, player.optimisers.q, player.gradient_steps),
+            Trained(weights.average, player.optimisers.average),
+            player.target,
+        )
+        (q, average, target), losses = jax.lax.scan(fit, start, split_axis(keys, (self.gradient_steps, 2)))
+        player = player._replace(optimisers=Pair(q.optimiser, average.optimiser), gradient_steps=q.steps, target=target)
+        return Pair(q.params, average.params), player, pooled(losses)
+
+    def _q_loss(self, target: Any, batch: Transition, params: Any) -> tuple[Array, None]:
+        (obs, action), (next_obs, next_mask) = batch.decision, batch.outcome
+        online, lagging = (self.values.step(weights, None, next_obs) for weights in (params, target))
+        wanted = jax.lax.stop_gradient(batch.reward + batch.discount * self._next_value(online, lagging, next_mask))
+        return self._penalty(self.values.of(self.values.step(params, None, obs), action) - wanted).mean(), None
+
+    def _average_loss(self, obs: Observation, mask: Array, action: Array, params: Any) -> tuple[Array, None]:
+        return -self.average_policy(params, None, obs, mask)[0].log_prob(action).mean(), None
+
+
+class NFSP(NFSPOptions, SelfPlay):
+    """Neural Fictitious Self-Play, against itself or a fixed opponent."""
+
+    learner_type = NFSPLearner
+
+    num_envs: int = static(256, at_least=1, below=2**31)
+    rollout_steps: int = static(4, at_least=1, below=2**31)
+
+
+def _carry_through_episode(flag: Array, step: tuple[Array, Array]) -> tuple[Array, Array]:
+    """For a scan that tells whether something happened earlier in the same episode."""
+    happens, done = step
+    return (flag | happens) & ~done, flag
