@@ -24,6 +24,16 @@ class Observation(NamedTuple):
     entities: Any = None  # [seats, entities, features]
     links: Any = None  # bool [seats, seats], whether the row hears the column
 
+    def flat(self) -> Array:
+        """`vector`, `image`, `others` and `entities` in this order, as one float32 array `[..., features]`.
+
+        The leading axes, such as time, games and seats, stay as they are. `links` is left out, because it says which
+        seats may exchange messages, and its width depends on how many seats an agent plays.
+        """
+        fields = [(self.vector, 1), (self.image, 3), (self.others, 2), (self.entities, 2)]
+        rows = [jax.lax.collapse(jnp.asarray(x, jnp.float32), -rank) for x, rank in fields if x is not None]
+        return jnp.concatenate(rows, -1)
+
 
 def appended(obs: Observation | None, extra: Observation | None) -> Any:
     """`obs` with the features of `extra` after its own, field by field. Either may be None."""
