@@ -2,8 +2,10 @@
 
 import difflib
 import importlib
+import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 
@@ -44,3 +46,16 @@ def require(module: str, extra: str | None = None) -> Any:
         return importlib.import_module(module)
     except ImportError:
         raise ConfigError(f"is not installed. In the clone, run: pip install '.[{extra or module}]'", module) from None
+
+
+def one_line(error: Exception) -> str:
+    """Describes any error in one line. Unless it is a `ConfigError`, that ends with its last place in a user's code."""
+    if isinstance(error, ConfigError):
+        return " ".join(str(error).split())
+    library = Path(__file__).parents[1]
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if "site-packages" not in frame.filename]
+    outside = [frame for frame in frames if frame.line and not Path(frame.filename).is_relative_to(library)]
+    frames = [frame for frame in outside if "/lib/python" not in frame.filename] or frames
+    place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
+    first_line = str(error).strip().partition("\n")[0]
+    return f"{type(error).__name__}: {first_line[:300]}{place}"

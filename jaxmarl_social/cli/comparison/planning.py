@@ -8,10 +8,10 @@ from jaxmarl_social.cli.comparison.entries import Method
 from jaxmarl_social.cli.comparison.request import ComparisonRequest, naming
 from jaxmarl_social.cli.request import plan_request
 from jaxmarl_social.core.built_in import WRAPPERS
-from jaxmarl_social.core.errors import BadValueError, ConfigError, unknown, within
+from jaxmarl_social.core.errors import BadValueError, ConfigError, one_line, unknown, within
 from jaxmarl_social.core.search import Range
 from jaxmarl_social.envs import as_judged, make, with_options
-from jaxmarl_social.jobs.comparison.cells import Cell, one_line
+from jaxmarl_social.jobs.comparison.cells import Cell
 from jaxmarl_social.jobs.comparison.config import CompareConfig
 from jaxmarl_social.jobs.comparison.games import Game
 from jaxmarl_social.jobs.comparison.trials import SearchSpace, read_space

@@ -3,14 +3,12 @@
 import contextlib
 import dataclasses
 import functools
-import traceback
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any, ClassVar
 
 import jax
 
-from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.errors import ConfigError, one_line
 from jaxmarl_social.core.metrics import as_rates, prefixed
 from jaxmarl_social.core.settings import overridden
 from jaxmarl_social.jobs.comparison.config import CompareConfig
@@ -153,15 +151,3 @@ def _was_trained_with(folder: RunFolder, code: Code) -> bool:
         return False
     kept = {name: (versions[0] / name).read_bytes() for name in code if (versions[0] / name).is_file()}
     return meaning(kept) == meaning(code)
-
-
-def one_line(error: Exception) -> str:
-    """With the last place in the user's own code, unless it is a refusal."""
-    if isinstance(error, ConfigError):
-        return " ".join(str(error).split())
-    library = Path(__file__).parents[2]
-    frames = [own for own in traceback.extract_tb(error.__traceback__) if "site-packages" not in own.filename]
-    outside = [own for own in frames if own.line and not Path(own.filename).is_relative_to(library)]
-    frames = [own for own in outside if "/lib/python" not in own.filename] or frames
-    place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
-    return f"{type(error).__name__}: {next(iter(str(error).strip().splitlines()), '')[:300]}{place}"
