@@ -53,7 +53,7 @@ def main(argv: Sequence[str]) -> int:
     from jaxmarl_social.jobs.round_robin import plan_round_robin, play_round_robin
     from jaxmarl_social.reporting.league import group_table, learners_title, ranking_table
     from jaxmarl_social.reporting.round_robin_results import described_pairings, record_round_robin
-    from jaxmarl_social.storage.tournament_folder import RoundRobinFolder
+    from jaxmarl_social.storage.round_robin_folder import RoundRobinFolder
 
     console, folder, plan = make_console(), RoundRobinFolder(config.out), plan_round_robin(entrants, config)
 

@@ -32,7 +32,7 @@ from jaxmarl_social.learners.mixed import as_learner
 from jaxmarl_social.learners.self_play import PooledSelfPlay
 from jaxmarl_social.storage.content import content_key
 from jaxmarl_social.storage.plugins import code_key
-from jaxmarl_social.storage.tournament_folder import RoundRobinFolder
+from jaxmarl_social.storage.round_robin_folder import RoundRobinFolder
 from jaxmarl_social.training.in_memory import train_agents
 from jaxmarl_social.training.memory import host_memory, rollout_bytes
 from jaxmarl_social.training.programs import FINAL

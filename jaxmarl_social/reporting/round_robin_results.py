@@ -13,7 +13,7 @@ from jaxmarl_social.reporting.tables import as_csv
 from jaxmarl_social.reporting.tournament_results import plain_standings
 from jaxmarl_social.storage.files import RESULTS_FORMAT, write_atomically, write_json
 from jaxmarl_social.storage.provenance import provenance
-from jaxmarl_social.storage.tournament_folder import RoundRobinFolder
+from jaxmarl_social.storage.round_robin_folder import RoundRobinFolder
 
 
 def described_pairings(plan: RoundRobin) -> list[dict[str, Any]]:

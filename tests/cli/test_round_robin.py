@@ -11,7 +11,7 @@ from jaxmarl_social.cli.comparison.entrants import read_entrants
 from jaxmarl_social.evaluation.statistics import estimate
 from jaxmarl_social.jobs.configs import RoundRobinConfig
 from jaxmarl_social.jobs.round_robin import Outcome, learners_standings, plan_round_robin
-from jaxmarl_social.storage.tournament_folder import RoundRobinFolder
+from jaxmarl_social.storage.round_robin_folder import RoundRobinFolder
 from tests.commands import run_other
 
 SMALL = ["env=ipd", "seeds=2", "updates=4"]

@@ -5,9 +5,9 @@ from functools import partial
 from typing import Any
 
 from jaxmarl_social.core.built_in import GAMES
+from jaxmarl_social.core.errors import one_line
 from jaxmarl_social.core.quantities import lower_is_better
 from jaxmarl_social.evaluation.statistics import chance_to_beat
-from jaxmarl_social.jobs.comparison.cells import one_line
 from jaxmarl_social.jobs.game_results import GameResults
 from jaxmarl_social.jobs.measures import label
 from jaxmarl_social.jobs.methods import SAME_LENGTH, Method
