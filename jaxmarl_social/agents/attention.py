@@ -11,7 +11,7 @@ from jaxmarl_social.agents.networks import Head, MixedPrecision, Pass, each_seat
 from jaxmarl_social.core.arrays import short_sum
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.options import derived, static
-from jaxmarl_social.core.xla.fusion import kept
+from jaxmarl_social.core.xla.fusion import barrier
 from jaxmarl_social.envs.observation import Observation
 
 
@@ -45,8 +45,8 @@ class Attention(MixedPrecision):
 
     def forward(self, memory: Any, obs: Observation, first: Array, head: Head) -> Pass:
         own, batch = features_first(obs._replace(others=None))
-        others = kept(batch_last(obs.others, 2).astype(jnp.float32))  # [features, rows, batch]
-        summary = side_by_side([squashed(kept(own)), short_sum(others, 1) / others.shape[1]], self.dtype)
+        others = barrier(batch_last(obs.others, 2).astype(jnp.float32))  # [features, rows, batch]
+        summary = side_by_side([squashed(barrier(own)), short_sum(others, 1) / others.shape[1]], self.dtype)
         context = dense(summary, self.width)
         rows, memories = relu(dense(others.astype(self.dtype), self.width) + context[:, None]), None
         if self.memory:

@@ -15,7 +15,7 @@ from jaxmarl_social.core.display import brief, counted
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.options import leaf, static
 from jaxmarl_social.core.registry import Registry
-from jaxmarl_social.core.xla.fusion import kept
+from jaxmarl_social.core.xla.fusion import barrier
 from jaxmarl_social.envs.base import TimeStep
 from jaxmarl_social.envs.observation import Observation, seen_by
 from jaxmarl_social.envs.spaces import Space
@@ -50,13 +50,13 @@ class Dice(NamedTuple):
     def move(self, dist: "Distribution") -> Move:
         """For the seats of one game, or for one seat."""
         action = dist.sample(seed=self.keys.ravel()[0])
-        action = kept(action if self.explores is None else select(self.explores, self.random_action, action))
+        action = barrier(action if self.explores is None else select(self.explores, self.random_action, action))
         return Move(action, dist.log_prob(action), getattr(dist, "probs", None))
 
     def moves(self, distribution: Callable[..., "Distribution"], outputs: Any, mask: Array | None) -> Move:
         """From each seat's own `distribution(outputs, mask)`. The seats of all games are one axis, which vectorises."""
         each_seat = jax.vmap(lambda dice, outputs, mask: dice.move(distribution(outputs, mask)))
-        return split_axis(each_seat(*joined_axes((self, outputs)), kept(joined_axes(mask))), self.keys.shape)
+        return split_axis(each_seat(*joined_axes((self, outputs)), barrier(joined_axes(mask))), self.keys.shape)
 
 
 class Policy(Component):

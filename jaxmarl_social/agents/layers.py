@@ -21,7 +21,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from jaxmarl_social.core.arrays import look_up, short_sum
 from jaxmarl_social.core.xla.backend import either, recurrence
-from jaxmarl_social.core.xla.fusion import kept, row_major
+from jaxmarl_social.core.xla.fusion import barrier, row_major
 
 
 class _Weights(nn.Module):
@@ -69,7 +69,7 @@ def batch_first(x: Array, batch: tuple[int, ...]) -> Array:
 def side_by_side(parts: list[Array], dtype: DTypeLike | None = jnp.float32) -> Array:
     """Their features joined, as `dtype`. Each part is computed first, as a join that computes is not vectorised."""
     parts = [part.astype(dtype) for part in parts]
-    return jnp.concatenate(kept(parts)) if len(parts) > 1 else parts[0]
+    return jnp.concatenate(barrier(parts)) if len(parts) > 1 else parts[0]
 
 
 def linear(x: Array, kernel: Array, bias: Array | None = None, result: DTypeLike | None = None) -> Array:
@@ -81,8 +81,8 @@ def linear(x: Array, kernel: Array, bias: Array | None = None, result: DTypeLike
     rows = (kernel.T if kernel.shape[1] > 1 else jnp.pad(kernel.T, ((0, 1), (0, 0)))).astype(x.dtype)
     # In a layer that narrows, XLA may transpose the kernel's gradient, and so repack the outputs and not the inputs.
     narrows = 8 <= len(rows) < len(x) / 2
-    y = jnp.matmul(rows if narrows else kept(rows), kept(x.reshape(len(x), -1)), preferred_element_type=result)
-    y = kept(y)[: kernel.shape[1]]
+    y = jnp.matmul(rows if narrows else barrier(rows), barrier(x.reshape(len(x), -1)), preferred_element_type=result)
+    y = barrier(y)[: kernel.shape[1]]
     return (y if bias is None else biased(y, bias, 0)).reshape(len(y), *x.shape[1:])
 
 
@@ -118,15 +118,15 @@ def gru(x: Array, memory: Array, first: Array, name: str = "") -> Array:
 
     def cell(memory: Array, step: tuple[Array, Array]) -> Array:
         projected, first = step
-        memory = kept(jnp.where(first, 0.0, memory))
+        memory = barrier(jnp.where(first, 0.0, memory))
         x_reset, x_keep, x_new = jnp.split(biased(projected.astype(jnp.float32), bias, 0), 3)
         h_reset, h_keep, h_new = jnp.split(linear(memory.astype(x.dtype), from_memory).astype(jnp.float32), 3)
         new = jnp.tanh(x_new + nn.sigmoid(x_reset + h_reset) * h_new)
-        return kept(new + nn.sigmoid(x_keep + h_keep) * (memory - new))
+        return barrier(new + nn.sigmoid(x_keep + h_keep) * (memory - new))
 
     steps = jnp.moveaxis(x.reshape(*x.shape[:-1], *first.shape), -2, 0)
-    memories = recurrence(project, cell, kept(memory), (steps, first))
-    return kept(jnp.moveaxis(memories, 0, -2).reshape(width, *x.shape[1:]))
+    memories = recurrence(project, cell, barrier(memory), (steps, first))
+    return barrier(jnp.moveaxis(memories, 0, -2).reshape(width, *x.shape[1:]))
 
 
 def convolution(image: Array, planes: int, stride: int) -> Array:
@@ -140,7 +140,7 @@ def _product_with_patches(image: Array, kernel: Array, bias: Array, stride: int)
     (*view, batch), planes = image.shape, len(bias)
     places = sliding_window_view(np.arange(math.prod(view)).reshape(view), (3, 3), (0, 1))[::stride, ::stride]
     patches = look_up(row_major(image.reshape(-1, batch)), places.transpose(3, 4, 2, 0, 1).ravel())
-    patches = kept(patches).reshape(9 * view[-1], -1, batch)
+    patches = barrier(patches).reshape(9 * view[-1], -1, batch)
     return jnp.moveaxis(linear(patches, kernel.reshape(-1, planes), bias), 0, 1).reshape(
         *places.shape[:2], planes, batch
     )

@@ -19,7 +19,7 @@ from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.options import static
 from jaxmarl_social.core.registry import Registry
-from jaxmarl_social.core.xla.fusion import kept
+from jaxmarl_social.core.xla.fusion import barrier
 from jaxmarl_social.core.xla.games_axis import by_share, sharing_devices
 from jaxmarl_social.envs.observation import Observation, seen_by
 
@@ -274,7 +274,7 @@ class MLP(MixedPrecision):
             obs = jax.tree.map(lambda x: (x - self.input_centre) * self.input_scale, obs)
         if self.conv:
             batch, view = obs.image.shape[:-3], obs.image.shape[-3:]
-            image = kept(obs.image.reshape(math.prod(batch), -1)).T.astype(self.dtype).reshape(*view, -1)
+            image = barrier(obs.image.reshape(math.prod(batch), -1)).T.astype(self.dtype).reshape(*view, -1)
             for layer, planes in enumerate(self.conv):
                 image = activation(convolution(image, planes, 1 if layer else self.stride))
             obs = obs._replace(image=batch_first(image.reshape(-1, image.shape[-1]), batch)[..., None, None, :])

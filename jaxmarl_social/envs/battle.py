@@ -13,7 +13,7 @@ from jaxmarl_social.core import random
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.metrics import rate
 from jaxmarl_social.core.options import leaf, static
-from jaxmarl_social.core.xla.fusion import materialised
+from jaxmarl_social.core.xla.fusion import materialise
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.numerics import default_numerics
 from jaxmarl_social.envs.observation import Observation
@@ -76,7 +76,7 @@ class Battle(Env):
 
     def step(self, key: Array, state: BattleState, actions: Array) -> tuple[BattleState, TimeStep]:
         """An unknown action acts like a shield that fails."""
-        return self.resolve(state, actions, random.uniform(materialised(key), (2,)))
+        return self.resolve(state, actions, random.uniform(materialise(key), (2,)))
 
     @default_numerics
     def resolve(self, state: BattleState, actions: Array, draws: Array) -> tuple[BattleState, TimeStep]:
@@ -89,7 +89,7 @@ class Battle(Env):
             streak=jnp.where(held, jnp.minimum(state.streak + 1, self.max_streak), 0),
             t=state.t + 1,
         )
-        state = materialised(state)
+        state = materialise(state)
         return state, self._show(state)
 
     def _show(self, state: BattleState) -> TimeStep:

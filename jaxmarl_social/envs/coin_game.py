@@ -10,7 +10,7 @@ from jax import Array
 from jaxmarl_social.core import random
 from jaxmarl_social.core.metrics import rate
 from jaxmarl_social.core.options import derived, static
-from jaxmarl_social.core.xla.fusion import materialised
+from jaxmarl_social.core.xla.fusion import materialise
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.canvas import FAINT, Canvas, seat_colour
 from jaxmarl_social.envs.observation import Observation
@@ -133,7 +133,7 @@ class CoinGame(Env):
             cells = jnp.where(
                 cells == ABSENT, ABSENT, self._shifted(cells, self.size // 2 - row, self.size // 2 - column)
             )
-        planes = jax.nn.one_hot(materialised(cells.ravel()), self.size**2, dtype=jnp.int8).reshape(*cells.shape, -1)
+        planes = jax.nn.one_hot(materialise(cells.ravel()), self.size**2, dtype=jnp.int8).reshape(*cells.shape, -1)
         took = took_own + took_other
         return self.timestep(
             Observation(vector=planes.reshape(2, -1)),

@@ -11,7 +11,7 @@ from jaxmarl_social.core import random
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.metrics import Metrics, rate
 from jaxmarl_social.core.options import leaf, static
-from jaxmarl_social.core.xla.fusion import materialised
+from jaxmarl_social.core.xla.fusion import materialise
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.matrix import COOPERATE, DEFECT
 from jaxmarl_social.envs.numerics import default_numerics
@@ -85,21 +85,21 @@ class IndirectReciprocity(Env):
 
     @default_numerics
     def reset(self, key: Array) -> tuple[ReciprocityState, TimeStep]:
-        identity_key, pair_key = random.split(materialised(key))
+        identity_key, pair_key = random.split(materialise(key))
         t, nothing = jnp.int32(0), jnp.full(self.num_agents, NO_ACTION, jnp.int32)
-        identities = random.uniform(materialised(identity_key), (self.num_agents, self.identity_size))
-        playing = materialised(self.draw_pair(pair_key, t))
-        state = ReciprocityState(materialised(identities, games_axis=0), playing, nothing, nothing, t)
+        identities = random.uniform(materialise(identity_key), (self.num_agents, self.identity_size))
+        playing = materialise(self.draw_pair(pair_key, t))
+        state = ReciprocityState(materialise(identities, games_axis=0), playing, nothing, nothing, t)
         return state, self.show(state)
 
     @default_numerics
     def step(self, key: Array, state: ReciprocityState, actions: Array) -> tuple[ReciprocityState, TimeStep]:
         """Any action above 0 defects."""
-        previous = materialised(
+        previous = materialise(
             jnp.where(state.playing, (jnp.asarray(actions) > COOPERATE).astype(jnp.int32), NO_ACTION)
         )
         latest, t = jnp.where(previous != NO_ACTION, previous, state.latest), state.t + 1
-        state = ReciprocityState(state.identities, materialised(self.draw_pair(key, t)), previous, latest, t)
+        state = ReciprocityState(state.identities, materialise(self.draw_pair(key, t)), previous, latest, t)
         return state, self.show(state)
 
     def draw_pair(self, key: Array, t: Array) -> Array:
@@ -108,7 +108,7 @@ class IndirectReciprocity(Env):
         lowest, entered = int(self.hold_out), t >= entry
         count = last + entered - lowest
         required = entered & (self.last_always_plays | (self.last_plays_on_entry & (t == entry)))
-        words = materialised(random.bits(materialised(key), (2,)))
+        words = materialise(random.bits(materialise(key), (2,)))
         first = jnp.where(required, last, lowest + random.below(words[0], count))
         second = lowest + random.below(words[1], count - 1)
         pair = (seats == first) | (seats == second + (second >= first))
@@ -126,7 +126,7 @@ class IndirectReciprocity(Env):
             vector=columns(identities, previous, played, playing, *extra),
             others=columns(*map(about_others, (previous, playing, identities, *extra))),
         )
-        timestep = self.timestep(obs, t, materialised(reward), active=playing)
+        timestep = self.timestep(obs, t, materialise(reward), active=playing)
         return timestep._replace(metrics=_metrics(played, defected, latest[-1] != NO_ACTION, timestep.done))
 
     @property

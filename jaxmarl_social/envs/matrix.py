@@ -16,7 +16,7 @@ from jaxmarl_social.core.arrays import look_up
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.metrics import rate
 from jaxmarl_social.core.options import default_of, derived, leaf, static
-from jaxmarl_social.core.xla.fusion import materialised
+from jaxmarl_social.core.xla.fusion import materialise
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.numerics import default_numerics
 from jaxmarl_social.envs.observation import Observation
@@ -96,7 +96,7 @@ class MatrixGame(Env):
         cell = jnp.clip(actions[0], 0, self.table_shape[0] - 1)
         for seat, count in enumerate(self.table_shape[1:], 1):
             cell = cell * count + jnp.clip(actions[seat], 0, count - 1)
-        cell = materialised(cell)
+        cell = materialise(cell)
         t, reward = state + 1, look_up(jnp.reshape(self.payoffs, (-1, len(self.table_shape))), cell)
         return t, self._show(t, cell, reward, cooperated=actions <= COOPERATE)
 

@@ -12,7 +12,7 @@ from jaxmarl_social.core.arrays import select, short_sum
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.metrics import Metrics, rate
 from jaxmarl_social.core.options import static
-from jaxmarl_social.core.xla.fusion import materialised
+from jaxmarl_social.core.xla.fusion import materialise
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.numerics import default_numerics
 from jaxmarl_social.envs.observation import Observation
@@ -77,7 +77,7 @@ class _Negotiation(Env):
 
     @default_numerics
     def reset(self, key: Array) -> tuple[NegotiationState, TimeStep]:
-        round_key, length_key = random.split(materialised(key))
+        round_key, length_key = random.split(materialise(key))
         state = NegotiationState(
             round=_draw_round(round_key, self.sampling),
             claims=jnp.zeros((2, ITEMS), jnp.float32),
@@ -91,11 +91,11 @@ class _Negotiation(Env):
     @default_numerics
     def step(self, key: Array, state: NegotiationState, actions: Array) -> tuple[NegotiationState, TimeStep]:
         """Claims `[2, items]` are clipped to 0..5, and NaN claims nothing."""
-        claims = materialised(jnp.clip(jnp.nan_to_num(jnp.asarray(actions, jnp.float32)), 0, MOST))
+        claims = materialise(jnp.clip(jnp.nan_to_num(jnp.asarray(actions, jnp.float32)), 0, MOST))
         table, paid = state.round, state.turn + 1 >= state.round_length
         reward = jnp.where(paid, self._payoffs(table, claims) / self._reward_unit(table), 0)
         state = state._replace(
-            round=materialised(select(paid, _draw_round(key, self.sampling), table)),
+            round=materialise(select(paid, _draw_round(key, self.sampling), table)),
             claims=claims,
             turn=jnp.where(paid, 0, state.turn + 1),
             t=state.t + 1,
@@ -115,7 +115,7 @@ class _Negotiation(Env):
         raise NotImplementedError
 
     def _payoffs(self, table: Round, claims: Array) -> Array:
-        return materialised(short_sum(self._allocation(table.pool, claims) * table.utilities))
+        return materialise(short_sum(self._allocation(table.pool, claims) * table.utilities))
 
     def _metrics(self, table: Round, claims: Array, paid: Array) -> Metrics:
         efficiency = short_sum(self._payoffs(table, claims)) / _best_joint_payoff(table)
@@ -231,7 +231,7 @@ class StrictNegotiation(_WholeNumberNegotiation):
 
 def _draw_round(key: Array, sampling: Sampling) -> Round:
     """One random word an item: its last three digits in base 5 are the dice, and the rest holds two coins."""
-    words = materialised(random.bits(materialised(key), (ITEMS,)))
+    words = materialise(random.bits(materialise(key), (ITEMS,)))
     pool, first, second = (1 + (words // MOST**digit % MOST).astype(jnp.float32) for digit in range(3))
     coins = words // MOST**3
     contrast = jnp.where(coins & 1, MOST, 1)

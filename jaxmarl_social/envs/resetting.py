@@ -14,7 +14,7 @@ from jax.custom_batching import custom_vmap
 
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import repeat, select
-from jaxmarl_social.core.xla.fusion import compiling_for_cpu, materialised
+from jaxmarl_social.core.xla.fusion import compiling_for_cpu, materialise
 from jaxmarl_social.envs.base import Env, TimeStep
 
 EnvOutput = tuple[Any, TimeStep]  # a state, and the timestep to act on
@@ -28,7 +28,7 @@ def auto_reset(
     Returns the state to go on from, the step's own timestep (with the true final observation), and the timestep to
     act on next. `axis_name` has no effect: a `jax.vmap` is as fast without a name.
     """
-    _, timestep = stepped = env.step(random.split(materialised(key))[0], state, actions)
+    _, timestep = stepped = env.step(random.split(materialise(key))[0], state, actions)
     if not compiling_for_cpu() or 0.25 <= env.ending_share < 1:
         restart = _restart_all
     else:
@@ -39,7 +39,7 @@ def auto_reset(
 
 def _reset(env: Env, key: Array) -> EnvOutput:
     """It splits the key again, so that a step which resets no game never computes this half."""
-    return env.reset(random.split(materialised(key))[1])
+    return env.reset(random.split(materialise(key))[1])
 
 
 def _restart_all(env: Env, key: Array, stepped: EnvOutput) -> EnvOutput:

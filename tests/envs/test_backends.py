@@ -10,7 +10,7 @@ import pytest
 import jaxmarl_social as js
 from jaxmarl_social.core.arrays import take
 from jaxmarl_social.core.xla.backend import tracing_for
-from jaxmarl_social.core.xla.fusion import materialised
+from jaxmarl_social.core.xla.fusion import materialise
 from jaxmarl_social.envs.strategies import follow
 from jaxmarl_social.envs.wrappers.random_horizon import RandomHorizon
 from tests.envs.checks import played
@@ -100,7 +100,7 @@ class Shrinking(js.Env):
         return self.step(key, 2 * self.scale**2, None)
 
     def step(self, key, state, actions):
-        state = materialised(state / 2)
+        state = materialise(state / 2)
         return state, self.timestep(js.Observation(vector=jnp.full((2, 1), state)), 0)
 
 
@@ -127,6 +127,6 @@ def test_a_cpu_branches_under_a_vmap_that_has_no_name():
 @needs_cpu
 @pytest.mark.parametrize("dtype", ["int32", "float32"])
 def test_the_compiler_keeps_what_is_materialised(dtype):
-    program = jax.jit(jax.vmap(lambda x: materialised(x * 3)[:, None] + jnp.arange(5, dtype=dtype)))
+    program = jax.jit(jax.vmap(lambda x: materialise(x * 3)[:, None] + jnp.arange(5, dtype=dtype)))
     entry = program.lower(jnp.zeros((64, 2), dtype)).compile().as_text().partition("ENTRY")[2]
     assert re.search(r"32\[2,64\]\S* fusion", entry)

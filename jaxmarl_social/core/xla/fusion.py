@@ -53,25 +53,24 @@ def compiling_for_cpu() -> bool:
     return on_cpu() and isinstance(lax.iota(jnp.int32, 1), jax.core.Tracer)
 
 
-def kept(tree: T) -> T:
-    """Stored as it is, where XLA would compute it again inside each use, often without vector instructions."""
+def barrier(tree: T) -> T:
+    """An optimisation barrier: XLA stores `tree`, where it would compute it again inside each use."""
     return lax.optimization_barrier(tree) if on_cpu() else tree
 
 
 def row_major(x: Array) -> Array:
-    """`kept`, with its last axis contiguous. XLA would otherwise transpose or move an axis only in name."""
+    """A `barrier` that also makes the last axis contiguous. XLA would otherwise transpose an array only in name."""
     # The compiler cannot split an array that has a layout, and would gather it on every device.
     if compiling_for_cpu() and _barriers_hold() and sharing_devices() == 1:
         x = with_layout_constraint(x, Layout(tuple(range(x.ndim))))
-    return kept(x)
+    return barrier(x)
 
 
-def materialised(tree: T, games_axis: int = -1) -> T:
-    """`kept` for one game's arrays or keys, in anyone's `jit`. The games of a `vmap` are stored along `games_axis`.
+def materialise(tree: T, games_axis: int = -1) -> T:
+    """A `barrier` for one game's arrays or keys, which also holds in a user's own `jit`.
 
-    XLA otherwise repeats cheap work for every entry of a larger array that reads it, and loops over a game's few
-    entries with its vector lanes empty. Do it to a key before drawing from it: one that is sliced from the inputs of a
-    scan is hashed a game at a time.
+    Under `vmap`, the games are stored along `games_axis`. XLA otherwise repeats cheap work for every entry of a larger
+    array that reads it, and loops over a game's few entries with its vector lanes empty.
     """
 
     def one(x: Any) -> Any:
@@ -87,11 +86,11 @@ def materialised(tree: T, games_axis: int = -1) -> T:
 @functools.cache
 def _storing(games_axis: int) -> Callable[[Array], Array]:
     def in_a_batch(games: int, batched: Any, x: Array) -> tuple[Array, bool]:
-        return jnp.moveaxis(barrier(jnp.moveaxis(x, 0, games_axis)), games_axis, 0), True
+        return jnp.moveaxis(stored(jnp.moveaxis(x, 0, games_axis)), games_axis, 0), True
 
-    barrier = custom_vmap(_barrier)
-    barrier.def_vmap(in_a_batch)
-    store = jax.custom_jvp(barrier)  # `custom_vmap` has no gradient.
+    stored = custom_vmap(_lasting_barrier)
+    stored.def_vmap(in_a_batch)
+    store = jax.custom_jvp(stored)  # `custom_vmap` has no gradient.
     store.defjvp(lambda primals, tangents: (store(*primals), *tangents))
     return store
 
@@ -100,7 +99,7 @@ def _barriers_hold() -> bool:
     return _OUR_OPTIONS.value or not _DROPS_BARRIERS
 
 
-def _barrier(x: Array) -> Array:
+def _lasting_barrier(x: Array) -> Array:
     if _barriers_hold():
         return row_major(x)
     # XLA never fuses a division into a broadcast, and by the time it sees that these two do nothing, the kernels are

@@ -16,7 +16,7 @@ import numpy as np
 from jax import Array, lax
 from jax.extend.core import Literal
 
-from jaxmarl_social.core.xla.fusion import kept
+from jaxmarl_social.core.xla.fusion import barrier
 
 SMALL_PRODUCT, FEW_TERMS = 2**13, 16  # multiplications for each copy; terms of a sum that is written out
 
@@ -80,7 +80,7 @@ class _Lanes:
             return lax.switch(values[0], branches)
         if name in _ALONG_AXES:
             # A join that computes its parts is not vectorised.
-            return bind(*(kept if len(values) > 1 else list)(list(map(self.filled, values, shapes))))
+            return bind(*(barrier if len(values) > 1 else list)(list(map(self.filled, values, shapes))))
         shape = equation.outvars[0].aval.shape if equation.outvars else ()
         if name in _ELEMENTWISE:
             return bind(*(jnp.broadcast_to(x, (*shape, self.count)) for x in map(self.filled, values, shapes)))
@@ -193,5 +193,5 @@ def _reduced(combine: Callable[..., Array], term: Callable[..., Array], *factors
     size = -(-len(factors[0]) // FEW_TERMS)
     whole = len(factors[0]) // size * size
     total = functools.reduce(combine, (term(*(x[i : i + size] for x in factors)) for i in range(0, whole, size)))
-    total = total[0] if size == 1 else _reduced(combine, lambda x: x, kept(total))
+    total = total[0] if size == 1 else _reduced(combine, lambda x: x, barrier(total))
     return combine(total, _reduced(combine, term, *(x[whole:] for x in factors))) if whole < len(factors[0]) else total

@@ -12,7 +12,7 @@ from jaxmarl_social.core.arrays import look_up, ranks
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.metrics import Metrics
 from jaxmarl_social.core.options import derived, static
-from jaxmarl_social.core.xla.fusion import materialised
+from jaxmarl_social.core.xla.fusion import materialise
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.canvas import INK, Canvas, seat_colour
 from jaxmarl_social.envs.commons import grid
@@ -137,14 +137,14 @@ class Commons(Env):
     def first_state(self, key: Array, apples: np.ndarray) -> CommonsState:
         """The first seats start on the map's first-spawn cells, and the rest on ordinary ones."""
         layout, seats = self.layout, self.num_agents
-        words = materialised(random.bits(materialised(key), (2, seats)))
+        words = materialise(random.bits(materialise(key), (2, seats)))
         early, zeros = min(len(layout.cells(FIRST_SPAWN)), seats), jnp.zeros(seats, jnp.int32)
         cells = [
             look_up(spots, grid.distinct(own, len(spots), np.ones(len(own), bool)))
             for spots, own in [(layout.cells(FIRST_SPAWN), words[0, :early]), (layout.cells(SPAWN), words[0, early:])]
             if len(own)
         ]
-        players = Players(*materialised((jnp.concatenate(cells), random.below(words[1], 4))), zeros, zeros)
+        players = Players(*materialise((jnp.concatenate(cells), random.below(words[1], 4))), zeros, zeros)
         return CommonsState(
             players, jnp.asarray(apples), jnp.zeros(layout.size, bool), Tally.start(seats), jnp.int32(0)
         )
@@ -153,24 +153,24 @@ class Commons(Env):
         """Moves and eating, then zaps, then returns to the map. `words` is `[3, seats]`. An unknown action stays."""
         layout, (cells, headings, cooldowns, absences) = self.layout, state.players
         present = absences == 0
-        actions = materialised(jnp.where(present, actions, grid.STAY))
+        actions = materialise(jnp.where(present, actions, grid.STAY))
         around, wanted = grid.cells_at(layout, cells, headings, np.array(list(grid.STEPS.values()))), cells
         for way, action in enumerate(grid.STEPS):
             wanted = jnp.where(actions == action, around[:, way], wanted)
         cells = grid.move_in_turn(layout, cells, wanted, ranks(words[0]))
-        headings = materialised((headings + (actions == grid.TURN_RIGHT) + 3 * (actions == grid.TURN_LEFT)) & 3)
+        headings = materialise((headings + (actions == grid.TURN_RIGHT) + 3 * (actions == grid.TURN_LEFT)) & 3)
         apples, eaten = self.eat(state.apples, cells)
 
-        lanes = materialised(grid.cells_at(layout, cells, headings, grid.LANES))
+        lanes = materialise(grid.cells_at(layout, cells, headings, grid.LANES))
         firing, cooldowns = fire(actions == grid.ZAP, cooldowns, self.zap_cooldown, present)
         lit = grid.beam(layout, lanes, firing, grid.among(lanes, cells))
         zaps = grid.marked(layout, lanes, lit.astype(jnp.uint8)) > 0
-        hit, back = materialised(grid.at(zaps, cells)), absences == 1
+        hit, back = materialise(grid.at(zaps, cells)), absences == 1
 
         cells = grid.spawn(layout, jnp.where(hit, layout.size, cells), back, words[1])
         absences = jnp.where(hit, self.removal + 1, jnp.maximum(absences - 1, 0))
         players = Players(cells, jnp.where(back, random.below(words[2], 4), headings), cooldowns, absences)
-        state = state._replace(players=materialised(players), apples=apples, zaps=zaps, t=state.t + 1)
+        state = state._replace(players=materialise(players), apples=apples, zaps=zaps, t=state.t + 1)
         return Turn(state, actions, lanes, present, eaten, hit)
 
     def idle_turn(self, state: CommonsState) -> Turn:
@@ -185,8 +185,8 @@ class Commons(Env):
     def random_numbers(self, key: Array, extra: int = 0) -> tuple[Array, Array, Array]:
         """A step's random numbers: the words of `take_turn`, a uniform number for each cell, and `1 + extra` more
         words, the first of them for `show`."""
-        turn_key, cell_key, rest_key = materialised(random.split(materialised(key), 3))
-        turn, rest = materialised((random.bits(turn_key, (3, self.num_agents)), random.bits(rest_key, (1 + extra,))))
+        turn_key, cell_key, rest_key = materialise(random.split(materialise(key), 3))
+        turn, rest = materialise((random.bits(turn_key, (3, self.num_agents)), random.bits(rest_key, (1 + extra,))))
         return turn, random.uniform(cell_key, (self.layout.size,)), rest
 
     def show(
@@ -235,14 +235,14 @@ class Commons(Env):
         headings, places = players.headings.astype(jnp.uint16), self.window.places
         codes = grid.marked(self.layout, players.cells, (1 << OTHERS) | (1 << FACING << headings))
         codes = sum((plane.astype(jnp.uint16) << bit for bit, plane in planes.items()), codes)
-        codes = materialised(jnp.append(codes, np.uint16(1 << WALLS)), games_axis=0)
+        codes = materialise(jnp.append(codes, np.uint16(1 << WALLS)), games_axis=0)
         seen = grid.cells_at(self.layout, players.cells, players.headings, places.reshape(-1, 2))
-        seen = materialised(look_up(codes, seen), games_axis=0)
+        seen = materialise(look_up(codes, seen), games_axis=0)
         facing, people = (seen >> FACING) & 15, np.uint16(31 << OTHERS)
         turned = (((facing << 4 | facing) >> headings[:, None]) & 15) << FACING
         own_cell = (places == 0).all(-1).ravel()
         seen = (seen & ~people) | jnp.where(own_cell, np.uint16(1 << SELF), turned | (seen & (1 << OTHERS)))
-        seen = materialised(jnp.where(players.absences[:, None] == 0, seen, 0), games_axis=0)
+        seen = materialise(jnp.where(players.absences[:, None] == 0, seen, 0), games_axis=0)
         # A CPU copies whole rows of a table far faster than it tests single bits.
         bits = (np.arange(2**self.planes)[:, None] & (1 << np.arange(self.planes))) > 0
         return look_up(bits, seen.reshape(-1, *places.shape[:2]))

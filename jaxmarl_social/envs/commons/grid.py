@@ -11,7 +11,7 @@ from jax import Array
 from jaxmarl_social.core.arrays import added_up, look_up, short_sum
 from jaxmarl_social.core.random import below
 from jaxmarl_social.core.xla.backend import on_cpu
-from jaxmarl_social.core.xla.fusion import materialised
+from jaxmarl_social.core.xla.fusion import materialise
 from jaxmarl_social.envs.commons.layout import SPAWN, WALL, Layout
 
 STAY, FORWARD, BACKWARD, LEFT, RIGHT, TURN_LEFT, TURN_RIGHT, ZAP, CLEAN = range(9)
@@ -73,7 +73,7 @@ def move_in_turn(layout: Layout, cells: Array, wanted: Array, turns: Array) -> A
         target = short_sum(jnp.where(turns == turn, wanted, 0))
         return jnp.where((turns == turn) & (_count(cells == target) == 0), wanted, cells)
 
-    return materialised(jax.lax.fori_loop(0, len(cells), move, cells, unroll=not on_cpu()))
+    return materialise(jax.lax.fori_loop(0, len(cells), move, cells, unroll=not on_cpu()))
 
 
 def spawn(layout: Layout, cells: Array, arriving: Array, words: Array) -> Array:
@@ -81,11 +81,11 @@ def spawn(layout: Layout, cells: Array, arriving: Array, words: Array) -> Array:
     spots = layout.cells(SPAWN)
     number_of = np.full(layout.size + 1, len(spots), np.int32)
     number_of[spots] = np.arange(len(spots))
-    taken = materialised(look_up(number_of, cells))
+    taken = materialise(look_up(number_of, cells))
     used = taken < len(spots)
     picks = distinct(words, len(spots) - _count(used), arriving)
     # From a number among the free spots to one among them all.
-    free_before = materialised(taken - _count(taken < taken[:, None]))
+    free_before = materialise(taken - _count(taken < taken[:, None]))
     picks += _count(used & (free_before <= picks[:, None]))
     return jnp.where(arriving, look_up(spots, jnp.where(arriving, picks, 0)), cells)
 
@@ -93,10 +93,10 @@ def spawn(layout: Layout, cells: Array, arriving: Array, words: Array) -> Array:
 def distinct(words: Array, count: Array | int, drawing: Array | np.ndarray) -> Array:
     """Different uniform numbers below `count` for the seats that are `drawing`, from one random word each."""
     earlier = np.tri(len(words), k=-1, dtype=bool) & drawing
-    picks = among_left = materialised(below(words, jnp.maximum(count - _count(earlier), 1)))
+    picks = among_left = materialise(below(words, jnp.maximum(count - _count(earlier), 1)))
     for seat in reversed(range(len(words) - 1)):  # Each number skips those drawn before it.
         picks += earlier[:, seat] & (picks >= among_left[seat])
-    return materialised(picks)
+    return materialise(picks)
 
 
 def beam(layout: Layout, lanes: Array, firing: Array, targets: Array) -> Array:
@@ -105,14 +105,14 @@ def beam(layout: Layout, lanes: Array, firing: Array, targets: Array) -> Array:
     for distance in range(lanes.shape[2]):
         lit.append(going & (lanes[..., distance] != layout.size))
         going = lit[-1] & ~targets[..., distance]
-    return materialised(jnp.stack(lit, -1))
+    return materialise(jnp.stack(lit, -1))
 
 
 def neighbours(grid: Array) -> Array:
     """`[rows, columns]`: how many of the 12 cells within a distance of 2 are set."""
     width, flat = grid.shape[1], grid.astype(jnp.uint8).ravel()
     # On the flat map, so that a CPU's vectors run on over the ends of the rows.
-    padded, column = materialised(jnp.pad(flat, 2 * width + 2), games_axis=0), np.arange(grid.size) % width
+    padded, column = materialise(jnp.pad(flat, 2 * width + 2), games_axis=0), np.arange(grid.size) % width
 
     def shifted(down: int, right: int) -> Array:
         start = (2 + down) * width + 2 + right

@@ -10,7 +10,7 @@ from jax import Array
 
 from jaxmarl_social.core.arrays import select, short_sum
 from jaxmarl_social.core.xla.backend import on_cpu
-from jaxmarl_social.core.xla.fusion import materialised
+from jaxmarl_social.core.xla.fusion import materialise
 
 MOST_TO_ENUMERATE = 4
 
@@ -18,7 +18,7 @@ MOST_TO_ENUMERATE = 4
 def assigned_costs(costs: Array) -> Array:
     """Each row's cost `[n]` under the one-to-one assignment of rows to columns with the least sum of `costs`."""
     if len(costs) <= MOST_TO_ENUMERATE:
-        return _by_enumeration(materialised(costs))
+        return _by_enumeration(materialise(costs))
     assigned = _hungarian(costs) if on_cpu() else _hungarian_fixed_length(jax.lax.stop_gradient(costs))
     return short_sum(jnp.where(assigned, costs, 0))
 

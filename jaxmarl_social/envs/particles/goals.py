@@ -11,7 +11,7 @@ from jaxmarl_social.core.arrays import short_sum
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.metrics import rate
 from jaxmarl_social.core.options import leaf
-from jaxmarl_social.core.xla.fusion import materialised
+from jaxmarl_social.core.xla.fusion import materialise
 from jaxmarl_social.envs.base import TimeStep
 from jaxmarl_social.envs.canvas import INK, Canvas
 from jaxmarl_social.envs.numerics import default_numerics
@@ -60,7 +60,7 @@ class GoalGame(Particles):
 
     @default_numerics
     def reset(self, key: Array) -> tuple[GoalState, TimeStep]:
-        body_key, landmark_key = random.split(materialised(key))
+        body_key, landmark_key = random.split(materialise(key))
         return self.start(self.scatter(body_key), self.place_landmarks(landmark_key))
 
     def start(self, bodies: Bodies, landmarks: Array) -> tuple[GoalState, TimeStep]:
@@ -149,5 +149,5 @@ class Line(GoalGame):
 def _directions(first: Array, count: int) -> Array:
     """`[count, 2]`: unit vectors evenly round the circle, anticlockwise from the angle `first`."""
     cos, sin = (f(2 * np.pi * np.arange(count) / count).astype(np.float32) for f in (np.cos, np.sin))
-    x, y = materialised((jnp.cos(first), jnp.sin(first)))
+    x, y = materialise((jnp.cos(first), jnp.sin(first)))
     return x * np.stack([cos, sin], -1) + y * np.stack([-sin, cos], -1)

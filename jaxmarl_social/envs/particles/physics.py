@@ -10,7 +10,7 @@ from jax import Array
 from jaxmarl_social.core import random
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.options import leaf, static
-from jaxmarl_social.core.xla.fusion import materialised
+from jaxmarl_social.core.xla.fusion import materialise
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.envs.canvas import Canvas, seat_colour
 from jaxmarl_social.envs.spaces import Discrete
@@ -66,20 +66,20 @@ class Particles(Env):
 
     def scatter(self, key: Array) -> Bodies:
         """At rest, anywhere in the arena."""
-        position_key, link_key = random.split(materialised(key))
+        position_key, link_key = random.split(materialise(key))
         position = self.arena_size * signed_uniform(position_key, (self.num_agents, 2))
         return Bodies(position, jnp.zeros_like(position), self._random_links(link_key))
 
     def move(self, key: Array, bodies: Bodies, actions: Array, radius: float, thrust: Array | float = THRUST) -> Bodies:
         """An unknown action is a stay."""
-        position, velocity, actions = materialised((bodies.position, bodies.velocity, actions))
+        position, velocity, actions = materialise((bodies.position, bodies.velocity, actions))
         push = sum(jnp.where(actions[:, None] == action, way, 0) for action, way in enumerate(DIRECTIONS))
-        velocity = materialised(KEPT_SPEED * velocity + TIME_STEP * (thrust * push + _contacts(position, radius)))
+        velocity = materialise(KEPT_SPEED * velocity + TIME_STEP * (thrust * push + _contacts(position, radius)))
         intact = bodies.intact
         if intact is not None:
-            redraw_key, link_key = random.split(materialised(key))
+            redraw_key, link_key = random.split(materialise(key))
             intact = jnp.where(random.uniform(redraw_key) < self.link_redraw, self._random_links(link_key), intact)
-        return Bodies(materialised(position + TIME_STEP * velocity), velocity, intact)
+        return Bodies(materialise(position + TIME_STEP * velocity), velocity, intact)
 
     def own_features(self, bodies: Bodies) -> Array:
         identities = jnp.eye(self.num_agents, self.identity_size)
@@ -107,13 +107,13 @@ class Particles(Env):
     def _random_links(self, key: Array) -> Any:
         if self.link_dropout is None:
             return None
-        failed = materialised(random.uniform(key, (self.num_agents,) * 2) < self.link_dropout)
+        failed = materialise(random.uniform(key, (self.num_agents,) * 2) < self.link_dropout)
         return ~(failed | failed.T)
 
 
 def signed_uniform(key: Array, shape: tuple[int, ...]) -> Array:
     """float32 in [-1, 1)."""
-    return materialised(2 * random.uniform(materialised(key), shape) - 1)
+    return materialise(2 * random.uniform(materialise(key), shape) - 1)
 
 
 def distances(points: Array, others: Array) -> Array:
@@ -123,9 +123,9 @@ def distances(points: Array, others: Array) -> Array:
 
 def _contacts(position: Array, radius: float) -> Array:
     """Discs on the same point have no direction to part in, and so feel no force."""
-    gaps = materialised(distances(position, position))
+    gaps = materialise(distances(position, position))
     overlap = CONTACT_MARGIN * jax.nn.softplus((2 * radius - gaps) / CONTACT_MARGIN)
-    strength = materialised(jnp.where(gaps > 0, STIFFNESS * overlap / jnp.maximum(gaps, 1e-20), 0))
+    strength = materialise(jnp.where(gaps > 0, STIFFNESS * overlap / jnp.maximum(gaps, 1e-20), 0))
     return sum(
         (strength[:, other, None] * (position - position[other]) for other in range(len(position))), jnp.zeros(())
     )

@@ -13,7 +13,7 @@ from jaxmarl_social.core.arrays import look_up, short_sum
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.metrics import rate
 from jaxmarl_social.core.options import static
-from jaxmarl_social.core.xla.fusion import materialised
+from jaxmarl_social.core.xla.fusion import materialise
 from jaxmarl_social.envs.base import TimeStep
 from jaxmarl_social.envs.numerics import default_numerics
 from jaxmarl_social.envs.observation import Observation, appended, other_seats
@@ -99,23 +99,23 @@ class RUSP(Wrapper):
         seats = self.num_agents
         if self.preset == "selfish":
             return Relationships(jnp.eye(seats), *jnp.zeros((2, seats, seats, seats)))
-        team_key, weight_key, level_key, noise_key = materialised(random.split(materialised(key), 4))
-        weights = materialised(_beta(weight_key, self.alpha, self.beta, (seats, seats)))
-        team = materialised(self._divisions.draw(team_key))
+        team_key, weight_key, level_key, noise_key = materialise(random.split(materialise(key), 4))
+        weights = materialise(_beta(weight_key, self.alpha, self.beta, (seats, seats)))
+        team = materialise(self._divisions.draw(team_key))
         weights = jnp.where(team[:, None] == team, jnp.where(np.tri(seats, dtype=bool), weights, weights.T), 0)
         if not self.random_self_weight:
             weights = jnp.where(np.eye(seats, dtype=bool), 1.0, weights)
         lowest, highest = self.noise
         levels = lowest + (highest - lowest) * random.uniform(level_key, (seats,) * 3)
         noise = random.normal(noise_key, (levels.size,)).reshape(levels.shape)  # Flat, a CPU draws it far faster.
-        return materialised(Relationships(weights, levels, levels * noise))
+        return materialise(Relationships(weights, levels, levels * noise))
 
     def inner_state(self, state: RUSPState) -> Any:
         return state.inner
 
     @default_numerics
     def reset(self, key: Array) -> tuple[RUSPState, TimeStep]:
-        key, own_key = random.split(materialised(key))
+        key, own_key = random.split(materialise(key))
         inner, timestep = self.env.reset(key)
         return self._show(_initial_state(inner, self.draw_relationships(own_key)), timestep, paid=False)
 
@@ -125,7 +125,7 @@ class RUSP(Wrapper):
         return self._show(state._replace(inner=inner), timestep, paid=True)
 
     def _show(self, state: RUSPState, timestep: TimeStep, paid: bool) -> tuple[RUSPState, TimeStep]:
-        reward = materialised(short_sum(state.shares * timestep.reward))
+        reward = materialise(short_sum(state.shares * timestep.reward))
         return state, timestep._replace(
             obs=appended(timestep.obs, state.seen),
             critic_obs=appended(timestep.critic_obs, state.hidden),
@@ -161,9 +161,9 @@ def _log_gamma(key: Array, alpha: float, shape: tuple[int, ...]) -> Array:
 
 def _initial_state(inner: Any, drawn: Relationships) -> RUSPState:
     weights, seats = drawn.weights, len(drawn.weights)
-    totals = materialised(short_sum(weights))[:, None]
+    totals = materialise(short_sum(weights))[:, None]
     shares = jnp.where(totals > LEAST_ROW, weights / jnp.maximum(totals, LEAST_ROW), jnp.eye(seats))
-    numbers = materialised(jnp.concatenate([weights[None], weights + drawn.noise, drawn.levels]).ravel())
+    numbers = materialise(jnp.concatenate([weights[None], weights + drawn.noise, drawn.levels]).ravel())
     # The columns in RUSP's docstring, as places among those numbers.
     (w,), v, s = np.split(np.arange(len(numbers), dtype=np.int32).reshape(-1, seats, seats), [1, 1 + seats])
     k, i, j = np.arange(seats), np.arange(seats)[:, None], other_seats(seats)
@@ -173,4 +173,4 @@ def _initial_state(inner: Any, drawn: Relationships) -> RUSPState:
 
     seen = Observation(read(s[k, k, k], v[k, k, k]), others=read(v[i, i, j], s[i, i, j], v[i, j, j], s[i, j, j]))
     hidden = Observation(read(w[k, k]), others=read(w[i, j], w[j, j], v[j, j, i], s[j, j, i]))
-    return RUSPState(inner, materialised(shares), seen, hidden)
+    return RUSPState(inner, materialise(shares), seen, hidden)

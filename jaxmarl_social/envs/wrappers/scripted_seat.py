@@ -10,7 +10,7 @@ from jaxmarl_social.core.arrays import take
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.metrics import rate
 from jaxmarl_social.core.options import as_python, static
-from jaxmarl_social.core.xla.fusion import materialised
+from jaxmarl_social.core.xla.fusion import materialise
 from jaxmarl_social.envs.base import TimeStep
 from jaxmarl_social.envs.machines import find_strategy
 from jaxmarl_social.envs.observation import seen_by
@@ -68,12 +68,12 @@ class ScriptedSeat(Wrapper):
         return state.inner
 
     def reset(self, key: Array) -> tuple[ScriptState, TimeStep]:
-        key, script_key = random.split(materialised(key))
+        key, script_key = random.split(materialise(key))
         memory = jnp.zeros(self._script.memory_size, jnp.float32)
         return self._show(script_key, memory, self.env.reset(key), paid=False)
 
     def step(self, key: Array, state: ScriptState, actions: Array) -> tuple[ScriptState, TimeStep]:
-        key, script_key = random.split(materialised(key))
+        key, script_key = random.split(materialise(key))
         actions = jnp.concatenate([jnp.asarray(actions), state.action[None]])
         return self._show(script_key, state.memory, self.env.step(key, state.inner, actions), paid=True)
 

@@ -9,7 +9,7 @@ from jax import Array
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import joined_axes, look_up, mean_where, repeat, take
 from jaxmarl_social.core.metrics import Metrics, joined, pooled
-from jaxmarl_social.core.xla.fusion import kept
+from jaxmarl_social.core.xla.fusion import barrier
 from jaxmarl_social.core.xla.games_axis import (
     joined_steps,
     place_of,
@@ -60,7 +60,7 @@ def fit(
         batch, (games, all_rows) = (samples, memory), minibatch
         if games is not None:
             games = split_games(games)
-            batch = kept((jax.tree.map(jax.vmap(lambda x: look_up(x, games)), samples), take(memory, games)))
+            batch = barrier((jax.tree.map(jax.vmap(lambda x: look_up(x, games)), samples), take(memory, games)))
         grads, metrics = _gradients(carry[0], options, split_games(batch[0], 1), split_games(batch[1]), all_rows)
         weights, optimisers = _stepped(options, *carry, grads)
         return (weights, optimisers), joined(metrics, options.optimizer.metrics(optimisers.actor or optimisers.critic))
@@ -89,7 +89,7 @@ def loss(
     values = critic.unroll(weights.critic, memory.critic, samples.critic_inputs, samples.first, passed)[0]
     shifts = samples.baseline_inputs and critic.baseline_shift(weights.critic, samples.baseline_inputs)
     # From here on each seat's step stands alone, and one long axis fills a CPU's vector lanes.
-    batch = kept(joined_axes(samples.rows, 3))
+    batch = barrier(joined_axes(samples.rows, 3))
     value_loss = mean_where(_value_losses(critic, *joined_axes((values, shifts), 3), batch), batch.current)
     if passed is None:
         return of_current * value_loss, {}

@@ -15,7 +15,7 @@ from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import joined_axes, merge_seats, repeat, select, split_axis, take, take_seats
 from jaxmarl_social.core.metrics import Metrics, pooled, rate
 from jaxmarl_social.core.xla.backend import scan
-from jaxmarl_social.core.xla.fusion import kept
+from jaxmarl_social.core.xla.fusion import barrier
 from jaxmarl_social.core.xla.games_axis import by_share, replicated, sharing_devices, split_games, summed_shares
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.resetting import auto_reset
@@ -123,7 +123,7 @@ def collect(
     """
 
     def step(games: Games, inputs: tuple[Array, Array]) -> tuple[Games, Steps]:
-        index, keys = inputs[0], kept(inputs[1])
+        index, keys = inputs[0], barrier(inputs[1])
         env_keys, memory_keys = random.counted(keys[:2], len(games.t))
         dice = _dice(env, games.timestep, random_actions, *keys[2:])
         move, memories, features = _moves(players, games, dice, index)
@@ -134,7 +134,7 @@ def collect(
         return split_games((following, Steps(games.timestep, move, after, games.t, explored, memories, features)))
 
     if random_actions is not None:
-        random_actions = kept(jnp.broadcast_to(random_actions, games.timestep.active.shape).ravel())
+        random_actions = barrier(jnp.broadcast_to(random_actions, games.timestep.active.shape).ravel())
     keys = random.split(key, (length + 1, 5))
     # A population may have drawn since the memories of the episodes that begin now were made.
     fresh = zip(
@@ -163,8 +163,8 @@ def _dice(env: Env, timestep: TimeStep, random_actions: Array | None, *keys: Arr
     dice = Dice(random.counted(move_key, rows))
     if random_actions is not None:
         explores = random.uniform(explore_key, (rows,)) < random_actions
-        actions = env.action_space.sample(action_key, (rows,), kept(joined_axes(timestep.action_mask)))
-        dice = Dice(dice.keys, *kept((explores, actions)))
+        actions = env.action_space.sample(action_key, (rows,), barrier(joined_axes(timestep.action_mask)))
+        dice = Dice(dice.keys, *barrier((explores, actions)))
     return split_axis(dice, shape)
 
 

@@ -16,7 +16,7 @@ from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.metrics import Metrics, pooled, rate
 from jaxmarl_social.core.options import leaf, static
 from jaxmarl_social.core.xla.backend import scan
-from jaxmarl_social.core.xla.fusion import kept
+from jaxmarl_social.core.xla.fusion import barrier
 from jaxmarl_social.envs.observation import Observation, seen_by
 from jaxmarl_social.learners.parts.anneal import Anneal
 from jaxmarl_social.learners.parts.inheriting import Inheriting
@@ -67,7 +67,7 @@ class Anticipation(Policy):
             return categorical(logits, mask, self.values.space.parts is not None)
 
         def in_seat(weights: Pair, obs: Observation, mask: Array, responds: Array, dice: Dice) -> Turn:
-            best = kept(best_action(self.values.step(weights.q, None, obs), mask))
+            best = barrier(best_action(self.values.step(weights.q, None, obs), mask))
             logits, _ = self.average.network.step(weights.average["network"], None, obs)
             return Turn(dice.moves(distribution, (responds, best, logits), mask), Mode(responds, best))
 

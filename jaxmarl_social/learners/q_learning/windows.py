@@ -8,7 +8,7 @@ from jax import Array
 
 from jaxmarl_social.core.arrays import repeat, select, take
 from jaxmarl_social.core.xla.backend import scan
-from jaxmarl_social.core.xla.fusion import kept
+from jaxmarl_social.core.xla.fusion import barrier
 
 
 class Windows(NamedTuple):
@@ -93,7 +93,7 @@ def join_turns(
     decides_next = jnp.concatenate([rows.active[1 : n + 1], decides_next])
     done = jnp.concatenate([jnp.zeros_like(waiting.active), done])
     windows = n_step_windows(rows.reward, rows.discount, decides_next, done, n)
-    outcome = at_times(outcomes, kept(jnp.maximum(windows.last - n, 0)))
+    outcome = at_times(outcomes, barrier(jnp.maximum(windows.last - n, 0)))
 
     hops = windows if n == 1 else n_step_windows(rows.reward, rows.discount, decides_next, done, 1)
     is_open = rows.active & ~windows.whole

@@ -10,7 +10,7 @@ from jax import Array
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import joined_axes, look_up
 from jaxmarl_social.core.errors import ConfigError
-from jaxmarl_social.core.xla.fusion import kept
+from jaxmarl_social.core.xla.fusion import barrier
 from jaxmarl_social.core.xla.games_axis import replicated, split_games
 from jaxmarl_social.learners.parts.replay.packing import Layout
 
@@ -43,7 +43,7 @@ class Buffer(struct.PyTreeNode):
         return self.rows.shape[-2]
 
     def read(self, slots: Array) -> Any:
-        return self.layout.unpack(split_games(look_up(replicated(self.rows), kept(split_games(slots)))))
+        return self.layout.unpack(split_games(look_up(replicated(self.rows), barrier(split_games(slots)))))
 
     def sample(self, key: Array, count: int) -> Any:
         """`count` items, uniformly and with replacement. An empty buffer gives zeros."""
@@ -99,7 +99,7 @@ class Reservoir(Buffer):
         high, low = self.offered
         k = high * _WORD + low + (earlier + 1.0)
         # With 64 random bits, even a tiny chance keeps the relative precision of float32.
-        coarse, fine = kept(random.bits(key, (2, len(valid))))
+        coarse, fine = barrier(random.bits(key, (2, len(valid))))
         replaces = (coarse + fine / _WORD) / _WORD * k < self.capacity
         appends = earlier < self.capacity - self.size
         slots = jnp.where(appends, self.size + earlier, random.below(fine, self.capacity))
@@ -120,5 +120,5 @@ def _counted(items: Any, valid: Array | None) -> tuple[Array, Array, Array]:
         count = len(jax.tree.leaves(items)[0])
         return jnp.ones(count, bool), jnp.arange(count, dtype=jnp.int32), jnp.int32(count)
     valid = replicated(valid)
-    running = kept(jnp.cumsum(valid, dtype=jnp.int32))
+    running = barrier(jnp.cumsum(valid, dtype=jnp.int32))
     return valid, running - valid, running[-1]

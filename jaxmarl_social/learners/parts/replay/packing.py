@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jaxmarl_social.core.xla.fusion import kept
+from jaxmarl_social.core.xla.fusion import barrier
 
 _BITS = np.arange(32, dtype=np.uint32)
 
@@ -31,7 +31,7 @@ class Layout(NamedTuple):
     def pack(self, items: Any) -> Array:
         """Items with a leading batch axis, as `[batch, words]`."""
         arrays = self.tree.flatten_up_to(items)
-        return jnp.concatenate(kept([_pack(x, leaf) for x, leaf in zip(arrays, self.leaves, strict=True)]), axis=1)
+        return jnp.concatenate(barrier([_pack(x, leaf) for x, leaf in zip(arrays, self.leaves, strict=True)]), axis=1)
 
     def unpack(self, rows: Array) -> Any:
         parts = jnp.split(rows, np.cumsum([_words(leaf) for leaf in self.leaves])[:-1].tolist(), axis=1)
