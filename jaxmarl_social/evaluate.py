@@ -24,9 +24,9 @@ from typing import TYPE_CHECKING, Any
 from jaxmarl_social.cli.arguments import parse
 from jaxmarl_social.cli.hardware import Hardware
 from jaxmarl_social.cli.process import run_and_exit
+from jaxmarl_social.config.evaluate import EvaluateConfig
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.settings import overridden
-from jaxmarl_social.jobs.configs import EvaluateConfig
 from jaxmarl_social.storage.files import ResultFiles, new_file, write_atomically
 from jaxmarl_social.storage.links import subfolder
 from jaxmarl_social.storage.pretrained import is_shipped

@@ -17,8 +17,8 @@ from collections.abc import Sequence
 
 from jaxmarl_social.cli.arguments import read_config
 from jaxmarl_social.cli.process import run_and_exit
+from jaxmarl_social.config.report import ReportConfig
 from jaxmarl_social.core.paths import local_path
-from jaxmarl_social.jobs.configs import ReportConfig
 
 
 def help_text() -> str:

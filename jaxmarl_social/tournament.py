@@ -32,9 +32,9 @@ from typing import TYPE_CHECKING
 
 from jaxmarl_social.cli.arguments import read_config
 from jaxmarl_social.cli.process import run_and_exit
+from jaxmarl_social.config.tournament import TournamentConfig
 from jaxmarl_social.core.errors import require, within
 from jaxmarl_social.evaluation.rules import Evolution
-from jaxmarl_social.jobs.configs import TournamentConfig
 
 if TYPE_CHECKING:
     from jaxmarl_social.jobs.players import Entrants

@@ -10,6 +10,7 @@ import numpy as np
 from jaxmarl_social.agents.base import Agent
 from jaxmarl_social.agents.match import SQUARED_RETURN
 from jaxmarl_social.agents.scripted import scripted_agent
+from jaxmarl_social.config.evaluate import AuditSettings
 from jaxmarl_social.core.arrays import stack
 from jaxmarl_social.core.display import View, counted, number
 from jaxmarl_social.core.errors import ConfigError, within
@@ -20,7 +21,6 @@ from jaxmarl_social.evaluation.best_response import Reply, exact_reply, has_exac
 from jaxmarl_social.evaluation.fixtures import evenly_spaced
 from jaxmarl_social.evaluation.lineups import Player, has_diverged, play_lineups
 from jaxmarl_social.evaluation.statistics import robust_estimate
-from jaxmarl_social.jobs.configs import AuditSettings
 from jaxmarl_social.jobs.measures import RESPONSE_COOPERATES, step_name
 from jaxmarl_social.jobs.responder import Returns, responder, responder_options, trained_returns
 from jaxmarl_social.training.sweep import share_a_program

@@ -7,12 +7,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from jaxmarl_social.config.evaluate import AuditSettings
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.quantities import lower_is_better
 from jaxmarl_social.evaluation.statistics import Score, robust_estimate
 from jaxmarl_social.evaluation.tournament import Tournament
 from jaxmarl_social.jobs import measures
-from jaxmarl_social.jobs.configs import AuditSettings
 from jaxmarl_social.jobs.judged_games import GameKind, loaded_game
 from jaxmarl_social.jobs.methods import Method
 from jaxmarl_social.jobs.ranking import derived_figures, ranking_metrics

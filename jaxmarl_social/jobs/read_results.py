@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from jaxmarl_social.config.report import ReportConfig
 from jaxmarl_social.core.display import counted
 from jaxmarl_social.core.errors import ConfigError, one_line, within
 from jaxmarl_social.core.quantities import quantity
 from jaxmarl_social.jobs import measures
-from jaxmarl_social.jobs.configs import ReportConfig
 from jaxmarl_social.jobs.game_results import GameResults, League, Tuning
 from jaxmarl_social.jobs.method_names import unused
 from jaxmarl_social.jobs.methods import Method, name_apart, read_methods

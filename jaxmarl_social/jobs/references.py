@@ -7,6 +7,7 @@ import jax
 import numpy as np
 
 from jaxmarl_social.agents.scripted import scripted_agent
+from jaxmarl_social.config.evaluate import AuditSettings
 from jaxmarl_social.core.arrays import stack
 from jaxmarl_social.core.metrics import as_numbers, pooled
 from jaxmarl_social.core.quantities import REWARD, unit
@@ -19,7 +20,6 @@ from jaxmarl_social.evaluation.exploitability import Exploitability
 from jaxmarl_social.evaluation.statistics import Estimate, tied
 from jaxmarl_social.jobs import measures
 from jaxmarl_social.jobs.audit import audit_scripted
-from jaxmarl_social.jobs.configs import AuditSettings
 from jaxmarl_social.jobs.judged_games import GameKind, kind_of
 from jaxmarl_social.jobs.ranking import derived_figures
 

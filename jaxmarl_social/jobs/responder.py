@@ -12,6 +12,7 @@ from jax import Array
 
 from jaxmarl_social.agents.base import Agent
 from jaxmarl_social.agents.match import SQUARED_RETURN, Match, with_squared_return
+from jaxmarl_social.config.evaluate import AuditSettings, ScenarioSettings
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import size_in_bytes
 from jaxmarl_social.core.errors import ConfigError
@@ -22,7 +23,6 @@ from jaxmarl_social.envs.base import Env
 from jaxmarl_social.envs.matrix import MatrixGame
 from jaxmarl_social.envs.negotiation import Negotiation, RatioNegotiation, StrictNegotiation
 from jaxmarl_social.evaluation.evaluators import Evaluator
-from jaxmarl_social.jobs.configs import AuditSettings, ScenarioSettings
 from jaxmarl_social.learners.on_policy.learner import OnPolicy
 from jaxmarl_social.training.programs import Variant
 from jaxmarl_social.training.runner import Job

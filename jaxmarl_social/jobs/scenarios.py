@@ -11,6 +11,7 @@ import numpy as np
 
 from jaxmarl_social.agents.base import Agent, JointPolicy
 from jaxmarl_social.agents.scripted import scripted_agent
+from jaxmarl_social.config.evaluate import Scenario, ScenarioSettings
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.paths import local_path
 from jaxmarl_social.envs import env_config, without_reward_wrappers
@@ -18,7 +19,6 @@ from jaxmarl_social.envs.base import Env
 from jaxmarl_social.envs.machines import strategy_names
 from jaxmarl_social.evaluation.fixtures import evenly_spaced
 from jaxmarl_social.evaluation.populations import play_population
-from jaxmarl_social.jobs.configs import Scenario, ScenarioSettings
 from jaxmarl_social.jobs.held_out import Acquaintances
 from jaxmarl_social.jobs.players import open_members
 from jaxmarl_social.jobs.responder import responder, responder_options, trained_returns

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from jaxmarl_social.config.tournament import TournamentConfig
 from jaxmarl_social.core.errors import require
 from jaxmarl_social.core.xla.hosts import is_writer, on_writer
 from jaxmarl_social.envs import env_config
@@ -15,7 +16,6 @@ from jaxmarl_social.evaluation.evolution import Dynamics, dynamics
 from jaxmarl_social.evaluation.rules import Rules
 from jaxmarl_social.evaluation.standings import Standings, Table
 from jaxmarl_social.evaluation.tournament import Tournament, play_tournament
-from jaxmarl_social.jobs.configs import TournamentConfig
 from jaxmarl_social.jobs.players import Entrants
 from jaxmarl_social.reporting.drawing import save_picture
 from jaxmarl_social.reporting.dynamics import dynamics_figure

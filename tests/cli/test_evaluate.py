@@ -112,7 +112,7 @@ def test_bad_input_is_named_and_nothing_is_written(known, arguments, message, ca
 
 
 def test_help_names_every_option_and_evaluator(capsys):
-    from jaxmarl_social.jobs.evaluate_run import EvaluateConfig
+    from jaxmarl_social.config.evaluate import EvaluateConfig
 
     assert run("--help") == 0
     text = capsys.readouterr().out

@@ -183,7 +183,7 @@ def test_a_missing_extra_names_its_install_command(monkeypatch, tmp_path, capsys
 
 
 def test_help_names_every_option(capsys):
-    from jaxmarl_social.jobs.configs import TournamentConfig
+    from jaxmarl_social.config.tournament import TournamentConfig
 
     assert run("--help") == 0
     text = capsys.readouterr().out

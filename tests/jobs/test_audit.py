@@ -6,8 +6,9 @@ import pytest
 import jaxmarl_social as js
 from jaxmarl_social import evaluate
 from jaxmarl_social.agents.base import seated
+from jaxmarl_social.config.evaluate import AuditSettings
 from jaxmarl_social.evaluation.lineups import Player, play_lineups
-from jaxmarl_social.jobs.audit import Auditor, AuditSettings
+from jaxmarl_social.jobs.audit import Auditor
 from tests.commands import run_other
 from tests.saved_runs import COOPERATOR, DEFECTOR, MOSTLY_KIND, TIT_FOR_TAT, memory_one, random_agent, write_run
 

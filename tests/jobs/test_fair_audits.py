@@ -8,8 +8,8 @@ import pytest
 import jaxmarl_social as js
 from jaxmarl_social import evaluate
 from jaxmarl_social.agents.base import seated
+from jaxmarl_social.config.evaluate import AuditSettings, EvaluateConfig
 from jaxmarl_social.jobs.audit import Audit, Auditor, audit_scripted, visited_sides
-from jaxmarl_social.jobs.configs import AuditSettings, EvaluateConfig
 from jaxmarl_social.jobs.evaluate_run import RunEvaluation, is_current
 from tests.commands import run_other
 from tests.saved_runs import COOPERATOR, DEFECTOR, TIT_FOR_TAT, memory_one, random_agent, write_run

@@ -8,8 +8,8 @@ import pytest
 
 import jaxmarl_social as js
 from jaxmarl_social.agents.base import seated
+from jaxmarl_social.config.evaluate import ScenarioSettings
 from jaxmarl_social.evaluation.populations import play_population
-from jaxmarl_social.jobs.configs import ScenarioSettings
 from jaxmarl_social.jobs.evaluate_run import is_current
 from jaxmarl_social.jobs.responder import responder_options
 from jaxmarl_social.jobs.scenario_scores import scenario_figures

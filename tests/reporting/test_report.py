@@ -14,8 +14,8 @@ from PIL import Image
 
 import jaxmarl_social as js
 from jaxmarl_social import report
+from jaxmarl_social.config.report import ReportConfig
 from jaxmarl_social.evaluation.statistics import chance_to_beat, robust_estimate
-from jaxmarl_social.jobs.configs import ReportConfig
 from jaxmarl_social.jobs.methods import read_methods
 from jaxmarl_social.jobs.read_results import read_results
 from jaxmarl_social.reporting.animation import episode_pictures

@@ -12,7 +12,7 @@ import jaxmarl_social as js
 from benchmarks.pretrain import export, table_rows
 from benchmarks.reproduce import targets
 from jaxmarl_social import evaluate, tournament
-from jaxmarl_social.jobs.configs import EvaluateConfig
+from jaxmarl_social.config.evaluate import EvaluateConfig
 from jaxmarl_social.jobs.evaluate_run import RunEvaluation
 from jaxmarl_social.jobs.scenarios import built_in_scenarios
 from jaxmarl_social.storage.pretrained import HOME, shipped

@@ -6,12 +6,12 @@ from collections.abc import Hashable, Mapping, Sequence
 import jax
 from rich.console import Console
 
+from jaxmarl_social.config.evaluate import AuditSettings
 from jaxmarl_social.evaluation.best_response import has_exact_reply
 from jaxmarl_social.jobs.audit import MOST_PARTNERS
 from jaxmarl_social.jobs.comparison.cells import Cell
 from jaxmarl_social.jobs.comparison.config import CompareConfig
 from jaxmarl_social.jobs.comparison.games import Game
-from jaxmarl_social.jobs.configs import AuditSettings
 from jaxmarl_social.jobs.measures import tuning_criterion
 from jaxmarl_social.jobs.references import is_solved
 from jaxmarl_social.jobs.responder import responder_options

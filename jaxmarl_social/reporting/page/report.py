@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
+from jaxmarl_social.config.report import ReportConfig
 from jaxmarl_social.core.errors import ConfigError, unknown, within
-from jaxmarl_social.jobs.configs import ReportConfig
 from jaxmarl_social.jobs.game_results import GameResults
 from jaxmarl_social.jobs.read_results import read_results
 from jaxmarl_social.reporting.page import overview, paper_table, sections
