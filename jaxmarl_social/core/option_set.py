@@ -5,7 +5,7 @@ import dataclasses
 import functools
 import typing
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar, dataclass_transform
 
 from jaxmarl_social.core.display import brief
 from jaxmarl_social.core.errors import ConfigError, unknown, within
@@ -15,49 +15,77 @@ from jaxmarl_social.core.registry import Registry
 T = TypeVar("T")
 
 
+class Option(NamedTuple):
+    """One option of an `OptionSet`, with its declaration."""
+
+    owner: "OptionSet"
+    field: dataclasses.Field
+    value: Any
+
+
 @dataclass_transform(frozen_default=True, kw_only_default=True)
 class OptionSet:
-    """Declare options as annotated fields with `static` or `leaf`; they are checked at construction.
+    """Declare options as annotated fields with `static` or `leaf`. They are checked at construction, and then frozen.
 
-    A family with several kinds (advantages, say) names them in `registry`. What the user said is never lost: an
-    option that depends on others, such as a critic's network, reads as resolved, and `replace` resolves it anew.
+    Construction calls `prepare`, checks each option's type and range, and then calls `derive` and `validate`.
+    A family with several kinds (advantages, say) names them in `registry`.
+
+    Attributes:
+        left_open: the options that were None and have been filled in. `replace` works them out anew.
     """
 
     registry: ClassVar[Registry | None] = None
+    left_open: ClassVar[tuple[str, ...]] = ()
     __dataclass_fields__: ClassVar[dict[str, Any]]
-    _said: ClassVar[Mapping[str, Any]] = {}  # an instance's resolved options, as they were given
+    _said: ClassVar[Mapping[str, Any]] = {}
 
     def __init_subclass__(cls) -> None:
+        doc = cls.__doc__
         dataclasses.dataclass(frozen=True, kw_only=True, repr=False)(cls)
+        # A dataclass takes arrays and mappings as defaults only through factories, which `help` cannot show.
+        cls.__doc__ = doc
+        made = [field for field in cls._fields() if "bounds" in field.metadata]
+        cls.__init__.__kwdefaults__ = (cls.__init__.__kwdefaults__ or {}) | {x.name: default_of(x) for x in made}
 
     def __post_init__(self) -> None:
+        vars(self).update(self.prepare())
         self._check_options()
-        self.validate()
+        self._complete()
 
     def __repr__(self) -> str:
-        options = (f"{field.name}={brief(getattr(self, field.name))}" for field in self._options() if field.repr)
-        return f"{type(self).__name__}({', '.join(options)})"
+        shown = (
+            f"{name}={brief(option.value)}" for name, option in self.declared_options().items() if option.field.repr
+        )
+        return f"{type(self).__name__}({', '.join(shown)})"
 
-    def _check_options(self) -> None:
-        for field in self._options():
-            value, default = getattr(self, field.name), default_of(field)
-            with within(field.name):
-                annotation = _annotations(type(self))[field.name]
-                if isinstance(value, Mapping) and "name" not in value:  # It changes options of the default.
-                    kind = (typing.get_args(annotation) or (annotation,))[0]  # It may be optional.
-                    if isinstance(default, str) and hasattr(kind, "from_config"):
-                        default = kind.from_config(default)
-                    if isinstance(default, OptionSet):
-                        value = default.replace(**{str(name): item for name, item in value.items()})
-                value = checked(value, annotation, field.metadata.get("bounds", {}))
-            self._set(**{field.name: value})
+    def prepare(self) -> dict[str, Any]:
+        """Override to convert arguments that come in another form, before their types are checked."""
+        return {}
+
+    def derive(self) -> dict[str, Any]:
+        """Override to return the `derived` fields, options in their normal form, and values for those that are None."""
+        return {}
 
     def validate(self) -> None:
         """Override to check options against each other, raising `ConfigError`."""
 
+    def declared_options(self) -> dict[str, Option]:
+        """What its config holds, by name."""
+        return {field.name: Option(self, field, getattr(self, field.name)) for field in self._fields()}
+
+    def arguments(self) -> dict[str, Any]:
+        """The arguments that build it again, with None for the options that were left open."""
+        return {name: None if name in self.left_open else x for name, x in self._given().items()}
+
     def replace(self, **changes: Any) -> Self:
         """A checked copy with some options changed."""
-        return self.create(**{**self._given(), **changes})
+        return self.create(**self.arguments() | changes)
+
+    def bound_to(self, **facts: Any) -> Self:
+        """A separate, unchecked copy that holds `facts`, as if `derive` had returned them. They may be traced."""
+        copied = copy.copy(self)
+        copied._hold(facts)
+        return copied
 
     @classmethod
     def create(cls, **options: Any) -> Self:
@@ -88,19 +116,20 @@ class OptionSet:
     def to_config(self, without: Iterable[str] = ()) -> dict[str, Any]:
         """Every option as plain data, which `from_config` turns back into an equal set."""
         named = {"name": self.registry.name_of(type(self))} if self.registry else {}
-        return named | {name: _plain(self._written(name)) for name in self.option_names() if name not in without}
+        return named | {
+            name: plain(x.owner._written(name)) for name, x in self.declared_options().items() if name not in without
+        }
 
     def nested(self, kind: type[T]) -> dict[str, T]:
         """The options of this type at any depth, by their dotted keys."""
         found: dict[str, T] = {}
-        for name in self.option_names():
-            value = getattr(self, name)
+        for name, (_, _, value) in self.declared_options().items():
             entries = {f"{name}.{i}": x for i, x in enumerate(value)} if isinstance(value, tuple) else {name: value}
             for key, entry in entries.items():
                 if isinstance(entry, kind):
                     found[key] = entry
                 elif isinstance(entry, OptionSet):
-                    found |= {f"{key}.{inner}": own for inner, own in entry.nested(kind).items()}
+                    found |= {f"{key}.{inner}": match for inner, match in entry.nested(kind).items()}
         return found
 
     @classmethod
@@ -110,11 +139,38 @@ class OptionSet:
 
     @classmethod
     def option_names(cls) -> list[str]:
-        return [field.name for field in cls._options()]
+        return [field.name for field in cls._fields()]
+
+    @classmethod
+    def _fields(cls) -> list[dataclasses.Field]:
+        return [field for field in dataclasses.fields(cls) if field.init]
+
+    def _check_options(self) -> None:
+        for field in self._fields():
+            value, default = getattr(self, field.name), default_of(field)
+            with within(field.name):
+                annotation = _annotations(type(self))[field.name]
+                if isinstance(value, Mapping) and "name" not in value:  # It changes options of the default.
+                    kind = (typing.get_args(annotation) or (annotation,))[0]  # It may be optional.
+                    if isinstance(default, str) and hasattr(kind, "from_config"):
+                        default = kind.from_config(default)
+                    if isinstance(default, OptionSet):
+                        value = default.replace(**{str(name): item for name, item in value.items()})
+                vars(self)[field.name] = checked(value, annotation, field.metadata.get("bounds", {}))
+
+    def _complete(self) -> None:
+        self._hold(self.derive())
+        self.validate()
+
+    def _hold(self, facts: Mapping[str, Any]) -> None:
+        """Only for an object that is still being built."""
+        given = (name for name in self.option_names() if facts.get(name) is not None)
+        filled = {name for name in given if getattr(self, name) is None}
+        vars(self).update(facts, left_open=tuple(sorted({*self.left_open, *filled})))
 
     @classmethod
     def _options(cls) -> list[dataclasses.Field]:
-        return [field for field in dataclasses.fields(cls) if field.init]
+        return cls._fields()
 
     @classmethod
     def _unchecked(cls, **fields: Any) -> Self:
@@ -149,11 +205,12 @@ class OptionSet:
 _annotations: Callable[[type], dict[str, Any]] = functools.cache(typing.get_type_hints)
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, OptionSet):
+def plain(value: Any) -> Any:
+    """`value` as a config holds it."""
+    if hasattr(value, "to_config"):
         return value.to_config()
     if isinstance(value, Mapping):
-        return {name: _plain(item) for name, item in value.items()}
+        return {name: plain(item) for name, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
+        return [plain(item) for item in value]
     return value.tolist() if hasattr(value, "tolist") else value

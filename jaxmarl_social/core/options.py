@@ -10,7 +10,7 @@ import typing
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Generic, Literal, TypeVar
 
 from jaxmarl_social.core.display import brief
 from jaxmarl_social.core.errors import BadValueError, ConfigError, unknown, within
@@ -18,13 +18,34 @@ from jaxmarl_social.core.errors import BadValueError, ConfigError, unknown, with
 _BOUNDS = {"at_least": operator.ge, "at_most": operator.le, "above": operator.gt, "below": operator.lt}
 _READERS: ContextVar[tuple[tuple[type, Callable[[Any], Any]], ...]] = ContextVar("readers", default=())
 
+T_co = TypeVar("T_co", covariant=True)
 
-def static(default: Any = dataclasses.MISSING, **bounds: float) -> Any:
+if TYPE_CHECKING:
+
+    class Parsed(Generic[T_co]):
+        """For type checkers: an option that reads as this type, and may be given as a name, a mapping or a list."""
+
+        def __get__(self, instance: object, owner: type | None = None) -> T_co: ...
+        def __set__(self, instance: object, value: Any) -> None: ...
+
+else:
+    Parsed = Annotated[T_co, "or as in a config"]
+
+
+class _Required:
+    def __repr__(self) -> str:
+        return "<required>"
+
+
+REQUIRED: Any = _Required()
+
+
+def static(default: Any = REQUIRED, **bounds: float) -> Any:
     """A size or a switch: changing it compiles a new program. Bounds: `at_least`, `at_most`, `above`, `below`."""
     return dataclasses.field(default_factory=lambda: default, metadata={"static": True, "bounds": bounds})
 
 
-def leaf(default: Any = dataclasses.MISSING, *, tune: Any = None, **bounds: float) -> Any:
+def leaf(default: Any = REQUIRED, *, tune: Any = None, **bounds: float) -> Any:
     """A coefficient or a nested component: data that can be traced and vmapped. Bounds as in `static`.
 
     A comparison searches those with `tune`: True for values around the method's own, or a range as `(low, high)`.
@@ -34,7 +55,7 @@ def leaf(default: Any = dataclasses.MISSING, *, tune: Any = None, **bounds: floa
 
 
 def derived(default: Any = None, static: bool = True) -> Any:
-    """A fact that is worked out, usually by `validate`. It is neither an argument nor saved."""
+    """A fact that `derive` or `bound_to` supplies. It is neither an argument nor saved."""
     return dataclasses.field(default=default, init=False, metadata={"static": static})
 
 
@@ -57,7 +78,7 @@ def reading(kind: type, read: Callable[[Any], Any]) -> Iterator[None]:
 
 def checked(value: Any, annotation: Any, bounds: Mapping[str, float]) -> Any:
     """`value` as the annotated type, or a `ConfigError`. Traced values have no content to check yet."""
-    if value is dataclasses.MISSING:
+    if value is REQUIRED:
         raise BadValueError("is required.")
     if annotation is Any or _is_traced(value):
         return value
