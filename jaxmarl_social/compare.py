@@ -34,7 +34,7 @@ from jaxmarl_social.cli.arguments import choices, parse
 from jaxmarl_social.cli.comparison.request import read_comparison
 from jaxmarl_social.cli.process import run_and_exit
 from jaxmarl_social.core.built_in import GAMES
-from jaxmarl_social.jobs.measures import OVERVIEW, WORST_CASE
+from jaxmarl_social.evaluation.measures import OVERVIEW, WORST_CASE
 
 
 def help_text() -> str:

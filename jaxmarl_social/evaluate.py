@@ -102,7 +102,7 @@ def _checked(config: EvaluateConfig, several: bool) -> tuple["RunEvaluation", Re
 
 def _evaluate(evaluation: "RunEvaluation", files: ResultFiles, gif: Path | None) -> dict[str, Any]:
     from jaxmarl_social.cli.progress import make_console
-    from jaxmarl_social.reporting.animation import episode_gif
+    from jaxmarl_social.jobs.episodes import episode_gif
     from jaxmarl_social.reporting.run_summary import report_evaluation
 
     config, run, env, console = evaluation.config, evaluation.run, evaluation.env, make_console()

@@ -30,8 +30,8 @@ def main(argv: Sequence[str]) -> int:
     hardware.set_up()
 
     from jaxmarl_social.cli.progress import make_console
+    from jaxmarl_social.jobs.report import write_report
     from jaxmarl_social.reporting.page.overview import print_overviews
-    from jaxmarl_social.reporting.page.report import write_report
 
     folder = local_path(config.out or f"runs/report-{time.strftime('%Y%m%d-%H%M%S')}").resolve()
     page, notes, games = write_report(config, folder)

@@ -12,7 +12,7 @@ import pytest
 import jaxmarl_social as js
 from jaxmarl_social import evaluate, report
 from jaxmarl_social.jobs.experiment import build_experiment
-from jaxmarl_social.jobs.methods import read_methods
+from jaxmarl_social.reporting.results.methods import read_methods
 from jaxmarl_social.storage.recorder import restore
 from jaxmarl_social.storage.run_folder import RunFolder
 from tests.commands import run, run_other

@@ -13,7 +13,7 @@ _MOST_ENTRIES, _MOST_CHARACTERS = 16, 60  # of an array or a list, and of a text
 _TEXT_CHARACTERS, _HTML_ROWS = 1500, 50  # after which a table is cut
 
 
-class View(NamedTuple):
+class Display(NamedTuple):
     """A title, a table and notes. All of it is text, never markup."""
 
     title: str

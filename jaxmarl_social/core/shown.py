@@ -1,6 +1,6 @@
 """The base of every result that a call returns."""
 
-from jaxmarl_social.core.display import View
+from jaxmarl_social.core.display import Display
 
 
 class Shown:
@@ -9,7 +9,7 @@ class Shown:
     A subclass writes `_display`, and offers `rows`: a list of dicts that `pandas.DataFrame` takes.
     """
 
-    def _display(self) -> View:
+    def _display(self) -> Display:
         raise NotImplementedError
 
     def __repr__(self) -> str:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxmarl_social.core.display import View, number
+from jaxmarl_social.core.display import Display, number
 from jaxmarl_social.evaluation.statistics import FEWEST_SEEDS, Estimate, Score, interquartile_mean, robust_estimate
 
 RESAMPLES = 2000
@@ -25,9 +25,9 @@ class Standings(NamedTuple):
     def _repr_html_(self) -> str:
         return self._view().html()
 
-    def _view(self, title: str = "Standings") -> View:
+    def _view(self, title: str = "Standings") -> Display:
         rows = [[name, *map(number, (*score, self.self_play[name].mean))] for name, score in self.ranking.items()]
-        return View(title, ["group", "score", "95% from", "to", "self-play"], rows)
+        return Display(title, ["group", "score", "95% from", "to", "self-play"], rows)
 
 
 class _Cell(NamedTuple):

@@ -10,7 +10,7 @@ import numpy as np
 from jaxmarl_social.agents.base import Agent
 from jaxmarl_social.agents.match import Frame
 from jaxmarl_social.agents.scripted import ScriptedPolicy, scripted_agent
-from jaxmarl_social.core.display import View, counted
+from jaxmarl_social.core.display import Display, counted
 from jaxmarl_social.core.errors import ConfigError, unknown, within
 from jaxmarl_social.core.metrics import as_numbers
 from jaxmarl_social.envs import as_judged, env_config, without_reward_wrappers
@@ -85,7 +85,7 @@ class Tournament(NamedTuple):
     def _repr_html_(self) -> str:
         return self._view().html()
 
-    def _view(self) -> View:
+    def _view(self) -> Display:
         members = counted(sum(map(len, self.groups.values())), "member")
         return self.standings(iqm=True)._view(f"Tournament of {members}, in rewards for each step: IQM over members")
 

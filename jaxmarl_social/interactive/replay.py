@@ -9,7 +9,7 @@ import numpy as np
 
 from jaxmarl_social.agents.base import Agent
 from jaxmarl_social.agents.scripted import scripted_agent
-from jaxmarl_social.core.display import View, counted
+from jaxmarl_social.core.display import Display, counted
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.options import checked
 from jaxmarl_social.core.paths import local_path
@@ -17,7 +17,8 @@ from jaxmarl_social.envs import as_judged, make
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.envs.matrix import is_two_by_two
 from jaxmarl_social.evaluation.lineups import Player, check_fits
-from jaxmarl_social.reporting.animation import Moment, as_gif, check_drawable, episode_moments, pictures_of
+from jaxmarl_social.jobs.episodes import episode_moments
+from jaxmarl_social.reporting.animation import Moment, as_gif, check_drawable, pictures_of
 from jaxmarl_social.reporting.tables import as_csv
 from jaxmarl_social.storage.files import write_atomically
 
@@ -51,26 +52,26 @@ class Replay:
 
     def __repr__(self) -> str:
         notes = ["A notebook shows its pictures, and .save('episode.gif') writes them."]
-        return (View(self._title(), notes=notes) if self._gif else self._moves()).text()
+        return (Display(self._title(), notes=notes) if self._gif else self._moves()).text()
 
     def _repr_html_(self) -> str:
         if not self._gif:
             return self._moves().html()
         source = f"data:image/gif;base64,{base64.b64encode(self._gif).decode()}"
-        return f'{View(self._title()).html()}<img alt="An episode" src="{source}">'
+        return f'{Display(self._title()).html()}<img alt="An episode" src="{source}">'
 
     def _title(self) -> str:
         steps = counted(len(self.rewards), "step")
         length = f"an episode of {steps}" if self._ended else f"the first {steps} of an episode"
         return f"{type(self._env.game).__name__}: {length}, with the returns {_numbers(self.rewards.sum(0))}"
 
-    def _moves(self) -> View:
+    def _moves(self) -> Display:
         lettered, rows = is_two_by_two(self._env), []
         for step, (actions, active, rewards) in enumerate(zip(self.actions, self.active, self.rewards, strict=True), 1):
             moves = ["CD"[action] if lettered else _numbers(action) for action in actions]
             rows.append([str(step), *np.where(active, moves, "").tolist(), _numbers(rewards)])
         seats = [f"seat {seat}" for seat in range(self._env.num_agents)]
-        return View(self._title(), ["step", *seats, "rewards"], rows, ["C is action 0, and D action 1."] * lettered)
+        return Display(self._title(), ["step", *seats, "rewards"], rows, ["C is action 0, and D action 1."] * lettered)
 
 
 def _numbers(values: np.ndarray) -> str:

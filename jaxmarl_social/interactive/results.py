@@ -10,7 +10,7 @@ import jax
 import numpy as np
 
 from jaxmarl_social.core.arrays import take
-from jaxmarl_social.core.display import View, brief, counted
+from jaxmarl_social.core.display import Display, brief, counted
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.options import checked
 from jaxmarl_social.envs import as_judged
@@ -71,14 +71,14 @@ class Shown:
         named = ", ".join(lost[:8]) + ", ..." * (len(lost) > 8)
         return [f"Left out: {counted(len(lost), 'seed')} that turned non-finite ({named})."] * bool(lost)
 
-    def _view(self) -> View:
+    def _view(self) -> Display:
         from jaxmarl_social.reporting.tables import metrics_table
 
         axes, steps = self._axes(), max((row["env_steps"] for row in self.rows), default=0)
         runs = f"{counted(len({*self.settings}), 'setting')} x " * bool(axes) + counted(len({*self.seeds}), "seed")
         title = f"{self._subject()}: {runs}, {counted(steps, 'step')} a seed"
         if not self.final or len(self.diverged) == len(self.seeds):
-            return View(title, notes=self._notes())
+            return Display(title, notes=self._notes())
         if axes:
             from jaxmarl_social.reporting.sweeps import SweepResults
 
@@ -87,7 +87,7 @@ class Shown:
         else:
             table = metrics_table({name: x.tolist() for name, x in self.final.items()}, self._per_seat())
         rows = list(zip(*(map(str, column.cells) for column in table.columns), strict=True))
-        return View(title, [str(column.header) for column in table.columns], rows, self._notes())
+        return Display(title, [str(column.header) for column in table.columns], rows, self._notes())
 
 
 def _as_png(figure: "Figure") -> bytes:

@@ -13,10 +13,10 @@ from jaxmarl_social.agents.base import Agent
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.interactive.results import Shown
-from jaxmarl_social.jobs.run_sources import RunFiles, Source
-from jaxmarl_social.storage.migrations import learners_figures
+from jaxmarl_social.storage.migrations.results import learners_figures
 from jaxmarl_social.storage.pretrained import run_path
 from jaxmarl_social.storage.run_folder import RunFolder
+from jaxmarl_social.storage.run_settings import RunFiles, RunSetting
 from jaxmarl_social.storage.saved_agents import SavedRun, judged_game
 from jaxmarl_social.training.sweep import grid, run_label
 
@@ -39,7 +39,7 @@ class RunResult(Shown):
         if not {"env", "algo", "seeds"} <= self.config.keys():
             raise ConfigError(f"{folder.path} holds no training run.")
         self.path, self.finished = None if temporary else folder.path, bool(summary.get("finished"))
-        source, first = Source(files, None, self.config), self.config["seed"]
+        source, first = RunSetting(files, None, self.config), self.config["seed"]
         runs = [(at, first + seed) for at in range(len(grid(self._axes()))) for seed in range(self.config["seeds"])]
         self.settings, self.seeds = (tuple(column) for column in zip(*runs, strict=True))
         self.rows, self.final = files.rows, _final(summary, runs) if self.finished else {}

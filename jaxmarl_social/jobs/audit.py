@@ -12,7 +12,7 @@ from jaxmarl_social.agents.match import SQUARED_RETURN
 from jaxmarl_social.agents.scripted import scripted_agent
 from jaxmarl_social.config.evaluate import AuditSettings
 from jaxmarl_social.core.arrays import stack
-from jaxmarl_social.core.display import View, counted, number
+from jaxmarl_social.core.display import Display, counted, number
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.xla.fusion import compiler_options
 from jaxmarl_social.envs import as_judged, without_reward_wrappers
@@ -20,8 +20,8 @@ from jaxmarl_social.envs.base import Env
 from jaxmarl_social.evaluation.best_response import Reply, exact_reply, has_exact_reply, has_exact_solver
 from jaxmarl_social.evaluation.fixtures import evenly_spaced
 from jaxmarl_social.evaluation.lineups import Player, has_diverged, play_lineups
+from jaxmarl_social.evaluation.measures import RESPONSE_COOPERATES, step_name
 from jaxmarl_social.evaluation.statistics import robust_estimate
-from jaxmarl_social.jobs.measures import RESPONSE_COOPERATES, step_name
 from jaxmarl_social.jobs.responder import Returns, responder, responder_options, trained_returns
 from jaxmarl_social.training.sweep import share_a_program
 
@@ -46,7 +46,7 @@ class Audit(NamedTuple):
     def _repr_html_(self) -> str:
         return self._view().html()
 
-    def _view(self) -> View:
+    def _view(self) -> Display:
         scores = {name: robust_estimate(values) for name, values in self.final.items() if "/" in name}
         rows = [
             [name, *map(number, (x.mean, min(x.seeds), max(x.seeds)))] for name, x in scores.items() if len(x.seeds)
@@ -60,7 +60,7 @@ class Audit(NamedTuple):
                 "than the agent's own policy. Give it more updates."
             )
         title = f"Audit of {agents}, in rewards for one step and seat"
-        return View(title, ["metric", "IQM", "min", "max"], rows, notes)
+        return Display(title, ["metric", "IQM", "min", "max"], rows, notes)
 
 
 class _Visits(NamedTuple):

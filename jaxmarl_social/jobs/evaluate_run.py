@@ -25,9 +25,9 @@ from jaxmarl_social.jobs.configs import Evaluation
 from jaxmarl_social.jobs.experiment import build_evaluators
 from jaxmarl_social.jobs.players import finite_seeds
 from jaxmarl_social.jobs.responder import responder_options
-from jaxmarl_social.jobs.scenario_scores import content_of, scenario_figures
 from jaxmarl_social.jobs.scenarios import ScenarioPlay, open_scenarios, without_tuning_partners
 from jaxmarl_social.learners.opponents import Opponents
+from jaxmarl_social.reporting.results.scenario_scores import content_of, scenario_figures
 from jaxmarl_social.storage.files import RESULTS_FORMAT
 from jaxmarl_social.storage.provenance import provenance
 from jaxmarl_social.storage.run_folder import RunFolder

@@ -15,8 +15,8 @@ from jaxmarl_social.jobs.experiment import Experiment, build_experiment
 from jaxmarl_social.learners.parts.anneal import Anneal
 from jaxmarl_social.storage.code_keys import classes_key
 from jaxmarl_social.storage.compatibility import check_game, describe_game
-from jaxmarl_social.storage.former_defaults import former_offsets, former_sharing, sharing_in_effect
 from jaxmarl_social.storage.identity import ADJUSTABLE, conflicts
+from jaxmarl_social.storage.migrations.former_defaults import former_offsets, former_sharing, sharing_in_effect
 from jaxmarl_social.storage.plugins import Code, class_names, code_of, rules_class_names
 from jaxmarl_social.storage.run_folder import RunFolder, trusted
 from jaxmarl_social.storage.saved_agents import SavedRun

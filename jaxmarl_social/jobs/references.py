@@ -1,7 +1,7 @@
 """What random play and a game's scripted players earn, which gives the methods' figures their scale."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax
 import numpy as np
@@ -10,52 +10,19 @@ from jaxmarl_social.agents.scripted import scripted_agent
 from jaxmarl_social.config.evaluate import AuditSettings
 from jaxmarl_social.core.arrays import stack
 from jaxmarl_social.core.metrics import as_numbers, pooled
-from jaxmarl_social.core.quantities import REWARD, unit
 from jaxmarl_social.core.xla.fusion import compiler_options
 from jaxmarl_social.envs import without_reward_wrappers
 from jaxmarl_social.envs.base import Env
+from jaxmarl_social.evaluation import measures
 from jaxmarl_social.evaluation.best_response import has_exact_solver
 from jaxmarl_social.evaluation.evaluators import Evaluator, SelfPlay, VersusScripted, default_evaluators, measure_all
 from jaxmarl_social.evaluation.exploitability import Exploitability
-from jaxmarl_social.evaluation.statistics import Estimate, tied
-from jaxmarl_social.jobs import measures
+from jaxmarl_social.evaluation.ranking import derived_figures, kind_of
 from jaxmarl_social.jobs.audit import audit_scripted
-from jaxmarl_social.jobs.judged_games import GameKind, kind_of
-from jaxmarl_social.jobs.ranking import derived_figures
+from jaxmarl_social.reporting.results.references import DEFECTOR, RANDOM, References
 
-RANDOM, COOPERATOR, DEFECTOR = "random", "always_cooperate", "always_defect"
 _BATCHES = 8  # of episodes, whose differences show the sampling noise
 _STEPS = 2**15  # of all seats in each match, if its episodes are short
-
-
-class References(NamedTuple):
-    """Plain data, which a comparison stores."""
-
-    kind: GameKind
-    figures: dict[str, dict[str, float]]  # by player and metric
-    deviations: dict[str, float]  # by metric, the standard deviation of random play's figure over single episodes
-    episodes: int  # behind each figure
-    exact: bool  # whether any best responses were computed, and not trained
-
-    def estimate(self, player: str, metric: str, episodes: int) -> Estimate:
-        """A player's figure, within the range that luck gives a method which plays like it for so many `episodes`."""
-        mean = self.figures.get(player, {}).get(metric, np.nan)
-        usual = self.deviations.get(measures.SELF_PLAY, 0.0) if unit(metric) == REWARD else 0.0
-        margin = 3 * self.deviations.get(metric, usual) * np.sqrt(1 / episodes + 1 / self.episodes)
-        return Estimate(mean, mean - margin, mean + margin)
-
-    def beneath(self, other: "References") -> "References":
-        """`other`, with those of these figures that it lacks."""
-        figures = {name: self.figures.get(name, {}) | found for name, found in other.figures.items()}
-        return other._replace(figures=figures, deviations=self.deviations | other.deviations)
-
-    @property
-    def levels(self) -> dict[str, float]:
-        """What mutual cooperation and mutual defection earn. Empty unless the game is a dilemma."""
-        if self.kind != "dilemma":
-            return {}
-        kind, harsh = (self.figures[name].get(measures.SELF_PLAY, np.nan) for name in (COOPERATOR, DEFECTOR))
-        return {} if tied(kind, harsh) else {"mutual cooperation": kind, "mutual defection": harsh}
 
 
 def play_references(env: Env, audit: AuditSettings | None, asked: Sequence[str] = ()) -> References:

@@ -22,8 +22,8 @@ from jaxmarl_social.evaluation.populations import play_population
 from jaxmarl_social.jobs.held_out import Acquaintances
 from jaxmarl_social.jobs.players import open_members
 from jaxmarl_social.jobs.responder import responder, responder_options, trained_returns
-from jaxmarl_social.jobs.scenario_scores import content_of
 from jaxmarl_social.learners.opponents import Opponents
+from jaxmarl_social.reporting.results.scenario_scores import content_of
 from jaxmarl_social.storage.pretrained import HOME
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.storage.saved_agents import SavedRun, judged_game

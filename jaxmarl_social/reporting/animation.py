@@ -1,17 +1,13 @@
 """An episode as a GIF."""
 
 import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-import jax
 import numpy as np
 from PIL import Image, ImageDraw
 
-from jaxmarl_social.agents.base import Agent, Move
-from jaxmarl_social.agents.match import Episode, Match
 from jaxmarl_social.core.errors import ConfigError
-from jaxmarl_social.core.xla.fusion import compiler_options
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.canvas import INK
 
@@ -78,28 +74,6 @@ class Moment(NamedTuple):
     action: np.ndarray  # what is played next
 
 
-def episode_moments(env: Env, agents: Sequence[Agent], seed: int, steps: int) -> Iterator[Moment]:
-    """The start, and then each of at most `steps` steps."""
-    match = Match(env, agents)
-
-    def watch(episode: Episode) -> tuple[tuple[Episode, Move], list[Any]]:
-        heard = [agent.attention(own, episode.timestep) for agent, own in zip(agents, episode.memories, strict=True)]
-        return match.advance(episode), heard
-
-    start, advance = (jax.jit(function, compiler_options=compiler_options(0)) for function in (match.start, watch))
-    episode = start(jax.random.key(seed))
-    for _ in range(steps + 1):
-        (following, move), heard = advance(episode)
-        state, timestep, action = jax.device_get((episode.state, episode.timestep, move.action))
-        attention = np.zeros((env.game.num_agents,) * 2)
-        for agent, rounds in zip(agents, heard, strict=True):
-            attention[np.ix_(agent.seats, agent.seats)] = 0 if rounds is None else np.mean(rounds, 0)
-        yield Moment(state, timestep, attention, action)
-        if timestep.done:
-            return
-        episode = following
-
-
 def pictures_of(env: Env, moments: Iterable[Moment]) -> Iterator[Image.Image]:
     check_drawable(env)
     returns = np.zeros(env.num_agents)
@@ -115,11 +89,3 @@ def as_gif(pictures: Iterable[Image.Image]) -> bytes:
     durations = [FRAME_MILLISECONDS] * (len(frames) - 1) + [LAST_FRAME_MILLISECONDS]
     frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0)
     return file.getvalue()
-
-
-def episode_pictures(env: Env, agents: Sequence[Agent], seed: int, steps: int) -> Iterator[Image.Image]:
-    return pictures_of(env, episode_moments(env, agents, seed, steps))
-
-
-def episode_gif(env: Env, agents: Sequence[Agent], seed: int = 0, steps: int = 300) -> bytes:
-    return as_gif(episode_pictures(env, agents, seed, steps))

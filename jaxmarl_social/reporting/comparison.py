@@ -12,12 +12,12 @@ from jaxmarl_social.config.tournament import TournamentConfig
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.quantities import lower_is_better
 from jaxmarl_social.envs import env_config, without_reward_wrappers
+from jaxmarl_social.evaluation import measures
+from jaxmarl_social.evaluation.ranking import derived_figures
 from jaxmarl_social.evaluation.rules import Rules
-from jaxmarl_social.jobs import measures
 from jaxmarl_social.jobs.comparison.cells import Cell
 from jaxmarl_social.jobs.comparison.games import Game
 from jaxmarl_social.jobs.players import open_players
-from jaxmarl_social.jobs.ranking import derived_figures
 from jaxmarl_social.reporting.sweeps import Best, SweepResults
 from jaxmarl_social.reporting.tournament_results import record_tournament
 from jaxmarl_social.storage.comparison_folder import digest

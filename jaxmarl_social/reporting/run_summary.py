@@ -12,8 +12,7 @@ from rich.console import Console
 from rich.table import Table
 
 from jaxmarl_social.core.display import number
-from jaxmarl_social.evaluation.statistics import robust_estimate
-from jaxmarl_social.jobs.measures import (
+from jaxmarl_social.evaluation.measures import (
     OVERVIEW,
     SCENARIOS,
     audit_figures,
@@ -21,15 +20,16 @@ from jaxmarl_social.jobs.measures import (
     is_inconclusive,
     needs_response,
 )
-from jaxmarl_social.jobs.run_sources import read_sources
-from jaxmarl_social.jobs.scenario_scores import scenario_figures
+from jaxmarl_social.evaluation.statistics import robust_estimate
 from jaxmarl_social.reporting import curves
 from jaxmarl_social.reporting.drawing import save_picture
+from jaxmarl_social.reporting.results.scenario_scores import scenario_figures
 from jaxmarl_social.reporting.sweep_goal import comparable_settings, sweep_goal
 from jaxmarl_social.reporting.sweeps import SweepResults, without_effect
 from jaxmarl_social.reporting.tables import STATISTIC, UNITS, audit_verdict, metrics_table, terminal_table, with_spread
 from jaxmarl_social.storage.files import write_atomically, write_json
 from jaxmarl_social.storage.run_folder import RunFolder
+from jaxmarl_social.storage.run_settings import read_settings
 from jaxmarl_social.training.sweep import run_label
 
 
@@ -136,7 +136,7 @@ def _summarise(folder: RunFolder, symmetric: bool, console: Console) -> None:
 
 def _name_the_best(folder: RunFolder, console: Console) -> None:
     """Settings are compared only if they are judged alike, and the best is stored only if all are."""
-    sources = list(read_sources(folder))
+    sources = list(read_settings(folder))
     goal, groups = sweep_goal(sources[0]), comparable_settings(sources)
     if not goal:
         console.print("No setting is named the best, as self-play cannot tell in a zero-sum game. Use `compare`.")

@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxmarl_social.core.settings import at_key, position
-from jaxmarl_social.jobs import measures
-from jaxmarl_social.jobs.judged_games import loaded_game
-from jaxmarl_social.jobs.run_sources import Source
+from jaxmarl_social.evaluation import measures
+from jaxmarl_social.storage.run_settings import RunSetting
 from jaxmarl_social.training.sweep import columns, grid
 
 _LEARNERS_REWARD = "self_play/learner_reward"
@@ -20,7 +19,7 @@ class Goal(NamedTuple):
     values: Sequence[float | None]  # by run, as in the summary's `final`
 
 
-def learners_goal(source: Source) -> Goal | None:
+def learners_goal(source: RunSetting) -> Goal | None:
     """For a sweep whose learner faces other players. None if all seats share its fate."""
     algo, final = source.config["algo"], source.summary["final"]
     if (shapers := measures.shapers_reward(algo)) in final:
@@ -35,7 +34,7 @@ def learners_goal(source: Source) -> Goal | None:
     return Goal(metric, np.array([final[name] for name in names], float).mean(0).tolist())
 
 
-def sweep_goal(source: Source) -> Goal | None:
+def sweep_goal(source: RunSetting) -> Goal | None:
     """None if no figure tells better from worse, as in the self-play of a zero-sum game."""
     final = source.summary["final"]
     if goal := learners_goal(source):
@@ -46,7 +45,7 @@ def sweep_goal(source: Source) -> Goal | None:
     return Goal(metric, final[metric])
 
 
-def comparable_settings(sources: Sequence[Source]) -> list[list[int]]:
+def comparable_settings(sources: Sequence[RunSetting]) -> list[list[int]]:
     """The settings that are judged on one game and against the same opponents, from one source for each."""
     settings, algo = grid(sources[0].config["sweep"]), sources[0].config["algo"]
     keys = [key for key in settings[0] if _is_opponents(key, algo)]
@@ -71,7 +70,7 @@ def _learner_index(key: str, algo: Mapping[str, Any]) -> int | None:
     return position(key.split(".")[2], [isinstance(entry, Mapping) and entry.get("name") for entry in algo["learners"]])
 
 
-def _swept_seats(source: Source) -> list[int]:
+def _swept_seats(source: RunSetting) -> list[int]:
     """The seats of those learners of `mixed` that have a swept coefficient."""
     algo = source.config["algo"]
     keys = [key for key in columns(source.config["sweep"]) if not _is_opponents(key, algo)]
@@ -79,6 +78,6 @@ def _swept_seats(source: Source) -> list[int]:
     if not indices or len(indices) == len(algo["learners"]):
         return []
     division = algo.get("seats") or [[seat] for seat in range(len(algo["learners"]))]
-    if not algo.get("seats") and (env := loaded_game(source)) and len(env.teams) == len(division):
+    if not algo.get("seats") and (env := source.loaded_game()) and len(env.teams) == len(division):
         division = env.teams
     return sorted(seat for index in indices for seat in division[index])

@@ -12,6 +12,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from jaxmarl_social.core.display import counted, number, without_noise
+from jaxmarl_social.evaluation import measures
 from jaxmarl_social.evaluation.statistics import (
     FEWEST_SEEDS,
     Estimate,
@@ -19,7 +20,6 @@ from jaxmarl_social.evaluation.statistics import (
     finite_values,
     robust_estimate,
 )
-from jaxmarl_social.jobs import measures
 from jaxmarl_social.reporting.latex import booktabs, latex_text
 
 STATISTIC = (

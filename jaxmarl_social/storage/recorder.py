@@ -16,9 +16,9 @@ from jaxmarl_social.storage.array_files import Arrays
 from jaxmarl_social.storage.checkpoints import Checkpoint, Piece, Retention, concatenated
 from jaxmarl_social.storage.compatibility import describe_game
 from jaxmarl_social.storage.files import FORMAT, as_yaml, write_json
-from jaxmarl_social.storage.migrations import config_of, upgraded_state, with_metrics
+from jaxmarl_social.storage.migrations.configs import config_of
+from jaxmarl_social.storage.migrations.states import upgraded_state
 from jaxmarl_social.storage.named_arrays import filled, named_arrays
-from jaxmarl_social.storage.observation_migration import with_observation_dtypes
 from jaxmarl_social.storage.provenance import provenance
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.storage.saved_agents import store_agents
@@ -163,9 +163,7 @@ def restore(job: Job, folder: RunFolder) -> None:
     if job.schedule.stop != (stop and Stop.from_config(stop)):
         job.progress.reached_target = False
     shapes = jax.tree.map(lambda x: x.update(shape=(len(runs), *x.shape[1:])), programs.host_shapes)
-    if checkpoint.manifest["format"] == 1:
-        arrays = upgraded_state(arrays, named_arrays(shapes), checkpoint.update)
-    arrays = with_observation_dtypes(with_metrics(arrays, named_arrays(shapes)), shapes)
+    arrays = upgraded_state(arrays, shapes, checkpoint.manifest)
     held, (likes, structure) = jax.tree.leaves(filled(shapes, arrays)), jax.tree.flatten(programs.state_shapes)
     arrays.clear()  # Each array leaves the host as it reaches the devices.
     job.states = jax.tree.unflatten(structure, [programs.placed(held.pop(0), like) for like in likes])

@@ -18,7 +18,7 @@ from jaxmarl_social.storage.files import FORMAT, check_format, read_mapping, wri
 from jaxmarl_social.storage.identity import conflicts, in_order_of
 from jaxmarl_social.storage.kept_code import kept_code_keys
 from jaxmarl_social.storage.links import is_linked, subfolder, subtree
-from jaxmarl_social.storage.migrations import config_of, in_swept_order, upgraded_config
+from jaxmarl_social.storage.migrations.configs import config_of, in_swept_order, upgraded_config
 from jaxmarl_social.storage.pretrained import run_path
 
 
@@ -200,10 +200,10 @@ def _lines(rows: Iterable[dict[str, Any]]) -> str:
 def listed_folders(entries: Any) -> list[Path]:
     """A pattern such as `runs/aa_*` stands for the folders that match it, and that of a --multirun for its jobs."""
     paths = []
-    for entry in [] if entries is None else entries if isinstance(entries, list) else [entries]:
-        if not isinstance(entry, str | int):
+    for entry in [] if entries is None else entries if isinstance(entries, list | tuple) else [entries]:
+        if not isinstance(entry, str | int | os.PathLike):
             raise ConfigError(f"must be folders, got {entry!r}.")
-        path = run_path(str(entry))
+        path = run_path(str(entry) if isinstance(entry, int) else entry)
         matches = matching_folders(path)
         if not matches:
             raise ConfigError(f"there is no folder {path}.")

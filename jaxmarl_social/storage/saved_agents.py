@@ -29,7 +29,7 @@ from jaxmarl_social.storage.checkpoints import fingerprint
 from jaxmarl_social.storage.compatibility import added_columns, check_game, describe_game, same_roles, spaces_of
 from jaxmarl_social.storage.files import as_yaml, write_yaml
 from jaxmarl_social.storage.identity import ADJUSTABLE
-from jaxmarl_social.storage.migrations import config_of, upgraded_manifest
+from jaxmarl_social.storage.migrations.configs import config_of, upgraded_manifest
 from jaxmarl_social.storage.named_arrays import build_params, describe_params, named_arrays
 from jaxmarl_social.storage.plugins import rules_key
 from jaxmarl_social.storage.pretrained import run_path

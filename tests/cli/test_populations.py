@@ -12,8 +12,8 @@ from jaxmarl_social.config.evaluate import ScenarioSettings
 from jaxmarl_social.evaluation.evolution import dynamics
 from jaxmarl_social.evaluation.rules import Evolution
 from jaxmarl_social.evaluation.tournament import Tournament
-from jaxmarl_social.jobs.scenario_scores import scenario_figures
 from jaxmarl_social.jobs.scenarios import ScenarioPlay, open_scenarios
+from jaxmarl_social.reporting.results.scenario_scores import scenario_figures
 from jaxmarl_social.storage.saved_agents import SavedRun
 from tests.commands import TINY, run, run_other
 

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 import jaxmarl_social as js
-from jaxmarl_social.core.display import View
+from jaxmarl_social.core.display import Display
 from jaxmarl_social.evaluation.tournament import Tournament
 from jaxmarl_social.interactive.replay import _seated
 from jaxmarl_social.jobs.audit import Audit
@@ -34,7 +34,7 @@ def test_the_result_of_train_agents_is_a_tuple_with_a_table_and_a_plot(tmp_path,
 
 
 def test_a_long_table_is_cut_and_names_stay_text():
-    view = View("<i>", ["<u>", "x"], [["<script>" * 20, str(row)] for row in range(1000)], ["a & b"])
+    view = Display("<i>", ["<u>", "x"], [["<script>" * 20, str(row)] for row in range(1000)], ["a & b"])
     assert len(view.text()) < 1700 and f"and {1000 - view.text().count('...  ')} more rows" in view.text()
     assert not any(text in view.html() for text in ("<i>", "<u>", "<script>", "a & b")) and "950 more" in view.html()
 

@@ -14,7 +14,8 @@ import jaxmarl_social as js
 from jaxmarl_social import evaluate, tournament, train
 from jaxmarl_social.envs import env_config, with_options
 from jaxmarl_social.interop.outward import peer
-from jaxmarl_social.storage.migrations import upgraded_config, with_metrics
+from jaxmarl_social.storage.migrations.configs import upgraded_config
+from jaxmarl_social.storage.migrations.states import with_metrics
 from tests.commands import run, run_other, start
 from tests.envs.checks import played
 from tests.learners.experiments import train_and_play

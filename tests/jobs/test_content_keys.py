@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 import jaxmarl_social as js
-from jaxmarl_social.jobs.methods import read_methods
 from jaxmarl_social.jobs.players import open_players
+from jaxmarl_social.reporting.results.methods import read_methods
 from jaxmarl_social.storage.code_keys import classes_key
 from jaxmarl_social.storage.content import content_key
 from jaxmarl_social.storage.files import write_json

@@ -10,8 +10,8 @@ import yaml
 
 import jaxmarl_social as js
 from jaxmarl_social import evaluate, report
-from jaxmarl_social.jobs.methods import read_methods
 from jaxmarl_social.jobs.players import open_players
+from jaxmarl_social.reporting.results.methods import read_methods
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.training import runner
 from tests import drift

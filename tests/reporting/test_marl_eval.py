@@ -6,8 +6,8 @@ import json
 import numpy as np
 import pytest
 
-from jaxmarl_social.jobs.methods import read_methods
 from jaxmarl_social.reporting.page.marl_eval import marl_eval_data
+from jaxmarl_social.reporting.results.methods import read_methods
 from tests.reporting.test_report import edit, folder
 
 # By environment and method: its level, its seeds and its updates. A figure is their sum, with a tenth for an update.

@@ -7,7 +7,7 @@ import re
 import pytest
 
 from jaxmarl_social import report
-from jaxmarl_social.jobs.ranking import ranking_metrics
+from jaxmarl_social.evaluation.ranking import ranking_metrics
 from jaxmarl_social.reporting.latex import latex_text
 from tests.commands import run_other
 from tests.reporting.test_report import edit, no_figures, table, with_final  # noqa: F401

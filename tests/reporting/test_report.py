@@ -14,11 +14,10 @@ from PIL import Image
 
 import jaxmarl_social as js
 from jaxmarl_social import report
-from jaxmarl_social.config.report import ReportConfig
 from jaxmarl_social.evaluation.statistics import chance_to_beat, robust_estimate
-from jaxmarl_social.jobs.methods import read_methods
-from jaxmarl_social.jobs.read_results import read_results
-from jaxmarl_social.reporting.animation import episode_pictures
+from jaxmarl_social.jobs.episodes import episode_pictures
+from jaxmarl_social.reporting.results.methods import read_methods
+from jaxmarl_social.reporting.results.read import read_results
 from jaxmarl_social.reporting.tables import as_latex
 from jaxmarl_social.storage.files import read_mapping
 from tests.commands import run_other
@@ -242,7 +241,7 @@ def test_a_tournament_scores_only_the_weights_that_played_in_it(tmp_path):
     for origin in groups["exact_lola"].values():
         origin["fingerprint"] = "of other weights"
     edit(league / "summary.json", groups=groups)
-    (game,), _ = read_results(ReportConfig(runs=[*map(str, runs), str(league)]))
+    (game,) = read_results([*runs, league]).games
     assert [method.tournament is not None for method in game.shown] == [False, True]
 
 

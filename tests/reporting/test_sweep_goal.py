@@ -5,9 +5,9 @@ import json
 import pytest
 import yaml
 
-from jaxmarl_social.jobs.run_sources import read_sources
 from jaxmarl_social.reporting.sweep_goal import comparable_settings, sweep_goal
 from jaxmarl_social.storage.run_folder import RunFolder
+from jaxmarl_social.storage.run_settings import read_settings
 
 FINAL = {"self_play/reward": [-2, -1.5], "self_play/reward_0": [-3, -1], "self_play/reward_1": [-1, -2]}
 MIXED = {"name": "mixed", "learners": [{"name": "on_policy"}, {"name": "lola"}]}
@@ -18,7 +18,7 @@ def swept(path, key, algo, final=FINAL, judged=None):
     config = {"env": env, "algo": algo, "evaluation": {"env": judged or {}}, "updates": 1, "sweep": {key: [0.1, 0.2]}}
     (path / "config.yaml").write_text(yaml.safe_dump(config))
     (path / "summary.json").write_text(json.dumps({"format": 1, "finished": True, "final": final}))
-    return list(read_sources(RunFolder(path)))
+    return list(read_settings(RunFolder(path)))
 
 
 @pytest.mark.parametrize(("learner", "seat"), [("0", 0), ("1", 1), ("lola", 1)])

@@ -9,7 +9,7 @@ import pytest
 
 import jaxmarl_social as js
 from jaxmarl_social.jobs.experiment import build_experiment
-from jaxmarl_social.storage.migrations import upgraded_config
+from jaxmarl_social.storage.migrations.configs import upgraded_config
 from jaxmarl_social.storage.run_folder import RunFolder
 from tests.commands import run
 

@@ -8,11 +8,11 @@ from rich.console import Console
 
 from jaxmarl_social.config.evaluate import AuditSettings
 from jaxmarl_social.evaluation.best_response import has_exact_reply
+from jaxmarl_social.evaluation.measures import tuning_criterion
 from jaxmarl_social.jobs.audit import MOST_PARTNERS
 from jaxmarl_social.jobs.comparison.cells import Cell
 from jaxmarl_social.jobs.comparison.config import CompareConfig
 from jaxmarl_social.jobs.comparison.games import Game
-from jaxmarl_social.jobs.measures import tuning_criterion
 from jaxmarl_social.jobs.references import is_solved
 from jaxmarl_social.jobs.responder import responder_options
 from jaxmarl_social.reporting.comparison import Trials

@@ -11,14 +11,14 @@ from jaxmarl_social.core.built_in import WRAPPERS
 from jaxmarl_social.core.errors import BadValueError, ConfigError, one_line, unknown, within
 from jaxmarl_social.core.search import Range
 from jaxmarl_social.envs import as_judged, make, with_options
+from jaxmarl_social.evaluation.measures import SCENARIOS, tuning_criterion
 from jaxmarl_social.jobs.comparison.cells import Cell
 from jaxmarl_social.jobs.comparison.config import CompareConfig
 from jaxmarl_social.jobs.comparison.games import Game
 from jaxmarl_social.jobs.comparison.trials import SearchSpace, read_space
 from jaxmarl_social.jobs.configs import RunConfig
-from jaxmarl_social.jobs.measures import SCENARIOS, tuning_criterion
-from jaxmarl_social.jobs.methods import SAME_LENGTH
 from jaxmarl_social.jobs.scenarios import open_scenarios
+from jaxmarl_social.reporting.results.methods import SAME_LENGTH
 
 _FAR_BELOW = 0.5  # of a method's tuned length
 

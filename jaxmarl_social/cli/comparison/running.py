@@ -15,13 +15,13 @@ from jaxmarl_social.jobs.comparison.examinations import Examination
 from jaxmarl_social.jobs.comparison.games import Game
 from jaxmarl_social.jobs.plan import Plan
 from jaxmarl_social.jobs.references import play_references
+from jaxmarl_social.jobs.report import write_report
 from jaxmarl_social.jobs.responder import responder_options
-from jaxmarl_social.jobs.scenario_scores import content_of
 from jaxmarl_social.jobs.scenarios import open_scenarios
 from jaxmarl_social.jobs.train_run import train_run
 from jaxmarl_social.reporting.comparison import Trials, contestants, has_finite_seeds, play_once
 from jaxmarl_social.reporting.page.overview import print_overviews
-from jaxmarl_social.reporting.page.report import write_report
+from jaxmarl_social.reporting.results.scenario_scores import content_of
 from jaxmarl_social.reporting.run_summary import report_run
 from jaxmarl_social.storage.comparison_folder import digest
 from jaxmarl_social.storage.content import content_key

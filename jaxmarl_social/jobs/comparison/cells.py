@@ -12,12 +12,12 @@ from jaxmarl_social.config.evaluate import AuditSettings, ScenarioSettings
 from jaxmarl_social.core.errors import ConfigError, one_line
 from jaxmarl_social.core.metrics import as_rates, prefixed
 from jaxmarl_social.core.settings import overridden
+from jaxmarl_social.evaluation.measures import SHAPER, shapers_reward
 from jaxmarl_social.jobs.comparison.config import CompareConfig
 from jaxmarl_social.jobs.comparison.examinations import Examination
 from jaxmarl_social.jobs.comparison.games import metric_names
 from jaxmarl_social.jobs.comparison.trials import SearchSpace
 from jaxmarl_social.jobs.experiment import Experiment, build_experiment
-from jaxmarl_social.jobs.measures import SHAPER, shapers_reward
 from jaxmarl_social.jobs.plan import Plan, plan_run
 from jaxmarl_social.storage.comparison_folder import ComparisonFolder
 from jaxmarl_social.storage.identity import ADJUSTABLE, conflicts, identity

@@ -6,8 +6,8 @@ from jaxmarl_social.config.evaluate import AuditSettings, ScenarioSettings
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.option_set import OptionSet
 from jaxmarl_social.core.options import static
+from jaxmarl_social.evaluation.measures import SCENARIOS
 from jaxmarl_social.evaluation.rules import Rules
-from jaxmarl_social.jobs.measures import SCENARIOS
 
 # The keys of a run that may be given for every cell. The comparison decides the others.
 SHARED_KEYS = (

@@ -9,6 +9,7 @@ from jaxmarl_social.envs.base import Env
 from jaxmarl_social.jobs.evaluate_run import RunEvaluation, is_current
 from jaxmarl_social.storage.content import content_key
 from jaxmarl_social.storage.files import ResultFiles, read_mapping
+from jaxmarl_social.storage.migrations.results import upgraded_evaluation
 from jaxmarl_social.storage.plugins import code_of, meaning
 from jaxmarl_social.storage.run_folder import RunFolder
 
@@ -34,7 +35,7 @@ class Examination(NamedTuple):
         update = run.summary()["updates"]
         for path in sorted((run.path / "evaluations").glob("*.json"), reverse=True):
             try:
-                result = read_mapping(path)
+                result = upgraded_evaluation(read_mapping(path))
             except ConfigError:  # A killed process had claimed its name.
                 continue
             found, played = result.get(self.part), (result.get("checkpoint"), result.get("setting"))

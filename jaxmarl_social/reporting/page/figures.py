@@ -9,11 +9,11 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from jaxmarl_social.core.quantities import REWARD, lower_is_better, unit
+from jaxmarl_social.evaluation.measures import label
 from jaxmarl_social.evaluation.statistics import FEWEST_SEEDS
-from jaxmarl_social.jobs.game_results import GameResults
-from jaxmarl_social.jobs.measures import label
-from jaxmarl_social.jobs.methods import Method
 from jaxmarl_social.reporting.curves import curve_table, draw_curve, panels
+from jaxmarl_social.reporting.results.game import GameResults
+from jaxmarl_social.reporting.results.methods import Method
 from jaxmarl_social.reporting.tables import shortfall
 
 _LEVEL_STYLES: Any = ("--", ":")

@@ -11,10 +11,10 @@ from jaxmarl_social.evaluation.rules import Evolution
 from jaxmarl_social.evaluation.standings import Standings, Table
 from jaxmarl_social.evaluation.statistics import Estimate
 from jaxmarl_social.evaluation.tournament import Tournament
-from jaxmarl_social.jobs.game_results import League
 from jaxmarl_social.reporting.dynamics import dynamics_cells, dynamics_figure, dynamics_title
 from jaxmarl_social.reporting.league import SCORES, cells, heat_map, learners_title, ranking, score_title
 from jaxmarl_social.reporting.page.document import Document
+from jaxmarl_social.reporting.results.game import League
 from jaxmarl_social.reporting.schelling import schelling_diagram
 
 _SETTINGS = ("env", "episodes", "updates", "num_envs", "seed", "seeds", "pairs", "groups", "methods")

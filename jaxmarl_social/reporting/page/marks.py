@@ -4,11 +4,11 @@ import math
 from typing import Any
 
 from jaxmarl_social.core.quantities import lower_is_better
+from jaxmarl_social.evaluation import measures
 from jaxmarl_social.evaluation.statistics import Estimate, level_with, tied
-from jaxmarl_social.jobs import measures
-from jaxmarl_social.jobs.game_results import GameResults
-from jaxmarl_social.jobs.methods import Method
-from jaxmarl_social.jobs.references import DEFECTOR, RANDOM, References
+from jaxmarl_social.reporting.results.game import GameResults
+from jaxmarl_social.reporting.results.methods import Method
+from jaxmarl_social.reporting.results.references import DEFECTOR, RANDOM, References
 from jaxmarl_social.reporting.tables import Marked
 
 MARKS = (

@@ -5,7 +5,7 @@ import re
 from collections.abc import Container, Mapping, Sequence
 from typing import Any
 
-from jaxmarl_social.jobs.methods import Method
+from jaxmarl_social.reporting.results.methods import Method
 
 # It assumes one team score, so the mean return of a seat and each seat's own are separate metrics.
 _EXPORTED = r"(self_play|vs_\w+)/(return(_\d+)?|reward|success)|exploitability"

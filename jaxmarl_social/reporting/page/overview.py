@@ -10,15 +10,15 @@ from rich.text import Text
 
 from jaxmarl_social.core.display import counted, number
 from jaxmarl_social.core.quantities import lower_is_better
+from jaxmarl_social.evaluation import measures
+from jaxmarl_social.evaluation.measures import label
 from jaxmarl_social.evaluation.statistics import Estimate, level_with
-from jaxmarl_social.jobs import measures
-from jaxmarl_social.jobs.game_results import GameResults
-from jaxmarl_social.jobs.measures import label
-from jaxmarl_social.jobs.methods import Method
 from jaxmarl_social.reporting.page.document import Document, Problem
 from jaxmarl_social.reporting.page.figures import overview_dots
 from jaxmarl_social.reporting.page.marks import DILEMMA_MARKS, MARKS, marked_column
 from jaxmarl_social.reporting.page.terms import REFERENCES, ranking_words, terms
+from jaxmarl_social.reporting.results.game import GameResults
+from jaxmarl_social.reporting.results.methods import Method
 from jaxmarl_social.reporting.tables import STATISTIC, Marked, details, terminal_table
 
 INCONCLUSIVE = "inconclusive"

@@ -4,26 +4,33 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from jaxmarl_social.core.quantities import lower_is_better
-from jaxmarl_social.jobs.game_results import GameResults
-from jaxmarl_social.jobs.measures import OVERVIEW, label
+from jaxmarl_social.evaluation.measures import OVERVIEW, label
+from jaxmarl_social.evaluation.statistics import Estimate
 from jaxmarl_social.reporting.latex import booktabs, latex_text
 from jaxmarl_social.reporting.page.marks import DILEMMA_MARKS, MARKS
 from jaxmarl_social.reporting.page.overview import INCONCLUSIVE, Line, columns, lines, reference_lines
 from jaxmarl_social.reporting.page.terms import REFERENCES, ranking_words, terms
+from jaxmarl_social.reporting.results.game import GameResults
 from jaxmarl_social.reporting.tables import STATISTIC, Marked, as_csv, details, latex_number
 
+COLUMNS = ("game", "method", "metric", "iqm", "low", "high", "seeds")
 
-def table_csv(games: Sequence[GameResults]) -> str:
-    """The methods alone. What went wrong with one is a row whose metric is `problem: ` and the reason."""
-    rows: list[list[Any]] = [["game", "method", "metric", "iqm", "low", "high", "seeds"]]
+
+def table_rows(games: Sequence[GameResults]) -> list[dict[str, Any]]:
+    """The methods of each game, best first. What went wrong with one is a row whose metric begins with `problem: `."""
+    rows: list[list[Any]] = []
     for game in games:
         for name, cells, problem in lines(game):
             for metric, cell in cells.items():
                 if isinstance(cell, Marked):
                     rows.append([game.title, name, metric, *cell.score, len(getattr(cell.score, "seeds", ()))])
             if problem:
-                rows.append([game.title, name, f"problem: {problem}", None, None, None, 0])
-    return as_csv(rows)
+                rows.append([game.title, name, f"problem: {problem}", *Estimate(), 0])
+    return [dict(zip(COLUMNS, row, strict=True)) for row in rows]
+
+
+def table_csv(games: Sequence[GameResults]) -> str:
+    return as_csv([COLUMNS, *(row.values() for row in table_rows(games))])
 
 
 def table_tex(games: Sequence[GameResults]) -> str:

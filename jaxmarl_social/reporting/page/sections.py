@@ -2,29 +2,31 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
-from jaxmarl_social.core.built_in import GAMES
-from jaxmarl_social.core.errors import one_line
 from jaxmarl_social.core.quantities import lower_is_better
+from jaxmarl_social.evaluation.measures import label
 from jaxmarl_social.evaluation.statistics import chance_to_beat
-from jaxmarl_social.jobs.game_results import GameResults
-from jaxmarl_social.jobs.measures import label
-from jaxmarl_social.jobs.methods import SAME_LENGTH, Method
-from jaxmarl_social.reporting.animation import episode_gif
 from jaxmarl_social.reporting.curves import headline_names
 from jaxmarl_social.reporting.page.document import Document
 from jaxmarl_social.reporting.page.figures import learning_curves, policy_bars
 from jaxmarl_social.reporting.page.leagues import tournament_section
 from jaxmarl_social.reporting.page.overview import INCONCLUSIVE, game_overview
 from jaxmarl_social.reporting.page.tuning import tuning_section
+from jaxmarl_social.reporting.results.game import GameResults
+from jaxmarl_social.reporting.results.methods import SAME_LENGTH, Method
 from jaxmarl_social.reporting.tables import audit_verdict
-from jaxmarl_social.storage.saved_agents import SavedRun
-
-_GIF_STEPS = 100
 
 
-def game_section(page: Document, game: GameResults, gifs: bool) -> None:
+class Episodes(NamedTuple):
+    """The animations of a game's methods."""
+
+    gifs: Sequence[tuple[str, bytes]] = ()  # with their captions
+    problems: Sequence[str] = ()  # for each method whose episode failed
+    remark: str = ""  # why the game has none
+
+
+def game_section(page: Document, game: GameResults, episodes: Episodes) -> None:
     page.heading(game.title, 2)
     for note in (*game.notes, *(note for method in game.methods for note in method.notes)):
         page.note(note)
@@ -52,8 +54,7 @@ def game_section(page: Document, game: GameResults, gifs: bool) -> None:
         _audits(page, game)
         _scenarios(page, game)
     tuning_section(page, game)
-    if shown and gifs:
-        _episodes(page, shown)
+    _episodes(page, episodes)
     _settings(page, game.methods)
 
 
@@ -131,25 +132,14 @@ def _audits(page: Document, game: GameResults) -> None:
         page.text(f"{method.name}: {audit_verdict({'exact': is_exact, 'final': final, 'inconclusive': failed})}")
 
 
-def _episodes(page: Document, methods: Sequence[Method]) -> None:
-    """Of the library's own games and of those that the user has registered, as no folder may load another."""
-    drawn, name = [], methods[0].sources[0].game["name"]
-    if name not in GAMES.listed():
-        page.text(f"No episode is drawn, as {name} is not loaded. A game of your own needs its --plugin.")
-        return
-    for method in methods:
-        try:
-            run = SavedRun(method.sources[0].folder.path, setting=method.sources[0].setting)
-            if not (env := run.env()).can_draw:
-                return
-            agent = run.agent(run.seeds[0])
-            gif = episode_gif(env, [agent.as_greedy() if run.greedy else agent], steps=_GIF_STEPS)
-            drawn.append((gif, f"{method.name}, seed {run.seeds[0]}"))
-        except Exception as error:  # A user's game may raise anything, and the table must still be written.
-            page.note(f"No episode of {method.name} is drawn: {one_line(error)}")
-    if drawn:
+def _episodes(page: Document, episodes: Episodes) -> None:
+    if episodes.remark:
+        page.text(episodes.remark)
+    for problem in episodes.problems:
+        page.note(problem)
+    if episodes.gifs:
         page.heading("Episodes in self-play")
-    for gif, caption in drawn:
+    for caption, gif in episodes.gifs:
         page.picture(gif, "gif", f"An episode of {caption}", caption)
 
 

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 from jaxmarl_social.core.display import counted
 from jaxmarl_social.core.quantities import lower_is_better, unit
-from jaxmarl_social.jobs import measures
-from jaxmarl_social.jobs.game_results import GameResults
-from jaxmarl_social.jobs.methods import Method
+from jaxmarl_social.evaluation import measures
 from jaxmarl_social.learners.departures import departures
+from jaxmarl_social.reporting.results.game import GameResults
+from jaxmarl_social.reporting.results.methods import Method
 
 REFERENCES = "A scripted player is a reference, whose partner in cross-play is its own copy. A dash was not measured."
 

@@ -8,16 +8,16 @@ from typing import NamedTuple
 from matplotlib.figure import Figure
 
 from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.evaluation.measures import label
 from jaxmarl_social.evaluation.statistics import robust_estimate
-from jaxmarl_social.jobs.game_results import GameResults, Tuning
-from jaxmarl_social.jobs.measures import label
-from jaxmarl_social.jobs.methods import Method
-from jaxmarl_social.jobs.run_sources import read_sources
 from jaxmarl_social.reporting.curves import panels
 from jaxmarl_social.reporting.page.document import Document
+from jaxmarl_social.reporting.results.game import GameResults, Tuning
+from jaxmarl_social.reporting.results.methods import Method
 from jaxmarl_social.reporting.sweep_goal import comparable_settings, learners_goal, sweep_goal
 from jaxmarl_social.reporting.sweeps import Best, SweepResults, draw_scores, places
 from jaxmarl_social.reporting.tables import Marked
+from jaxmarl_social.storage.run_settings import read_settings
 from jaxmarl_social.training.sweep import grid
 
 
@@ -67,7 +67,7 @@ def _read(tuning: Tuning, game: GameResults) -> list[_Grid]:
         return [_Grid(tuning.name, results, list(range(len(scores))), best)] if best else []
     own = [method for method in game.methods if any(x.folder.path == tuning.folder.path for x in method.sources)]
     methods = {x.setting: method for method in own for x in method.sources if x.folder.path == tuning.folder.path}
-    sources = list(read_sources(tuning.folder))
+    sources = list(read_settings(tuning.folder))
     goal = learners_goal(sources[0])
     if game.is_ranked and (game.metric == game.asked or not goal):
         metric = game.metric

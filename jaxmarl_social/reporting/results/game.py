@@ -3,21 +3,19 @@
 import dataclasses
 import functools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from jaxmarl_social.config.evaluate import AuditSettings
 from jaxmarl_social.core.errors import ConfigError
-from jaxmarl_social.core.quantities import lower_is_better
+from jaxmarl_social.core.quantities import lower_is_better, quantity
+from jaxmarl_social.evaluation import measures
+from jaxmarl_social.evaluation.ranking import GameKind, derived_figures, ranking_metrics
 from jaxmarl_social.evaluation.statistics import Score, robust_estimate
 from jaxmarl_social.evaluation.tournament import Tournament
-from jaxmarl_social.jobs import measures
-from jaxmarl_social.jobs.judged_games import GameKind, loaded_game
-from jaxmarl_social.jobs.methods import Method
-from jaxmarl_social.jobs.ranking import derived_figures, ranking_metrics
-from jaxmarl_social.jobs.references import RANDOM, References, is_solved, play_references
-from jaxmarl_social.jobs.scenario_scores import scenario_figures
+from jaxmarl_social.reporting.results.methods import Method
+from jaxmarl_social.reporting.results.references import RANDOM, References
+from jaxmarl_social.reporting.results.scenario_scores import scenario_figures
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.storage.tournament_folder import TournamentFolder
 
@@ -136,22 +134,22 @@ class GameResults:
     def is_inconclusive(self, method: Method, metric: str) -> bool:
         return measures.needs_response(metric) and measures.is_inconclusive(self.failed_responses(method))
 
-    def play_references(self) -> None:
-        """Unless a comparison has stored them. A report trains nothing, so only exact responses answer them."""
-        among_methods = self.asked in (None, measures.TOURNAMENT, measures.SCENARIOS)
-        if not self.shown or (self.references and (among_methods or self.asked in self.references.figures[RANDOM])):
-            return
-        if not (env := loaded_game(self.shown[0].sources[0])):
-            if not self.references:
-                self.notes.append(
-                    f"{self.title} has no references and no marks without the --plugin that its runs had."
-                )
-            return
-        audit = AuditSettings()
-        is_audited = any(seed.audit for method in self.shown for seed in method.seeds.values())
-        needs_audits = is_audited and not self.references and is_solved(env, audit)
-        played = play_references(env, audit if needs_audits else None, [self.asked] if self.asked else [])
-        self.references = played.beneath(self.references) if self.references else played
+    @property
+    def is_audited(self) -> bool:
+        return any(seed.audit for method in self.shown for seed in method.seeds.values())
+
+    @property
+    def lacks_references(self) -> bool:
+        """Whether they have yet to be played. A comparison has stored them, but perhaps not for the asked metric."""
+        if not (self.shown and self.references):
+            return bool(self.shown)
+        return self.asked not in (None, measures.TOURNAMENT, measures.SCENARIOS, *self.references.figures[RANDOM])
+
+    def rank(self) -> None:
+        """Work out the figures that need all the methods and the references. Call it once, before any is read."""
+        self.score_scenarios()
+        self.derive_figures()
+        self.notes += _notes(self)
 
     def derive_figures(self) -> None:
         """Those by which a game is ranked, for each seed."""
@@ -185,3 +183,19 @@ class GameResults:
         for group, score in (league.result.standings(iqm=True).ranking if league.result else {}).items():
             if group in entrants and isinstance(score, Score) and len(score.seeds):
                 entrants[group].tournament = score
+
+
+def _notes(game: GameResults) -> Iterator[str]:
+    if not game.shown:
+        return
+    if not game.is_ranked:
+        yield f"{game.title} is not ranked, for want of {game.metric}, which needs a conclusive audit."
+        return
+    if game.asked and game.asked != game.metric:
+        yield f"{game.title} has no {game.asked}, so it is ranked by {game.metric}."
+    elif not game.asked and measures.WORST_CASE in game.metrics and game.metric != measures.WORST_CASE:
+        yield f"Too few methods on {game.title} have a conclusive audit, so it is ranked by {game.metric}."
+    if unranked := [method.name for method in game.shown if not len(game.score(method, game.metric).seeds)]:
+        yield f"Not ranked in {game.title}, for want of {game.metric}: {', '.join(unranked)}."
+    if not quantity(game.metric):
+        yield f"{game.metric} is ranked highest first. If less is better, say so with js.declare_metric in a --plugin."

@@ -7,12 +7,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from jaxmarl_social.core.built_in import WRAPPERS
+from jaxmarl_social.core.built_in import GAMES, WRAPPERS
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.settings import dotted, overridden
+from jaxmarl_social.envs import as_judged, make, with_options
+from jaxmarl_social.envs.base import Env
 from jaxmarl_social.storage.files import check_format, read_mapping
-from jaxmarl_social.storage.former_defaults import sharing_in_effect
 from jaxmarl_social.storage.identity import conflicts
+from jaxmarl_social.storage.migrations.former_defaults import sharing_in_effect
+from jaxmarl_social.storage.migrations.results import upgraded_evaluation
+from jaxmarl_social.storage.plugins import rules_key
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.training.sweep import grid
 
@@ -65,7 +69,7 @@ class RunFiles:
                 continue
             check_format(result, path)
             if result.get("checkpoint") == self.summary.get("updates") and not self._is_outdated(result):
-                found[path] = result
+                found[path] = upgraded_evaluation(result)
         return found
 
     @cached_property
@@ -81,7 +85,7 @@ class RunFiles:
 
 
 @dataclasses.dataclass(eq=False)
-class Source:
+class RunSetting:
     """One folder, or one setting of a sweep."""
 
     files: RunFiles
@@ -96,7 +100,7 @@ class Source:
     def summary(self) -> dict[str, Any]:
         return self.files.summary
 
-    def conflicts(self, other: "Source") -> Iterator[tuple[str, Any, Any]]:
+    def conflicts(self, other: "RunSetting") -> Iterator[tuple[str, Any, Any]]:
         """What keeps their seeds from pooling."""
         return conflicts(self.settings, other.settings, ignored=())
 
@@ -136,6 +140,24 @@ class Source:
         known: Any = {name: WRAPPERS[name] for name in WRAPPERS.names()}
         return [*self.summary.get("reward_wrappers", ()), *(name for name in known if known[name].only_rewards)]
 
+    def loaded_game(self) -> Env | None:
+        """Only the library's own games and those that the user has registered, as no folder may load another.
+
+        None also if the game's code is not that which the run was trained on.
+        """
+        options, changes = self.config["env"], self.config["evaluation"]["env"]
+        if options.get("name") not in GAMES.listed():
+            return None
+        wrappers = {
+            name: entry for name, entry in (options.get("wrappers") or {}).items() if name not in self.reward_wrappers
+        }
+        try:
+            env = with_options(as_judged(make(**options | {"wrappers": wrappers})), changes)
+        except ConfigError:
+            return None
+        rules = self.summary.get("game_version", 1), self.game.get("code")
+        return env if (env.version, rules_key(env)) == rules else None
+
     def newest(self, part: str, notes: list[str]) -> tuple[Path | None, dict[str, Any]]:
         """The newest evaluation with this part, of the run as it stands and on its own game."""
         for path, result in self.files.evaluations.items():
@@ -146,13 +168,13 @@ class Source:
         return None, {}
 
 
-def read_sources(folder: RunFolder) -> Iterator[Source]:
+def read_settings(folder: RunFolder) -> Iterator[RunSetting]:
     folder.warn_if_edited()
     config, files = folder.config(), RunFiles(folder)
     if missing := [key for key in ("env", "algo", "evaluation", "updates") if key not in config]:
         raise ConfigError(f"{folder.config_path} is not a run's whole config: it has no {missing[0]}.")
     for setting, values in enumerate(grid(config.get("sweep"))):
-        yield Source(files, setting if values else None, overridden(config, values))
+        yield RunSetting(files, setting if values else None, overridden(config, values))
 
 
 def rules_of(env: Mapping[str, Any], changes: Mapping[str, Any], ignored: Sequence[str] = ()) -> dict[str, Any]:

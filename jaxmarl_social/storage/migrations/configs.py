@@ -1,31 +1,15 @@
-"""Reading what earlier releases stored. Format 1 came before learners were apart from their play."""
+"""The configs of earlier formats."""
 
 import copy
 import functools
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
-from statistics import fmean
 from typing import Any
-
-import numpy as np
 
 from jaxmarl_social.core.settings import at_key, overridden
 from jaxmarl_social.storage.files import FORMAT
 from jaxmarl_social.storage.typed_files import parse_stored
 
-# Applied in turn, these lead from an array's name in today's state to its name in format 1.
-_FORMER_NAMES = (
-    (r"\.0\.(count|mu|nu)\b", r".\1"),
-    (r"learners\.0\.(?!sets\.)", ""),
-    (r"learners\.0\.sets\.", "learners."),
-    (r"transforms\.0\.0\.", "scaler."),
-    (r"players\.gradient_steps$", "players.optimisers.q.count"),
-    (r"gradient_steps$", "optimiser.count"),
-    (r"snapshots\.(\w+\.\d+)\.(?!critic\.)", r"snapshots.\1.actor."),
-    (r"snapshots\.stored\.", "snapshots."),
-    (r"snapshots\.(drawn|earlier)\.", "weights."),  # The newest weights finish the episodes that are under way.
-)
 _ADAM = {"optimizer": {"name": "adam"}}
 _SEATED: dict[str, Any] = _ADAM | {"reward_transforms": [], "anneal": None, "opponent": None, "opponent_seats": None}
 _LATER_OPTIONS: dict[str, dict[str, Any]] = {
@@ -35,11 +19,6 @@ _LATER_OPTIONS: dict[str, dict[str, Any]] = {
     "lola": _SEATED,
     "maddpg": _ADAM,
 }
-# The games that never ended early, of those that there were before audits counted their steps.
-_FIXED_LENGTH = (
-    *("ipd", "stag_hunt", "chicken", "matching_pennies", "matrix", "coin_game", "indirect_reciprocity"),
-    *("prisoners_buddy", "negotiation", "negotiation_ratio", "negotiation_strict", "tag", "harvest", "cleanup"),
-)
 _parsed = functools.lru_cache(parse_stored)
 
 
@@ -100,12 +79,6 @@ def _as_adapted_then(config: dict[str, Any]) -> dict[str, Any]:
     return config
 
 
-def with_metrics(arrays: Mapping[str, np.ndarray], wanted: Mapping[str, Any]) -> dict[str, np.ndarray]:
-    """A game may have gained metrics. Those of the last step were counted before it was saved, so zeros will do."""
-    zeros = {name: np.zeros(x.shape, x.dtype) for name, x in wanted.items() if ".timestep.metrics." in name}
-    return zeros | dict(arrays)
-
-
 def config_of(record: Mapping[str, Any]) -> dict[str, Any] | None:
     """The config in a summary or a manifest. It is held as YAML, which keeps its order and what JSON cannot say."""
     if "config" not in record:
@@ -124,22 +97,6 @@ def in_swept_order(config: dict[str, Any], table: Path) -> dict[str, Any]:
     }
 
 
-def learners_figures(figures: Mapping[str, Any], seats: Sequence[int]) -> dict[str, Any]:
-    """Before format 3, self-play's means also counted a fixed opponent. These are of the learned `seats` alone."""
-    apart: dict[str, Any] = {
-        name: [figures.get(f"{name}_{seat}") for seat in seats] for name in ("self_play/reward", "self_play/return")
-    }
-    return {**figures} | {name: fmean(own) for name, own in apart.items() if None not in own}
-
-
-def steps_of_every_episode(env: Mapping[str, Any]) -> int | None:
-    """From a game's stored options, for an audit that did not count them. None if they may vary."""
-    same_length = {*(env.get("wrappers") or ())} <= {"summed_rewards", "rusp", "groups", "scripted_seat"}
-    return (
-        env.get("horizon") if env.get("name") in _FIXED_LENGTH and same_length and not env.get("random_end") else None
-    )
-
-
 def upgraded_manifest(manifest: dict[str, Any], config: Mapping[str, Any]) -> dict[str, Any]:
     """With the run's fixed opponent, which only its config named. It held the seats that were not learned."""
     if "opponents" in manifest:
@@ -149,19 +106,3 @@ def upgraded_manifest(manifest: dict[str, Any], config: Mapping[str, Any]) -> di
     seats = [seat for seat in range(manifest["game"]["seats"]) if seat not in learned]
     opponent = config["algo"].get("opponent")
     return manifest | {"opponents": [{"seats": seats, "members": [opponent], "weights": None}] if opponent else []}
-
-
-def upgraded_state(arrays: Mapping[str, np.ndarray], wanted: Mapping[str, Any], update: int) -> dict[str, np.ndarray]:
-    """The `wanted` arrays, `[runs, ...]`, that a state of format 1 holds after `update` updates."""
-    state = {}
-    for name, template in wanted.items():
-        former = name
-        for pattern, replacement in () if name in arrays else _FORMER_NAMES:
-            former = re.sub(pattern, replacement, former, count=1)
-        if former in arrays:
-            x = state[name] = arrays[former]
-            if x.ndim < template.ndim:  # One for each group of games, or for each of the other seats.
-                state[name] = np.broadcast_to(x[:, None] if "snapshots." in name else x[..., None], template.shape)
-        elif name.endswith(("updates", "snapshots.age")):
-            state[name] = np.full(template.shape, update * name.endswith("updates"), template.dtype)
-    return state

@@ -1,11 +1,24 @@
 """The figure by which a game's methods are ranked. It is one that does not depend on who else takes part."""
 
 from collections.abc import Collection, Mapping, Sequence
+from typing import Literal
 
-from jaxmarl_social.jobs import measures
-from jaxmarl_social.jobs.judged_games import GameKind
+from jaxmarl_social.envs.base import Env
+from jaxmarl_social.envs.zero_sum import is_zero_sum_game
+from jaxmarl_social.evaluation import measures
+
+GameKind = Literal["dilemma", "zero_sum", "other"]
 
 _OWN_COPY = "vs_own_copy/reward"  # of a run whose self-play is against a fixed opponent
+
+
+def kind_of(env: Env) -> GameKind:
+    """Every matrix game has a cooperator and a defector, so a zero-sum one must be told first."""
+    if env.num_agents < 2:
+        return "other"
+    if is_zero_sum_game(env):
+        return "zero_sum"
+    return "dilemma" if {"always_cooperate", "always_defect"} <= set(env.strategies) else "other"
 
 
 def derived_figures(figures: Mapping[str, float | None]) -> dict[str, float]:

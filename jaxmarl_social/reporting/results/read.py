@@ -3,29 +3,32 @@
 import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from jaxmarl_social.config.report import ReportConfig
 from jaxmarl_social.core.display import counted
-from jaxmarl_social.core.errors import ConfigError, one_line, within
-from jaxmarl_social.core.quantities import quantity
-from jaxmarl_social.jobs import measures
-from jaxmarl_social.jobs.game_results import GameResults, League, Tuning
-from jaxmarl_social.jobs.method_names import unused
-from jaxmarl_social.jobs.methods import Method, name_apart, read_methods
-from jaxmarl_social.jobs.references import References
-from jaxmarl_social.jobs.run_sources import Source, read_sources, rules_of
+from jaxmarl_social.core.errors import ConfigError, within
+from jaxmarl_social.evaluation import measures
+from jaxmarl_social.reporting.results.game import GameResults, League, Tuning
+from jaxmarl_social.reporting.results.method_names import unused
+from jaxmarl_social.reporting.results.methods import Method, name_apart, read_methods
+from jaxmarl_social.reporting.results.references import References
 from jaxmarl_social.storage.run_folder import RunFolder, listed_folders
+from jaxmarl_social.storage.run_settings import RunSetting, read_settings, rules_of
 from jaxmarl_social.storage.saved_agents import SavedRun
 
 
-def read_results(config: ReportConfig) -> tuple[list[GameResults], list[League]]:
-    """The games, and the tournaments that are no game's own."""
-    named = config.runs.items() if isinstance(config.runs, Mapping) else [(None, config.runs)]
+class Results(NamedTuple):
+    games: list[GameResults]
+    leagues: list[League]  # the tournaments that belong to none of the games
+
+
+def read_results(runs: Any, tournaments: Any = None, metric: str | None = None) -> Results:
+    """`runs` lists folders, or maps a method's name to its folders. Each game has yet to `rank` its methods."""
+    named = runs.items() if isinstance(runs, Mapping) else [(None, runs)]
     with within("runs"):
         groups = [(name if name is None else str(name), listed_folders(entries)) for name, entries in named]
     with within("tournaments"):
-        beside = listed_folders(config.tournaments)
+        beside = listed_folders(tournaments)
         if strangers := [path for path in beside if _kind(path) != "tournament"]:
             raise ConfigError(f"{strangers[0]} holds no finished tournament.")
     kinds = {path: _kind(path) for path in (*beside, *(path for _, paths in groups for path in paths))}
@@ -46,15 +49,8 @@ def read_results(config: ReportConfig) -> tuple[list[GameResults], list[League]]
         if entrants and league:
             game.enter(league, entrants)
             taken.append(league.path)
-        game.asked = config.metric or game.asked
-        try:
-            game.play_references()
-        except Exception as error:  # A user's strategy or game may raise anything.
-            game.notes.append(f"{game.title} has no references, and so no marks: {one_line(error)}")
-        game.score_scenarios()
-        game.derive_figures()
-        game.notes += _notes(game)
-    return games, [league for league in leagues if league.path not in taken]
+        game.asked = metric or game.asked
+    return Results(games, [league for league in leagues if league.path not in taken])
 
 
 def _kind(path: Path) -> str:
@@ -74,7 +70,7 @@ def _compared(folder: RunFolder) -> Iterator[GameResults]:
         for cell in (cell for cell in summary["cells"] if cell["game"] == title):
             method, problem = Method(cell["method"]), cell.get("problem")
             try:
-                for source in read_sources(RunFolder(folder.path / cell["run"])) if cell.get("run") else ():
+                for source in read_settings(RunFolder(folder.path / cell["run"])) if cell.get("run") else ():
                     method.add(source)
             except ConfigError as error:
                 method, problem = Method(method.name), problem or str(error)
@@ -143,7 +139,7 @@ def _is_seed_of(method: Method, origin: Mapping[str, Any], opened: Callable[...,
     )
 
 
-def _has_weights(source: Source, origin: Mapping[str, Any], opened: Callable[..., SavedRun]) -> bool:
+def _has_weights(source: RunSetting, origin: Mapping[str, Any], opened: Callable[..., SavedRun]) -> bool:
     """False if it was trained again in the same folder. The earliest tournaments did not record their weights."""
     if "fingerprint" not in origin:
         return True
@@ -152,19 +148,3 @@ def _has_weights(source: Source, origin: Mapping[str, Any], opened: Callable[...
     except ConfigError:  # A run whose checkpoints were removed can be known only by its place.
         return True
     return origin["seed"] in run.seeds and run.fingerprint(origin["seed"]) == origin["fingerprint"]
-
-
-def _notes(game: GameResults) -> Iterator[str]:
-    if not game.shown:
-        return
-    if not game.is_ranked:
-        yield f"{game.title} is not ranked, for want of {game.metric}, which needs a conclusive audit."
-        return
-    if game.asked and game.asked != game.metric:
-        yield f"{game.title} has no {game.asked}, so it is ranked by {game.metric}."
-    elif not game.asked and measures.WORST_CASE in game.metrics and game.metric != measures.WORST_CASE:
-        yield f"Too few methods on {game.title} have a conclusive audit, so it is ranked by {game.metric}."
-    if unranked := [method.name for method in game.shown if not len(game.score(method, game.metric).seeds)]:
-        yield f"Not ranked in {game.title}, for want of {game.metric}: {', '.join(unranked)}."
-    if not quantity(game.metric):
-        yield f"{game.metric} is ranked highest first. If less is better, say so with js.declare_metric in a --plugin."

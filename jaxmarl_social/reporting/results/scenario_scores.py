@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from jaxmarl_social.jobs.measures import SCENARIOS
+from jaxmarl_social.evaluation.measures import SCENARIOS
 from jaxmarl_social.storage.content import content_key
 
 Played = Mapping[str, Mapping[str, Any]]  # by scenario, as an evaluation stores it

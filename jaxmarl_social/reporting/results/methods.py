@@ -6,12 +6,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.evaluation.measures import GAIN, TOURNAMENT, audit_figures, inconclusive_seeds
 from jaxmarl_social.evaluation.statistics import Score, robust_estimate
-from jaxmarl_social.jobs.measures import GAIN, TOURNAMENT, audit_figures, inconclusive_seeds
-from jaxmarl_social.jobs.method_names import folder_names, told_apart, unused
-from jaxmarl_social.jobs.run_sources import Row, Source, read_sources
-from jaxmarl_social.storage.migrations import learners_figures
+from jaxmarl_social.reporting.results.method_names import folder_names, told_apart, unused
+from jaxmarl_social.storage.migrations.results import learners_figures
 from jaxmarl_social.storage.run_folder import RunFolder
+from jaxmarl_social.storage.run_settings import Row, RunSetting, read_settings
 from jaxmarl_social.training.sweep import grid, run_label, setting_name
 
 SAME_LENGTH = 0.95  # of the longer run's steps, as learners round one budget to their own whole updates
@@ -29,7 +29,7 @@ class Method:
     """The seeds of one setting, from one folder or several."""
 
     name: str
-    sources: list[Source] = dataclasses.field(default_factory=list)
+    sources: list[RunSetting] = dataclasses.field(default_factory=list)
     seeds: dict[int, Seed] = dataclasses.field(default_factory=dict)
     notes: list[str] = dataclasses.field(default_factory=list)
     diverged: set[int] = dataclasses.field(default_factory=set)
@@ -37,7 +37,7 @@ class Method:
     played: list[dict[str, Any]] = dataclasses.field(default_factory=list)  # each folder's evaluation of scenarios
     scored: dict[int, dict[str, float]] = dataclasses.field(default_factory=dict)  # by seed, beside the other methods
 
-    def add(self, source: Source) -> None:
+    def add(self, source: RunSetting) -> None:
         self.sources.append(source)
         summary, audits = source.summary, _audits(source, self.notes)
         self.played += filter(None, [source.newest("scenarios", [])[1]])
@@ -125,7 +125,7 @@ def read_methods(groups: Sequence[tuple[str | None, Sequence[Any]]]) -> dict[str
     pools = [
         (name, pool)
         for name, paths in groups
-        for pool in _pooled(name, [source for path in paths for source in read_sources(RunFolder(path))])
+        for pool in _pooled(name, [source for path in paths for source in read_settings(RunFolder(path))])
     ]
     by_folder = iter(folder_names([[source.folder.path for source in pool] for name, pool in pools if not name]))
     games: list[tuple[dict[str, Any], list[Method]]] = []
@@ -152,9 +152,9 @@ def name_apart(methods: Sequence[Method]) -> None:
         method.name = name
 
 
-def _pooled(name: str | None, sources: list[Source]) -> list[list[Source]]:
+def _pooled(name: str | None, sources: list[RunSetting]) -> list[list[RunSetting]]:
     """Sources of one setting together. Under one name, those of one game must be one setting, but for a sweep."""
-    pools: list[list[Source]] = []
+    pools: list[list[RunSetting]] = []
     for source in sources:
         others = [pool for pool in pools if pool[0].files is not source.files]  # A sweep's settings all differ.
         if pool := next((pool for pool in others if not any(pool[0].conflicts(source))), None):
@@ -176,7 +176,7 @@ def _title(game: Mapping[str, Any], games: Sequence[Mapping[str, Any]]) -> str:
     return f"{game.get('name')}" + f" ({setting_name({key: game.get(key) for key in keys})})" * bool(keys)
 
 
-def _audits(source: Source, notes: list[str]) -> dict[int, dict[str, Any]]:
+def _audits(source: RunSetting, notes: list[str]) -> dict[int, dict[str, Any]]:
     """By seed."""
     path, result = source.newest("audit", notes)
     if not result:

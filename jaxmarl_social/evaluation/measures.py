@@ -8,7 +8,6 @@ import numpy as np
 
 from jaxmarl_social.core.display import without_noise
 from jaxmarl_social.core.quantities import lower_is_better
-from jaxmarl_social.storage.migrations import steps_of_every_episode
 
 SELF_PLAY, CROSS_PLAY, VS_DEFECTOR = "self_play/reward", "cross_play/reward", "vs_always_defect/reward"
 GAIN, TOURNAMENT = "best_response/gain", "tournament/score"
@@ -97,8 +96,6 @@ def audit_figures(result: Mapping[str, Any]) -> dict[str, list[float | None]]:
     Self-play has one name, so it has one value: whoever shows these beside a run's figures lets the run's win.
     """
     final = result["audit"]["final"]
-    if SELF_PLAY not in final:
-        final = _upgraded(final, result)
     figures = {name: list(values) for name, values in final.items() if "/" in name}
     failed = inconclusive_seeds(result)
     for name in filter(needs_response, figures):
@@ -113,11 +110,7 @@ def audit_figures(result: Mapping[str, Any]) -> dict[str, list[float | None]]:
 
 def inconclusive_seeds(result: Mapping[str, Any]) -> list[bool]:
     """For each seed of an audit, whether its trained responder did worse than the agent's own policy."""
-    final = result["audit"]["final"]
-    if "inconclusive" in final:
-        return list(map(bool, final["inconclusive"]))
-    gains = final.get("best_response_gain", final.get(GAIN))
-    return [not result["audit"]["exact"] and (gain is None or not gain >= 0) for gain in gains]
+    return list(map(bool, result["audit"]["final"]["inconclusive"]))
 
 
 def is_inconclusive(failed: Sequence[bool]) -> bool:
@@ -140,16 +133,3 @@ def step_name(figure: str) -> str:
 def as_return(metric: str) -> str:
     """The name of its counterpart for a whole episode."""
     return metric.replace("/reward", "/return").replace("/gain", "/return_gain")
-
-
-def _upgraded(final: Mapping[str, Any], result: Mapping[str, Any]) -> dict[str, Any]:
-    """Earlier audits hold only returns. Where episodes vary in length they stay returns, and are named so."""
-    steps, figures = steps_of_every_episode(result.get("env") or {}), {}
-    for figure, values in final.items():
-        if (name := step_name(figure)) == RESPONSE_COOPERATES:
-            figures[name] = values
-        elif steps:
-            figures[name] = [None if value is None else value / steps for value in values]
-        else:
-            figures[as_return(name)] = values
-    return figures

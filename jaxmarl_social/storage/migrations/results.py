@@ -1,0 +1,55 @@
+"""The figures and evaluations of earlier formats. It loads no JAX."""
+
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+from typing import Any
+
+from jaxmarl_social.evaluation import measures
+
+# The games that never ended early, of those that there were before audits counted their steps.
+_FIXED_LENGTH = (
+    *("ipd", "stag_hunt", "chicken", "matching_pennies", "matrix", "coin_game", "indirect_reciprocity"),
+    *("prisoners_buddy", "negotiation", "negotiation_ratio", "negotiation_strict", "tag", "harvest", "cleanup"),
+)
+
+
+def upgraded_evaluation(result: dict[str, Any]) -> dict[str, Any]:
+    """With its audit's rewards per step, and with a flag for each seed whose audit was inconclusive."""
+    if not (audit := result.get("audit")):
+        return result
+    final = audit["final"]
+    if measures.SELF_PLAY not in final:
+        final = final | _rewards_per_step(final, _steps_of_every_episode(result.get("env") or {}))
+    if "inconclusive" not in final:
+        gains = final.get("best_response_gain", final.get(measures.GAIN))
+        final = final | {"inconclusive": [not audit["exact"] and (gain is None or not gain >= 0) for gain in gains]}
+    return result | {"audit": audit | {"final": final}}
+
+
+def _rewards_per_step(returns: Mapping[str, Any], steps: int | None) -> dict[str, Any]:
+    """Earlier audits hold only returns. Where episodes vary in length they stay returns, and are named so."""
+    figures = {}
+    for figure, values in returns.items():
+        if (name := measures.step_name(figure)) == measures.RESPONSE_COOPERATES:
+            figures[name] = values
+        elif steps:
+            figures[name] = [None if value is None else value / steps for value in values]
+        else:
+            figures[measures.as_return(name)] = values
+    return figures
+
+
+def learners_figures(figures: Mapping[str, Any], seats: Sequence[int]) -> dict[str, Any]:
+    """Before format 3, self-play's means also counted a fixed opponent. These are of the learned `seats` alone."""
+    apart: dict[str, Any] = {
+        name: [figures.get(f"{name}_{seat}") for seat in seats] for name in ("self_play/reward", "self_play/return")
+    }
+    return {**figures} | {name: fmean(own) for name, own in apart.items() if None not in own}
+
+
+def _steps_of_every_episode(env: Mapping[str, Any]) -> int | None:
+    """From a game's stored options, for an audit that did not count them. None if they may vary."""
+    same_length = {*(env.get("wrappers") or ())} <= {"summed_rewards", "rusp", "groups", "scripted_seat"}
+    return (
+        env.get("horizon") if env.get("name") in _FIXED_LENGTH and same_length and not env.get("random_end") else None
+    )
