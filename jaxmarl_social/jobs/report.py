@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from jaxmarl_social.config.evaluate import AuditSettings
+from jaxmarl_social.config.report import ReportConfig
 from jaxmarl_social.core.built_in import GAMES
 from jaxmarl_social.core.errors import ConfigError, one_line, unknown
-from jaxmarl_social.jobs.configs import AuditSettings, ReportConfig
 from jaxmarl_social.jobs.episodes import episode_gif
 from jaxmarl_social.jobs.references import is_solved, play_references
 from jaxmarl_social.reporting.page.report import check_holds_no_report, write_page

@@ -3,10 +3,10 @@
 import contextlib
 import copy
 import json
+import os
 import warnings
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import jax
@@ -64,7 +64,7 @@ class SavedRun:
     A sweep's runs are opened one `setting` at a time, whose values `config` then holds.
     """
 
-    def __init__(self, path: str | Path, checkpoint: int | None = None, setting: int | None = None) -> None:
+    def __init__(self, path: str | os.PathLike, checkpoint: int | None = None, setting: int | None = None) -> None:
         folder = RunFolder(run_path(path))
         if folder.path.parent.name == "checkpoints" and folder.path.name.isdecimal():
             if checkpoint not in (None, int(folder.path.name)):
@@ -233,7 +233,7 @@ class SavedRun:
 
 
 def load_agent(
-    run: str | Path,
+    run: str | os.PathLike,
     seed: int | None = None,
     seats: Sequence[int] | None = None,
     *,
@@ -285,14 +285,14 @@ def player_source(entry: Any, env: Env | None) -> str | Mapping[str, Any] | RunS
     A folder is given as its path, the path of one of its checkpoints, or a mapping of `RunSource`'s options.
     Without `env`, any name that is not a folder is taken for a strategy.
     """
-    if not isinstance(entry, str | Path):
+    if not isinstance(entry, str | os.PathLike):
         return entry if is_machine(entry) else RunSource.from_config(entry)
-    if env is not None and entry in env.strategies:
+    if env is not None and isinstance(entry, str) and entry in env.strategies:
         return str(entry)
     path = local_path(entry)
     if path.suffix.lower() in (".yaml", ".yml") and not path.is_dir():
         return read_typed(path)
-    if path.exists() or isinstance(entry, Path) or "/" in entry:
+    if path.exists() or not isinstance(entry, str) or "/" in entry:
         return RunSource(run=str(path))
     if env is None or entry in strategy_names(env):
         return entry

@@ -2,12 +2,15 @@
 
 import csv
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.evaluation.statistics import Score
 from jaxmarl_social.evaluation.tournament import Tournament
 from jaxmarl_social.storage.files import writing
+from jaxmarl_social.storage.migrations.results import stored_statistic, upgraded_standings
 from jaxmarl_social.storage.run_folder import RunFolder
 
 
@@ -21,6 +24,9 @@ class TournamentFolder(RunFolder):
         self.pairs_path, self.heat_map_path, self.dynamics_path, self.schelling_path, self.trajectories_path = (
             self._files
         )
+
+    def summary(self) -> dict[str, Any]:
+        return upgraded_standings(super().summary())
 
     def check_unused(self) -> None:
         if self.holds_run or any(path.exists() for path in self._files):
@@ -45,10 +51,21 @@ class TournamentFolder(RunFolder):
             metrics = {name: np.array([row[name] or "nan" for row in rows], float) for name in rows[0]}
             counts = metrics.pop("count_0").astype(int) if "count_0" in metrics else None
             result = Tournament(groups, pairs, metrics, counts)
-            stored = {entry["group"]: entry["mean"] for entry in self.summary()["ranking"]}
-            found = result.standings(self.summary()["score"]).ranking
-            if all(mean is None or np.isclose(found[group].mean, mean) for group, mean in stored.items()):
+            if _has_ranking(result, super().summary()):
                 return result
         except (OSError, ValueError, LookupError, csv.Error):
             pass
         raise ConfigError(f"{self.pairs_path} is missing, or no longer as the tournament wrote it.")
+
+
+def _has_ranking(result: Tournament, summary: dict[str, Any]) -> bool:
+    """Whether the pairs give the scores that the summary was written with."""
+    ranking = result.standings(summary["score"], iqm=True).ranking
+    for entry in summary["ranking"]:
+        score, statistic = ranking[entry["group"]], stored_statistic(entry)
+        if entry[statistic] is None:
+            continue
+        figure = score.seeds.mean() if statistic == "mean" and isinstance(score, Score) else score.mean
+        if not np.isclose(figure, entry[statistic]):
+            return False
+    return True

@@ -16,6 +16,7 @@ from jaxmarl_social.reporting.league import SCORES, cells, heat_map, learners_ti
 from jaxmarl_social.reporting.page.document import Document
 from jaxmarl_social.reporting.results.game import League
 from jaxmarl_social.reporting.schelling import schelling_diagram
+from jaxmarl_social.storage.migrations.results import stored_statistic
 
 _SETTINGS = ("env", "episodes", "updates", "num_envs", "seed", "seeds", "pairs", "groups", "methods")
 
@@ -28,16 +29,15 @@ def tournament_section(page: Document, league: League, score: str, self_play: bo
         "tournament's episodes and not an audit's."
     )
     if summary["kind"] == "round_robin":
-        standings, title, mixes = _stored(summary["iqm"], "iqm"), learners_title(summary["score"]), []
+        standings, title, mixes = _stored(summary), learners_title(summary["score"]), []
         score, about = "reward", "Each pair learned against each other from the start."
     elif result:
         standings, title = result.standings(score, iqm=True), score_title(score)
         mixes = [] if result.counts is None else result.schelling(score, iqm=True)
     else:
-        page.note(
-            f"{path}/pairs.csv is missing or changed, so only its plain means are shown, and give no method a score."
-        )
-        score, standings, title = summary["score"], _stored(summary), score_title(summary["score"], "mean")
+        page.note(f"{path}/pairs.csv is missing or changed, so only its summary is shown, and gives no method a score.")
+        statistic = {"iqm": "IQM", "mean": "mean"}[stored_statistic(summary["ranking"][0])]
+        score, standings, title = summary["score"], _stored(summary), score_title(summary["score"], statistic)
         mixes = list(map(_table, summary.get("schelling", ())))
     if not self_play:
         standings = standings._replace(self_play=dict.fromkeys(standings.self_play, Estimate()))
@@ -66,13 +66,13 @@ def _evolution(page: Document, league: League, result: Tournament) -> None:
         page.figure(f"{league.path.name} dynamics", partial(dynamics_figure, found, result, score))
 
 
-def _stored(results: Mapping[str, Any], statistic: str = "mean") -> Standings:
-    rows = {"self_play": results["self_play"], "ranking": {entry["group"]: entry for entry in results["ranking"]}}
-    return Standings(_table(results["table"], statistic), **_table(rows, statistic))
+def _stored(summary: Mapping[str, Any]) -> Standings:
+    rows = {"self_play": summary["self_play"], "ranking": {entry["group"]: entry for entry in summary["ranking"]}}
+    return Standings(_table(summary["table"]), **_table(rows))
 
 
-def _table(rows: Mapping[str, Any], statistic: str = "mean") -> Table:
-    def cell(own: Mapping[str, Any]) -> Estimate:
-        return Estimate(*np.array([own[key] for key in (statistic, "low", "high")], float).tolist())
+def _table(rows: Mapping[str, Any]) -> Table:
+    def estimate(cell: Mapping[str, Any]) -> Estimate:
+        return Estimate(*np.array([cell[key] for key in (stored_statistic(cell), "low", "high")], float).tolist())
 
-    return {group: {name: cell(own) for name, own in row.items()} for group, row in rows.items()}
+    return {group: {name: estimate(cell) for name, cell in row.items()} for group, row in rows.items()}

@@ -25,7 +25,7 @@ class League(NamedTuple):
 
     path: Path
     summary: dict[str, Any]
-    result: Tournament | None  # None if only the summary's means are left, and for a round robin of learners
+    result: Tournament | None  # None if only the summary is left, and for a round robin of learners
 
     @classmethod
     def read(cls, path: Path) -> "League":

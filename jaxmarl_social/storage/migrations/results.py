@@ -53,3 +53,13 @@ def _steps_of_every_episode(env: Mapping[str, Any]) -> int | None:
     return (
         env.get("horizon") if env.get("name") in _FIXED_LENGTH and same_length and not env.get("random_end") else None
     )
+
+
+def upgraded_standings(summary: dict[str, Any]) -> dict[str, Any]:
+    """A tournament's summary used to hold means, and later also their IQMs in a block of their own."""
+    return {key: value for key, value in summary.items() if key != "iqm"} | summary.get("iqm", {})
+
+
+def stored_statistic(cell: Mapping[str, Any]) -> str:
+    """The key of the figure in a cell of a tournament's summary. The earliest hold only a mean."""
+    return "iqm" if "iqm" in cell else "mean"
