@@ -17,7 +17,7 @@ from benchmarks import game_speed
 from benchmarks.learner_speed import training_speed
 from benchmarks.learning import learners
 from benchmarks.timing import peak_megabytes, seconds_a_call, seconds_of
-from jaxmarl_social.cli.hardware import Hardware
+from jaxmarl_social.config.hardware import Hardware
 from jaxmarl_social.reporting.curves import panels
 from jaxmarl_social.reporting.drawing import save_picture
 from jaxmarl_social.storage.files import write_json

@@ -19,7 +19,7 @@ from benchmarks.accelerator import PEERS
 from benchmarks.learner_speed import Training, experiment_of, training_speed
 from benchmarks.timing import compare, seconds_a_call
 from jaxmarl_social import train
-from jaxmarl_social.cli.hardware import Hardware
+from jaxmarl_social.config.hardware import Hardware
 from jaxmarl_social.core.metrics import as_numbers, as_rates, pooled
 from jaxmarl_social.core.xla.backend import on_cpu, tracing_for
 from jaxmarl_social.envs.contract import random_play

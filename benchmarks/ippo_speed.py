@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from benchmarks.learner_speed import training_speed
-from jaxmarl_social.cli.hardware import Hardware
+from jaxmarl_social.config.hardware import Hardware
 from jaxmarl_social.storage.files import read_mapping
 
 SEEDS, SHORT, LONG = 8, 2, 22

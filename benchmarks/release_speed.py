@@ -16,7 +16,7 @@ from benchmarks.command_speed import IPD_AA, ROOT, Cost, train
 from benchmarks.elsewhere import Elsewhere
 from benchmarks.learner_speed import Training, experiment_of
 from benchmarks.timing import compare
-from jaxmarl_social.cli.hardware import Hardware
+from jaxmarl_social.config.hardware import Hardware
 
 EXPERIMENTS = ("coin_aa", "negotiation_aa", "kuhn_nfsp", "ipd_rusp", "harvest_ppo", "formation_mpnn")
 SEEDS, CHUNKS_IN_A_RUN = 2, 50

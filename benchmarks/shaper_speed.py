@@ -15,7 +15,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.learner_speed import training_speed
-from jaxmarl_social.cli.hardware import Hardware
+from jaxmarl_social.config.hardware import Hardware
 
 CANDIDATES, CO_LEARNERS, EPISODES, STEPS, GAMES = 64, 2, 100, 100, 2
 OURS = [

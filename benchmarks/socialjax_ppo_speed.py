@@ -30,7 +30,7 @@ from benchmarks.game_speed import positive
 from benchmarks.learner_speed import Training
 from benchmarks.timing import compare
 from jaxmarl_social.agents.networks import Head, Pass
-from jaxmarl_social.cli.hardware import Hardware
+from jaxmarl_social.config.hardware import Hardware
 from jaxmarl_social.storage.files import read_mapping
 
 UPDATES = 3  # that are timed

@@ -21,7 +21,7 @@ import jaxmarl_social as js
 from benchmarks.timing import compare, report
 from jaxmarl_social.agents.match import Match
 from jaxmarl_social.agents.network_policy import NetworkPolicy
-from jaxmarl_social.cli.hardware import Hardware
+from jaxmarl_social.config.hardware import Hardware
 from jaxmarl_social.envs.wrappers.noise import with_noise
 
 EPISODES = 32

@@ -22,9 +22,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from jaxmarl_social.cli.arguments import parse
-from jaxmarl_social.cli.hardware import Hardware
 from jaxmarl_social.cli.process import run_and_exit
 from jaxmarl_social.config.evaluate import EvaluateConfig
+from jaxmarl_social.config.hardware import Hardware
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.settings import overridden
 from jaxmarl_social.storage.files import ResultFiles, new_file, write_atomically

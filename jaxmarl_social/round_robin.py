@@ -23,8 +23,8 @@ from typing import TYPE_CHECKING
 
 from jaxmarl_social.cli.arguments import parse
 from jaxmarl_social.cli.comparison.entrants import SHARED_KEYS, read_entrants
-from jaxmarl_social.cli.hardware import Hardware
 from jaxmarl_social.cli.process import run_and_exit
+from jaxmarl_social.config.hardware import Hardware
 from jaxmarl_social.core.display import counted
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.settings import overridden

@@ -15,7 +15,7 @@ entries:
   - learners: [aa, proximal_aa]
     algo:
       advantage: {beta: 2}
-      anneal: {beta: 0.1}
+      anneal: {advantage: {beta: 0.1}}
     updates: 2400
     log_every: 100
   - learners: [pg, ppo, mappo, aa, proximal_aa]

@@ -69,7 +69,6 @@ class Policy(Component):
             "tabular": "agents.tabular:Tabular",
             "drawn": "agents.drawn:Drawn",
         },
-        later=["tabular", "drawn"],
     )
 
     def initial_memory(self, params: Any, key: Array, seats: int) -> Any:

@@ -86,7 +86,6 @@ class Network(Component):
             "lasting_gru": "agents.lasting:LastingGRU",
             "mfos": "agents.lasting:MFOS",
         },
-        later=["table", "lasting_gru", "mfos"],
     )
     joins_seats: ClassVar[bool] = False
     points: ClassVar[bool] = False

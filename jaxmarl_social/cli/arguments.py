@@ -21,14 +21,14 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from jaxmarl_social.cli.grammar import MOST_JOBS, Alternatives, read_argument
-from jaxmarl_social.cli.hardware import Hardware, use_every_core
 from jaxmarl_social.cli.own_configs import search_path
+from jaxmarl_social.config.hardware import Hardware, use_every_core
 from jaxmarl_social.core.built_in import ALGORITHMS, LATER_FILES, LEARNERS
 from jaxmarl_social.core.errors import ConfigError, unknown, within
 from jaxmarl_social.core.option_set import OptionSet
 from jaxmarl_social.core.options import reading
 from jaxmarl_social.core.paths import local_path
-from jaxmarl_social.core.settings import check_switches, merged, overridden
+from jaxmarl_social.core.settings import check_switches, flattened, overridden
 
 Config = TypeVar("Config", bound=OptionSet)
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -210,7 +210,9 @@ def learners_by_file(config_dir: Path | None) -> AbstractContextManager[None]:
             _warn_if_replaced(name)
             return entry
         named = composed("train", Arguments({"algo": name}, config_dir))["algo"]
-        return merged({key: x for key, x in named.items() if key not in ("num_envs", "rollout_steps")}, options)
+        return overridden(
+            {k: x for k, x in named.items() if k not in ("num_envs", "rollout_steps")}, flattened(options)
+        )
 
     return reading(Learner, read)
 

@@ -22,11 +22,11 @@ from omegaconf.errors import OmegaConfBaseException
 
 from jaxmarl_social.cli.arguments import CONFIGS, Arguments, choices, composing
 from jaxmarl_social.cli.grammar import Alternatives
-from jaxmarl_social.cli.hardware import usable_cores
 from jaxmarl_social.cli.own_configs import search_path
 from jaxmarl_social.cli.process import stopping_gently
 from jaxmarl_social.cli.request import Request
 from jaxmarl_social.cli.worker import Task, blocked
+from jaxmarl_social.config.hardware import usable_cores
 from jaxmarl_social.core.errors import ConfigError, unknown
 from jaxmarl_social.storage.files import writing
 from jaxmarl_social.storage.links import subfolder

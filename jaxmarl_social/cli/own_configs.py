@@ -12,7 +12,7 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from jaxmarl_social.core.errors import ConfigError
-from jaxmarl_social.storage.typed_files import parse_typed, typed_text
+from jaxmarl_social.core.typed_files import parse_typed, typed_text
 
 
 def search_path(config_dir: Path) -> str:

@@ -5,9 +5,8 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from jaxmarl_social.cli.arguments import GROUPS, Arguments, composed, learners_by_file
-from jaxmarl_social.cli.early_check import check_early
-from jaxmarl_social.cli.hardware import Hardware
 from jaxmarl_social.cli.tuned import Tuning, earlier_values, tuning_for
+from jaxmarl_social.config.hardware import Hardware
 from jaxmarl_social.core.errors import ConfigError, unknown, within
 from jaxmarl_social.core.options import checked
 from jaxmarl_social.core.paths import local_path
@@ -82,7 +81,7 @@ def read_request(arguments: Arguments, stamp: str, subfolder: str) -> Request:
         settings = overridden(settings, earlier_values(arguments, begun))
     keys = begun.config().get("tuned") if begun else list(tuning.values)
     settings = overridden(settings, {**tuning.values, "tuned": keys or None})
-    check_early(RunConfig.from_config(settings))
+    RunConfig.from_config(settings)
     with within("seeds_must_fit"):
         must_fit = checked(command["seeds_must_fit"] or False, bool, {})
     if "seeds_must_fit" not in values and ("seeds" in values or settings.get("seeds_at_once")):

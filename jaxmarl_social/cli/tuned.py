@@ -14,10 +14,10 @@ from jaxmarl_social.cli.arguments import CONFIGS, Arguments, choices, files_read
 from jaxmarl_social.core.built_in import ALGORITHMS
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.settings import at_key, dotted, overlap, overridden
+from jaxmarl_social.core.typed_files import read_typed
 from jaxmarl_social.storage.files import read_mapping
 from jaxmarl_social.storage.pretrained import run_path
 from jaxmarl_social.storage.run_folder import RunFolder
-from jaxmarl_social.storage.typed_files import read_typed
 
 # The file of configs/algo that holds a kind of learner as it is. The other kinds have a file of their name.
 _PLAIN = {"on_policy": "ppo", "q_learning": "iql"}
@@ -28,7 +28,7 @@ _GIVES_WAY = {
     "steps": ("updates",),
     "log_every": ("updates", "steps", "stop", "checkpoints.every", "checkpoints.keep_every", "curriculum"),
     "algo.pool": ("algo.opponent",),
-    "algo.anneal.beta": ("algo.advantage", "algo.anneal.advantage.beta"),
+    "algo.anneal.advantage": ("algo.advantage",),
 }
 # What saved weights must agree in.
 _SHAPES = (

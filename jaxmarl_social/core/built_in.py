@@ -37,7 +37,6 @@ GAMES = Registry(
         "jaxmarl": "interop.jaxmarl_game:FromJaxMARL",
     },
     adapters=["jaxmarl"],
-    later=["n_player_ipd", "n_player_stag_hunt", "tragedy", "contribution", "tandem", "cournot", "fishery"],
 )
 
 WRAPPERS = Registry(
@@ -53,7 +52,6 @@ WRAPPERS = Registry(
         "svo": "envs.wrappers.preferences:SVO",
         "reward_exchange": "envs.wrappers.preferences:RewardExchange",
     },
-    later=["noise", "inequity_aversion", "svo", "reward_exchange"],
 )
 
 EVALUATORS = Registry(
@@ -83,7 +81,6 @@ ALGORITHMS = Registry(
         "psro": "learners.solvers.psro:PSRO",
         "tabular_mmd": "learners.solvers.mmd:TabularMMD",
     },
-    later=["mixed", "exact", "meta_shaper", "psro", "tabular_mmd"],
 )
 
 LEARNERS = Registry(
@@ -96,7 +93,6 @@ LEARNERS = Registry(
         "opponents": "learners.opponents:Opponents",
         "exact": "learners.exact.learner:ExactLearner",
     },
-    later=["exact"],
 )
 
 # The files of configs/ that came after the first release. A user's own file, learner or hook of that name wins.

@@ -1,21 +1,24 @@
 """Settings as nested plain data, addressed by dotted keys."""
 
 import copy
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from jaxmarl_social.core.errors import ConfigError, within
 
 
-def overridden(settings: Mapping[str, Any], values: Mapping[str, Any]) -> dict[str, Any]:
-    """A copy of `settings` with each dotted key of `values` set. Whoever reads the result checks the keys.
+def overridden(settings: Mapping[str, Any], values: Mapping[Any, Any]) -> dict[str, Any]:
+    """A copy of `settings` with each key of `values` set. This is the one way in which settings are merged.
 
+    A key is dotted text, or a tuple of names where those may hold dots. Whoever reads the result checks the keys.
     A name stands for `{name: ...}`, so `algo.network=gru algo.network.memory=32` works, in either order.
     `env=NAME` changes the game and keeps its options. An entry of a list is addressed by its name or its position.
     """
     result = copy.deepcopy(dict(settings))
-    for key, value in sorted(values.items(), key=lambda item: item[0].count(".")):
-        *parents, last = ("env.name" if key == "env" and isinstance(value, str) else key).split(".")
+    changes = [(tuple(key.split(".")) if isinstance(key, str) else key, value) for key, value in values.items()]
+    for path, value in sorted(changes, key=lambda change: len(change[0])):
+        key = ".".join(map(str, path))
+        *parents, last = ("env", "name") if key == "env" and isinstance(value, str) else path
         node: Any = result
         for depth, parent in enumerate(parents):
             place = _place(node, parent, key)
@@ -51,14 +54,29 @@ def at_key(settings: Any, key: str) -> Any:
     return settings
 
 
-def merged(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """A copy of `settings` with nested `changes`. A group is changed key by key, unless it names another kind."""
-    result = dict(settings)
-    for key, value in changes.items():
-        old = {"name": result[key]} if isinstance(result.get(key), str) else result.get(key)
-        is_group = isinstance(value, Mapping) and isinstance(old, Mapping) and "name" not in value
-        result[key] = merged(old, value) if is_group else value  # type: ignore[arg-type]
-    return result
+def flattened(options: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested `options` by dotted key, so that they change a group key by key. One that names its kind stays whole."""
+    values: dict[str, Any] = {}
+    for key, value in options.items():
+        if isinstance(value, Mapping) and value and "name" not in value:
+            values |= flattened(value, f"{prefix}{key}.")
+        else:
+            values[f"{prefix}{key}"] = value
+    return values
+
+
+def layered(settings: Mapping[str, Any], content: Mapping[str, Any]) -> dict[str, Any]:
+    """`settings` with the `content` of a file that builds on them. Mappings merge at every depth, as in Hydra."""
+    return overridden(settings, dict(_key_paths(content, settings)))
+
+
+def _key_paths(content: Mapping[Any, Any], beneath: Any) -> Iterator[tuple[tuple[Any, ...], Any]]:
+    for name, value in content.items():
+        old = beneath.get(name) if isinstance(beneath, Mapping) else None
+        if isinstance(value, Mapping) and (isinstance(old, Mapping) or (isinstance(old, str) and "name" not in value)):
+            yield from (((name, *path), leaf) for path, leaf in _key_paths(value, old))
+        else:
+            yield (name,), value
 
 
 def position(entry: str, names: Sequence[Any]) -> int:
@@ -88,6 +106,15 @@ def dotted(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 def overlap(first: str, second: str) -> bool:
     """Whether two dotted keys are the same, or one lies within the other."""
     return f"{first}.".startswith(f"{second}.") or f"{second}.".startswith(f"{first}.")
+
+
+def overlaps(key: str, others: Iterable[str]) -> bool:
+    return any(overlap(key, other) for other in others)
+
+
+def name_in(entry: Any) -> Any:
+    """The name of an entry that is written as a name, or as a mapping with `name`."""
+    return entry.get("name") if isinstance(entry, Mapping) else entry
 
 
 def differences(was: Any, now: Any, key: str = "") -> Iterator[tuple[str, Any, Any]]:

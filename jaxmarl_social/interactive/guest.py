@@ -13,9 +13,9 @@ from hydra.core.utils import JobRuntime
 from hydra.version import VersionBase
 from jax.experimental.compilation_cache.compilation_cache import reset_cache
 
-from jaxmarl_social.cli.hardware import Hardware
 from jaxmarl_social.cli.process import STOP_SIGNALS, stopping_gently
 from jaxmarl_social.cli.progress import Terminal, make_console
+from jaxmarl_social.config.hardware import Hardware
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.training.runner import Job
 

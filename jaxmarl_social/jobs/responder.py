@@ -17,7 +17,7 @@ from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import size_in_bytes
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.metrics import Metrics, pooled
-from jaxmarl_social.core.settings import merged
+from jaxmarl_social.core.settings import flattened, overridden
 from jaxmarl_social.envs import without_reward_wrappers
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.envs.matrix import MatrixGame
@@ -79,7 +79,7 @@ def responder_options(env: Env, settings: Settings) -> dict[str, Any]:
     game_bytes = rollout_steps * env.num_agents * size_in_bytes(env.observation_space)
     while options["num_envs"] > 4 and options["num_envs"] * game_bytes > _ROLLOUT_BYTES:
         options["num_envs"] //= 2
-    return merged(options, settings.algo)
+    return overridden(options, flattened(settings.algo))
 
 
 def _options_for_view(env: Env) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from jaxmarl_social.agents.scripted import scripted_agent
 from jaxmarl_social.config.evaluate import Scenario, ScenarioSettings
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.paths import local_path
+from jaxmarl_social.core.typed_files import read_typed
 from jaxmarl_social.envs import env_config, without_reward_wrappers
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.envs.machines import strategy_names
@@ -27,7 +28,6 @@ from jaxmarl_social.reporting.results.scenario_scores import content_of
 from jaxmarl_social.storage.pretrained import HOME
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.storage.saved_agents import SavedRun, judged_game
-from jaxmarl_social.storage.typed_files import read_typed
 from jaxmarl_social.training import sweep
 from jaxmarl_social.training.programs import Variant
 

@@ -99,7 +99,6 @@ class Advantage(Component):
             "loqa": "learners.advantages:LOQA",
             "reinforce": "learners.advantages:Reinforce",
         },
-        later=["reinforce"],
     )
     needs_action_values: ClassVar[bool] = False
 

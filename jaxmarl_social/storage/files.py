@@ -14,8 +14,8 @@ import yaml
 
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.paths import local_path
+from jaxmarl_social.core.typed_files import parse_stored
 from jaxmarl_social.storage.links import subfolder
-from jaxmarl_social.storage.typed_files import parse_stored
 
 FORMAT = 4  # of run folders, and the newest of any file
 RESULTS_FORMAT = 1  # of evaluations and tournaments

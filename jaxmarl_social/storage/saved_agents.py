@@ -20,6 +20,7 @@ from jaxmarl_social.core.errors import ConfigError, unknown
 from jaxmarl_social.core.options import static
 from jaxmarl_social.core.paths import local_path
 from jaxmarl_social.core.settings import overridden
+from jaxmarl_social.core.typed_files import read_typed
 from jaxmarl_social.envs import as_judged, make, with_options
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.envs.machines import is_machine, strategy_names
@@ -34,7 +35,6 @@ from jaxmarl_social.storage.named_arrays import build_params, describe_params, n
 from jaxmarl_social.storage.plugins import rules_key
 from jaxmarl_social.storage.pretrained import run_path
 from jaxmarl_social.storage.run_folder import RunFolder, trusted
-from jaxmarl_social.storage.typed_files import read_typed
 from jaxmarl_social.training.sweep import grid, run_label, setting_name
 
 

@@ -3,23 +3,12 @@ import sys
 
 import pytest
 
-from jaxmarl_social.cli.early_check import declarations
-from jaxmarl_social.core.built_in import ALGORITHMS, GAMES
-
 MISTAKES = {
-    "train": "sedes=4 seeds=0 +exp=ipd_a env=ipdd algo.lr=-1 algo.entrpy=1 algo.weights=shard env.horizon=x device=gpo "
-    "checkpoints.evry=2 resume=nowhere",
+    "train": "sedes=4 seeds=0 +exp=ipd_a device=gpo checkpoints.evry=2 resume=nowhere",
     "tournament": "episdes=2 score=retrun",
     "evaluate": "rn=a",
     "report": "gifs=3",
 }
-
-
-def test_the_source_declares_the_options_that_the_classes_have():
-    for registry in (GAMES, ALGORITHMS):
-        for name in registry.names():
-            if source := registry.source(name):
-                assert sorted(declarations(*source)) == sorted(registry[name].option_names())
 
 
 @pytest.mark.parametrize("command", MISTAKES)

@@ -13,7 +13,7 @@ import submitit
 from hydra.core.config_store import ConfigStore
 
 import jaxmarl_social as js
-from jaxmarl_social.cli.hardware import usable_cores
+from jaxmarl_social.config.hardware import usable_cores
 from jaxmarl_social.storage.run_folder import RunFolder
 from tests import mishaps
 from tests.commands import run, start

@@ -7,7 +7,7 @@ import pytest
 
 import jaxmarl_social as js
 from jaxmarl_social import evaluate, report, tournament, train
-from jaxmarl_social.cli.hardware import Hardware
+from jaxmarl_social.config.hardware import Hardware
 from tests.commands import run_other
 
 URL = "gs://bucket/folder"
@@ -18,7 +18,7 @@ def configured(monkeypatch):
     """What JAX would have been told."""
     values = {}
     monkeypatch.setattr(jax.config, "update", values.__setitem__)
-    monkeypatch.setattr("jaxmarl_social.cli.hardware.find_spec", lambda _: None)
+    monkeypatch.setattr("jaxmarl_social.config.hardware.find_spec", lambda _: None)
     return values
 
 

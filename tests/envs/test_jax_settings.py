@@ -51,7 +51,7 @@ def layout(tree):
 
 
 def test_every_wrapper_has_a_case():
-    assert set(WRAPPERS) == {name for name in js.Wrapper.registry.names() if js.Wrapper.registry.source(name)}
+    assert set(WRAPPERS) == {name for name in js.Wrapper.registry.names() if js.Wrapper.registry.is_built_in(name)}
 
 
 @every_game

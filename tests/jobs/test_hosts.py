@@ -14,7 +14,7 @@ import jax
 import numpy as np
 import pytest
 
-from jaxmarl_social.cli.hardware import Hardware
+from jaxmarl_social.config.hardware import Hardware
 from jaxmarl_social.storage.run_folder import RunFolder
 from tests import drift, mishaps
 from tests.commands import TINY, run, start

@@ -5,8 +5,8 @@ import yaml
 
 import jaxmarl_social as js
 from jaxmarl_social.cli.own_configs import read_own
+from jaxmarl_social.core.typed_files import parse_stored, read_typed
 from jaxmarl_social.envs.machines import find_strategy
-from jaxmarl_social.storage.typed_files import parse_stored, read_typed
 
 READERS = {
     "typed": read_typed,

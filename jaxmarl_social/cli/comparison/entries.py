@@ -41,7 +41,7 @@ def read_games(games: Any) -> dict[str, dict[str, Any]]:
     with within("games"):
         for label, entry in _labelled(games, "'games=[ipd,stag_hunt]'").items():
             options = {"name": entry} if isinstance(entry, str) else {"name": label, **entry}
-            GAMES.source(options["name"])
+            GAMES.check(options["name"])
             found[label] = {"env": options.pop("name"), **game_values(options)}
     return found
 
@@ -57,7 +57,7 @@ def game_values(options: Mapping[str, Any]) -> dict[str, Any]:
         if not isinstance(wrappers, Mapping):
             raise ConfigError(f"must be a list of names, or a mapping from names to options, got {wrappers!r}.")
         for name in wrappers:
-            WRAPPERS.source(name)
+            WRAPPERS.check(name)
     return values | flattened(wrappers, "env.wrappers.")
 
 
@@ -247,7 +247,7 @@ def _own_hooks() -> dict[str, Method]:
     from jaxmarl_social.learners.parts.optimiser import Optimizer
 
     def own(family: Any) -> list[str]:
-        return [name for name in family.registry.names() if not family.registry.source(name)]
+        return [name for name in family.registry.names() if family.registry.is_users(name)]
 
     advantages: Any = Advantage.registry
     return (

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from jaxmarl_social.cli.arguments import Arguments
 from jaxmarl_social.cli.comparison.entries import Method, flattened, game_values, read_games, read_methods
 from jaxmarl_social.cli.comparison.unused import warn_of_unused
-from jaxmarl_social.cli.hardware import Hardware
 from jaxmarl_social.cli.request import Request, read_request
+from jaxmarl_social.config.hardware import Hardware
 from jaxmarl_social.core.errors import ConfigError, unknown, within
 from jaxmarl_social.core.settings import overridden
 from jaxmarl_social.jobs.comparison.config import SHARED_KEYS, CompareConfig

@@ -47,7 +47,7 @@ class Minibatch(NamedTuple):
 class LossTerm(Component):
     """Subclass this for an auxiliary loss or a regulariser. Declare its coefficients with `leaf`."""
 
-    registry = Registry("loss term", {"magnet": "learners.on_policy.loss_terms:Magnet"}, later=["magnet"])
+    registry = Registry("loss term", {"magnet": "learners.on_policy.loss_terms:Magnet"})
 
     def init(self, key: Array, env: Env, width: int) -> Any:
         """Weights of its own, which are trained with the policy's. `width` is that of `Minibatch.features`."""

@@ -51,7 +51,6 @@ class RewardTransform(Component):
             "svo": "learners.parts.preferences:SVO",
             "reward_exchange": "learners.parts.preferences:RewardExchange",
         },
-        later=["inequity_aversion", "svo", "reward_exchange"],
     )
 
     def init(self, key: Array, env: Env, num_envs: int) -> Any:

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from jaxmarl_social.core.settings import at_key, overridden
+from jaxmarl_social.core.typed_files import parse_stored
 from jaxmarl_social.storage.files import FORMAT
-from jaxmarl_social.storage.typed_files import parse_stored
 
 _ADAM = {"optimizer": {"name": "adam"}}
 _SEATED: dict[str, Any] = _ADAM | {"reward_transforms": [], "anneal": None, "opponent": None, "opponent_seats": None}
