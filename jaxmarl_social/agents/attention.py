@@ -44,9 +44,9 @@ class Attention(MixedPrecision):
         return jnp.zeros((*shape, self.rows, self.memory), jnp.float32) if self.memory else None
 
     def forward(self, memory: Any, obs: Observation, first: Array, head: Head) -> Pass:
-        own, batch = features_first(obs._replace(others=None))
+        seat_features, batch = features_first(obs._replace(others=None))
         others = barrier(batch_last(obs.others, 2).astype(jnp.float32))  # [features, rows, batch]
-        summary = side_by_side([squashed(barrier(own)), short_sum(others, 1) / others.shape[1]], self.dtype)
+        summary = side_by_side([squashed(barrier(seat_features)), short_sum(others, 1) / others.shape[1]], self.dtype)
         context = dense(summary, self.width)
         rows, memories = relu(dense(others.astype(self.dtype), self.width) + context[:, None]), None
         if self.memory:

@@ -28,7 +28,7 @@ class Move(NamedTuple):
     """What was played, with a leading seat axis."""
 
     action: Array
-    log_prob: Array  # [seats], under the agent's own distribution
+    log_prob: Array  # [seats], under the agent's distribution
     probs: Array | None  # [seats, choices]; None for multi-part and continuous actions
 
 
@@ -40,22 +40,22 @@ class Turn(NamedTuple):
     features: Array | None = None  # what its network made of the observations
 
 
-class Dice(NamedTuple):
-    """What decides a move beside the policy, with the leading axes `[games, seats]`."""
+class SamplingNoise(NamedTuple):
+    """The random inputs that turn a policy's distribution into a move, with the leading axes `[games, seats]`."""
 
     keys: Array
-    explores: Array | None = None  # bool, where `random_action` replaces the policy's own
+    explores: Array | None = None  # bool, where `random_action` replaces the policy's action
     random_action: Any = None
 
     def move(self, dist: "Distribution") -> Move:
-        """For the seats of one game, or for one seat."""
+        """Samples a move from `dist`, for the seats of one game or for a single seat."""
         action = dist.sample(seed=self.keys.ravel()[0])
         action = barrier(action if self.explores is None else select(self.explores, self.random_action, action))
         return Move(action, dist.log_prob(action), getattr(dist, "probs", None))
 
     def moves(self, distribution: Callable[..., "Distribution"], outputs: Any, mask: Array | None) -> Move:
-        """From each seat's own `distribution(outputs, mask)`. The seats of all games are one axis, which vectorises."""
-        each_seat = jax.vmap(lambda dice, outputs, mask: dice.move(distribution(outputs, mask)))
+        """Samples from each seat's `distribution(outputs, mask)`, with all games' seats on one vectorised axis."""
+        each_seat = jax.vmap(lambda noise, outputs, mask: noise.move(distribution(outputs, mask)))
         return split_axis(each_seat(*joined_axes((self, outputs)), barrier(joined_axes(mask))), self.keys.shape)
 
 
@@ -84,7 +84,7 @@ class Policy(Component):
         return bool(jax.tree.leaves(jax.eval_shape(lambda: self.initial_memory(params, jax.random.key(0), 1))))
 
     def _draws(self, params: Any) -> tuple[Array, Any] | None:
-        """If all that it remembers is a draw at an episode's start: the chance of each, and those memories, stacked."""
+        """The probabilities and the stacked memories of its draws, if it only remembers one draw for each episode."""
         memory = jax.eval_shape(lambda: self.initial_memory(params, jax.random.key(0), 1))
         return None if jax.tree.leaves(memory) else (jnp.ones(1, jnp.float32), memory)
 
@@ -92,14 +92,14 @@ class Policy(Component):
         """A distribution with one row for each row of `obs`, and the next memory."""
         raise NotImplementedError
 
-    def play(self, params: Any, memory: Any, obs: Observation, mask: Array | None, dice: Dice) -> Turn:
+    def play(self, params: Any, memory: Any, obs: Observation, mask: Array | None, noise: SamplingNoise) -> Turn:
         """One step in a batch of games. Arrays have a leading axis of games."""
 
-        def in_game(memory: Any, obs: Observation, mask: Array | None, dice: Dice) -> Turn:
+        def in_game(memory: Any, obs: Observation, mask: Array | None, noise: SamplingNoise) -> Turn:
             dist, memory = self(params, memory, obs, mask)
-            return Turn(dice.move(dist), memory)
+            return Turn(noise.move(dist), memory)
 
-        return jax.vmap(in_game)(memory, obs, mask, dice)
+        return jax.vmap(in_game)(memory, obs, mask, noise)
 
     def as_greedy(self) -> "Policy":
         """This policy, always taking its likeliest action. A scripted player stays as it is."""
@@ -140,20 +140,20 @@ class Agent(Component):
         return self.policy(self.params, memory, obs, mask)
 
     def attention(self, memory: Any, timestep: TimeStep) -> Array | None:
-        """`[rounds, own seats, own seats]`: how much each listens to each. None if its policy passes no messages."""
+        """`[rounds, its seats, its seats]`: how much each listens to each. None if its policy passes no messages."""
         return self.policy.attention(self.params, memory, seen_by(timestep.obs, self.seats))
 
     def as_greedy(self) -> "Agent":
         return self.replace(policy=self.policy.as_greedy())
 
     def in_seats(self, seats: Sequence[int]) -> "Agent":
-        """The same player in other seats. One that joins several sets of weights keeps each in its own seats."""
+        """The same player in other seats. One that joins several sets of weights keeps each set in its seats."""
         if not isinstance(self.policy, JointPolicy):
             return self.replace(seats=tuple(seats))
         return seated(self._parts(), seats)
 
     def _parts(self) -> list["Agent"]:
-        """Each set of weights, in its own seats."""
+        """One agent for each set of weights, in the seats that those weights play."""
         if not isinstance(self.policy, JointPolicy):
             return [self]
         return [
@@ -161,14 +161,15 @@ class Agent(Component):
         ]
 
 
-def play(agent: Agent, memory: Any, timestep: TimeStep, dice: Dice) -> Turn:
-    """`Policy.play` in the agent's seats, from the `timestep` and `dice` of all seats."""
-    seen = seen_by((timestep.obs, timestep.action_mask, dice), agent.seats, axis=1)
+def play(agent: Agent, memory: Any, timestep: TimeStep, noise: SamplingNoise) -> Turn:
+    """`Policy.play` in the agent's seats, from the `timestep` and `noise` of all seats."""
+    seen = seen_by((timestep.obs, timestep.action_mask, noise), agent.seats, axis=1)
     return agent.policy.play(agent.params, memory, *seen)
 
 
 def initial_memories(agents: Sequence[Agent], key: Array) -> tuple:
-    return tuple(agent.initial_memory(own) for agent, own in zip(agents, random.split(key, len(agents)), strict=True))
+    keys = random.split(key, len(agents))
+    return tuple(agent.initial_memory(agent_key) for agent, agent_key in zip(agents, keys, strict=True))
 
 
 class JointPolicy(Policy):
@@ -188,16 +189,16 @@ class JointPolicy(Policy):
         from jaxmarl_social.agents.distributions import of_one_kind
 
         results = [
-            agent.policy(agent.params, own_memory, *seen_by((obs, mask), agent.seats))
-            for agent, own_memory in zip(self.agents(params), memory, strict=True)
+            agent.policy(agent.params, part_memory, *seen_by((obs, mask), agent.seats))
+            for agent, part_memory in zip(self.agents(params), memory, strict=True)
         ]
         dists = of_one_kind([dist for dist, _ in results])
         return merge_seats(dists, self.rows), tuple(memory for _, memory in results)
 
-    def play(self, params: Any, memory: Any, obs: Observation, mask: Array | None, dice: Dice) -> Turn:
+    def play(self, params: Any, memory: Any, obs: Observation, mask: Array | None, noise: SamplingNoise) -> Turn:
         results = [
-            agent.policy.play(agent.params, own_memory, *seen_by((obs, mask, dice), agent.seats, axis=1))
-            for agent, own_memory in zip(self.agents(params), memory, strict=True)
+            agent.policy.play(agent.params, part_memory, *seen_by((obs, mask, noise), agent.seats, axis=1))
+            for agent, part_memory in zip(self.agents(params), memory, strict=True)
         ]
         moves, memories, _ = zip(*results, strict=True)
         return Turn(merge_seats(moves, self.rows, axis=1), memories)
@@ -207,10 +208,13 @@ class JointPolicy(Policy):
 
     def attention(self, params: Any, memory: Any, obs: Observation) -> Array | None:
         rows, total = sum(map(len, self.rows)), None
-        for agent, own_memory in zip(self.agents(params), memory, strict=True):
-            if (own := agent.policy.attention(agent.params, own_memory, seen_by(obs, agent.seats))) is not None:
-                total = jnp.zeros((len(own), rows, rows), own.dtype) if total is None else total
-                total = total.at[(slice(None), *np.ix_(agent.seats, agent.seats))].set(own)
+        for agent, part_memory in zip(self.agents(params), memory, strict=True):
+            weights = agent.policy.attention(agent.params, part_memory, seen_by(obs, agent.seats))
+            if weights is None:
+                continue
+            if total is None:
+                total = jnp.zeros((len(weights), rows, rows), weights.dtype)
+            total = total.at[(slice(None), *np.ix_(agent.seats, agent.seats))].set(weights)
         return total
 
     def agents(self, params: Any) -> list[Agent]:
@@ -219,11 +223,11 @@ class JointPolicy(Policy):
 
 
 def seated(agents: Sequence[Agent], seats: Sequence[int]) -> Agent:
-    """One agent for `seats`. Each seat is played by the one of `agents` that holds it, or else by the first."""
+    """One agent for `seats`. Each seat is played by the one of `agents` that has this seat, or else by the first."""
     rows: dict[int, list[int]] = {}
     for row, seat in enumerate(seats):
-        holder = next((index for index, agent in enumerate(agents) if seat in agent.seats), 0)
-        rows.setdefault(holder, []).append(row)
+        player = next((index for index, agent in enumerate(agents) if seat in agent.seats), 0)
+        rows.setdefault(player, []).append(row)
     chosen = [agents[index] for index in rows]
     if len(chosen) <= 1:
         return (chosen or agents)[0].replace(seats=tuple(seats))

@@ -18,7 +18,10 @@ if TYPE_CHECKING:
 
 
 class Drawn(Policy):
-    """One of its stacked `members` plays each episode, by their `chances`. Member 0 always plays uniformly."""
+    """Draws one of the stacked `params["members"]` for each episode, with the probabilities `params["chances"]`.
+
+    Member 0 always plays uniformly.
+    """
 
     policy: Policy = static()
 
@@ -31,9 +34,11 @@ class Drawn(Policy):
     def __call__(self, params: Any, memory: Any, obs: Observation, mask: Array | None) -> tuple["Distribution", Any]:
         from jaxmarl_social.agents import distributions
 
-        drawn, own = memory
-        dist, own = self.policy(take(jax.tree.map(jnp.asarray, params["members"]), drawn), own, obs, mask)
-        return distributions.categorical(jnp.where(drawn == 0, 0.0, dist.logits), mask, multi_part=False), (drawn, own)
+        drawn, member_memory = memory
+        member = take(jax.tree.map(jnp.asarray, params["members"]), drawn)
+        dist, member_memory = self.policy(member, member_memory, obs, mask)
+        logits = jnp.where(drawn == 0, 0.0, dist.logits)
+        return distributions.categorical(logits, mask, multi_part=False), (drawn, member_memory)
 
     def as_greedy(self) -> Self:
         return self.replace(policy=self.policy.as_greedy())
@@ -42,7 +47,7 @@ class Drawn(Policy):
         return self.replace(policy=self.policy.fitted_to(observation_space, action_space))
 
     def _draws(self, params: Any) -> tuple[Array, Any] | None:
-        chances = jnp.asarray(params["chances"])
+        probs = jnp.asarray(params["chances"])
         if self.policy._remembers(take(params["members"], 0)):
             return None
-        return chances, (jnp.arange(len(chances), dtype=jnp.int32), None)
+        return probs, (jnp.arange(len(probs), dtype=jnp.int32), None)

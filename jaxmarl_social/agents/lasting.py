@@ -17,8 +17,8 @@ class LastingGRU(GRU):
     """A GRU that is never cleared, as in Shaper (Khan et al. 2024). The output layer also reads the GRU's input.
 
     Attributes:
-        slowest: the biases of the gates that keep the memory start spread from 0 to this, so that a unit first
-            remembers for up to `exp(slowest)` steps.
+        slowest: the biases of the gates that keep the memory start evenly spaced from 0 to this, so that a unit
+            first remembers for up to `exp(slowest)` steps.
     """
 
     hidden: tuple[int, ...] = static((), at_least=1)

@@ -20,7 +20,7 @@ from jax.typing import DTypeLike
 from numpy.lib.stride_tricks import sliding_window_view
 
 from jaxmarl_social.core.arrays import look_up, short_sum
-from jaxmarl_social.core.xla.backend import either, recurrence
+from jaxmarl_social.core.xla.backend import either, on_cpu, recurrence
 from jaxmarl_social.core.xla.fusion import barrier, row_major
 
 
@@ -44,7 +44,7 @@ class Parameter(_Weights):
 
 
 class Dense(_Weights):
-    """The kernel `[inputs, width]` and the bias of a linear layer, whose outputs spread by about `scale`."""
+    """The kernel `[inputs, width]` and the bias of a linear layer, whose outputs have a std of about `scale`."""
 
     width: int
     scale: float = 1.0
@@ -153,8 +153,8 @@ def _xla_convolution(image: Array, kernel: Array, bias: Array, stride: int) -> A
 
 
 def softmax(scores: Array, axis: int) -> Array:
-    """Over a short axis."""
-    return either(cpu=_softmax_by_slices, accelerator=jax.nn.softmax)(scores, axis)
+    """The softmax over a short axis."""
+    return _softmax_by_slices(scores, axis) if on_cpu() else jax.nn.softmax(scores, axis)
 
 
 def _softmax_by_slices(scores: Array, axis: int) -> Array:

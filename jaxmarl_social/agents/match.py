@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jaxmarl_social.agents.base import Agent, Dice, Move, initial_memories, play
+from jaxmarl_social.agents.base import Agent, Move, SamplingNoise, initial_memories, play
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import merge_seats, repeat, select, take
 from jaxmarl_social.core.metrics import Metrics, added, pooled, rate
@@ -79,7 +79,7 @@ class Match(NamedTuple):
 
     def play(self, key: Array, episodes: int, measure: Measure | None = None) -> Metrics:
         """Pooled over `episodes` fresh episodes: each seat's raw `reward` per step and `return` per episode,
-        `episode_length`, the game's own metrics, and those of `measure(before, move, after)`."""
+        `episode_length`, the game's metrics, and those of `measure(before, move, after)`."""
         return pooled(self.play_each(random.split(key, episodes), measure).metrics)
 
     def play_each(
@@ -123,9 +123,10 @@ class Match(NamedTuple):
             # Both play every seat, and neither may hear the seats that are the other's.
             apart = self.visitor.seats[:, None] != self.visitor.seats[None]
             timestep = timestep._replace(obs=timestep.obs._replace(links=links & ~apart[None]))
-        # A visitor has dice of its own, since a policy may draw for all its seats from the first one's key.
-        dice = [Dice(keys[:, :seats])] * len(self.agents) + [Dice(keys[:, seats:-2])] * bool(self.visitor)
-        answers = map(play, self._players, batch.memories, [timestep] * len(dice), dice)
+        noise = [SamplingNoise(keys[:, :seats])] * len(self.agents)
+        if self.visitor:  # It gets separate keys, since a policy may draw for all its seats from the first one's key.
+            noise.append(SamplingNoise(keys[:, seats:-2]))
+        answers = map(play, self._players, batch.memories, [timestep] * len(noise), noise)
         moves, memories, _ = zip(*answers, strict=True)
         move = merge_seats(moves[: len(self.agents)], [agent.seats for agent in self.agents], axis=1)
         if self.visitor:

@@ -70,19 +70,19 @@ class MPNN(MixedPrecision):
         query, key, value, out = (
             Parameter((width, width), uniform, name=f"{name}_{role}")() for role in ("query", "key", "value", "out")
         )
-        own, heard = jnp.split(Parameter((2 * width, width), name=f"{name}_update")(), 2)
+        from_state, from_message = jnp.split(Parameter((2 * width, width), name=f"{name}_update")(), 2)
         bias = Parameter((width,), jax.nn.initializers.zeros, name=f"{name}_bias")()
-        return _Layer(query @ key.T / math.sqrt(width), own, value @ out @ heard, bias)
+        return _Layer(query @ key.T / math.sqrt(width), from_state, value @ out @ from_message, bias)
 
 
 class _Layer(NamedTuple):
     query: Array
-    own: Array
-    heard: Array
+    from_state: Array
+    from_message: Array
     bias: Array
 
     def update(self, h: Array, message: Array) -> Array:
-        return relu(biased(_product(h, self.own) + _product(message, self.heard), self.bias, -1))
+        return relu(biased(_product(h, self.from_state) + _product(message, self.from_message), self.bias, -1))
 
 
 def _product(x: Array, matrix: Array) -> Array:

@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jaxmarl_social.agents.base import Dice, Policy, Turn
+from jaxmarl_social.agents.base import Policy, SamplingNoise, Turn
 from jaxmarl_social.agents.networks import Network, one_step
 from jaxmarl_social.core.arrays import short_sum
 from jaxmarl_social.core.options import static
@@ -23,7 +23,7 @@ INITIAL_LOG_STD, LOWEST_LOG_STD, HIGHEST_LOG_STD = -0.5, -5.0, 0.5
 
 
 class NetworkPolicy(Policy):
-    """A network's outputs as the logits of discrete actions, or as the mean of a Gaussian with a learned spread.
+    """A network's outputs as the logits of discrete actions, or as the mean of a Gaussian with a learned deviation.
 
     The Gaussian is not squashed: games clip their actions, so its density is exact and the bounds can be reached.
 
@@ -58,12 +58,12 @@ class NetworkPolicy(Policy):
         outputs, memory = self.network.step(params["network"], memory, obs)
         return self.distribution(params, outputs, mask), memory
 
-    def play(self, params: Any, memory: Any, obs: Observation, mask: Array | None, dice: Dice) -> Turn:
+    def play(self, params: Any, memory: Any, obs: Observation, mask: Array | None, noise: SamplingNoise) -> Turn:
         """The network takes all games at once, since `vmap` would put their axis first."""
-        if type(self).__call__ is not NetworkPolicy.__call__:  # A subclass's own expects a single game.
-            return super().play(params, memory, obs, mask, dice)
+        if type(self).__call__ is not NetworkPolicy.__call__:  # A subclass's `__call__` expects a single game.
+            return super().play(params, memory, obs, mask, noise)
         outputs, features, memory, _ = one_step(partial(self.network.run, params["network"]), memory, obs)
-        return Turn(dice.moves(partial(self.distribution, params), outputs, mask), memory, features)
+        return Turn(noise.moves(partial(self.distribution, params), outputs, mask), memory, features)
 
     def attention(self, params: Any, memory: Any, obs: Observation) -> Array | None:
         return one_step(partial(self.network.run, params["network"]), memory, obs).attention
@@ -83,13 +83,13 @@ class NetworkPolicy(Policy):
         mean = middle + half_range * outputs
         if self.greedy:
             return distributions.interval(mean, mean)
-        # The gradient passes the clip, so that a spread at its bound can return.
+        # The gradient passes the clip, so that a deviation at its bound can return.
         fixed = jax.lax.stop_gradient(params["log_std"])
         log_std = jnp.clip(fixed, LOWEST_LOG_STD, HIGHEST_LOG_STD) + (params["log_std"] - fixed)
         return distributions.gaussian(mean, half_range * jnp.exp(log_std))
 
     def bounded(self, params: Any) -> Any:
-        """After a gradient step: with the spread inside its bounds, so that it does not drift on beyond them."""
+        """Clips the standard deviation after a gradient step, so that it does not drift beyond its bounds."""
         if "log_std" not in params:
             return params
         return params | {"log_std": jnp.clip(params["log_std"], LOWEST_LOG_STD, HIGHEST_LOG_STD)}

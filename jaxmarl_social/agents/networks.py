@@ -137,7 +137,7 @@ class Network(Component):
         offset: ArrayLike = 0.0,
         pointer_after: int | None = None,
     ) -> Any:
-        """Parameters for one seat's observation `space`, whose outputs spread by about `scale` around `offset`."""
+        """Parameters for one seat's observation `space`, whose outputs have a std near `scale` around `offset`."""
         model = _Model(self, self._head(outputs, scale, pointer_after if self.points else None))
         step = self._blank_step(space)
         variables = model.init(key, *step)
@@ -166,7 +166,7 @@ class Network(Component):
         # The games are the last batch axis. A time axis puts the memory's in the same place.
         batches = repeat(memory, 1), obs, jnp.broadcast_to(first, batch)
         return by_share(
-            lambda own, memory, *rest: apply(own, take(memory, 0), *rest), params, *batches, axis=len(batch) - 1
+            lambda params, memory, *rest: apply(params, take(memory, 0), *rest), params, *batches, axis=len(batch) - 1
         )
 
     def unroll(self, params: Any, memory: Any, obs: Observation, first: Array) -> tuple[Array, Any]:

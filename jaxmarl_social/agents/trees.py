@@ -27,7 +27,7 @@ class SequenceForm:
         examples: `[information states, 2]`, a node and a deal at which each occurs.
         parents: `[information states]`, the sequence that leads there.
         endings: `[endings, 2]`, each seat's sequence.
-        payoffs: `[endings, 2]`, weighted by the chance of the deal.
+        payoffs: `[endings, 2]`, weighted by the probability of the deal.
         depth: the length of the longest sequence.
     """
 
@@ -73,7 +73,7 @@ class SequenceForm:
         return legal + jnp.where(np.arange(choices)[None] == default, illegal, 0)
 
     def reach(self, probabilities: Array) -> Array:
-        """The chance that a seat's own choices follow each sequence. Every pass settles those one action longer."""
+        """The probability that a seat plays each sequence. Every pass settles those that are one action longer."""
 
         def extend(_: Array, reach: Array) -> Array:
             return jnp.concatenate([reach[:2], (reach[self.parents, None] * probabilities).ravel()])
@@ -100,9 +100,9 @@ class SequenceForm:
         return (self.payoffs * (first[self.endings[:, 0]] * second[self.endings[:, 1]])[:, None]).sum(0)
 
     def values(self, reach: Array, probabilities: Array | None = None, payoffs: Array | None = None) -> Array:
-        """What follows each sequence, weighted by chance and by the other seat's `reach`.
+        """What follows each sequence, weighted by the deal and by the other seat's `reach`.
 
-        From there on its own seat follows `probabilities`, or without them plays its best. A seat has one action for
+        From there on its seat follows `probabilities`, or without them plays its best. A seat has one action for
         each information state, so it cannot use what it does not see.
         """
         offered = (self.payoffs if payoffs is None else payoffs) * reach[self.endings[:, ::-1]]

@@ -12,7 +12,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jaxmarl_social.agents.base import Agent, Dice, Policy, Turn
+from jaxmarl_social.agents.base import Agent, Policy, SamplingNoise, Turn
 from jaxmarl_social.agents.match import Match
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import joined_axes, select, size_in_bytes, take
@@ -42,10 +42,10 @@ class _OnePerSeat(Policy):
             for kind, policy in enumerate(self.policies)
         ]
 
-    def play(self, params: _Seating, memory: Any, obs: Observation, mask: Array | None, dice: Dice) -> Turn:
+    def play(self, params: _Seating, memory: Any, obs: Observation, mask: Array | None, noise: SamplingNoise) -> Turn:
         if obs.links is not None:
             obs = obs._replace(links=obs.links.diagonal(0, 1, 2)[..., None])
-        alone = jax.tree.map(lambda x: x[:, :, None], (obs, mask, dice))  # [games, seats, 1, ...]
+        alone = jax.tree.map(lambda x: x[:, :, None], (obs, mask, noise))  # [games, seats, 1, ...]
         turns = [
             jax.vmap(policy.play, (0, 1, 1, 1, 1), 1)(self._by_seat(params, kind), memory[kind], *alone)
             for kind, policy in enumerate(self.policies)

@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jaxmarl_social.agents.base import Agent, Dice, Policy, Turn
+from jaxmarl_social.agents.base import Agent, Policy, SamplingNoise, Turn
 from jaxmarl_social.agents.network_policy import NetworkPolicy
 from jaxmarl_social.agents.networks import Network
 from jaxmarl_social.agents.scripted import scripted_agent
@@ -102,10 +102,10 @@ class Mixture(Policy):
         members = zip(self.policies, params[0], keys, strict=True)
         return draw(draw_key, params[1]), tuple(policy.initial_memory(own, key, seats) for policy, own, key in members)
 
-    def play(self, params: Any, memory: Any, obs: Observation, mask: Array | None, dice: Dice) -> Turn:
+    def play(self, params: Any, memory: Any, obs: Observation, mask: Array | None, noise: SamplingNoise) -> Turn:
         drawn, memories = memory
         members = zip(self.policies, params[0], memories, strict=True)
-        turns = [policy.play(own, own_memory, obs, mask, dice) for policy, own, own_memory in members]
+        turns = [policy.play(own, own_memory, obs, mask, noise) for policy, own, own_memory in members]
         move = turns[0].move
         for index, turn in enumerate(turns[1:], 1):
             move = select(drawn == index, turn.move, move)

@@ -15,14 +15,14 @@ from jaxmarl_social.core.arrays import all_finite, repeat, size_in_bytes, take
 from jaxmarl_social.core.metrics import Metrics, as_rates, prefixed
 from jaxmarl_social.core.xla.backend import on_cpu
 from jaxmarl_social.core.xla.devices import (
+    distribute,
     even_share,
     everywhere,
     held_rows,
     local_rows,
-    own_rows,
+    owned_rows,
     sharded,
     split_over,
-    spread,
 )
 from jaxmarl_social.core.xla.fusion import compiler_options
 from jaxmarl_social.core.xla.games_axis import GAMES
@@ -82,7 +82,7 @@ class Programs:
         self._common = everywhere(common, self._sharding)
         # Rows that exchange data keep in step, as on a CPU some collectives wait for every device.
         skips = len(runs) < len(self._rows) and per_run == 1
-        wanted = spread(np.arange(len(self._rows)) < len(runs), self._sharding) if skips else None
+        wanted = distribute(np.arange(len(self._rows)) < len(runs), self._sharding) if skips else None
         self._per_run = self.to_devices((take(varied, settings), seeds.astype(np.uint32))), wanted
         self._compiled: dict[str, Any] = {}
         self.compile_seconds = 0.0
@@ -190,7 +190,7 @@ class Programs:
     @cached_property
     def own_runs(self) -> list[int]:
         """The positions of those that this host answers for."""
-        return [row for row in own_rows(self._sharding, len(self._rows)) if row < len(self.runs)]
+        return [row for row in owned_rows(self._sharding, len(self._rows)) if row < len(self.runs)]
 
     def copied(self, tree: Any, runs: Sequence[int]) -> Any:
         """As `to_host`, but only some of `own_runs`, and without the other hosts."""

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import jaxmarl_social as js
-from jaxmarl_social.agents.base import Dice
+from jaxmarl_social.agents.base import SamplingNoise
 from jaxmarl_social.agents.lasting import MFOS, LastingGRU
 from jaxmarl_social.core.metrics import as_numbers
 from jaxmarl_social.core.xla.lanes import in_lanes
@@ -138,7 +138,11 @@ def test_pooling_moves_each_games_memory_towards_their_mean():
     env = js.make("matching_pennies")
     pooled, plain = (MetaShaper(env=env, pooling=share, co_learner=Copycat()).trial.learners[0] for share in (0.5, 0))
     state, memory = plain.init(KEY), jnp.arange(16.0).reshape(2, 1, 8)
-    seen = js.Observation(vector=jnp.ones((2, 1, 5))), jnp.ones((2, 1, 2), bool), Dice(jax.random.split(KEY, (2, 1)))
+    seen = (
+        js.Observation(vector=jnp.ones((2, 1, 5))),
+        jnp.ones((2, 1, 2), bool),
+        SamplingNoise(jax.random.split(KEY, (2, 1))),
+    )
     halfway = memory + jnp.array([2.0, -2.0])[:, None, None]
     ours, expected = (
         own.agent(state).policy.play(state.weights, x, *seen) for own, x in ((pooled, memory), (plain, halfway))

@@ -29,7 +29,7 @@ def split_over(devices: int, per_item: int = 1) -> NamedSharding:
     return NamedSharding(mesh, PartitionSpec(ITEMS))
 
 
-def spread(x: np.ndarray, sharding: NamedSharding) -> jax.Array:
+def distribute(x: np.ndarray, sharding: NamedSharding) -> jax.Array:
     """Every process holds all of `x`, and gives its own devices their parts."""
     if sharding.is_fully_addressable:
         return jax.device_put(x, sharding)
@@ -37,13 +37,13 @@ def spread(x: np.ndarray, sharding: NamedSharding) -> jax.Array:
 
 
 def held_rows(sharding: NamedSharding, length: int) -> list[int]:
-    """Those of a leading axis that lie on this host's devices."""
+    """The rows of a leading axis that lie on this host's devices."""
     indices = sharding.addressable_devices_indices_map((length,)).values()
     return sorted({row for index in indices for row in range(length)[index[0]]})  # type: ignore[index]
 
 
-def own_rows(sharding: NamedSharding, length: int) -> list[int]:
-    """Among its `held_rows`. A row that several hosts hold is the last one's."""
+def owned_rows(sharding: NamedSharding, length: int) -> list[int]:
+    """The `held_rows` that this host is responsible for. A row that several hosts hold belongs to the last."""
     placed = sharding.devices_indices_map((length,))
     owners = {row: device for device, index in placed.items() for row in range(length)[index[0]]}
     return sorted(row for row, device in owners.items() if device in sharding.addressable_devices)
@@ -67,13 +67,13 @@ def everywhere(tree: Any, split: NamedSharding) -> Any:
 
     def placed(leaf: Any) -> Array:
         dtype = {float: np.float32, int: np.int32}.get(type(leaf)) or jax.dtypes.result_type(leaf)
-        return spread(np.asarray(leaf, dtype), whole)
+        return distribute(np.asarray(leaf, dtype), whole)
 
     return jax.tree.map(placed, tree)
 
 
 def sharded(function: Step, split: NamedSharding, group: int = 1, share_games: bool = False) -> Callable[..., Any]:
-    """`function` for items and states stacked on a leading axis. Each device takes its own, `group` at a time.
+    """`function` for items and states stacked on a leading axis. Each device takes its items, `group` at a time.
 
     The result takes `(shared, items, states, wanted)`. `wanted` is None, or marks the items before the padding, which
     is then skipped where it can be. Devices that hold the same item repeat its work, unless they `share_games`.
@@ -105,7 +105,7 @@ def over_devices(function: Callable[[Any, Any], Any], devices: int, effort: int 
     if jax.process_count() == 1:
         return program
 
-    return lambda shared, items: program(everywhere(shared, split), jax.tree.map(lambda x: spread(x, split), items))
+    return lambda shared, items: program(everywhere(shared, split), jax.tree.map(lambda x: distribute(x, split), items))
 
 
 def even_share(amount: int, at_most: int) -> int:
@@ -131,7 +131,7 @@ def _in_groups(function: Callable[..., Any], items: Any, states: Any, group: int
 
     def advance(start: Any, size: int, outputs: Any) -> Any:
         new = together(part((items, outputs[0]), start, size))
-        return jax.tree.map(lambda x, own: lax.dynamic_update_slice_in_dim(x, own, start, 0), outputs, new)
+        return jax.tree.map(lambda x, rows: lax.dynamic_update_slice_in_dim(x, rows, start, 0), outputs, new)
 
     shapes = jax.eval_shape(together, part((items, states), 0, group))[1]
     results = jax.tree.map(lambda x: lax.full((count, *x.shape[1:]), 0, x.dtype), shapes)

@@ -63,7 +63,7 @@ def summed_shares(function: Callable[..., T], shared: Any, *batches: Any, axis: 
 
 def joined_steps(tree: T) -> T:
     """`[time, games, ...]` as `[steps, ...]`, with each device's steps together, so that none of them moves."""
-    joined = by_share(lambda _, own: repeat(joined_axes(own), 1), None, tree, axis=1)
+    joined = by_share(lambda _, share: repeat(joined_axes(share), 1), None, tree, axis=1)
     return split_games(joined_axes(joined))
 
 

@@ -54,12 +54,12 @@ class _Lanes:
     def run(self, closed: Any, arguments: Sequence[Any], varying: Sequence[bool] = ()) -> list[Any]:
         """The results that are `varying` get the axis even if they do not need it."""
         results = _walk(closed, arguments, lambda x: x, self._equation)
-        shapes = [own.aval.shape for own in _opened(closed).outvars]
+        shapes = [variable.aval.shape for variable in _opened(closed).outvars]
         return [self.filled(x, shapes[i]) if i < len(varying) and varying[i] else x for i, x in enumerate(results)]
 
     def _equation(self, equation: Any, values: list[Any]) -> Sequence[Any]:
         name, options = equation.primitive.name, equation.params
-        shapes = [own.aval.shape for own in equation.invars]
+        shapes = [variable.aval.shape for variable in equation.invars]
         varying = [jnp.ndim(x) > len(shape) for x, shape in zip(values, shapes, strict=True)]
 
         def bind(*operands: Any) -> Sequence[Any]:
@@ -76,7 +76,7 @@ class _Lanes:
             return self._scan(equation, values, varying)
         if name == "cond" and not varying[0]:
             wanted = _varies(equation, varying)
-            branches = [functools.partial(self.run, own, values[1:], wanted) for own in options["branches"]]
+            branches = [functools.partial(self.run, branch, values[1:], wanted) for branch in options["branches"]]
             return lax.switch(values[0], branches)
         if name in _ALONG_AXES:
             # A join that computes its parts is not vectorised.
@@ -97,7 +97,7 @@ class _Lanes:
             return [_reduced(_REDUCTIONS[name], lambda x: x, terms.reshape(-1, *shape, self.count))]
         if name == "dot_general" and 0 < math.prod(shape) * _depth(equation) <= SMALL_PRODUCT:
             return [self._product(equation, *map(self.filled, values, shapes))]
-        return jax.vmap(bind, [-1 if own else None for own in varying], -1)(*values)
+        return jax.vmap(bind, [-1 if varies else None for varies in varying], -1)(*values)
 
     def _scan(self, equation: Any, values: list[Any], varying: list[bool]) -> Sequence[Any]:
         options, (fixed, carried) = equation.params, _scan_parts(equation)
@@ -108,7 +108,7 @@ class _Lanes:
             return results[:carried], results[carried:]
 
         first = zip(values[fixed:stop], equation.invars[fixed:stop], wanted, strict=False)
-        start = [self.filled(x, own.aval.shape) if varies else x for x, own, varies in first]
+        start = [self.filled(x, variable.aval.shape) if varies else x for x, variable, varies in first]
         carry, ys = lax.scan(step, start, values[stop:], **{x: options[x] for x in ("length", "reverse", "unroll")})
         return [*carry, *ys]
 
@@ -135,7 +135,7 @@ def _walk(
     known |= dict(zip(jaxpr.invars, arguments, strict=True))
 
     def read(variables: Sequence[Any]) -> list[Any]:
-        return [constant(np.asarray(x.val, x.aval.dtype)) if isinstance(x, Literal) else known[x] for x in variables]
+        return [constant(np.asarray(x.val, _dtype(x))) if isinstance(x, Literal) else known[x] for x in variables]
 
     for equation in jaxpr.eqns:
         known |= dict(zip(equation.outvars, apply(equation, read(equation.invars)), strict=True))
@@ -154,7 +154,8 @@ def _varies(equation: Any, varying: list[bool]) -> list[bool]:
     if name in _CALLS:
         return through(_body(equation), varying)
     if name == "cond" and not varying[0]:
-        return list(map(any, zip(*(through(own, varying[1:]) for own in equation.params["branches"]), strict=True)))
+        by_branch = [through(branch, varying[1:]) for branch in equation.params["branches"]]
+        return list(map(any, zip(*by_branch, strict=True)))
     if name != "scan":
         return [any(varying)] * len(equation.outvars)
     fixed, carried = _scan_parts(equation)
@@ -182,6 +183,10 @@ def _body(equation: Any) -> Any:
 
 def _opened(jaxpr: Any) -> Any:
     return getattr(jaxpr, "jaxpr", jaxpr)
+
+
+def _dtype(literal: Any) -> np.dtype:
+    return literal.aval.dtype
 
 
 def _depth(equation: Any) -> int:

@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jaxmarl_social.agents.base import Agent, Dice, Turn
+from jaxmarl_social.agents.base import Agent, SamplingNoise, Turn
 from jaxmarl_social.agents.network_policy import NetworkPolicy
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import repeat, take_seats
@@ -88,9 +88,9 @@ class Playing(Shaper):
 class _Pooling(NetworkPolicy):
     share: float = static()
 
-    def play(self, params: Any, memory: Any, obs: Observation, mask: Array | None, dice: Dice) -> Turn:
+    def play(self, params: Any, memory: Any, obs: Observation, mask: Array | None, noise: SamplingNoise) -> Turn:
         pooled = jax.tree.map(lambda x: x + self.share * (x.mean(0, keepdims=True) - x), memory)
-        return super().play(params, pooled, obs, mask, dice)
+        return super().play(params, pooled, obs, mask, noise)
 
 
 class ChoosingState(NamedTuple):
@@ -137,7 +137,7 @@ class Choosing(Shaper):
     def update(self, state: ChoosingState, steps: Steps, key: Array) -> tuple[ChoosingState, dict]:
         (seat,), behaviour = self.seats, self.game.behaviour(self.game.weights_of(steps.players))
         seen = Observation(vector=take_seats(behaviour, (seat, 1 - seat)).reshape(1, -1))
-        move = Dice(random.counted(key, 1)).move(self.policy(state.weights, None, seen, None)[0])
+        move = SamplingNoise(random.counted(key, 1)).move(self.policy(state.weights, None, seen, None)[0])
         return ChoosingState(state.weights, seen, move.action, move.log_prob, jnp.bool(1)), {}
 
     def decisions(self, state: ChoosingState, episode: Episode) -> Decisions:

@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jaxmarl_social.agents.base import Agent, Dice, play
+from jaxmarl_social.agents.base import Agent, SamplingNoise, play
 from jaxmarl_social.agents.networks import Pass
 from jaxmarl_social.core.arrays import merge_seats, repeat, take, take_seats
 from jaxmarl_social.core.xla.backend import patched
@@ -71,9 +71,9 @@ def values_of(critic: Critic, players: Sequence[Valued], memory: Any, steps: Ste
         return critic.value(outputs, probs), outputs, memories
 
     def after(player: Valued, memory: Any, step: Steps) -> Array:
-        any_dice = Dice(repeat(jax.random.key(0), *step.after.active.shape))
+        any_noise = SamplingNoise(repeat(jax.random.key(0), *step.after.active.shape))
         probs = (
-            play(player.agent, step.memories[player.position], step.after, any_dice)[0].probs
+            play(player.agent, step.memories[player.position], step.after, any_noise)[0].probs
             if critic.kind == "q"
             else None
         )

@@ -10,7 +10,7 @@ import jax.numpy as jnp
 from flax import struct
 from jax import Array
 
-from jaxmarl_social.agents.base import Agent, Dice, Move, play
+from jaxmarl_social.agents.base import Agent, Move, SamplingNoise, play
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import joined_axes, merge_seats, repeat, select, split_axis, take, take_seats
 from jaxmarl_social.core.metrics import Metrics, pooled, rate
@@ -125,12 +125,12 @@ def collect(
     def step(games: Games, inputs: tuple[Array, Array]) -> tuple[Games, Steps]:
         index, keys = inputs[0], barrier(inputs[1])
         env_keys, memory_keys = random.counted(keys[:2], len(games.t))
-        dice = _dice(env, games.timestep, random_actions, *keys[2:])
-        move, memories, features = _moves(players, games, dice, index)
+        noise = _sampling_noise(env, games.timestep, random_actions, *keys[2:])
+        move, memories, features = _moves(players, games, noise, index)
         state, after, upcoming = by_share(_step_games, env, env_keys, games.state, move.action)
         renewed = tuple(map(_next_episode, players, memories, _fresh_memories(players, memory_keys)))
         following = Games(state, upcoming, select(after.done, renewed, memories), jnp.where(after.done, 0, games.t + 1))
-        explored = jnp.zeros_like(games.timestep.active) if dice.explores is None else dice.explores
+        explored = jnp.zeros_like(games.timestep.active) if noise.explores is None else noise.explores
         return split_games((following, Steps(games.timestep, move, after, games.t, explored, memories, features)))
 
     if random_actions is not None:
@@ -157,15 +157,15 @@ def _step_games(env: Env, keys: Array, states: Any, actions: Array) -> tuple[Any
     return jax.vmap(partial(auto_reset, env))(keys, states, actions)
 
 
-def _dice(env: Env, timestep: TimeStep, random_actions: Array | None, *keys: Array) -> Dice:
+def _sampling_noise(env: Env, timestep: TimeStep, random_actions: Array | None, *keys: Array) -> SamplingNoise:
     (move_key, explore_key, action_key), shape = keys, timestep.active.shape
     rows = math.prod(shape)
-    dice = Dice(random.counted(move_key, rows))
+    noise = SamplingNoise(random.counted(move_key, rows))
     if random_actions is not None:
         explores = random.uniform(explore_key, (rows,)) < random_actions
         actions = env.action_space.sample(action_key, (rows,), barrier(joined_axes(timestep.action_mask)))
-        dice = Dice(dice.keys, *barrier((explores, actions)))
-    return split_axis(dice, shape)
+        noise = SamplingNoise(noise.keys, *barrier((explores, actions)))
+    return split_axis(noise, shape)
 
 
 def _fresh_memories(players: Sequence[Player], keys: Array) -> tuple:
@@ -190,11 +190,11 @@ def _next_episode(player: Player, memory: Any, fresh: Any) -> Any:
     return jax.vmap(player.policy.next_episode)(memory, fresh)
 
 
-def _moves(players: Sequence[Player], games: Games, dice: Dice, step: Array) -> tuple[Move, tuple, tuple]:
+def _moves(players: Sequence[Player], games: Games, noise: SamplingNoise, step: Array) -> tuple[Move, tuple, tuple]:
     results = [
-        player.each(play, player.agent, games.t, step, memory, games.timestep, dice)
+        player.each(play, player.agent, games.t, step, memory, games.timestep, noise)
         if isinstance(player, Population)
-        else play(player, memory, games.timestep, dice)
+        else play(player, memory, games.timestep, noise)
         for player, memory in zip(players, games.memories, strict=True)
     ]
     moves, memories, features = zip(*results, strict=True)

@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jaxmarl_social.agents.base import Agent, Dice, Policy, Turn
+from jaxmarl_social.agents.base import Agent, Policy, SamplingNoise, Turn
 from jaxmarl_social.agents.network_policy import NetworkPolicy
 from jaxmarl_social.agents.networks import Network
 from jaxmarl_social.core import random
@@ -58,7 +58,7 @@ class Anticipation(Policy):
         _, eta, _ = params
         return Mode(random.uniform(key, (seats,)) < eta, jnp.zeros((seats, *self.values.space.shape), jnp.int32))
 
-    def play(self, params: Any, memory: Mode, obs: Observation, mask: Any, dice: Dice) -> Turn:
+    def play(self, params: Any, memory: Mode, obs: Observation, mask: Any, noise: SamplingNoise) -> Turn:
         from jaxmarl_social.agents.distributions import categorical
 
         def distribution(outputs: tuple[Array, Array, Array], mask: Array) -> "Distribution":
@@ -66,13 +66,13 @@ class Anticipation(Policy):
             logits = jnp.where(responds, jnp.log(epsilon_greedy(best, mask, epsilon)), logits.reshape(mask.shape))
             return categorical(logits, mask, self.values.space.parts is not None)
 
-        def in_seat(weights: Pair, obs: Observation, mask: Array, responds: Array, dice: Dice) -> Turn:
+        def in_seat(weights: Pair, obs: Observation, mask: Array, responds: Array, noise: SamplingNoise) -> Turn:
             best = barrier(best_action(self.values.step(weights.q, None, obs), mask))
             logits, _ = self.average.network.step(weights.average["network"], None, obs)
-            return Turn(dice.moves(distribution, (responds, best, logits), mask), Mode(responds, best))
+            return Turn(noise.moves(distribution, (responds, best, logits), mask), Mode(responds, best))
 
         weights, _, epsilon = params
-        rows = jax.tree.map(lambda x: x[None], (obs, mask, memory.responds, dice))
+        rows = jax.tree.map(lambda x: x[None], (obs, mask, memory.responds, noise))
         return take(jax.vmap(in_seat, (0, 2, 2, 2, 2), 2)(weights, *rows), 0)
 
 
