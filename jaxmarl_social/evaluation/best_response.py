@@ -12,19 +12,19 @@ from jaxmarl_social.agents.trees import SequenceForm
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.matrix import MatrixGame
 from jaxmarl_social.envs.solvable import MarkovGame, StateTable, TreeGame, is_solvable
-from jaxmarl_social.evaluation.solvers import asked, solve_tree, start_values
+from jaxmarl_social.evaluation.solvers import action_probs, solve_tree, start_values
 
 
 class Reply(NamedTuple):
     """Returns for one episode, with a last axis of the seats in which the agent is answered."""
 
-    own: Array  # of the agent's own policy in that seat
+    on_policy: Array  # of the agent's own policy in that seat
     best: Array  # of the best response there
-    left: Array  # of the agent, in the other seat, against that response
+    left: Array  # what is left for the agent, in the other seat, against that response
 
 
 def has_exact_solver(env: Env) -> bool:
-    """A matrix game with a `step` of its own has rules that its table does not show."""
+    """A matrix game counts only if its length is fixed, as its payoff table shows no other rule."""
     return is_solvable(env) or (isinstance(env, MatrixGame) and env.num_agents == 2 and env.fixed_length)
 
 
@@ -44,15 +44,15 @@ def exact_reply(env: Env, agent: Agent) -> Reply:
         return Reply(values.on_policy, values.best_response, jnp.where(zero_sum, -values.best_response, jnp.nan))
     assert isinstance(env, MarkovGame | MatrixGame)
     table = env.state_table() if isinstance(env, MarkovGame) else matrix_table(env)
-    probabilities = asked(table, policy)
+    probabilities = action_probs(table, policy)
 
     def in_seat(seat: int) -> Array:
         rewards = (table.rewards[..., seat], table.rewards[..., 1 - seat])
-        own, responding = jax.lax.map(
+        following, responding = jax.lax.map(
             lambda responds: start_values(table, probabilities, seat, env.horizon, rewards, responds),
             jnp.array([False, True]),
         )
-        return jnp.stack([own[0], *responding])
+        return jnp.stack([following[0], *responding])
 
     return Reply(*jnp.stack([in_seat(0), in_seat(1)], axis=1))
 

@@ -33,7 +33,7 @@ class Evaluator(Component):
 
     Attributes:
         episodes: for each match, if it plays any.
-        default_options: what it is given when a run uses it without having named it.
+        default_options: the options that it gets when it is one of a run's default evaluators.
     """
 
     registry = EVALUATORS
@@ -44,7 +44,7 @@ class Evaluator(Component):
 
     @classmethod
     def suits(cls, env: Env) -> bool:
-        """Whether a run on `env` uses this evaluator unless it names its own."""
+        """Whether this is one of the default evaluators of `env`."""
         return False
 
     def line_up(self, agents: Sequence[Agent], opponents: Sequence[Agent]) -> Sequence[Agent]:
@@ -70,8 +70,10 @@ def measure_all(
     if greedy:
         agents, opponents = ([player.as_greedy() for player in players] for players in (agents, opponents))
     metrics: Metrics = {}
-    for evaluator, own_key in zip(evaluators, random.split(key, len(evaluators)), strict=True):
-        metrics |= as_rates(evaluator._against(agents, opponents, own_key) if opponents else evaluator(agents, own_key))
+    for evaluator, evaluator_key in zip(evaluators, random.split(key, len(evaluators)), strict=True):
+        metrics |= as_rates(
+            evaluator._against(agents, opponents, evaluator_key) if opponents else evaluator(agents, evaluator_key)
+        )
     return metrics
 
 
@@ -99,8 +101,8 @@ class SelfPlay(Evaluator):
         metrics = super()._against(agents, opponents, key)
 
         def mean(name: str, players: Sequence[Agent]) -> Rate:
-            own = [metrics[f"self_play/{name}_{seat}"] for player in players for seat in player.seats]
-            return jax.tree.map(lambda *parts: sum(parts), *own)
+            rates = [metrics[f"self_play/{name}_{seat}"] for player in players for seat in player.seats]
+            return jax.tree.map(lambda *parts: sum(parts), *rates)
 
         apart = {name: mean(name, agents) for name in ("reward", "return")}
         return metrics | prefixed("self_play", apart | {"opponent_reward": mean("reward", opponents)})
@@ -130,18 +132,19 @@ class VersusScripted(Evaluator):
         played = visits(self.env, agents, self.strategies, visiting, key, self.episodes)
         metrics: Metrics = {}
         for index, name in enumerate(self.strategies):
-            own = {kind: take(played[kind], index) for kind in ("reward", "return")}
-            theirs = jax.tree.map(lambda part: (part * visiting).sum(), own["reward"])
-            own = jax.tree.map(lambda part: (part * ~visiting).sum(0), own)
-            metrics |= prefixed(f"vs_{name}", with_seats(own) | {"opponent_reward": theirs})
+            by_seat = {kind: take(played[kind], index) for kind in ("reward", "return")}
+            of_script = jax.tree.map(lambda part: (part * visiting).sum(), by_seat["reward"])
+            of_agents = jax.tree.map(lambda part: (part * ~visiting).sum(0), by_seat)
+            metrics |= prefixed(f"vs_{name}", with_seats(of_agents) | {"opponent_reward": of_script})
         return metrics
 
 
 class MatrixPolicy(Evaluator):
-    """`policy/`: the probability of cooperating at the start and after each pair of last actions, the own one first.
+    """`policy/`: the probability of cooperating at the start and after each pair of last actions.
 
-    Agents without memory are asked. For others it is averaged over play against a random opponent, and a state that
-    they never reach has no value.
+    A state's name has the agent's action first. The policy of an agent without memory is evaluated in every state. For
+    other agents the probability is averaged over play against a random opponent, and is missing for a state that they
+    never reach.
     """
 
     @classmethod
@@ -156,14 +159,14 @@ class MatrixPolicy(Evaluator):
         env, agent = without_reward_wrappers(self.env), seated(agents, range(2))
         if isinstance(env, MatrixGame) and has_exact_reply(env, agent):
             memory, states = agent.initial_memory(key), matrix_table(env).timesteps
-            asked = jax.vmap(lambda state: _cooperation(state, agent(memory, state)[0].probs))(states)
-            own = jax.tree.map(lambda part: part.sum(0).T, asked)
+            by_state = jax.vmap(lambda state: _cooperation(state, agent(memory, state)[0].probs))(states)
+            cooperation = jax.tree.map(lambda part: part.sum(0).T, by_state)
         else:
-            own = self._played(agents, key)
-        return prefixed("policy", with_seats({name: take(own, state) for state, name in enumerate(_STATES)}))
+            cooperation = self._played(agents, key)
+        return prefixed("policy", with_seats({name: take(cooperation, state) for state, name in enumerate(_STATES)}))
 
     def _played(self, agents: Sequence[Agent], key: Array) -> Rate:
-        """`[states, seats]`."""
+        """The rate of cooperation against random play, `[states, seats]`."""
 
         def measure(before: TimeStep, move: Move, after: TimeStep) -> Metrics:
             assert move.probs is not None

@@ -1,4 +1,4 @@
-"""What evolution makes of a tournament's groups."""
+"""The ranking of a tournament's groups by alpha-rank and by the Nash average."""
 
 from typing import Any, NamedTuple
 
@@ -25,7 +25,9 @@ class Dynamics(NamedTuple):
     nash: NashAverage | None
 
     def to_config(self) -> dict[str, Any]:
-        groups = list(self.sweep[ALPHAS[0]])
+        groups, nash = list(self.sweep[ALPHAS[0]]), None
+        if self.nash is not None:
+            nash = {key: dict(zip(groups, x.tolist(), strict=True)) for key, x in self.nash._asdict().items()}
         return self.settings.to_config() | {
             "by_seat": self.by_seat,
             "ranking": [
@@ -36,15 +38,14 @@ class Dynamics(NamedTuple):
                 name: dict(zip(groups, row, strict=True))
                 for name, row in zip(groups, self.fixation.tolist(), strict=True)
             },
-            "nash_average": self.nash
-            and {key: dict(zip(groups, x.tolist(), strict=True)) for key, x in self.nash._asdict().items()},
+            "nash_average": nash,
         }
 
 
 def dynamics(result: Tournament, score: str, settings: Evolution, symmetric: bool) -> Dynamics | None:
     """None for one group, or if a pair is missing. Intervals come from resampling each group's members."""
-    groups, earned, two_seats = list(result.groups), result.group_payoffs(score), result.counts is None
-    if len(groups) < 2 or not np.isfinite(table := earned()).all():
+    groups, payoffs, two_seats = list(result.groups), result.group_payoffs(score), result.counts is None
+    if len(groups) < 2 or not np.isfinite(table := payoffs()).all():
         return None
     by_seat = two_seats and not symmetric and len(groups) <= MOST_BY_SEAT
     settings = settings.replace(m=max(settings.m, len(table)))
@@ -61,9 +62,9 @@ def dynamics(result: Tournament, score: str, settings: Evolution, symmetric: boo
     bounds = np.full((2, len(groups)), np.nan)
     if any(len(members) > 1 for members in result.groups.values()):
         random = np.random.default_rng(0)
-        bounds = np.percentile([masses(earned(random), settings.alpha) for _ in range(RESAMPLES)], [2.5, 97.5], axis=0)
+        bounds = np.percentile([masses(payoffs(random), settings.alpha) for _ in range(RESAMPLES)], [2.5, 97.5], axis=0)
     scores = np.vstack([masses(table, settings.alpha), bounds]).T.tolist()
-    ranking = best_first({name: Estimate(*own) for name, own in zip(groups, scores, strict=True)})
+    ranking = best_first({name: Estimate(*mass) for name, mass in zip(groups, scores, strict=True)})
     sweep = {
         alpha: dict(zip(groups, masses(table, alpha).tolist(), strict=True))
         for alpha in sorted({*ALPHAS, settings.alpha})

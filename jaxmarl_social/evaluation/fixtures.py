@@ -14,7 +14,7 @@ from jaxmarl_social.evaluation.rules import Rules
 MOST_MEMBERS, MOST_GROUPS = 2000, 200
 _MOST_SEATS_IN_ALL = 10**8  # over all matches, for each of which results are kept
 _MOST_EPISODES_IN_ALL = 10**10
-MOST_SEATINGS = 16  # that a visitor takes in turn; in a larger game, they are spread evenly over the seats
+MOST_SEATINGS = 16  # that a visitor takes in turn; in a larger game, they are evenly spaced over the seats
 
 
 def evenly_spaced(count: int, at_most: int = MOST_SEATINGS) -> np.ndarray:
@@ -26,7 +26,7 @@ class Fixtures(NamedTuple):
     """Each row is played in `rotations` matches, which follow each other."""
 
     pairs: np.ndarray  # [rows, 2], members
-    seats: list[range]  # for which a pair's first member is prepared, and if they differ its second
+    seats: list[range]  # those of a pair's first member, and those of its second if they differ
     counts: np.ndarray | None = None  # [rows], the seats that the first member takes
     visited: np.ndarray | None = None  # bool [rows * rotations, seats], which those are
     rotations: int = 1

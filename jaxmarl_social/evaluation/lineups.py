@@ -42,14 +42,12 @@ class _Plan(NamedTuple):
     episodes: int  # vmapped in a piece
     record: int  # steps
     effort: int | None  # of the compiler
-    squares: bool = False
+    squares: bool  # whether the squared returns are measured too
 
 
 class _Piece(NamedTuple):
     rows: Any  # [players], each one's row in the stack of its architecture
-    ids: (
-        Any  # what decides its random numbers: the players' hashed names, and if they meet again which of their matches
-    )
+    ids: Any  # The players' hashed names, and perhaps the number of their match, decide its random numbers.
     first: Any  # the number of its first episode
     visited: Any  # bool [seats], or None
 
@@ -82,25 +80,22 @@ def play_lineups(
     totals, done, repeats = None, 0, _repeat_numbers(lineups)
     for index, combination in enumerate(combinations):
         matches, agents = np.flatnonzero(which.ravel() == index), [stacks[kind] for kind in combination]
-        plan = _plan(env, agents, len(matches), episodes, chunk, recording=on_episode is not None)._replace(
-            squares=squares
-        )
-        match_of, first = (
-            x.ravel() for x in np.meshgrid(matches, np.arange(0, episodes, plan.episodes), indexing="ij")
-        )
+        plan = _plan(env, agents, len(matches), episodes, chunk, on_episode is not None, squares)
+        starts = np.arange(0, episodes, plan.episodes)
+        match_of, first = matches.repeat(len(starts)), np.tile(starts, len(matches))
         seated = lineups[match_of]
-        own_ids = (
-            np.column_stack([ids[seated], repeats[match_of]]) if visited is not None or repeats.any() else ids[seated]
-        )
-        pieces = _Piece(rows[seated], own_ids, first.astype(np.int32), take(visited, match_of))
-        for own, played in _play_pieces(plan, (env, agents, np.uint32(seed), np.int32(episodes)), pieces):
+        piece_ids = ids[seated]
+        if visited is not None or repeats.any():
+            piece_ids = np.column_stack([piece_ids, repeats[match_of]])
+        pieces = _Piece(rows[seated], piece_ids, first.astype(np.int32), take(visited, match_of))
+        for indices, played in _play_pieces(plan, (env, agents, np.uint32(seed), np.int32(episodes)), pieces):
             totals = totals or jax.tree.map(lambda x: np.zeros((len(lineups), *x.shape[1:])), played.metrics)
             for total, part in zip(jax.tree.leaves(totals), jax.tree.leaves(played.metrics), strict=True):
-                np.add.at(total, match_of[own], part)
-            counts = np.minimum(plan.episodes, episodes - first[own])
+                np.add.at(total, match_of[indices], part)
+            counts = np.minimum(plan.episodes, episodes - first[indices])
             if on_episode:
                 for piece, frames in _episodes(played.frames, counts):
-                    on_episode(int(match_of[own[piece]]), frames)
+                    on_episode(int(match_of[indices[piece]]), frames)
             done += int(counts.sum())
             if on_progress:
                 on_progress(done / (len(lineups) * episodes))
@@ -129,7 +124,7 @@ def stacked_by_architecture(env: Env, players: Sequence[Player]) -> tuple[list[A
 
 
 def has_diverged(agent: Agent) -> bool:
-    """Minus infinity is left out, as it is the logit of an action that is never taken."""
+    """Whether a weight is NaN or plus infinity. Minus infinity is the logit of an action that is never taken."""
     weights = (np.asarray(x) for x in jax.tree.leaves(agent.params) if jnp.issubdtype(jnp.result_type(x), jnp.floating))
     return not all((x < np.inf).all() for x in weights)
 
@@ -156,7 +151,9 @@ def episodes_at_once(episode_bytes: int) -> int:
     return max(min(CPU_CHUNK if on_cpu() else ACCELERATOR_CHUNK, CHUNK_BYTES // episode_bytes), 1)
 
 
-def _plan(env: Env, stacks: list[Agent], matches: int, episodes: int, chunk: int | None, recording: bool) -> _Plan:
+def _plan(
+    env: Env, stacks: list[Agent], matches: int, episodes: int, chunk: int | None, recording: bool, squares: bool
+) -> _Plan:
     record = min(env.horizon, INITIAL_RECORD_STEPS) if recording else 0
     episode = jax.eval_shape(_first_episode, env, stacks)
     episode_bytes = size_in_bytes(episode) + 2 * record * size_in_bytes(episode.timestep)
@@ -168,7 +165,7 @@ def _plan(env: Env, stacks: list[Agent], matches: int, episodes: int, chunk: int
     pieces = even_share(per_device, min(chunk // per_piece, CHUNK_BYTES // max(size_in_bytes(take(stacks, 0)), 1)))
     chunks = even_share(-(-per_device // pieces), 1 if recording else CHUNKS_PER_CALL)
     effort = 1 if matches * episodes * env.horizon < SHORT_JOB else None
-    return _Plan(used, chunks, pieces, per_piece, record, effort)
+    return _Plan(used, chunks, pieces, per_piece, record, effort, squares)
 
 
 def _first_episode(env: Env, stacks: list[Agent]) -> Episode:
@@ -179,14 +176,14 @@ def _play_pieces(plan: _Plan, shared: Any, pieces: _Piece) -> Iterator[tuple[np.
     """For each call, the indices of its pieces and their results on the host. The last call is filled with copies."""
     count, size = len(pieces.first), plan.devices * plan.chunks * plan.pieces
     for start in range(0, count, size):
-        own = np.arange(start, min(start + size, count))
-        padded = take(pieces, np.resize(own, size).reshape(-1, plan.pieces))
+        indices = np.arange(start, min(start + size, count))
+        padded = take(pieces, np.resize(indices, size).reshape(-1, plan.pieces))
         while True:
             played = gathered(_program(plan)(shared, padded))
             if played.frames is None or played.frames.after.done.any(-1).all():
                 break
             plan = plan._replace(record=2 * plan.record)
-        yield own, take(joined_axes(played), slice(len(own)))
+        yield indices, take(joined_axes(played), slice(len(indices)))
 
 
 @functools.lru_cache(maxsize=64)

@@ -24,25 +24,25 @@ from jaxmarl_social.envs.observation import Observation
 from jaxmarl_social.evaluation.lineups import SHORT_JOB, Player, episodes_at_once, stacked_by_architecture
 
 
-class _Seating(NamedTuple):
+class _Occupants(NamedTuple):
     stacks: list[Any]  # the members' params, for each architecture
     kinds: Array  # [seats], the architecture in each seat
     rows: Array  # [seats], its member's row in that stack
 
 
 class _OnePerSeat(Policy):
-    """Each seat is an agent of its own, which hears no other. Its params are a `_Seating`."""
+    """Each seat is played by a separate agent, which gets no messages from the others. The params are `_Occupants`."""
 
     policies: tuple[Policy, ...] = static()
 
-    def initial_memory(self, params: _Seating, key: Array, seats: int) -> Any:
+    def initial_memory(self, params: _Occupants, key: Array, seats: int) -> Any:
         keys = random.split(key, seats)
         return [
             jax.vmap(functools.partial(policy.initial_memory, seats=1))(self._by_seat(params, kind), keys)
             for kind, policy in enumerate(self.policies)
         ]
 
-    def play(self, params: _Seating, memory: Any, obs: Observation, mask: Array | None, noise: SamplingNoise) -> Turn:
+    def play(self, params: _Occupants, memory: Any, obs: Observation, mask: Array | None, noise: SamplingNoise) -> Turn:
         if obs.links is not None:
             obs = obs._replace(links=obs.links.diagonal(0, 1, 2)[..., None])
         alone = jax.tree.map(lambda x: x[:, :, None], (obs, mask, noise))  # [games, seats, 1, ...]
@@ -56,7 +56,7 @@ class _OnePerSeat(Policy):
         return Turn(take(move, (slice(None), slice(None), 0)), [turn.memory for turn in turns])
 
     @staticmethod
-    def _by_seat(params: _Seating, kind: int) -> Any:
+    def _by_seat(params: _Occupants, kind: int) -> Any:
         """Seats of another architecture get this one's first member, whose moves are not used."""
         return take(jax.tree.map(jnp.asarray, params.stacks[kind]), params.rows * (params.kinds == kind))
 
@@ -72,7 +72,9 @@ def play_population(env: Env, members: Sequence[Agent], drawn: np.ndarray, seed:
     seated, episodes = player_of[drawn, np.arange(env.num_agents)], len(drawn)
     policy, params = _OnePerSeat(policies=tuple(x.policy for x in stacks)), [x.params for x in stacks]
 
-    start = jax.eval_shape(lambda x: _match(env, policy, x).start(jax.random.key(0)), _Seating(params, *drawn[[0, 0]]))
+    start = jax.eval_shape(
+        lambda x: _match(env, policy, x).start(jax.random.key(0)), _Occupants(params, *drawn[[0, 0]])
+    )
     devices = devices_for(episodes)
     at_once = episodes_at_once(size_in_bytes(start) + env.num_agents * size_in_bytes(take(params, 0)))
     size = devices * even_share(-(-episodes // devices), at_once)
@@ -85,8 +87,8 @@ def play_population(env: Env, members: Sequence[Agent], drawn: np.ndarray, seed:
     return np.concatenate(returns)[:episodes].astype(np.float64)
 
 
-def _match(env: Env, policy: _OnePerSeat, seating: _Seating) -> Match:
-    return Match(env, [Agent(policy=policy, seats=tuple(range(env.num_agents)), params=seating)])
+def _match(env: Env, policy: _OnePerSeat, occupants: _Occupants) -> Match:
+    return Match(env, [Agent(policy=policy, seats=tuple(range(env.num_agents)), params=occupants)])
 
 
 @functools.lru_cache(maxsize=64)
@@ -94,7 +96,7 @@ def _program(policy: _OnePerSeat, devices: int, effort: int | None) -> Callable[
     def play(shared: tuple[Env, list[Any], Array], episode: tuple[Array, Array, Array]) -> Array:
         (env, stacks, seed), (kinds, rows, number) = shared, episode
         key = jax.random.fold_in(jax.random.key(seed), number)
-        played = _match(env, policy, _Seating(stacks, kinds, rows)).play_each(key[None], axis_name="episodes")
+        played = _match(env, policy, _Occupants(stacks, kinds, rows)).play_each(key[None], axis_name="episodes")
         return played.metrics["return"].total[0]
 
     return over_devices(jax.vmap(play, (None, 0), axis_name="episodes"), devices, effort)

@@ -51,8 +51,8 @@ class Reciprocity(Evaluator):
         played = visits(self.env, agents, PROBES, last, keys[0], self.episodes, _against_last)["against_last"]
         metrics = {f"vs_{name}/defection": take(played, (index, 0)) for index, name in enumerate(PROBES)}
         if is_two_by_two(self.env):  # The other game counts this itself.
-            kind = Match(self.env, agents).play(keys[1], self.episodes)["cooperation"]
-            metrics["self_play/defection"] = Rate((kind.cases - kind.total).sum(), kind.cases.sum())
+            cooperations, moves = Match(self.env, agents).play(keys[1], self.episodes)["cooperation"]
+            metrics["self_play/defection"] = Rate((moves - cooperations).sum(), moves.sum())
         if self.env.num_agents == 2:
             return metrics
 

@@ -36,8 +36,8 @@ def solve_tree(form: SequenceForm, reach: Array) -> ExactValues:
     return ExactValues(on_policy=form.returns(reach, reach), best_response=form.values(reach)[:2])
 
 
-def asked(table: StateTable, policy: Policy) -> Array:
-    """`[2, choices, states]`, without the reduced precision of an accelerator's products."""
+def action_probs(table: StateTable, policy: Policy) -> Array:
+    """Both seats' action probabilities `[2, choices, states]`, at full precision on an accelerator too."""
     with jax.default_matmul_precision("float32"):
         probabilities = jax.vmap(policy, out_axes=-1)(table.timesteps)
     check_choices(probabilities.shape[1], int(table.actions.max()) + 1)
@@ -46,7 +46,7 @@ def asked(table: StateTable, policy: Policy) -> Array:
 
 def solve_table(table: StateTable, policy: Policy, horizon: int) -> ExactValues:
     """Backward induction over `horizon` steps. An episode that reaches the limit is a draw, and pays nothing more."""
-    probabilities = asked(table, policy)
+    probabilities = action_probs(table, policy)
 
     def solve_seat(seat: int) -> Array:
         # Scores count from a draw, so that an unfinished episode is worth 0 in each of the three problems.
@@ -66,12 +66,14 @@ def start_values(
 ) -> Array:
     """The expected sum of each of `rewards`, `[branches, states]`.
 
-    `seat` follows its policy, or if it `responds` makes the most of the first of them.
+    `seat` follows its policy. If it `responds`, it maximises the first of the rewards instead.
     """
-    own_policy = probabilities[seat]
+    seat_probs = probabilities[seat]
     weights = table.chances * probabilities[1 - seat, table.actions[:, 1 - seat]]
-    branches_by_action = [np.flatnonzero(table.actions[:, seat] == action) for action in range(len(own_policy))]
-    immediate = [[sum(weights[b] * own[b] for b in branches) for branches in branches_by_action] for own in rewards]
+    branches_by_action = [np.flatnonzero(table.actions[:, seat] == action) for action in range(len(seat_probs))]
+    immediate = [
+        [sum(weights[b] * reward[b] for b in branches) for branches in branches_by_action] for reward in rewards
+    ]
 
     def action_values(immediate: list[Any], values: Array) -> list[Array]:
         return [
@@ -87,7 +89,7 @@ def start_values(
         steps, values, _ = carry
         by_reward = list(map(action_values, immediate, values))
         best = functools.reduce(better, zip(*by_reward, strict=True))
-        followed = (sum(map(jnp.multiply, own_policy, own)) for own in by_reward)
+        followed = (sum(map(jnp.multiply, seat_probs, by_action)) for by_action in by_reward)
         earlier = [jnp.pad(jnp.where(responds, *pair), (0, 1)) for pair in zip(best, followed, strict=True)]
         return steps + 1, earlier, jnp.abs(jnp.stack(earlier) - jnp.stack(values)).max()
 

@@ -67,9 +67,9 @@ def robust_estimate(values: Iterable[float | None], resamples: int = RESAMPLES) 
 
 
 def _resampled_iqms(sample: np.ndarray, resamples: int) -> np.ndarray:
-    """Of a sorted sample."""
-    kept = len(sample) - 2 * (len(sample) // 4)
-    return np.concatenate([counts @ sample for counts in _middle_counts(len(sample), resamples)]) / kept
+    """The interquartile mean of each bootstrap resample of `sample`, which is sorted."""
+    middle = len(sample) - 2 * (len(sample) // 4)
+    return np.concatenate([counts @ sample for counts in _middle_counts(len(sample), resamples)]) / middle
 
 
 @functools.lru_cache(maxsize=4)
@@ -89,7 +89,7 @@ def _drawn_counts(size: int, resamples: int, seed: int, rows: int | None = None)
         yield np.bincount(cells.ravel(), minlength=drawn.size).reshape(drawn.shape)
 
 
-def chance_to_beat(
+def probability_of_improvement(
     first: Iterable[float | None], second: Iterable[float | None], resamples: int = RESAMPLES
 ) -> Estimate:
     """The probability that a seed of `first` is above one of `second`, with a tie as half: rliable's improvement."""
@@ -115,14 +115,14 @@ def tied(first: ArrayLike, second: ArrayLike) -> np.ndarray:
 
 
 def _tolerance(value: np.ndarray) -> np.ndarray:
-    """A whole digit is no tie, however it is rounded."""
+    """Just under one unit of the last digit that is shown, so that a whole unit is never a tie."""
     return np.where(value == 0, 0, 0.999 * 10.0 ** -decimals(value))
 
 
 def level_with(first: Estimate, second: Estimate) -> bool:
     """Whether they are tied, or their intervals meet."""
-    low = max(np.fmin(own.low, own.mean) for own in (first, second))
-    high = min(np.fmax(own.high, own.mean) for own in (first, second))
+    low = max(np.fmin(score.low, score.mean) for score in (first, second))
+    high = min(np.fmax(score.high, score.mean) for score in (first, second))
     return bool(np.isfinite(first.mean + second.mean) and (low <= high or tied(low, high)))
 
 

@@ -26,16 +26,19 @@ def visits(
     episodes: int,
     measure: Measure | None = None,
 ) -> Metrics:
-    """The metrics `[strategies, seatings, ...]`, from one program. `seatings`, bool `[seatings, seats]`, are theirs."""
-    own = [name for name in names if name in env.strategies]
-    if 0 < len(own) < len(names):  # Classics are another program.
-        order, keys = [*own, *(name for name in names if name not in own)], random.split(key)
+    """The metrics `[strategies, seatings, ...]` when each of the strategies `names` takes each of the `seatings`.
+
+    `seatings` is bool `[seatings, seats]`, and true for the seats of the scripted player.
+    """
+    built_in = [name for name in names if name in env.strategies]
+    classics = [name for name in names if name not in env.strategies]
+    if built_in and classics:  # The two kinds have different policies, and so cannot share a program.
         parts = (
-            visits(env, agents, *x, episodes, measure)
-            for x in zip((own, order[len(own) :]), [seatings] * 2, keys, strict=True)
+            visits(env, agents, group, seatings, group_key, episodes, measure)
+            for group, group_key in zip((built_in, classics), random.split(key), strict=True)
         )
         joined = jax.tree.map(lambda *leaves: jnp.concatenate(leaves), *parts)
-        return take(joined, np.array([order.index(name) for name in names]))
+        return take(joined, np.array([[*built_in, *classics].index(name) for name in names]))
     count, scripted = len(seatings), scripted_agent(env, names[0])
     scripts = stack([scripted_agent(env, name).params._replace(env=None) for name in names])
 

@@ -44,12 +44,12 @@ class WinRate(Evaluator):
         opponent, teams = scripted_agent(self.env, self.opponent), self.env.teams
 
         def leads(match: tuple[Array, Array, Array]) -> Array:
-            team, own, keys = match
-            played = Match(self.env, agents, Visitor(opponent, ~own)).play_each(keys).metrics
+            team, seats, keys = match
+            played = Match(self.env, agents, Visitor(opponent, ~seats)).play_each(keys).metrics
             if "won" in played and (won := played["won"].total).shape[1:] == team.shape:
                 return won.sum(1, where=team) - won.sum(1, where=~team)
             returns = played["return"].total
-            return returns.mean(1, where=own) - returns.mean(1, where=~own)
+            return returns.mean(1, where=seats) - returns.mean(1, where=~seats)
 
         members = np.array([[seat in team for seat in range(self.env.num_agents)] for team in teams])
         lead = each(leads, (np.eye(len(teams), dtype=bool), members, random.split(key, (len(teams), self.episodes))))
@@ -57,5 +57,5 @@ class WinRate(Evaluator):
         metrics = {}
         for name, values in outcomes.items():
             metrics[name] = rate(values.mean())
-            metrics |= {f"{name}_{team}": rate(own.mean()) for team, own in enumerate(values)}
+            metrics |= {f"{name}_{team}": rate(by_episode.mean()) for team, by_episode in enumerate(values)}
         return prefixed(f"vs_{self.opponent}", metrics)

@@ -46,7 +46,7 @@ class Acquaintances:
         return met
 
     def include_any(self, origins: Sequence[Mapping[str, Any]]) -> bool:
-        """`origins` describe a background's members, as `open_members` gives them."""
+        """Whether the run has met any member of a background, whose `origins` are those of `open_members`."""
         return any(map(self._includes, origins))
 
     def _add_partners_of(self, metrics: Iterable[str]) -> None:

@@ -36,7 +36,7 @@ _SEATING = ("env", "opponent", "opponent_seats")
 
 
 class Returns(NamedTuple):
-    """Of one episode, with a last axis of seats."""
+    """The estimated return of one episode, with a last axis of seats."""
 
     mean: np.ndarray
     standard_error: np.ndarray
@@ -95,19 +95,18 @@ def _options_for_view(env: Env) -> dict[str, Any]:
     # An agent that remembers can only be answered by a responder that does.
     if isinstance(env.game, MatrixGame) and space.vector.size <= 32:
         return {"network": {"name": "gru", "hidden": [16], "memory": 8}}
-    if isinstance(
-        env.game, Negotiation | RatioNegotiation | StrictNegotiation
-    ):  # Their observations lie close together.
+    # The observations of these games lie close together, so the network centres and scales them.
+    if isinstance(env.game, Negotiation | RatioNegotiation | StrictNegotiation):
         network = {"name": "gru", "hidden": [32], "memory": 16, "input_centre": 0.3, "input_scale": 5}
         return {"network": network, "num_envs": 64}
     return {"network": {"name": "gru", "hidden": [64], "memory": 32}}
 
 
 def responder(
-    env: Env, options: Mapping[str, Any], seats: np.ndarray, rival: Agent | None, settings: Settings
+    env: Env, options: Mapping[str, Any], seats: np.ndarray, opponent: Agent | None, settings: Settings
 ) -> Variant:
-    """The responder in `seats`, bool `[seats]`. `rival` plays all the others, if there are any."""
-    seating = {"opponent": rival, "opponent_seats": tuple(np.flatnonzero(~seats).tolist())} if rival else {}
+    """The responder in `seats`, bool `[seats]`. `opponent` plays all the others, if there are any."""
+    seating = {"opponent": opponent, "opponent_seats": tuple(np.flatnonzero(~seats).tolist())} if opponent else {}
     judge = _ReturnMoments(env=env, episodes=min(settings.episodes, _EPISODES_AT_ONCE))
     return Variant(OnPolicy.create(**options, env=env, **seating), (judge,))
 

@@ -38,8 +38,8 @@ _MOST_SEATINGS = 4  # of a scenario; each takes an exploiter of its own
 _EXPLOITED: dict[Hashable, float] = {}
 
 
-class Setting(NamedTuple):
-    """A scenario in one game."""
+class SeatedScenario(NamedTuple):
+    """A scenario with its players opened and its seats chosen for one game."""
 
     version: int
     seatings: np.ndarray  # bool [seatings, seats], the focal ones
@@ -52,8 +52,8 @@ class Setting(NamedTuple):
         return {"version": self.version, **seats, "background": self.origins}
 
 
-def open_scenarios(env: Env, settings: ScenarioSettings) -> dict[str, Setting]:
-    """The game's own, and then the user's."""
+def open_scenarios(env: Env, settings: ScenarioSettings) -> dict[str, SeatedScenario]:
+    """The built-in scenarios of `env`, and then those that the user adds."""
     added = read_typed(local_path(settings.add)) if isinstance(settings.add, str) else settings.add
     if len(added) > MOST_SCENARIOS:
         raise ConfigError(f"holds {len(added):,} scenarios, and the most is {MOST_SCENARIOS:,}.", "add")
@@ -71,11 +71,13 @@ def open_scenarios(env: Env, settings: ScenarioSettings) -> dict[str, Setting]:
             found[str(name)] = _opened(env, scenario)
     if not found:
         problem = "there are none. The built-in ones are for dilemmas, which have always_cooperate and always_defect."
-        raise ConfigError(f"{problem} Write your own, as in 'scenarios.add={{rivals:{{background:runs/ppo}}}}'.")
+        raise ConfigError(f"{problem} Write your own, as in 'scenarios.add={{opponents:{{background:runs/ppo}}}}'.")
     return found
 
 
-def without_tuning_partners(env: Env, scenarios: Mapping[str, Setting], tuned_on: Sequence[str]) -> dict[str, Setting]:
+def without_tuning_partners(
+    env: Env, scenarios: Mapping[str, SeatedScenario], tuned_on: Sequence[str]
+) -> dict[str, SeatedScenario]:
     """The scenarios whose background has no strategy against which one of the metrics `tuned_on` is measured."""
     partners = Acquaintances.of_tuning(env, tuned_on)
     return {name: scenario for name, scenario in scenarios.items() if not partners.include_any(scenario.origins)}
@@ -86,15 +88,15 @@ def built_in_scenarios(env: Env) -> dict[str, Any]:
         return {}
     listed, known = read_typed(Path(__file__).with_suffix(".yaml")), {*strategy_names(env)}
     family = listed["two_seats" if env.num_agents == 2 else "more_seats"]
-    found = {name: own for name, own in family.items() if {*np.ravel(own.get("background", []))} <= known}
-    for name, own in listed["pretrained"].items():
-        if runs := [str(HOME / run) for run in own["background"] if _was_trained_on(env, RunFolder(HOME / run))]:
-            found[name] = own | {"background": runs}
+    found = {name: entry for name, entry in family.items() if {*np.ravel(entry.get("background", []))} <= known}
+    for name, entry in listed["pretrained"].items():
+        if runs := [str(HOME / run) for run in entry["background"] if _was_trained_on(env, RunFolder(HOME / run))]:
+            found[name] = entry | {"background": runs}
     return found
 
 
 def _was_trained_on(env: Env, run: RunFolder) -> bool:
-    """For episodes of any length."""
+    """Whether `run` was trained on the rules of `env`, whatever the length of its episodes."""
     config, rules = run.config(), env_config(env) | {"horizon": None}
     if config["env"]["name"] != rules["name"]:  # which spares building the other games
         return False
@@ -138,15 +140,16 @@ class ScenarioPlay:
             for name, scenario in self.scenarios.items()
         }
 
-    def _played(self, scenario: Setting, focal: Sequence[Agent], seed: int) -> dict[str, Any]:
-        """Each seat is drawn on its own, but so that all members come equally often."""
+    def _played(self, scenario: SeatedScenario, focal: Sequence[Agent], seed: int) -> dict[str, Any]:
+        """Play `focal` in the scenario. Each seat's player is drawn separately, and all come equally often."""
         seats, members, random = self.env.num_agents, [*focal, *scenario.background], np.random.default_rng(seed)
         episodes = self.settings.episodes + -self.settings.episodes % (len(focal) * len(scenario.seatings))
         is_focal = np.repeat(scenario.seatings, episodes // len(scenario.seatings), 0)
         drawn = np.zeros(is_focal.shape, int)
-        for seat, own in enumerate(is_focal.T):
-            drawn[own, seat] = random.permutation(own.sum()) % len(focal)
-            drawn[~own, seat] = len(focal) + random.permutation((~own).sum()) % max(len(scenario.background), 1)
+        for seat, as_focal in enumerate(is_focal.T):
+            drawn[as_focal, seat] = random.permutation(as_focal.sum()) % len(focal)
+            order = random.permutation((~as_focal).sum())
+            drawn[~as_focal, seat] = len(focal) + order % max(len(scenario.background), 1)
         drawn = drawn if scenario.background else np.repeat(drawn[:, :1], seats, 1)
         returns = play_population(self.env, members, drawn, seed)
         others = returns[drawn >= len(focal)].reshape(episodes, -1)
@@ -157,19 +160,19 @@ class ScenarioPlay:
             "background_equality": _equality(others),
         }
 
-    def _exploiters_of(self, scenario: Setting) -> list[Variant]:
-        """The audit's responder, for each of the first seatings: those that differ for it."""
+    def _exploiters_of(self, scenario: SeatedScenario) -> list[Variant]:
+        """The audit's responder in each seating, or only in the first if all seatings are alike for it."""
         by_seat = any(isinstance(member.policy, JointPolicy) for member in scenario.background)
         exploiters, members = [], tuple(scenario.background)
         for is_focal in scenario.seatings if by_seat or not self.env.symmetric else scenario.seatings[:1]:
-            rival = None
+            opponent = None
             if taken := tuple(np.flatnonzero(~is_focal).tolist()):
-                (rival,) = Opponents(members=members).seated(self.env, taken, 1, 1).agents()  # type: ignore[arg-type]
-            exploiters.append(responder(self.env, self.options, is_focal, rival, self.settings))
+                (opponent,) = Opponents(members=members).seated(self.env, taken, 1, 1).agents()  # type: ignore[arg-type]
+            exploiters.append(responder(self.env, self.options, is_focal, opponent, self.settings))
         return exploiters
 
     def _exploited(self, seed: int) -> dict[str, float]:
-        """Those that can share a program are trained in one."""
+        """What the exploiters earn in each scenario. Those that can share a program are trained together."""
         keys = {name: self._key(name, seed) for name in self.scenarios}
         left = [
             (name, seats, exploiter)
@@ -180,9 +183,8 @@ class ScenarioPlay:
         earned: dict[Hashable, list[float]] = {}
         while left:
             alike = [sweep.share_a_program(left[0][2], exploiter) for *_, exploiter in left]
-            group, left = (
-                [entry for entry, same in zip(left, alike, strict=True) if same == wanted] for wanted in (True, False)
-            )
+            group = [entry for entry, is_alike in zip(left, alike, strict=True) if is_alike]
+            left = [entry for entry, is_alike in zip(left, alike, strict=True) if not is_alike]
             returns = trained_returns([exploiter for *_, exploiter in group], self.settings, seed).mean
             for (name, seats, _), by_seat in zip(group, returns, strict=True):
                 earned.setdefault(keys[name], []).append(by_seat[seats].mean())
@@ -190,18 +192,19 @@ class ScenarioPlay:
         return {name: _EXPLOITED[key] for name, key in keys.items()}
 
     def _key(self, name: str, seed: int) -> Hashable:
-        """The structure holds the game's class, so that one which a notebook defines again is another."""
+        """All that an exploiter depends on. The pytree structure tells a class that a notebook has redefined."""
         played = env_config(self.env), content_of(self.scenarios[name].described())
         training = self.options, self.settings.updates, self.settings.episodes, seed
         return jax.tree.structure(self.env), repr((played, training))
 
 
-def _opened(env: Env, scenario: Scenario) -> Setting:
+def _opened(env: Env, scenario: Scenario) -> SeatedScenario:
     seats, entries = env.num_agents, scenario.background
     with within("background"):
         found = open_members([] if entries is None else entries, env, functools.cache(SavedRun), None)
     minority = max((seats - 1) // 2, 1)
-    focal: Any = {"visitor": minority, "resident": seats - minority, "all": seats}.get(scenario.focal, scenario.focal)  # type: ignore[arg-type]
+    named = {"visitor": minority, "resident": seats - minority, "all": seats}
+    focal = named[scenario.focal] if isinstance(scenario.focal, str) else scenario.focal
     if focal > seats or (focal < seats) != bool(found):
         fitting = f"from 1 to {seats - 1}, to leave its background a seat" if found else "all, as it has no background"
         raise ConfigError(f"is {scenario.focal}, but this game has {seats} seats. It must be {fitting}.", "focal")
@@ -210,7 +213,7 @@ def _opened(env: Env, scenario: Scenario) -> Setting:
     # The focal seats are adjacent. Where seats differ, they move from the first ones round the table.
     shifts = [0] if focal == seats or (env.symmetric and seats > 2) else evenly_spaced(seats, _MOST_SEATINGS)
     seatings = np.array([np.roll(np.arange(seats) < focal, shift) for shift in shifts])
-    return Setting(scenario.version, seatings, [member for member, _ in found], [origin for _, origin in found])
+    return SeatedScenario(scenario.version, seatings, [member for member, _ in found], [origin for _, origin in found])
 
 
 def _equality(returns: np.ndarray) -> float | None:

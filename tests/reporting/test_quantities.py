@@ -5,7 +5,7 @@ from jaxmarl_social.core import quantities
 from jaxmarl_social.core.display import number
 from jaxmarl_social.core.quantities import declare_metric, lower_is_better, unit
 from jaxmarl_social.evaluation.standings import standings
-from jaxmarl_social.evaluation.statistics import chance_to_beat, tied
+from jaxmarl_social.evaluation.statistics import probability_of_improvement, tied
 from jaxmarl_social.reporting.league import rank, ranking
 
 
@@ -41,4 +41,4 @@ def test_scores_that_cancel_to_rounding_are_tied_at_zero():
 def test_the_probability_of_improvement_counts_every_pair():
     x, y = np.random.default_rng(0).normal(0, 1, (2, 300)).round(1)
     pairs = np.where(tied(x[:, None], y), 0.5, x[:, None] > y)
-    assert chance_to_beat(x, y, resamples=10).mean == pytest.approx(pairs.mean())
+    assert probability_of_improvement(x, y, resamples=10).mean == pytest.approx(pairs.mean())

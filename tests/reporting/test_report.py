@@ -14,7 +14,7 @@ from PIL import Image
 
 import jaxmarl_social as js
 from jaxmarl_social import report
-from jaxmarl_social.evaluation.statistics import chance_to_beat, robust_estimate
+from jaxmarl_social.evaluation.statistics import probability_of_improvement, robust_estimate
 from jaxmarl_social.jobs.episodes import episode_pictures
 from jaxmarl_social.reporting.results.methods import read_methods
 from jaxmarl_social.reporting.results.read import read_results
@@ -75,11 +75,13 @@ def test_the_statistics_are_rliables():
     for size in (3, 8, 21):
         x, y = random.normal(0.5, 1, (size, 1)).round(1), random.normal(0, 1, (size + 2, 1)).round(1)
         assert robust_estimate(x.ravel()).mean == pytest.approx(metrics.aggregate_iqm(x))
-        assert chance_to_beat(x.ravel(), y.ravel()).mean == pytest.approx(metrics.probability_of_improvement(x, y))
+        assert probability_of_improvement(x.ravel(), y.ravel()).mean == pytest.approx(
+            metrics.probability_of_improvement(x, y)
+        )
     for ours, statistic, samples in [
         (robust_estimate, metrics.aggregate_iqm, [x.ravel()]),
         (
-            chance_to_beat,
+            probability_of_improvement,
             lambda a, b: metrics.probability_of_improvement(a[:, None], b[:, None]),
             [x.ravel(), y.ravel()],
         ),

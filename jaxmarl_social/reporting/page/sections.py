@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from jaxmarl_social.core.quantities import lower_is_better
 from jaxmarl_social.evaluation.measures import label
-from jaxmarl_social.evaluation.statistics import chance_to_beat
+from jaxmarl_social.evaluation.statistics import probability_of_improvement
 from jaxmarl_social.reporting.curves import headline_names
 from jaxmarl_social.reporting.page.document import Document
 from jaxmarl_social.reporting.page.figures import learning_curves, policy_bars
@@ -98,7 +98,7 @@ def _comparison(page: Document, game: GameResults) -> None:
     lower = lower_is_better(metric)
     values = [game.score(method, metric).seeds * (-1 if lower else 1) for method in methods]
     rows = [
-        [method.name, *("" if own is other else chance_to_beat(own, other) for other in values)]
+        [method.name, *("" if own is other else probability_of_improvement(own, other) for other in values)]
         for method, own in zip(methods, values, strict=True)
     ]
     page.heading(f"Seed by seed: {label(metric)}")
