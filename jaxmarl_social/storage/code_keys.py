@@ -6,6 +6,7 @@ layout, the names of files, and other classes in the same file. It does not cove
 
 import ast
 import functools
+import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
@@ -19,7 +20,6 @@ class _Statement(NamedTuple):
     binds: set[str]
     mentions: set[str]  # variables and attributes, as `helpers.scale` reaches the `scale` of another file
     changes: set[str]  # the variables that it may alter, as in `TABLE[0] = 1` or `setup()`
-    registers: set[str]  # the names that it gives to `register`
     is_import: bool = False
 
 
@@ -40,14 +40,6 @@ def classes_key(code: Mapping[str, bytes], classes: Collection[str]) -> str | No
         names |= mentioned
 
 
-def registered_classes(code: Mapping[str, bytes], names: Collection[str]) -> list[str]:
-    """The classes that `code` is seen to register under any of these `names`."""
-    statements = [statement for path, text in code.items() for statement in _statements(path, text)]
-    classes = {name for statement in statements if "class " in statement.text for name in statement.binds}
-    found = (x.binds or x.changes for x in statements if x.registers.intersection(names))
-    return sorted(classes.intersection(name for group in found for name in group))
-
-
 def _by_name(statements: list[_Statement]) -> list[_Statement]:
     """Definitions may come in any order. Other statements keep theirs, as a later one may overrule an earlier."""
     others = [statement for statement in statements if not statement.is_import]
@@ -57,14 +49,14 @@ def _by_name(statements: list[_Statement]) -> list[_Statement]:
 @functools.lru_cache(maxsize=256)
 def _statements(path: str, text: bytes) -> list[_Statement]:
     if path.endswith(".txt"):  # Pieces of one class from a script or a notebook, after which the file is named.
-        lines = [line.strip() for line in text.decode(errors="replace").splitlines()]
-        kept = "\n".join(line for line in lines if line and not line.startswith("#"))
-        words = set("".join(x if x.isalnum() or x == "_" else " " for x in kept).split())
-        return [_Statement(kept, {path.removesuffix(".txt")}, words, set(), set())]
+        lines = [line.rstrip() for line in text.decode(errors="replace").splitlines()]
+        source = "\n".join(line for line in lines if line and not line.lstrip().startswith("#"))
+        words = set(re.findall(r"\w+", source))
+        return [_Statement(source, {path.removesuffix(".txt")}, words, set())]
     try:
         tree = ast.parse(text)
     except (SyntaxError, ValueError):
-        return [_Statement(repr(text), set(), set(), set(), set())]
+        return [_Statement(repr(text), set(), set(), set())]
     for node in ast.walk(tree):
         if isinstance(node, (ast.Module, *_DEFINITIONS)) and ast.get_docstring(node) is not None:
             node.body = node.body[1:]
@@ -75,7 +67,7 @@ def _described(node: ast.stmt) -> Iterator[_Statement]:
     if isinstance(node, ast.Import | ast.ImportFrom):
         for alias in node.names:
             name, origin = alias.asname or alias.name.partition(".")[0], getattr(node, "module", None)
-            yield _Statement(f"{origin} {alias.name} {name}", {name}, {alias.name}, set(), set(), is_import=True)
+            yield _Statement(f"{origin} {alias.name} {name}", {name}, {alias.name}, set(), is_import=True)
         return
     if isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'":
         return
@@ -83,13 +75,11 @@ def _described(node: ast.stmt) -> Iterator[_Statement]:
     variables = [x for x in nodes if isinstance(x, ast.Name)]
     mentions = {x.id for x in variables} | {x.attr for x in nodes if isinstance(x, ast.Attribute)}
     mentions |= {x.name for x in nodes if isinstance(x, ast.alias)}
-    calls = [x for x in nodes if isinstance(x, ast.Call) and ast.unparse(x.func).endswith("register")]
-    registers = {str(x.value) for call in calls for x in ast.walk(call) if isinstance(x, ast.Constant)}
     if isinstance(node, _DEFINITIONS):
-        yield _Statement(ast.unparse(node), {node.name}, mentions, set(), registers)
+        yield _Statement(ast.unparse(node), {node.name}, mentions, set())
         return
     binds = {x.id for x in variables if isinstance(x.ctx, ast.Store)}
     binds |= {x.name for x in nodes if isinstance(x, _DEFINITIONS)}
     binds |= {x.asname or x.name for x in nodes if isinstance(x, ast.alias)}
     only_binds = isinstance(node, ast.Assign | ast.AnnAssign) and binds
-    yield _Statement(ast.unparse(node), binds, mentions, set() if only_binds else mentions, registers)
+    yield _Statement(ast.unparse(node), binds, mentions, set() if only_binds else mentions)

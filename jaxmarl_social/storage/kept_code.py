@@ -4,14 +4,15 @@ import contextlib
 import itertools
 import json
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from jaxmarl_social.core.errors import ConfigError
-from jaxmarl_social.storage.code_keys import classes_key, registered_classes
+from jaxmarl_social.storage.code_keys import classes_key
 from jaxmarl_social.storage.files import read_mapping, write_atomically, writing
 from jaxmarl_social.storage.links import remove
+from jaxmarl_social.storage.migrations.user_classes import inferred_classes
 from jaxmarl_social.storage.plugins import Code
 
 # The parts of a config that may name classes of the user's. `rules` is `env` without the wrappers of training.
@@ -21,11 +22,11 @@ _CLASSES = ".classes.json"  # for each part, the names of those classes
 
 def keep_code(code: Code, classes: Mapping[str, list[str]], run: Path) -> None:
     """In the run's `plugins/1`. What differs when it is resumed goes to `plugins/2`, and so on."""
-    kept = _copies(run)
-    last = _read_copy(kept[-1]) if kept else {}
+    copies = _copies(run)
+    last = _read_copy(copies[-1]) if copies else {}
     if code.items() <= last.items():
         return
-    new, partial = run / "plugins" / str(len(kept) + 1), run / "plugins" / ".partial"
+    new, partial = run / "plugins" / str(len(copies) + 1), run / "plugins" / ".partial"
     with writing(new):
         remove(partial)  # of a process that was killed
         for path, text in (code | {_CLASSES: json.dumps(classes).encode()}).items():
@@ -36,7 +37,7 @@ def keep_code(code: Code, classes: Mapping[str, list[str]], run: Path) -> None:
         changed = changed or [path for path in code if path not in last]
     if changed:
         problem = f"{', '.join(changed)} changed since this run last trained, and it goes on with the new code."
-        warnings.warn(f"{problem} Both are kept, in {kept[-1]} and {new}.", stacklevel=2)
+        warnings.warn(f"{problem} Both are kept, in {copies[-1]} and {new}.", stacklevel=2)
 
 
 def kept_code_keys(run: Path, config: Mapping[str, Any]) -> dict[str, str]:
@@ -46,7 +47,7 @@ def kept_code_keys(run: Path, config: Mapping[str, Any]) -> dict[str, str]:
     versions: dict[str, list[str]] = {part: [] for part in PARTS}
     for folder in _copies(run):
         code = _read_copy(folder)
-        classes = _recorded_classes(folder) or _inferred_classes(code, config)
+        classes = _recorded_classes(folder) or inferred_classes(code, config)
         for part, keys in versions.items():
             if (key := classes_key(code, classes.get(part, ()))) and key not in keys[-1:]:
                 keys.append(key)
@@ -66,29 +67,3 @@ def _recorded_classes(folder: Path) -> dict[str, list[str]]:
     with contextlib.suppress(ConfigError):
         return read_mapping(folder / _CLASSES)
     return {}
-
-
-def _inferred_classes(code: Code, config: Mapping[str, Any]) -> dict[str, list[str]]:
-    """Before format 4 they were not recorded. A script's class is a game if it has the methods of one."""
-    classes = {part: registered_classes(code, set(_words(config.get(part)))) for part in PARTS}
-    for path, text in code.items():
-        if path.endswith(".txt"):
-            is_game = b"def reset(" in text or b"def step(self, key" in text
-            classes["env" if is_game else "algo"].append(path.removesuffix(".txt"))
-    game = registered_classes(code, {config["env"].get("name")} if isinstance(config.get("env"), Mapping) else ())
-    of_training = b"only_rewards", b"judged_with"
-    has_such_wrappers = any(word in text for word in of_training for text in code.values())
-    return classes | {"rules": game if has_such_wrappers else classes["env"]}
-
-
-def _words(entry: Any, key: Any = None) -> Iterator[str]:
-    """What may be a registered name in a config: any text, and the keys of `wrappers`."""
-    if isinstance(entry, str):
-        yield entry
-    elif isinstance(entry, Mapping):
-        yield from entry if key == "wrappers" else ()
-        for name, value in entry.items():
-            yield from _words(value, name)
-    elif isinstance(entry, list):
-        for value in entry:
-            yield from _words(value)

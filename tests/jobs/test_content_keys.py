@@ -1,5 +1,6 @@
 """Runs are told apart by the code and the games that they ran, and agents by what their columns mean."""
 
+import linecache
 import shutil
 import sys
 import types
@@ -76,6 +77,23 @@ def test_a_class_in_a_notebook_is_keyed_by_its_methods_and_constants(monkeypatch
 
     assert key() == key() and len({key(), key(sign=-1), key(body="-self.SIGN"), key(middle=1)}) == 4
     assert code_key(js.make("ipd")) is None
+
+
+def test_a_flax_module_in_a_cell_is_keyed_by_its_source_and_by_what_that_names(monkeypatch):
+    from flax import linen, nnx
+
+    def key(base, scale=2, factor="SCALE", unrelated=0):
+        monkeypatch.setitem(sys.modules, "__main__", module := types.ModuleType("__main__"))
+        vars(module).update(Base=base, SCALE=scale, x=unrelated)
+        source = f"class Mine(Base):\n    def __call__(self, x):\n        return (lambda: {factor} * x)()\n"
+        monkeypatch.setitem(linecache.cache, "<cell>", (len(source), None, source.splitlines(True), "<cell>"))
+        exec(compile(source, "<cell>", "exec"), vars(module))
+        assert code_key(linen.Sequential([module.Mine()])) == code_key(module.Mine)
+        return code_key(module.Mine())
+
+    for base in (linen.Module, nnx.Module):
+        assert key(base) == key(base, unrelated=1)
+        assert len({key(base), key(base, scale=3), key(base, factor="-SCALE"), None}) == 4
 
 
 def test_a_file_counts_by_its_bytes(tmp_path):
