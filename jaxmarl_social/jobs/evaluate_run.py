@@ -29,6 +29,7 @@ from jaxmarl_social.jobs.scenarios import ScenarioPlay, open_scenarios, without_
 from jaxmarl_social.learners.opponents import Opponents
 from jaxmarl_social.reporting.results.scenario_scores import content_of, scenario_figures
 from jaxmarl_social.storage.files import RESULTS_FORMAT
+from jaxmarl_social.storage.plugins import rules_key
 from jaxmarl_social.storage.provenance import provenance
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.storage.saved_agents import SavedRun
@@ -95,6 +96,8 @@ class RunEvaluation:
             "episodes": self.episodes,
             "seed": self.config.seed,
             "env": env_config(self.env),
+            "game_version": self.env.version,
+            "game_code": rules_key(self.env),
             "opponent": self._describe_opponents(),
             "evaluators": [evaluator.to_config(without=["env", "episodes"]) for evaluator in self.evaluators],
             "seeds": self.seeds,

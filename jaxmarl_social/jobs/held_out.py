@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -14,10 +15,12 @@ from jaxmarl_social.core.settings import at_key
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.envs.machines import is_machine, strategy_names
 from jaxmarl_social.envs.matrix import is_two_by_two
+from jaxmarl_social.evaluation import measures
 from jaxmarl_social.evaluation.lineups import Player, play_lineups
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.storage.saved_agents import RunSource, SavedRun
 from jaxmarl_social.storage.sources import Sources
+from jaxmarl_social.storage.tuning_record import read_tuned_on
 from jaxmarl_social.training.sweep import grid
 
 _PROBE_EPISODES = 64  # against each of the game's strategies, in which two scripts must play alike to be the same
@@ -50,9 +53,8 @@ class Acquaintances:
         return any(map(self._includes, origins))
 
     def _add_partners_of(self, metrics: Iterable[str]) -> None:
-        """A metric `vs_<strategy>/...` is measured against that strategy."""
-        prefixes = {metric.partition("/")[0] for metric in metrics}
-        self.strategies += [name for name in strategy_names(self.env) if f"vs_{name}" in prefixes]
+        for metric in metrics:
+            self.strategies += _partners_in(self.env, metric)
 
     def _add(self, run: SavedRun) -> None:
         if run.fingerprint() in self.fingerprints and (str(run.path), run.setting) in self.folders:
@@ -63,6 +65,7 @@ class Acquaintances:
         self.fingerprints |= {pin["fingerprint"] for pin in (*pins.get("opponents", ()), pins.get("init_from")) if pin}
         if metric := at_key(run.config, "stop.metric"):
             self._add_partners_of([metric])
+        self._add_partners_of(read_tuned_on(run.path))
         if strategy := at_key(run.config, "env.wrappers.scripted_seat.strategy"):
             self.strategies.append(strategy)
         for member in (member for entry in run.opponents for member in entry["members"]):
@@ -101,3 +104,17 @@ class Acquaintances:
         played = play_lineups(game, players, lineups, _PROBE_EPISODES, seed=0)
         halves = (np.split(totals, 2) for totals in jax.tree.leaves(played))
         return all(np.allclose(of_first, of_second, rtol=1e-6, atol=0) for of_first, of_second in halves)
+
+
+def _partners_in(env: Env, metric: str) -> list[str]:
+    """The scripted players against which a metric is measured."""
+    if metric == measures.TOURNAMENT:
+        return list(env.strategies)
+    if metric == measures.BALANCED:
+        return ["always_defect"]
+    if metric in ("hold_out/gap", measures.RESPONSE_COOPERATES):
+        return ["always_cooperate", "always_defect"]
+    if re.fullmatch(r"team_\d+/(gain|untrained_return)", metric):
+        return ["random"]
+    named = re.fullmatch(r"(?:vs|rapport)_(.+?)/.*|hold_out/defection_vs_(.+)", metric)
+    return [name for name in strategy_names(env) if named and name in named.groups()]

@@ -24,6 +24,7 @@ from jaxmarl_social.reporting.schelling import schelling_diagram
 from jaxmarl_social.reporting.tables import as_csv
 from jaxmarl_social.storage.files import RESULTS_FORMAT, write_atomically, write_json
 from jaxmarl_social.storage.loggers import start_wandb
+from jaxmarl_social.storage.plugins import rules_key
 from jaxmarl_social.storage.provenance import provenance
 from jaxmarl_social.storage.tournament_folder import TournamentFolder
 from jaxmarl_social.storage.trajectories import trajectory_writer
@@ -34,6 +35,7 @@ def record_tournament(
 ) -> tuple[Tournament, Dynamics | None]:
     rules = {name: getattr(config, name) for name in Rules.option_names()}
     settings = {"env": env_config(entrants.env), **rules, "score": config.score}
+    settings |= {"game_version": entrants.env.version, "game_code": rules_key(entrants.env)}
     with folder.claimed(folder.check_unused), contextlib.ExitStack() as stack:
         wandb = config.wandb and config.wandb.to_config()
         logger = on_writer(lambda: wandb and stack.enter_context(start_wandb(wandb, folder.path, settings)))
