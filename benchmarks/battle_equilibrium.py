@@ -18,7 +18,7 @@ ITERATIONS, GAMMA = 4000, 0.99
 
 def equilibrium(table: StateTable) -> Array:
     """`[states, seats, actions]`."""
-    states, pairs = table.chances.shape[1], np.eye(9)[table.actions @ [3, 1]].reshape(-1, 3, 3)
+    states, pairs = table.probs.shape[1], np.eye(9)[table.actions @ [3, 1]].reshape(-1, 3, 3)
 
     def shares(weights: Array) -> Array:
         return (weights + 1e-9) / (weights + 1e-9).sum(-1, keepdims=True)
@@ -26,7 +26,7 @@ def equilibrium(table: StateTable) -> Array:
     def iterate(count: Array, carry: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
         values, regrets, total = carry
         earned = table.rewards + GAMMA * jnp.pad(values, ((0, 1), (0, 0)))[table.successors]
-        payoffs, now = jnp.einsum("ks,ksp,kab->psab", table.chances, earned, pairs), shares(regrets)
+        payoffs, now = jnp.einsum("ks,ksp,kab->psab", table.probs, earned, pairs), shares(regrets)
         own = jnp.stack([(payoffs[0] * now[:, 1, None]).sum(2), (payoffs[1] * now[:, 0, :, None]).sum(1)], 1)
         regrets, total = jnp.maximum(regrets + own - (own * now).sum(-1, keepdims=True), 0), total + (count + 1) * now
         return jnp.einsum("sa,sb,psab->sp", *jnp.unstack(shares(total), axis=1), payoffs), regrets, total

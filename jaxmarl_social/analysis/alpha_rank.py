@@ -1,6 +1,6 @@
 """Fixation probabilities, and the ranking that follows from them (Omidshafiei et al. 2019).
 
-Chances are kept as logarithms throughout. Under strong selection they underflow, and the chain would fall apart.
+Probabilities are kept as logarithms throughout. Under strong selection they underflow, and the chain would fall apart.
 """
 
 import warnings
@@ -35,7 +35,7 @@ def alpha_rank(payoffs: Any, m: int = 50, alpha: float | None = 1.0, *, local: b
 
 
 def fixation_probabilities(payoffs: Any, m: int = 50, alpha: float | None = 1.0, *, local: bool = False) -> np.ndarray:
-    """The chance that one mutant of the row's strategy takes over a population of the column's. As `alpha_rank`.
+    """The probability that one mutant of the row's strategy takes over a population of the column's. As `alpha_rank`.
 
     With a table for each seat, rows and columns are profiles, and those that differ in more than one seat have 0.
     """
@@ -64,7 +64,7 @@ def log_fixation_in_groups(earned: np.ndarray, m: int, alpha: float | None) -> n
 
 
 def stationary(log_fixation: np.ndarray) -> np.ndarray:
-    """By the elimination of Grassmann, Taksar and Heyman, which never subtracts, and ignores the chance of staying."""
+    """By the elimination of Grassmann, Taksar and Heyman, which never subtracts, and ignores self-transitions."""
     moves = log_fixation.T.copy()
     for last in range(len(moves) - 1, 0, -1):
         moves[:last, last] -= np.logaddexp.reduce(moves[last, :last])

@@ -37,7 +37,7 @@ def nash_average(payoffs: Any) -> NashAverage:
 
 
 def is_zero_sum(by_seat: np.ndarray) -> bool:
-    """Or of any constant sum, to float32's rounding."""
+    """Whether the payoffs add up to the same constant in every cell, to float32's rounding."""
     return bool(np.ptp(by_seat.sum(0)) <= 1e-4 * np.ptp(by_seat) + 1e-6 * np.abs(by_seat).max())
 
 

@@ -61,9 +61,9 @@ def replicator(payoffs: Any, start: Any = None, time: float = 100.0, points: int
     states = solution.y.T
     path = [shares(state[: edges[-1]]) for state in states]
     velocity = [list(map(np.multiply, now, advantages(table, now))) for now in path]
-    by_seat = (tuple(map(np.array, zip(*own, strict=True))) for own in (path, velocity))
-    orbit = Orbit(next(by_seat), tuple(np.split(states[-1, edges[-1] :], edges[:-1])), next(by_seat))
-    return Orbit(*(own[0] for own in orbit)) if table.ndim == 2 else orbit
+    paths, velocities = (tuple(map(np.array, zip(*series, strict=True))) for series in (path, velocity))
+    orbit = Orbit(paths, tuple(np.split(states[-1, edges[-1] :], edges[:-1])), velocities)
+    return Orbit(*(field[0] for field in orbit)) if table.ndim == 2 else orbit
 
 
 def projected_replicator(
@@ -71,25 +71,25 @@ def projected_replicator(
 ) -> list[np.ndarray]:
     """Lanctot et al. 2017: each seat's shares, averaged over Euler steps in which none falls below `floor`."""
     now = _shares(None, table.shape[1:])
-    totals = [np.zeros_like(own) for own in now]
+    totals = [np.zeros_like(mixture) for mixture in now]
     for _ in range(steps):
         now = [np.maximum(x + size * x * gain, floor) for x, gain in zip(now, advantages(table, now), strict=True)]
-        for own, total in zip(now, totals, strict=True):
-            own /= own.sum()
-            total += own
+        for mixture, total in zip(now, totals, strict=True):
+            mixture /= mixture.sum()
+            total += mixture
     return [total / steps for total in totals]
 
 
 def advantages(table: np.ndarray, shares: Sequence[np.ndarray]) -> list[np.ndarray]:
     """What each strategy of each population earns, less that population's mean."""
     found = []
-    for seat, own in enumerate(shares):
-        earned = table @ own if table.ndim == 2 else table[seat]
+    for seat, mixture in enumerate(shares):
+        earned = table @ mixture if table.ndim == 2 else table[seat]
         for other in shares[:seat:-1]:
             earned = earned @ other
         for other in shares[:seat][::-1]:
             earned = other @ earned
-        found.append(earned - own @ earned)
+        found.append(earned - mixture @ earned)
     return found
 
 
@@ -110,8 +110,8 @@ def _in_order(shares: Any, labels: list[str]) -> Any:
 def _shares(start: Any, sizes: Sequence[int]) -> list[np.ndarray]:
     if start is None:
         return [np.full(size, 1 / size) for size in sizes]
-    found = [numbers(own, "start") for own in (start if np.iterable(start) else [start])]
-    if [own.shape for own in found] != [(size,) for size in sizes] or any(x.min() < 0 or not x.any() for x in found):
+    found = [numbers(shares, "start") for shares in (start if np.iterable(start) else [start])]
+    if [x.shape for x in found] != [(size,) for size in sizes] or any(x.min() < 0 or not x.any() for x in found):
         wanted = " and ".join(map(str, sizes))
         raise ConfigError(f"must hold shares for {wanted} strategies, none below 0 and not all 0.", "start")
-    return [own / own.sum() for own in found]
+    return [shares / shares.sum() for shares in found]

@@ -96,7 +96,7 @@ def aligned(values: Any, key: str) -> Any:
 
 
 def strategy_labels(values: Any) -> tuple[list[str], list[str]] | None:
-    """Those of the rows and the columns of the first DataFrame. If both have the same, they take the rows' order."""
+    """The row and column labels of the first DataFrame. If they are the same labels, both take the rows' order."""
     frames = values if isinstance(values, list | tuple) else [values]
     if not frames or not all(hasattr(frame, "columns") and hasattr(frame, "iloc") for frame in frames):
         return None
@@ -131,10 +131,11 @@ def numbers(values: Any, name: str) -> np.ndarray:
 
 def _shape(values: Any, place: str) -> tuple[int, ...]:
     if isinstance(values, list | tuple) or getattr(values, "dtype", None) == np.dtype(object):
-        shapes = [_shape(own, f"{place}[{index}]") for index, own in enumerate(values)]
-        for index in (index for index, own in enumerate(shapes) if own != shapes[0]):
-            problem = f"has the shape {list(shapes[index])}, but {place}[0] has {list(shapes[0])}."
-            raise ConfigError(problem, f"{place}[{index}]")
+        shapes = [_shape(entry, f"{place}[{index}]") for index, entry in enumerate(values)]
+        for index, shape in enumerate(shapes):
+            if shape != shapes[0]:
+                problem = f"has the shape {list(shape)}, but {place}[0] has {list(shapes[0])}."
+                raise ConfigError(problem, f"{place}[{index}]")
         return len(shapes), *(shapes[0] if shapes else ())
     try:
         return np.array(values, np.float64).shape

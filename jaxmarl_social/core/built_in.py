@@ -43,6 +43,7 @@ WRAPPERS = Registry(
     "wrapper",
     {
         "summed_rewards": "envs.wrappers.summed_rewards:SummedRewards",
+        "episode_returns": "envs.wrappers.episode_returns:EpisodeReturns",
         "groups": "envs.wrappers.groups:Groups",
         "rusp": "envs.wrappers.rusp:RUSP",
         "random_horizon": "envs.wrappers.random_horizon:RandomHorizon",

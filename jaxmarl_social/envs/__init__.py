@@ -22,12 +22,13 @@ def make(name: str, wrappers: Mapping[str, Any] | Sequence[str] | None = None, *
 
     `wrappers` lists names, or maps each name to its options (`true` for the defaults, `false` to leave it out).
     """
-    env = _built(name, wrappers, **options)
-    _warn_of_no_effect(env, options, _by_name(wrappers))
+    env = build_env(name, wrappers, **options)
+    warn_of_no_effect(env, {**options, "wrappers": wrappers})
     return env
 
 
-def _built(name: str, wrappers: Any = None, **options: Any) -> Env:
+def build_env(name: str, wrappers: Any = None, **options: Any) -> Env:
+    """`make` without its warnings, for a config that holds more than what a user has just typed."""
     env = Env.from_config({"name": name, **options})
     with within("wrappers"):
         for wrapper, settings in _by_name(wrappers).items():
@@ -43,24 +44,25 @@ def _built(name: str, wrappers: Any = None, **options: Any) -> Env:
     return env
 
 
-def _warn_of_no_effect(env: Env, options: Mapping[str, Any], wrappers: Mapping[str, Any]) -> None:
-    """Of the `options` and `wrappers` that were given. A stored config holds every default, so those do not count."""
+def warn_of_no_effect(env: Env, typed: Mapping[str, Any]) -> None:
+    """Warns of each argument of `make` in `typed` that differs from its default, and yet has no effect in `env`."""
+    wrappers = _by_name(typed.get("wrappers"))
     game, reasons = env.game, env.game.ineffective_options
     if game.horizon != env.horizon:
         reasons = reasons | {"horizon": "a wrapper decides when episodes end"}
-    found = _set_in_vain(game, reasons, options, "")
+    found = _ineffective(game, reasons, typed, "")
     while isinstance(env, Wrapper):
         name = WRAPPERS.name_of(type(env))
         if name in wrappers and env.why_ineffective:
             found[f"wrappers.{name}"] = env.why_ineffective
         if isinstance(given := wrappers.get(name), Mapping):
-            found |= _set_in_vain(env, env.ineffective_options, given, f"wrappers.{name}.")
+            found |= _ineffective(env, env.ineffective_options, given, f"wrappers.{name}.")
         env = env.env
     for setting, reason in found.items():
         warnings.warn(f"{setting} has no effect, as {reason}.", stacklevel=3)
 
 
-def _set_in_vain(env: Env, reasons: Mapping[str, str], given: Mapping[str, Any], prefix: str) -> dict[str, str]:
+def _ineffective(env: Env, reasons: Mapping[str, str], given: Mapping[str, Any], prefix: str) -> dict[str, str]:
     found = {}
     for name, reason in reasons.items():
         value, default = getattr(env, name), default_of(env.__dataclass_fields__[name])
@@ -91,18 +93,18 @@ def with_options(env: Env, changes: Mapping[str, Any]) -> Env:
     for key, value in changes.items():
         both_mappings = isinstance(value, Mapping) and isinstance(config.get(key), Mapping)
         config[key] = {**config[key], **value} if both_mappings else value
-    changed = _built(**{**config, "wrappers": wrappers})
-    _warn_of_no_effect(changed, changes, _by_name(changes.get("wrappers")))
+    changed = build_env(**{**config, "wrappers": wrappers})
+    warn_of_no_effect(changed, changes)
     return changed
 
 
 def without_files(env: Env, changes: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    """`changes` to `env`, with what each file holds in place of its name. Its options' keys begin with `prefix`."""
+    """`changes` with each file's name replaced by its content. The keys of `env`'s options begin with `prefix`."""
     files = [name for name in env.game.file_options if isinstance(changes.get(prefix + name), str | os.PathLike)]
     if not files:
         return dict(changes)
-    own = {name: changes[prefix + name] for name in env.game.option_names() if prefix + name in changes}
-    config = env.game.replace(**own).to_config()
+    options = {name: changes[prefix + name] for name in env.game.option_names() if prefix + name in changes}
+    config = env.game.replace(**options).to_config()
     return {**changes, **{prefix + name: config[name] for name in files}}
 
 
@@ -128,6 +130,7 @@ def _by_name(wrappers: Any) -> Mapping[str, Any]:
     names = [wrappers] if isinstance(wrappers, str) else wrappers or []
     if not isinstance(names, Sequence) or not all(isinstance(name, str) for name in names):
         raise ConfigError(f"must be a list of names, or a mapping from names to options, got {wrappers!r}.")
-    for name in (name for name in names if names.count(name) > 1):
-        raise ConfigError(f"names {name} twice, and a wrapper can be used only once.")
+    for name in names:
+        if names.count(name) > 1:
+            raise ConfigError(f"names {name} twice, and a wrapper can be used only once.")
     return dict.fromkeys(names, True)

@@ -2,15 +2,18 @@
 
 import functools
 import inspect
+from collections.abc import Callable
 from typing import Any, ClassVar, NamedTuple, Self
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
 from jaxmarl_social.core.built_in import GAMES
 from jaxmarl_social.core.component import Component
+from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.metrics import Metrics
 from jaxmarl_social.core.options import derived, static
 from jaxmarl_social.envs.canvas import Canvas
@@ -70,10 +73,15 @@ class Env(Component):
         # `symmetric: bool = True` would otherwise be a leaf, which is traced, and learners could not branch on it.
         if "symmetric" in inspect.get_annotations(cls) and isinstance(vars(cls).get("symmetric"), bool):
             cls.symmetric = static(cls.symmetric)
+        if "step" in vars(cls):
+            cls.step = _checking_actions(cls.step)  # type: ignore[method-assign]
+        if isinstance(space := vars(cls).get("action_space"), property | Space):
+            cls.action_space = _with_seats(space)  # type: ignore[assignment, method-assign]
         super().__init_subclass__()
 
     @property
     def action_space(self) -> Space:
+        """What one seat may do. Its `sample` draws an action for every seat, ready for `step`."""
         raise NotImplementedError
 
     def reset(self, key: Array) -> tuple[Any, TimeStep]:
@@ -83,6 +91,19 @@ class Env(Component):
     def step(self, key: Array, state: Any, actions: Array) -> tuple[Any, TimeStep]:
         """Play `actions`: `[seats]`, or `[seats, parts]` for multi-part and continuous actions."""
         raise NotImplementedError
+
+    def checked_actions(self, actions: Any) -> Array:
+        """`actions` as an array. A wrong shape is refused, as the rules would broadcast it or read past its end."""
+        if isinstance(actions, list | tuple):
+            actions = jnp.asarray(actions)
+        wanted = (self.num_agents, *self.action_space.shape)
+        if np.shape(actions) != wanted:
+            raise ConfigError(
+                f"must be an array of the shape {list(wanted)}, with one action for each seat, but got "
+                f"{type(actions).__name__} of the shape {list(np.shape(actions))}. Use jax.vmap for a batch of games.",
+                "actions",
+            )
+        return jnp.asarray(actions)
 
     @property
     def teams(self) -> tuple[tuple[int, ...], ...]:
@@ -101,14 +122,14 @@ class Env(Component):
 
     @property
     def longest_episode(self) -> int:
-        """In steps. An accelerator plays so many, and so need not ask the host after each whether to go on."""
+        """The most steps that an episode can last, which lets an accelerator play without waiting for the host."""
         return self.horizon
 
     @property
     def ending_share(self) -> float:
         """The share of a batch of games that `auto_reset` should expect to end in one step. It only affects speed.
 
-        Keep 1 if they mostly end together, or seldom. Less means that some end in nearly every step.
+        Keep the default if episodes mostly end together, or seldom. A share below 1 says that some end in every step.
         """
         return 1.0
 
@@ -137,7 +158,14 @@ class Env(Component):
         return {}
 
     def draw(self, state: Any, canvas: Canvas) -> None:
-        """Draw a state of NumPy arrays. A game that does not override this has no pictures."""
+        """Override to paint a state of NumPy arrays, for `render` and for animations of episodes."""
+        raise NotImplementedError
+
+    def describe(self, state: Any) -> dict[str, Any]:
+        """Override in a game without a board to list what a state of NumPy arrays holds, which `render` tabulates.
+
+        Each entry is one number or text, or a sequence with a value for each seat.
+        """
         raise NotImplementedError
 
     @property
@@ -145,19 +173,46 @@ class Env(Component):
         return type(self.game).draw is not Env.draw
 
     @property
+    def can_render(self) -> bool:
+        return self.can_draw or type(self.game).describe is not Env.describe
+
+    def render(self, state: Any) -> np.ndarray:
+        """A picture of one game's state, uint8 `[height, width, 3]`. It is painted on the host, outside `jit`."""
+        from jaxmarl_social.envs.painter import Painter, table_picture
+
+        name = type(self.game).__name__
+        if not self.can_render:
+            raise ConfigError(f"{name} has no pictures, as it does not define `draw(state, canvas)`.")
+        if list(map(np.shape, jax.tree.leaves(state))) != [x.shape for x in jax.tree.leaves(self._shapes[0])]:
+            raise ConfigError(
+                "must be the state of one game, as this game's reset or step returns it. "
+                "Take one from a batch with jax.tree.map(lambda x: x[0], states).",
+                "state",
+            )
+        state = jax.device_get(state)
+        if not self.can_draw:
+            return np.array(table_picture(name, self.describe(state)))
+        painter = Painter()
+        self.draw(state, painter)
+        return np.array(painter.picture())
+
+    @property
     def game(self) -> "Env":
         """The game inside any wrappers."""
         return self
 
     def with_game(self, game: "Env") -> "Env":
-        """Another game inside the same wrappers."""
+        """Returns `game` inside this game's wrappers."""
         return game
 
-    @functools.cached_property
+    @property
     def observation_space(self) -> Observation:
         """The shape and dtype of each field of one seat's observation."""
-        obs = jax.eval_shape(lambda: self.reset(jax.random.key(0))[1].obs)
-        return jax.tree.map(lambda field: jax.ShapeDtypeStruct(field.shape[1:], field.dtype), obs)
+        return jax.tree.map(lambda field: jax.ShapeDtypeStruct(field.shape[1:], field.dtype), self._shapes[1].obs)
+
+    @functools.cached_property
+    def _shapes(self) -> tuple[Any, TimeStep]:
+        return jax.eval_shape(lambda: self.reset(jax.random.key(0)))
 
     @property
     def time_limit(self) -> Any:
@@ -166,7 +221,7 @@ class Env(Component):
 
     def ending_at(self, step: Array) -> Self:
         """The game for one episode with another time limit, which may be traced."""
-        return self._with(ends_at=step)
+        return self.bound_to(ends_at=step)
 
     def timestep(
         self,
@@ -198,3 +253,26 @@ class Env(Component):
             truncated=(jnp.asarray(t) >= self.time_limit) & ~terminated,
             metrics=metrics or {},
         )
+
+
+def _checking_actions(step: Callable[..., Any]) -> Callable[..., Any]:
+    """Makes a game's `step` check its actions."""
+
+    @functools.wraps(step)
+    def checked_step(self: Env, key: Array, state: Any, actions: Any, *args: Any, **kwargs: Any) -> Any:
+        # A wrapper, or a subclass that calls its parent's `step`, may be translating one form of action into another.
+        if actions is not None and self.game is self and type(self).step is checked_step:
+            actions = self.checked_actions(actions)
+        return step(self, key, state, actions, *args, **kwargs)
+
+    return checked_step
+
+
+def _with_seats(declared: property | Space) -> property:
+    """Makes a game's `action_space` know the number of seats, for `sample`."""
+
+    def action_space(self: Env) -> Space:
+        space = declared if isinstance(declared, Space) else declared.__get__(self)
+        return space.bound_to(seats=self.num_agents)
+
+    return property(action_space, doc=Env.action_space.__doc__)

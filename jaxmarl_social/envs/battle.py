@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -34,7 +34,7 @@ class BattleState(NamedTuple):
     t: Array
 
     @property
-    def shield_chance(self) -> Array:
+    def shield_prob(self) -> Array:
         return 1.0 / (1 << self.streak)
 
     @property
@@ -48,12 +48,14 @@ class Battle(Env):
     """Two seats move at once until one has no hit points left. The survivor gets 1 and the other -1.
 
     Action 0 strikes with the seat's power, which then returns to 1. Action 1 raises a shield, which turns a strike into
-    healing if it holds; the chance starts at 1 and halves with each shield in a row that has held. Action 2 adds 1 to
-    the power. A seat sees `[hp / max_hp, power / max_hp, shield chance]` of the opponent, then of itself.
+    healing if it holds. The probability of that starts at 1, and halves with each shield in a row that has held.
+    Action 2 adds 1 to the power.
+
+    A seat sees `[hp / max_hp, power / max_hp, shield probability]` of the opponent, then of itself.
 
     Attributes:
         max_hp: the hit points at the start, and their limit. Power stops there too, since more would change nothing.
-        max_streak: the shield chance stops halving after this many holds, which keeps the states finite.
+        max_streak: the shield probability stops halving after this many holds, which keeps the states finite.
         double_knockout_reward: what each seat gets if both fall together. With 0 the game is zero-sum.
     """
 
@@ -80,8 +82,8 @@ class Battle(Env):
 
     @default_numerics
     def resolve(self, state: BattleState, actions: Array, draws: Array) -> tuple[BattleState, TimeStep]:
-        """`step` with its uniform `draws` `[2]` given: a shield holds if the seat's draw is below its chance."""
-        held = (actions == SHIELD) & (draws < state.shield_chance)
+        """`step` with its uniform `draws` `[2]` given: a shield holds if the seat's draw is below its probability."""
+        held = (actions == SHIELD) & (draws < state.shield_prob)
         incoming = jnp.where(actions == ATTACK, state.power, 0)[::-1]
         state = BattleState(
             hp=jnp.clip(state.hp + jnp.where(held, incoming, -incoming), 0, self.max_hp),
@@ -92,11 +94,14 @@ class Battle(Env):
         state = materialise(state)
         return state, self._show(state)
 
+    def describe(self, state: BattleState) -> dict[str, Any]:
+        return {"step": state.t, "hit points": state.hp, "power": state.power, "shield holds": state.shield_prob}
+
     def _show(self, state: BattleState) -> TimeStep:
-        own = jnp.stack([state.hp / self.max_hp, state.power / self.max_hp, state.shield_chance], axis=1)
+        features = jnp.stack([state.hp / self.max_hp, state.power / self.max_hp, state.shield_prob], axis=1)
         down, score = state.hp == 0, state.score
         timestep = self.timestep(
-            Observation(vector=jnp.concatenate([own[::-1], own], axis=1)),
+            Observation(vector=jnp.concatenate([features[::-1], features], axis=1)),
             state.t,
             jnp.where(down[0] & down[1], self.double_knockout_reward, 2 * score - 1),
             terminated=down[0] | down[1],
@@ -126,10 +131,10 @@ class Battle(Env):
 
         def follow(state: BattleState, actions: Array, draws: Array) -> tuple[Array, Array, Array, Array]:
             after, timestep = self.resolve(state, actions, draws)
-            chance = jnp.where(actions == SHIELD, jnp.abs(draws - state.shield_chance), 1.0)
+            probs = jnp.where(actions == SHIELD, jnp.abs(draws - state.shield_prob), 1.0)
             digits = (*(self.max_hp - after.hp), *(after.power - 1), *after.streak)
             number = jnp.where(timestep.terminated, count, jnp.ravel_multi_index(digits, shape, mode="clip"))
-            return chance[0] * chance[1], number, timestep.raw_reward, after.score
+            return probs[0] * probs[1], number, timestep.raw_reward, after.score
 
         states = jax.vmap(numbered)(jnp.arange(count))
         actions, draws = np.moveaxis(np.array(list(itertools.product(RESOLUTIONS, repeat=2)), np.int32), -1, 0)

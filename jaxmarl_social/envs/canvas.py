@@ -1,9 +1,10 @@
-"""What a game draws on. Points are (x, y) with y upwards, and colours are such as "#1f77b4"."""
+"""What a game draws on."""
 
 from typing import Any, Protocol
 
 SEAT_COLOURS = ("#1f77b4", "#d62728", "#9467bd", "#ff7f0e", "#17becf", "#e377c2", "#bcbd22", "#8c564b")
 INK, FAINT = "#333333", "#d9d9d9"
+TABLE_ROWS = 16  # the most that a picture of `Env.describe` shows
 
 
 def seat_colour(seat: int) -> str:
@@ -11,8 +12,10 @@ def seat_colour(seat: int) -> str:
 
 
 class Canvas(Protocol):
+    """What `Env.draw` paints on. Points are (x, y) with y upwards, and colours are written like "#1f77b4"."""
+
     def frame(self, left: float, right: float, bottom: float, top: float) -> None:
-        """Call this first: the part of the plane that is shown."""
+        """Sets the part of the plane that is shown. Call this first."""
 
     def disc(self, centre: Any, radius: float, colour: str, hollow: bool = False) -> None: ...
 
@@ -22,4 +25,4 @@ class Canvas(Protocol):
     def path(self, points: Any, width: float, colour: str) -> None: ...
 
     def seats(self, positions: Any) -> None:
-        """Where the seats are, `[seats, 2]`. The attention between them, if there is any, is drawn now."""
+        """Draws the attention between the seats at `positions` `[seats, 2]`, if their network has any."""

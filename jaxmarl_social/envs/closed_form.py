@@ -51,7 +51,7 @@ def _for_ever(start: Array, moves: Array, rewards: Array) -> Array:
     """`start (I - moves)^-1 rewards`. A few states are eliminated one by one, which under `vmap` beats a solver."""
     if len(start) > FEW_STATES:
         return start @ jnp.linalg.solve(jnp.eye(len(start)) - moves, rewards)
-    # Each row holds the chances of the states that are left, and then what is earned before reaching one.
+    # Each row holds the probabilities of the states that are left, and then what is earned before reaching one.
     rows = jnp.block([[moves, rewards], [start, jnp.zeros(2)]])
     while len(rows) > 1:
         rows = rows[1:, 1:] + rows[1:, :1] * (rows[:1, 1:] / (1 - rows[0, 0]))
@@ -67,8 +67,8 @@ def _probabilities(policies: Any, rows: int, columns: int) -> tuple[Array, Array
     if policies.shape != shape:
         wanted = f"{list(shape)}{' or [2, 5]' if choices == 2 else ''}"
         raise ConfigError(f"must have the shape {wanted}, got {list(policies.shape)}.", "policies")
-    own = policies[0, :, :rows], policies[1, :, :columns]
-    for policy in own:
+    by_seat = policies[0, :, :rows], policies[1, :, :columns]
+    for policy in by_seat:
         if not isinstance(policy, jax.core.Tracer) and (policy.min() < 0 or not np.allclose(policy.sum(-1), 1, 1e-4)):
             raise ConfigError("must be probabilities that add up to 1 over a seat's actions, not logits.", "policies")
-    return own
+    return by_seat

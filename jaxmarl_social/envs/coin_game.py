@@ -81,8 +81,8 @@ class CoinGame(Env):
         taken = took_own | took_other[::-1]
         words = random.bits(key, (self.coins,))
         if self.coins == 1:
-            kept = jnp.where(taken, ABSENT, state.coins)
-            coins = jnp.where(taken[::-1], self._free_cell(words[0], players), kept)
+            remaining = jnp.where(taken, ABSENT, state.coins)
+            coins = jnp.where(taken[::-1], self._free_cell(words[0], players), remaining)
         else:
             coins = jnp.where(taken, random.below(words, self.size**2), state.coins)
         state = CoinState(players, coins, state.t + 1)
@@ -150,14 +150,15 @@ class CoinGame(Env):
         gaps = jnp.abs(
             jnp.stack(self._row_and_column(after))[:, None] - jnp.stack(self._row_and_column(cells[2:, None]))
         )
-        own, other = jnp.where(planes[2:].any(-1, keepdims=True), jnp.minimum(gaps, self.size - gaps).sum(0), jnp.inf)
-        return own, other
+        distances = jnp.where(planes[2:].any(-1, keepdims=True), jnp.minimum(gaps, self.size - gaps).sum(0), jnp.inf)
+        return distances[0], distances[1]
 
     @property
     def strategies(self) -> dict[str, Strategy]:
         def always_cooperate(obs: Observation, _: Array) -> Array:
-            own, other = self._distances(obs)
-            cost = jnp.where(jnp.isfinite(own), jnp.where(other == 0, jnp.inf, own), -other)
+            to_own_coin, to_other_coin = self._distances(obs)
+            approach = jnp.where(to_other_coin == 0, jnp.inf, to_own_coin)
+            cost = jnp.where(jnp.isfinite(to_own_coin), approach, -to_other_coin)
             return cost == cost.min()
 
         def always_defect(obs: Observation, _: Array) -> Array:

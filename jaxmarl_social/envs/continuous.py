@@ -42,6 +42,11 @@ class ContinuousGame(Env):
         numbers = jnp.clip(actions[:, 0], self.action_space.low, self.action_space.high)
         return self._show(state + 1, numbers, self.payoffs(numbers))
 
+    def describe(self, state: Array) -> dict[str, Any]:
+        """The step, and what is paid if all seats pick the same number. The last numbers are not in the state."""
+        numbers = jnp.linspace(self.action_space.low, self.action_space.high, 9).tolist()
+        return {"step": state} | {f"pay if all pick {x:g}": self.payoffs(jnp.full(self.num_agents, x)) for x in numbers}
+
     def _show(self, t: Array, numbers: Array, reward: Any) -> tuple[Array, TimeStep]:
         obs = Observation(vector=self.observe(numbers, t > 0))
         return t, self.timestep(obs, t, reward, metrics={"total": rate(numbers.sum(), t > 0)})
@@ -77,7 +82,7 @@ class Cournot(ContinuousGame):
     `intercept`. All are 0 at the start.
 
     Attributes:
-        cost: of making one unit.
+        cost: what it costs to make one unit.
         capacity: the most that a firm can make.
     """
 

@@ -1,7 +1,10 @@
 """The test that every game must pass, yours too."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
+import chex
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -54,40 +57,48 @@ def _require(condition: Any, rule: str) -> None:
         raise AssertionError(rule)
 
 
-def _layout(tree: Any) -> dict[str, tuple[Any, ...]]:
-    return {jax.tree_util.keystr(path): (x.shape, str(x.dtype)) for path, x in jax.tree.leaves_with_path(tree)}
+@contextmanager
+def _rule(rule: str) -> Iterator[None]:
+    """Names the broken rule in front of chex's account of the shapes."""
+    try:
+        yield
+    except AssertionError as error:
+        raise AssertionError(f"{rule}: {error}") from None
 
 
 def _check_layout(env: Env, key: Array) -> None:
     seats, space = env.num_agents, env.action_space
     state, first = jax.eval_shape(env.reset, key)
-    before, after = _layout((state, first)), _layout(jax.eval_shape(env.step, key, state, space.sample(key, (seats,))))
-    changed = {
-        path: (before.get(path), after.get(path)) for path in before | after if before.get(path) != after.get(path)
-    }
-    _require(not changed, f"shapes and dtypes must be the same after reset and step, but these change: {changed}")
+    stepped = jax.eval_shape(env.step, key, state, space.sample(key, (seats,)))
+    with _rule("shapes and dtypes must be the same after reset and step"):
+        chex.assert_trees_all_equal_shapes_and_dtypes((state, first), stepped)
 
-    per_seat = jax.tree.leaves((first.obs, first.critic_obs))
-    _require(per_seat and all(x.shape[:1] == (seats,) for x in per_seat), "observations need a leading seat axis")
-    for name, shape, dtype in [
-        ("reward", (seats,), "float32"),
-        ("raw_reward", (seats,), "float32"),
-        ("active", (seats,), "bool"),
-        ("terminated", (), "bool"),
-        ("truncated", (), "bool"),
-    ]:
-        _require(_layout(getattr(first, name)) == {"": (shape, dtype)}, f"{name} must be {dtype} of shape {shape}")
-    mask = {"": ((seats, *space.shape, space.choices), "bool")} if isinstance(space, Discrete) else {}
-    _require(
-        _layout(first.action_mask) == mask, "action_mask must be bool [seats, *parts, choices], None if continuous"
-    )
+    _require(jax.tree.leaves(first.obs), "an observation needs at least one field")
+    with _rule("observations need a leading seat axis"):
+        chex.assert_tree_shape_prefix((first.obs, first.critic_obs), (seats,))
+    fields: dict[str, tuple[tuple[int, ...], str]] = {
+        "reward": ((seats,), "float32"),
+        "raw_reward": ((seats,), "float32"),
+        "active": ((seats,), "bool"),
+        "terminated": ((), "bool"),
+        "truncated": ((), "bool"),
+    }
+    if isinstance(space, Discrete):
+        fields["action_mask"] = ((seats, *space.shape, space.choices), "bool")
+    else:
+        _require(first.action_mask is None, "action_mask must be None in a game with continuous actions")
+    for name, (shape, dtype) in fields.items():
+        with _rule(f"{name} must be {dtype} of shape {shape}"):
+            chex.assert_trees_all_equal_shapes_and_dtypes(getattr(first, name), jax.ShapeDtypeStruct(shape, dtype))
     _require(all(isinstance(value, Rate) for value in first.metrics.values()), "metrics must be made with `rate`")
     _require(sorted(seat for team in env.teams for seat in team) == list(range(seats)), "each seat needs one team")
 
     for name, strategy in env.strategies.items():
         choice = jax.eval_shape(strategy.choose, env.observation_space, jnp.zeros(strategy.memory_size))
         wanted = (*space.shape, space.choices) if isinstance(space, Discrete) else space.shape
-        _require(isinstance(choice, tuple) or choice.shape == wanted, f"strategy {name} must return the shape {wanted}")
+        if not isinstance(choice, tuple):
+            with _rule(f"strategy {name} must return the shape {wanted}"):
+                chex.assert_shape(choice, wanted)
 
 
 def _check_single_trace(env: Env, key: Array) -> None:

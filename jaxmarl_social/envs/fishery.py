@@ -25,8 +25,8 @@ class Fishery(Env):
     A seat sees its own last effort and the others' as shares of `most_effort`, the stock, and its index as one-hot.
 
     Attributes:
-        price: of the whole sea's stock. The catch is shared in proportion to effort.
-        cost: of a unit of effort.
+        price: what the whole sea's stock sells for. The catch is shared in proportion to effort.
+        cost: what a unit of effort costs.
     """
 
     symmetric = True
@@ -58,6 +58,10 @@ class Fishery(Env):
         catch = jnp.minimum(self.catchability * total * stock, grown)
         profit = efforts * (self.price * catch / jnp.where(total > 0, total, 1) - self.cost)
         return self._show(FisheryState(grown - catch, state.t + 1), efforts, profit)
+
+    def describe(self, state: FisheryState) -> dict[str, Any]:
+        earnings = self.price * self.catchability * state.stock - self.cost
+        return {"step": state.t, "stock": state.stock, "profit per effort": [earnings] * self.num_agents}
 
     def _show(self, state: FisheryState, efforts: Array, reward: Any) -> tuple[FisheryState, TimeStep]:
         shares, started = efforts / self.most_effort, state.t > 0

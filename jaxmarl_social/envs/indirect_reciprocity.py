@@ -59,7 +59,7 @@ class IndirectReciprocity(Env):
     last_enters_at: int | None = static(None, at_least=0, below=2**31)
     last_plays_on_entry: bool = static(False)
 
-    def validate(self) -> None:
+    def derive(self) -> dict[str, Any]:
         table = payoff_table(self.payoffs)
         if table.shape != (2, 2, 2) or (isinstance(table, np.ndarray) and (table[..., 0] != table[..., 1].T).any()):
             raise ConfigError("must be one 2 x 2 table, since either player of a pair faces the same game.", "payoffs")
@@ -73,7 +73,7 @@ class IndirectReciprocity(Env):
             )
         check_rows_of_others(self.num_agents, self.identity_size)
         singles_out = bool(barring) or self.last_always_plays or self.last_plays_on_entry
-        self._set(payoffs=table[..., 0], symmetric=not singles_out)
+        return {"payoffs": table[..., 0], "symmetric": not singles_out}
 
     @property
     def ineffective_options(self) -> dict[str, str]:
@@ -114,13 +114,22 @@ class IndirectReciprocity(Env):
         pair = (seats == first) | (seats == second + (second >= first))
         return jnp.where(self.hold_out & (t == self.time_limit - 1), (seats == 0) | (seats == last), pair)
 
+    def describe(self, state: ReciprocityState) -> dict[str, Any]:
+        letters = {COOPERATE: "C", DEFECT: "D", NO_ACTION: ""}
+        return {
+            "step": state.t,
+            "has just played": [letters[action] for action in state.previous.tolist()],
+            "latest action": [letters[action] for action in state.latest.tolist()],
+            "plays next": np.where(state.playing, "yes", ""),
+        }
+
     def show(self, state: ReciprocityState) -> TimeStep:
         """The timestep of the step that led to `state`."""
         identities, playing, previous, latest, t = state
         played, defected, payoffs = previous != NO_ACTION, previous == DEFECT, jnp.asarray(self.payoffs)
         betrayed = defected.sum() > defected
-        by_own_action = jnp.where(betrayed[:, None], payoffs[:, DEFECT], payoffs[:, COOPERATE])
-        reward = played * jnp.where(defected, by_own_action[:, DEFECT], by_own_action[:, COOPERATE])
+        by_action = jnp.where(betrayed[:, None], payoffs[:, DEFECT], payoffs[:, COOPERATE])
+        reward = played * jnp.where(defected, by_action[:, DEFECT], by_action[:, COOPERATE])
         extra = [latest] if self.show_latest else []
         obs = Observation(
             vector=columns(identities, previous, played, playing, *extra),

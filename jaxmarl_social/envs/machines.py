@@ -26,18 +26,18 @@ FORMS = ("memory_one", "zero_determinant", "states")
 COUNTING = ("gradual", "soft_majority")
 MAX_STATES = 10_000
 _FEWEST_STATES = 8  # so that small machines stack, and share a program
-_CHANCE = {"at_least": 0, "at_most": 1}
+_PROBABILITY = {"at_least": 0, "at_most": 1}
 
 
 class Machine(NamedTuple):
-    """State 0 is the start."""
+    """A finite-state machine that starts in state 0."""
 
-    cooperates: Any  # [states], the chance
+    cooperates: Any  # [states], the probability of cooperating
     following: Any  # [states, PAIRS]
 
     @property
     def strategies(self) -> dict[str, Strategy]:
-        """The ways in which it is played. The last two do not read it."""
+        """The strategies that can play this machine. `gradual` and `soft_majority` ignore its tables."""
 
         def advance(obs: Observation, state: Array) -> Array:
             following = jnp.asarray(self.following)[state.astype(int), obs.vector[1:5].argmax()]
@@ -75,7 +75,7 @@ class ZeroDeterminant(OptionSet):
     slope: float = static()
     phi: float = static(above=0)
 
-    def chances(self, reward: Any, sucker: Any, temptation: Any, punishment: Any) -> list[Any]:
+    def probs(self, reward: Any, sucker: Any, temptation: Any, punishment: Any) -> list[Any]:
         level, slope, phi = punishment + self.baseline * (reward - punishment), self.slope, self.phi
         return [
             1.0,
@@ -87,12 +87,12 @@ class ZeroDeterminant(OptionSet):
 
 
 def strategy_names(env: Env) -> list[str]:
-    """The game's own, which audits play, and then any classics."""
+    """The game's strategies, which audits play, and then the classic ones if it is a 2 x 2 matrix game."""
     return [*env.strategies, *([*_classics(), *COUNTING] if is_two_by_two(env) else [])]
 
 
 def find_strategy(env: Env, entry: Any) -> tuple[Machine | None, str]:
-    """A name among the `strategies` of the machine, or if there is none of the game."""
+    """Returns a machine and a name among its `strategies`, or None and a name among the game's."""
     entry = as_python(entry)
     if not isinstance(entry, Mapping) and entry not in strategy_names(env):
         raise ConfigError(unknown("strategy", entry, strategy_names(env)))
@@ -119,7 +119,7 @@ def _read(env: Env, entry: str | Mapping[str, Any]) -> tuple[Machine, str]:
         raise ConfigError(f"names the first of a machine's states, and {form} has none.", "start")
     with within(form):
         if form == "zero_determinant":
-            return _memory_one(ZeroDeterminant.from_config(entry[form]).chances(*_payoffs(env))), "memory_one"
+            return _memory_one(ZeroDeterminant.from_config(entry[form]).probs(*_payoffs(env))), "memory_one"
         return _memory_one(_five_probs(entry[form])), "memory_one"
 
 
@@ -132,13 +132,13 @@ def _five_probs(given: Any) -> list[Any]:
     return [probs[index] for index in order]
 
 
-def _memory_one(chances: list[Any]) -> Machine:
+def _memory_one(probs: list[Any]) -> Machine:
     for index, place in enumerate(("start", *PAIRS)):
         with within(place):
-            # A chance that was worked out from float32 payoffs may miss its bound by rounding.
-            rounded = round(float(chances[index]), 6) if isinstance(chances[index], np.floating) else chances[index]
-            chances[index] = checked(rounded, float, _CHANCE)
-    return _padded(chances, [range(1, 5)] * 5)
+            # A probability that was worked out from float32 payoffs may miss its bound by rounding.
+            rounded = round(float(probs[index]), 6) if isinstance(probs[index], np.floating) else probs[index]
+            probs[index] = checked(rounded, float, _PROBABILITY)
+    return _padded(probs, [range(1, 5)] * 5)
 
 
 def _machine(start: Any, states: Any) -> Machine:
@@ -149,37 +149,38 @@ def _machine(start: Any, states: Any) -> Machine:
     for name, count in Counter(map(str, states)).items():
         if count > 1:
             raise ConfigError(f"names the state '{name}' twice.", "states")
-    states = {str(name): own for name, own in states.items()}
+    states = {str(name): state for name, state in states.items()}
     if start is None or (start := str(start)) not in states:
         raise ConfigError("is required." if start is None else unknown("state", start, states), "start")
     names = {name: number for number, name in enumerate([start, *(name for name in states if name != start)])}
-    chances, following = [], []
+    probs, following = [], []
     for name in names:
         with within(f"states.{name}"):
-            if not isinstance(own := states[name], Mapping) or "cooperate" not in own:
-                raise ConfigError(f"must look like {{cooperate: 1, C: {name}, D: {name}}}, got {own!r}.")
-            for key in own.keys() - {"cooperate", "C", "D", *PAIRS}:
+            if not isinstance(state := states[name], Mapping) or "cooperate" not in state:
+                raise ConfigError(f"must look like {{cooperate: 1, C: {name}, D: {name}}}, got {state!r}.")
+            for key in state.keys() - {"cooperate", "C", "D", *PAIRS}:
                 raise ConfigError(unknown("key", key, ["cooperate", "C", "D", *PAIRS]))
             with within("cooperate"):
-                chances.append(checked(own["cooperate"], float, _CHANCE))
-            for key in (key for key in own if key != "cooperate" and str(own[key]) not in names):
-                raise ConfigError(unknown("state", own[key], names), key)
-            if missing := [pair for pair in PAIRS if pair not in own and pair[1] not in own]:
+                probs.append(checked(state["cooperate"], float, _PROBABILITY))
+            for key in state:
+                if key != "cooperate" and str(state[key]) not in names:
+                    raise ConfigError(unknown("state", state[key], names), key)
+            if missing := [pair for pair in PAIRS if pair not in state and pair[1] not in state]:
                 raise ConfigError(f"has no next state after {missing[0]}. Give {missing[0]} or {missing[0][1]}.")
-            following.append([names[str(own.get(pair, own.get(pair[1])))] for pair in PAIRS])
-    return _padded(chances, following)
+            following.append([names[str(state.get(pair, state.get(pair[1])))] for pair in PAIRS])
+    return _padded(probs, following)
 
 
-def _padded(chances: list[Any], following: list[Any]) -> Machine:
-    spare = -len(chances) % _FEWEST_STATES
-    numpy: Any = jnp if any(isinstance(own, Array) for own in chances) else np
+def _padded(probs: list[Any], following: list[Any]) -> Machine:
+    spare = -len(probs) % _FEWEST_STATES
+    numpy: Any = jnp if any(isinstance(prob, Array) for prob in probs) else np
     return Machine(
-        numpy.array([*chances, *[0] * spare], np.float32), np.array([*following, *[[0] * 4] * spare], np.int32)
+        numpy.array([*probs, *[0] * spare], np.float32), np.array([*following, *[[0] * 4] * spare], np.int32)
     )
 
 
 def _payoffs(env: Env) -> Any:
-    """R, S, T and P."""
+    """The reward, the sucker's payoff, the temptation and the punishment."""
     game: Any = env.game
     if not game.symmetric:
         raise ConfigError("follows from the payoffs, and so needs a symmetric game.")

@@ -1,6 +1,7 @@
 """Iterated matrix games. Action 0 cooperates and action 1 defects."""
 
 import functools
+import itertools
 import math
 import warnings
 from collections.abc import Iterable
@@ -13,11 +14,12 @@ from jax import Array
 
 from jaxmarl_social.analysis.tables import game_table, is_symmetric
 from jaxmarl_social.core.arrays import look_up
-from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.metrics import rate
-from jaxmarl_social.core.options import default_of, derived, leaf, static
+from jaxmarl_social.core.options import checked, default_of, derived, leaf, static
 from jaxmarl_social.core.xla.fusion import materialise
 from jaxmarl_social.envs.base import Env, TimeStep
+from jaxmarl_social.envs.canvas import TABLE_ROWS
 from jaxmarl_social.envs.numerics import default_numerics
 from jaxmarl_social.envs.observation import Observation
 from jaxmarl_social.envs.payoffs import joined_tables, payoff_table
@@ -52,18 +54,18 @@ class MatrixGame(Env):
     player_payoffs: Any = leaf(None)
     table_shape: tuple[int, ...] = derived()
 
-    def validate(self) -> None:
+    def prepare(self) -> dict[str, Any]:
         table = payoff_table(self.payoffs) if self.player_payoffs is None else self._table_by_player()
-        *shape, seats = table.shape
-        if self.num_agents not in (None, seats):
-            raise ConfigError(
-                f"must be {seats}, as the payoffs are for {seats} players; got {self.num_agents}.", "num_agents"
-            )
-        self._set(
-            payoffs=game_table(table), player_payoffs=None, table_shape=tuple(shape), symmetric=is_symmetric(table)
-        )
-        self._set(num_agents=None)  # Even where it was given, so that `replace` follows a new table.
-        self._resolve(num_agents=seats)
+        seats = table.shape[-1]
+        with within("num_agents"):
+            if checked(self.num_agents, int | None, {}) not in (None, seats):
+                raise ConfigError(f"must be {seats}, as the payoffs are for {seats} players; got {self.num_agents}.")
+        # The number of seats is left open even where it was given, so that `replace` follows a new table.
+        return {"payoffs": game_table(table), "player_payoffs": None, "num_agents": None}
+
+    def derive(self) -> dict[str, Any]:
+        *shape, seats = self.payoffs.shape
+        return {"num_agents": seats, "table_shape": tuple(shape), "symmetric": is_symmetric(self.payoffs)}
 
     def to_config(self, without: Iterable[str] = ()) -> dict[str, Any]:
         """One game has one config, however its table was given."""
@@ -100,11 +102,19 @@ class MatrixGame(Env):
         t, reward = state + 1, look_up(jnp.reshape(self.payoffs, (-1, len(self.table_shape))), cell)
         return t, self._show(t, cell, reward, cooperated=actions <= COOPERATE)
 
+    def describe(self, state: Array) -> dict[str, Any]:
+        """The step and the table of payoffs. The last actions are in the observations, and not in the state."""
+        cells = itertools.islice(np.ndindex(self.table_shape), TABLE_ROWS + 1)
+        return {"step": state} | {f"pay for {' '.join(map(str, cell))}": self.payoffs[cell] for cell in cells}
+
     def _show(self, t: Array, cell: Array | int, reward: Any, cooperated: Any) -> TimeStep:
         """`cell` is the one just played in the table of payoffs, counted row by row."""
         shape, choices = np.array(self.table_shape), self.action_space.choices
         cells = np.arange(math.prod(shape), dtype=np.int32).reshape(shape)
-        cells, seats = np.pad(cells, [(0, choices - own) for own in shape], constant_values=_NEVER), range(len(shape))
+        cells, seats = (
+            np.pad(cells, [(0, choices - count) for count in shape], constant_values=_NEVER),
+            range(len(shape)),
+        )
         shown_for = np.insert([cells.transpose(np.roll(seats, -seat)).ravel() for seat in seats], 0, _START, axis=1)
         return self.timestep(
             Observation(vector=jnp.asarray(cell == shown_for, jnp.float32)),
@@ -134,8 +144,8 @@ class MatrixGame(Env):
             return functools.reduce(jnp.maximum, self.last_actions(obs)[1:])
 
         def disagreed(obs: Observation) -> Array:
-            own, *others = self.last_actions(obs)
-            return functools.reduce(jnp.logical_or, [own != other for other in others])
+            action, *others = self.last_actions(obs)
+            return functools.reduce(jnp.logical_or, [action != other for other in others])
 
         def ever_betrayed(obs: Observation, betrayed: Array) -> Array:
             return jnp.maximum(betrayed, harshest(obs) != COOPERATE)

@@ -28,11 +28,14 @@ class CountingGame(MatrixGame):
         """A seat's payoff, from how many cooperate in all and whether it is one of them."""
         raise NotImplementedError
 
-    def validate(self) -> None:
+    def prepare(self) -> dict[str, Any]:
+        return {}
+
+    def derive(self) -> dict[str, Any]:
         shape = (2,) * self.num_agents
         cooperates = np.moveaxis(np.indices(shape), 0, -1) == COOPERATE
         table = self.paid(cooperates.sum(-1, keepdims=True), cooperates)
-        self._set(payoffs=game_table(table.astype(np.float32)), table_shape=shape)
+        return {"payoffs": game_table(table.astype(np.float32)), "table_shape": shape}
 
 
 class NPlayerDilemma(CountingGame):
@@ -66,7 +69,6 @@ class Contribution(CountingGame):
     def validate(self) -> None:
         if isinstance(self.factor, float) and self.factor >= self.num_agents:
             raise ConfigError(f"must be below num_agents, {self.num_agents}, or there is no dilemma.", "factor")
-        super().validate()
 
     def paid(self, cooperators: np.ndarray, cooperates: np.ndarray) -> Any:
         return self.factor * cooperators / self.num_agents - 1.0 * cooperates

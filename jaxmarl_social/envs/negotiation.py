@@ -1,7 +1,7 @@
 """Two players divide a pool of items, by the rules of the Advantage Alignment programs (Duque et al. 2025)."""
 
 import math
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
@@ -60,10 +60,12 @@ class _Negotiation(Env):
     mean_turns: float = static(1.0, above=0)
     max_turns: int = static(1, at_least=1, at_most=10_000)
 
+    def derive(self) -> dict[str, Any]:
+        return {"symmetric": self.sampling != "high_contrast_no_sampling"}
+
     def validate(self) -> None:
         if self.min_turns > self.max_turns:
             raise ConfigError(f"must be at most max_turns ({self.max_turns}), got {self.min_turns}.", "min_turns")
-        self._set(symmetric=self.sampling != "high_contrast_no_sampling")
 
     @property
     def ineffective_options(self) -> dict[str, str]:
@@ -102,10 +104,15 @@ class _Negotiation(Env):
         )
         return state, self.timestep(self.observe(state), state.t, reward, metrics=self._metrics(table, claims, paid))
 
+    def describe(self, state: NegotiationState) -> dict[str, Any]:
+        pool, utilities, _ = state.round
+        facts = {"step": state.t, "turn": state.turn + 1, "pool": " ".join(f"{count:g}" for count in pool)}
+        return facts | {"utilities": utilities, "last claims": state.claims.round(1)}
+
     def observe(self, state: NegotiationState) -> Observation:
-        own = jnp.concatenate([state.round.utilities, state.claims], axis=1)
+        by_seat = jnp.concatenate([state.round.utilities, state.claims], axis=1)
         pool = jnp.broadcast_to(state.round.pool, (2, ITEMS))
-        return Observation(vector=jnp.concatenate([pool, own, own[::-1]], axis=1) / OBSERVATION_SCALE)
+        return Observation(vector=jnp.concatenate([pool, by_seat, by_seat[::-1]], axis=1) / OBSERVATION_SCALE)
 
     def _allocation(self, pool: Array, claims: Array) -> Array:
         """How much of each item each seat receives, `[2, items]`."""
@@ -128,8 +135,8 @@ class _Negotiation(Env):
     def _draw_round_length(self, key: Array) -> Array:
         """By the inverse of the cumulative distribution: `jax.random.poisson` loops, and needs Threefry keys."""
         mean = self.mean_turns
-        chances = [math.exp(k * math.log(mean) - mean - math.lgamma(k + 1)) for k in range(self.max_turns)]
-        at_most = np.cumsum(chances)[self.min_turns :]
+        probs = [math.exp(k * math.log(mean) - mean - math.lgamma(k + 1)) for k in range(self.max_turns)]
+        at_most = np.cumsum(probs)[self.min_turns :]
         return self.min_turns + (random.uniform(key) >= at_most).sum(dtype=jnp.int32)
 
     def _whole_claim(self, obs: Observation) -> Array:
@@ -146,8 +153,9 @@ class _Negotiation(Env):
             return claim if isinstance(self.action_space, Box) else claim[:, None] == np.arange(MOST + 1)[None]
 
         def always_cooperate(obs: Observation, _: Array) -> Array:
-            _, own, _, other, _ = _decode(obs)
-            return action(self._whole_claim(obs) * jnp.where(own == other, self._claims_ties(obs), own > other))
+            _, utilities, _, other_utilities, _ = _decode(obs)
+            wanted = jnp.where(utilities == other_utilities, self._claims_ties(obs), utilities > other_utilities)
+            return action(self._whole_claim(obs) * wanted)
 
         return super().strategies | {
             "always_cooperate": Strategy(always_cooperate),
@@ -230,7 +238,7 @@ class StrictNegotiation(_WholeNumberNegotiation):
 
 
 def _draw_round(key: Array, sampling: Sampling) -> Round:
-    """One random word an item: its last three digits in base 5 are the dice, and the rest holds two coins."""
+    """An item's random word gives its quantity and utilities as three digits in base 5, and then two random bits."""
     words = materialise(random.bits(materialise(key), (ITEMS,)))
     pool, first, second = (1 + (words // MOST**digit % MOST).astype(jnp.float32) for digit in range(3))
     coins = words // MOST**3

@@ -5,7 +5,7 @@ The rules are plain Python that runs once, to tabulate every hand. A step only r
 
 import functools
 import itertools
-from typing import ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
@@ -62,6 +62,7 @@ class Poker(Env):
     choices: ClassVar[int]
     features: ClassVar[int]
     default_action: ClassVar[int]
+    action_names: ClassVar[tuple[str, ...]]
 
     binary_observations = True
 
@@ -103,7 +104,7 @@ class Poker(Env):
 
     def step(self, key: Array, state: PokerState, actions: Array) -> tuple[PokerState, TimeStep]:
         """An illegal or unknown action is played as `default_action`. A finished hand stays as it is and pays 0."""
-        tree, _ = self._tabulate()
+        tree = self._tabulate()[0]
         action = jnp.where(look_up(tree.movers, state.node) == 0, actions[0], actions[1])
         action = jnp.where((action >= 0) & (action < self.choices), action, self.default_action).astype(jnp.int32)
         nodes = np.arange(len(tree.movers), dtype=np.int32)
@@ -118,8 +119,21 @@ class Poker(Env):
         unchanged = type(self).step is Poker.step and type(self).reset is Poker.reset
         return self._show(state) if unchanged else None
 
+    def describe(self, state: PokerState) -> dict[str, Any]:
+        """It shows both seats' cards, and the board card once it is dealt."""
+        betting = self._tabulate()[2][state.node]
+        cards = ["JQK"[3 * card // self.cards] for card in self.deals()[state.deal]]
+        facts = {"step": state.t, "card": cards[:2], "stake": betting.stakes}
+        if len(betting.rounds) > 1:
+            facts["board"] = cards[2]
+        for number, actions in enumerate(betting.rounds, 1):
+            names = [self.action_names[action] for action in actions]
+            facts[f"round {number}"] = [", ".join(names[seat::2]) for seat in SEATS]
+        facts["status"] = [{betting.mover: "to act", betting.folder: "folded"}.get(seat, "") for seat in range(2)]
+        return facts
+
     def _show(self, state: PokerState, reward: Array | float = 0.0) -> TimeStep:
-        tree, observations = self._tabulate()
+        tree, observations, _ = self._tabulate()
         legal = (tree.children >= 0) | (tree.movers == NOBODY)[:, None]
         mover = look_up(tree.movers, state.node)
         return self.timestep(
@@ -132,7 +146,7 @@ class Poker(Env):
         )
 
     def game_tree(self) -> GameTree:
-        tree, _ = self._tabulate()
+        tree = self._tabulate()[0]
         depths = np.zeros(len(tree.movers), int)
         for node, children in enumerate(tree.children):
             depths[children[children >= 0]] = depths[node] + 1
@@ -144,10 +158,10 @@ class Poker(Env):
 
     @classmethod
     @functools.cache
-    def _tabulate(cls) -> tuple[GameTree, np.ndarray]:
+    def _tabulate(cls) -> tuple[GameTree, np.ndarray, list[Betting]]:
         """Play out every line of betting for all deals at once.
 
-        Returns the tree, and both seats' observations in one row, `[nodes, deals, 2 * features]`.
+        Returns the tree, both seats' observations in one row, `[nodes, deals, 2 * features]`, and each node's betting.
         """
         deals = cls.deals()
         private_bits = (1 << SEATS) + (1 << (2 + deals[:, :2]))
@@ -171,7 +185,7 @@ class Poker(Env):
             payoffs=np.array(payoffs, np.float32),
         )
         observations = np.array(bits)[..., None] >> np.arange(cls.features) & 1
-        return tree, observations.reshape(len(nodes), len(deals), -1).astype(np.int8)
+        return tree, observations.reshape(len(nodes), len(deals), -1).astype(np.int8), nodes
 
 
 class Kuhn(Poker):
@@ -182,6 +196,7 @@ class Kuhn(Poker):
     """
 
     cards, cards_dealt, choices, features, default_action = 3, 2, 2, 11, PASS
+    action_names = ("pass", "bet")
 
     horizon: int = static(3, at_least=1, at_most=10**7)
 
@@ -218,6 +233,7 @@ class Leduc(Poker):
     """
 
     cards, cards_dealt, choices, features, default_action = 6, 3, 3, 30, CALL
+    action_names = ("fold", "call", "raise")
 
     horizon: int = static(8, at_least=1, at_most=10**7)
 

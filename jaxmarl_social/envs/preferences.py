@@ -1,7 +1,5 @@
 """Social preferences: what a seat makes of its reward, given everyone's. Each is a reward transform and a wrapper."""
 
-from typing import Any
-
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -19,7 +17,7 @@ class Preference(Component):
     """Arrays are `[..., seats]`. A coefficient is one number, or a list with one for each seat."""
 
     def traces(self, earlier: Array, reward: Array) -> Array:
-        """What it keeps of each seat's rewards, this step's included. They start an episode at 0."""
+        """Each seat's trace of its rewards, up to and including this step. Traces start an episode at 0."""
         return reward
 
     def utility(self, reward: Array, traces: Array) -> Array:
@@ -27,13 +25,14 @@ class Preference(Component):
 
     @property
     def by_seat(self) -> dict[str, tuple]:
-        return {name: own for name in self.option_names() if isinstance(own := getattr(self, name), tuple)}
+        return {name: value for name in self.option_names() if isinstance(value := getattr(self, name), tuple)}
 
     def check_seats(self, seats: int) -> None:
         if seats < 2:
             raise ConfigError("a social preference needs a game with at least 2 seats.")
-        for name in (name for name, own in self.by_seat.items() if len(own) != seats):
-            raise ConfigError(f"must be one number, or one for each of the {seats} seats.", name)
+        for name, values in self.by_seat.items():
+            if len(values) != seats:
+                raise ConfigError(f"must be one number, or one for each of the {seats} seats.", name)
 
 
 class InequityAversion(Preference):
@@ -53,13 +52,13 @@ class InequityAversion(Preference):
 
     @default_numerics
     def traces(self, earlier: Array, reward: Array) -> Array:
-        return _each(self.decay) * earlier + reward
+        return _coefficient(self.decay) * earlier + reward
 
     @default_numerics
     def utility(self, reward: Array, traces: Array) -> Array:
         lead = traces[..., :, None] - traces[..., None, :]
         envy, guilt = (jnp.maximum(gap, 0).sum(-1) / (reward.shape[-1] - 1) for gap in (-lead, lead))
-        return reward - _each(self.alpha) * envy - _each(self.beta) * guilt
+        return reward - _coefficient(self.alpha) * envy - _coefficient(self.beta) * guilt
 
 
 class SVO(Preference):
@@ -78,16 +77,16 @@ class SVO(Preference):
 
     @default_numerics
     def traces(self, earlier: Array, reward: Array) -> Array:
-        traces = _each(self.decay) * earlier + reward
-        return traces if self.offset is None else traces + _each(self.offset)
+        traces = _coefficient(self.decay) * earlier + reward
+        return traces if self.offset is None else traces + _coefficient(self.offset)
 
     @default_numerics
     def utility(self, reward: Array, traces: Array) -> Array:
         mine, theirs = traces, _mean_of_others(traces)
         if self.offset is None:
             mine, theirs = jax.nn.relu(mine) + jax.nn.relu(-theirs), jax.nn.relu(theirs) + jax.nn.relu(-mine)
-        miss = jnp.abs(_each(self.angle) * np.pi / 180 - jnp.arctan2(theirs, mine))
-        return reward - _each(self.weight) * miss * (traces != 0).any(-1, keepdims=True)
+        miss = jnp.abs(_coefficient(self.angle) * np.pi / 180 - jnp.arctan2(theirs, mine))
+        return reward - _coefficient(self.weight) * miss * (traces != 0).any(-1, keepdims=True)
 
 
 class RewardExchange(Preference):
@@ -97,11 +96,12 @@ class RewardExchange(Preference):
 
     @default_numerics
     def utility(self, reward: Array, traces: Array) -> Array:
-        return _each(self.self_interest) * reward + (1 - _each(self.self_interest)) * _mean_of_others(reward)
+        self_interest = _coefficient(self.self_interest)
+        return self_interest * reward + (1 - self_interest) * _mean_of_others(reward)
 
 
-def _each(coefficient: Any) -> Array:
-    return jnp.asarray(coefficient, jnp.float32)
+def _coefficient(value: BySeat) -> Array:
+    return jnp.asarray(value, jnp.float32)
 
 
 def _mean_of_others(x: Array) -> Array:

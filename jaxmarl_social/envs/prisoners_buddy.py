@@ -1,6 +1,6 @@
 """Prisoner's Buddy (Baker 2020, arXiv 2011.05373): a game of forming and keeping pairs."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -81,16 +81,26 @@ class PrisonersBuddy(Env):
         targets = jnp.where(option == PICK, (np.arange(seats) - 1 - jnp.clip(row, 0, seats - 2)) % seats, NOBODY)
         targets = materialise(targets)
         pays, buddies = t % self.period == 0, _buddies(targets)
-        kept_all = (buddies == _buddies(state.paid_targets)).all() & (buddies.sum() == seats // 2 * 2)
+        pairs_last = (buddies == _buddies(state.paid_targets)).all() & (buddies.sum() == seats // 2 * 2)
         following = BuddyState(
             state.identities,
             targets,
             paid_targets=jnp.where(pays, targets, state.paid_targets),
             ever_unpicked=state.ever_unpicked | (pays & ~_picks(targets).any(0)),
-            perfect=state.perfect & (kept_all | ~pays | (t == self.period)),
+            perfect=state.perfect & (pairs_last | ~pays | (t == self.period)),
             t=t,
         )
         return following, self._show(state, following, pays)
+
+    def describe(self, state: BuddyState) -> dict[str, Any]:
+        def names(targets: Array) -> list[str]:
+            return ["" if target == NOBODY else str(target) for target in targets.tolist()]
+
+        return {
+            "step": state.t,
+            "last pick": names(state.targets),
+            "at the last payout": names(state.paid_targets),
+        }
 
     def _show(self, before: BuddyState, state: BuddyState, pays: Array) -> TimeStep:
         buddies = _buddies(state.targets)

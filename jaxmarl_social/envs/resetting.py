@@ -20,13 +20,11 @@ from jaxmarl_social.envs.base import Env, TimeStep
 EnvOutput = tuple[Any, TimeStep]  # a state, and the timestep to act on
 
 
-def auto_reset(
-    env: Env, key: Array, state: Any, actions: Array, axis_name: str | None = None
-) -> tuple[Any, TimeStep, TimeStep]:
+def auto_reset(env: Env, key: Array, state: Any, actions: Array) -> tuple[Any, TimeStep, TimeStep]:
     """Step, and start a new episode if that step ended one.
 
     Returns the state to go on from, the step's own timestep (with the true final observation), and the timestep to
-    act on next. `axis_name` has no effect: a `jax.vmap` is as fast without a name.
+    act on next.
     """
     _, timestep = stepped = env.step(random.split(materialise(key))[0], state, actions)
     if not compiling_for_cpu() or 0.25 <= env.ending_share < 1:
@@ -78,9 +76,9 @@ def _restart_in_batches(
     games: int, batched: list[Any], env: Env, key: Array, stepped: EnvOutput
 ) -> tuple[EnvOutput, Any]:
     """The rule of `custom_vmap`. `batched` tells which leaves of the three arguments have an axis of games."""
-    stepped = jax.tree.map(lambda x, each: x if each else repeat(x, games), stepped, batched[2])
+    stepped = jax.tree.map(lambda x, mapped: x if mapped else repeat(x, games), stepped, batched[2])
     done, all_batched = stepped[1].done, jax.tree.map(lambda _: True, stepped)
-    axes = jax.tree.map(lambda each: 0 if each else None, batched[:2])
+    axes = jax.tree.map(lambda mapped: 0 if mapped else None, batched[:2])
     # Games cannot be picked out of a batch that is empty, of symbolic size, or spread over devices.
     if not isinstance(games, int) or games == 0 or any(jax.typeof(done).sharding.spec):
         return jax.vmap(_restart_all, (*axes, 0))(env, key, stepped), all_batched
@@ -89,7 +87,7 @@ def _restart_in_batches(
 
     def restart(carry: tuple[Array, EnvOutput]) -> tuple[Array, EnvOutput]:
         ended, rows = jax.lax.top_k(carry[0].astype(jnp.float32), size)
-        picked = jax.tree.map(lambda x, each: x[rows] if each else x, [env, key], batched[:2])
+        picked = jax.tree.map(lambda x, mapped: x[rows] if mapped else x, [env, key], batched[:2])
         fresh = jnp.zeros(size, bool), jax.vmap(_reset, axes, axis_size=size)(*picked)
         rows = jnp.where(ended, rows, games)
         return jax.tree.map(lambda x, new: x.at[rows].set(new, mode="drop", wrap_negative_indices=False), carry, fresh)

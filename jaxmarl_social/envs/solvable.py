@@ -37,7 +37,7 @@ class StateTable(NamedTuple):
 
     timesteps: TimeStep  # [states, ...], what the seats see
     actions: np.ndarray  # [branches, 2]
-    chances: Array  # [branches, states], which sum to 1 over the branches of each pair of actions
+    probs: Array  # [branches, states], which sum to 1 over the branches of each pair of actions
     successors: Array  # [branches, states], the next state, or `states` if the game ends
     rewards: Array  # [branches, states, 2]
     scores: Array  # [branches, states, 2], 1 for a win, 0 for a loss, and 1/2 for a draw or a game that goes on

@@ -1,5 +1,6 @@
 """What one seat may do."""
 
+import dataclasses
 import itertools
 from collections.abc import Sequence
 
@@ -16,18 +17,38 @@ from jaxmarl_social.envs.numerics import default_numerics
 
 
 class Space(Component):
-    """`parts` is the length of a multi-part or continuous action, and None for a single choice."""
+    """The actions of one seat.
+
+    Attributes:
+        parts: the length of a multi-part or continuous action, and None for a single choice.
+        seats: how many actions `sample` draws. The game fills it in, and it plays no part in comparing spaces.
+    """
 
     registry = Registry("action space", {"discrete": "envs.spaces:Discrete", "box": "envs.spaces:Box"})
 
     parts: int | None = static(None, at_least=1)
+    seats: int | None = dataclasses.field(default=None, init=False, compare=False, metadata={"static": True})
 
     @property
     def shape(self) -> tuple[int, ...]:
         return () if self.parts is None else (self.parts,)
 
-    def sample(self, key: Array, batch: tuple[int, ...] = (), mask: Array | None = None) -> Array:
-        """Uniformly random actions, `[*batch, *shape]`, among those that `mask` allows."""
+    def sample(self, key: Array, batch: tuple[int, ...] | None = None, mask: Array | None = None) -> Array:
+        """Uniformly random actions, `[*batch, *shape]`. By default there is one for each seat, as `env.step` takes.
+
+        Args:
+            batch: the leading axes, such as `(games, seats)`, or `()` for a single seat's action.
+            mask: a timestep's `action_mask`, to draw only legal actions. Its leading axes are the default `batch`.
+        """
+        if batch is None and mask is not None:
+            batch = mask.shape[: -1 - len(self.shape)]
+        elif batch is None:
+            batch = () if self.seats is None else (self.seats,)
+        elif not isinstance(batch, tuple | list):
+            raise ConfigError("must be a shape, such as (games, seats). Give a mask as mask=...", "batch")
+        return self._sample(key, (*batch, *self.shape), mask)
+
+    def _sample(self, key: Array, shape: tuple[int, ...], mask: Array | None) -> Array:
         raise NotImplementedError
 
 
@@ -36,7 +57,7 @@ class Discrete(Space):
 
     Attributes:
         pointer_after: if set, the action has two parts: one of this many choices, and then a row of `obs.others`.
-            The game masks what either part has too many.
+            The game masks the spare choices of the shorter part.
     """
 
     choices: int = static(at_least=1)
@@ -46,9 +67,9 @@ class Discrete(Space):
         if self.pointer_after and (self.parts != 2 or self.pointer_after > self.choices):
             raise ConfigError("needs an action of 2 parts, and cannot exceed `choices`.", "pointer_after")
 
-    def sample(self, key: Array, batch: tuple[int, ...] = (), mask: Array | None = None) -> Array:
-        shape = (*batch, *self.shape, self.choices)
-        return draw(key, jnp.broadcast_to(True if mask is None else mask, shape).astype(jnp.float32))
+    def _sample(self, key: Array, shape: tuple[int, ...], mask: Array | None) -> Array:
+        legal = jnp.broadcast_to(True if mask is None else mask, (*shape, self.choices))
+        return draw(key, legal.astype(jnp.float32))
 
 
 class Box(Space):
@@ -58,8 +79,8 @@ class Box(Space):
     low: float = static(-1.0)
     high: float = static(1.0)
 
-    def sample(self, key: Array, batch: tuple[int, ...] = (), mask: Array | None = None) -> Array:
-        return self.low + (self.high - self.low) * random.uniform(key, (*batch, self.parts))
+    def _sample(self, key: Array, shape: tuple[int, ...], mask: Array | None) -> Array:
+        return self.low + (self.high - self.low) * random.uniform(key, shape)
 
 
 def draw(key: Array, weights: Array) -> Array:

@@ -37,12 +37,15 @@ def constant(action: Any) -> Strategy:
 def follow(
     strategy: Strategy, space: Space, obs: Observation, mask: Any, memory: Array | None
 ) -> tuple[Any, Array | None]:
-    """One seat's weights of the legal choices, or its bounds, and its next memory, which may be longer than needed."""
-    own = jnp.zeros(0, jnp.float32) if memory is None else memory[: strategy.memory_size]
+    """Returns one seat's weights of the legal choices, or the bounds of a continuous action, and its next memory.
+
+    `memory` may be longer than the strategy needs, so that different strategies can be stacked.
+    """
+    used = jnp.zeros(0, jnp.float32) if memory is None else memory[: strategy.memory_size]
     if strategy.remember and memory is not None:
-        own = strategy.remember(obs, own).astype(jnp.float32)
-        memory = jnp.concatenate([own, memory[strategy.memory_size :]])
-    choice = strategy.choose(obs, own)
+        used = strategy.remember(obs, used).astype(jnp.float32)
+        memory = jnp.concatenate([used, memory[strategy.memory_size :]])
+    choice = strategy.choose(obs, used)
     if isinstance(space, Discrete):
         # A strategy that wants only illegal actions picks among the legal ones at random.
         wanted = mask & (choice > 0)

@@ -65,6 +65,13 @@ class TwoStep(Env):
         state = TwoStepState(jnp.where(over, state.stage, SAFE + first), state.t + 1)
         return state, self._show(state, team_reward / 2, over)
 
+    def describe(self, state: TwoStepState) -> dict[str, Any]:
+        payoffs = {
+            f"pay for {'AB'[first]} {'AB'[second]}": [team_reward / 2] * 2
+            for (first, second), team_reward in np.ndenumerate(TEAM_REWARDS[state.stage])
+        }
+        return {"step": state.t, "state": ("1", "2A", "2B")[state.stage], **payoffs}
+
     def _show(self, state: TwoStepState, reward: Any, over: Any) -> TimeStep:
         obs = Observation(vector=jax.nn.one_hot(state.stage + 3 * np.arange(2), 6))
         metrics = {"risky_share": rate(over & (state.stage == RISKY), over)}

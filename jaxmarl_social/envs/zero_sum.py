@@ -15,5 +15,5 @@ def is_zero_sum_game(env: Env) -> bool:
     play = jax.jit(lambda: random_play(env, jax.random.key(0), 8, 256), compiler_options=compiler_options(0))
     rewards = np.asarray(play().raw_reward)
     by_team = np.stack([rewards[..., list(team)].mean(-1) for team in env.teams], -1)
-    totals = (np.ptp(own.sum(-1)) for own in (by_team, rewards))
+    totals = (np.ptp(paid.sum(-1)) for paid in (by_team, rewards))
     return min(totals) < 1e-4 * np.ptp(by_team)

@@ -69,7 +69,7 @@ def start_values(
     `seat` follows its policy. If it `responds`, it maximises the first of the rewards instead.
     """
     seat_probs = probabilities[seat]
-    weights = table.chances * probabilities[1 - seat, table.actions[:, 1 - seat]]
+    weights = table.probs * probabilities[1 - seat, table.actions[:, 1 - seat]]
     branches_by_action = [np.flatnonzero(table.actions[:, seat] == action) for action in range(len(seat_probs))]
     immediate = [
         [sum(weights[b] * reward[b] for b in branches) for branches in branches_by_action] for reward in rewards

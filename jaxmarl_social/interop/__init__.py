@@ -26,5 +26,5 @@ def from_jaxmarl(env: Any, **options: Any) -> Env:
     """
     from jaxmarl_social.interop.jaxmarl_game import FromJaxMARL
 
-    own = {name: options.pop(name) for name in ("horizon", "sides", "shaping") if name in options}
-    return FromJaxMARL(id=env, options=options, **own)
+    adapter_options = {name: options.pop(name) for name in ("horizon", "sides", "shaping") if name in options}
+    return FromJaxMARL(id=env, options=options, **adapter_options)

@@ -27,7 +27,7 @@ class AsPettingZoo(_BASE):
     """
 
     def __init__(self, env: Env, render_mode: str | None = None) -> None:
-        modes = ["rgb_array"] if env.can_draw else []
+        modes = ["rgb_array"] if env.can_render else []
         self.metadata = {"name": "jaxmarl_social", "render_modes": modes, "is_parallelizable": True}
         if render_mode not in (None, *modes):
             raise ConfigError("must be None, or 'rgb_array' for a game with pictures.", "render_mode")
@@ -73,13 +73,10 @@ class AsPettingZoo(_BASE):
         return self._rows.flatten()
 
     def render(self) -> np.ndarray | None:
-        from jaxmarl_social.reporting.animation import Painter
-
         if self.render_mode is None:
             return None
         self._check_started()
-        self.env.draw(jax.device_get(self._state), painter := Painter())
-        return np.asarray(painter.picture(""))
+        return self.env.render(self._state)
 
     def _check_started(self) -> None:
         if self._state is None:
@@ -120,13 +117,13 @@ def _key_of(seed: Any) -> Array:
 
 @jax.jit
 def _reset(env: Env, key: Array) -> tuple[Array, Any, tuple[Array, TimeStep]]:
-    key, own = jax.random.split(key)
-    state, timestep = env.reset(own)
+    key, reset_key = jax.random.split(key)
+    state, timestep = env.reset(reset_key)
     return key, state, (outward.flat_rows(timestep.obs), timestep)
 
 
 @jax.jit
 def _step(env: Env, key: Array, state: Any, actions: Array) -> tuple[Array, Any, tuple[Array, TimeStep]]:
-    key, own = jax.random.split(key)
-    state, timestep = env.step(own, state, actions)
+    key, step_key = jax.random.split(key)
+    state, timestep = env.step(step_key, state, actions)
     return key, state, (outward.flat_rows(timestep.obs), timestep)

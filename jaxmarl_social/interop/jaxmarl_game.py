@@ -1,6 +1,7 @@
 """JaxMARL's environments as our games."""
 
 import warnings
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import jax
@@ -12,7 +13,7 @@ from jaxmarl_social.core.metrics import rate
 from jaxmarl_social.core.options import checked, derived, leaf, static
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.spaces import Space
-from jaxmarl_social.interop.inward.guest import Outcome, View, guest_of
+from jaxmarl_social.interop.inward.guest import Guest, Outcome, Perception, guest_of
 from jaxmarl_social.interop.inward.making import Options, make
 
 _WITHOUT_LIMIT = 1000
@@ -48,7 +49,7 @@ class FromJaxMARL(Env):
     inner: Any = derived()
     guest: Any = derived()
 
-    def validate(self) -> None:
+    def derive(self) -> dict[str, Any]:
         options = Options.of(self.options)
         inner = make(self.id, options) if isinstance(self.id, str) else self.id
         if isinstance(inner, type) or not all(hasattr(inner, name) for name in ("agents", "reset", "action_space")):
@@ -57,29 +58,42 @@ class FromJaxMARL(Env):
             raise ConfigError("cannot change an environment that is already made. Give its name instead.", "options")
         with within("options" if options else "id"):
             guest = guest_of(inner)
-        self._set(inner=inner, guest=guest, options=options, num_agents=len(inner.agents), symmetric=guest.symmetric)
+        return {
+            "inner": inner,
+            "guest": guest,
+            "options": options,
+            "num_agents": len(inner.agents),
+            "symmetric": guest.symmetric,
+            "shaping": self._checked_shaping(guest),
+            "horizon": self._horizon_of(guest),
+        }
+
+    def validate(self) -> None:
         if self.sides and (not all(self.sides) or sorted(sum(self.sides, ())) != list(range(self.num_agents))):
             raise ConfigError(f"must divide the seats {list(range(self.num_agents))} into teams.", "sides")
-        self._check_shaping()
-        self._resolve_horizon()
 
-    def _check_shaping(self) -> None:
-        for name, weight in (self.shaping or {}).items():
+    def _checked_shaping(self, guest: Guest) -> dict[str, float] | None:
+        if self.shaping is None:
+            return None
+        weights = {}
+        for name, weight in self.shaping.items():
             with within(f"shaping.{name}"):
-                if name not in self.guest.blank.infos:
-                    raise ConfigError(unknown("info", name, self.guest.blank.infos))
-                self._set(shaping={**(self.shaping or {}), name: checked(weight, float, {})})
+                if name not in guest.blank.infos:
+                    raise ConfigError(unknown("info", name, guest.blank.infos))
+                weights[name] = checked(weight, float, {})
+        return weights
 
-    def _resolve_horizon(self) -> None:
-        family = self.guest.family
-        length = family.limit and family.limit + family.steps_late
-        if length and (self.horizon or 0) > length:
+    def _horizon_of(self, guest: Guest) -> int:
+        if guest.family.limit is None:
+            return self.horizon or _WITHOUT_LIMIT
+        length = guest.family.limit + guest.family.steps_late
+        if self.horizon is not None and self.horizon > length:
             warnings.warn(f"horizon={self.horizon} has no effect, as the game ends by step {length}.", stacklevel=2)
-        self._resolve(horizon=self.horizon or length or _WITHOUT_LIMIT)
+        return self.horizon or length
 
-    def _written(self, name: str) -> Any:
+    def to_config(self, without: Iterable[str] = ()) -> dict[str, Any]:
         """A horizon that came from the environment is left open, so that it follows a change of `options`."""
-        return self._given()[name]
+        return {name: None if name in self.left_open else x for name, x in super().to_config(without).items()}
 
     @property
     def action_space(self) -> Space:
@@ -88,8 +102,8 @@ class FromJaxMARL(Env):
     @property
     def teams(self) -> tuple[tuple[int, ...], ...]:
         labels = list(self.guest.family.sides)
-        own = (tuple(seat for seat, label in enumerate(labels) if label == side) for side in dict.fromkeys(labels))
-        return self.sides or tuple(own)
+        teams = (tuple(seat for seat, label in enumerate(labels) if label == side) for side in dict.fromkeys(labels))
+        return self.sides or tuple(teams)
 
     def reset(self, key: Array) -> tuple[JaxMARLState, TimeStep]:
         with jax.numpy_rank_promotion("allow"):
@@ -104,7 +118,7 @@ class FromJaxMARL(Env):
         state = JaxMARLState(inner, state.t + 1)
         return state, self._show(state, view, outcome)
 
-    def _show(self, state: JaxMARLState, view: View, outcome: Outcome) -> TimeStep:
+    def _show(self, state: JaxMARLState, view: Perception, outcome: Outcome) -> TimeStep:
         family, (reward, done, ended, infos) = self.guest.family, outcome
         # A learner cannot bootstrap from a hidden last observation, nor a random horizon go on past the game's end.
         timed_out = jnp.array(False)

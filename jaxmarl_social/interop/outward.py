@@ -26,7 +26,7 @@ def agent_names(env: Env) -> list[str]:
 
 
 def flat_rows(obs: Observation) -> Array:
-    """`[seats, features]`: every field in turn, links too."""
+    """`[seats, features]`: `obs.flat()` and then the links, for which other libraries have no place of their own."""
     return jnp.concatenate([x.reshape(len(x), -1) for x in obs if x is not None], -1, dtype=jnp.float32)
 
 

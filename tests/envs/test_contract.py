@@ -54,12 +54,11 @@ def test_faults_are_named(fault, rule):
         js.check_env(Counter(fault=fault), games=2, steps=8)
 
 
-@pytest.mark.parametrize("axis_name", [None, "games"])
-def test_auto_reset_restarts_only_finished_games(axis_name):
+def test_auto_reset_restarts_only_finished_games():
     def step(t):
-        return js.auto_reset(Counter(), jax.random.key(0), t, jnp.zeros(2, int), axis_name)
+        return js.auto_reset(Counter(), jax.random.key(0), t, jnp.zeros(2, int))
 
-    state, timestep, upcoming = jax.jit(jax.vmap(step, axis_name="games"))(jnp.array([1, 2]))
+    state, timestep, upcoming = jax.jit(jax.vmap(step))(jnp.array([1, 2]))
     assert state.tolist() == [2, 0] and timestep.truncated.tolist() == [False, True]
     assert timestep.obs.vector[:, 0, 0].tolist() == [2, 3] and upcoming.obs.vector[:, 0, 0].tolist() == [2, 0]
 

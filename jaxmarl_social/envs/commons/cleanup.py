@@ -34,12 +34,12 @@ class CleanUp(Commons):
     """With d the share of the river that is waste, an apple grows at `growth * clip(1 - d / barren_at, 0, 1)`.
 
     Attributes:
-        waste_chance: that one clean cell of the river turns to waste, in each step after the first `grace`.
+        waste_chance: the probability that a clean cell of the river turns to waste, in each step after `grace` steps.
         clean_cooldown: the steps after cleaning in which the seat cannot clean.
     """
 
     name, characters = "cleanup", ORCHARD + RIVER + STREAM
-    choices, planes, end_chance = grid.CLEAN + 1, CLEANING + 1, 0.2
+    choices, planes, end_prob = grid.CLEAN + 1, CLEANING + 1, 0.2
 
     zap_cooldown: int = static(10, at_least=0, below=2**30)
     removal: int = static(50, at_least=0, below=2**30)
@@ -50,7 +50,6 @@ class CleanUp(Commons):
     barren_at: float = leaf(0.4, above=0)
 
     def validate(self) -> None:
-        super().validate()
         if not (self.layout.where(RIVER).any() and self.layout.where(ORCHARD).any()):
             raise ConfigError(f"needs a river ({CLEAN_RIVER} or {DIRTY_RIVER}) and an orchard ({ORCHARD}).", "map")
         if (count := len(self.layout.cells(RIVER))) > MAX_RIVER_CELLS:

@@ -88,7 +88,7 @@ class Commons(Env):
     characters: ClassVar[str]  # of its maps, beside the common ones
     choices: ClassVar[int]
     planes: ClassVar[int]
-    end_chance: ClassVar[float]
+    end_prob: ClassVar[float]
 
     num_agents: int = static(7, at_least=1, at_most=256)
     horizon: int | None = static(None, at_least=1, at_most=10_000_000)  # type: ignore[assignment]
@@ -102,7 +102,7 @@ class Commons(Env):
     removal: int = static(at_least=0, below=2**30)
     layout: Layout = derived()
 
-    def validate(self) -> None:
+    def derive(self) -> dict[str, Any]:
         with within("map"):
             layout = read_map(self.name, self.map, self.characters, self.num_agents, self.legend)
         if (viewed := self.window.places.size // 2) * layout.size > MAX_VIEWED:
@@ -113,8 +113,7 @@ class Commons(Env):
         horizon = self.horizon or (LONGEST if self.random_end else USUAL_LENGTH)
         if self.random_end and horizon <= USUAL_LENGTH:
             raise ConfigError(f"begins after {USUAL_LENGTH} steps, so set horizon={LONGEST} or null.", "random_end")
-        self._set(layout=layout, map=picture, symmetric=not layout.where(FIRST_SPAWN).any())
-        self._resolve(horizon=horizon)
+        return {"layout": layout, "map": picture, "symmetric": not layout.where(FIRST_SPAWN).any(), "horizon": horizon}
 
     def to_config(self, without: Iterable[str] = ()) -> dict[str, Any]:
         """The stored picture is in our letters, so it needs no legend. A chosen one is kept for other maps."""
@@ -140,9 +139,9 @@ class Commons(Env):
         words = materialise(random.bits(materialise(key), (2, seats)))
         early, zeros = min(len(layout.cells(FIRST_SPAWN)), seats), jnp.zeros(seats, jnp.int32)
         cells = [
-            look_up(spots, grid.distinct(own, len(spots), np.ones(len(own), bool)))
-            for spots, own in [(layout.cells(FIRST_SPAWN), words[0, :early]), (layout.cells(SPAWN), words[0, early:])]
-            if len(own)
+            look_up(spots, grid.distinct(draws, len(spots), np.ones(len(draws), bool)))
+            for spots, draws in [(layout.cells(FIRST_SPAWN), words[0, :early]), (layout.cells(SPAWN), words[0, early:])]
+            if len(draws)
         ]
         players = Players(*materialise((jnp.concatenate(cells), random.below(words[1], 4))), zeros, zeros)
         return CommonsState(
@@ -203,7 +202,7 @@ class Commons(Env):
         present = players.absences == 0
         ready = present[:, None] * columns(readiness_of(players.cooldowns, self.zap_cooldown), *readiness)
         obs = Observation(ready, self._views(players, {APPLES: state.apples, ZAPS: state.zaps} | planes))
-        ends = self.random_end & (t > USUAL_LENGTH) & (t % END_EVERY == 0) & (random.fraction(word) < self.end_chance)
+        ends = self.random_end & (t > USUAL_LENGTH) & (t % END_EVERY == 0) & (random.fraction(word) < self.end_prob)
         timestep = self.timestep(obs, t, turn.eaten, terminated=ends, active=present)
         common = social_outcomes(state.tally, turn.eaten, turn.present, turn.hit, t > 0, timestep.done)
         return state, timestep._replace(metrics=common | metrics(timestep.done))
@@ -240,8 +239,8 @@ class Commons(Env):
         seen = materialise(look_up(codes, seen), games_axis=0)
         facing, people = (seen >> FACING) & 15, np.uint16(31 << OTHERS)
         turned = (((facing << 4 | facing) >> headings[:, None]) & 15) << FACING
-        own_cell = (places == 0).all(-1).ravel()
-        seen = (seen & ~people) | jnp.where(own_cell, np.uint16(1 << SELF), turned | (seen & (1 << OTHERS)))
+        is_viewer = (places == 0).all(-1).ravel()
+        seen = (seen & ~people) | jnp.where(is_viewer, np.uint16(1 << SELF), turned | (seen & (1 << OTHERS)))
         seen = materialise(jnp.where(players.absences[:, None] == 0, seen, 0), games_axis=0)
         # A CPU copies whole rows of a table far faster than it tests single bits.
         bits = (np.arange(2**self.planes)[:, None] & (1 << np.arange(self.planes))) > 0

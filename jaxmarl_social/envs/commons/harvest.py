@@ -25,20 +25,20 @@ class Harvest(Commons):
     """A patch that is eaten bare stays bare.
 
     Attributes:
-        regrowth: an empty site's chance each step, with 1, 2, and 3 or more apples within a distance of 2.
+        regrowth: the probability that an empty site regrows in a step, with 1, 2, and 3 or more apples within a
+            distance of 2.
     """
 
     name, characters = "harvest", APPLE
-    choices, planes, end_chance = grid.ZAP + 1, ZAPS + 1, 0.15
+    choices, planes, end_prob = grid.ZAP + 1, ZAPS + 1, 0.15
 
     zap_cooldown: int = static(2, at_least=0, below=2**30)
     removal: int = static(4, at_least=0, below=2**30)
     regrowth: tuple[float, ...] = leaf((0.0025, 0.005, 0.025), at_least=0, at_most=1)
 
     def validate(self) -> None:
-        super().validate()
         if len(self.regrowth) != 3:
-            raise ConfigError("must be 3 chances: with 1, 2, and 3 or more apples nearby.", "regrowth")
+            raise ConfigError("must be 3 probabilities: with 1, 2, and 3 or more apples nearby.", "regrowth")
         if not self.layout.where(APPLE).any():
             raise ConfigError(f"has no apple ({APPLE}).", "map")
         if (count := _patch_of_sites(self.layout).max() + 1) > MAX_PATCHES:
@@ -59,8 +59,8 @@ class Harvest(Commons):
         words, uniforms, (word,) = self.random_numbers(key)
         near = grid.neighbours(state.apples.reshape(self.layout.shape)).ravel()
         one, two, more = self.regrowth
-        chance = jnp.where(near > 2, more, jnp.where(near == 2, two, one))
-        grown = materialise(sites & (near > 0) & (uniforms < chance), games_axis=0)
+        prob = jnp.where(near > 2, more, jnp.where(near == 2, two, one))
+        grown = materialise(sites & (near > 0) & (uniforms < prob), games_axis=0)
         turn = self.take_turn(words, state, actions)
         apples, underfoot = self.eat(turn.state.apples | grown, turn.state.players.cells)
         return self._show(turn._replace(state=turn.state._replace(apples=apples), eaten=turn.eaten + underfoot), word)

@@ -59,7 +59,7 @@ def read_map(game: str, source: Any, characters: str, seats: int, legend: str = 
     if height * max(width, 1) > MAX_CELLS:
         raise ConfigError(f"{origin} has {height:,} x {width:,} cells, and the limit is {MAX_CELLS:,} cells.")
     ours = FLOOR + WALL + SPAWN + FIRST_SPAWN + characters
-    meaning = {letter: own for own in ours for letter in _SYNONYMS.get(own, "")} | {own: own for own in ours}
+    meaning = {synonym: letter for letter in ours for synonym in letter + _SYNONYMS.get(letter, "")}
     cells = [(f"line {r}, column {c}", x) for r, line in enumerate(lines, 1) for c, x in enumerate(line, 1)]
     for place, character in cells:
         if character not in meaning:

@@ -55,10 +55,12 @@ class _Search(NamedTuple):
 def _hungarian_fixed_length(costs: Array) -> Array:
     """`_hungarian` as one loop of fixed length. Each pass settles a column, and the k-th row needs at most k passes."""
     size = len(costs)
-    columns, own = np.arange(size), np.eye(size, dtype=bool)
+    columns, diagonal = np.arange(size), np.eye(size, dtype=bool)
 
     def begin(row: Array, owners: Array, prices: Array) -> _Search:
-        return _Search(row, owners, prices, costs[row] - prices, jnp.zeros(size, bool), jnp.where(own, row, owners))
+        return _Search(
+            row, owners, prices, costs[row] - prices, jnp.zeros(size, bool), jnp.where(diagonal, row, owners)
+        )
 
     def settle(_: Array, search: _Search) -> _Search:
         row, owners, prices, lengths, settled, outcomes = search
@@ -68,7 +70,7 @@ def _hungarian_fixed_length(costs: Array) -> Array:
         onward = length + net_costs - net_costs[nearest]
         shorter = ~settled & (onward < lengths)
         next_row = begin(row + 1, outcome, jnp.where(settled, prices + lengths - length, prices))
-        lengths, outcomes = select(shorter, (onward, jnp.where(own, owner, outcome)), (lengths, outcomes))
+        lengths, outcomes = select(shorter, (onward, jnp.where(diagonal, owner, outcome)), (lengths, outcomes))
         return select(owner < 0, next_row, _Search(row, owners, prices, lengths, settled, outcomes))
 
     first = begin(jnp.int32(0), jnp.full(size, -1, jnp.int32), jnp.zeros(size, costs.dtype))

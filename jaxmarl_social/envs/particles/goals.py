@@ -90,7 +90,7 @@ class GoalGame(Particles):
 
     def _show(self, state: GoalState, gaps: Array, success: Array) -> TimeStep:
         entities = state.landmarks - state.bodies.position[:, None]
-        obs = Observation(self.own_features(state.bodies), entities=entities, links=self.links(state.bodies))
+        obs = Observation(self.body_features(state.bodies), entities=entities, links=self.links(state.bodies))
         timestep = self.timestep(obs, state.t, -self.cost(gaps), terminated=success)
         done = timestep.done
         metrics = {"success": rate(success, done), "final_distance": rate(done * short_sum(gaps) / len(gaps), done)}

@@ -15,7 +15,7 @@ from jaxmarl_social.envs.base import Env
 from jaxmarl_social.envs.canvas import Canvas, seat_colour
 from jaxmarl_social.envs.spaces import Discrete
 
-TIME_STEP, KEPT_SPEED, THRUST = 0.1, 0.75, 5.0
+TIME_STEP, DAMPING, THRUST = 0.1, 0.75, 5.0
 STIFFNESS, CONTACT_MARGIN = 100.0, 1e-3
 # Stay, left, right, down, up.
 DIRECTIONS = np.array([(0, 0), (-1, 0), (1, 0), (0, -1), (0, 1)], np.float32)
@@ -36,8 +36,8 @@ class Particles(Env):
         arena_size: discs start within this distance of the origin, in each coordinate.
         identity_size: the length of the one-hot identity: 0, or at least the number of seats.
         link_range: teammates further apart than this are not linked.
-        link_dropout: the chance that one direction of a link fails, which cuts both.
-        link_redraw: the chance, each step, that the failures are drawn anew.
+        link_dropout: the probability that one direction of a link fails, which cuts both.
+        link_redraw: the probability, each step, that the failures are drawn anew.
     """
 
     num_agents: int = static(3, at_least=1, at_most=256)
@@ -74,14 +74,14 @@ class Particles(Env):
         """An unknown action is a stay."""
         position, velocity, actions = materialise((bodies.position, bodies.velocity, actions))
         push = sum(jnp.where(actions[:, None] == action, way, 0) for action, way in enumerate(DIRECTIONS))
-        velocity = materialise(KEPT_SPEED * velocity + TIME_STEP * (thrust * push + _contacts(position, radius)))
+        velocity = materialise(DAMPING * velocity + TIME_STEP * (thrust * push + _contacts(position, radius)))
         intact = bodies.intact
         if intact is not None:
             redraw_key, link_key = random.split(materialise(key))
             intact = jnp.where(random.uniform(redraw_key) < self.link_redraw, self._random_links(link_key), intact)
         return Bodies(materialise(position + TIME_STEP * velocity), velocity, intact)
 
-    def own_features(self, bodies: Bodies) -> Array:
+    def body_features(self, bodies: Bodies) -> Array:
         identities = jnp.eye(self.num_agents, self.identity_size)
         return jnp.concatenate([identities, bodies.velocity, bodies.position], -1)
 

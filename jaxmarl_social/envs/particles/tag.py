@@ -80,7 +80,7 @@ class Tag(Particles):
         score = paid * (tagged - self.distance_weight * jnp.minimum(nearest, 2.0) + outside).mean()
         return self.timestep(
             Observation(
-                self.own_features(state.bodies), entities=self._opponents(state), links=self.links(state.bodies)
+                self.body_features(state.bodies), entities=self._opponents(state), links=self.links(state.bodies)
             ),
             state.t,
             jnp.where(self._pursues, score, -score),

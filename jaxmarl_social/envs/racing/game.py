@@ -42,7 +42,7 @@ class RacingState(NamedTuple):
 class Racing(Env):
     """Two cars race round a circuit on which a block leaves room for one. An action is (throttle, steering).
 
-    A crash is for good, and the episode ends when both cars have crashed. `view.View` lists what a seat sees.
+    A crash is for good, and the episode ends when both cars have crashed. `view.Sensors` lists what a seat sees.
 
     Attributes:
         reward: "progress" pays for new ground, which must be covered in order and on the track. "lane_keeping" pays

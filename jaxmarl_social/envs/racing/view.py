@@ -19,7 +19,7 @@ MAP_CENTRE, MAP_RADIUS = np.array([56.0, -22.0], np.float32), 70.0
 BLOCK_ALONG = float(track.SEGMENT_STARTS[7])
 
 
-class View(NamedTuple):
+class Sensors(NamedTuple):
     """The observation's entries in order; `WIDTHS` has their sizes. Vectors are (ahead, left) of the car."""
 
     speed: Array
@@ -46,7 +46,7 @@ def observe(cars: physics.Cars, road: track.RoadPlace, unearned: Array) -> Obser
     direction = unit(cars.heading)
     velocity = cars.speed[:, None] * direction
     ahead = track.middle_of_road(road.along[:, None] + LOOKAHEAD) - cars.position[:, None]
-    view = View(
+    sensors = Sensors(
         speed=cars.speed / SPEED_UNIT,
         slipstream=cars.cap > cars.cap[::-1],
         crashed=cars.crashed,
@@ -63,28 +63,28 @@ def observe(cars: physics.Cars, road: track.RoadPlace, unearned: Array) -> Obser
         road_to_rival=_squashed_on_road(road.along[::-1] - road.along),
         rival_crashed=cars.crashed[::-1],
     )
-    return Observation(vector=jnp.concatenate([entry.reshape(2, -1) for entry in view], 1, dtype=jnp.float32))
+    return Observation(vector=jnp.concatenate([entry.reshape(2, -1) for entry in sensors], 1, dtype=jnp.float32))
 
 
-def read(obs: Observation) -> View:
+def read(obs: Observation) -> Sensors:
     """One seat's observation by name, without whatever wrappers have appended."""
-    return View(*jnp.split(obs.vector, np.cumsum(WIDTHS), -1)[:-1])
+    return Sensors(*jnp.split(obs.vector, np.cumsum(WIDTHS), -1)[:-1])
 
 
 @default_numerics
 def careful_driver(obs: Observation, _: Array) -> Array:
     """Cruise in the nearer lane, give way to a car that is just ahead, and pass the block on the outside."""
     cruising_speed, line_past_block = 15.0, 4.5
-    view = read(obs)
+    sensors = read(obs)
     # The limits are on squashed distances: 0.9 is 41 m, 0.5 is 12 m and 0.4 is 9 m.
-    at_block = (view.road_to_block < 0.9) & (view.road_to_block > -0.4)
-    give_way = (view.road_to_rival > 0) & (norm(view.rival) < 0.5) & (view.rival_crashed == 0)
-    line = jnp.where(at_block, line_past_block, jnp.sign(view.left_of_middle) * track.LANE_WIDTH / 2)
-    target = view.road_ahead[:2] * LOOKAHEAD[0] + line * view.road_direction[::-1] * np.array([-1, 1])
+    at_block = (sensors.road_to_block < 0.9) & (sensors.road_to_block > -0.4)
+    give_way = (sensors.road_to_rival > 0) & (norm(sensors.rival) < 0.5) & (sensors.rival_crashed == 0)
+    line = jnp.where(at_block, line_past_block, jnp.sign(sensors.left_of_middle) * track.LANE_WIDTH / 2)
+    target = sensors.road_ahead[:2] * LOOKAHEAD[0] + line * sensors.road_direction[::-1] * np.array([-1, 1])
     # Pure pursuit: the slip angle whose circle passes through the target.
     slip = jnp.arctan2(physics.CAR_LENGTH * target[1], dot(target, target) + physics.CAR_LENGTH * target[0])
     steering = jnp.arctan(2 * jnp.tan(jnp.clip(slip, -math.pi / 4, math.pi / 4))) / physics.FULL_LOCK
-    throttle = jnp.where(give_way, cruising_speed / 2, cruising_speed) - view.speed * SPEED_UNIT
+    throttle = jnp.where(give_way, cruising_speed / 2, cruising_speed) - sensors.speed * SPEED_UNIT
     return jnp.clip(jnp.append(throttle, steering), -1, 1)
 
 

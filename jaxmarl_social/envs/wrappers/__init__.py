@@ -18,7 +18,7 @@ class Wrapper(Env):
 
     Attributes:
         symmetric: set it to True if the wrapper treats all seats alike. It then stays True where `env` is symmetric.
-        only_rewards: it changes nothing but what learners are paid, so a tournament can do without it.
+        only_rewards: it changes at most what learners are paid and the metrics, so a tournament can do without it.
         judged_with: its options when trained agents are judged, unless a run names others.
     """
 
@@ -30,9 +30,9 @@ class Wrapper(Env):
     num_agents: int = derived()
     horizon: int = derived()
 
-    def validate(self) -> None:
-        self._set(num_agents=self.env.num_agents, horizon=self.env.horizon)
-        self._set(symmetric=self.symmetric and self.env.symmetric)
+    def derive(self) -> dict[str, Any]:
+        symmetric = self.symmetric and self.env.symmetric
+        return {"num_agents": self.env.num_agents, "horizon": self.env.horizon, "symmetric": symmetric}
 
     @property
     def version(self) -> int:  # type: ignore[override]
@@ -44,7 +44,7 @@ class Wrapper(Env):
 
     @property
     def why_ineffective(self) -> str | None:
-        """The reason, if it changes nothing in this game. `make` then warns."""
+        """The reason why the wrapper changes nothing in this game, or None if it has an effect. `make` warns of it."""
         return None
 
     @property
@@ -91,11 +91,14 @@ class Wrapper(Env):
     def draw(self, state: Any, canvas: Canvas) -> None:
         self.env.draw(self.inner_state(state), canvas)
 
+    def describe(self, state: Any) -> dict[str, Any]:
+        return self.env.describe(self.inner_state(state))
+
     def with_game(self, game: Env) -> Env:
         return self.replace(env=self.env.with_game(game))
 
     def ending_at(self, step: Array) -> Self:
-        return self._with(env=self.env.ending_at(step))
+        return self.bound_to(env=self.env.ending_at(step))
 
     def reset(self, key: Array) -> tuple[Any, TimeStep]:
         return self.env.reset(key)

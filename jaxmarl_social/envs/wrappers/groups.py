@@ -37,17 +37,20 @@ class Groups(Wrapper):
 
     symmetric: bool = derived(True)
     seats: tuple[Seats, ...] | None = static(None)
-    members: tuple[Seats, ...] = derived()  # of every new seat
+    members: tuple[Seats, ...] = derived()  # the inner seats of each new seat
 
-    def validate(self) -> None:
-        super().validate()
+    def derive(self) -> dict[str, Any]:
         groups = self.env.teams if self.seats is None else self.seats
         _check_groups(groups, self.env.num_agents)
         named = sum(groups, ())
         members = (*groups, *((seat,) for seat in range(self.env.num_agents) if seat not in named))
-        self._set(members=members, num_agents=len(members))
-        makeups = {tuple(map(teams.index, teams)) for teams in self._teams_of_members()}
-        self._set(symmetric=self.symmetric and len(makeups) == 1)
+        makeups = {tuple(map(teams.index, teams)) for teams in self._teams_of(members)}
+        facts = super().derive()
+        return facts | {
+            "members": members,
+            "num_agents": len(members),
+            "symmetric": facts["symmetric"] and len(makeups) == 1,
+        }
 
     @property
     def why_ineffective(self) -> str | None:
@@ -65,8 +68,8 @@ class Groups(Wrapper):
     @property
     def teams(self) -> tuple[Seats, ...]:
         """Groups are teammates if their members come from the same teams."""
-        sides = [frozenset(teams) for teams in self._teams_of_members()]
-        return tuple(tuple(seat for seat, own in enumerate(sides) if own == side) for side in dict.fromkeys(sides))
+        sides = [frozenset(teams) for teams in self._teams_of(self.members)]
+        return tuple(tuple(seat for seat, other in enumerate(sides) if other == side) for side in dict.fromkeys(sides))
 
     @property
     def strategies(self) -> dict[str, Strategy]:
@@ -79,7 +82,7 @@ class Groups(Wrapper):
 
     def step(self, key: Array, state: Any, actions: Array) -> tuple[Any, TimeStep]:
         slots = [self._slots.ravel().tolist().index(seat) for seat in range(self.env.num_agents)]
-        by_slot = jnp.reshape(actions, (-1, *self.env.action_space.shape))
+        by_slot = self.checked_actions(actions).reshape(-1, *self.env.action_space.shape)
         state, timestep = self.env.step(key, state, by_slot[np.array(slots)])
         return state, self._show(timestep, paid=True)
 
@@ -92,9 +95,10 @@ class Groups(Wrapper):
         """`[groups, size]`: the inner seat of each member."""
         return np.array([group + (PADDING,) * (self._size - len(group)) for group in self.members])
 
-    def _teams_of_members(self) -> list[list[Seats]]:
+    def _teams_of(self, groups: tuple[Seats, ...]) -> list[list[Seats]]:
+        """The inner game's team of each member of each group."""
         team_of = {seat: team for team in self.env.teams for seat in team}
-        return [[team_of[seat] for seat in group] for group in self.members]
+        return [[team_of[seat] for seat in group] for group in groups]
 
     def _by_group(self, rows: Array, padding: Any = 0) -> Array:
         """`[inner seats, ...]` to `[groups, size, ...]`."""
@@ -107,7 +111,7 @@ class Groups(Wrapper):
             mask = mask.reshape(self.num_agents, *self.action_space.shape, -1)
         return inner._replace(
             obs=self._joined(inner.obs),
-            critic_obs=inner.critic_obs and self._joined(inner.critic_obs),
+            critic_obs=None if inner.critic_obs is None else self._joined(inner.critic_obs),
             action_mask=mask,
             active=self._by_group(inner.active).any(1),
             reward=self._by_group(inner.reward).sum(1),
@@ -156,15 +160,15 @@ class Groups(Wrapper):
 
 
 def _check_groups(groups: tuple[Seats, ...], count: int) -> None:
-    holders: dict[int, list[int]] = {}
+    group_of: dict[int, list[int]] = {}
     if not groups or not all(groups):
         raise ConfigError("must list at least one group, and at least one seat in each, as in [[0, 1]].", "seats")
     for group in map(list, groups):
         for seat in group:
             if not 0 <= seat < count:
                 raise ConfigError(f"the group {group} names seat {seat}, but the seats are 0 to {count - 1}.", "seats")
-            if holders.get(seat) is group:
+            if group_of.get(seat) is group:
                 raise ConfigError(f"the group {group} names seat {seat} twice.", "seats")
-            if seat in holders:
-                raise ConfigError(f"the groups {holders[seat]} and {group} overlap in seat {seat}.", "seats")
-            holders[seat] = group
+            if seat in group_of:
+                raise ConfigError(f"the groups {group_of[seat]} and {group} overlap in seat {seat}.", "seats")
+            group_of[seat] = group

@@ -21,14 +21,13 @@ class NoiseState(NamedTuple):
 
 
 class Noise(Wrapper):
-    """With this `chance`, each action is replaced by another legal one. All see and are paid for what was played."""
+    """With the probability `chance`, each action is replaced by another legal one, which is then seen and paid."""
 
     symmetric = True
 
     chance: float = leaf(0.05, at_least=0, at_most=1)
 
     def validate(self) -> None:
-        super().validate()
         if not isinstance(self.action_space, Discrete):
             raise ConfigError("needs a game with discrete actions.")
 
@@ -44,6 +43,7 @@ class Noise(Wrapper):
         return NoiseState(inner, timestep.action_mask), timestep
 
     def step(self, key: Array, state: NoiseState, actions: Array) -> tuple[NoiseState, TimeStep]:
+        actions = self.checked_actions(actions)
         key, slip_key, other_key = random.split(materialise(key), 3)
         others = state.legal & ~jax.nn.one_hot(actions, state.legal.shape[-1], dtype=bool)
         slips = (random.uniform(slip_key, others.shape[:-1]) < self.chance) & others.any(-1)
@@ -53,7 +53,7 @@ class Noise(Wrapper):
 
 
 def with_noise(env: Env, chance: float | None) -> Env:
-    """With this much in place of any that it has, unless that is None."""
+    """Returns `env` with this probability of noise in place of any that it has. None leaves it unchanged."""
     if chance is None:
         return env
     if isinstance(env, Noise):

@@ -22,10 +22,12 @@ class Preferring(preferences.Preference, Wrapper):
 
     symmetric: bool = derived(True)
 
+    def derive(self) -> dict[str, Any]:
+        facts = super().derive()
+        return facts | {"symmetric": facts["symmetric"] and not self.by_seat}
+
     def validate(self) -> None:
-        super().validate()
         self.check_seats(self.num_agents)
-        self._set(symmetric=self.symmetric and not self.by_seat)
 
     @property
     def why_ineffective(self) -> str | None:

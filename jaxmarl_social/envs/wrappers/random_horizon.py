@@ -30,8 +30,8 @@ class RandomHorizon(Wrapper):
     Seats also see t, the steps taken. Only critics see t / length, the length and the steps left.
 
     Attributes:
-        stop_chance: of ending after each step, which gives a geometric length with the mean 1 / stop_chance.
-        between: in its place, the bounds of a uniform length, both included.
+        stop_chance: the probability of ending after each step. The length is geometric, with the mean 1 / stop_chance.
+        between: the bounds of a uniform length, both included. Give this or `stop_chance`.
     """
 
     symmetric = True
@@ -39,13 +39,12 @@ class RandomHorizon(Wrapper):
     stop_chance: float | None = static(None, at_least=1e-7, below=1)
     between: tuple[int, ...] | None = static(None, at_least=1, at_most=10_000_000)
 
-    def validate(self) -> None:
-        super().validate()
+    def derive(self) -> dict[str, Any]:
         if (self.stop_chance is None) == (self.between is None):
             raise ConfigError("needs exactly one of stop_chance (geometric) and between (uniform); the other is null.")
         if self.between is not None and (len(self.between) != 2 or self.between[0] > self.between[1]):
             raise ConfigError(f"must be [shortest, longest], got {list(self.between)}.", "between")
-        self._set(horizon=self.between[1] if self.between else LONGEST)
+        return super().derive() | {"horizon": self.between[1] if self.between else LONGEST}
 
     @property
     def longest_episode(self) -> int:

@@ -71,7 +71,6 @@ class RUSP(Wrapper):
     noise: tuple[float, ...] = static((0.0, 1.0), at_least=0)
 
     def validate(self) -> None:
-        super().validate()
         if len(self.noise) != 2 or self.noise[0] > self.noise[1]:
             raise ConfigError(f"must be [lowest, highest], got {list(self.noise)}.", "noise")
         if self.max_team_size and self.min_team_size > self.max_team_size:
@@ -115,9 +114,9 @@ class RUSP(Wrapper):
 
     @default_numerics
     def reset(self, key: Array) -> tuple[RUSPState, TimeStep]:
-        key, own_key = random.split(materialise(key))
+        key, relationship_key = random.split(materialise(key))
         inner, timestep = self.env.reset(key)
-        return self._show(_initial_state(inner, self.draw_relationships(own_key)), timestep, paid=False)
+        return self._show(_initial_state(inner, self.draw_relationships(relationship_key)), timestep, paid=False)
 
     @default_numerics
     def step(self, key: Array, state: RUSPState, actions: Array) -> tuple[RUSPState, TimeStep]:
@@ -150,8 +149,8 @@ def _log_gamma(key: Array, alpha: float, shape: tuple[int, ...]) -> Array:
     d, tries = alpha + (alpha < 1) - 1 / 3, (6, *shape)
     x = random.normal(normal_key, tries)
     y = x / math.sqrt(9 * d)  # The try is d * (1 + y)^3.
-    log_chance = x**2 / 2 + d * (3 * (jnp.log1p(jnp.where(y > -1, y, 0)) - y) - 3 * y**2 - y**3)
-    accepted = (y > -1) & (jnp.log1p(-random.uniform(accept_key, tries)) < log_chance)
+    log_accept = x**2 / 2 + d * (3 * (jnp.log1p(jnp.where(y > -1, y, 0)) - y) - 3 * y**2 - y**3)
+    accepted = (y > -1) & (jnp.log1p(-random.uniform(accept_key, tries)) < log_accept)
     chosen = jnp.zeros(shape)
     for good, candidate in zip(accepted, y, strict=True):
         chosen = jnp.where(good, candidate, chosen)

@@ -21,8 +21,8 @@ from jaxmarl_social.envs.wrappers import Wrapper
 
 class ScriptState(NamedTuple):
     inner: Any
-    memory: Array  # the script's
-    action: Array  # that it plays next
+    memory: Array  # the script's memory
+    action: Array  # the script's next action
 
 
 class _StaticMapping(dict):
@@ -45,15 +45,15 @@ class ScriptedSeat(Wrapper):
 
     strategy: str | dict = static()
 
-    def validate(self) -> None:
-        super().validate()
+    def derive(self) -> dict[str, Any]:
         with within("strategy"):
             find_strategy(self.env, self.strategy)
-        if isinstance(self.strategy, dict):
-            self._set(strategy=_StaticMapping({key: as_python(value) for key, value in self.strategy.items()}))
         if self.env.num_agents < 2:
             raise ConfigError("would take the game's only seat.")
-        self._set(num_agents=self.env.num_agents - 1)
+        facts = super().derive() | {"num_agents": self.env.num_agents - 1}
+        if isinstance(self.strategy, dict):
+            facts["strategy"] = _StaticMapping({key: as_python(value) for key, value in self.strategy.items()})
+        return facts
 
     @property
     def teams(self) -> tuple[tuple[int, ...], ...]:
@@ -74,7 +74,7 @@ class ScriptedSeat(Wrapper):
 
     def step(self, key: Array, state: ScriptState, actions: Array) -> tuple[ScriptState, TimeStep]:
         key, script_key = random.split(materialise(key))
-        actions = jnp.concatenate([jnp.asarray(actions), state.action[None]])
+        actions = jnp.concatenate([self.checked_actions(actions), state.action[None]])
         return self._show(script_key, state.memory, self.env.step(key, state.inner, actions), paid=True)
 
     def _show(self, key: Array, memory: Any, result: tuple[Any, TimeStep], paid: bool) -> tuple[ScriptState, TimeStep]:

@@ -18,7 +18,7 @@ class Actions:
     """Agents with fewer choices or parts than others are padded.
 
     Attributes:
-        space: ours.
+        space: the space that all our seats share.
         alike: whether no agent is padded.
     """
 
@@ -38,12 +38,12 @@ class Actions:
 
     def theirs(self, actions: Array) -> list[Array]:
         """Each agent's action in its own space, from ours, `[seats, ...]`."""
-        own = list(zip(self._spaces, self._sizes, actions, strict=True))
+        agents = list(zip(self._spaces, self._sizes, actions, strict=True))
         if isinstance(self.space, Box):
-            return [_stretched(action[: sizes[0]].reshape(space.shape), space) for space, sizes, action in own]
+            return [_stretched(action[: sizes[0]].reshape(space.shape), space) for space, sizes, action in agents]
         if self.space.parts:
-            return [jnp.clip(action[: len(sizes)], 0, np.array(sizes) - 1) for _, sizes, action in own]
-        return [jnp.clip(action, 0, sizes[0] - 1) for _, sizes, action in own]
+            return [jnp.clip(action[: len(sizes)], 0, np.array(sizes) - 1) for _, sizes, action in agents]
+        return [jnp.clip(action, 0, sizes[0] - 1) for _, sizes, action in agents]
 
     def mask(self, legal: Sequence[Array] | None) -> Array:
         """`[seats, ..., choices]` from each agent's legal actions. Where none is legal, or None is given, all are."""
@@ -52,7 +52,7 @@ class Actions:
         sizes = np.array([sizes + [1] * (parts - len(sizes)) for sizes in self._sizes])
         mask = exists = jnp.arange(space.choices) < sizes[..., None]
         if legal is not None:
-            mask = exists & jnp.stack([self._by_part(*own) for own in zip(legal, self._sizes, strict=True)])
+            mask = exists & jnp.stack([self._by_part(*pair) for pair in zip(legal, self._sizes, strict=True)])
             mask = jnp.where(mask.any(-1, keepdims=True), mask, exists)
         return mask.reshape(len(sizes), *space.shape, space.choices)
 

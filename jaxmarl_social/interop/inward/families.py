@@ -22,7 +22,7 @@ class Family:
     """An environment of which only the interface is known. A `state` is always that of the outermost layer.
 
     Attributes:
-        steps_late: after its time limit, by when an episode has ended. Some count a step only once they have checked.
+        steps_late: how many steps after its time limit an episode ends. Some check the limit before counting a step.
         one_team: whether its rules pay every agent the same.
     """
 
@@ -49,7 +49,9 @@ class Family:
         with contextlib.suppress(NotImplementedError, AttributeError, TypeError, KeyError):
             named = self.layers[0].agent_classes
             named = named() if callable(named) else named
-            classes = {agent: name for name, own in named.items() for agent in ([own] if isinstance(own, str) else own)}
+            classes: dict[str, Any] = {}
+            for name, members in named.items():
+                classes |= dict.fromkeys([members] if isinstance(members, str) else members, name)
             return [classes[agent] for agent in self.agents]
         return []
 
@@ -86,8 +88,8 @@ class Family:
             name = min(_MASK_NAMES, key=functools.partial(depth, layer))
             if depth(layer, name) < np.inf:
                 with contextlib.suppress(NotImplementedError):
-                    own = jax.eval_shape(layer.reset, jax.random.key(0))[1]
-                    jax.eval_shape(getattr(layer, name), own)  # If it has none, its state need not be found.
+                    layer_state = jax.eval_shape(layer.reset, jax.random.key(0))[1]
+                    jax.eval_shape(getattr(layer, name), layer_state)  # Without masks, its state need not be found.
                     return self.by_agent(getattr(layer, name)(state_finder(self.layers[0], layer)(state)))
         return None
 
@@ -102,7 +104,7 @@ class Family:
     def metrics(self, state: Any, done: Array) -> Metrics:
         return {}
 
-    def _own(self, state: Any) -> Any:
+    def _game_state(self, state: Any) -> Any:
         return state_finder(self.layers[0], self.game)(state)
 
 
@@ -123,8 +125,8 @@ class Hanabi(Family):
     one_team = True
 
     def acting(self, state: Any) -> ArrayLike:
-        """The last action is to wait, which only those may who must."""
-        legal = self.game.get_legal_moves(self._own(state))
+        """The last action is to wait, which is legal only for the players whose turn it is not."""
+        legal = self.game.get_legal_moves(self._game_state(state))
         return jnp.stack(self.by_agent(legal))[:, -1] == 0
 
 
@@ -147,7 +149,7 @@ class SMAX(Family):
 
     def _standing(self, state: Any) -> Array:
         """`[2]`: whether the allies and the enemies have a unit left."""
-        alive, allies = self._own(state).unit_alive, self.game.num_allies
+        alive, allies = self._game_state(state).unit_alive, self.game.num_allies
         return jnp.stack([alive[:allies].any(), alive[allies:].any()])
 
 
@@ -170,8 +172,8 @@ class JaxNav(Punctual):
         """Its mask is that of the continuous actions, whichever are played."""
 
     def decided(self, state: Any, reward: Array) -> ArrayLike:
-        own = self._own(state)
-        return (own.goal_reached | own.move_term | own.term).all()
+        robots = self._game_state(state)
+        return (robots.goal_reached | robots.move_term | robots.term).all()
 
 
 class Ours(Punctual):
@@ -182,10 +184,10 @@ class Ours(Punctual):
         return self.game.env.symmetric
 
     def acting(self, state: Any) -> ArrayLike:
-        return self._own(state).timestep.active
+        return self._game_state(state).timestep.active
 
     def decided(self, state: Any, reward: Array) -> ArrayLike:
-        return self._own(state).timestep.terminated
+        return self._game_state(state).timestep.terminated
 
 
 _BY_CLASS = {

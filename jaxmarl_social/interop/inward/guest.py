@@ -16,7 +16,9 @@ from jaxmarl_social.interop.inward.layers import layers_of, step_without_reset
 from jaxmarl_social.interop.inward.making import refusing
 
 
-class View(NamedTuple):
+class Perception(NamedTuple):
+    """What the seats have to act on."""
+
     obs: Observation
     critic_obs: Observation | None
     action_mask: Any
@@ -31,7 +33,7 @@ class Outcome(NamedTuple):
 
 
 class Guest:
-    """It traces a reset and a step at once, so that what does not fit is refused before any training.
+    """Plays a JaxMARL environment. It traces a reset and a step at once, to refuse an unfit one before training.
 
     Attributes:
         keeps_last_state: false if the step that ends an episode also resets it.
@@ -50,18 +52,18 @@ class Guest:
             actions = jax.eval_shape(lambda: space.sample(key, (len(env.agents),)))
             self.blank: Outcome = jax.eval_shape(self.step, key, state, actions)[2]
             seen = jax.eval_shape(lambda: self.family.observations(env.reset(key)[0]))
-        shapes = {tuple(x.shape for x in jax.tree.leaves(own)) for own in seen}
+        shapes = {tuple(x.shape for x in jax.tree.leaves(tree)) for tree in seen}
         self.symmetric = len(shapes) == 1 and self.actions.alike and self.family.alike
 
     def __reduce__(self) -> Any:
         return guest_of, (self.env,)
 
-    def reset(self, key: Array) -> tuple[Any, View]:
+    def reset(self, key: Array) -> tuple[Any, Perception]:
         obs, state = self.env.reset(key)
         state = jax.tree.map(lambda x: jnp.asarray(x).astype(jnp.asarray(x).dtype), state)  # No weak types.
         return state, self._view(obs, state)
 
-    def step(self, key: Array, before: Any, actions: Array) -> tuple[Any, View, Outcome]:
+    def step(self, key: Array, before: Any, actions: Array) -> tuple[Any, Perception, Outcome]:
         obs, state, rewards, dones, infos = self._step(key, before, self.family.joint(self.actions.theirs(actions)))
         state = jax.tree.map(lambda new, old: jnp.asarray(new).astype(old.dtype), state, before)
         ended = jnp.reshape(dones["__all__"], ()).astype(bool)
@@ -69,8 +71,8 @@ class Guest:
         outcome = Outcome(_stacked(self.family.by_agent(rewards)), done, ended, self._numbers(infos or {}))
         return state, self._view(obs, state), outcome
 
-    def _view(self, obs: Any, state: Any) -> View:
-        rows = [jnp.concatenate(_flat_leaves(own), dtype=jnp.float32) for own in self.family.observations(obs)]
+    def _view(self, obs: Any, state: Any) -> Perception:
+        rows = [jnp.concatenate(_flat_leaves(tree), dtype=jnp.float32) for tree in self.family.observations(obs)]
         vector = jnp.stack([jnp.pad(row, (0, max(map(len, rows)) - len(row))) for row in rows])
         world = obs.get("world_state") if isinstance(obs, Mapping) else None
         if world is not None:
@@ -78,7 +80,7 @@ class Guest:
             world = world.reshape(len(rows), -1) if each_has_one else jnp.tile(world.ravel(), (len(rows), 1))
             world = Observation(vector=world.astype(jnp.float32))
         mask = self.actions.mask(self.family.legal(state)) if isinstance(self.actions.space, Discrete) else True
-        return View(Observation(vector=vector), world, mask, self.family.acting(state))
+        return Perception(Observation(vector=vector), world, mask, self.family.acting(state))
 
     def _numbers(self, infos: Mapping[Any, Any], prefix: str = "") -> dict[str, Array]:
         """The infos that are a number, or one for each agent. Those of the log wrappers only repeat our returns."""

@@ -26,7 +26,7 @@ def depth(env: Any, name: str) -> float:
 
 def step_without_reset(env: Any) -> Callable[..., Any] | None:
     """What `env.step` does short of a reset; None if the two cannot be parted."""
-    if _has_own_step_env(env):
+    if _rules_are_in_step_env(env):
         return env.step_env
     steady = _steady(env)
     return None if steady is None else steady.step
@@ -59,14 +59,14 @@ def _inside(env: Any) -> str | None:
     return next((name for name in ("_env", "env") if hasattr(vars(env).get(name), "agents")), None)
 
 
-def _has_own_step_env(env: Any) -> bool:
-    """And no `step` of its own, which might add to the rules."""
+def _rules_are_in_step_env(env: Any) -> bool:
+    """Whether `env` defines `step_env`, and does not override `step`, which might add to the rules."""
     return depth(env, "step_env") < depth(env, "step")
 
 
 def _steady(env: Any) -> Any:
     """A stand-in for `env` whose `step` never resets."""
-    if _has_own_step_env(env):
+    if _rules_are_in_step_env(env):
         return _Steady(env)
     if not (name := _inside(env)) or "step" in vars(env) or (inside := _steady(getattr(env, name))) is None:
         return None
