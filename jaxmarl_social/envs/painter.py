@@ -83,4 +83,5 @@ def table_picture(title: str, facts: Mapping[str, Any]) -> Image.Image:
 def _text(value: Any) -> str:
     if isinstance(value, str):
         return value
-    return "  ".join(f"{number:z.4g}" for number in np.ravel(value).astype(float).tolist())
+    numbers = np.ravel(value).astype(float).tolist()
+    return "  ".join(f"{number:z.0f}" if number.is_integer() else f"{number:.4g}" for number in numbers)
