@@ -31,7 +31,8 @@ def test_an_example_is_short_and_uses_only_public_names(path):
     source = path.read_text(encoding="utf-8")
     nodes = list(ast.walk(ast.parse(source)))
     attributes = [node for node in nodes if isinstance(node, ast.Attribute)]
-    assert len(source.splitlines()) < 80 and "from jaxmarl_social" not in source
+    most_lines = 160 if path.stem == "ppo" else 80  # A whole trainer, where the others are plug-ins.
+    assert len(source.splitlines()) < most_lines and "from jaxmarl_social" not in source
     assert {node.attr for node in attributes if ast.unparse(node.value) == "js"} <= set(js.__all__)
     assert {node.attr for node in attributes if node.attr.startswith("_")} <= {"_replace"}
 
