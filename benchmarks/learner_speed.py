@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from benchmarks.timing import compare
-from jaxmarl_social.cli.arguments import composed, parse
+from jaxmarl_social.config.arguments import parse
+from jaxmarl_social.config.request import resolve
 from jaxmarl_social.core.arrays import size_in_bytes
 from jaxmarl_social.training.programs import Programs, Run
 
@@ -23,7 +24,7 @@ class Speed(NamedTuple):
 
 def experiment_of(arguments: Sequence[str]) -> Experiment:
     """What the train command's `arguments` describe."""
-    return build_experiment(composed("train", parse(arguments)))
+    return build_experiment(resolve({"tuned": False} | parse(arguments).values).settings)
 
 
 class Training:

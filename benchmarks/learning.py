@@ -21,13 +21,15 @@ import numpy as np
 
 import jaxmarl_social as js
 from benchmarks.reproduce import FIRST_SEED
-from jaxmarl_social.cli.arguments import choices, composed, parse
-from jaxmarl_social.cli.tuned import tuned_values
+from jaxmarl_social.config.arguments import parse
+from jaxmarl_social.config.files import choices
+from jaxmarl_social.config.request import resolve
 from jaxmarl_social.core.metrics import Metrics, rate
 from jaxmarl_social.core.settings import overridden
 from jaxmarl_social.evaluation.evaluators import Evaluator
 from jaxmarl_social.evaluation.visits import visits
 from jaxmarl_social.jobs.experiment import build_experiment
+from jaxmarl_social.learners.methods import tuned_values
 from jaxmarl_social.storage.files import write_atomically
 
 RESULTS = Path(__file__).with_suffix(".json")
@@ -80,7 +82,7 @@ def settings_of(game: str, learner: str) -> dict[str, Any]:
 
 @functools.cache
 def _untuned(learner: str) -> dict[str, Any]:
-    return composed("train", parse([f"algo={learner}"]))
+    return resolve({"tuned": False} | parse([f"algo={learner}"]).values).settings
 
 
 def learners() -> list[str]:

@@ -18,7 +18,8 @@ from open_spiel.python.jax import nfsp
 
 import jaxmarl_social as js
 from benchmarks.timing import compare
-from jaxmarl_social.cli.arguments import composed, parse
+from jaxmarl_social.config.arguments import parse
+from jaxmarl_social.config.request import resolve
 from jaxmarl_social.jobs.experiment import build_experiment
 
 TARGET, SEED = 0.1, 1000
@@ -38,7 +39,7 @@ class Race(NamedTuple):
 def our_race() -> Race:
     start = time.perf_counter()
     config, learner, _, evaluators, *_ = build_experiment(
-        composed("train", parse(["+exp=kuhn_nfsp", "evaluation.evaluators=[exploitability]"]))
+        resolve({"tuned": False} | parse(["+exp=kuhn_nfsp", "evaluation.evaluators=[exploitability]"]).values).settings
     )
     stop = {"metric": "exploitability", "at_most": TARGET}
     rows = js.train_agents(

@@ -18,9 +18,9 @@ import jax
 import jaxmarl_social as js
 from benchmarks import learning
 from benchmarks.learning import learners
-from jaxmarl_social.cli.tuned import tuned_values
 from jaxmarl_social.core.metrics import as_rates
 from jaxmarl_social.core.settings import overridden
+from jaxmarl_social.learners.methods import tuned_values
 
 PAGE = Path(__file__).parents[1] / "docs" / "pairs.md"
 UNEXPLAINED = "The cause is not known."

@@ -24,12 +24,12 @@ from .envs.strategies import Strategy
 from .envs.wrappers import Wrapper
 from .evaluation.evaluators import Evaluator
 from .evaluation.tournament import play_tournament
-from .interactive.experiments import run_experiment
 from .interactive.replay import watch
 from .interactive.results import train_agents
 from .interactive.saved_results import load_run
 from .interop import from_jaxmarl, to_jaxmarl, to_pettingzoo
 from .jobs.audit import audit_agents
+from .jobs.run_experiment import run_experiment
 from .learners.advantages import GAE, LOQA, Advantage, Alignment, CoinAlignment, Experience
 from .learners.base import Algorithm
 from .learners.learner import Learner

@@ -30,9 +30,10 @@ import signal
 import textwrap
 from collections.abc import Sequence
 
-from jaxmarl_social.cli.arguments import choices, parse
 from jaxmarl_social.cli.comparison.request import read_comparison
 from jaxmarl_social.cli.process import run_and_exit
+from jaxmarl_social.config.arguments import parse
+from jaxmarl_social.config.files import choices
 from jaxmarl_social.core.built_in import GAMES
 from jaxmarl_social.evaluation.measures import OVERVIEW, WORST_CASE
 
@@ -50,9 +51,9 @@ def main(argv: Sequence[str]) -> int:
 
     from jaxmarl_social.cli.comparison.planning import plan_comparison
     from jaxmarl_social.cli.comparison.running import Comparison
-    from jaxmarl_social.cli.progress import Terminal, make_console
+    from jaxmarl_social.jobs.console import Terminal
 
-    terminal = Terminal(make_console(), show_seats=False, signals=[])
+    terminal = Terminal()
     comparison = Comparison(*plan_comparison(request), terminal, request.keeps_steps)
     try:
         has_results = comparison.run()

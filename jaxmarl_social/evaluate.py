@@ -21,8 +21,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from jaxmarl_social.cli.arguments import parse
 from jaxmarl_social.cli.process import run_and_exit
+from jaxmarl_social.config.arguments import parse
 from jaxmarl_social.config.evaluate import EvaluateConfig
 from jaxmarl_social.config.hardware import Hardware
 from jaxmarl_social.core.errors import ConfigError, within
@@ -49,7 +49,7 @@ def main(argv: Sequence[str]) -> int:
         raise ConfigError("evaluate runs on one host.", "distributed")
     hardware.set_up()
 
-    from jaxmarl_social.cli.progress import make_console
+    from jaxmarl_social.jobs.console import make_console
     from jaxmarl_social.reporting.run_summary import report_side_by_side
 
     checked = [_checked(config, several=len(configs) > 1) for config in configs]  # All, before any is played.
@@ -101,7 +101,7 @@ def _checked(config: EvaluateConfig, several: bool) -> tuple["RunEvaluation", Re
 
 
 def _evaluate(evaluation: "RunEvaluation", files: ResultFiles, gif: Path | None) -> dict[str, Any]:
-    from jaxmarl_social.cli.progress import make_console
+    from jaxmarl_social.jobs.console import make_console
     from jaxmarl_social.jobs.episodes import episode_gif
     from jaxmarl_social.reporting.run_summary import report_evaluation
 

@@ -15,8 +15,8 @@ import time
 import warnings
 from collections.abc import Sequence
 
-from jaxmarl_social.cli.arguments import read_config
 from jaxmarl_social.cli.process import run_and_exit
+from jaxmarl_social.config.arguments import read_config
 from jaxmarl_social.config.report import ReportConfig
 from jaxmarl_social.core.paths import local_path
 
@@ -29,7 +29,7 @@ def main(argv: Sequence[str]) -> int:
     config, hardware = read_config(ReportConfig, argv)
     hardware.set_up()
 
-    from jaxmarl_social.cli.progress import make_console
+    from jaxmarl_social.jobs.console import make_console
     from jaxmarl_social.jobs.report import write_report
     from jaxmarl_social.reporting.page.overview import print_overviews
 

@@ -21,9 +21,9 @@ import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from jaxmarl_social.cli.arguments import parse
 from jaxmarl_social.cli.comparison.entrants import SHARED_KEYS, read_entrants
 from jaxmarl_social.cli.process import run_and_exit
+from jaxmarl_social.config.arguments import parse
 from jaxmarl_social.config.hardware import Hardware
 from jaxmarl_social.core.display import counted
 from jaxmarl_social.core.errors import ConfigError
@@ -49,7 +49,7 @@ def main(argv: Sequence[str]) -> int:
     entrants = read_entrants(config, arguments)
     hardware.set_up()
 
-    from jaxmarl_social.cli.progress import make_console
+    from jaxmarl_social.jobs.console import make_console
     from jaxmarl_social.jobs.round_robin import plan_round_robin, play_round_robin
     from jaxmarl_social.reporting.league import group_table, learners_title, ranking_table
     from jaxmarl_social.reporting.round_robin_results import described_pairings, record_round_robin

@@ -30,8 +30,8 @@ import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from jaxmarl_social.cli.arguments import read_config
 from jaxmarl_social.cli.process import run_and_exit
+from jaxmarl_social.config.arguments import read_config
 from jaxmarl_social.config.tournament import TournamentConfig
 from jaxmarl_social.core.errors import require, within
 from jaxmarl_social.evaluation.rules import Evolution
@@ -49,11 +49,11 @@ def main(argv: Sequence[str]) -> int:
     hardware.check_folder_is_named(config.out)
     hardware.set_up()
 
-    from jaxmarl_social.cli.progress import fraction_bar, make_console
     from jaxmarl_social.core.xla.hosts import is_writer, on_writer
     from jaxmarl_social.envs import env_config
     from jaxmarl_social.envs.wrappers.noise import with_noise
     from jaxmarl_social.evaluation.fixtures import fixtures
+    from jaxmarl_social.jobs.console import Terminal, make_console
     from jaxmarl_social.jobs.players import open_players
     from jaxmarl_social.reporting.dynamics import dynamics_table, dynamics_title
     from jaxmarl_social.reporting.league import group_table, ranking_table, score_title
@@ -76,7 +76,7 @@ def main(argv: Sequence[str]) -> int:
         f"Playing {len(draw.pairs):,} {'pairs' if draw.counts is None else 'mixes'} of {sum(sizes)} members on "
         f"{env_config(entrants.env)['name']}, {config.episodes + -config.episodes % draw.rotations:,} episodes each"
     )
-    with fraction_bar(console) as on_progress:
+    with Terminal(console).progress() as on_progress:
         result, dynamics = record_tournament(entrants, config, folder, on_progress)
     standings = result.standings(config.score, iqm=True)
     console.print(f"\n{score_title(config.score)}, with [95% intervals] or (each member)")

@@ -20,25 +20,28 @@ A misspelt key lists the known ones; a run's config.yaml shows them all with the
 
 import contextlib
 import shlex
+import signal
 import textwrap
 import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from jaxmarl_social.cli.arguments import Arguments, choices, parse
 from jaxmarl_social.cli.launcher import Launcher
-from jaxmarl_social.cli.process import run_and_exit, stopping_gently
-from jaxmarl_social.cli.request import Request, plan_request, read_request
+from jaxmarl_social.cli.process import run_and_exit
 from jaxmarl_social.cli.worker import handed_over
+from jaxmarl_social.config.arguments import Arguments, parse
+from jaxmarl_social.config.files import choices
+from jaxmarl_social.config.request import Request, resolve
+from jaxmarl_social.core.built_in import GAMES
+from jaxmarl_social.core.signals import stopping_gently
 from jaxmarl_social.storage.run_folder import libraries_named
 
 if TYPE_CHECKING:
+    from jaxmarl_social.jobs.console import Terminal
     from jaxmarl_social.jobs.plan import Plan
 
 
 def help_text() -> str:
-    from jaxmarl_social.core.built_in import GAMES
-
     lists = {"Experiments (+exp=)": choices("exp"), "Games (env=)": GAMES.listed(), "Learners (algo=)": choices("algo")}
     wrap = textwrap.TextWrapper(100, initial_indent="  ", subsequent_indent="  ").fill
     return "\n".join([__doc__, *(f"{title}:\n{wrap(', '.join(names))}" for title, names in lists.items())])
@@ -47,63 +50,66 @@ def help_text() -> str:
 def main(argv: Sequence[str]) -> int:
     arguments, stamp = parse(argv, multirun=True), time.strftime("%Y%m%d-%H%M%S")
     if handed := handed_over():
-        return _train_in_turn([handed], arguments)
+        return _train_in_turn([handed])
     launcher, arguments = Launcher.taken_from(arguments)
-    requests = {subfolder: read_request(job, stamp, subfolder) for subfolder, job in arguments.each_job()}
+    requests = {subfolder: _request(job, stamp, subfolder) for subfolder, job in arguments.each_job()}
     if launcher is None:
-        return _train_in_turn(list(requests.values()), arguments)
+        return _train_in_turn(list(requests.values()))
     launcher.check(requests.values())
-    _check_without_devices(list(requests.values()), arguments)
+    _check_without_devices(list(requests.values()))
     return launcher.launch(requests, argv, stamp)
 
 
-def _check_without_devices(requests: Sequence[Request], arguments: Arguments) -> None:
-    """On the CPU, as a login node has no GPU and a worker needs all of it. What fits is for the workers to find."""
+def _request(job: Arguments, stamp: str, subfolder: str) -> Request:
+    name = "multirun" if subfolder else job.values.get("exp") or job.values.get("env")
+    default_out = f"runs/{name if isinstance(name, str) else 'run'}-{stamp}"
+    return resolve(job.values, job.config_dir, job.plugins, default_out, subfolder)
+
+
+def _check_without_devices(requests: Sequence[Request]) -> None:
+    """On the CPU, as a login node has no GPU and a worker needs all of it."""
     requests[0].hardware.replace(device="cpu", distributed=None).set_up()
+
+    from jaxmarl_social.jobs.train import check_request
+
     for request in requests:
-        keeps_its_seeds = request.seeds_must_fit and request.folder.has_config
-        plan = plan_request(request._replace(seeds_must_fit=keeps_its_seeds), arguments)
-        job = plan.experiment.with_config(seeds=1, memory_limit=1e9).job()
-        job.programs.trace()  # Some mistakes only tracing finds.
+        check_request(request)
 
 
-def _train_in_turn(requests: Sequence[Request], arguments: Arguments) -> int:
-    hardware, signals, worst = requests[0].hardware, list[int](), 0
+def _train_in_turn(requests: Sequence[Request]) -> int:
+    hardware, worst = requests[0].hardware, 0
     hardware.set_up()
 
-    from jaxmarl_social.core.xla.hosts import anywhere
+    from jaxmarl_social.core.xla.hosts import anywhere, is_writer
+    from jaxmarl_social.jobs.console import Terminal, make_console
+    from jaxmarl_social.jobs.train import plan_request
 
+    terminal = Terminal(make_console(quiet=not is_writer()))
     # Between jobs, a lone process may just end. One of several must go on to where they all can.
-    with stopping_gently(lambda: None, signals) if hardware.distributed else contextlib.nullcontext():
-        plans = [plan_request(request, arguments) for request in requests]  # All are checked before any trains.
+    with stopping_gently(lambda: None, terminal.signals) if hardware.distributed else contextlib.nullcontext():
+        plans = [plan_request(request) for request in requests]  # All are checked before any trains.
         for request, plan in zip(requests, plans, strict=True):
-            if (worst := max(worst, _train(plan, request.note(plan), arguments.plugins, signals))) > 128:
+            if (worst := max(worst, _train(plan, request.plugins, terminal))) > 128:
                 break
         anywhere(True)  # The writer may still be drawing.
     return worst
 
 
-def _train(plan: "Plan", note: str, plugins: Sequence[str], signals: list[int]) -> int:
-    from jaxmarl_social.cli.progress import Terminal, make_console
-    from jaxmarl_social.core.xla.hosts import is_writer
-    from jaxmarl_social.jobs.train_run import train_run
+def _train(plan: "Plan", plugins: Sequence[str], terminal: "Terminal") -> int:
+    from jaxmarl_social.jobs.observer import Stopped
+    from jaxmarl_social.jobs.train import train_plan
 
-    config, console = plan.experiment.config, make_console(quiet=not is_writer())
-    if note:
-        console.print(note)
-    if (job := train_run(plan, Terminal(console, bool(config.curriculum), signals))).final is None:
+    try:
+        return 0 if train_plan(plan, terminal) else 1
+    except Stopped as stop:
+        config = plan.experiment.config
         needed = dict.fromkeys([*plugins, *libraries_named(config.to_config())])
-        words = [f"resume={plan.folder.path}", *(f"--plugin={plugin}" for plugin in needed)]
+        words = [f"resume={stop.folder}", *(f"--plugin={plugin}" for plugin in needed)]
         if config.wandb:
             words += [f"wandb.{key}={value}" for key, value in config.wandb.to_config().items() if value]
-        console.print(f"Stopped and saved at update {job.progress.update}. To continue:")
-        console.print(f"  python -m jaxmarl_social.train {shlex.join(words)}")
-        return 128 + (signals or [15])[0]
-
-    from jaxmarl_social.reporting.run_summary import report_run  # Matplotlib is slow to load.
-
-    symmetric = all(variant.algorithm.env.symmetric for variant in job.variants)
-    return 0 if not is_writer() or report_run(plan.folder, symmetric, console) else 1
+        terminal.note(f"Stopped and saved at update {stop.update}. To continue:")
+        terminal.note(f"  python -m jaxmarl_social.train {shlex.join(words)}")
+        return 128 + (terminal.signals or [signal.SIGTERM])[0]
 
 
 if __name__ == "__main__":

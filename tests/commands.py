@@ -5,6 +5,8 @@ import sys
 
 from jaxmarl_social import train
 from jaxmarl_social.cli.process import run_command
+from jaxmarl_social.config.arguments import parse
+from jaxmarl_social.config.request import resolve
 
 # One small program, so that every test that uses it hits the compilation cache.
 TINY = [
@@ -25,6 +27,15 @@ TINY = [
 def run(*arguments):
     """The exit code, in this process."""
     return run_other(train, *arguments)
+
+
+def request_of(*arguments):
+    parsed = parse([str(argument) for argument in arguments])
+    return resolve(parsed.values, parsed.config_dir, default_out="runs/never-written")
+
+
+def untuned_settings(*arguments):
+    return request_of(*arguments, "tuned=false").settings
 
 
 def start(*arguments, prelude=""):

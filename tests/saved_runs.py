@@ -5,12 +5,12 @@ import numpy as np
 
 import jaxmarl_social as js
 from jaxmarl_social.agents.network_policy import NetworkPolicy
-from jaxmarl_social.cli.arguments import composed, parse
 from jaxmarl_social.jobs.experiment import build_experiment
 from jaxmarl_social.storage.compatibility import describe_game
 from jaxmarl_social.storage.files import write_yaml
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.storage.saved_agents import store_agents
+from tests.commands import untuned_settings
 
 # The chance of cooperating at the start and after CC, CD, DC and DD.
 COOPERATOR, DEFECTOR, TIT_FOR_TAT, MOSTLY_KIND = (1,) * 5, (0,) * 5, (1, 1, 0, 1, 0), (0.7,) * 5
@@ -39,7 +39,7 @@ def write_run(path, seeds, *arguments, update=10, diverged=(), roles=None, **gam
     `roles` adds other networks in the same form, and `game` overrides what the checkpoint says of its game.
     """
     experiment, folder = (
-        build_experiment(composed("train", parse([f"seeds={len(seeds)}", *arguments]))),
+        build_experiment(untuned_settings(f"seeds={len(seeds)}", *arguments)),
         RunFolder(path),
     )
     folder.path.mkdir(parents=True, exist_ok=True)

@@ -9,12 +9,13 @@ import pytest
 
 import jaxmarl_social as js
 from benchmarks.reproduce import targets
-from jaxmarl_social.cli.arguments import choices, composed, learners_by_file, parse
 from jaxmarl_social.cli.comparison.planning import plan_comparison
 from jaxmarl_social.cli.comparison.request import read_comparison
+from jaxmarl_social.config.arguments import parse
+from jaxmarl_social.config.files import choices
 from jaxmarl_social.core.built_in import GAMES
 from jaxmarl_social.jobs.experiment import build_experiment
-from tests.commands import run_other
+from tests.commands import run_other, untuned_settings
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -77,9 +78,8 @@ def test_the_commands_that_seat_learners_and_set_hooks_trace(page, monkeypatch):
     monkeypatch.chdir(ROOT)
     blocks = "".join(re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"), re.DOTALL))
     for line in blocks.replace("\\\n", " ").replace("runs/aa", "tests/stored/format_1/run").splitlines():
-        arguments = parse(shlex.split(line, comments=True)[3:])
-        with learners_by_file(None):
-            job = build_experiment(composed("train", arguments) | {"evaluation": {"evaluators": []}}).job()
+        settings = untuned_settings(*shlex.split(line, comments=True)[3:])
+        job = build_experiment(settings | {"evaluation": {"evaluators": []}}).job()
         assert "train/reward" in job.programs.trace()[0]
 
 

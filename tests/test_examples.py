@@ -13,7 +13,7 @@ import pytest
 
 import jaxmarl_social as js
 from jaxmarl_social import evaluate, tournament
-from jaxmarl_social.cli.arguments import load_plugin
+from jaxmarl_social.config.arguments import load_plugin
 from jaxmarl_social.storage.run_folder import RunFolder
 from tests.commands import run, run_other
 

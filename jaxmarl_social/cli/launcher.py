@@ -1,6 +1,7 @@
 """Handing the jobs of a --multirun to one of Hydra's launchers, and saying how they ended."""
 
 import contextlib
+import os
 import shlex
 import shutil
 import sys
@@ -11,57 +12,57 @@ from pathlib import Path
 from signal import SIGINT
 from typing import Any, NamedTuple
 
-from hydra import compose, initialize_config_dir
-from hydra._internal.callbacks import Callbacks
-from hydra.core.global_hydra import GlobalHydra
-from hydra.core.override_parser.types import Quote, QuotedString
-from hydra.core.plugins import Plugins
-from hydra.types import HydraContext
+import hydra
+from hydra.core.config_store import ConfigStore
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from jaxmarl_social.cli.arguments import CONFIGS, Arguments, choices, composing
-from jaxmarl_social.cli.grammar import Alternatives
-from jaxmarl_social.cli.own_configs import search_path
-from jaxmarl_social.cli.process import stopping_gently
-from jaxmarl_social.cli.request import Request
 from jaxmarl_social.cli.worker import Task, blocked
+from jaxmarl_social.config.arguments import Arguments
+from jaxmarl_social.config.files import LAUNCHERS, SELF, choices, compose, defaults_of, read_users_file
+from jaxmarl_social.config.grammar import Alternatives
 from jaxmarl_social.config.hardware import usable_cores
+from jaxmarl_social.config.interpolation import literal
+from jaxmarl_social.config.request import Request
+from jaxmarl_social.core.display import counted
 from jaxmarl_social.core.errors import ConfigError, unknown
+from jaxmarl_social.core.settings import at_key, dotted
+from jaxmarl_social.core.signals import stopping_gently
 from jaxmarl_social.storage.files import writing
 from jaxmarl_social.storage.links import subfolder
 
-_CHOICE, _OPTION = "hydra/launcher", "hydra.launcher."
+_OPTION = "hydra.launcher."
 _EXTRAS = {"joblib": "joblib", "submitit_local": "submitit", "submitit_slurm": "submitit"}
-# Hydra is to keep no logs, copies of the config or folders of its own.
-_QUIET = ["hydra/hydra_logging=none", "hydra/job_logging=none", "hydra.output_subdir=null", "hydra.sweep.subdir=."]
 _LOCAL_SIGNAL_DELAY = 30  # seconds before its time limit at which submitit signals a local job
 
 
 class Launcher(NamedTuple):
+    name: str  # of one of Hydra's plug-ins
     options: DictConfig  # Hydra's `hydra.launcher`
 
     @classmethod
     def taken_from(cls, arguments: Arguments) -> tuple["Launcher | None", Arguments]:
         """The one that the arguments or their experiment choose, and the other arguments. None runs jobs in turn."""
-        own = {key: x for key, x in arguments.values.items() if key.startswith(("hydra.", "hydra/"))}
-        others = arguments._replace(values={key: x for key, x in arguments.values.items() if key not in own})
-        for key, value in own.items():
-            if key != _CHOICE and not key.startswith(_OPTION):
-                raise ConfigError(f"Hydra's only keys here are {_CHOICE} and {_OPTION}*. The folder is out=.", key)
+        typed = {key: x for key, x in arguments.values.items() if key.startswith(("hydra.", "hydra/"))}
+        others = arguments._replace(values={key: x for key, x in arguments.values.items() if key not in typed})
+        for key, value in typed.items():
+            if key != LAUNCHERS and not key.startswith(_OPTION):
+                raise ConfigError(f"Hydra's only keys here are {LAUNCHERS} and {_OPTION}*. The folder is out=.", key)
             if not arguments.multirun:
                 raise ConfigError("needs --multirun.", key)
             if isinstance(value, Alternatives):
                 raise ConfigError("takes one value for all jobs. Put text with commas in quotes of its own.", key)
         if not arguments.multirun:
             return None, others
-        options = _chosen(own.pop(_CHOICE, None), next(others.each_job())[1])
-        launcher = cls(options)
-        for key, value in own.items():
-            if launcher.kind == "BasicLauncher":
-                raise ConfigError(f"needs a launcher, as in {_CHOICE}=joblib.", key)
+        name, from_files = _chosen(typed.pop(LAUNCHERS, None), next(others.each_job())[1])
+        if name == "basic":
+            for key in typed:
+                raise ConfigError(f"needs a launcher, as in {LAUNCHERS}=joblib.", key)
+            return None, others
+        options = _default_options(name, arguments.config_dir)
+        for key, value in [*from_files, *typed.items()]:
             _set_option(options, key, value)
-        return None if launcher.kind == "BasicLauncher" else launcher, others
+        return cls(name, options), others
 
     @property
     def kind(self) -> str:
@@ -83,20 +84,21 @@ class Launcher(NamedTuple):
         if self.options.get("n_jobs") == 0:
             raise ConfigError("must not be 0.", f"{_OPTION}n_jobs")
         if self.kind == "SlurmLauncher" and not shutil.which("sbatch"):
-            raise ConfigError("there is no sbatch here. Submit from a cluster's login node.", _CHOICE)
+            raise ConfigError("there is no sbatch here. Submit from a cluster's login node.", LAUNCHERS)
 
     def launch(self, requests: dict[str, Request], argv: Sequence[str], stamp: str) -> int:
         """Waits for the jobs, which are named by their subfolders, and returns the command's exit code."""
         name, first = next(iter(requests.items()))
-        home = first.folder.path.parent if name else first.folder.path
+        assert first.out
+        home = first.out.parent if name else first.out
         with writing(home):
             launches = subfolder(home, ".launcher")
             launches.mkdir(parents=True, exist_ok=True)
             records = Path(tempfile.mkdtemp(prefix=f"{stamp}-", dir=launches))
         at_once, patience = self._at_once(len(requests)), 0.75 * self.options.get("signal_delay_s", _LOCAL_SIGNAL_DELAY)
         task, signals = Task(requests, list(argv), Path.cwd(), records, at_once, patience, self.queued), list[int]()
-        logs = f" Their logs are in {records}" * ("submitit_folder" in self.options)
-        print(f"Launching {len(requests)} job{'s' * (len(requests) > 1)} into {home}.{logs}", flush=True)
+        logs = f" Their logs are in {records}" if "submitit_folder" in self.options else ""
+        print(f"Launching {counted(len(requests), 'job')} into {home}.{logs}", flush=True)
         if self.queued:
             try:
                 self._run(task)
@@ -109,7 +111,7 @@ class Launcher(NamedTuple):
                 self._run(task)
         problems = {name: problem for index, name in enumerate(requests) if (problem := task.problem(index))}
         for name, problem in problems.items():
-            print(f"error: the job in {requests[name].folder.path} {problem}.", file=sys.stderr)
+            print(f"error: the job in {requests[name].out} {problem}.", file=sys.stderr)
         print(f"{len(requests) - len(problems)} of {len(requests)} done in {home}")
         if not problems:
             return 0
@@ -122,50 +124,77 @@ class Launcher(NamedTuple):
         return 1 if self.queued else min(jobs, wanted if wanted > 0 else max(usable_cores() + 1 + wanted, 1))
 
     def _run(self, task: Task) -> None:
-        with _hydra() as loader:
-            folder = QuotedString(str(task.records), Quote.single).with_quotes()
-            overrides = [*_QUIET, f"hydra.sweep.dir={folder}", "hydra.job.name=jaxmarl_social"]
-            config = compose(None, overrides, return_hydra_config=True)
-            config.hydra.launcher = self.options
-            if "n_jobs" in self.options:  # joblib is to start no idle worker, nor to let one keep a batch of jobs.
-                config.hydra.launcher.n_jobs, config.hydra.launcher.batch_size = task.jobs_at_once, "1"
-            try:
-                launcher = Plugins.instance().instantiate_launcher(HydraContext(loader, Callbacks()), task, config)
-                results = launcher.launch([[f"+job={index}"] for index in range(len(task.requests))], 0)
-                errors = [result._return_value for result in results if result._return_value]
-            except Exception as error:  # Each launcher has its own, for a bad option and for a lost worker.
-                if not _waited_for_others(error) and not any(task.records.glob("*.exit")):
-                    raise ConfigError(f"cannot launch the jobs: {_one_line(error)}", _CHOICE) from None
-                errors = [error]
-        for message in dict.fromkeys(map(_one_line, errors)):
-            print(f"error: {message}", file=sys.stderr)
+        if "n_jobs" in self.options:  # joblib is to start no idle worker, nor to let one keep a batch of jobs.
+            self.options.n_jobs, self.options.batch_size = task.jobs_at_once, "1"
+        options: Any = OmegaConf.to_container(self.options)
+        if folder := options.get("submitit_folder"):
+            options["submitit_folder"] = folder.replace("${hydra.sweep.dir}", literal(str(task.records)))
+        try:
+            _launch(self.name, options, task)
+        except Exception as error:  # Each launcher has its own, for a bad option and for a lost worker.
+            if not _waited_for_others(error) and not any(task.records.glob("*.exit")):
+                raise ConfigError(f"cannot launch the jobs: {_one_line(error)}", LAUNCHERS) from None
+            print(f"error: {_one_line(error)}", file=sys.stderr)
+
+
+def _launch(name: str, options: Mapping[str, Any], task: Task) -> None:
+    """As a Hydra application of its own, whose one swept key is the number of the job."""
+    # Hydra is to keep no logs, copies of the config or folders of its own.
+    groups = {"launcher": name, "hydra_logging": "none", "job_logging": "none"}
+    defaults = [SELF, *({f"override hydra/{group}": choice} for group, choice in groups.items())]
+    with _as_application(["--multirun", f"job=range({len(task.requests)})"], task.records) as folder:
+        settings = {"launcher": options, "output_subdir": None, "sweep": {"dir": str(folder), "subdir": "."}}
+        node = {"defaults": defaults, "job": 0, "hydra": settings | {"job": {"name": "jaxmarl_social"}}}
+        ConfigStore.instance().store("jaxmarl_social", node)
+        hydra.main(config_path=None, config_name="jaxmarl_social", version_base="1.3")(lambda config: task(config))()
 
 
 @contextlib.contextmanager
-def _hydra() -> Iterator[Any]:
-    """Yields its loader of configs."""
-    with initialize_config_dir(str(CONFIGS), version_base="1.3"):
-        yield GlobalHydra.instance().config_loader()
+def _as_application(arguments: Sequence[str], folder: Path) -> Iterator[Path]:
+    """Yields the folder for Hydra's files. `hydra.main` reads `sys.argv`, and raises its errors only if told to."""
+    argv, environment = sys.argv, dict(os.environ)
+    sys.argv, os.environ["HYDRA_FULL_ERROR"] = [argv[0], *arguments], "1"
+    try:
+        if "${" not in f"{folder} {Path.cwd()}":
+            yield folder
+            return
+        # Hydra puts both paths into its config, where `${` would begin a reference.
+        with tempfile.TemporaryDirectory() as elsewhere, contextlib.chdir(elsewhere):
+            yield Path(elsewhere)
+    finally:
+        sys.argv = argv
+        if "HYDRA_FULL_ERROR" not in environment:
+            del os.environ["HYDRA_FULL_ERROR"]
 
 
-def _chosen(name: Any, job: Arguments) -> DictConfig:
-    """The options of a launcher, or of a file in `hydra/launcher/` of --config-dir, with those of the experiment."""
-    overrides = [search_path(job.config_dir)] if job.config_dir else []
-    for group in ("exp", "preset"):
-        if isinstance(choice := job.values.get(group), str) and choice in choices(group, job.config_dir):
-            overrides.append(f"+{group}@_global_={choice}")
-    with _hydra() as loader:
-        known = [*loader.get_group_options(_CHOICE), *choices(_CHOICE, job.config_dir)]
-        if name is not None and name not in known:
-            if extra := _EXTRAS.get(str(name)):
-                raise ConfigError(f"{name} is not installed. In the clone, run: pip install '.[{extra}]'", _CHOICE)
-            raise ConfigError(unknown("launcher", name, {*known, *_EXTRAS}), _CHOICE)
-        overrides += [f"{_CHOICE}={name}"] if name else []
-        with composing():
-            options = compose("train", overrides, return_hydra_config=True).hydra.launcher
-    if "_target_" not in options:
-        raise ConfigError(f"{name} must name the launcher that it sets, as in `defaults: [submitit_slurm]`.", _CHOICE)
-    return options
+def _chosen(name: Any, job: Arguments) -> tuple[str, list[tuple[str, Any]]]:
+    """The plug-in that is typed or that the experiment chooses, and the options that files give it, the lowest first.
+
+    A name may also be that of a file in `hydra/launcher/` of --config-dir, which builds on another.
+    """
+    named = [compose(group, job.values.get(group), job.config_dir) for group in ("exp", "preset")]
+    name = str(name or named[1].launcher or named[0].launcher or "basic")
+    layers = [at_key(content, "hydra.launcher") or {} for composition in named for content in composition.contents]
+    files = choices(LAUNCHERS, job.config_dir)
+    while name in files:
+        content = read_users_file(files.pop(name))
+        bases = [base for _, base in defaults_of(content) if base != SELF]
+        if not bases:
+            problem = f"{name} must name the launcher that it sets, as in `defaults: [submitit_slurm]`."
+            raise ConfigError(problem, LAUNCHERS)
+        name = bases[0]
+        layers.insert(0, {key: value for key, value in content.items() if key != "defaults"})
+    return name, [entry for layer in layers for entry in dotted(layer, _OPTION).items()]
+
+
+def _default_options(name: str, config_dir: Path | None) -> DictConfig:
+    with contextlib.chdir(tempfile.gettempdir()), hydra.initialize(config_path=None, version_base="1.3"):
+        installed = [file.removesuffix(".yaml") for file in ConfigStore.instance().list(LAUNCHERS)]
+        if name in installed:
+            return hydra.compose(None, [f"{LAUNCHERS}={name}"], return_hydra_config=True).hydra.launcher
+    if extra := _EXTRAS.get(name):
+        raise ConfigError(f"{name} is not installed. In the clone, run: pip install '.[{extra}]'", LAUNCHERS)
+    raise ConfigError(unknown("launcher", name, {*installed, *_EXTRAS, *choices(LAUNCHERS, config_dir)}), LAUNCHERS)
 
 
 def _set_option(options: DictConfig, key: str, value: Any) -> None:
@@ -192,7 +221,8 @@ def _waited_for_others(error: Exception) -> bool:
 def _continuing(argv: Sequence[str], home: Path, stamp: str) -> list[str]:
     """The same command, made to go on in the same folders."""
     resumes = any(word.lstrip("+").startswith("resume=") and not word.endswith("=null") for word in argv)
-    return [*argv, *[f"out={home}"] * home.name.endswith(stamp), *["resume=auto"] * (not resumes)]
+    words = [*argv, f"out={home}"] if home.name.endswith(stamp) else list(argv)
+    return words if resumes else [*words, "resume=auto"]
 
 
 def _one_line(error: BaseException) -> str:

@@ -1,17 +1,15 @@
-"""What a command does to its process, and a library import must not: warnings, signals and exit codes."""
+"""What a command does to its process, and a library import must not: warnings and exit codes."""
 
 import gc
 import signal
 import sys
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any, NoReturn
+from collections.abc import Callable, Sequence
+from typing import NoReturn
 
 from jaxmarl_social.core.errors import ConfigError
 
 BAD_INPUT = 2
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 def run_and_exit(main: Callable[[Sequence[str]], int], help_text: Callable[[], str]) -> NoReturn:
@@ -37,25 +35,3 @@ def run_command(main: Callable[[Sequence[str]], int], help_text: Callable[[], st
         except KeyboardInterrupt:
             print("Interrupted.", file=sys.stderr)
             return 128 + signal.SIGINT
-
-
-@contextmanager
-def stopping_gently(
-    stop: Callable[[], None], received: list[int], numbers: Sequence[int] = STOP_SIGNALS, then: Any = signal.SIG_DFL
-) -> Iterator[None]:
-    """The first of these signals calls `stop` and joins `received`. A second Ctrl-C goes to the handler `then`."""
-
-    def handle(number: int, _: Any) -> None:
-        received.append(number)
-        if signal.SIGINT in numbers:
-            signal.signal(signal.SIGINT, then)
-        stop()
-
-    previous = {number: signal.signal(number, handle) for number in numbers}
-    if received:  # It came while compiling, or as the job before was ending.
-        stop()
-    try:
-        yield
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)

@@ -17,8 +17,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from jaxmarl_social.cli.request import Request
 from jaxmarl_social.config.hardware import shared_machine
+from jaxmarl_social.config.request import Request
 
 _IS_A_JOB = "JAXMARL_SOCIAL_LAUNCHED"
 _POLL_SECONDS = 0.1

@@ -2,9 +2,9 @@
 
 from typing import Any, Literal
 
+from jaxmarl_social.config.run import WandbOptions
 from jaxmarl_social.core.options import static
 from jaxmarl_social.evaluation.rules import Evolution, Rules
-from jaxmarl_social.jobs.configs import WandbOptions
 
 
 class TournamentConfig(Rules):

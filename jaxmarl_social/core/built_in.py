@@ -95,10 +95,3 @@ LEARNERS = Registry(
         "exact": "learners.exact.learner:ExactLearner",
     },
 )
-
-# The files of configs/ that came after the first release. A user's own file, learner or hook of that name wins.
-LATER_FILES = {
-    "algo": r"exact_(naive|lookahead|lola|lola_2018|sos|pola|cola|mfos)|good_shepherd|mfos|shaper|coala|mmd",
-    "exp": r"ipd_(exact_\w+|good_shepherd|shaper\w*|coala)|\w+_mfos\w*"
-    r"|(n_player|tragedy|contribution|tandem|cournot|fishery)_\w+|\w+_(psro|mmd)(_exact|_tabular)?|\w+_(inequity|svo|exchange)",
-}

@@ -33,6 +33,9 @@ class Registry:
         """Without the adapters, which stand for another library's classes and need it installed."""
         return [name for name in self.names() if name not in self.adapters]
 
+    def users_names(self) -> list[str]:
+        return sorted({*self._classes, *self._adopted})
+
     def __contains__(self, name: object) -> bool:
         return self.is_users(name) or self.is_built_in(name)
 
@@ -79,7 +82,7 @@ class Registry:
 
     def adopt(self, cls: type) -> str:
         """The name of `cls`. One that was never registered goes by its class name for the rest of this process."""
-        if (name := self._find(cls)) is not None:
+        if (name := self.find(cls)) is not None:
             return name
         if cls.__name__ in self.names():
             raise ConfigError(f"there is already a {self.kind} named '{cls.__name__}'. Register it as another.")
@@ -91,7 +94,7 @@ class Registry:
         return self._classes.get(name) or self._adopted.get(name) or self._built_in(name)
 
     def name_of(self, cls: type) -> str:
-        if (name := self._find(cls)) is None:
+        if (name := self.find(cls)) is None:
             raise ConfigError(f"{cls.__name__} is not a registered {self.kind}, so it cannot be saved by name.")
         return name
 
@@ -99,7 +102,8 @@ class Registry:
         module, attribute = self._paths[name.removeprefix(BUILT_IN)].split(":")
         return getattr(importlib.import_module(module), attribute)
 
-    def _find(self, cls: type) -> str | None:
+    def find(self, cls: type) -> str | None:
+        """The name of `cls`, if it has one."""
         for name, path in self._paths.items():
             # A path may name a module that only passes the class on.
             if path.endswith(f":{cls.__name__}") and self._built_in(name) is cls:

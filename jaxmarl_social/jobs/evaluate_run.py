@@ -12,6 +12,7 @@ from jax import Array
 from jaxmarl_social.agents.base import Agent
 from jaxmarl_social.agents.network_policy import NetworkPolicy
 from jaxmarl_social.config.evaluate import AuditSettings, EvaluateConfig, ScenarioSettings
+from jaxmarl_social.config.run import Evaluation
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.metrics import Metrics, added, as_numbers
 from jaxmarl_social.core.xla.devices import devices_for, even_share, over_devices
@@ -21,7 +22,6 @@ from jaxmarl_social.evaluation.evaluators import Evaluator, measure_all
 from jaxmarl_social.evaluation.exploitability import Exploitability
 from jaxmarl_social.evaluation.tournament import warn_of_reward_wrappers
 from jaxmarl_social.jobs.audit import Auditor
-from jaxmarl_social.jobs.configs import Evaluation
 from jaxmarl_social.jobs.experiment import build_evaluators
 from jaxmarl_social.jobs.players import finite_seeds
 from jaxmarl_social.jobs.responder import responder_options

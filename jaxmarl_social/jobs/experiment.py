@@ -4,17 +4,14 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
+from jaxmarl_social.config.run import Evaluation, RunConfig
 from jaxmarl_social.core.errors import ConfigError, within
-from jaxmarl_social.core.options import reading
 from jaxmarl_social.core.settings import at_key, dotted, overridden
-from jaxmarl_social.envs import as_judged, env_config, make, with_options, without_files
+from jaxmarl_social.envs import as_judged, build_env, env_config, with_options, without_files
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.evaluation.evaluators import Evaluator, default_evaluators
-from jaxmarl_social.jobs.configs import Evaluation, RunConfig
 from jaxmarl_social.learners.base import Algorithm
-from jaxmarl_social.learners.learner import Learner
-from jaxmarl_social.learners.opponents import Opponent
-from jaxmarl_social.learners.parts.anneal import Anneal
+from jaxmarl_social.learners.entries import prepared
 from jaxmarl_social.storage.compatibility import check_game, describe_game
 from jaxmarl_social.storage.identity import same_grid
 from jaxmarl_social.storage.recorder import described_settings
@@ -58,8 +55,10 @@ def build_experiment(settings: Mapping[str, Any], sources: Sources | None = None
             overridden(first, sweep.grid({key: values})[0])
         if (entry := key.removesuffix(".run")) != key:  # The first folder's seed and checkpoint are not the others'.
             first = overridden(first, {entry: at_key(overridden(settings, sweep.grid(typed)[0]), entry)})
-    axes = {key: [without_files(game, own, "env.") for own in sweep.grid({key: x})] for key, x in typed.items()}
-    axes = {key: [own if key == sweep.TRIALS else own[key] for own in settings] for key, settings in axes.items()}
+    axes = {}
+    for key, values in typed.items():
+        points = [without_files(game, point, "env.") for point in sweep.grid({key: values})]
+        axes[key] = points if key == sweep.TRIALS else [point[key] for point in points]
     if same_grid(axes, stored) and list(axes.items()) != list(stored.items()):
         return build_experiment({**settings, "sweep": stored}, sources)
     experiment = built[0].with_config(algo=first["algo"], sweep=axes, sources=sources.to_config())
@@ -95,7 +94,7 @@ def _build_setting(config: RunConfig, sources: Sources) -> Experiment:
                 raise ConfigError(
                     f"is set by the curriculum: change curriculum.num_agents, {list(seats)}.", "num_agents"
                 )
-        env = make(**options)
+        env = build_env(**options)
     with within("algo"):
         algorithm = _build_algorithm(config.algo, env, config.updates, sources)
     # A budget of steps is a number of updates only once the algorithm is known.
@@ -110,9 +109,10 @@ def _build_setting(config: RunConfig, sources: Sources) -> Experiment:
                 raise ConfigError("must keep the number of seats. To play with another, use the evaluate command.")
     with within("evaluation.evaluators"):
         evaluators = build_evaluators(config.evaluation, evaluation_env)
-    init_from = config.init_from and sources.pin_origin(config.init_from)
-    curriculum = config.curriculum and config.curriculum.replace(updates=config.curriculum.updates or updates)
-    config = _without_files(config.replace(curriculum=curriculum), env, evaluation_env)
+    init_from = sources.pin_origin(config.init_from) if config.init_from else None
+    if config.curriculum and not config.curriculum.updates:
+        config = config.replace(curriculum=config.curriculum.replace(updates=updates))
+    config = _without_files(config, env, evaluation_env)
     config = config.replace(env=env_config(env), algo=algo, init_from=init_from, sources=sources.to_config())
     return Experiment(config, algorithm, evaluation_env, evaluators, (Variant(algorithm, evaluators),), sources)
 
@@ -122,11 +122,11 @@ def _without_files(config: RunConfig, env: Env, evaluation_env: Env) -> RunConfi
     evaluation = config.evaluation.replace(env=without_files(evaluation_env, config.evaluation.env))
     if curriculum := config.curriculum:
         changes = list(curriculum.changes)
-        for stage, (seats, own) in enumerate(zip(curriculum.num_agents, changes, strict=False)):
+        for stage, (seats, change) in enumerate(zip(curriculum.num_agents, changes, strict=False)):
             with within(f"curriculum.changes.{stage}.env"):
-                read = without_files(env, dotted(own) | {"env.num_agents": seats}, "env.")
-            if any(read[key] is not value for key, value in dotted(own).items()):
-                changes[stage] = {key: read[key] for key in dotted(own)}
+                read = without_files(env, dotted(change) | {"env.num_agents": seats}, "env.")
+            if any(read[key] is not value for key, value in dotted(change).items()):
+                changes[stage] = {key: read[key] for key in dotted(change)}
         curriculum = curriculum.replace(changes=changes)
     return config.replace(evaluation=evaluation, curriculum=curriculum)
 
@@ -142,17 +142,4 @@ def _build_algorithm(config: dict[str, Any], env: Env, updates: int, sources: So
     """Annealing lasts `updates`, unless it names its own length. A run folder may stand for an opponent."""
     if "env" in config:
         raise ConfigError("the game is set at the top level, as `env`.", "env")
-
-    def anneal(options: Any) -> Any:
-        return {"updates": updates, **options} if isinstance(options, Mapping) else options
-
-    def holder(entry: Any) -> Any:
-        is_folder = (
-            "run" in entry
-            if isinstance(entry, Mapping)
-            else isinstance(entry, str) and ("/" in entry or entry.endswith((".yaml", ".yml")))
-        )
-        return {"name": "opponents", "members": [entry]} if is_folder else entry
-
-    with reading(Anneal, anneal), reading(Learner, holder), reading(Opponent, partial(sources.opponent, env)):
-        return Algorithm.from_config(config, env=env)
+    return Algorithm.from_config(prepared(config, updates, partial(sources.opponent, env)), env=env)

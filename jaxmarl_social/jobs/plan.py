@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 
 import jax
 
+from jaxmarl_social.config.values import options_within
 from jaxmarl_social.core.errors import ConfigError, require, within
+from jaxmarl_social.core.registry import Registry
 from jaxmarl_social.core.settings import at_key, overridden
 from jaxmarl_social.core.xla.hosts import on_writer
 from jaxmarl_social.jobs.experiment import Experiment, build_experiment
@@ -16,9 +18,15 @@ from jaxmarl_social.learners.parts.anneal import Anneal
 from jaxmarl_social.storage.code_keys import classes_key
 from jaxmarl_social.storage.compatibility import check_game, describe_game
 from jaxmarl_social.storage.identity import ADJUSTABLE, conflicts
-from jaxmarl_social.storage.migrations.former_defaults import former_offsets, former_sharing, sharing_in_effect
+from jaxmarl_social.storage.migrations.former_defaults import (
+    former_offsets,
+    former_sharing,
+    former_strategies,
+    sharing_in_effect,
+)
 from jaxmarl_social.storage.plugins import Code, class_names, code_of, rules_class_names
 from jaxmarl_social.storage.run_folder import RunFolder, trusted
+from jaxmarl_social.storage.run_request import stored_request
 from jaxmarl_social.storage.saved_agents import SavedRun
 from jaxmarl_social.storage.sources import Sources
 from jaxmarl_social.training.memory import TooManyRunsError
@@ -35,6 +43,9 @@ class Plan(NamedTuple):
     whole: "Plan | None" = None  # of which it is a part
     code: Code | None = None  # the user's own, of which its folder keeps a copy
     programs: Programs | None = None  # of all its seeds, if they were compiled to find how many fit
+    choices: Mapping[str, str] | None = None  # the experiment and the method that were named; None for a stage or part
+    note: str = ""  # on its tuned defaults
+    in_curriculum: bool = False
 
     def parts(self, at_once: int | None) -> list["Plan"]:
         """With at most that many seeds each. Seeds that fit together are one part, in the run's own folder."""
@@ -43,7 +54,10 @@ class Plan(NamedTuple):
             return [self._replace(experiment=experiment)]
         shares = [config.seed_list[first : first + at_once] for first in range(0, config.seeds, at_once)]
         parts = [experiment.with_config(seed=seeds[0], seeds=len(seeds), curriculum=None) for seeds in shares]
-        return [Plan(x, self.folder.part(index), True, self.stages, self) for index, x in enumerate(parts)]
+        return [
+            Plan(part, self.folder.part(index), True, self.stages, self, in_curriculum=self.in_curriculum)
+            for index, part in enumerate(parts)
+        ]
 
     def stored_parts(self) -> list["Plan"] | None:
         """Those of a run that has begun, which it keeps."""
@@ -70,6 +84,15 @@ class Plan(NamedTuple):
             "evaluation": class_names([variant.evaluators for variant in variants], without=["env"]),
             "rules": rules_class_names(self.experiment.evaluation_env),
         }
+
+    def registered_names(self) -> list[str]:
+        """The names under which the user's classes in it are registered."""
+        return sorted({name for _, name in self._registered()})
+
+    def _registered(self) -> Iterator[tuple[Registry, str]]:
+        for part in options_within([self.experiment.variants[0], self.experiment.evaluation_env]):
+            if part.registry and (name := part.registry.find(type(part))) and part.registry.is_users(name):
+                yield part.registry, name
 
     def code_keys(self) -> dict[str, str]:
         """What its folder's `code_keys` are once it has been trained with this code alone."""
@@ -103,12 +126,27 @@ class Plan(NamedTuple):
                     f"{', '.join(ADJUSTABLE)} may change; to start a new run from its weights, use init_from.",
                     key,
                 )
+        if self.choices is not None:
+            self._check_same_classes()
         parts = self.stored_parts() or [self]
         self._check_nothing_is_lost(parts)
         for part in parts if len(parts) > 1 else ():
             part.check_folder()
         if self.stages and not self.whole and self.has_jobs_to_start:
             self.stages[-1].check_folder()
+
+    def _check_same_classes(self) -> None:
+        """A name must not mean the user's class in one part of a run, and the built-in class in another."""
+        path, registered = self.folder.path, stored_request(self.folder).registered
+        if registered is None and self.folder.code_keys():
+            return  # An earlier release kept the user's code, but not the names of its classes.
+        for registry, name in self._registered():
+            if registry.is_built_in(name) and name not in (registered or ()):
+                problem = f"{path} was trained with the built-in '{name}', but a class of yours has that name now."
+                raise ConfigError(f"{problem} Leave yours out, or rename it.", "resume")
+        if missing := sorted(set(registered or ()) - set(self.registered_names())):
+            problem = f"{path} was trained with your own '{missing[0]}', and not the built-in one."
+            raise ConfigError(f"{problem} Add the --plugin that registers it.", "resume")
 
     def _conflicts(self, stored: Mapping[str, Any]) -> Iterator[tuple[str, Any, Any]]:
         config = self.experiment.config.to_config()
@@ -123,7 +161,7 @@ class Plan(NamedTuple):
         folder, summary = self.folder, self.folder.summary()
         reached = max([summary.get("updates", 0), *folder.checkpoints.updates()])
         has_results = reached or (not summary and folder.rows())
-        for part in (own.folder for own in parts if has_results and not own.folder.checkpoints.updates()):
+        for part in (x.folder for x in parts if has_results and not x.folder.checkpoints.updates()):
             raise ConfigError(
                 f"{folder.path} has results but no checkpoint in {part.checkpoints.path}, so it cannot go on. Put "
                 "that back, or start from its weights in another folder with init_from.",
@@ -140,6 +178,7 @@ def plan_run(
     resume: bool = False,
     seeds_must_fit: bool = False,
     plugins: Sequence[str] = (),
+    choices: Mapping[str, str] | None = None,
 ) -> Plan:
     """With `seeds_must_fit`, fewer seeds are trained where the others would need further parts."""
     for extra in ("wandb", "tensorboard"):
@@ -154,8 +193,8 @@ def plan_run(
     earlier = _earlier_stages(experiment)
     stages: tuple[Plan, ...] = ()
     for index, stage in enumerate(earlier):
-        stages += (Plan(stage, folder.stage(index), True, stages),)
-    code = code_of([own.variants[0] for own in (*earlier, experiment)], plugins)
+        stages += (Plan(stage, folder.stage(index), True, stages, in_curriculum=True),)
+    code = code_of([stage.variants[0] for stage in (*earlier, experiment)], plugins)
     # A stage may have an opponent of its own.
     plan = Plan(
         experiment.with_config(sources=experiment.sources.to_config()),
@@ -164,6 +203,8 @@ def plan_run(
         stages,
         code=code,
         programs=programs,
+        choices=choices or {},
+        in_curriculum=bool(experiment.config.curriculum),
     )
     on_writer(plan.check_folder)
     if earlier and plan.has_jobs_to_start:
@@ -175,7 +216,7 @@ def plan_run(
 def _with_former_defaults(experiment: Experiment, folder: RunFolder) -> Experiment:
     """A run goes on as it began, under a release whose defaults or whose count of steps are others."""
     stored, config, algorithm = folder.config(), experiment.config.to_config(), experiment.algorithm
-    changes: dict[str, Any] = former_offsets(stored, config)
+    changes: dict[str, Any] = former_offsets(stored, config) | former_strategies(stored, config)
     if class_names([algorithm.env]):
         changes |= former_sharing(stored, config, _manifest(folder), algorithm.env)
     reached = folder.summary().get("updates", 0)
@@ -197,7 +238,7 @@ def _earlier_stages(experiment: Experiment) -> list[Experiment]:
     with within("curriculum"):
         lengths = [f"algo.{key}.updates" for key in experiment.algorithm.nested(Anneal)]
         settings = curriculum.earlier_stages(experiment.config.to_config(), lengths)
-        earlier = [build_experiment(own, experiment.sources) for own in settings]
+        earlier = [build_experiment(stage, experiment.sources) for stage in settings]
         _check_weights_carry_over([*earlier, experiment])
     return earlier
 

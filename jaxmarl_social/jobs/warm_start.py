@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from jaxmarl_social.agents.networks import Network
+from jaxmarl_social.config.run import RunConfig
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.settings import at_key, differences, overridden
-from jaxmarl_social.jobs.configs import RunConfig
 from jaxmarl_social.jobs.experiment import build_experiment
 from jaxmarl_social.storage.compatibility import check_meaning, describe_game
 from jaxmarl_social.storage.identity import conflicts

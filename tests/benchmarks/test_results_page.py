@@ -5,19 +5,17 @@ from pathlib import Path
 import pytest
 
 from benchmarks.reproduce import command_of, targets
-from jaxmarl_social.cli.arguments import learners_by_file, parse
-from jaxmarl_social.cli.request import read_request
 from jaxmarl_social.jobs.experiment import build_experiment
 from jaxmarl_social.learners.departures import departures
+from tests.commands import request_of
 
 PAGE = Path(__file__).parents[2] / "docs/results.md"
 QUICK = ["coin_aa", "ipd_loqa_defaults", "ipd_shaper"]
 
 
 def departures_of(name):
-    settings = read_request(parse(command_of(name, targets()[name])), "", "").settings
-    with learners_by_file(None):
-        return "; ".join(departures(build_experiment(settings).config.algo))
+    settings = request_of(*command_of(name, targets()[name])).settings
+    return "; ".join(departures(build_experiment(settings).config.algo))
 
 
 @pytest.mark.slow

@@ -5,9 +5,9 @@ import pytest
 from hydra.core.override_parser.overrides_parser import OverridesParser
 
 from jaxmarl_social import report
-from jaxmarl_social.cli.arguments import composed, parse
+from jaxmarl_social.config.arguments import parse
 from jaxmarl_social.core.errors import ConfigError
-from tests.commands import run, run_other
+from tests.commands import run, run_other, untuned_settings
 from tests.reporting.test_report import folder, table
 
 BOTH = "mr/algo.lr=0.1,algo.entropy=0.5"
@@ -97,10 +97,9 @@ def test_what_cannot_be_read_is_named(argument, message):
         value(argument)
 
 
-def test_a_name_that_is_one_folder_and_also_two_needs_quotes(here):
+def test_what_an_argument_means_does_not_depend_on_which_folders_exist(here):
     (here / "lr=1,lr=2").mkdir()
-    with pytest.raises(ConfigError, match="is one folder, and also two"):
-        value("runs=[lr=1,lr=2]")
+    assert value("runs=[lr=1,lr=2]") == ["lr=1", "lr=2"]
     assert value("runs=['lr=1,lr=2','lr=1']") == ["lr=1,lr=2", "lr=1"]
 
 
@@ -125,7 +124,7 @@ def own_experiment(tmp_path, content, name="mine"):
     path = tmp_path / "bob's données, 2" / "exp" / f"{name}.yaml"
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content)
-    return path, parse(["--config-dir", str(path.parents[1]), f"+exp={name}"])
+    return path, ["--config-dir", str(path.parents[1]), f"+exp={name}"]
 
 
 @pytest.mark.parametrize(
@@ -144,15 +143,16 @@ def own_experiment(tmp_path, content, name="mine"):
 def test_a_mistake_in_a_users_file_names_the_file_and_the_line(content, message, tmp_path):
     path, arguments = own_experiment(tmp_path, content)
     with pytest.raises(ConfigError, match=f"^cannot read {re.escape(str(path))}.*{re.escape(message)}"):
-        composed("train", arguments)
+        untuned_settings(*arguments)
 
 
 def test_only_the_files_that_are_used_must_be_sound(tmp_path):
     broken, _ = own_experiment(tmp_path, b"seeds: [", "broken")
-    assert composed("train", own_experiment(tmp_path, b"seeds: 3")[1])["seeds"] == 3
+    assert untuned_settings(*own_experiment(tmp_path, b"seeds: 3")[1])["seeds"] == 3
     with pytest.raises(ConfigError, match=re.escape(f"{broken}, line 1")):
-        composed("train", own_experiment(tmp_path, b"defaults: [broken, _self_]")[1])
+        untuned_settings(*own_experiment(tmp_path, b"defaults: [broken, _self_]")[1])
     with pytest.warns(UserWarning, match="mine.yaml is empty"):
-        composed("train", own_experiment(tmp_path, b"")[1])
-    with pytest.warns(UserWarning, match="ipd_aa.yaml is not read"):
-        composed("train", own_experiment(tmp_path, b"seeds: 3", "ipd_aa")[1])
+        untuned_settings(*own_experiment(tmp_path, b"")[1])
+    with pytest.warns(UserWarning, match="ipd_aa.yaml takes the place of the built-in file"):
+        mine = untuned_settings(*own_experiment(tmp_path, b"defaults: [ipd_aa, _self_]\nseeds: 3", "ipd_aa")[1])
+    assert mine == untuned_settings("+exp=ipd_aa", "seeds=3")

@@ -13,9 +13,9 @@ from scipy.special import expit
 
 import jaxmarl_social as js
 from jaxmarl_social import compare
-from jaxmarl_social.cli.arguments import parse
 from jaxmarl_social.cli.comparison.planning import plan_comparison
 from jaxmarl_social.cli.comparison.request import read_comparison
+from jaxmarl_social.config.arguments import parse
 from jaxmarl_social.jobs.comparison.examinations import Examination
 from jaxmarl_social.storage.run_folder import RunFolder
 from tests import drift

@@ -27,7 +27,7 @@ def aa_and_iql(tmp_path_factory):
 @pytest.mark.slow
 def test_two_learners_are_named_by_their_files_and_both_learn_to_defect(aa_and_iql):
     shaper, q = aa_and_iql.config()["algo"]["learners"]
-    assert (shaper["advantage"]["name"], shaper["advantage"]["beta"], shaper["entropy"]) == ("alignment", 0, 0.2)
+    assert (shaper["advantage"]["name"], shaper["advantage"]["beta"], shaper["entropy"]) == ("alignment", 0, 0.25)
     assert (shaper["anneal"]["updates"], q["name"], q["optimizer"]) == (200, "q_learning", {"name": "rmsprop"})
     final = aa_and_iql.summary()["final"]
     assert max(final["self_play/cooperation_0"] + final["self_play/cooperation_1"]) < 0.2

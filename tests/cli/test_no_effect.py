@@ -4,14 +4,13 @@ import pytest
 
 import jaxmarl_social as js
 from jaxmarl_social import compare, evaluate, tournament
-from jaxmarl_social.cli.arguments import learners_by_file, parse
-from jaxmarl_social.cli.request import plan_request, read_request
 from jaxmarl_social.core.built_in import ALGORITHMS, LEARNERS
-from tests.commands import run, run_other
+from jaxmarl_social.jobs.train import plan_request
+from tests.commands import request_of, run, run_other
 
 
 def settings_of(*arguments):
-    return read_request(parse([str(argument) for argument in arguments]), "now", "").settings
+    return request_of(*arguments).settings
 
 
 @pytest.fixture
@@ -60,9 +59,8 @@ def test_an_overruled_key_is_pointed_out(arguments, warning):
 
 
 def test_a_typed_option_that_the_learner_does_not_use_is_pointed_out():
-    arguments = parse(["env=two_step", "algo=iql", "algo.mixer_width=7"])
     with pytest.warns(UserWarning, match="mixer_width does nothing"):
-        plan_request(read_request(arguments, "now", ""), arguments)
+        plan_request(request_of("env=two_step", "algo=iql", "algo.mixer_width=7"))
 
 
 @pytest.mark.parametrize("tuned", ["true", "false"])
@@ -87,7 +85,7 @@ def test_a_registered_learner_wins_over_the_built_in_file_and_its_tuned_defaults
 
     with pytest.warns(UserWarning, match="takes the place of the built-in one"):
         assert settings_of("env=ipd", "algo=iql")["algo"] == {"name": "iql"}
-    with pytest.warns(UserWarning, match="takes the place"), learners_by_file(None):
+    with pytest.warns(UserWarning, match="takes the place"):
         assert isinstance(js.Mixed(env=js.make("ipd"), learners=["iql", "ppo"]).learners[0], Mine)
 
 

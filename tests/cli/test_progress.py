@@ -1,6 +1,6 @@
 import pytest
 
-from jaxmarl_social.cli.progress import who_shares
+from jaxmarl_social.jobs.console import who_shares
 from tests.commands import run
 from tests.drift import DRIFT
 

@@ -7,20 +7,19 @@ from pathlib import Path
 import pytest
 
 import jaxmarl_social as js
-from jaxmarl_social.cli.arguments import parse
-from jaxmarl_social.cli.request import read_request
 from jaxmarl_social.jobs.experiment import build_experiment
 from jaxmarl_social.jobs.plan import Plan
 from jaxmarl_social.storage.files import write_yaml
 from jaxmarl_social.storage.identity import conflicts
 from jaxmarl_social.storage.run_folder import RunFolder
+from tests.commands import request_of
 
 # The config.yaml that the release dc87283 wrote for each of its experiments.
 RELEASED = json.loads((Path(__file__).parents[1] / "stored/format_1/experiments.json").read_text())
 
 
 def continued(folder, *arguments):
-    settings = read_request(parse([*arguments, f"out={folder}", "resume=auto"]), "", "").settings
+    settings = request_of(*arguments, f"out={folder}", "resume=auto").settings
     plan = Plan(build_experiment(settings), RunFolder(folder), resume=True)
     plan.check_folder()
     return plan.experiment.config.to_config()

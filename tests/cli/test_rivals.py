@@ -8,10 +8,9 @@ import pytest
 
 import jaxmarl_social as js
 from jaxmarl_social import report, round_robin
-from jaxmarl_social.cli.arguments import composed, parse
-from jaxmarl_social.cli.comparison.entries import Method, read_methods
+from jaxmarl_social.config.methods import Method, read_method
 from jaxmarl_social.core.built_in import ALGORITHMS, LEARNERS
-from tests.commands import run, run_other
+from tests.commands import run, run_other, untuned_settings
 
 CHICKEN = ["env=chicken", "env.payoffs=[[0,-1],[1,-100]]"]
 
@@ -89,15 +88,15 @@ def test_a_users_own_shaper_wins_over_the_built_in_one(tmp_path, monkeypatch):
         path.write_text(f"# @package _global_\n{text}\n")
 
     def algo(*arguments):
-        return composed("train", parse([*arguments, f"--config-dir={tmp_path}"]))["algo"]
+        return untuned_settings(*arguments, f"--config-dir={tmp_path}")["algo"]
 
     assert algo("algo=shaper")["lr"] == algo("+exp=ipd_coala")["lr"] == 0.123
     assert algo("+exp=ipd_shaper")["name"] == algo("algo=mfos")["name"] == "meta_shaper"
-    assert read_methods("shaper", tmp_path) == {"shaper": Method("aa", {"algo.lr": 0.123}, ())}
+    assert read_method("shaper", tmp_path) == Method("aa", {"algo.lr": 0.123})
 
     for registry in (ALGORITHMS, LEARNERS, js.Advantage.registry):
         monkeypatch.setattr(registry, "_classes", dict(registry._classes))
     js.register("mfos")(type("Mine", (js.Learner,), {}))
     js.register("coala")(type("Mine", (js.Advantage,), {}))
     assert algo("algo=mfos") == {"name": "mfos"}
-    assert read_methods("coala", None)["coala"].values == {"algo.advantage": "coala"}
+    assert read_method("coala").values == {"algo.advantage": "coala"}

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from jaxmarl_social import round_robin
-from jaxmarl_social.cli.arguments import parse
 from jaxmarl_social.cli.comparison.entrants import read_entrants
+from jaxmarl_social.config.arguments import parse
 from jaxmarl_social.evaluation.statistics import estimate
 from jaxmarl_social.jobs.configs import RoundRobinConfig
 from jaxmarl_social.jobs.round_robin import Outcome, learners_standings, plan_round_robin

@@ -10,17 +10,17 @@ import yaml
 from rich.console import Console
 
 import jaxmarl_social as js
-from jaxmarl_social.cli.arguments import choices, composed, parse
+from jaxmarl_social.config.files import choices
 from jaxmarl_social.jobs.experiment import build_experiment
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.training.programs import Programs, Run
-from tests.commands import TINY, run
+from tests.commands import TINY, run, untuned_settings
 
 KEY = jax.random.key(0)
 
 
 def resolved(*arguments):
-    return build_experiment(composed("train", parse(arguments))).config.to_config()
+    return build_experiment(untuned_settings(*arguments)).config.to_config()
 
 
 @pytest.fixture(scope="module")
@@ -86,7 +86,7 @@ def test_a_loaded_agent_needs_only_its_folder(headline, tmp_path):
 @pytest.mark.slow
 def test_a_learner_trains_against_a_saved_opponent_with_a_bar_on_a_terminal(headline, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(
-        "jaxmarl_social.cli.progress.make_console", lambda quiet: Console(force_terminal=True, width=120)
+        "jaxmarl_social.jobs.console.make_console", lambda quiet: Console(force_terminal=True, width=120)
     )
     final = {name: np.array(values, float) for name, values in RunFolder(headline).summary()["final"].items()}
     seed = 500 + int(np.argmax(final["self_play/reward"] + final["policy/DC"] - final["policy/DD"] > -0.1))

@@ -5,23 +5,23 @@ import pytest
 import yaml
 
 import jaxmarl_social as js
-from jaxmarl_social.cli import tuned
-from jaxmarl_social.cli.arguments import choices, composed, parse
-from jaxmarl_social.cli.request import plan_request, read_request
+from jaxmarl_social.config.files import choices
 from jaxmarl_social.core.settings import at_key
+from jaxmarl_social.jobs.train import plan_request
+from jaxmarl_social.learners import methods
 from jaxmarl_social.storage.files import write_yaml
-from tests.commands import TINY, run
+from tests.commands import TINY, request_of, run, untuned_settings
 
 COIN = "env=coin_game algo=aa"
 STORED = Path(__file__).parents[1] / "stored/format_1/run"
 
 
 def request(command):
-    return read_request(parse(command.split()), "", "")
+    return request_of(*command.split())
 
 
 def planned(command):
-    return plan_request(request(command), parse(command.split()))
+    return plan_request(request(command))
 
 
 def begun(command, folder):
@@ -34,7 +34,7 @@ def begun(command, folder):
 
 def retune(monkeypatch):
     values = {"algo.lr": 0.123, "algo.network.hidden": [3], "algo.overshoot": 0.5, "log_every": 7}
-    monkeypatch.setattr(tuned, "tuned_values", lambda *_: values)
+    monkeypatch.setattr(methods, "tuned_values", lambda *_: values)
 
 
 def test_every_entry_names_known_learners_and_games_of_its_family_and_leaves_the_game_alone():
@@ -60,21 +60,23 @@ def test_the_note_lists_the_defaults_as_arguments_that_give_the_same_run():
         ("env=negotiation_ratio algo=qmix", "negotiation_ratio_aa"),
         ("env=stag_hunt algo=team_ppo", "ipd_ppo"),
         ("env=jaxmarl algo=aa", "overcooked_ppo"),
-        ("env=coin_game algo=mixed algo.learners=[aa,iql]", "coin_"),
+        ("env=tandem algo=mixed algo.learners=[aa,ppo]", "cournot_"),
     ],
 )
 def test_an_untuned_pair_says_so_and_names_the_nearest_experiment(command, nearest):
     untuned = request(command)
     assert "no tuned defaults" in untuned.note() and f"+exp={nearest}" in untuned.note()
-    assert untuned.settings == composed("train", parse(command.split())) | {"tuned": None}
+    assert untuned.settings == untuned_settings(*command.split())
 
 
 @pytest.mark.slow
 def test_experiments_take_no_defaults_and_the_switch_turns_them_off(monkeypatch):
     retune(monkeypatch)
     for command in [*(f"+exp={name}" for name in choices("exp")), "+exp=coin_aa algo=loqa"]:
-        assert request(command).settings == composed("train", parse(command.split())) | {"tuned": None}
-    assert request(f"{COIN} tuned=false").settings == composed("train", parse(COIN.split())) | {"tuned": None}
+        assert request(command).settings == untuned_settings(*command.split())
+    assert request(f"{COIN} tuned=false").settings == untuned_settings("env=coin_game") | {
+        "algo": methods.method_settings("aa")["algo"]
+    }
     with pytest.raises(js.ConfigError, match="tuned: must be true or false"):
         request("tuned=sometimes")
 
@@ -111,7 +113,7 @@ def test_what_the_user_says_wins_and_the_other_defaults_stay(said, expected):
 )
 def test_a_default_that_clashes_with_what_was_said_is_left_out(command, gone, stays):
     with pytest.warns(UserWarning, match="left out"):
-        note = request(command).note(planned(command))
+        note = planned(command).note
     assert gone + "." * bool(stays) not in note and (stays is None or stays in note)
 
 
@@ -183,7 +185,7 @@ def test_init_from_keeps_the_shapes_that_were_tuned_for_its_run(tmp_path, monkey
 
 @pytest.mark.slow
 def test_the_command_prints_the_defaults_and_its_run_records_them(tmp_path, monkeypatch, capsys, no_pictures):
-    monkeypatch.setattr(tuned, "tuned_values", lambda *_: {"algo.entropy": 0.123, "algo.num_envs": 64})
+    monkeypatch.setattr(methods, "tuned_values", lambda *_: {"algo.entropy": 0.123, "algo.num_envs": 64})
     assert run(*TINY, "updates=4", f"out={tmp_path}") == 0
     printed, config = capsys.readouterr().out, yaml.safe_load((tmp_path / "config.yaml").read_text())
     assert "Tuned defaults for pg on ipd" in printed and "  algo.entropy=0.123\n" in printed

@@ -35,7 +35,7 @@ def test_a_cell_that_runs_again_replaces_its_class(define, change):
     assert js.Algorithm.from_config("mine", env=js.make("ipd")).rate == js.Learner.from_config("mine").rate == 2
 
 
-@pytest.mark.parametrize("other", [{"module": "second"}, {"kind": "Other"}, {"name": "lola"}, {"name": "opponents"}])
+@pytest.mark.parametrize("other", [{"module": "second"}, {"kind": "Other"}])
 def test_another_class_cannot_take_a_name(define, other):
     define(module="first")
     names = ALGORITHMS.names()

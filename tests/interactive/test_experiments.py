@@ -17,8 +17,8 @@ from hydra.core.utils import JobRuntime
 from omegaconf import OmegaConf
 
 import jaxmarl_social as js
-from jaxmarl_social.cli.arguments import parse
-from jaxmarl_social.interactive.overrides import dotted_values
+from jaxmarl_social.config.arguments import parse
+from jaxmarl_social.config.values import dotted_values
 from jaxmarl_social.storage.recorder import Recorder
 from jaxmarl_social.storage.run_folder import RunFolder
 from tests.commands import TINY, run

@@ -4,15 +4,15 @@ from unittest import mock
 
 import jax
 
-from jaxmarl_social.cli.arguments import composed, parse
 from jaxmarl_social.core.metrics import as_numbers, as_rates
 from jaxmarl_social.evaluation.evaluators import SelfPlay
 from jaxmarl_social.jobs.experiment import build_experiment
 from jaxmarl_social.learners import seating
+from tests.commands import untuned_settings
 
 
 def experiment(name, *overrides):
-    return build_experiment(composed("train", parse([f"+exp={name}", *overrides])))
+    return build_experiment(untuned_settings(f"+exp={name}", *overrides))
 
 
 def train_and_play(learner, updates, greedy=False, seed=0):

@@ -4,13 +4,11 @@ import pytest
 import yaml
 
 import jaxmarl_social as js
-from jaxmarl_social.cli.own_configs import read_own
 from jaxmarl_social.core.typed_files import parse_stored, read_typed
 from jaxmarl_social.envs.machines import find_strategy
 
 READERS = {
     "typed": read_typed,
-    "hydra": lambda path: read_own(path)[0],
     "stored": lambda path: parse_stored(path.read_bytes(), path),
 }
 MANY_ALIASES = "a0: &a0 [1,1,1]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i},*a{i},*a{i}]\n" for i in range(30))

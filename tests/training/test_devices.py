@@ -10,7 +10,7 @@ import pytest
 
 import jaxmarl_social as js
 from benchmarks.devices import collectives
-from jaxmarl_social.cli.arguments import load_plugin
+from jaxmarl_social.config.arguments import load_plugin
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.training.placement import placement
 from jaxmarl_social.training.programs import Programs, Run, Variant

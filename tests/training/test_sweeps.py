@@ -9,13 +9,12 @@ import pytest
 
 import jaxmarl_social as js
 from jaxmarl_social import evaluate
-from jaxmarl_social.cli.arguments import composed, parse
-from jaxmarl_social.cli.request import read_request
 from jaxmarl_social.jobs.players import open_players
+from jaxmarl_social.storage.files import write_yaml
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.training import memory, runner
 from jaxmarl_social.training.programs import Programs, Run, Variant
-from tests.commands import TINY, run, run_other
+from tests.commands import TINY, request_of, run, run_other, untuned_settings
 from tests.drift import DRIFT, Drift, logit
 from tests.learners.experiments import experiment
 from tests.marks import exhaustive
@@ -56,7 +55,7 @@ def test_a_sweep_of_trials_names_its_best_as_arguments_of_a_later_run(tmp_path, 
     assert "algo.lr=1 is at the edge" in capsys.readouterr().err
     assert [row["algo.lr"] for row in csv.DictReader((tmp_path / "sweep.csv").open())][-1] == "0.01"
     best = (tmp_path / "best.txt").read_text().split()
-    assert read_request(parse([*DRIFT, *best]), "", "").settings["algo"]["lr"] == 1
+    assert request_of(*DRIFT, *best).settings["algo"]["lr"] == 1
 
 
 def test_each_run_of_a_sweep_loads_plays_and_starts_another(swept, tmp_path):
@@ -159,7 +158,7 @@ def test_the_gpu_preset_asks_for_no_more_seeds_than_fit_unless_they_are_typed(tm
     assert "256 seeds do not fit" in capsys.readouterr().err
     assert seeds_and_parts("device", "updates=12") == (seeds, False)
     assert seeds_and_parts("typed", "memory_limit=0.0075", "seeds=8") == (8, True)
-    assert not read_request(parse([*heavy, "seeds_at_once=2"]), "", "").seeds_must_fit
+    assert not request_of(*heavy, "seeds_at_once=2").seeds_must_fit
     # Restoring holds it twice, and saving needs room for copies of a piece.
     monkeypatch.setattr(memory, "PIECE_BYTES", 1)
     monkeypatch.setattr(memory, "host_memory", lambda: memory._in_use() + memory._COMPILER_BYTES + 13_000_000)
@@ -172,10 +171,10 @@ def test_the_gpu_preset_asks_for_no_more_seeds_than_fit_unless_they_are_typed(tm
     [("+exp=ipd_aa", 100), ("+exp=kuhn_nfsp", 500), ("+exp=ipd_aa_gru", 50), ("log_every=7", 7)],
 )
 def test_the_gpu_preset_leaves_an_experiments_own_log_every(arguments, every):
-    assert composed("train", parse([arguments, "+preset=gpu"]))["log_every"] == every
+    assert untuned_settings(arguments, "+preset=gpu")["log_every"] == every
 
 
 def test_a_run_that_has_the_presets_log_every_goes_on_with_it(tmp_path):
-    (tmp_path / "config.yaml").write_text("log_every: 100")
-    command = parse(["+exp=kuhn_nfsp", "+preset=gpu", f"out={tmp_path}", "resume=auto"])
-    assert read_request(command, "", "").settings["log_every"] == 100
+    write_yaml(tmp_path / "config.yaml", untuned_settings("+exp=kuhn_nfsp", "log_every=100"))
+    command = ["+exp=kuhn_nfsp", "+preset=gpu", f"out={tmp_path}", "resume=auto"]
+    assert request_of(*command).settings["log_every"] == 100

@@ -4,13 +4,14 @@ import functools
 import warnings
 from typing import TYPE_CHECKING, Any
 
-from jaxmarl_social.cli.arguments import Arguments
 from jaxmarl_social.cli.comparison.entries import Method, read_methods
 from jaxmarl_social.cli.comparison.request import naming
-from jaxmarl_social.cli.request import Request, plan_request, read_request
+from jaxmarl_social.config.arguments import Arguments
+from jaxmarl_social.config.request import Request, resolve
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.settings import overlap
 from jaxmarl_social.jobs.configs import Entrant, RoundRobinConfig
+from jaxmarl_social.jobs.train import plan_request
 
 if TYPE_CHECKING:
     from jaxmarl_social.learners.base import Algorithm
@@ -25,19 +26,19 @@ def read_entrants(config: RoundRobinConfig, arguments: Arguments) -> dict[str, E
     if len(methods) > MOST_METHODS:
         raise ConfigError(f"lists {len(methods):,}, and at most {MOST_METHODS} can meet.", "methods")
     arguments = arguments._replace(values={**arguments.values, "out": f"{config.out}/.none"})
-    read_request(arguments, "", "")
+    resolve(arguments.values, arguments.config_dir)
     return {name: _entrant(name, method, config, arguments) for name, method in methods.items()}
 
 
 def _entrant(name: str, method: Method, config: RoundRobinConfig, arguments: Arguments) -> Entrant:
     def request(**more: Any) -> Request:
         values = {**arguments.values, "algo": method.learner, **method.values, **more}
-        return read_request(arguments._replace(values=values), "", "")
+        return resolve(values, arguments.config_dir)
 
     @functools.cache
     def build(updates: int) -> "Algorithm":
         with naming("methods", name, "algo"):
-            return plan_request(request(updates=updates), arguments).experiment.algorithm
+            return plan_request(request(updates=updates)).experiment.algorithm
 
     with naming("methods", name, "algo"):
         if method.wrappers:

@@ -6,7 +6,7 @@ from typing import Any
 
 from jaxmarl_social.cli.comparison.entries import Method
 from jaxmarl_social.cli.comparison.request import ComparisonRequest, naming
-from jaxmarl_social.cli.request import plan_request
+from jaxmarl_social.config.run import RunConfig
 from jaxmarl_social.core.built_in import WRAPPERS
 from jaxmarl_social.core.errors import BadValueError, ConfigError, one_line, unknown, within
 from jaxmarl_social.core.search import Range
@@ -16,8 +16,8 @@ from jaxmarl_social.jobs.comparison.cells import Cell
 from jaxmarl_social.jobs.comparison.config import CompareConfig
 from jaxmarl_social.jobs.comparison.games import Game
 from jaxmarl_social.jobs.comparison.trials import SearchSpace, read_space
-from jaxmarl_social.jobs.configs import RunConfig
 from jaxmarl_social.jobs.scenarios import open_scenarios
+from jaxmarl_social.jobs.train import plan_request
 from jaxmarl_social.reporting.results.methods import SAME_LENGTH
 
 _FAR_BELOW = 0.5  # of a method's tuned length
@@ -131,7 +131,7 @@ def _give_budget(request: ComparisonRequest, cells: Sequence[Cell]) -> None:
 def _build(request: ComparisonRequest, cell: Cell, **length: int) -> None:
     judged = _judged_without(_own_wrappers(request, cell))
     train = request.train_request(cell.game, request.methods[cell.method], **judged, **length)
-    cell.experiment = plan_request(train, request.arguments).experiment
+    cell.experiment = plan_request(train).experiment
     cell.has_tuned_defaults = train.tuning.are_known
 
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from jaxmarl_social.cli.arguments import Arguments
-from jaxmarl_social.cli.comparison.entries import Method, flattened, game_values, read_games, read_methods
+from jaxmarl_social.cli.comparison.entries import Method, game_values, read_games, read_methods
 from jaxmarl_social.cli.comparison.unused import warn_of_unused
-from jaxmarl_social.cli.request import Request, read_request
+from jaxmarl_social.config.arguments import Arguments
 from jaxmarl_social.config.hardware import Hardware
+from jaxmarl_social.config.request import Request, resolve
 from jaxmarl_social.core.errors import ConfigError, unknown, within
-from jaxmarl_social.core.settings import overridden
+from jaxmarl_social.core.settings import flattened, overridden
 from jaxmarl_social.jobs.comparison.config import SHARED_KEYS, CompareConfig
 from jaxmarl_social.storage.comparison_folder import ComparisonFolder
 
@@ -41,7 +41,7 @@ class ComparisonRequest(NamedTuple):
         values = {"env": self.games[game]["env"], "algo": own.learner, **first, **own.values, **more}
         # Nothing is ever trained there: a cell's folders are named once its settings are known.
         values |= {"out": str(self.folder.path / "runs" / ".none")}
-        return read_request(self.arguments._replace(values=values), "", "")
+        return resolve(values, self.arguments.config_dir, self.arguments.plugins)
 
 
 def read_comparison(arguments: Arguments) -> ComparisonRequest:

@@ -6,13 +6,13 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any
 
 from jaxmarl_social.cli.comparison.forecast import Forecast
-from jaxmarl_social.cli.progress import Terminal, make_console
 from jaxmarl_social.config.report import ReportConfig
 from jaxmarl_social.core.errors import ConfigError, one_line
 from jaxmarl_social.envs import env_config
 from jaxmarl_social.jobs.comparison.cells import Cell
 from jaxmarl_social.jobs.comparison.examinations import Examination
 from jaxmarl_social.jobs.comparison.games import Game
+from jaxmarl_social.jobs.console import Terminal, make_console
 from jaxmarl_social.jobs.plan import Plan
 from jaxmarl_social.jobs.references import play_references
 from jaxmarl_social.jobs.report import write_report

@@ -10,13 +10,13 @@ import numpy as np
 
 from jaxmarl_social.agents.scripted import scripted_agent
 from jaxmarl_social.config.evaluate import ScenarioSettings
+from jaxmarl_social.config.run import Evaluation
 from jaxmarl_social.core.metrics import as_numbers, as_rates
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.evaluation import measures
 from jaxmarl_social.evaluation.evaluators import measure_all
 from jaxmarl_social.evaluation.ranking import GameKind, kind_of
 from jaxmarl_social.jobs.comparison.config import CompareConfig
-from jaxmarl_social.jobs.configs import Evaluation
 from jaxmarl_social.jobs.experiment import build_evaluators
 from jaxmarl_social.jobs.scenarios import built_in_scenarios
 

@@ -26,7 +26,7 @@ def upgraded_config(config: dict[str, Any], stored_format: int = FORMAT) -> dict
     """With the options that came later, at the values that the run had in effect."""
     config = _as_adapted_then(config)
     if stored_format < 4:
-        players = {key: _with_former_classics(config[key]) for key in ("env", "algo", "sweep") if key in config}
+        players = {key: with_former_classics(config[key]) for key in ("env", "algo", "sweep") if key in config}
         config = _without_idle_offset(config | players)
     algo = config.get("algo")
     later = _LATER_OPTIONS.get(str(algo.get("name")), {}) if isinstance(algo, dict) else {}
@@ -34,12 +34,12 @@ def upgraded_config(config: dict[str, Any], stored_format: int = FORMAT) -> dict
     return config | {"algo": _with_decay(config["algo"])} if algo else config
 
 
-def _with_former_classics(entry: Any) -> Any:
+def with_former_classics(entry: Any) -> Any:
     """Before format 4, `extort_2` had a phi of 0.2, where the published strategy has 1/9."""
     if isinstance(entry, list):
-        return list(map(_with_former_classics, entry))
+        return list(map(with_former_classics, entry))
     if isinstance(entry, dict):
-        return {key: _with_former_classics(value) for key, value in entry.items()}
+        return {key: with_former_classics(value) for key, value in entry.items()}
     return {"zero_determinant": {"baseline": 0, "slope": 0.5, "phi": 0.2}} if entry == "extort_2" else entry
 
 
@@ -101,7 +101,7 @@ def upgraded_manifest(manifest: dict[str, Any], config: Mapping[str, Any]) -> di
     """With the run's fixed opponent, which only its config named. It held the seats that were not learned."""
     if "opponents" in manifest:
         is_current = manifest["format"] >= 4
-        return manifest if is_current else manifest | {"opponents": _with_former_classics(manifest["opponents"])}
+        return manifest if is_current else manifest | {"opponents": with_former_classics(manifest["opponents"])}
     learned = {seat for agent in manifest["agents"]["agent"] for seat in agent["seats"]}
     seats = [seat for seat in range(manifest["game"]["seats"]) if seat not in learned]
     opponent = config["algo"].get("opponent")

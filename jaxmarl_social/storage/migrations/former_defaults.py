@@ -6,6 +6,7 @@ from typing import Any
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.settings import at_key, differences
 from jaxmarl_social.envs.base import Env
+from jaxmarl_social.storage.migrations.configs import with_former_classics
 
 
 def sharing_in_effect(config: Mapping[str, Any], manifest: Mapping[str, Any]) -> dict[str, str]:
@@ -55,6 +56,12 @@ def former_offsets(stored: Mapping[str, Any], config: Mapping[str, Any]) -> dict
         for key, was, now in differences(stored, config)
         if key.endswith(".offset") and (was, now) == (0, None) and _is_svo(stored, key.removesuffix(".offset"))
     }
+
+
+def former_strategies(stored: Mapping[str, Any], config: Mapping[str, Any]) -> dict[str, Any]:
+    """By dotted key, where `config` names a classic strategy, and the `stored` run has what that name once meant."""
+    changed = differences(stored, config)
+    return {key: was for key, was, now in changed if isinstance(now, str) and was == with_former_classics(now)}
 
 
 def _is_svo(config: Mapping[str, Any], key: str) -> bool:

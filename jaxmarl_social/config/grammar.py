@@ -4,9 +4,7 @@ Hydra reads each word and each function. Lists and mappings are read here, since
 path, and drops all but the last of a repeated key.
 """
 
-import glob
 import itertools
-import os
 import re
 from collections.abc import Callable
 from typing import Any
@@ -22,7 +20,7 @@ Keys = tuple[str, ...]  # that lead to a value
 MOST_JOBS, MOST_NESTING = 10_000, 32
 _HYDRA = OverridesParser.create()
 _KEY = re.compile(r"(~|\+{0,2})([\w$/-]+(?:\.[\w$-]+)*)(?:@[\w$.-]*)?")
-_FUNCTION = rf"(?:{'|'.join(_HYDRA.functions.definitions)})\s*\("
+_FUNCTION = r"(?:bool|choice|float|glob|int|interval|range|shuffle|sort|str|tag)\s*\("
 _QUOTED = r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"""
 _ESCAPE = r"\\([\\()\[\]{}:=, \t])"
 # Brackets that close inside a word belong to it, as in `run (2)`, `runs/aa_[12]` and `${a.b}`.
@@ -30,6 +28,8 @@ _PIECE = rf"{_ESCAPE}|\$\{{[^}}]+\}}|\([^()]*\)|\[[^][{{}},]*\]"
 _WORD = rf"""(?!['"[])(?:{_PIECE}|[^][{{}}(),])+"""
 _NAME = rf"""(?!['"[])(?:{_PIECE}|[^][{{}}(),:])+"""
 _GROUPS_OF_FOLDERS = ("runs", "tournaments", "players")
+# Taken whole and as typed, so that `out=2024` or `run=my runs/a=1` is a path.
+PATH_KEYS = ("out", "resume", "init_from", "run", "cache_dir", "gif")
 
 
 class Alternatives(tuple):
@@ -77,7 +77,7 @@ class _Reader:
         if "=" in re.sub(_PIECE, "", word):
             word = self._with_its_commas(word)
         value = _word(word)
-        return word.strip() if _is_text(keys) and type(value) in (int, float) else value
+        return word.strip() if is_text(keys) and type(value) in (int, float) else value
 
     def _mapping(self, keys: Keys) -> dict[Any, Any]:
         entries: dict[Any, Any] = {}
@@ -86,14 +86,14 @@ class _Reader:
         def entry() -> None:
             word = self._take(_QUOTED) or self._expect(_NAME, "a key")
             name = _word(word)
-            name = word.strip() if _is_text((*keys, word)) and not isinstance(name, str) else name
+            name = word.strip() if is_text((*keys, word)) and not isinstance(name, str) else name
             self._expect(":", "a colon")
             value = self._element((*keys, str(name)))
-            own = dotted({name: value}).keys()  # `a.b` and `a:{b}` are one key.
-            for repeated in [name] if name in entries else own & spelt_out:
+            new_keys = dotted({name: value}).keys()  # `a.b` and `a:{b}` are one key.
+            for repeated in [name] if name in entries else new_keys & spelt_out:
                 raise ConfigError(f"has the key '{repeated}' twice. Keep one, or give them two names.", ".".join(keys))
             entries[name] = value
-            spelt_out.update(own)
+            spelt_out.update(new_keys)
 
         self._until(r"\}", "a comma or }", entry)
         return entries
@@ -117,19 +117,16 @@ class _Reader:
             raise ConfigError(f"cannot read '{self.text}': a sweep must be the whole value.", self.key)
         return _alternatives(values)
 
-    def _with_its_commas(self, word: str) -> str:
-        """A --multirun names its folders like `a=1,b=2`. The folders that exist tell where such a name ends."""
-        start, names = self.position - len(word), [word]
-        while self._take(f",{_WORD}"):
-            names.append(self.text[start : self.position])
-        *shorter, word = [name for name in names if _exists(name)] or [
-            name for name in names if re.fullmatch(r"(,[\w.]+=[^,]*)*", name.removeprefix(word))
-        ]
-        for first in shorter:
-            if _exists(first) and _exists(word[len(first) + 1 :]):
-                raise ConfigError(f"'{word}' is one folder, and also two. Put each in quotes of its own.", self.key)
-        self.position = start + len(word)
-        return word
+    def _with_its_commas(self, name: str) -> str:
+        """A --multirun names its folders like `a=1,b=2`, so such a name goes on for as long as it adds new keys."""
+        while following := re.compile(rf",({_NAME})(?=[]}}),]|\Z)").match(self.text, self.position):
+            key = re.match(r"[\w.]+=", following[1])
+            is_new_key = key and key[0] not in re.findall(r"[\w.]+=", name.rpartition("/")[2])
+            continues_a_list = following[1].startswith("_") and name.rpartition("=")[2].startswith("_")  # `_4,_4_`
+            if not (is_new_key or continues_a_list):
+                break
+            name, self.position = name + following[0], following.end()
+        return name
 
     def _until(self, end: str, expected: str, read: Callable[[], Any]) -> list[Any]:
         """What `read` finds between commas."""
@@ -146,9 +143,11 @@ class _Reader:
 
     def _take(self, pattern: str) -> str | None:
         """The text that matches next, after any blanks."""
-        if found := re.compile(rf"\s*+({pattern})", re.DOTALL).match(self.text, self.position):
-            self.position = found.end()
-        return found and found[1]
+        found = re.compile(rf"\s*+({pattern})", re.DOTALL).match(self.text, self.position)
+        if not found:
+            return None
+        self.position = found.end()
+        return found[1]
 
     def _expect(self, pattern: str, expected: str) -> str:
         if (found := self._take(pattern)) is None:
@@ -169,16 +168,11 @@ def _word(text: str) -> Any:
         return re.sub(_ESCAPE, r"\1", text.strip())
 
 
-def _is_text(keys: Keys) -> bool:
+def is_text(keys: Keys) -> bool:
     """Whether the value is a folder or a title, so that `1.10` is not the number 1.1."""
     if keys[0] in _GROUPS_OF_FOLDERS and len(keys) <= 2:
         return True
     return bool(re.fullmatch(r"title|(.*\.)?(run|opponent|members(\.\d+)?)", ".".join(keys)))
-
-
-def _exists(pattern: str) -> bool:
-    path = os.path.expanduser(pattern.strip())  # noqa: PTH111 (pathlib raises for an unknown user)
-    return any(glob.glob(own) for own in (glob.escape(path), path))  # noqa: PTH207
 
 
 def _alternatives(values: list[Any]) -> Alternatives:

@@ -1,4 +1,4 @@
-"""Progress while a command works: a bar on a terminal, and plain lines anywhere else."""
+"""Progress while a job works: a bar on a terminal, and plain lines anywhere else."""
 
 import datetime
 import time
@@ -6,30 +6,58 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
-from rich.console import Console
+from rich.console import Console, RenderableType
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
-from jaxmarl_social.cli.process import stopping_gently
 from jaxmarl_social.core.display import counted, number
+from jaxmarl_social.core.signals import stopping_gently
 from jaxmarl_social.evaluation.statistics import robust_estimate
+from jaxmarl_social.jobs.observer import JobObserver
 from jaxmarl_social.jobs.plan import Plan
-from jaxmarl_social.jobs.train_run import Monitor
 from jaxmarl_social.training.runner import Job, Row
 
 _WATCHED = ("trial/reward_0", "exploitability", "self_play/success", "self_play/reward", "train/reward_0")
 _SECONDS_BETWEEN_LINES = 2.0
 
 
-class Terminal(Monitor):
-    """Shows each job of a plan, and stops it at Ctrl-C or SIGTERM. `signals` collects those of the whole command."""
+class Terminal(JobObserver):
+    """Prints a job's progress, and stops its training at Ctrl-C or SIGTERM.
 
-    def __init__(self, console: Console, show_seats: bool, signals: list[int]) -> None:
-        self.console, self.show_seats, self.signals = console, show_seats, signals
+    Attributes:
+        signals: those that have arrived, in order.
+    """
+
+    def __init__(self, console: Console | None = None) -> None:
+        self.console, self.signals = console or make_console(), list[int]()
+
+    @property
+    def stop_requested(self) -> bool:
+        return bool(self.signals)
+
+    @property
+    def results_console(self) -> Console:
+        return self.console
+
+    def note(self, text: RenderableType) -> None:
+        self.console.print(text)
+
+    @contextmanager
+    def progress(self) -> Iterator[Callable[[float], None] | None]:
+        if not self.console.is_terminal:
+            yield None
+            return
+        columns = BarColumn(20), TaskProgressColumn(), TimeRemainingColumn()
+        with Progress(*columns, console=self.console, transient=True) as bar:
+            task = bar.add_task("", total=1.0)
+            yield lambda done: bar.update(task, completed=done)
 
     @contextmanager
     def watching(self, job: Job, plan: Plan) -> Iterator[None]:
-        runs = f"{len(job.variants)} settings x " * job.swept + counted(job.schedule.seeds, "seed")
-        game = plan.experiment.config.env["name"] + f" with {job.algorithm.env.num_agents} seats" * self.show_seats
+        runs, game = counted(job.schedule.seeds, "seed"), plan.experiment.config.env["name"]
+        if job.swept:
+            runs = f"{len(job.variants)} settings x {runs}"
+        if plan.in_curriculum:
+            game += f" with {job.algorithm.env.num_agents} seats"
         self.console.print(f"Training {runs} on {game} into {plan.folder.path}")
         if sharing := who_shares(job.algorithm.parameter_groups):
             self.console.print(sharing)
@@ -86,17 +114,6 @@ def _listed(seats: Sequence[int]) -> str:
     if len(seats) > 2 and list(seats) == list(range(seats[0], seats[-1] + 1)):
         return f"{seats[0]} to {seats[-1]}"
     return f"{', '.join(map(str, seats[:-1]))} and {seats[-1]}"
-
-
-@contextmanager
-def fraction_bar(console: Console) -> Iterator[Callable[[float], None] | None]:
-    """Yields what to call with the fraction that is done; None away from a terminal."""
-    if not console.is_terminal:
-        yield None
-        return
-    with Progress(BarColumn(20), TaskProgressColumn(), TimeRemainingColumn(), console=console, transient=True) as bar:
-        task = bar.add_task("", total=1.0)
-        yield lambda done: bar.update(task, completed=done)
 
 
 def make_console(quiet: bool = False, **options: Any) -> Console:

@@ -1,0 +1,80 @@
+"""A command owns its process. A call shares one with the user's program, and leaves it as it was."""
+
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+
+import jax
+from jax.experimental.compilation_cache.compilation_cache import reset_cache
+from rich.console import Console
+
+from jaxmarl_social.config.hardware import Hardware
+from jaxmarl_social.core.errors import ConfigError, within
+from jaxmarl_social.core.options import checked
+from jaxmarl_social.core.signals import STOP_SIGNALS, stopping_gently
+from jaxmarl_social.jobs.console import Terminal, make_console
+from jaxmarl_social.storage.provenance import recorded_as
+from jaxmarl_social.training.runner import Job
+
+_JAX_SETTINGS = (
+    *("jax_platforms", "jax_enable_compilation_cache", "jax_compilation_cache_dir"),
+    *("jax_persistent_cache_min_compile_time_secs", "jax_persistent_cache_enable_xla_caches"),
+)
+# JAX's settings belong to the process, and one job already uses every device.
+_ONE_AT_A_TIME = threading.RLock()
+
+
+@contextmanager
+def python_call(hardware: Hardware, progress: bool = True, recorded: str | None = None) -> Iterator["CallObserver"]:
+    """Sets up devices and the cache as a command does, and yields the job's observer.
+
+    Devices that have started stay, and so does a cache that the user has chosen. A signal that was held back until a
+    run was saved reaches the program's own handler at the end.
+
+    Args:
+        progress: False prints nothing.
+        recorded: the call as text, which results record in place of the command line.
+    """
+    with within("progress"):
+        observer = CallObserver(quiet=not checked(progress, bool, {}))
+    if hardware.distributed or jax.distributed.is_initialized():
+        raise ConfigError("a job on several hosts needs the command, such as jaxmarl_social.train.", "distributed")
+    with _ONE_AT_A_TIME, recorded_as(recorded) if recorded else nullcontext():
+        previous = {name: getattr(jax.config, name) for name in _JAX_SETTINGS}
+        if hardware.cache_dir is True and previous["jax_compilation_cache_dir"]:
+            hardware = hardware.replace(cache_dir=previous["jax_compilation_cache_dir"])
+        try:
+            hardware.set_up()
+            reset_cache()  # JAX reads these settings only once.
+            yield observer
+        finally:
+            for name, value in previous.items():
+                jax.config.update(name, value)
+            reset_cache()
+            if observer.signals:
+                signal.raise_signal(observer.signals[0])
+
+
+class CallObserver(Terminal):
+    """The command's progress. In a notebook it is one line that changes, and no interrupt ends the kernel."""
+
+    def __init__(self, quiet: bool) -> None:
+        self.in_notebook = make_console().is_jupyter
+        plain = {"force_jupyter": False, "force_terminal": False} if self.in_notebook else {}
+        super().__init__(make_console(quiet, **plain))
+
+    @property
+    def results_console(self) -> Console:
+        return Console(quiet=True)  # The result that is returned shows its own table.
+
+    def stoppable(self, job: Job) -> AbstractContextManager[None]:
+        """Only the main thread can handle signals. One that the program ignores, or handles in C, is left alone."""
+        in_main = threading.current_thread() is threading.main_thread()
+        numbers = [x for x in STOP_SIGNALS if in_main and signal.getsignal(x) not in (signal.SIG_IGN, None)]
+        return stopping_gently(job.interrupt, self.signals, numbers, then=signal.default_int_handler)
+
+    def show(self, line: str, last: bool) -> None:
+        if not self.in_notebook or self.console.quiet:
+            return super().show(line, last)
+        print(f"\r{line:<80}", end="\n" if last else "", flush=True)
