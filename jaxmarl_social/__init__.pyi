@@ -32,9 +32,13 @@ from .jobs.audit import audit_agents
 from .jobs.run_experiment import run_experiment
 from .learners.advantages import GAE, LOQA, Advantage, Alignment, CoinAlignment, Experience
 from .learners.base import Algorithm
+from .learners.exact.learner import Exact
+from .learners.exact.rules import COLA, LOLA2018, POLA, SOS, ExactLOLA, LookAhead, Naive, Rule
 from .learners.learner import Learner
 from .learners.lola import LOLA
 from .learners.maddpg.algorithm import MADDPG
+from .learners.meta.algorithm import MetaShaper
+from .learners.meta.outer import ES, OuterOptimizer, OuterPPO
 from .learners.mixed import Mixed
 from .learners.on_policy.learner import OnPolicy
 from .learners.on_policy.loss_terms import LossTerm, Minibatch
@@ -45,18 +49,26 @@ from .learners.parts.replay import Fifo
 from .learners.parts.rollout import Steps, collect, start_games
 from .learners.q_learning.learner import QLearning
 from .learners.q_learning.nfsp import NFSP
+from .learners.solvers.mmd import TabularMMD
+from .learners.solvers.psro import PSRO
 from .storage.saved_agents import load_agent
 
 __version__: str
 __all__ = [
+    "COLA",
+    "ES",
     "GAE",
     "GRU",
     "LOLA",
+    "LOLA2018",
     "LOQA",
     "MADDPG",
     "MLP",
     "MPNN",
     "NFSP",
+    "POLA",
+    "PSRO",
+    "SOS",
     "Advantage",
     "Agent",
     "Algorithm",
@@ -69,23 +81,32 @@ __all__ = [
     "Discrete",
     "Env",
     "Evaluator",
+    "Exact",
+    "ExactLOLA",
     "Experience",
     "Fifo",
     "Learner",
+    "LookAhead",
     "LossTerm",
+    "MetaShaper",
     "Minibatch",
     "Mixed",
+    "Naive",
     "Network",
     "NetworkPolicy",
     "Observation",
     "OnPolicy",
     "Opponents",
     "Optimizer",
+    "OuterOptimizer",
+    "OuterPPO",
     "Policy",
     "QLearning",
     "RewardTransform",
+    "Rule",
     "Steps",
     "Strategy",
+    "TabularMMD",
     "TimeStep",
     "Wrapper",
     "alpha_rank",

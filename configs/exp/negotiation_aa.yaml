@@ -14,7 +14,7 @@ algo:
   gae_lambda: 0
   entropy: 0.02
   reward_scale: 10
-  anneal: {lr: 0.3, beta: 0.1}
+  anneal: {lr: 0.3, advantage: {beta: 0.1}}
 seeds: 4
 updates: 2400
 log_every: 100

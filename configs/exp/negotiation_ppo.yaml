@@ -4,6 +4,7 @@ defaults: [negotiation_aa, _self_]
 
 algo:
   advantage: gae
+  anneal: {advantage: null}
   clip: 0.2
   epochs: 2
 updates: 600

@@ -38,7 +38,7 @@ class Attention(MixedPrecision):
     def fitted_to(self, space: Observation) -> Self:
         if space.others is None or space.vector is None:
             raise ConfigError("attention reads `vector` and `others`, which this game lacks; rusp adds them.")
-        return self._with(rows=space.others.shape[0])
+        return self.bound_to(rows=space.others.shape[0])
 
     def initial_memory(self, *shape: int) -> Array | None:
         return jnp.zeros((*shape, self.rows, self.memory), jnp.float32) if self.memory else None

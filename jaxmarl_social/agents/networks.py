@@ -217,17 +217,15 @@ class MixedPrecision(Network):
     dtype: Literal["float32", "bfloat16"] | None = static(None)
     _default_dtype: ClassVar[str] = "float32"
 
-    def _check_options(self) -> None:
-        if isinstance(self.dtype, type):  # such as jnp.bfloat16
-            self._set(dtype=self.dtype.__name__)
-        super()._check_options()
-        self._resolve(dtype=self.dtype or self._default_dtype)
+    def prepare(self) -> dict[str, Any]:
+        return {"dtype": self.dtype.__name__} if isinstance(self.dtype, type) else {}  # such as jnp.bfloat16
+
+    def derive(self) -> dict[str, Any]:
+        return {"dtype": self.dtype or self._default_dtype}
 
     def following(self, leader: Network) -> Self:
         default = leader.dtype if isinstance(leader, MixedPrecision) else "float32"
-        follower = self._with()
-        follower._set(dtype=self._given()["dtype"] or default, _default_dtype=default)
-        return follower
+        return self.bound_to(dtype=default if "dtype" in self.left_open else self.dtype, _default_dtype=default)
 
     def to_config(self, without: Iterable[str] = ()) -> dict[str, Any]:
         """A config without a `dtype` means float32, so that every float32 run has one form, whenever it was stored."""

@@ -87,11 +87,11 @@ ALGORITHMS = Registry(
 LEARNERS = Registry(
     "learner that can share a game",
     {
-        "on_policy": "learners.on_policy.learner:ActorCritic",
-        "lola": "learners.lola:LOLALearner",
-        "nfsp": "learners.q_learning.nfsp:NFSPLearner",
-        "q_learning": "learners.q_learning.learner:QLearner",
+        "on_policy": "learners.on_policy.learner:OnPolicy",
+        "lola": "learners.lola:LOLA",
+        "nfsp": "learners.q_learning.nfsp:NFSP",
+        "q_learning": "learners.q_learning.learner:QLearning",
         "opponents": "learners.opponents:Opponents",
-        "exact": "learners.exact.learner:ExactLearner",
+        "exact": "learners.exact.learner:Exact",
     },
 )

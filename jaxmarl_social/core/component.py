@@ -28,13 +28,12 @@ def _register_pytree(cls: type[Component]) -> None:
 
     def flatten(component: Component) -> tuple[list[Any], tuple[Any, ...]]:
         children = [(jax.tree_util.GetAttrKey(name), getattr(component, name)) for name in leaves]
-        left_open = tuple(name for name, said in component._said.items() if said is None)
-        return children, (left_open, component.left_open, *(getattr(component, name) for name in statics))
+        return children, (component.left_open, *(getattr(component, name) for name in statics))
 
     def unflatten(static_values: tuple[Any, ...], children: Iterable[Any]) -> Component:
-        said, left_open, *values = *static_values, *children
-        fields = dict(zip(statics + leaves, values, strict=True))
-        return cls._unchecked(**fields, _said=dict.fromkeys(said), left_open=left_open)
+        component = object.__new__(cls)
+        vars(component).update(zip(["left_open", *statics, *leaves], (*static_values, *children), strict=True))
+        return component
 
     jax.tree_util.register_pytree_with_keys(cls, flatten, unflatten)
 

@@ -4,7 +4,7 @@ import copy
 import dataclasses
 import functools
 import typing
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar, dataclass_transform
 
 from jaxmarl_social.core.display import brief
@@ -37,7 +37,6 @@ class OptionSet:
     registry: ClassVar[Registry | None] = None
     left_open: ClassVar[tuple[str, ...]] = ()
     __dataclass_fields__: ClassVar[dict[str, Any]]
-    _said: ClassVar[Mapping[str, Any]] = {}
 
     def __init_subclass__(cls) -> None:
         doc = cls.__doc__
@@ -75,7 +74,7 @@ class OptionSet:
 
     def arguments(self) -> dict[str, Any]:
         """The arguments that build it again, with None for the options that were left open."""
-        return {name: None if name in self.left_open else x for name, x in self._given().items()}
+        return {name: None if name in self.left_open else getattr(self, name) for name in self.option_names()}
 
     def replace(self, **changes: Any) -> Self:
         """A checked copy with some options changed."""
@@ -90,11 +89,14 @@ class OptionSet:
     @classmethod
     def create(cls, **options: Any) -> Self:
         """Like the constructor, but a misspelt option is a `ConfigError` that suggests the nearest."""
-        known = cls.option_names()
-        for name in options:
+        cls.check_names(options, cls.option_names())
+        return cls(**options)
+
+    @staticmethod
+    def check_names(names: Iterable[str], known: Collection[str]) -> None:
+        for name in names:
             if name not in known:
                 raise ConfigError(unknown("option", name, known), name)
-        return cls(**options)
 
     @classmethod
     def from_config(cls, config: Any, **given: Any) -> Self:
@@ -116,9 +118,7 @@ class OptionSet:
     def to_config(self, without: Iterable[str] = ()) -> dict[str, Any]:
         """Every option as plain data, which `from_config` turns back into an equal set."""
         named = {"name": self.registry.name_of(type(self))} if self.registry else {}
-        return named | {
-            name: plain(x.owner._written(name)) for name, x in self.declared_options().items() if name not in without
-        }
+        return named | {name: plain(x.value) for name, x in self.declared_options().items() if name not in without}
 
     def nested(self, kind: type[T]) -> dict[str, T]:
         """The options of this type at any depth, by their dotted keys."""
@@ -167,39 +167,6 @@ class OptionSet:
         given = (name for name in self.option_names() if facts.get(name) is not None)
         filled = {name for name in given if getattr(self, name) is None}
         vars(self).update(facts, left_open=tuple(sorted({*self.left_open, *filled})))
-
-    @classmethod
-    def _options(cls) -> list[dataclasses.Field]:
-        return cls._fields()
-
-    @classmethod
-    def _unchecked(cls, **fields: Any) -> Self:
-        made = object.__new__(cls)
-        made._set(**fields)
-        return made
-
-    def _given(self) -> dict[str, Any]:
-        return {name: self._said.get(name, getattr(self, name)) for name in self.option_names()}
-
-    def _written(self, name: str) -> Any:
-        """What a config holds for an option. Defaults are written out, so that a later release reads the same."""
-        return getattr(self, name)
-
-    def _resolve(self, **values: Any) -> None:
-        """Let options read as `values`, which were worked out from the others, and keep what was given."""
-        said = {name: getattr(self, name) for name, value in values.items() if value is not getattr(self, name)}
-        self._set(_said=said | dict(self._said), **values)
-
-    def _with(self, **values: Any) -> Self:
-        """An unchecked copy, which may also differ in its derived fields."""
-        changed = copy.copy(self)
-        changed._set(**values, _said={name: said for name, said in self._said.items() if name not in values})
-        return changed
-
-    def _set(self, **values: Any) -> None:
-        """For derived fields, and for an option in another form that means the same."""
-        for name, value in values.items():
-            object.__setattr__(self, name, value)
 
 
 _annotations: Callable[[type], dict[str, Any]] = functools.cache(typing.get_type_hints)

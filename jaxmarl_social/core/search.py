@@ -21,10 +21,10 @@ class Coefficient(NamedTuple):
 
 
 class Range(OptionSet):
-    """The values to try: from `low` to `high`, within a `factor` of the method's own, or a list of `values`.
+    """The values to try: from `low` to `high`, within a `factor` of the method's value, or a list of `values`.
 
     Attributes:
-        log: spread them evenly in the logarithm. By default if both ends have one sign.
+        log: space the values evenly in the logarithm. That is the default if both ends have one sign.
     """
 
     low: float | None = static(None)
@@ -53,18 +53,21 @@ class Range(OptionSet):
         if ends and self.log and ends[0] * ends[1] <= 0:
             raise ConfigError("needs two ends of one sign, and neither at 0.", "log")
 
-    def around(self, own: Coefficient) -> "Range":
+    def around(self, coefficient: Coefficient) -> "Range":
         """With ends in place of a factor, as far as the coefficient's bounds allow."""
         if not self.factor:
             return self
-        if not own.value:
+        if not coefficient.value:
             raise ConfigError("is 0, so a factor gives no range. Give low and high.")
-        low, high = sorted((own.value / self.factor, own.value * self.factor))
-        low, high = max(low, own.bounds.get("at_least", low)), min(high, own.bounds.get("at_most", high))
-        if low <= own.bounds.get("above", -math.inf):  # An open bound is approached half way.
-            low = (own.bounds["above"] + own.value) / 2
-        if high >= own.bounds.get("below", math.inf):
-            high = (own.bounds["below"] + own.value) / 2
+        low, high = sorted((coefficient.value / self.factor, coefficient.value * self.factor))
+        low, high = (
+            max(low, coefficient.bounds.get("at_least", low)),
+            min(high, coefficient.bounds.get("at_most", high)),
+        )
+        if low <= coefficient.bounds.get("above", -math.inf):  # An open bound is approached half way.
+            low = (coefficient.bounds["above"] + coefficient.value) / 2
+        if high >= coefficient.bounds.get("below", math.inf):
+            high = (coefficient.bounds["below"] + coefficient.value) / 2
         return Range(low=low, high=high, log=self.log)
 
     def including(self, value: float) -> "Range":
@@ -76,7 +79,7 @@ class Range(OptionSet):
 
     def nearest(self, value: float) -> float:
         if self.values:
-            return min(self.values, key=lambda own: abs(own - value))
+            return min(self.values, key=lambda candidate: abs(candidate - value))
         assert self.low is not None and self.high is not None
         return min(max(value, self.low), self.high)
 
@@ -104,26 +107,26 @@ class Range(OptionSet):
 
 def coefficients(component: OptionSet, prefix: str = "") -> Iterator[tuple[str, Coefficient]]:
     """Its numbers that are leaves, at any depth, by their dotted keys. The game's are not a learner's."""
-    for field in component._options():
-        value, key = component._written(field.name), prefix + field.name
+    for owner, field, value in component.declared_options().values():
+        key = prefix + field.name
         if field.metadata.get("static") or field.name == "env":
             continue
         if type(value) in (int, float):
-            yield key, Coefficient(value, field.metadata.get("bounds", {}), _declared(component, field.name), component)
+            yield key, Coefficient(value, field.metadata.get("bounds", {}), _declared(owner, field.name), owner)
         elif field.name == "others":  # of an `OpenComponent`
             yield from ((prefix + name, Coefficient(x, {}, False)) for name, x in value.items() if type(x) is float)
         entries = {f"{key}.{i}": x for i, x in enumerate(value)} if isinstance(value, tuple) else {key: value}
         for inner, entry in entries.items():
             if isinstance(entry, OptionSet):
-                for name, own in coefficients(entry, f"{inner}."):
-                    yield name, own._replace(tune=False) if field.metadata.get("tune") is False else own
+                for name, coefficient in coefficients(entry, f"{inner}."):
+                    yield name, coefficient._replace(tune=False) if field.metadata.get("tune") is False else coefficient
 
 
-def declared_range(own: Coefficient) -> Range | None:
+def declared_range(coefficient: Coefficient) -> Range | None:
     """It always holds the method's own value. A coefficient at 0 is switched off, and a factor leaves it so."""
-    if not own.tune or ((declared := Range.from_config(own.tune)).factor and not own.value):
+    if not coefficient.tune or ((declared := Range.from_config(coefficient.tune)).factor and not coefficient.value):
         return None
-    return declared.around(own).including(own.value)
+    return declared.around(coefficient).including(coefficient.value)
 
 
 def _declared(component: OptionSet, name: str) -> Any:

@@ -24,12 +24,12 @@ from jaxmarl_social.evaluation.standings import Standings, best_first
 from jaxmarl_social.evaluation.statistics import Estimate
 from jaxmarl_social.jobs.configs import Entrant, RoundRobinConfig
 from jaxmarl_social.learners.base import Algorithm
-from jaxmarl_social.learners.exact.learner import ExactLearner
+from jaxmarl_social.learners.exact.learner import Exact
 from jaxmarl_social.learners.learner import Learner
 from jaxmarl_social.learners.meta.algorithm import MetaShaper
 from jaxmarl_social.learners.meta.trial import Trial, whole_and_end
 from jaxmarl_social.learners.mixed import as_learner
-from jaxmarl_social.learners.self_play import PooledSelfPlay
+from jaxmarl_social.learners.self_play import without_pool
 from jaxmarl_social.storage.content import content_key
 from jaxmarl_social.storage.plugins import code_key
 from jaxmarl_social.storage.round_robin_folder import RoundRobinFolder
@@ -167,7 +167,7 @@ def _method(name: str, algorithm: Algorithm) -> Method:
     """The other method is the opponent, so a pool of snapshots is left out."""
     if isinstance(algorithm, MetaShaper):
         return algorithm
-    alone = algorithm.replace(pool=None) if isinstance(algorithm, PooledSelfPlay) else algorithm
+    alone = without_pool(algorithm)
     return as_learner(alone, algorithm.env, name)
 
 
@@ -215,7 +215,7 @@ def _trial(
             changes |= sizes | {"episodes": updates, "seat": 0 if env.symmetric else seat}
             shapers[seat] = method.replace(**changes, evaluation_trials=1)
     learning = [shapers[seat].co_learner if seat in shapers else method for seat, method in enumerate(methods)]
-    discounts = {learner.gamma if isinstance(learner, ExactLearner) else None for learner in learning}
+    discounts = {learner.gamma if isinstance(learner, Exact) else None for learner in learning}
     gamma = discounts.pop() if len(discounts) == 1 else None
     learners: Any = [shapers[seat].shaper if seat in shapers else method for seat, method in enumerate(methods)]
     return Trial(env=env, learners=learners, seats=((0,), (1,)), keys=names, gamma=gamma, **sizes), shapers

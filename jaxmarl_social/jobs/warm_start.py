@@ -12,8 +12,8 @@ from jaxmarl_social.core.settings import at_key, differences, overridden
 from jaxmarl_social.jobs.experiment import build_experiment
 from jaxmarl_social.storage.compatibility import check_meaning, describe_game
 from jaxmarl_social.storage.identity import conflicts
-from jaxmarl_social.storage.named_arrays import filled
 from jaxmarl_social.storage.saved_agents import SavedRun
+from jaxmarl_social.storage.warm_weights import warm_weights
 from jaxmarl_social.training.runner import Job
 from jaxmarl_social.training.sweep import grid
 
@@ -27,9 +27,8 @@ def start_from(job: Job, run: SavedRun, config: RunConfig) -> None:
             misfit = None
         except ConfigError as error:
             misfit = error
-        arrays = run.checkpoint.weights(rows)
         try:
-            job.initial_weights = filled({"weights": job.programs.host_shapes.weights}, arrays)["weights"]
+            job.initial_weights = warm_weights(job.algorithm, job.programs.host_shapes.weights, run, rows)
         except ConfigError as error:
             raise misfit or ConfigError(f"{run.path} has other networks; {error.problem}") from None
         check_meaning(run.game, describe_game(job.algorithm.env), run.path)

@@ -1,6 +1,6 @@
 """Advantages: what the on-policy learner weights each log-probability by."""
 
-from typing import Any, ClassVar, Literal, NamedTuple, Self
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -40,8 +40,8 @@ class Experience(NamedTuple):
         gae_lambda = self.gae_lambda if gae_lambda is None else gae_lambda
         discount = self.gamma * (1.0 - self.terminated[..., None])
         trace = gae_lambda * (1.0 - (self.terminated | self.truncated)[..., None])
-        own = self.reward + discount * (1 - trace) * self.next_value
-        return backward_sums(own, discount * trace, self.next_value[-1])
+        immediate = self.reward + discount * (1 - trace) * self.next_value
+        return backward_sums(immediate, discount * trace, self.next_value[-1])
 
     def gae(self, gae_lambda: ArrayLike | None = None) -> Array:
         """Generalised advantage estimates (Schulman et al. 2016): TD errors at 0, return minus value at 1."""
@@ -105,12 +105,6 @@ class Advantage(Component):
     def check(self, env: Env) -> None:
         """Raise a `ConfigError` if the advantage is not defined for this game."""
 
-    def annealed(self, factor: ArrayLike) -> Self:
-        """With the weight of its shaping term, `beta` if it has one, multiplied by `factor`."""
-        has_beta = any(field.name == "beta" and not field.metadata.get("static") for field in self._options())
-        beta = self.beta if has_beta else None  # type: ignore[attr-defined]
-        return self._with(beta=beta * factor) if isinstance(beta, float | Array) else self
-
     def initial_carry(self, num_envs: int, seats: int) -> Any:
         return jnp.zeros((num_envs, seats), jnp.float32)
 
@@ -158,8 +152,8 @@ class TeamGAE(GAE):
     """
 
     def __call__(self, experience: Experience, carry: Any) -> tuple[Array, Any]:
-        own = experience.gae()
-        return self._scaled(jnp.broadcast_to(own.mean(-1, keepdims=True), own.shape), experience), carry
+        advantage = experience.gae()
+        return self._scaled(jnp.broadcast_to(advantage.mean(-1, keepdims=True), advantage.shape), experience), carry
 
     def check(self, env: Env) -> None:
         if len(env.teams) > 1 and not env.sums_rewards:
@@ -172,28 +166,24 @@ class TeamGAE(GAE):
 class Shaping(GAE):
     """The naive advantage plus `beta` times a term that pays for what a seat's play teaches the others.
 
-    For each other seat, that is its advantage now, times a sum of the own advantages at the steps where it acted:
+    For each other seat, that is its advantage now, times a sum of this seat's advantages at the steps where it acted:
     only there can it learn anything.
     """
 
     beta: float = leaf(1.0, tune=True)
 
     def initial_carry(self, num_envs: int, seats: int) -> Any:
-        """A sum for each of the other seats, unless a subclass has a formula of its own."""
-        each_other = seats > 2 and type(self).__call__ is Shaping.__call__
-        return jnp.zeros((num_envs, seats, seats - 1) if each_other else (num_envs, seats), jnp.float32)
+        """One sum for each seat and each of the others, `[games, seats, seats - 1]`."""
+        return jnp.zeros((num_envs, seats, max(seats - 1, 1)), jnp.float32)
 
     def __call__(self, experience: Experience, carry: Any) -> tuple[Array, Any]:
-        own = self._scaled(experience.gae(), experience)
-        taught, theirs, decay, weight = self._terms(experience, own)
-        acted = _of_others(jnp.ones(own.shape, bool) if experience.active is None else experience.active)
-        if carry.ndim == 3:
-            past, carry = experience.past_sum(taught[..., None] * acted, decay, carry)
-            return own + self.beta * weight * short_sum(past * _of_others(theirs)), carry
-        past, carry = experience.past_sum(taught * acted.mean(-1), decay, carry)
-        return own + self.beta * weight * past * (short_sum(theirs)[..., None] - theirs), carry
+        advantage = self._scaled(experience.gae(), experience)
+        taught, theirs, decay, weight = self._terms(experience, advantage)
+        acted = _of_others(jnp.ones(advantage.shape, bool) if experience.active is None else experience.active)
+        past, carry = experience.past_sum(taught[..., None] * acted, decay, carry)
+        return advantage + self.beta * weight * short_sum(past * _of_others(theirs)), carry
 
-    def _terms(self, experience: Experience, own: Array) -> tuple[Array, Array, ArrayLike, ArrayLike]:
+    def _terms(self, experience: Experience, advantage: Array) -> tuple[Array, Array, ArrayLike, ArrayLike]:
         """What is summed over the past, each seat's advantage as the others see it, the sum's decay and its weight."""
         raise NotImplementedError
 
@@ -215,10 +205,10 @@ class Alignment(Shaping):
     form: Literal["discounted", "average"] = static("discounted")
     decay: float = leaf(1.0, at_least=0, at_most=1)
 
-    def _terms(self, experience: Experience, own: Array) -> tuple[Array, Array, ArrayLike, ArrayLike]:
+    def _terms(self, experience: Experience, advantage: Array) -> tuple[Array, Array, ArrayLike, ArrayLike]:
         if self.form == "discounted":
-            return own, own, self.decay * experience.gamma, experience.gamma**2
-        return own, own, self.decay, 1 / jnp.maximum(experience.t, 1)[..., None]
+            return advantage, advantage, self.decay * experience.gamma, experience.gamma**2
+        return advantage, advantage, self.decay, 1 / jnp.maximum(experience.t, 1)[..., None]
 
 
 class CoinAlignment(Shaping):
@@ -234,9 +224,9 @@ class CoinAlignment(Shaping):
     decay: float = leaf(0.9, at_least=0, at_most=1)
     opponent_lambda: float = leaf(1.0, at_least=0, at_most=1)
 
-    def _terms(self, experience: Experience, own: Array) -> tuple[Array, Array, ArrayLike, ArrayLike]:
+    def _terms(self, experience: Experience, advantage: Array) -> tuple[Array, Array, ArrayLike, ArrayLike]:
         theirs = self._scaled(experience.gae(self.opponent_lambda), experience)
-        return own * self._responsiveness(experience), theirs, self.decay * experience.gamma, experience.gamma
+        return advantage * self._responsiveness(experience), theirs, self.decay * experience.gamma, experience.gamma
 
     def _responsiveness(self, experience: Experience) -> Array | float:
         return 1.0
@@ -260,8 +250,8 @@ class LOQA(CoinAlignment):
     def _responsiveness(self, experience: Experience) -> Array:
         taken = jax.nn.one_hot(experience.action, experience.action_values.shape[-1], dtype=bool)
         values = jnp.where(taken, experience.returns(self.opponent_lambda)[..., None], experience.action_values)
-        chance = (jax.nn.softmax(values / self.temperature, where=experience.action_mask) * taken).sum(-1)
-        return (1 - chance[..., ::-1]) / self.temperature
+        prob = (jax.nn.softmax(values / self.temperature, where=experience.action_mask) * taken).sum(-1)
+        return (1 - prob[..., ::-1]) / self.temperature
 
 
 def _of_others(x: Array) -> Array:

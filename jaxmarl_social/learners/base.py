@@ -1,8 +1,7 @@
 """The contract between a training run and the runner."""
 
 from collections.abc import Collection, Mapping
-from contextvars import ContextVar
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import jax
 import jax.numpy as jnp
@@ -15,12 +14,14 @@ from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.metrics import Rate
 from jaxmarl_social.core.options import leaf, static
+from jaxmarl_social.core.registry import Registry
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.learners.parts.lineup import Seats
 from jaxmarl_social.learners.parts.step_count import rewards_played
 from jaxmarl_social.learners.parts.unused import Unused, warn_of_typed
 
-_FROM_CONFIG = ContextVar("from_config", default=False)
+# The algorithm that seats a user's learner is a subclass of `Algorithm`, so it is found by name like the others.
+_AROUND_A_LEARNER = Registry("algorithm", {"self_play": "learners.self_play:SelfPlay"})
 
 
 class Algorithm(Component):
@@ -44,7 +45,7 @@ class Algorithm(Component):
 
     def __new__(cls, **options: Any) -> Self:
         algorithm = super().__new__(cls)
-        algorithm._set(_typed=() if _FROM_CONFIG.get() else tuple(options))
+        vars(algorithm).update(_typed=tuple(options))
         return algorithm
 
     def __post_init__(self) -> None:
@@ -54,11 +55,21 @@ class Algorithm(Component):
     @classmethod
     def create(cls, **options: Any) -> Self:
         """A config may hold every option, so none of these counts as typed."""
-        token = _FROM_CONFIG.set(True)
-        try:
-            return super().create(**options)
-        finally:
-            _FROM_CONFIG.reset(token)
+        cls.check_names(options, cls.option_names())
+        algorithm = cls.__new__(cls)
+        cls.__init__(algorithm, **options)
+        return algorithm
+
+    @classmethod
+    def from_config(cls, config: Any, **given: Any) -> Any:
+        """The name of a user's `Learner` stands for the algorithm that seats it alone."""
+        options = {"name": config} if isinstance(config, str) else config
+        if isinstance(options, Mapping) and "name" in options:
+            kind = ALGORITHMS[options["name"]]
+            if not issubclass(kind, Algorithm):
+                rest = {str(name): value for name, value in options.items() if name != "name"}
+                return cast(Any, _AROUND_A_LEARNER["self_play"]).create(**rest | given, learner=kind)
+        return super().from_config(config, **given)
 
     def replace(self, **changes: Any) -> Self:
         algorithm = super().replace(**changes)
@@ -74,10 +85,9 @@ class Algorithm(Component):
         if typed:
             warn_of_typed(self, self.unused_options(), typed)
 
-    def validate(self) -> None:
-        if not isinstance(self.env, Env):
-            raise ConfigError(f"must be a game, such as make('ipd'); got {self.env!r}.", "env")
-        fit_networks(self, self.env)
+    def derive(self) -> dict[str, Any]:
+        check_game(self.env)
+        return fitted_networks(self, self.env)
 
     @property
     def store_sizes(self) -> tuple[str, ...]:
@@ -105,7 +115,7 @@ class Algorithm(Component):
 
     @property
     def _steps_held(self) -> int:
-        """Of those, how many are in memory at once."""
+        """How many of the steps of one update are in memory at once."""
         return self.num_envs * self.rollout_steps
 
     @property
@@ -146,9 +156,16 @@ def _one_update(algorithm: Algorithm, key: Array) -> Any:
     return algorithm.step(jax.tree.map(lambda x: jnp.zeros(x.shape, x.dtype), state))[0]
 
 
-def fit_networks(component: Component, env: Env) -> None:
-    """Resolve the component's own networks for the observations of `env`."""
+def check_game(env: Any) -> None:
+    if not isinstance(env, Env):
+        raise ConfigError(f"must be a game, such as make('ipd'); got {env!r}.", "env")
+
+
+def fitted_networks(component: Component, env: Env) -> dict[str, Network]:
+    """Those of the component's options that are networks, fitted to the observations of `env`."""
+    fitted = {}
     for name in component.option_names():
         if isinstance(network := getattr(component, name), Network):
             with within(name):
-                component._resolve(**{name: network.fitted_to(env.observation_space)})
+                fitted[name] = network.fitted_to(env.observation_space)
+    return fitted

@@ -12,10 +12,15 @@ _AA_FORMS = {
     "average": "the paper discounts the past, and its authors' later programs average it",
 }
 # Each method's options, with the value that they have in its source.
-_COIN_SHAPING = {"advantage.opponent_lambda": 1, "advantage.decay": 0.9, "advantage.beta": 1, "anneal.beta": 1}
+_COIN_SHAPING = {
+    "advantage.opponent_lambda": 1,
+    "advantage.decay": 0.9,
+    "advantage.beta": 1,
+    "anneal.advantage.beta": 1,
+}
 _LOQA = _COIN_SHAPING | {"advantage.temperature": 1, "advantage.standardise": False}
 _COIN_ALIGNMENT = _COIN_SHAPING | {"advantage.standardise": False}
-_ALIGNMENT = {"advantage.decay": 1, "anneal.beta": 1}
+_ALIGNMENT = {"advantage.decay": 1, "anneal.advantage.beta": 1}
 _PAX = {"outer.sigma": 0.04, "outer.candidates": 1000, "outer.co_learners": 10, "episodes": 100}
 _COALA = {"outer.batch_aware": True, "outer.co_learners": 128, "episodes": 20, "num_envs": 16}
 _NFSP = {"imitates": "played", "eta": 0.1, "optimizer.name": "sgd", "duelling": False, "double_q": False, "n_step": 1}
@@ -39,8 +44,6 @@ def departures(algo: Config) -> list[str]:
 
 def _on_policy(algo: Config) -> Iterator[str]:
     yield from _shaping(algo)
-    if rival := at_key(algo, "rival.advantage"):
-        yield from (f"rival: {phrase}" for phrase in _shaping({**algo, "advantage": rival}))
     if at_key(algo, "network.name") == "mpnn":
         yield from _differing(algo, _MPNN, "paper")
         if at_key(algo, "advantage.name") == "team_gae":

@@ -16,7 +16,7 @@ def prepared(config: Mapping[str, Any], updates: int, open_opponent: Callable[[A
 
     def nested_learner(entry: Any) -> Any:
         if _names_a_file(entry):
-            entry = {"name": "opponents", "members": [entry]}
+            entry = {"name": "built_in:opponents", "members": [entry]}
         return prepared(entry, updates, open_opponent) if isinstance(entry, Mapping) else entry
 
     result = dict(config)

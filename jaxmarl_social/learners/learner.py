@@ -1,6 +1,5 @@
 """The contract of a learner, which learns from steps that it is given and does not own its play."""
 
-import functools
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Self
 
@@ -8,14 +7,13 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from jaxmarl_social.agents.base import Agent
-from jaxmarl_social.agents.network_policy import NetworkPolicy
-from jaxmarl_social.agents.networks import MLP, Network
-from jaxmarl_social.core.built_in import LEARNERS
+from jaxmarl_social.agents.networks import Network
+from jaxmarl_social.core.built_in import ALGORITHMS, LEARNERS
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError, within
-from jaxmarl_social.core.options import derived, leaf, static
+from jaxmarl_social.core.options import Parsed, derived, leaf
 from jaxmarl_social.envs.base import Env
-from jaxmarl_social.learners.base import fit_networks
+from jaxmarl_social.learners.base import Algorithm, fitted_networks
 from jaxmarl_social.learners.parts.anneal import Anneal, by_position, scaled
 from jaxmarl_social.learners.parts.hooks import RewardTransform
 from jaxmarl_social.learners.parts.lineup import Lineup, Seats, check_count
@@ -23,27 +21,14 @@ from jaxmarl_social.learners.parts.optimiser import OWN_STEP_SIZE, check_step_si
 from jaxmarl_social.learners.parts.rollout import Steps
 from jaxmarl_social.learners.parts.unused import Unused
 
-
-class LearnerOptions(Component):
-    """What every learner takes. A built-in learner shares its options with the algorithm that seats it alone."""
-
-    reward_transforms: tuple[RewardTransform, ...] = leaf(())
-    anneal: Anneal | None = leaf(None)
+# The options that say who plays. They belong to the algorithm that seats a learner.
+SEATING_OPTIONS = ("env", "num_envs", "rollout_steps", "opponent", "opponent_seats", "pool")
 
 
-class PolicyOptions(LearnerOptions):
-    """Of a learner that trains one kind of `NetworkPolicy`."""
-
-    network: Network = static(MLP())
-
-    @functools.cached_property
-    def policy(self) -> NetworkPolicy:
-        return NetworkPolicy(network=self.network, action_space=self.env.action_space)  # type: ignore[attr-defined]
-
-
-class Learner(LearnerOptions):
+class Learner(Component):
     """Subclass this, and implement `init`, `agent` and `update`. `validate` runs once it has its seats.
 
+    A learner is a frozen set of options. `seated` binds them to a game, and returns a separate copy that can learn.
     Its state is a named tuple whose field `weights` holds the trained parameters.
 
     Attributes:
@@ -59,6 +44,8 @@ class Learner(LearnerOptions):
     shapeable: ClassVar[bool] = False
     takes_pool: ClassVar[bool] = False
 
+    reward_transforms: Parsed[tuple[RewardTransform, ...]] = leaf(())
+    anneal: Parsed[Anneal | None] = leaf(None)
     env: Any = derived(static=False)
     seats: Seats = derived()
     num_envs: int = derived()
@@ -78,14 +65,15 @@ class Learner(LearnerOptions):
         raise NotImplementedError
 
     def exploration(self, state: Any) -> ArrayLike | None:
-        """The chance that a random legal action replaces its own in training, which broadcasts to `[games, seats]`."""
+        """The probability of a random legal action in training, which broadcasts to `[games, seats]`."""
         return None
 
     def diagnostics(self, state: Any) -> Mapping[str, Any]:
-        """As for an `Algorithm`, like `warm_start`."""
+        """Metrics to take with each evaluation, such as a table of learned values."""
         return {}
 
     def warm_start(self, state: Any, weights: Any) -> Any:
+        """A fresh `state` with another run's `weights`. Override it to refresh copies, such as target networks."""
         return state._replace(weights=weights)
 
     def agents(self, state: Any) -> tuple[Agent, ...]:
@@ -98,11 +86,29 @@ class Learner(LearnerOptions):
 
     def behaviour(self, state: Any) -> tuple[Agent, ...]:
         """What plays in training, if that differs from what is evaluated."""
-        return self.agents(state)
+        return self.learner_agents(state)
 
     def snapshot(self, state: Any) -> tuple[Agent, ...]:
-        """What is kept to be played against later."""
+        """The agents that are stored, to be played against later."""
+        return self.learner_agents(state)
+
+    def regrouped(self, weights: Any, groups: Sequence[int]) -> Any:
+        """Weights for its `parameter_groups`, from those of a run whose group `groups[k]` becomes its k-th."""
+        return weights
+
+    # `Seating` calls the next four, as a built-in learner is also an `Algorithm`, which has methods of the plain names.
+
+    def learner_init(self, key: Array) -> Any:
+        return self.init(key)
+
+    def learner_agents(self, state: Any) -> tuple[Agent, ...]:
         return self.agents(state)
+
+    def learner_diagnostics(self, state: Any) -> Mapping[str, Any]:
+        return self.diagnostics(state)
+
+    def learner_warm_start(self, state: Any, weights: Any) -> Any:
+        return self.warm_start(state, weights)
 
     @property
     def sets(self) -> tuple[Seats, ...]:
@@ -129,7 +135,7 @@ class Learner(LearnerOptions):
         return None
 
     def unused_options(self) -> Unused:
-        """As for an `Algorithm`."""
+        """Why each option that has no effect beside the others has none, by its dotted key."""
         unused = dict.fromkeys(overruled_step_sizes(self), OWN_STEP_SIZE)
         names = {by_position(self, key): key for key in self._annealed()}
         for key in self._annealed().keys() - names.values():
@@ -138,46 +144,64 @@ class Learner(LearnerOptions):
             unused["anneal.lr"] = f"{type(self).__name__} has no lr"
         return unused
 
+    def derive(self) -> dict[str, Any]:
+        """Like `validate`, it runs once the learner has its seats."""
+        return fitted_networks(self, self.env)
+
     def seated(self, env: Env, seats: Seats, num_envs: int, rollout_steps: int) -> Self:
         """A checked copy that holds `seats`."""
-        learner = self.create(**self._given())
-        learner._set(env=env, seats=seats, num_envs=num_envs, rollout_steps=rollout_steps)
-        fit_networks(learner, env)
-        learner.validate()
-        sharing = "weights" if "weights" in self.option_names() else ""
-        check_count(len(learner.sets), "sets of weights", sharing)
-        check_step_sizes(learner, learner._annealed())
-        for key, final in learner._annealed().items():
-            with within(f"anneal.{key}"):
-                scaled(learner, key, final)
+        learner = self.unseated()
+        learner._take_seats(env=env, seats=seats, num_envs=num_envs, rollout_steps=rollout_steps)
         return learner
 
+    def unseated(self) -> Self:
+        """A copy that holds only its options, without a game."""
+        return self.create(**self.arguments())
+
     def at(self, updates: Array) -> Self:
-        """As it is after so many updates."""
-        learner = self._with(updates=updates)
+        """A copy whose coefficients are annealed as they are after so many updates."""
+        learner = self.bound_to(updates=updates)
+        if self.anneal is None:
+            return learner
         finals = {by_position(self, key): final for key, final in self._annealed().items()}
         for key, final in finals.items():
-            learner = scaled(learner, key, self.anneal.factor(updates, final))  # type: ignore[union-attr]
+            learner = scaled(learner, key, self.anneal.factor(updates, final))
         return learner
 
     def replace(self, **changes: Any) -> Self:
+        """A seated learner keeps its seats."""
         copy = super().replace(**changes)
-        if self.env is None:
+        if self.env is None or copy.env is not None:
             return copy
-        place = self.env, self.seats, self.num_envs, self.rollout_steps
-        return copy.seated(*place)._with(lineup=self.lineup, updates=self.updates)
+        copy = copy.seated(self.env, self.seats, self.num_envs, self.rollout_steps)
+        return copy.bound_to(lineup=self.lineup, updates=self.updates)
+
+    @classmethod
+    def from_config(cls, config: Any, **given: Any) -> Self:
+        if not issubclass(cls, Algorithm):
+            refuse_seating_options(config)
+        return super().from_config(config, **given)
 
     @classmethod
     def register_as(cls, name: str) -> None:
-        """`algo=NAME` then trains it in every seat."""
-        from jaxmarl_social.learners.self_play import alone
-
+        """`algo=NAME` then trains it in every seat, and `algo.learners` may list it."""
         if LEARNERS.is_free(name, cls):
-            alone(cls).register_as(name)
-        super().register_as(name)
+            ALGORITHMS.register(name, cls)
+        LEARNERS.register(name, cls)
 
-    def __post_init__(self) -> None:
-        self._check_options()
+    def _complete(self) -> None:
+        """It is derived and validated only when it is seated."""
+
+    def _take_seats(self, **place: Any) -> None:
+        """Completes the construction of a learner, in the game and the seats of `place`."""
+        self._hold(place)
+        self._hold(self.derive())
+        self.validate()
+        check_count(len(self.sets), "sets of weights", "weights" if "weights" in self.option_names() else "")
+        check_step_sizes(self, self._annealed())
+        for key, final in self._annealed().items():
+            with within(f"anneal.{key}"):
+                scaled(self, key, final)
 
     def _annealed(self) -> dict[str, Any]:
         """The multiple at which each coefficient ends, by its dotted name."""
@@ -194,3 +218,10 @@ class Learner(LearnerOptions):
         for key, network in self.nested(Network).items():
             if network.joins_seats:
                 raise ConfigError(f"{name} cannot train a network that passes messages. Use ppo.", key)
+
+
+def refuse_seating_options(config: Any) -> None:
+    """For the config of a learner that another algorithm seats."""
+    for name in SEATING_OPTIONS:
+        if isinstance(config, Mapping) and name in config:
+            raise ConfigError("is an option of the algorithm that seats the learner. Set it there.", name)

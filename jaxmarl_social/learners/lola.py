@@ -1,5 +1,6 @@
 """Learning with Opponent-Learning Awareness (Foerster et al. 2018), with the DiCE estimator."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -7,23 +8,23 @@ import jax.numpy as jnp
 from jax import Array
 
 from jaxmarl_social.agents.base import Agent
+from jaxmarl_social.agents.network_policy import NetworkPolicy
 from jaxmarl_social.agents.networks import MLP, Network
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import mean_where, merge_seats, stack, take, take_seats
 from jaxmarl_social.core.errors import ConfigError
-from jaxmarl_social.core.options import leaf, static
+from jaxmarl_social.core.options import Parsed, leaf, static
 from jaxmarl_social.envs.observation import seen_by
 from jaxmarl_social.learners.advantages import backward_sums
-from jaxmarl_social.learners.learner import Learner, PolicyOptions
 from jaxmarl_social.learners.parts.optimiser import ADAM, Optimizer
 from jaxmarl_social.learners.parts.rollout import Steps, collect, start_games
 from jaxmarl_social.learners.parts.unused import Unused
-from jaxmarl_social.learners.self_play import SelfPlay
+from jaxmarl_social.learners.self_play import LearnerAlgorithm
 
 SEATS = (0, 1)
 
 
-class Weights(NamedTuple):
+class LOLAWeights(NamedTuple):
     """Parameters, or their optimisers. Every array has a leading axis: its own seats, and for the baselines both."""
 
     actor: Any
@@ -31,13 +32,18 @@ class Weights(NamedTuple):
 
 
 class LOLAState(NamedTuple):
-    weights: Weights
-    optimisers: Weights
+    weights: LOLAWeights
+    optimisers: LOLAWeights
 
 
-class LOLAOptions(PolicyOptions):
-    """
+class LOLA(LearnerAlgorithm):
+    """Each of its seats climbs its return against the opponent as that would be after `lookahead` naive updates.
+
+    It differentiates through those updates, so it is paid for what its play teaches the opponent. Every rollout
+    starts new games, and only the first episode of each counts.
+
     Attributes:
+        rollout_steps: by default the game's horizon.
         network: of each seat's policy, and of its baseline.
         lookahead: the opponent's imagined steps of plain gradient ascent, each on a rollout of its own. With 0, or
             against an opponent that does not learn by a policy gradient, it is a naive learner.
@@ -45,25 +51,18 @@ class LOLAOptions(PolicyOptions):
         entropy: the weight of the entropy bonus, which the imagined opponent does not get.
     """
 
-    network: Network = static(MLP(hidden=(32,)))
+    whole_episodes = shapeable = True
+
+    rollout_steps: Parsed[int | None] = static(None, at_least=1, below=2**31)  # type: ignore[assignment]
+    network: Parsed[Network] = static(MLP(hidden=(32,)))
     lookahead: int = static(1, at_least=0, at_most=1000)
     inner_lr: float = leaf(0.3, at_least=0, tune=True)
-    optimizer: Optimizer = leaf(ADAM)
+    optimizer: Parsed[Optimizer] = leaf(ADAM)
     lr: float = leaf(3e-3, at_least=0, tune=True)
     critic_lr: float = leaf(1e-2, at_least=0)
     gamma: float = leaf(0.96, at_least=0, at_most=1)
     entropy: float = leaf(0.01, at_least=0, tune=True)
     max_grad_norm: float | None = leaf(10.0, above=0)
-
-
-class LOLALearner(LOLAOptions, Learner):
-    """Each of its seats climbs its return against the opponent as that would be after `lookahead` naive updates.
-
-    It differentiates through those updates, so it is paid for what its play teaches the opponent. Every rollout
-    starts new games, and only the first episode of each counts.
-    """
-
-    whole_episodes = shapeable = True
 
     def validate(self) -> None:
         self._refuse_messages("LOLA")
@@ -73,12 +72,16 @@ class LOLALearner(LOLAOptions, Learner):
             raise ConfigError("would not reach the rollouts that LOLA imagines. Use a wrapper.", "reward_transforms")
 
     @property
+    def policy(self) -> NetworkPolicy:
+        return NetworkPolicy(network=self.network, action_space=self.env.action_space)
+
+    @property
     def sets(self) -> tuple[tuple[int, ...], ...]:
         return tuple((seat,) for seat in self.seats)
 
     @property
     def imagined_rollouts(self) -> int:
-        return len(self.seats) * self.lookahead * all(block.shapeable for block in self.lineup)
+        return len(self.seats) * self.lookahead if all(block.shapeable for block in self.lineup) else 0
 
     def unused_options(self) -> Unused:
         unused = super().unused_options()
@@ -88,45 +91,52 @@ class LOLALearner(LOLAOptions, Learner):
             unused |= dict.fromkeys(("lookahead", "inner_lr"), "the opponent does not learn by a policy gradient")
         return unused
 
-    def init(self, key: Array) -> LOLAState:
+    def learner_init(self, key: Array) -> LOLAState:
         space, keys = self.env.observation_space, random.split(key, (2, len(SEATS)))
         actors = jax.lax.map(lambda key: self.policy.init(key, space), keys[0, : len(self.seats)])
-        weights = Weights(actors, jax.lax.map(lambda key: self.network.init(key, space, 1, scale=0.01), keys[1]))
-        return LOLAState(weights, Weights(*map(jax.vmap(self.optimizer.init), weights)))
+        weights = LOLAWeights(actors, jax.lax.map(lambda key: self.network.init(key, space, 1, scale=0.01), keys[1]))
+        return LOLAState(weights, LOLAWeights(*map(jax.vmap(self.optimizer.init), weights)))
 
-    def agents(self, state: LOLAState) -> tuple[Agent, ...]:
+    def regrouped(self, weights: LOLAWeights, groups: Sequence[int]) -> LOLAWeights:
+        return weights._replace(actor=take_seats(weights.actor, groups))
+
+    def learner_agents(self, state: LOLAState) -> tuple[Agent, ...]:
         actors = state.weights.actor
-        return tuple(Agent(policy=self.policy, seats=own, params=take(actors, i)) for i, own in enumerate(self.sets))
+        return tuple(
+            Agent(policy=self.policy, seats=seats, params=take(actors, i)) for i, seats in enumerate(self.sets)
+        )
 
     def update(self, state: LOLAState, steps: Steps, key: Array) -> tuple[LOLAState, dict[str, Array]]:
         grads, metrics = self.gradients(state.weights.critic, steps, key)
         each_seat = jax.vmap(self.optimizer.step, in_axes=(0, 0, 0, None, None))
         networks = zip(state.weights, grads, state.optimisers, (self.lr, self.critic_lr), strict=True)
-        actor, critic = (each_seat(*own, self.max_grad_norm) for own in networks)
-        return LOLAState(Weights(self.policy.bounded(actor[0]), critic[0]), Weights(actor[1], critic[1])), metrics
+        actor, critic = (each_seat(*arguments, self.max_grad_norm) for arguments in networks)
+        return LOLAState(
+            LOLAWeights(self.policy.bounded(actor[0]), critic[0]), LOLAWeights(actor[1], critic[1])
+        ), metrics
 
-    def gradients(self, critics: Any, steps: Steps, key: Array) -> tuple[Weights, dict[str, Array]]:
-        """Sampled gradients of the losses: minus each own seat's look-ahead return, and the baselines' errors."""
+    def gradients(self, critics: Any, steps: Steps, key: Array) -> tuple[LOLAWeights, dict[str, Array]]:
+        """Sampled gradients of the losses: minus each of its seats' look-ahead return, and the baselines' errors."""
         seated = {block.seats[0]: player for block, player in zip(self.lineup, steps.players, strict=True)}
         steps = _without_players(steps)
         gradient, keys = jax.grad(self._actor_loss, has_aux=True), random.split(key, len(SEATS))
         results = (gradient(seated[i], seated[1 - i], critics, steps, keys[i]) for i in self.seats)
-        actor, entropy = stack([(own.params, entropy) for own, entropy in results])
+        actor, entropy = stack([(grads.params, entropy) for grads, entropy in results])
         value_loss, critic = jax.value_and_grad(self._critic_loss)(critics, steps)
-        return Weights(actor, critic), {"entropy": entropy.mean(), "value_loss": value_loss}
+        return LOLAWeights(actor, critic), {"entropy": entropy.mean(), "value_loss": value_loss}
 
-    def _actor_loss(self, own: Agent, other: Agent, critics: Any, steps: Steps, key: Array) -> tuple[Array, Array]:
+    def _actor_loss(self, shaper: Agent, other: Agent, critics: Any, steps: Steps, key: Array) -> tuple[Array, Array]:
         """`steps` were played by the two agents."""
 
         def look_ahead(carry: tuple[Agent, Steps], key: Array) -> tuple[tuple[Agent, Steps], None]:
             other, steps = carry
-            grads = jax.grad(lambda other: self._objectives([other, own], critics, steps)[0])(other)
+            grads = jax.grad(lambda other: self._objectives([other, shaper], critics, steps)[0])(other)
             other = jax.tree.map(lambda weight, grad: weight + self.inner_lr * grad, other, grads)
-            return (other, self._imagine([own, other], key)), None
+            return (other, self._imagine([shaper, other], key)), None
 
         if self.imagined_rollouts:
             (other, steps), _ = jax.lax.scan(look_ahead, (other, steps), random.split(key, self.lookahead))
-        returns, entropy = self._objectives([own, other] if self.imagined_rollouts else [own], critics, steps)
+        returns, entropy = self._objectives([shaper, other] if self.imagined_rollouts else [shaper], critics, steps)
         # Per step, so that its weight against the return does not depend on the horizon.
         return -returns - self.entropy * entropy * self._discounts(steps).sum(0).mean(), entropy
 
@@ -134,7 +144,7 @@ class LOLALearner(LOLAOptions, Learner):
         """Plain data: `_objectives` recomputes the log-probabilities, so that no gradient passes through an action."""
         agents, (start_key, play_key) = jax.lax.stop_gradient(agents), random.split(key)
         games = start_games(self.env, agents, start_key, self.num_envs)
-        return _without_players(collect(self.env, agents, games, play_key, self.rollout_steps)[1])
+        return _without_players(collect(self.env, agents, games, play_key, self._rollout_steps(whole_episodes=True))[1])
 
     def _objectives(self, agents: list[Any], critics: Any, steps: Steps) -> tuple[Array, Array]:
         """The first agent's DiCE objective, which is differentiable in all of `agents`, and its mean entropy."""
@@ -175,14 +185,6 @@ class LOLALearner(LOLAOptions, Learner):
     def _discounts(self, steps: Steps) -> Array:
         """`gamma^t`, `[time, games, 1]`, and 0 after a game's first episode."""
         return _in_first_episode(steps) * self.gamma ** jnp.arange(len(steps.t))[:, None, None]
-
-
-class LOLA(LOLAOptions, SelfPlay):
-    """LOLA in both seats, or against a fixed opponent. `rollout_steps` is by default the game's horizon."""
-
-    learner_type = LOLALearner
-
-    rollout_steps: int | None = static(None, at_least=1, below=2**31)  # type: ignore[assignment]
 
 
 def dice(log_prob: Array, reward: Array, baseline: Array) -> Array:

@@ -1,6 +1,8 @@
 """Who holds the seats that no learner holds."""
 
-from typing import Any, Self
+import dataclasses
+import os
+from typing import Any, Self, cast
 
 import jax
 import jax.numpy as jnp
@@ -13,7 +15,9 @@ from jaxmarl_social.agents.scripted import scripted_agent
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import select, stack, take
 from jaxmarl_social.core.errors import ConfigError, within
-from jaxmarl_social.core.options import leaf, static
+from jaxmarl_social.core.option_set import plain
+from jaxmarl_social.core.options import Parsed, leaf, static
+from jaxmarl_social.core.registry import Registry
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.envs.observation import Observation
 from jaxmarl_social.envs.spaces import draw
@@ -21,9 +25,12 @@ from jaxmarl_social.learners.learner import Learner
 from jaxmarl_social.learners.parts.lineup import Seats, check_count
 from jaxmarl_social.learners.parts.snapshots import Snapshots
 
+# Opening a run folder is the job of `storage`, which is loaded only if an opponent names one.
+_SOURCES = Registry("opponent", {"run": "storage.saved_agents:RunSource"})
+
 
 class Opponent:
-    """The type of an option that is an `Agent`, the name of a strategy, or something that can open an agent."""
+    """The type of an option that is an `Agent`, a strategy, a saved run, or something that can open an agent."""
 
     @staticmethod
     def from_config(config: Any) -> Any:
@@ -31,6 +38,37 @@ class Opponent:
 
     def agent(self, env: Env) -> Agent:
         raise NotImplementedError
+
+
+@jax.tree_util.register_pytree_node_class
+@dataclasses.dataclass(frozen=True)
+class FixedPlayer:
+    """An `Opponent` in its seats.
+
+    Only the agent is part of the pytree, so that a sweep over opponents of one kind shares a compiled program.
+    """
+
+    entry: Any  # the name, the saved run or the agent that the option was given
+    agent: Agent
+
+    @classmethod
+    def seated(cls, entry: Any, env: Env, seats: Seats) -> Self:
+        if isinstance(entry, FixedPlayer):
+            entry = entry.entry
+        if names_a_run(entry):
+            entry = _SOURCES["run"](run=os.fspath(entry))
+        player = entry.agent(env) if isinstance(entry, Opponent) else entry
+        return cls(entry, player.in_seats(seats) if isinstance(player, Agent) else scripted_agent(env, player, seats))
+
+    def to_config(self) -> Any:
+        return plain(self.entry)
+
+    def tree_flatten(self) -> tuple[tuple[Agent], None]:
+        return (self.agent,), None
+
+    @classmethod
+    def tree_unflatten(cls, _: None, children: tuple[Agent]) -> Self:
+        return cls(entry=children[0], agent=children[0])
 
 
 class Opponents(Learner):
@@ -42,14 +80,18 @@ class Opponents(Learner):
         past: in place of members, snapshots of the first learner.
     """
 
-    members: tuple[Opponent, ...] = leaf(())
-    weights: tuple[float, ...] | None = leaf(None, at_least=0)
-    past: Snapshots | None = static(None)
+    members: Parsed[tuple[Opponent, ...]] = leaf(())
+    weights: Parsed[tuple[float, ...] | None] = leaf(None, at_least=0)
+    past: Parsed[Snapshots | None] = static(None)
+
+    def derive(self) -> dict[str, Any]:
+        check_count(len(self.members), "players", "members")
+        with within("members"):
+            return {"members": tuple(FixedPlayer.seated(member, self.env, self.seats) for member in self.members)}
 
     def validate(self) -> None:
         if bool(self.members) == bool(self.past):
             raise ConfigError("needs either members, or past=true for snapshots of the learner.")
-        check_count(len(self.members), "players", "members")
         if self.past and not self.env.symmetric:
             raise ConfigError("needs a game whose seats are alike. In another, seat it alone with algo.pool.", "past")
         if self.weights is not None and (len(self.weights) != len(self.members) or not any(self.weights)):
@@ -59,15 +101,13 @@ class Opponents(Learner):
         if self.past:
             with within("past"):
                 self.past.check_divides(self.num_envs)
-        with within("members"):
-            self._resolve(members=tuple(as_agent(member, self.env, self.seats) for member in self.members))
 
     @property
     def sets(self) -> tuple[Seats, ...]:
         return () if self.past else (self.seats,)
 
     def agents(self, state: Any = None) -> tuple[Agent, ...]:
-        members: Any = self.members
+        members = tuple(member.agent for member in cast(tuple[FixedPlayer, ...], self.members))
         # A mixture also begins every episode afresh, whatever a member would rather remember.
         if len(members) < 2 and all(map(_starts_afresh, members)):
             return members
@@ -75,15 +115,14 @@ class Opponents(Learner):
             tuple(member.params for member in members),
             jnp.array(self.weights or [1.0] * len(members), jnp.float32),
         )
-        return (Agent(policy=Mixture(policies=tuple(own.policy for own in members)), seats=self.seats, params=params),)
-
-    def _written(self, name: str) -> Any:
-        return self._given()[name]
+        mixture = Mixture(policies=tuple(member.policy for member in members))
+        return (Agent(policy=mixture, seats=self.seats, params=params),)
 
 
-def as_agent(opponent: Any, env: Env, seats: Seats) -> Agent:
-    agent = opponent.agent(env) if isinstance(opponent, Opponent) else opponent
-    return agent.in_seats(seats) if isinstance(agent, Agent) else scripted_agent(env, agent, seats)
+def names_a_run(entry: Any) -> bool:
+    """Whether it is the path of a run folder, the name of a pretrained run, or the result of a job."""
+    is_path = isinstance(entry, os.PathLike) or (isinstance(entry, str) and "/" in entry)
+    return is_path and not os.fspath(entry).endswith((".yaml", ".yml"))
 
 
 def _starts_afresh(agent: Agent) -> bool:
@@ -100,12 +139,14 @@ class Mixture(Policy):
     def initial_memory(self, params: Any, key: Array, seats: int) -> tuple[Array, tuple]:
         draw_key, *keys = random.split(key, 1 + len(self.policies))
         members = zip(self.policies, params[0], keys, strict=True)
-        return draw(draw_key, params[1]), tuple(policy.initial_memory(own, key, seats) for policy, own, key in members)
+        return draw(draw_key, params[1]), tuple(
+            policy.initial_memory(member, key, seats) for policy, member, key in members
+        )
 
     def play(self, params: Any, memory: Any, obs: Observation, mask: Array | None, noise: SamplingNoise) -> Turn:
         drawn, memories = memory
         members = zip(self.policies, params[0], memories, strict=True)
-        turns = [policy.play(own, own_memory, obs, mask, noise) for policy, own, own_memory in members]
+        turns = [policy.play(member, member_memory, obs, mask, noise) for policy, member, member_memory in members]
         move = turns[0].move
         for index, turn in enumerate(turns[1:], 1):
             move = select(drawn == index, turn.move, move)
@@ -116,7 +157,9 @@ class Mixture(Policy):
 
         drawn, memories = memory
         members = zip(self.policies, params[0], memories, strict=True)
-        dists, memories = zip(*(policy(own, own_memory, obs, mask) for policy, own, own_memory in members), strict=True)
+        dists, memories = zip(
+            *(policy(member, member_memory, obs, mask) for policy, member, member_memory in members), strict=True
+        )
         return take(stack(of_one_kind(list(dists))), drawn), (drawn, memories)
 
     def _draws(self, params: Any) -> tuple[Array, Any] | None:

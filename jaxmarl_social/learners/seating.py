@@ -34,42 +34,46 @@ class State(NamedTuple):
 
 
 class Seating(Algorithm):
-    """A subclass says who holds each seat, in `holders`, and sets `lineup` in `validate`."""
+    """A subclass says who holds each seat, in `players`. This class plays the rollout and updates the learners."""
 
     _who_restarts: ClassVar[str] = "LOLA"
 
     lineup: Lineup = derived()
 
+    def _complete(self) -> None:
+        super()._complete()
+        self._hold({"lineup": self._line_up()})
+
     @property
-    def holders(self) -> tuple[Learner, ...]:
+    def players(self) -> tuple[Learner, ...]:
         """The seated learners and `Opponents`."""
         raise NotImplementedError
 
     @property
     def snapshots(self) -> Snapshots | None:
-        return next((own.past for own in self.opponents if own.past), None)
+        return next((opponents.past for opponents in self.opponents if opponents.past), None)
 
     @property
     def steps_per_update(self) -> int:
-        if all(learner.imagined_rollouts is not None for learner in self._learners):
+        if all(learner.imagined_rollouts is not None for learner in self.learners_in_play):
             return self._steps_held
         return max(self._steps_held, super().steps_per_update)
 
     @property
     def parameter_groups(self) -> tuple[Seats, ...]:
-        return tuple(seats for learner in self._learners for seats in learner.parameter_groups)
+        return tuple(seats for learner in self.learners_in_play for seats in learner.parameter_groups)
 
     @property
     def _steps_held(self) -> int:
         """Those of the rollout, and those that the learners declare."""
-        rollouts = 1 + sum(learner.imagined_rollouts or 0 for learner in self._learners)
+        rollouts = 1 + sum(learner.imagined_rollouts or 0 for learner in self.learners_in_play)
         return round(rollouts * super()._steps_held)
 
     def init(self, key: Array) -> State:
-        key, games_key, *keys = random.split(key, 2 + 2 * len(self._learners))
+        key, games_key, *keys = random.split(key, 2 + 2 * len(self.learners_in_play))
         updates = jnp.int32(0)
-        learners = [learner.at(updates) for learner in self._learners]
-        states = [learner.init(own) for learner, own in zip(learners, keys[::2], strict=True)]
+        learners = [learner.at(updates) for learner in self.learners_in_play]
+        states = [learner.learner_init(key) for learner, key in zip(learners, keys[::2], strict=True)]
         transforms = tuple(map(_init_transforms, learners, keys[1::2]))
         state = State(*_split(learners, states), transforms, None, None, updates, key)
         state = state._replace(snapshots=self._first_snapshots(state))
@@ -84,69 +88,80 @@ class Seating(Algorithm):
         key, draw_key, play_key, *keys, start_key = random.split(state.key, 4 + len(pairs))
         games = state.games or self._start_games(state, start_key)
         snapshots = pool.draw(state.snapshots, draw_key, state.updates, games.t) if pool and state.snapshots else None
-        players, random_actions = self._players(state._replace(snapshots=snapshots)), self._random_actions(pairs)
+        players, random_actions = self._acting(state._replace(snapshots=snapshots)), self._random_actions(pairs)
         games, steps = collect(self.env, players, games, play_key, self.rollout_steps, random_actions)
 
         given = steps._replace(current=repeat(current(self.lineup, self.num_envs), self.rollout_steps))
         given = _cut_short(given) if self._restarts else given
         results = [
-            _update(*pair, own, given, key) for pair, own, key in zip(pairs, state.transforms, keys, strict=True)
+            _update(learner, learner_state, transform_states, given, key)
+            for (learner, learner_state), transform_states, key in zip(pairs, state.transforms, keys, strict=True)
         ]
         states, transforms, metrics = zip(*results, strict=True)
-        state = State(*_split(self._learners, states), transforms, None, state.games and games, state.updates + 1, key)
+        games_after = None if state.games is None else games
+        state = State(*_split(self.learners_in_play, states), transforms, None, games_after, state.updates + 1, key)
         if pool and snapshots:
             snapshots = pool.store(snapshots, self._snapshot(state), state.updates, self.rollout_steps)
         return state._replace(snapshots=snapshots), steps, joined(play_metrics(steps), numbered(metrics))
 
     def agents(self, state: State) -> tuple[Agent, ...]:
         """The first agent also takes the seats in which its snapshots play."""
-        first, *others = (agent for learner, own in self._with_states(state) for agent in learner.agents(own))
-        if stand_ins := [seat for own in self.opponents if own.past for seat in own.seats]:
+        pairs = self._with_states(state)
+        first, *others = (agent for learner, learner_state in pairs for agent in learner.learner_agents(learner_state))
+        if stand_ins := [seat for opponents in self.opponents if opponents.past for seat in opponents.seats]:
             first = first.in_seats(sorted([*first.seats, *stand_ins]))
-        return first, *others, *(agent for own in self.opponents for agent in own.agents())
+        return first, *others, *self._fixed_agents()
 
     def saved_agents(self, state: State) -> dict[str, tuple[Agent, ...]]:
-        fixed = [own.seats for own in self.opponents]
+        fixed = [opponents.seats for opponents in self.opponents]
         roles = {"agent": tuple(agent for agent in self.agents(state) if agent.seats not in fixed)}
-        for learner, own in self._with_states(state):
-            roles |= {role: (*roles.get(role, ()), *agents) for role, agents in learner.other_agents(own).items()}
+        for learner, learner_state in self._with_states(state):
+            for role, agents in learner.other_agents(learner_state).items():
+                roles[role] = (*roles.get(role, ()), *agents)
         return roles
 
     def diagnostics(self, state: State) -> Metrics:
-        parts = [as_rates(learner.diagnostics(own)) for learner, own in self._with_states(state)]
+        pairs = self._with_states(state)
+        parts = [as_rates(learner.learner_diagnostics(learner_state)) for learner, learner_state in pairs]
         return numbered(parts) if len(set().union(*parts)) < sum(map(len, parts)) else joined(*parts)
 
     def warm_start(self, state: State, weights: Any) -> State:
         pairs = self._with_states(state._replace(weights=weights))
-        weights, rest = _split(self._learners, [learner.warm_start(own, own.weights) for learner, own in pairs])
+        started = [learner.learner_warm_start(fresh, fresh.weights) for learner, fresh in pairs]
+        weights, rest = _split(self.learners_in_play, started)
         state = state._replace(weights=weights, learners=rest)
         return state._replace(snapshots=self._first_snapshots(state))
 
-    def _resolve_rollout(self, whole_episodes: bool) -> None:
+    def _rollout_steps(self, whole_episodes: bool) -> int:
+        """The option, or its default if it is None."""
         if self.rollout_steps is None and whole_episodes and self.env.horizon > LONGEST_DEFAULT_ROLLOUT:
             problem = f"{self._who_restarts} plays whole episodes, and these may last {self.env.horizon} steps"
             raise ConfigError(f"{problem}: say how many to play.", "rollout_steps")
-        self._resolve(rollout_steps=self.rollout_steps or (self.env.horizon if whole_episodes else 16))
+        return self.rollout_steps or (self.env.horizon if whole_episodes else 16)
+
+    def _fixed_agents(self) -> list[Agent]:
+        return [agent for opponents in self.opponents for agent in opponents.agents()]
 
     def _line_up(self) -> Lineup:
         """Each agent plays its own seats, and snapshots are those of the first."""
-        for holder in self.holders:
-            holder._check_opponents([agent for own in self.opponents for agent in own.agents()])
-        blocks = [Block(seats, seats, shapeable=own.shapeable) for own in self.holders for seats in own.sets]
-        past = [(own.seats, (True,) * own.past.groups) for own in self.opponents if own.past]
-        return *blocks, *(Block(seats, self._learners[0].sets[0], groups) for seats, groups in past)
+        for player in self.players:
+            player._check_opponents(self._fixed_agents())
+        blocks = [Block(seats, seats, shapeable=player.shapeable) for player in self.players for seats in player.sets]
+        past = [(other.seats, (True,) * other.past.groups) for other in self.opponents if other.past]
+        return *blocks, *(Block(seats, self.learners_in_play[0].sets[0], groups) for seats, groups in past)
 
     @property
-    def _learners(self) -> list[Learner]:
-        return [own._with(lineup=self.lineup) for own in self.holders if not isinstance(own, Opponents)]
+    def learners_in_play(self) -> list[Learner]:
+        """The players that learn, each with the lineup."""
+        return [player.bound_to(lineup=self.lineup) for player in self.players if not isinstance(player, Opponents)]
 
     @property
     def opponents(self) -> list[Opponents]:
-        return [own for own in self.holders if isinstance(own, Opponents)]
+        return [player for player in self.players if isinstance(player, Opponents)]
 
     @property
     def _restarts(self) -> bool:
-        return any(learner.whole_episodes for learner in self.holders)
+        return any(learner.whole_episodes for learner in self.players)
 
     @property
     def _in_step(self) -> bool:
@@ -162,20 +177,20 @@ class Seating(Algorithm):
 
     def _with_states(self, state: State) -> list[tuple[Learner, Any]]:
         weights = state.weights if len(state.learners) > 1 else [state.weights]
-        states = (rest._replace(weights=own) for rest, own in zip(state.learners, weights, strict=True))
-        return [(learner.at(state.updates), own) for learner, own in zip(self._learners, states, strict=True)]
+        parts = zip(self.learners_in_play, state.learners, weights, strict=True)
+        return [(learner.at(state.updates), rest._replace(weights=params)) for learner, rest, params in parts]
 
     def _start_games(self, state: State, key: Array) -> Games:
-        return start_games(self.env, self._players(state), key, self.num_envs)
+        return start_games(self.env, self._acting(state), key, self.num_envs)
 
-    def _players(self, state: State) -> list[Player]:
+    def _acting(self, state: State) -> list[Player]:
         """One for each block of the lineup."""
         agents: dict[Seats, Agent] = {}
-        for holder, own in [*self._with_states(state), *((opponents, None) for opponents in self.opponents)]:
-            played = holder.behaviour(own)
-            if tuple(getattr(agent, "seats", None) for agent in played) != holder.sets:
-                raise ConfigError(f"{type(holder).__name__} must give an Agent whose seats are {holder.sets[0]}.")
-            agents |= dict(zip(holder.sets, played, strict=True))
+        for learner, learner_state in [*self._with_states(state), *((opponents, None) for opponents in self.opponents)]:
+            played = learner.behaviour(learner_state)
+            if tuple(getattr(agent, "seats", None) for agent in played) != learner.sets:
+                raise ConfigError(f"{type(learner).__name__} must give an Agent whose seats are {learner.sets[0]}.")
+            agents |= dict(zip(learner.sets, played, strict=True))
 
         def player(block: Block) -> Player:
             if not (self.snapshots and state.snapshots and any(block.past)):
@@ -188,8 +203,11 @@ class Seating(Algorithm):
 
     def _newest(self, state: State) -> dict[Seats, Agent]:
         """What a snapshot taken now would hold, for each agent that has snapshots. They are the first learner's."""
-        (learner, own), owners = self._with_states(state)[0], {block.owner for block in self.lineup if any(block.past)}
-        return {seats: seated(learner.snapshot(own), seats[:1]) for seats in learner.sets if seats in owners}
+        (learner, learner_state), owners = (
+            self._with_states(state)[0],
+            {block.owner for block in self.lineup if any(block.past)},
+        )
+        return {seats: seated(learner.snapshot(learner_state), seats[:1]) for seats in learner.sets if seats in owners}
 
     def _snapshot(self, state: State) -> tuple:
         return tuple(agent.params for agent in self._newest(state).values())
@@ -198,27 +216,27 @@ class Seating(Algorithm):
         return self.snapshots.init(self._snapshot(state), not self._in_step) if self.snapshots else None
 
     def _random_actions(self, pairs: Sequence[tuple[Learner, Any]]) -> Array | None:
-        """`[games, seats]`. Opponents and snapshots take none."""
-        chances = {learner.seats: learner.exploration(own) for learner, own in pairs}
-        if all(chance is None for chance in chances.values()):
+        """The probability of a random action, `[games, seats]`. Opponents and snapshots take none."""
+        probs = {learner.seats: learner.exploration(learner_state) for learner, learner_state in pairs}
+        if all(x is None for x in probs.values()):
             return None
-        chances |= {own.seats: None for own in self.opponents}
+        probs |= {opponents.seats: None for opponents in self.opponents}
         parts = [
-            jnp.full((self.num_envs, len(own)), 0.0 if x is None else x, jnp.float32) for own, x in chances.items()
+            jnp.full((self.num_envs, len(seats)), 0.0 if x is None else x, jnp.float32) for seats, x in probs.items()
         ]
-        return merge_seats(parts, list(chances), axis=1) * current(self.lineup, self.num_envs)
+        return merge_seats(parts, list(probs), axis=1) * current(self.lineup, self.num_envs)
 
 
 def _init_transforms(learner: Learner, key: Array) -> tuple:
     hooks = zip(learner.transforms, random.split(key, len(learner.transforms)), strict=True)
-    return tuple(hook.init(own, learner.env, learner.num_envs) for hook, own in hooks)
+    return tuple(hook.init(hook_key, learner.env, learner.num_envs) for hook, hook_key in hooks)
 
 
 def _update(learner: Learner, state: Any, hook_states: tuple, steps: Steps, key: Array) -> tuple[Any, tuple, Metrics]:
     following, metrics = [], []
-    for hook, own in zip(learner.transforms, hook_states, strict=True):
-        reward, later, logged = results_of(hook, hook(steps, own), ("reward", "state"), steps.after.reward.shape)
-        check_unchanged(hook, own, later)
+    for hook, hook_state in zip(learner.transforms, hook_states, strict=True):
+        reward, later, logged = results_of(hook, hook(steps, hook_state), ("reward", "state"), steps.after.reward.shape)
+        check_unchanged(hook, hook_state, later)
         steps = steps._replace(after=steps.after._replace(reward=jnp.asarray(reward, jnp.float32)))
         following.append(later)
         metrics.append(logged)

@@ -57,7 +57,7 @@ class Sources:
                 self._opponents.append(pin := found)
                 self._opened[pin["fingerprint"]] = run
         asked = entry if isinstance(entry, Mapping) else {}
-        return _Opened.from_config({**asked, **{key: pin[key] for key in POSITION}})._with(saved=self._open(pin))
+        return _Opened.from_config({**asked, **{key: pin[key] for key in POSITION}}).bound_to(saved=self._open(pin))
 
     def keep_opponents(self, folder: RunFolder) -> None:
         """Each is a run folder of one seed, which holds only its agents."""

@@ -60,7 +60,7 @@ def train_agents(
 ) -> Result:
     """`js.train_agents`, which adds a table and a plot to the result."""
     learners: list[Any] = [algorithm] if isinstance(algorithm, Algorithm | Learner) else list(algorithm)
-    if any(isinstance(learner, Learner) for learner in learners):
+    if any(isinstance(x, Learner) and not (isinstance(x, Algorithm) and x.env) for x in learners):
         raise ConfigError("a Learner needs a game and seats: pass js.Mixed(env=env, learners=[it]).", "algorithm")
     if not learners:
         raise ConfigError("must be a learner, or a list of at least one.", "algorithm")

@@ -32,7 +32,7 @@ def define(monkeypatch):
 def test_a_cell_that_runs_again_replaces_its_class(define, change):
     define()
     define(rate=2, **change)
-    assert js.Algorithm.from_config("mine", env=js.make("ipd")).rate == js.Learner.from_config("mine").rate == 2
+    assert js.Algorithm.from_config("mine", env=js.make("ipd")).learner.rate == js.Learner.from_config("mine").rate == 2
 
 
 @pytest.mark.parametrize("other", [{"module": "second"}, {"kind": "Other"}])
@@ -41,4 +41,4 @@ def test_another_class_cannot_take_a_name(define, other):
     names = ALGORITHMS.names()
     with pytest.raises(js.ConfigError, match="there is already a learner"):
         define(**{"module": "first", "rate": 2} | other)
-    assert js.Algorithm.from_config("mine", env=js.make("ipd")).rate == 1 and ALGORITHMS.names() == names
+    assert js.Algorithm.from_config("mine", env=js.make("ipd")).learner.rate == 1 and ALGORITHMS.names() == names

@@ -142,11 +142,3 @@ def test_loqa_gives_an_illegal_action_no_chance():
 
 def test_summed_rewards_make_one_team_of_any_game():
     assert js.OnPolicy(env=js.make("tag", wrappers=["summed_rewards"]), advantage="team_gae").advantage == TeamGAE()
-
-
-def test_a_subclass_with_a_formula_of_its_own_gets_one_sum_for_each_seat():
-    class Mine(js.Alignment):
-        def __call__(self, experience, carry):
-            return experience.past_sum(experience.gae(), 1.0, carry)
-
-    np.testing.assert_allclose(advantages(Mine(), experience([[1, 2, 3]] * 2))[0], [[0, 0, 0], [1, 2, 3]])

@@ -56,7 +56,7 @@ def actor_step(**options):
 
 @pytest.mark.slow
 def test_coefficients_anneal_by_their_dotted_names_and_hooks_log_metrics():
-    anneal = {"updates": 4, "beta": 0.5, "advantage.memory": 0, "loss_terms": {"0": {"weight": 0.25}}}
+    anneal = {"updates": 4, "advantage.beta": 0.5, "advantage.memory": 0, "loss_terms": {"0": {"weight": 0.25}}}
     hooks = {"advantage": Logged(), "loss_terms": [Pull()], "reward_transforms": [Altruism()]}
     learner = js.OnPolicy(env=IPD, anneal=anneal | {"reward_transforms.0.share": 3}, **hooks, **SMALL)
     for updates, expected in [(0, [2, 4, 8, 1]), (2, [1.5, 2, 5, 2]), (9, [1, 0, 2, 3])]:
@@ -70,8 +70,8 @@ def test_annealing_what_is_not_there_does_not_pass_in_silence():
     class Plain(js.Advantage):
         beta: float = js.static(0.5)
 
-    with pytest.warns(UserWarning, match="anneal.beta does nothing, as Plain has no leaf called beta"):
-        js.OnPolicy(env=IPD, advantage=Plain(), anneal={"updates": 4, "beta": 0})
+    with pytest.raises(js.ConfigError, match="anneal.advantage.beta: beta is static"):
+        js.OnPolicy(env=IPD, advantage=Plain(), anneal={"updates": 4, "advantage.beta": 0})
     for key, message in [
         ("advantage.memroy", "anneal.advantage.memroy: unknown coefficient 'memroy'. Did you mean 'memory'"),
         ("network.input_scale", "input_scale is static"),

@@ -21,12 +21,15 @@ EVERYTHING = {
     "pool": PAST,
     "random_actions": 0.1,
     "normalise_rewards": True,
-    "anneal": {"updates": 2, "beta": 0.5},
+    "anneal": {"updates": 2, "advantage.beta": 0.5},
 }
 LEARNERS = {
     "loqa": ("ipd", PG | SIZES | EVERYTHING),
     "aa": ("n_player_ipd", PG | SIZES | {"advantage": {"name": "alignment", "form": "average"}, "weights": "separate"}),
-    "rival": ("ipd", PG | SIZES | {"rival": {"advantage": "reinforce", "random_actions": 0.1}, "minibatches": 2}),
+    "reinforce": (
+        "ipd",
+        PG | SIZES | {"advantage": "reinforce", "random_actions": 0.1, "minibatches": 2, "opponent": "grim"},
+    ),
     "preferences": ("ipd", PG | SIZES | {"reward_transforms": ["svo", "inequity_aversion", "reward_exchange"]}),
     "continuous": ("cournot", PG | SIZES | {"critic": {"shared": True, "sees_actions": True, "clip": 0.2}}),
     "team_ppo": ("spread", PG | SIZES | {"network": {"name": "mpnn", "width": 4}, "advantage": "team_gae"}),

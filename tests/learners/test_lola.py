@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import jaxmarl_social as js
-from jaxmarl_social.learners.lola import Weights
+from jaxmarl_social.learners.lola import LOLAWeights
 from tests.learners.experiments import experiment, outcome, train_and_play
 from tests.learners.toy_games import Salaries
 
@@ -22,7 +22,7 @@ def table(random, outputs):
     return {"output": {name: 0.5 * random.normal(size=shape).astype(np.float32) for name, shape in shapes.items()}}
 
 
-WEIGHTS = Weights({"network": table(np.random.default_rng(0), 2)}, table(np.random.default_rng(1), 1))
+WEIGHTS = LOLAWeights({"network": table(np.random.default_rng(0), 2)}, table(np.random.default_rng(1), 1))
 
 
 def flat(actors):
@@ -101,10 +101,8 @@ def test_against_a_naive_learner_its_gradient_looks_ahead_and_against_a_fixed_on
         learners = [{"name": "lola", **options}, other]
         mixed = js.Mixed(env=ASYMMETRIC, learners=learners, seats=[[seat], [1 - seat]], num_envs=4096)
         state = jax.jit(mixed.init)(jax.random.key(0))
-        own = Weights(actor, WEIGHTS.critic)
-        state = state._replace(
-            weights=(own, (state.weights[1][0]._replace(actor=theirs), state.weights[1][1])) if lookahead else own
-        )
+        own = LOLAWeights(actor, WEIGHTS.critic)
+        state = state._replace(weights=(own, (state.weights[1][0]._replace(actor=theirs),)) if lookahead else own)
         keys = jax.random.split(jax.random.key(0), REPEATS)
         moved = jax.jit(lambda: jax.lax.map(lambda key: mixed.step(state._replace(key=key))[0].weights, keys))()
         samples = np.array(flat((moved[0] if lookahead else moved).actor) - flat(actor))[:, 0]

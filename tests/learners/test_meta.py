@@ -13,7 +13,6 @@ from jaxmarl_social.core.metrics import as_numbers
 from jaxmarl_social.core.xla.lanes import in_lanes
 from jaxmarl_social.jobs.comparison.trials import SearchSpace
 from jaxmarl_social.learners.meta.algorithm import MetaShaper
-from jaxmarl_social.learners.meta.outer import PPO
 from tests.learners.experiments import experiment
 from tests.marks import exhaustive
 
@@ -84,7 +83,7 @@ def test_a_comparison_tunes_the_shaper_and_never_its_co_learner():
 @pytest.mark.parametrize("batch_aware", [True, False])
 def test_coalas_returns_are_its_papers(batch_aware):
     reward = np.random.default_rng(0).normal(size=(3, 4, 5, 1)).astype(np.float32)
-    found = PPO(batch_aware=batch_aware).returns(reward)
+    found = js.OuterPPO(batch_aware=batch_aware).returns(reward)
     for episode, t, game in np.ndindex(reward.shape[:3]):
         own = reward[episode, t:, game].sum() / (5 if batch_aware else 1)
         assert found[episode, t, game, 0] == pytest.approx(own + reward[episode + 1 :].sum() / 5, abs=1e-5)

@@ -69,7 +69,7 @@ def test_the_mode_is_drawn_for_each_seat_and_kept_for_the_episode():
 def test_exploratory_moves_reach_the_average_policy_only_on_request(frozen):
     def reservoir(learner, state):
         obs, _, label = held(state.learners[0].players.reservoir, 0)
-        values = learner.learner.values.step(take(state.weights.q, 0), None, obs)
+        values = learner.values.step(take(state.weights.q, 0), None, obs)
         return obs.vector, label, np.argmax(values, -1)
 
     learner, state, _ = frozen
@@ -93,7 +93,7 @@ def test_it_learns_to_defect_in_a_simultaneous_game_with_every_option_on():
     state, metrics = train_and_play(learner, 600)
     assert metrics["self_play/reward"] < -1.9
     both_defected = js.Observation(vector=jnp.eye(5)[4:])
-    values = learner.learner.values.step(take(state.weights.q, 1), None, both_defected)
+    values = learner.values.step(take(state.weights.q, 1), None, both_defected)
     np.testing.assert_allclose(values[0], [-3 - 2, -2 - 2], atol=0.25)
 
 

@@ -105,15 +105,19 @@ def test_summed_rewards_teach_cooperation():
 
 
 @pytest.mark.slow
-def test_a_rival_has_its_own_coefficients_and_advantage():
+def test_a_second_learner_has_its_own_coefficients_and_advantage():
     class Spiteful(js.Advantage):
         def __call__(self, experience, carry):
             return -experience.gae(), carry
 
-    learner = js.OnPolicy(env=js.make("ipd"), gamma=0, rival={"advantage": Spiteful(), "lr": 0.01}, **SMALL)
-    numbers = last_metrics(learner, 100)
+    def mixed(lr):
+        naive = js.OnPolicy(gamma=0, **{name: x for name, x in SMALL.items() if name != "num_envs"})
+        learners = [naive, naive.replace(advantage=Spiteful(), lr=lr)]
+        return js.Mixed(env=js.make("ipd"), learners=learners, num_envs=SMALL["num_envs"])
+
+    numbers = last_metrics(mixed(0.01), 100)
     assert numbers["cooperation_0"] < 0.05 and numbers["cooperation_1"] > 0.95
-    frozen = last_metrics(learner.replace(rival=learner.rival.replace(lr=0)), 100)
+    frozen = last_metrics(mixed(0), 100)
     assert frozen["cooperation_0"] < 0.05 and abs(frozen["cooperation_1"] - 0.5) < 0.1
 
 
@@ -153,7 +157,6 @@ def test_clipping_stops_the_gradient_only_where_it_would_overshoot():
         ("ipd", {"pool": {}, "opponent": "grim"}, "pool: cannot be combined"),
         ("ipd", {"opponent": "tit_for_tta"}, "Did you mean 'tit_for_tat'"),
         ("ipd", {"opponent": "grim", "opponent_seats": [0, 1]}, "opponent_seats"),
-        ("ipd", {"rival": {"lr": 0}, "weights": "shared"}, "rival: needs a second set"),
         ("ipd", {"advantage": "loqa"}, "LOQA needs action values"),
         ("negotiation", {"critic": {"kind": "q"}}, "critic.kind: a Q critic needs single discrete actions"),
     ],

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import jaxmarl_social as js
-from jaxmarl_social.learners.self_play import alone
+from jaxmarl_social.learners.self_play import SelfPlay
 from tests.learners.experiments import next_steps, train_and_play
 
 KEY, CHOICES = jax.random.key(0), 16
@@ -272,8 +272,8 @@ def test_a_users_learner_may_meet_its_snapshots_in_either_seat_of_a_lopsided_gam
 
     env = js.make("matrix", payoffs=np.arange(CHOICES**2 * 2).reshape(CHOICES, CHOICES, 2))
     with pytest.raises(js.ConfigError, match="pool: .* give it `takes_pool = True`"):
-        alone(Counter)(env=env, pool=True)
-    metrics = js.train_agents(alone(Mindful)(env=env, pool=True, num_envs=8), evaluators=[], seeds=1, updates=4).rows[
-        -1
-    ]
+        SelfPlay.create(learner=Counter, env=env, pool=True)
+    metrics = js.train_agents(
+        SelfPlay.create(learner=Mindful, env=env, pool=True, num_envs=8), evaluators=[], seeds=1, updates=4
+    ).rows[-1]
     assert metrics["train/own"] == 0 and metrics["train/past_0"] == metrics["train/past_1"] == 3 / 4 * 16 * 4

@@ -59,7 +59,7 @@ def test_ape_x_finds_the_8_with_lagging_actors_and_priorities_that_follow_the_er
 
     newest = state.replay.size - 1 - np.arange(learner.num_envs)
     batch = jax.tree.map(lambda x: x.swapaxes(0, 1), state.replay.queue.read(newest))
-    errors = np.abs(jax.jit(learner.learner.errors)(state.actor, state.target, batch)).mean((0, 2))
+    errors = np.abs(jax.jit(learner.errors)(state.actor, state.target, batch)).mean((0, 2))
     stored = state.replay.sums[len(state.replay.sums) // 2 + newest]
     # The target has taken one small step since, and a few of these may have been replayed and reprioritised.
     assert np.median(np.abs(stored ** (1 / 0.6) - errors)) < 0.1 * errors.mean() + 0.01
@@ -87,7 +87,7 @@ def test_replayed_sequences_give_the_values_seen_while_acting_across_episode_end
     def played():
         state = jax.lax.fori_loop(0, 3, lambda _, state: learner.step(state)[0], learner.init(KEY))
         batch = jax.tree.map(lambda x: x.swapaxes(0, 1), state.learners[0].replay.read(jnp.arange(12)))
-        errors = learner.learner.errors(state.weights, state.learners[0].target, batch)
+        errors = learner.errors(state.weights, state.learners[0].target, batch)
         return state.weights.seats, (batch.before.obs, batch.after.obs, batch.action, batch.windows.reward, errors)
 
     def in_order(x):

@@ -7,7 +7,6 @@ import jaxmarl_social as js
 from jaxmarl_social.core.arrays import repeat
 from jaxmarl_social.learners.q_learning.base import Trained
 from jaxmarl_social.learners.q_learning.exploration import Epsilon, ladder
-from jaxmarl_social.learners.q_learning.learner import QLearner
 from jaxmarl_social.learners.q_learning.mixers import QMIX
 from jaxmarl_social.learners.q_learning.values import ActionValues
 from jaxmarl_social.learners.q_learning.windows import Turns, join_turns, n_step_windows
@@ -91,19 +90,19 @@ def test_duelling_values_are_the_state_value_plus_centred_advantages():
 
 @pytest.mark.parametrize(("double_q", "expected"), [(False, 5), (True, 2)])
 def test_the_next_value_is_of_a_legal_action_that_the_right_network_chooses(double_q, expected):
-    learner = js.QLearning(env=js.make("leduc"), double_q=double_q).learner
+    learner = js.QLearning(env=js.make("leduc"), double_q=double_q)
     online, target, legal = np.array([9.0, 3, 1]), np.array([9.0, 2, 5]), np.array([False, True, True])
     assert learner._next_value(online, target, legal) == expected
 
 
 def test_huber_grows_linearly_beyond_its_threshold():
-    errors, learner = np.array([0.5, -3]), QLearner()
+    errors, learner = np.array([0.5, -3]), js.QLearning()
     assert learner._penalty(errors).tolist() == [0.125, 4.5]
     assert learner.replace(huber=1)._penalty(errors).tolist() == [0.125, 2.5]
 
 
 def test_the_target_moves_only_when_due():
-    learner = QLearner(target_every=3, target_rate=0.25)
+    learner = js.QLearning(target_every=3, target_rate=0.25)
     moved = [learner._follow(0.0, Trained(4.0, None, count)) for count in range(1, 7)]
     assert np.array(moved).tolist() == [0, 0, 1, 0, 0, 1]
 

@@ -16,15 +16,9 @@ IPD, KEY = js.make("ipd", horizon=2), jax.random.key(0)
 
 
 def test_a_coefficient_with_two_names_is_annealed_once():
-    anneal = {"updates": 1, "beta": 0.1, "advantage.beta": 0.5}
-    rival = {"advantage": {"beta": 4}}
-    learner = js.OnPolicy(env=IPD, advantage={"name": "alignment", "beta": 2}, rival=rival, anneal=anneal).learner.at(1)
-    assert [learner.of(i)._annealed_advantage(i).beta for i in (0, 1)] == pytest.approx([2 * 0.5, 4 * 0.1])
-    with pytest.warns(UserWarning, match="anneal.beta does nothing, as anneal.advantage.beta names the same"):
-        js.OnPolicy(env=IPD, advantage="alignment", anneal=anneal)
     twice = {"updates": 1, "loss_terms.0.weight": 0.1, "loss_terms.magnet.weight": 0.5}
     with pytest.warns(UserWarning, match="anneal.loss_terms.0.weight does nothing"):
-        learner = js.OnPolicy(env=IPD, loss_terms=["magnet"], anneal=twice).learner.at(1)
+        learner = js.OnPolicy(env=IPD, loss_terms=["magnet"], anneal=twice).at(1)
     assert learner.loss_terms[0].weight == pytest.approx(0.2 * 0.5)
 
 
@@ -70,7 +64,7 @@ def test_a_subclass_that_changes_the_play_cannot_share_a_game():
     ("algorithm", "options", "key"),
     [
         (js.OnPolicy, {"lr": 0.0}, "lr"),
-        (js.OnPolicy, {"rival": {"critic_lr": 0.1}}, "rival.critic_lr"),
+        (js.OnPolicy, {"critic_lr": 0.1}, "critic_lr"),
         (js.OnPolicy, {"anneal": {"updates": 5}}, "anneal"),
         (js.NFSP, {"average_lr": 0.1}, "average_lr"),
         (js.MADDPG, {"critic_lr": 0.1}, "critic_lr"),
@@ -104,7 +98,7 @@ def test_a_nested_option_changes_its_parents_default():
         ("q_learning", {"mixer_width": 32}, "mixer_width"),
         ("on_policy", {"epochs": 1, "minibatches": 1, "clip": 0.1}, "clip"),
         ("on_policy", {"critic": {"weight": 0.5}}, "critic.weight"),
-        ("on_policy", {"anneal": {"updates": 3, "beta": 0.5}}, "anneal.beta"),
+        ("on_policy", {"entropy": 0, "anneal": {"updates": 3, "entropy": 0.5}}, "anneal.entropy"),
         ("lola", {"opponent": "grim", "inner_lr": 0.1}, "inner_lr"),
         ("maddpg", {"noise": 0.1}, "noise"),
         ("mixed", {"learners": ["on_policy", {"name": "q_learning", "mixer_width": 8}]}, "learners.1.mixer_width"),

@@ -47,13 +47,14 @@ class CompareConfig(OptionSet):
     title: Any = static("Comparison")
     out: str = static("runs/comparison")
 
+    def derive(self) -> dict[str, Any]:
+        return {"scenarios": self.scenarios or ScenarioSettings()} if self.metric == SCENARIOS else {}
+
     def validate(self) -> None:
         if self.trials * self.tuning_seeds > _MOST_RUNS:
             raise ConfigError(f"times tuning_seeds may be at most {_MOST_RUNS:,} runs of a method.", "trials")
         if self.trials > 1 and self.seed < self.tuning_seeds:
             raise ConfigError(f"must be at least {self.tuning_seeds}, as tuning sees the seeds below that.", "seed")
-        if self.metric == SCENARIOS:
-            self._resolve(scenarios=self.scenarios or ScenarioSettings())
         if SCENARIOS in self.tuning_metrics:
             raise ConfigError("cannot be the scenarios' score, as they would then not be held out.", "tune_on")
         if self.tune_on == ():

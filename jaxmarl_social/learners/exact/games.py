@@ -27,7 +27,7 @@ class ClosedForm:
 
     size: int
     scale: Any  # from a value to a reward for each step
-    spread: float  # of the weights that the papers start from
+    initial_std: float  # of the weights that the papers start from
 
     def __init__(self, env: Any, gamma: Any) -> None:
         self.env, self.gamma = env, gamma
@@ -44,7 +44,7 @@ class ClosedForm:
         """How far each seat's play has moved, `[seats]`."""
         raise NotImplementedError
 
-    def agent(self, own: Array, seat: int) -> Agent:
+    def agent(self, params: Array, seat: int) -> Agent:
         """What plays one seat's weights in the game itself."""
         raise NotImplementedError
 
@@ -53,7 +53,7 @@ class ClosedForm:
         return self.scale * self.values(self.weights_of(players))
 
     def weights_of(self, players: Sequence[Any]) -> Array:
-        """The weights that play as `players` do, whatever their own are. Together they cover every seat."""
+        """The weights that play as `players` do, whatever parameters they have. Together they cover every seat."""
         check_readable(players)
         with jax.default_matmul_precision("float32"):
             return merge_seats([self._read(player) for player in players], [player.seats for player in players])
@@ -67,12 +67,12 @@ class ClosedForm:
 
 
 class Iterated(ClosedForm):
-    """A matrix game that goes on with the chance `gamma`, as in Foerster et al. 2018.
+    """A matrix game that goes on with the probability `gamma`, as in Foerster et al. 2018.
 
     A seat has a logit for each thing that it can see and each action but the last: five in a 2 x 2 game.
     """
 
-    spread = 1.0
+    initial_std = 1.0
 
     def __init__(self, env: MatrixGame, gamma: Any) -> None:
         super().__init__(env, gamma)
@@ -91,8 +91,8 @@ class Iterated(ClosedForm):
         log_ratio = self._log_probs(new) - (log_probs := self._log_probs(old))
         return (jnp.exp(log_probs) * (jnp.expm1(log_ratio) - log_ratio)).sum((1, 2))
 
-    def agent(self, own: Array, seat: int) -> Agent:
-        return self._linear_agent(self._logits(own), jnp.zeros(self.choices, jnp.float32), seat, greedy=False)
+    def agent(self, params: Array, seat: int) -> Agent:
+        return self._linear_agent(self._logits(params), jnp.zeros(self.choices, jnp.float32), seat, greedy=False)
 
     def _logits(self, weights: Array) -> Array:
         logits = weights.reshape(*weights.shape[:-1], -1, self.choices - 1)
@@ -114,7 +114,7 @@ class Iterated(ClosedForm):
 class OneShot(ClosedForm):
     """One step of a `ContinuousGame`. A seat's weight is its number, and another kind of player's its mean opening."""
 
-    size, scale, spread = 1, 1.0, 0.1
+    size, scale, initial_std = 1, 1.0, 0.1
 
     def values(self, weights: Array) -> Array:
         return self.env.payoffs(weights[:, 0])
@@ -126,9 +126,9 @@ class OneShot(ClosedForm):
     def divergence(self, old: Array, new: Array) -> Array:
         return 0.5 * ((new - old) ** 2).sum(1)
 
-    def agent(self, own: Array, seat: int) -> Agent:
+    def agent(self, params: Array, seat: int) -> Agent:
         kernel = jnp.zeros((*self.env.observation_space.vector.shape, 1), jnp.float32)
-        return self._linear_agent(kernel, self.behaviour(own), seat, greedy=True)
+        return self._linear_agent(kernel, self.behaviour(params), seat, greedy=True)
 
     def _read(self, agent: Agent) -> Array:
         return agent(agent.initial_memory(_any_key()), self.env.reset(_any_key())[1])[0].mean()

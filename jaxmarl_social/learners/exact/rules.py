@@ -14,7 +14,7 @@ from jaxmarl_social.agents.networks import MLP
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import select, take_seats
 from jaxmarl_social.core.component import Component
-from jaxmarl_social.core.options import leaf, static
+from jaxmarl_social.core.options import Parsed, leaf, static
 from jaxmarl_social.core.registry import Registry
 from jaxmarl_social.core.xla.backend import loop
 from jaxmarl_social.envs.observation import Observation
@@ -23,12 +23,14 @@ from jaxmarl_social.learners.parts.optimiser import ADAM
 
 
 class Rule(Component):
+    """Subclass this, and implement `direction`, for a new way to climb the values of a `ClosedForm`."""
+
     registry = Registry(
         "rule",
         {
             "naive": "learners.exact.rules:Naive",
             "lookahead": "learners.exact.rules:LookAhead",
-            "lola": "learners.exact.rules:LOLA",
+            "lola": "learners.exact.rules:ExactLOLA",
             "lola_2018": "learners.exact.rules:LOLA2018",
             "sos": "learners.exact.rules:SOS",
             "pola": "learners.exact.rules:POLA",
@@ -44,10 +46,13 @@ class Rule(Component):
         return weights + lr * self.direction(game, weights, fitted)
 
     def direction(self, game: ClosedForm, weights: Array, fitted: Any) -> Array:
+        """Where each seat moves, `[seats, size]`. `game.values(weights)` gives the differentiable returns."""
         raise NotImplementedError
 
 
 class Naive(Rule):
+    """Each seat climbs the gradient of its value, and takes the others as fixed."""
+
     def direction(self, game: ClosedForm, weights: Array, fitted: Any) -> Array:
         return own_gradients(game.values, weights)
 
@@ -67,7 +72,7 @@ class Anticipating(Rule):
         shaping        `alpha (d2 V_j / dx_i dx_j) dV_i / dx_j`
         """
         seats = np.eye(len(weights), dtype=np.float32)
-        own, other = np.nonzero(1 - seats)
+        shaper, other = np.nonzero(1 - seats)
 
         def slope(of: Any, weights: Array) -> Array:
             return jax.grad(lambda x: (of * game.values(x)).sum())(weights)
@@ -79,7 +84,7 @@ class Anticipating(Rule):
         slopes = jax.vmap(slope, (0, None))(seats, weights)
         gradient = _own_rows(slopes)
         steps = jnp.concatenate(
-            [(1 - seats)[..., None] * gradient[None], seats[other, :, None] * take_seats(slopes, own.tolist())]
+            [(1 - seats)[..., None] * gradient[None], seats[other, :, None] * take_seats(slopes, shaper.tolist())]
         )
         changes = self.inner_lr * jax.vmap(change)(np.concatenate([seats, seats[other]]), steps)
         shaping = changes[len(seats) :].reshape(len(seats), -1, *weights.shape).sum(1)
@@ -102,7 +107,7 @@ class LOLA2018(Anticipating):
         return gradient + shaping
 
 
-class LOLA(Anticipating):
+class ExactLOLA(Anticipating):
     """With both terms, as in Letcher et al. 2019 and Lu et al. 2022."""
 
     def direction(self, game: ClosedForm, weights: Array, fitted: Any) -> Array:
@@ -151,8 +156,8 @@ class POLA(Anticipating):
     steps: int = static(5000, at_least=1, at_most=10**7)
 
     def __call__(self, game: ClosedForm, weights: Array, lr: Any, fitted: Any) -> Array:
-        def objective(own: Array, seat: Array) -> Array:
-            moved = weights.at[seat].set(own)
+        def objective(params: Array, seat: Array) -> Array:
+            moved = weights.at[seat].set(params)
             ahead = _after_the_others(moved, self.inner_lr * own_gradients(game.values, moved), seat)
             return (game.values(ahead) - self.beta * game.divergence(weights, moved))[seat]
 
@@ -177,7 +182,7 @@ class COLA(Anticipating):
         fit_lr: Adam's, which falls to 0 along a cosine in `steps`.
     """
 
-    network: MLP = static(MLP(hidden=(16, 16), activation="tanh"))
+    network: Parsed[MLP] = static(MLP(hidden=(16, 16), activation="tanh"))
     reach: float = leaf(7.0, above=0)
     batch: int = static(64, at_least=1, at_most=10**6)
     steps: int = static(4000, at_least=1, at_most=10**7)
@@ -187,7 +192,7 @@ class COLA(Anticipating):
         init_key, fit_key = random.split(key)
         shape, rate = (game.env.num_agents, game.size), optax.cosine_decay_schedule(self.fit_lr, self.steps)
         space = Observation(vector=jax.ShapeDtypeStruct((shape[0] * shape[1],), jnp.float32))
-        params = jax.vmap(lambda own: self.network.init(own, space, game.size, 0.0))(random.split(init_key, shape[0]))
+        params = jax.vmap(lambda key: self.network.init(key, space, game.size, 0.0))(random.split(init_key, shape[0]))
 
         def loss(params: Any, points: Array) -> Array:
             return jax.vmap(lambda weights: self.inconsistency(game, weights, params))(points).mean()

@@ -18,13 +18,13 @@ from jaxmarl_social.core.arrays import mean_where, merge_seats, repeat, select, 
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.metrics import Metrics, pooled, rate
-from jaxmarl_social.core.options import leaf, static
+from jaxmarl_social.core.options import Parsed, leaf, static
 from jaxmarl_social.envs.base import TimeStep
 from jaxmarl_social.envs.observation import Observation, appended, seen_by
 from jaxmarl_social.envs.openings import lettered, named_timesteps
 from jaxmarl_social.learners.base import Algorithm
 from jaxmarl_social.learners.maddpg.relaxed_actions import Proposer, RelaxedActions
-from jaxmarl_social.learners.parts.inheriting import Inheriting
+from jaxmarl_social.learners.parts.inheriting import InheritsNetwork
 from jaxmarl_social.learners.parts.lineup import Seats, check_count, divided
 from jaxmarl_social.learners.parts.optimiser import (
     ADAM,
@@ -38,14 +38,14 @@ from jaxmarl_social.learners.parts.rollout import Games, collect, play_metrics, 
 from jaxmarl_social.learners.parts.unused import Unused
 
 
-class Weights(NamedTuple):
+class MADDPGWeights(NamedTuple):
     """Parameters, or their optimisers. Each field is a tuple with one entry for each set of weights."""
 
     actors: tuple
     critics: tuple
 
 
-class View(NamedTuple):
+class JointStep(NamedTuple):
     """What replay keeps of a timestep, `[..., seats, ...]`."""
 
     obs: Observation
@@ -54,22 +54,22 @@ class View(NamedTuple):
     active: Array
 
     @classmethod
-    def of(cls, timestep: TimeStep) -> "View":
+    def of(cls, timestep: TimeStep) -> "JointStep":
         return cls(timestep.obs, timestep.critic_obs, timestep.action_mask, timestep.active)
 
 
 class Transition(NamedTuple):
-    before: View
+    before: JointStep
     actions: Array  # [seats, width], relaxed
     reward: Array  # [seats]
     terminated: Array
-    after: View
+    after: JointStep
 
 
 class MADDPGState(NamedTuple):
-    weights: Weights
-    targets: Weights
-    optimisers: Weights
+    weights: MADDPGWeights
+    targets: MADDPGWeights
+    optimisers: MADDPGWeights
     buffer: Fifo
     games: Games
     updates: Array
@@ -82,10 +82,10 @@ class JointCritic(Component):
         network: by default the actors', if that is an mlp.
     """
 
-    network: Network | None = static(None)
+    network: Parsed[Network | None] = static(None)
 
 
-class MADDPG(Inheriting, Algorithm):
+class MADDPG(InheritsNetwork, Algorithm):
     """Each seat's actor climbs a critic that sees all seats' observations and actions, both trained from replay.
 
     Attributes:
@@ -102,12 +102,12 @@ class MADDPG(Inheriting, Algorithm):
         critic_warmup: updates in which only the critics learn.
     """
 
-    _inheriting = ("critic.network",)
+    _inheriting = "critic.network"
 
     num_envs: int = static(32, at_least=1, below=2**31)
     rollout_steps: int = static(8, at_least=1, below=2**31)
-    network: Network = static(MLP())
-    critic: JointCritic = static(JointCritic())
+    network: Parsed[Network] = static(MLP())
+    critic: Parsed[JointCritic] = static(JointCritic())
     weights: Literal["auto", "shared", "team", "separate"] = static("auto")
     play: Literal["argmax", "sample"] = static("argmax")
     temperature: float = leaf(1.0, above=0)
@@ -115,7 +115,7 @@ class MADDPG(Inheriting, Algorithm):
     gamma: float = leaf(0.9, at_least=0, at_most=1)
     lr: float = leaf(1e-3, at_least=0, tune=True)
     critic_lr: float = leaf(3e-3, at_least=0, tune=True)
-    optimizer: Optimizer = leaf(ADAM)
+    optimizer: Parsed[Optimizer] = leaf(ADAM)
     output_penalty: float = leaf(1e-3, at_least=0)
     max_grad_norm: float | None = leaf(10.0, above=0)
     target_rate: float = leaf(0.02, above=0, at_most=1, tune=True)
@@ -124,17 +124,19 @@ class MADDPG(Inheriting, Algorithm):
     capacity: int = static(50_000, at_least=1, below=2**31)
     critic_warmup: int = leaf(25, at_least=0, below=2**31)
 
+    def derive(self) -> dict[str, Any]:
+        facts = super().derive()
+        given = None if "network" in self.critic.left_open else self.critic.network
+        network = (given or self._inherited_network()).following(facts["network"])
+        with within("critic.network"):
+            network.fitted_to(Observation(vector=jax.ShapeDtypeStruct((1,), jnp.float32)))
+        return facts | {"critic": self.critic.bound_to(network=network)}
+
     def validate(self) -> None:
-        super().validate()
         check_capacity(self.capacity, self.batch_size)
         check_count(len(self.parameter_groups), "sets of weights", "weights")
         check_step_sizes(self, {})
-        critic = (self.critic._given()["network"] or self._inherited("critic.network")).following(self.network)
-        self._resolve(critic=self.critic._with())
-        self.critic._resolve(network=critic)
-        with within("critic.network"):
-            critic.fitted_to(Observation(vector=jax.ShapeDtypeStruct((1,), jnp.float32)))
-        for name, network in (("network", self.network), ("critic.network", critic)):
+        for name, network in self.nested(Network).items():
             if network.has_memory:
                 raise ConfigError("MADDPG replays single steps, so it cannot train a network with memory.", name)
 
@@ -144,7 +146,7 @@ class MADDPG(Inheriting, Algorithm):
             return unused | {"noise": "this game's actions are discrete"}
         return unused | dict.fromkeys(("temperature", "play"), "this game's actions are continuous")
 
-    def _inherited(self, key: str) -> Network:
+    def _inherited_network(self) -> Network:
         """Critics read one joint vector, which only a plain network can."""
         return self.network.replace(conv=()) if isinstance(self.network, MLP) else MLP()
 
@@ -167,17 +169,17 @@ class MADDPG(Inheriting, Algorithm):
         games = start_games(self._game, self._proposers(actors), games_key, self.num_envs)
 
         first = take(games.timestep, 0)
-        view, actions = View.of(first), self._outputs(actors, View.of(first))
+        view, actions = JointStep.of(first), self._outputs(actors, JointStep.of(first))
         assert self.critic.network is not None
         inputs = take(_critic_inputs(view, actions, actions), 0)
         critics = tuple(self.critic.network.init(key, inputs, 1) for key in random.split(critic_key, count))
 
-        weights = Weights(actors, critics)
+        weights = MADDPGWeights(actors, critics)
         buffer = Fifo.empty(Transition(view, actions, first.reward, first.terminated, view), self.capacity)
-        optimisers = Weights(*(tuple(map(self.optimizer.init, networks)) for networks in weights))
+        optimisers = MADDPGWeights(*(tuple(map(self.optimizer.init, networks)) for networks in weights))
         return MADDPGState(weights, weights, optimisers, buffer, games, jnp.int32(0), key)
 
-    def warm_start(self, state: MADDPGState, weights: Weights) -> MADDPGState:
+    def warm_start(self, state: MADDPGState, weights: MADDPGWeights) -> MADDPGState:
         return state._replace(weights=weights, targets=weights)
 
     def step(self, state: MADDPGState) -> tuple[MADDPGState, Metrics]:
@@ -185,10 +187,10 @@ class MADDPG(Inheriting, Algorithm):
         players = self._proposers(state.weights.actors)
         games, steps = collect(self._game, players, state.games, play_key, self.rollout_steps)
         before, after, actions = steps.before, steps.after, self._game.relaxed(steps.move.action)
-        played = Transition(View.of(before), actions, after.reward, after.terminated, View.of(after))
+        played = Transition(JointStep.of(before), actions, after.reward, after.terminated, JointStep.of(after))
         buffer = state.buffer.add(as_items(played))
 
-        def fit(carry: tuple[Weights, Weights, Weights], keys: Array) -> tuple[Any, Metrics]:
+        def fit(carry: tuple[MADDPGWeights, MADDPGWeights, MADDPGWeights], keys: Array) -> tuple[Any, Metrics]:
             weights, targets, optimisers = carry
             batch = buffer.sample(keys[0], self.batch_size)
             grads, metrics = jax.grad(self.loss, has_aux=True)(weights, targets, batch, keys[1])
@@ -219,15 +221,17 @@ class MADDPG(Inheriting, Algorithm):
         tables: dict[str, Array] = {}
         actions = jax.nn.one_hot(np.array(list(np.ndindex(shape))), space.choices)
         for name, timesteps in named_timesteps(self.env).items():
-            view = repeat(View.of(take(timesteps, -1)), len(actions))
+            view = repeat(JointStep.of(take(timesteps, -1)), len(actions))
             values = self._values(state.weights.critics, view, actions, actions)
             for seat in range(self.env.num_agents):
                 tables |= lettered(f"q_{seat}/{name}", values[:, seat].reshape(shape))
         return tables
 
-    def loss(self, weights: Weights, targets: Weights, batch: Transition, key: Array) -> tuple[Array, Metrics]:
+    def loss(
+        self, weights: MADDPGWeights, targets: MADDPGWeights, batch: Transition, key: Array
+    ) -> tuple[Array, Metrics]:
         """The sum of the critics' and the actors' losses, each of which reaches only its own weights."""
-        next_key, own_key = random.split(key)
+        next_key, action_key = random.split(key)
         next_actions = self._actions(self._outputs(targets.actors, batch.after), batch.after, next_key)
         next_values = self._values(targets.critics, batch.after, next_actions, next_actions)
         returns = batch.reward + self.gamma * ~batch.terminated[:, None] * next_values
@@ -235,8 +239,8 @@ class MADDPG(Inheriting, Algorithm):
         value_loss = optax.l2_loss(values, returns).mean()
 
         outputs, active = self._outputs(weights.actors, batch.before), batch.before.active
-        own_actions = self._actions(outputs, batch.before, own_key)
-        gains = self._values(jax.lax.stop_gradient(weights.critics), batch.before, own_actions, batch.actions)
+        proposed = self._actions(outputs, batch.before, action_key)
+        gains = self._values(jax.lax.stop_gradient(weights.critics), batch.before, proposed, batch.actions)
         penalties = (self.output_penalty * outputs**2 + self._game.overshoot(outputs) ** 2).mean(-1)
         policy_loss = mean_where(penalties - gains, active)
         metrics = {"value": values.mean(0), "value_loss": value_loss, "policy_loss": policy_loss}
@@ -257,41 +261,47 @@ class MADDPG(Inheriting, Algorithm):
         groups = zip(self.parameter_groups, params, strict=True)
         return tuple(Agent(policy=policy, seats=seats, params=weights) for seats, weights in groups)
 
-    def _for_all_seats(self, network: Callable[[Any, Observation], Array], sets: tuple, obs: Observation) -> Array:
+    def _for_all_seats(self, network: Callable[[Any, Observation], Array], weights: tuple, obs: Observation) -> Array:
         """The outputs `[..., seats, outputs]` of each seat's own weights."""
         axis = flattened(obs).ndim - 2
-        groups = zip(sets, self.parameter_groups, strict=True)
+        groups = zip(weights, self.parameter_groups, strict=True)
         parts = [network(params, seen_by(obs, seats, axis)) for params, seats in groups]
         return merge_seats(parts, self.parameter_groups, axis)
 
-    def _outputs(self, actors: tuple, view: View) -> Array:
-        return self._for_all_seats(lambda own, obs: self.network.step(own["network"], None, obs)[0], actors, view.obs)
+    def _outputs(self, actors: tuple, view: JointStep) -> Array:
+        return self._for_all_seats(
+            lambda actor, obs: self.network.step(actor["network"], None, obs)[0], actors, view.obs
+        )
 
-    def _actions(self, outputs: Array, view: View, key: Array) -> Array:
+    def _actions(self, outputs: Array, view: JointStep, key: Array) -> Array:
         """Relaxed and differentiable in `outputs`: a fresh Gumbel-softmax sample, or the deterministic action."""
         if self._game.discrete:
             outputs = self._proposer.distribution(None, outputs, view.action_mask).sample(seed=key)
         return self._game.relaxed(outputs)
 
-    def _values(self, critics: tuple, view: View, own: Array, others: Array) -> Array:
-        """`[batch, seats]`: each seat's value of its action in `own`, while the rest play theirs in `others`."""
+    def _values(self, critics: tuple, view: JointStep, actions: Array, others: Array) -> Array:
+        """`[batch, seats]`: each seat's value of its action in `actions`, while the rest play theirs in `others`."""
         network = self.critic.network
         assert network is not None
-        inputs = _critic_inputs(view, own, others)
+        inputs = _critic_inputs(view, actions, others)
         return self._for_all_seats(lambda params, obs: network.step(params, None, obs)[0], critics, inputs)[..., 0]
 
-    def _gradient_step(self, weights: Weights, grads: Weights, optimisers: Weights) -> tuple[Weights, Weights]:
-        def all_sets(params: tuple, grads: tuple, states: tuple, lr: Any) -> Any:
+    def _gradient_step(
+        self, weights: MADDPGWeights, grads: MADDPGWeights, optimisers: MADDPGWeights
+    ) -> tuple[MADDPGWeights, MADDPGWeights]:
+        def each_group(params: tuple, grads: tuple, states: tuple, lr: Any) -> Any:
             stepped = (
-                self.optimizer.step(*own, lr, self.max_grad_norm) for own in zip(params, grads, states, strict=True)
+                self.optimizer.step(*group, lr, self.max_grad_norm) for group in zip(params, grads, states, strict=True)
             )
             return zip(*stepped, strict=True)
 
-        actors, critics = map(tuple, map(all_sets, weights, grads, optimisers, (self.lr, self.critic_lr)))
-        return Weights(actors[0], critics[0]), Weights(actors[1], critics[1])
+        actors, critics = map(tuple, map(each_group, weights, grads, optimisers, (self.lr, self.critic_lr)))
+        return MADDPGWeights(actors[0], critics[0]), MADDPGWeights(actors[1], critics[1])
 
 
-def _critic_inputs(view: View, own: Array, others: Array) -> Observation:
+def _critic_inputs(view: JointStep, actions: Array, others: Array) -> Observation:
     """For each seat, its observation and action and then the other seats'. Actions that do not count are zeroed."""
     seen, active = flattened(appended(view.obs, view.critic_obs)), view.active[..., None]
-    return Observation(vector=jnp.concatenate([seen, of_others(seen), active * own, of_others(active * others)], -1))
+    return Observation(
+        vector=jnp.concatenate([seen, of_others(seen), active * actions, of_others(active * others)], -1)
+    )

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 class Proposer(NetworkPolicy):
-    """Adds Gumbel noise to masked logits, or Gaussian noise of the spread `params["noise"]` to continuous outputs."""
+    """Adds Gumbel noise to masked logits, or Gaussian noise to continuous outputs, with the std `params["noise"]`."""
 
     def distribution(self, params: Any, outputs: Array, mask: Array | None) -> "Distribution":
         from jaxmarl_social.agents.distributions import gaussian, gumbel, masked

@@ -11,16 +11,16 @@ from jaxmarl_social.agents.networks import Network
 from jaxmarl_social.core import random
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.metrics import Metrics, prefixed, rate, with_seats
-from jaxmarl_social.core.options import derived, leaf, static
+from jaxmarl_social.core.options import Parsed, derived, leaf, static
 from jaxmarl_social.core.xla.lanes import in_lanes
 from jaxmarl_social.learners.base import Algorithm
-from jaxmarl_social.learners.exact.learner import ExactLearner
+from jaxmarl_social.learners.exact.learner import Exact
 from jaxmarl_social.learners.learner import Learner
-from jaxmarl_social.learners.meta.outer import ES, PPO, Outer, Task
+from jaxmarl_social.learners.meta.outer import ES, OuterOptimizer, OuterPPO, Task
 from jaxmarl_social.learners.meta.shapers import Choosing, Playing, Shaper
 from jaxmarl_social.learners.meta.trial import Trial, whole_and_end
 from jaxmarl_social.learners.mixed import as_learner, warn_of_sizes
-from jaxmarl_social.learners.on_policy.update import Weights
+from jaxmarl_social.learners.on_policy.update import ActorCritic
 from jaxmarl_social.learners.opponents import Opponents
 from jaxmarl_social.learners.parts.lineup import Seats
 from jaxmarl_social.learners.parts.optimiser import OWN_STEP_SIZE, check_step_sizes, overruled_step_sizes
@@ -28,8 +28,8 @@ from jaxmarl_social.learners.parts.unused import Unused
 
 
 class MetaState(NamedTuple):
-    weights: Weights
-    optimisers: Weights
+    weights: ActorCritic
+    optimisers: ActorCritic
     key: Array
 
 
@@ -38,7 +38,7 @@ class MetaShaper(Algorithm):
 
     Attributes:
         episodes: of a trial. Each is `rollout_steps` steps of `num_envs` games, by default the game's horizon.
-        co_learner: any learner. Against an exact one, episodes are scored on its closed form.
+        co_learner: any learner, or the name of a method. Against an exact one, episodes are scored on its closed form.
         sees: the game's "observations", or in a game with a closed form both "policies" of the last episode.
         network: the shaper's, which decides what it keeps between episodes.
         pooling: before each step, its memory moves this share of the way to the mean over a trial's games.
@@ -50,23 +50,46 @@ class MetaShaper(Algorithm):
     num_envs: int = static(2, at_least=1, below=2**31)
     rollout_steps: int | None = static(None, at_least=1, below=2**31)  # type: ignore[assignment]
     episodes: int = static(20, at_least=1, at_most=10**6)
-    co_learner: Learner = leaf("on_policy", tune=False)  # Tuning would pick the one that is easiest to shape.
-    outer: Outer = leaf(ES())
+    co_learner: Parsed[Learner] = leaf(
+        "built_in:on_policy", tune=False
+    )  # Tuning would pick the one that is easiest to shape.
+    outer: Parsed[OuterOptimizer] = leaf(ES())
     sees: Literal["observations", "policies"] = static("observations")
-    network: Network = static(LastingGRU())
+    network: Parsed[Network] = static(LastingGRU())
     pooling: float = static(0.0, at_least=0, at_most=1)
     seat: int = static(0, at_least=0, at_most=1)
     evaluation_trials: int = static(256, at_least=1, at_most=10**6)
-    trial: Any = derived(static=False)
+    trial: Trial = derived(static=False)
 
     def __post_init__(self) -> None:
         entry = self.co_learner
-        self._set(co_learner=as_learner(entry, self.env, "co_learner"))
         super().__post_init__()
         warn_of_sizes(entry, self)
 
-    def validate(self) -> None:
-        super().validate()
+    def prepare(self) -> dict[str, Any]:
+        return {"co_learner": as_learner(self.co_learner, self.env, "co_learner")}
+
+    def derive(self) -> dict[str, Any]:
+        facts = super().derive()
+        self._check_setting()
+        players = [(self.bound_to(**facts).shaper, ""), (self.co_learner, "co_learner")]
+        learners, keys = zip(*(reversed(players) if self.seat else players), strict=True)
+        trial = Trial(
+            env=self.env,
+            learners=learners,
+            seats=((0,), (1,)),
+            keys=keys,
+            num_envs=self.num_envs,
+            rollout_steps=self.rollout_steps,
+            gamma=self.co_learner.gamma if isinstance(self.co_learner, Exact) else None,
+        )
+        return facts | {
+            "trial": trial,
+            "rollout_steps": trial.rollout_steps,
+            "co_learner": trial.learners[1 - self.seat],
+        }
+
+    def _check_setting(self) -> None:
         if self.env.num_agents != 2:
             raise ConfigError(
                 f"a meta-shaper faces one co-learner, so it needs 2 seats; this game has {self.env.num_agents}."
@@ -75,7 +98,7 @@ class MetaShaper(Algorithm):
             raise ConfigError(
                 "must learn, or there is nothing to shape. Train ppo against a fixed opponent.", "co_learner"
             )
-        exact = isinstance(self.co_learner, ExactLearner)
+        exact = isinstance(self.co_learner, Exact)
         if exact and self.network.has_memory:
             raise ConfigError("has memory, so an exact co-learner cannot read its policy.", "network")
         if exact and self.outer.replays and self.sees == "observations":
@@ -86,25 +109,14 @@ class MetaShaper(Algorithm):
             raise ConfigError("needs outer=es and sees=observations.", "pooling")
         with within("outer"):
             check_step_sizes(self.outer, {})
-        trial = Trial(
-            env=self.env,
-            learners=(self.shaper, self.co_learner)[:: -1 if self.seat else 1],
-            seats=((0,), (1,)),
-            keys=("", "co_learner")[:: -1 if self.seat else 1],
-            num_envs=self.num_envs,
-            rollout_steps=self.rollout_steps,
-            gamma=self.co_learner.gamma if exact else None,  # type: ignore[attr-defined]
-        )
-        self._set(trial=trial)
-        self._resolve(rollout_steps=trial.rollout_steps, co_learner=trial.learners[1 - self.seat])
 
     def unused_options(self) -> Unused:
         unused = self.trial.unused_options() | {
             f"outer.{key}": OWN_STEP_SIZE for key in overruled_step_sizes(self.outer)
         }
-        if isinstance(self.outer, PPO) and self.outer.epochs == 1 and self.outer.clip is not None:
+        if isinstance(self.outer, OuterPPO) and self.outer.epochs == 1 and self.outer.clip is not None:
             unused["outer.clip"] = "the policy takes one gradient step for each update. Raise outer.epochs"
-        if isinstance(self.outer, PPO) and (self.num_envs == 1 or self.sees == "policies"):
+        if isinstance(self.outer, OuterPPO) and (self.num_envs == 1 or self.sees == "policies"):
             unused["outer.batch_aware"] = "the shaper decides for one game at a time"
         if self.pooling and self.num_envs == 1:
             unused["pooling"] = "a trial has one game"
@@ -135,11 +147,11 @@ class MetaShaper(Algorithm):
     def init(self, key: Array) -> MetaState:
         key, weights_key = random.split(key)
         weights = self.outer.init(weights_key, self._task.shaper)
-        return MetaState(weights, Weights(*(part and self.outer.optimizer.init(part) for part in weights)), key)
+        return MetaState(weights, weights.optimiser_states(self.outer.optimizer), key)
 
     def step(self, state: MetaState) -> tuple[MetaState, Metrics]:
-        key, own = random.split(state.key)
-        weights, optimisers, metrics = self.outer.step(self._task, state.weights, state.optimisers, own)
+        key, step_key = random.split(state.key)
+        weights, optimisers, metrics = self.outer.step(self._task, state.weights, state.optimisers, step_key)
         return MetaState(weights, optimisers, key), metrics
 
     def agents(self, state: MetaState) -> tuple[Agent, ...]:
@@ -152,6 +164,6 @@ class MetaShaper(Algorithm):
             lambda key: self.trial.rewards(key, {self.seat: state.weights.actor}, self.episodes), keys
         ).mean(0)
         metrics = {f"by_episode/reward_{seat}": rate(rewards[:, seat]) for seat in (0, 1)}
-        for name, own in whole_and_end(rewards).items():
-            metrics |= prefixed(name, with_seats({"reward": rate(own)}) | {"welfare": rate(own.sum())})
+        for name, mean in whole_and_end(rewards).items():
+            metrics |= prefixed(name, with_seats({"reward": rate(mean)}) | {"welfare": rate(mean.sum())})
         return metrics

@@ -1,6 +1,6 @@
 """What changes a shaper's weights between trials."""
 
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, cast
 
 import jax
 import jax.numpy as jnp
@@ -14,7 +14,7 @@ from jaxmarl_social.core.arrays import joined_axes, repeat, split_axis
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.metrics import Metrics, pooled, rate
-from jaxmarl_social.core.options import leaf, static
+from jaxmarl_social.core.options import Parsed, leaf, static
 from jaxmarl_social.core.registry import Registry
 from jaxmarl_social.core.xla.lanes import in_lanes
 from jaxmarl_social.envs.observation import Observation
@@ -23,8 +23,7 @@ from jaxmarl_social.learners.meta.shapers import Decisions, Shaper
 from jaxmarl_social.learners.meta.trial import Episode, Trial
 from jaxmarl_social.learners.on_policy.critic import Critic, Inputs
 from jaxmarl_social.learners.on_policy.loss_terms import Minibatch
-from jaxmarl_social.learners.on_policy.options import OnPolicyOptions
-from jaxmarl_social.learners.on_policy.update import Samples, Weights, fit
+from jaxmarl_social.learners.on_policy.update import ActorCritic, FitOptions, Samples, fit
 from jaxmarl_social.learners.parts.optimiser import ADAM, Optimizer
 
 
@@ -37,44 +36,46 @@ class Task(NamedTuple):
 
     @property
     def shaper(self) -> Shaper:
-        return self.trial.learners[self.seat]  # type: ignore[return-value]
+        return cast(Shaper, self.trial.learners[self.seat])
 
     def play(self, weights: Any, key: Array, **record: Any) -> tuple[Array, Array, Any]:
         return self.trial.play(key, {self.seat: weights}, self.episodes, **record)
 
 
-class Outer(Component):
-    """Its weights are an actor, which is the shaper's, and perhaps a critic.
+class OuterOptimizer(Component):
+    """Trains a shaper on whole trials. Its weights are an actor, which is the shaper's, and perhaps a critic.
 
     Attributes:
         co_learners: the fresh ones that it meets for one update, each in a trial of its own.
         replays: it keeps every step of its trials.
     """
 
-    registry = Registry("outer optimiser", {"es": "learners.meta.outer:ES", "ppo": "learners.meta.outer:PPO"})
+    registry = Registry("outer optimiser", {"es": "learners.meta.outer:ES", "ppo": "learners.meta.outer:OuterPPO"})
     replays: ClassVar[bool] = False
 
     co_learners: int = static(at_least=1, at_most=10**6)
-    optimizer: Optimizer = leaf(ADAM)
+    optimizer: Parsed[Optimizer] = leaf(ADAM)
 
     @property
     def trials(self) -> int:
         return self.co_learners
 
-    def init(self, key: Array, shaper: Shaper) -> Weights:
-        return Weights(shaper.init(key).weights, None)
+    def init(self, key: Array, shaper: Shaper) -> ActorCritic:
+        return ActorCritic(shaper.init(key).weights, None)
 
-    def step(self, task: Task, weights: Weights, optimisers: Weights, key: Array) -> tuple[Weights, Weights, Metrics]:
+    def step(
+        self, task: Task, weights: ActorCritic, optimisers: ActorCritic, key: Array
+    ) -> tuple[ActorCritic, ActorCritic, Metrics]:
         raise NotImplementedError
 
 
-class ES(Outer):
+class ES(OuterOptimizer):
     """Evolution strategies (Salimans et al. 2017), with mirrored noise and centred ranks.
 
     All candidates meet the same co-learners, with the same random numbers. What is saved and judged is their mean.
 
     Attributes:
-        sigma: the deviation of the noise.
+        sigma: the standard deviation of the noise.
     """
 
     candidates: int = static(64, at_least=2, at_most=10**6)
@@ -90,7 +91,9 @@ class ES(Outer):
     def trials(self) -> int:
         return self.candidates * self.co_learners
 
-    def step(self, task: Task, weights: Weights, optimisers: Weights, key: Array) -> tuple[Weights, Weights, Metrics]:
+    def step(
+        self, task: Task, weights: ActorCritic, optimisers: ActorCritic, key: Array
+    ) -> tuple[ActorCritic, ActorCritic, Metrics]:
         (mean, unravel), (noise_key, trial_key) = ravel_pytree(weights.actor), random.split(key)
         noise = random.normal(noise_key, (self.candidates // 2, len(mean)))
         noise, keys = jnp.concatenate([noise, -noise]), random.split(trial_key, self.co_learners)
@@ -100,10 +103,10 @@ class ES(Outer):
         ranks = (rankdata(rewards[..., task.seat].mean(0)) - 1) / (self.candidates - 1) - 0.5
         ascent = (ranks.astype(noise.dtype)[:, None] * noise).mean(0) / self.sigma
         actor, optimiser = self.optimizer.step(weights.actor, unravel(-ascent), optimisers.actor, self.lr)
-        return Weights(actor, None), Weights(optimiser, None), pooled({"reward": rate(raw_rewards)}, axes=2)
+        return ActorCritic(actor, None), ActorCritic(optimiser, None), pooled({"reward": rate(raw_rewards)}, axes=2)
 
 
-class PPO(Outer):
+class OuterPPO(OuterOptimizer):
     """PPO on whole trials, with the returns of COALA-PG. The baseline is each step's mean, and then a linear critic.
 
     Attributes:
@@ -123,12 +126,14 @@ class PPO(Outer):
     value_weight: float = leaf(0.1, above=0)
     max_grad_norm: float | None = leaf(10.0, above=0)
 
-    def init(self, key: Array, shaper: Shaper) -> Weights:
+    def init(self, key: Array, shaper: Shaper) -> ActorCritic:
         actor_key, critic_key = random.split(key)
         features = Observation(vector=jax.ShapeDtypeStruct((shaper.network.feature_count(shaper.space),), jnp.float32))
-        return Weights(shaper.init(actor_key).weights, {"value": _LINEAR.init(critic_key, features, 1, scale=0.0)})
+        return ActorCritic(shaper.init(actor_key).weights, {"value": _LINEAR.init(critic_key, features, 1, scale=0.0)})
 
-    def step(self, task: Task, weights: Weights, optimisers: Weights, key: Array) -> tuple[Weights, Weights, Metrics]:
+    def step(
+        self, task: Task, weights: ActorCritic, optimisers: ActorCritic, key: Array
+    ) -> tuple[ActorCritic, ActorCritic, Metrics]:
         def record(episode: Episode) -> Decisions:
             return task.shaper.decisions(episode.states[task.seat], episode)
 
@@ -150,7 +155,7 @@ class PPO(Outer):
             made.action_mask, made.action, made.log_prob, target - value, value, target, *[made.counted] * 2
         )
         samples = Samples(made.first, made.obs, Inputs(made.obs), None, rows)
-        weights, optimisers, metrics = fit(options, weights, optimisers, samples, Weights(memory, memory), fit_key)
+        weights, optimisers, metrics = fit(options, weights, optimisers, samples, ActorCritic(memory, memory), fit_key)
         return weights, optimisers, pooled({"reward": rate(raw_rewards)}) | metrics
 
     def returns(self, reward: Array) -> Array:
@@ -163,11 +168,20 @@ class PPO(Outer):
         later = backward_sums(whole, jnp.full(len(whole), self.gamma), jnp.zeros_like(whole[0])) - whole
         return rest / (reward.shape[2] if self.batch_aware else 1) + later
 
-    def _fitting(self, shaper: Shaper) -> OnPolicyOptions:
-        critic = Critic(network=_LINEAR, shared=True, weight=self.value_weight)._with(body=shaper.network)
-        own = {name: getattr(self, name) for name in ("optimizer", "lr", "entropy", "clip", "epochs", "max_grad_norm")}
-        return OnPolicyOptions()._with(
-            policy=shaper.policy, critic=critic, critic_lr=self.lr, minibatches=1, overshoot=0.0, **own
+    def _fitting(self, shaper: Shaper) -> FitOptions:
+        return FitOptions(
+            policy=shaper.policy,
+            epochs=self.epochs,
+            minibatches=1,
+            critic=Critic(network=_LINEAR, shared=True, weight=self.value_weight).bound_to(body=shaper.network),
+            loss_terms=(),
+            optimizer=self.optimizer,
+            lr=self.lr,
+            critic_lr=self.lr,
+            entropy=self.entropy,
+            overshoot=0.0,
+            clip=self.clip,
+            max_grad_norm=self.max_grad_norm,
         )
 
 

@@ -8,6 +8,7 @@ from jax import Array
 
 from jaxmarl_social.agents.base import Agent, SamplingNoise, Turn
 from jaxmarl_social.agents.network_policy import NetworkPolicy
+from jaxmarl_social.agents.networks import Network
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import repeat, take_seats
 from jaxmarl_social.core.errors import ConfigError, within
@@ -15,7 +16,7 @@ from jaxmarl_social.core.options import static
 from jaxmarl_social.envs.observation import Observation, seen_by
 from jaxmarl_social.envs.spaces import Box
 from jaxmarl_social.learners.exact.games import ClosedForm, closed_form
-from jaxmarl_social.learners.learner import Learner, PolicyOptions
+from jaxmarl_social.learners.learner import Learner
 from jaxmarl_social.learners.meta.trial import Episode
 from jaxmarl_social.learners.parts.rollout import Steps
 
@@ -32,10 +33,16 @@ class Decisions(NamedTuple):
     reward: Array
 
 
-class Shaper(PolicyOptions, Learner):
+class Shaper(Learner):
     """Its `policy` decides from observations of the shape `space`. The policy's params are its weights."""
 
     imagined_rollouts = 0
+
+    network: Network = static()
+
+    @property
+    def policy(self) -> NetworkPolicy:
+        return NetworkPolicy(network=self.network, action_space=self.env.action_space)
 
     @property
     def space(self) -> Observation:
@@ -78,8 +85,8 @@ class Playing(Shaper):
 
     def decisions(self, state: PlayingState, episode: Episode) -> Decisions:
         before, move, after, *_ = steps = episode.steps
-        own = before.obs, before.action_mask, move.action, move.log_prob, before.active, after.reward
-        return Decisions(steps.first, *seen_by(own, self.seats, axis=2))
+        decided = before.obs, before.action_mask, move.action, move.log_prob, before.active, after.reward
+        return Decisions(steps.first, *seen_by(decided, self.seats, axis=2))
 
     def alone(self, weights: Any) -> Agent:
         return Agent(policy=self.policy, seats=self.seats, params=weights)
@@ -127,7 +134,7 @@ class Choosing(Shaper):
 
     def init(self, key: Array) -> ChoosingState:
         weights_key, opening_key = random.split(key)
-        opening = self.game.spread * random.normal(opening_key, (1, self.game.size))
+        opening = self.game.initial_std * random.normal(opening_key, (1, self.game.size))
         weights = self.policy.init(weights_key, self.space)
         return ChoosingState(weights, self._blank, opening, jnp.zeros(1, jnp.float32), jnp.bool(0))
 
@@ -141,7 +148,7 @@ class Choosing(Shaper):
         return ChoosingState(state.weights, seen, move.action, move.log_prob, jnp.bool(1)), {}
 
     def decisions(self, state: ChoosingState, episode: Episode) -> Decisions:
-        own = (
+        decided = (
             state.seen,
             None,
             state.chosen,
@@ -149,7 +156,7 @@ class Choosing(Shaper):
             state.decided[None],
             take_seats(episode.reward, self.seats),
         )
-        return repeat(Decisions(jnp.bool(1), *own), 1, 1)
+        return repeat(Decisions(jnp.bool(1), *decided), 1, 1)
 
     def alone(self, weights: Any) -> Agent:
         """Its answer to two uniform policies."""

@@ -44,7 +44,7 @@ class Trial(Mixed):
         key, games_key = random.split(key)
         state = super().init(key)
         if weights:
-            state = state._replace(weights=tuple(weights.get(i, own) for i, own in enumerate(state.weights)))
+            state = state._replace(weights=tuple(weights.get(i, fresh) for i, fresh in enumerate(state.weights)))
         state = state._replace(games=self._start_games(state, games_key))
         return state if self.gamma is None else self.episode(state)[0]
 
@@ -56,7 +56,7 @@ class Trial(Mixed):
             rewards = steps.after.reward.mean((0, 1)), steps.after.raw_reward.mean((0, 1))
         else:
             rewards = (closed_form(self.env, self.gamma).rewards(steps.players).astype(jnp.float32),) * 2
-        return state, Episode([own for _, own in self._with_states(before)], steps, *rewards)
+        return state, Episode([learner_state for _, learner_state in self._with_states(before)], steps, *rewards)
 
     def play(
         self, key: Array, weights: dict[int, Any], episodes: int, record: Callable[[Episode], Any] = lambda _: None

@@ -11,7 +11,7 @@ from jaxmarl_social.agents.networks import MLP, Network, Pass
 from jaxmarl_social.core.arrays import added_up, entries, picked, repeat, take
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError, within
-from jaxmarl_social.core.options import derived, leaf, static
+from jaxmarl_social.core.options import Parsed, derived, leaf, static
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.observation import Observation, appended
 from jaxmarl_social.envs.spaces import Discrete
@@ -42,7 +42,7 @@ class Critic(Component):
         clip: PPO's clipped value loss, under which a value gains nothing by moving further than this in one update.
     """
 
-    network: Network | None = static(None)
+    network: Parsed[Network | None] = static(None)
     shared: bool = static(False)
     weight: float = leaf(1.0, above=0)
     kind: Literal["v", "q"] = static("v")
@@ -61,21 +61,20 @@ class Critic(Component):
         for name in ("sees_actions", "clip"):
             if getattr(self, name) and self.kind == "q":
                 raise ConfigError("needs a critic of kind 'v'.", name)
-        network = (self._given()["network"] or self.default_network(policy_network)).following(policy_network)
+        given = None if "network" in self.left_open else self.network
+        network = (given or self.default_network(policy_network)).following(policy_network)
         if self.shared and (type(network) is not MLP or network.conv or self.target_rate is not None):
             raise ConfigError("needs an mlp without conv as the critic's network, and no target_rate.", "shared")
         with within("network"):
             network = network if self.shared else network.fitted_to(env.observation_space)
-        critic = self._with(body=policy_network if self.shared else None)
-        critic._resolve(network=network)
-        return critic
+        return self.bound_to(body=policy_network if self.shared else None, network=network)
 
     def default_network(self, policy_network: Network) -> Network:
         return MLP(hidden=(64,)) if self.shared else policy_network
 
     @property
     def _baseline(self) -> Network:
-        """Of `sees_actions`."""
+        """The network of the baseline that `sees_actions` adds."""
         return MLP(hidden=(32,)).following(self.reader)
 
     @property
@@ -118,7 +117,7 @@ class Critic(Component):
         if not self.shared:
             return Inputs(appended(seen, central))
         extra = appended(timestep.critic_obs, central)
-        return Inputs(timestep.obs, extra and squashed(flattened(extra)))
+        return Inputs(timestep.obs, None if extra is None else squashed(flattened(extra)))
 
     def baseline_inputs(self, env: Env, timestep: TimeStep, action: Array) -> Observation:
         space, (obs, extra) = env.action_space, self.inputs(timestep)

@@ -4,8 +4,10 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+from flax import struct
 from jax import Array
 
+from jaxmarl_social.agents.network_policy import NetworkPolicy
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import joined_axes, look_up, mean_where, repeat, take
 from jaxmarl_social.core.metrics import Metrics, joined, pooled
@@ -20,17 +22,37 @@ from jaxmarl_social.core.xla.games_axis import (
 )
 from jaxmarl_social.envs.observation import Observation
 from jaxmarl_social.learners.on_policy.critic import Critic, Inputs
-from jaxmarl_social.learners.on_policy.loss_terms import EntropyBonus, Minibatch, Overshoot
-from jaxmarl_social.learners.on_policy.options import OnPolicyOptions
+from jaxmarl_social.learners.on_policy.loss_terms import EntropyBonus, LossTerm, Minibatch, Overshoot
 from jaxmarl_social.learners.parts.hooks import results_of
-from jaxmarl_social.learners.parts.optimiser import clipped
+from jaxmarl_social.learners.parts.optimiser import Optimizer, clipped
 
 
-class Weights(NamedTuple):
+class ActorCritic(NamedTuple):
     """Parameters, or anything that comes once for each network."""
 
     actor: Any  # the policy's, with any loss terms' under "terms"; None for the seats that others hold
     critic: Any
+
+    def optimiser_states(self, optimizer: Optimizer) -> "ActorCritic":
+        """A fresh one for each network that is there."""
+        return ActorCritic(*(None if params is None else optimizer.init(params) for params in self))
+
+
+class FitOptions(struct.PyTreeNode):
+    """What `fit` needs to know. The fields mean the same as the options of `OnPolicy`."""
+
+    policy: NetworkPolicy = struct.field(pytree_node=False)
+    epochs: int = struct.field(pytree_node=False)
+    minibatches: int = struct.field(pytree_node=False)
+    critic: Critic
+    loss_terms: tuple[LossTerm, ...]
+    optimizer: Optimizer
+    lr: float
+    critic_lr: float
+    entropy: float
+    overshoot: float
+    clip: float | None
+    max_grad_norm: float | None
 
 
 class Samples(NamedTuple):
@@ -44,8 +66,13 @@ class Samples(NamedTuple):
 
 
 def fit(
-    options: OnPolicyOptions, weights: Weights, optimisers: Weights, samples: Samples, memory: Weights, key: Array
-) -> tuple[Weights, Weights, Metrics]:
+    options: FitOptions,
+    weights: ActorCritic,
+    optimisers: ActorCritic,
+    samples: Samples,
+    memory: ActorCritic,
+    key: Array,
+) -> tuple[ActorCritic, ActorCritic, Metrics]:
     """`epochs` passes over a rollout, in `minibatches` parts that each hold every seat of their games.
 
     `memory` holds each network's memory before the first step, `[games, seats, ...]`.
@@ -56,7 +83,9 @@ def fit(
         samples, memory = replicated((samples, memory))
     samples = repeat(samples, 1) if memoryless else samples  # Every step is then a sequence of its own.
 
-    def gradient_step(carry: tuple[Weights, Weights], minibatch: Any) -> tuple[tuple[Weights, Weights], Metrics]:
+    def gradient_step(
+        carry: tuple[ActorCritic, ActorCritic], minibatch: Any
+    ) -> tuple[tuple[ActorCritic, ActorCritic], Metrics]:
         batch, (games, all_rows) = (samples, memory), minibatch
         if games is not None:
             games = split_games(games)
@@ -77,7 +106,7 @@ def fit(
 
 
 def loss(
-    weights: Weights, options: OnPolicyOptions, samples: Samples, memory: Weights, fractions: Any = (1.0, 1.0)
+    weights: ActorCritic, options: FitOptions, samples: Samples, memory: ActorCritic, fractions: Any = (1.0, 1.0)
 ) -> tuple[Array, Metrics]:
     """One sum gives each network its own gradient, and a shared body both.
 
@@ -85,9 +114,12 @@ def loss(
     """
     of_counted, of_current = fractions
     policy, critic = options.policy, options.critic
-    passed = weights.actor and policy.network.run(weights.actor["network"], memory.actor, samples.obs, samples.first)
+    passed = shifts = None
+    if weights.actor is not None:
+        passed = policy.network.run(weights.actor["network"], memory.actor, samples.obs, samples.first)
     values = critic.unroll(weights.critic, memory.critic, samples.critic_inputs, samples.first, passed)[0]
-    shifts = samples.baseline_inputs and critic.baseline_shift(weights.critic, samples.baseline_inputs)
+    if samples.baseline_inputs is not None:
+        shifts = critic.baseline_shift(weights.critic, samples.baseline_inputs)
     # From here on each seat's step stands alone, and one long axis fills a CPU's vector lanes.
     batch = barrier(joined_axes(samples.rows, 3))
     value_loss = mean_where(_value_losses(critic, *joined_axes((values, shifts), 3), batch), batch.current)
@@ -100,8 +132,10 @@ def loss(
     policy_loss = -batch.mean(surrogate(log_ratio, batch.advantage, options.clip))
     metrics = {"policy_loss": policy_loss, "value_loss": value_loss, "kl": batch.mean(jnp.expm1(log_ratio) - log_ratio)}
     terms = (*options.loss_terms, EntropyBonus(weight=options.entropy), Overshoot(weight=options.overshoot))
-    own = zip(terms, (*weights.actor.get("terms", ()), None, None), strict=True)
-    added, logged = zip(*(results_of(term, term(batch, params), ["loss"], ()) for term, params in own), strict=True)
+    with_params = zip(terms, (*weights.actor.get("terms", ()), None, None), strict=True)
+    added, logged = zip(
+        *(results_of(term, term(batch, params), ["loss"], ()) for term, params in with_params), strict=True
+    )
     total = of_counted * (policy_loss + sum(added)) + of_current * critic.weight * value_loss
     return total, joined(metrics, *logged)
 
@@ -115,14 +149,14 @@ def surrogate(log_ratio: Array, advantage: Array, clip: Any) -> Array:
 
 
 def _gradients(
-    weights: Weights, options: OnPolicyOptions, samples: Samples, memory: Weights, all_rows: Array
-) -> tuple[Weights, Any]:
+    weights: ActorCritic, options: FitOptions, samples: Samples, memory: ActorCritic, all_rows: Array
+) -> tuple[ActorCritic, Any]:
     """Those of `loss` with its metrics, on every device that shares the run. `all_rows` sums the `_row_counts`."""
     gradients = jax.grad(loss, has_aux=True)
     if sharing_devices() == 1 or options.loss_terms:  # A user's term may take statistics of the whole minibatch.
         return replicated(gradients(weights, options, samples, memory))
 
-    def of_share(shared: Any, samples: Samples, memory: Weights) -> tuple[Weights, dict[str, Array]]:
+    def of_share(shared: Any, samples: Samples, memory: ActorCritic) -> tuple[ActorCritic, dict[str, Array]]:
         weights, options, all_rows = shared
         of_counted, of_current = fractions = _row_counts(samples).sum(0) / jnp.maximum(all_rows, 1)
         grads, means = gradients(weights, options, samples, take(memory, 0), fractions)
@@ -145,12 +179,14 @@ def _value_losses(critic: Critic, outputs: Array, shifts: Array | None, batch: M
     return losses if shifts is None else losses + critic.loss(shifts, jax.lax.stop_gradient(batch.target - prediction))
 
 
-def _stepped(options: OnPolicyOptions, weights: Weights, states: Weights, grads: Weights) -> tuple[Weights, Weights]:
+def _stepped(
+    options: FitOptions, weights: ActorCritic, states: ActorCritic, grads: ActorCritic
+) -> tuple[ActorCritic, ActorCritic]:
     norm = options.max_grad_norm
     if options.critic.shared:  # They are one network, with one norm.
         grads, norm = clipped(grads, norm), None
     critic, critic_state = options.optimizer.step(weights.critic, grads.critic, states.critic, options.critic_lr, norm)
     if weights.actor is None:
-        return Weights(None, critic), Weights(None, critic_state)
+        return ActorCritic(None, critic), ActorCritic(None, critic_state)
     actor, actor_state = options.optimizer.step(weights.actor, grads.actor, states.actor, options.lr, norm)
-    return Weights(options.policy.bounded(actor), critic), Weights(actor_state, critic_state)
+    return ActorCritic(options.policy.bounded(actor), critic), ActorCritic(actor_state, critic_state)

@@ -44,8 +44,8 @@ class Valued(NamedTuple):
         if not isinstance(self.player, Population):
             return function(self, memory, steps)
 
-        def of_version(own: tuple[Agent, Any], *batches: Any) -> T:
-            return function(self._replace(player=own[0], critic_params=own[1]), *batches)
+        def of_version(version: tuple[Agent, Any], *batches: Any) -> T:
+            return function(self._replace(player=version[0], critic_params=version[1]), *batches)
 
         return self.player.each(of_version, (self.agent, self.critic_params), steps.t, step, memory, steps)
 
@@ -82,14 +82,14 @@ def values_of(critic: Critic, players: Sequence[Valued], memory: Any, steps: Ste
 
     def value_after(t: Array) -> Array:
         values = [
-            own.call(after, t, *take((memories, steps), t))
-            for own, (*_, memories) in zip(players, results, strict=True)
+            player.call(after, t, *take((memories, steps), t))
+            for player, (*_, memories) in zip(players, results, strict=True)
         ]
         return merge_seats(values, seats, axis=1)
 
     # A time axis puts the memory's games on the same axis as the steps'.
-    results = [own.call(before, jnp.arange(len(steps.t))[:, None], repeat(memory, 1), steps) for own in players]
-    seats = [own.agent.seats for own in players]
+    results = [player.call(before, jnp.arange(len(steps.t))[:, None], repeat(memory, 1), steps) for player in players]
+    seats = [player.agent.seats for player in players]
     value, outputs, memories = merge_seats(results, seats, axis=2)
     # The next step's value serves, except after the last step and where a time limit fell.
     stale = steps.after.truncated.any(1).at[-1].set(True)

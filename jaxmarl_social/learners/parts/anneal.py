@@ -21,10 +21,14 @@ class Anneal(OpenComponent):
     updates: int = leaf(at_least=1, below=2**31)
     lr: float = leaf(0.05, at_least=0)
 
-    def validate(self) -> None:
+    def derive(self) -> dict[str, Any]:
+        finals = {}
         for key, final in self.others.items():
+            if final is None:  # A config switches off what it has inherited.
+                continue
             with within(key):
-                self._set(others=self.others | {key: checked(final, float, {"at_least": 0})})
+                finals[key] = checked(final, float, {"at_least": 0})
+        return {"others": finals}
 
     def factor(self, updates: ArrayLike, final: ArrayLike) -> Array:
         """Falls from 1 to `final` along half a cosine, and then stays there."""
@@ -43,15 +47,15 @@ def scaled(node: Any, key: str, factor: ArrayLike) -> Any:
         index = _position(name, node)
         return (*node[:index], scaled(node[index], rest, factor), *node[index + 1 :])
     if isinstance(node, OpenComponent) and key in node.others:
-        return node._with(others=node.others | {key: scaled(node.others[key], "", factor)})
-    if name not in (known := node.option_names() if isinstance(node, Component) else ()):
+        return node.bound_to(others=node.others | {key: scaled(node.others[key], "", factor)})
+    if name not in (known := node.declared_options() if isinstance(node, Component) else {}):
         raise ConfigError(unknown("coefficient", name, known))
-    declared, value = node.__dataclass_fields__[name].metadata, scaled(getattr(node, name), rest, factor)
+    declared, value = known[name].field.metadata, scaled(known[name].value, rest, factor)
     if declared.get("static"):
         raise ConfigError(f"{name} is static. Declare it with `leaf`.")
     if not rest:
         checked(value, float, {key: x for key, x in declared.get("bounds", {}).items() if key in ("at_most", "below")})
-    return node._with(**{name: value})
+    return node.bound_to(**{name: value})
 
 
 def by_position(node: Any, key: str) -> str:

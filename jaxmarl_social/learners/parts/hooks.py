@@ -70,7 +70,7 @@ class Returns(NamedTuple):
 
 
 class Normalise(RewardTransform):
-    """Divides by a running estimate of the spread of each seat's returns, as in the PPO of OpenAI's Baselines.
+    """Divides by a running standard deviation of each seat's returns, as in the PPO of OpenAI's Baselines.
 
     No mean is subtracted, and no episode's end clears the sums.
     """

@@ -48,4 +48,4 @@ def divided(env: Env, seats: Seats, sharing: str) -> tuple[Seats, ...]:
     if sharing == "shared":
         return (seats,)
     groups = [(seat,) for seat in seats] if sharing == "separate" else env.teams
-    return tuple(own for group in groups if (own := tuple(seat for seat in group if seat in seats)))
+    return tuple(held for group in groups if (held := tuple(seat for seat in group if seat in seats)))

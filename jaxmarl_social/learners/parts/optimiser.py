@@ -72,7 +72,7 @@ class FromOptax(Optimizer, OpenComponent):
     name: Any = static("adam")
     switches: tuple[tuple[str, Any], ...] = derived(())  # the arguments that cannot be traced
 
-    def validate(self) -> None:
+    def derive(self) -> dict[str, Any]:
         if isinstance(self.name, str) and not _is_optimizer(getattr(optax, self.name, None)):
             known = [name for name, value in vars(optax).items() if _is_optimizer(value)]
             raise ConfigError(unknown("optimizer", self.name, [*known, *Optimizer.registry.names()]))
@@ -84,7 +84,7 @@ class FromOptax(Optimizer, OpenComponent):
                     raise ConfigError(unknown("option", name, options))
                 kind = type(arguments[name].default)
                 values[name] = checked(value, kind if kind in (bool, int) else float | None, {})
-        self._set(others=values, switches=tuple((name, x) for name, x in values.items() if isinstance(x, int)))
+        return {"others": values, "switches": tuple((name, x) for name, x in values.items() if isinstance(x, int))}
 
     def transformation(self, lr: ArrayLike) -> optax.GradientTransformation:
         if isinstance(self.name, optax.GradientTransformation):
@@ -101,8 +101,6 @@ def overruled_step_sizes(component: Component) -> Iterator[str]:
     optimizer = getattr(component, "optimizer", None)
     if isinstance(optimizer, FromOptax) and isinstance(optimizer.name, optax.GradientTransformation):
         yield from (name for name in ("lr", "critic_lr", "average_lr") if name in component.option_names())
-        if getattr(component, "rival", None):
-            yield from ("rival.lr", "rival.critic_lr")
 
 
 def check_step_sizes(component: Component, annealed: Mapping[str, Any]) -> None:

@@ -53,7 +53,7 @@ class Population(struct.PyTreeNode):
         each_group = jax.vmap(function, in_axes=(0, *[axis] * len(batches)), out_axes=axis)
         # Leading axes put the versions' groups on the same axis as the batches'.
         results = by_share(
-            lambda _, own, *split: each_group(take(own, (0,) * axis), *split),
+            lambda _, stacked, *split: each_group(take(stacked, (0,) * axis), *split),
             None,
             repeat(versions, *[1] * axis),
             *split,
@@ -90,7 +90,7 @@ class Steps(NamedTuple):
     explored: Array  # whether a random action replaced the policy's own
     memories: tuple  # each player's memory after acting, before any reset
     features: tuple  # what each player's network made of `before`; None if it has none
-    current: Any = None  # whether the seat's holder played it, and not a snapshot; set for a learner's `update`
+    current: Any = None  # whether the seat's learner played it, and not a snapshot; set for a learner's `update`
     # These two have no time axis.
     players: tuple = ()  # the agents that played, in the order of `memories`
     start_memories: tuple = ()  # theirs before the first step
@@ -118,7 +118,7 @@ def collect(
 ) -> tuple[Games, Steps]:
     """Play `length` steps of every game. `players` cover each seat once.
 
-    `random_actions`, `[seats]` or `[games, seats]`, is the chance of a uniformly random legal action in a seat.
+    `random_actions`, `[seats]` or `[games, seats]`, is the probability of a uniformly random legal action in a seat.
     Log-probabilities are differentiable in the players' parameters.
     """
 
@@ -140,7 +140,9 @@ def collect(
     fresh = zip(
         players, _fresh_memories(players, random.counted(keys[-1, 0], len(games.t))), games.memories, strict=True
     )
-    memories = tuple(select(games.t == 0, new, old) if isinstance(own, Population) else old for own, new, old in fresh)
+    memories = tuple(
+        select(games.t == 0, new, old) if isinstance(player, Population) else old for player, new, old in fresh
+    )
     following, steps = scan(step, split_games(games._replace(memories=memories)), (jnp.arange(length), keys[:-1]))
     after = steps.after._replace(reward=marked_as_played(steps.after.reward))
     return following, steps._replace(after=after, players=tuple(players), start_memories=memories)
@@ -149,8 +151,8 @@ def collect(
 def play_metrics(steps: Steps) -> Metrics:
     """The game's own metrics, each seat's raw reward per step, and the length of episodes."""
     after = steps.after
-    own = {"reward": rate(after.raw_reward), "episode_length": rate(after.done * (steps.t + 1), after.done)}
-    return summed_shares(lambda _, metrics: pooled(metrics, axes=2), None, own | after.metrics, axis=1)
+    rates = {"reward": rate(after.raw_reward), "episode_length": rate(after.done * (steps.t + 1), after.done)}
+    return summed_shares(lambda _, metrics: pooled(metrics, axes=2), None, rates | after.metrics, axis=1)
 
 
 def _step_games(env: Env, keys: Array, states: Any, actions: Array) -> tuple[Any, TimeStep, TimeStep]:
@@ -174,12 +176,12 @@ def _fresh_memories(players: Sequence[Player], keys: Array) -> tuple:
     def of(agent: Agent, keys: Array) -> Any:
         return jax.vmap(agent.initial_memory)(keys)
 
-    own_keys = jax.vmap(lambda key: random.split(key, len(players)), out_axes=1)(keys)
+    player_keys = jax.vmap(lambda key: random.split(key, len(players)), out_axes=1)(keys)
     return tuple(
-        player.each(of, player.agent, jnp.zeros(len(keys)), 0, own)
+        player.each(of, player.agent, jnp.zeros(len(keys)), 0, game_keys)
         if isinstance(player, Population)
-        else of(player, own)
-        for player, own in zip(players, own_keys, strict=True)
+        else of(player, game_keys)
+        for player, game_keys in zip(players, player_keys, strict=True)
     )
 
 

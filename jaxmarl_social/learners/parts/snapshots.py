@@ -33,7 +33,7 @@ class Snapshots(Component):
     A snapshot plays an episode to its end. The groups draw again as soon as no game is left with the draw before.
 
     Attributes:
-        size: snapshots kept.
+        size: the number of snapshots that are stored.
         every: updates between snapshots.
     """
 
@@ -54,7 +54,7 @@ class Snapshots(Component):
         count = jnp.minimum(updates // self.every + 1, self.size)
         drawn = take(state.stored, random.below(random.bits(key, (self.groups,)), count))
         is_free = (t <= (state.age if state.earlier else 0)).all()
-        anew = SnapshotState(None, drawn, state.earlier and state.drawn, jnp.int32(0))
+        anew = SnapshotState(None, drawn, None if state.earlier is None else state.drawn, jnp.int32(0))
         return select(is_free, anew, state._replace(stored=None))._replace(stored=state.stored)
 
     def store(self, state: SnapshotState, params: Any, updates: Array, steps: int) -> SnapshotState:
@@ -71,7 +71,7 @@ class Snapshots(Component):
         if lingering:
             earlier = take_seats(state.earlier[index], lingering)
             params = jax.tree.map(lambda *parts: jnp.concatenate(parts), params, earlier)
-        return Population(agent._with(params=params), state.age, lingering)
+        return Population(agent.bound_to(params=params), state.age, lingering)
 
 
 class Pool(Snapshots):
@@ -99,8 +99,8 @@ class Pool(Snapshots):
         if self.teams >= len(teams):
             raise ConfigError(f"snapshots would play {self.teams} of {len(teams)} teams, leaving none to learn.")
         if env.symmetric and len(sets) == 1:
-            own, theirs = sum(teams[: -self.teams], ()), sum(teams[-self.teams :], ())
-            return Block(own, sets[0]), Block(theirs, sets[0], tuple(past.tolist()))
+            learned, theirs = sum(teams[: -self.teams], ()), sum(teams[-self.teams :], ())
+            return Block(learned, sets[0]), Block(theirs, sets[0], tuple(past.tolist()))
         if past.sum() < len(teams):
             raise ConfigError(f"each of the {len(teams)} teams needs a group in which it meets a snapshot.", "groups")
         return tuple(

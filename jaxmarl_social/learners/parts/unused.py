@@ -30,7 +30,8 @@ def is_default(component: Any, key: str) -> bool:
         return is_default(component[int(name)], rest)
     if isinstance(component, OpenComponent) and key in component.others:
         return False
-    value, default = getattr(component, name), default_of(component.__dataclass_fields__[name])
+    _, field, value = component.declared_options()[name]
+    default = default_of(field)
     if value is default:
         return True
     return is_default(value, rest) if rest else equal(value, default)

@@ -13,17 +13,17 @@ from jaxmarl_social.agents.networks import MLP, Network
 from jaxmarl_social.core.arrays import select
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.metrics import Rate, rate
-from jaxmarl_social.core.options import leaf, static
+from jaxmarl_social.core.options import Parsed, leaf, static
 from jaxmarl_social.core.xla.fusion import barrier
 from jaxmarl_social.envs.base import TimeStep
 from jaxmarl_social.envs.observation import Observation
 from jaxmarl_social.envs.spaces import Discrete
-from jaxmarl_social.learners.learner import Learner, LearnerOptions
 from jaxmarl_social.learners.parts.optimiser import ADAM, Optimizer, clipped, regression_loss
 from jaxmarl_social.learners.parts.replay import check_capacity
 from jaxmarl_social.learners.parts.unused import Unused, equal
 from jaxmarl_social.learners.q_learning.exploration import Epsilon
 from jaxmarl_social.learners.q_learning.values import ActionValues, best_action
+from jaxmarl_social.learners.self_play import LearnerAlgorithm
 
 Loss = Callable[[Any], tuple[Array, Any]]  # from parameters to a number and anything else
 
@@ -34,8 +34,9 @@ class Trained(NamedTuple):
     steps: Any = None  # gradient steps taken, if a target network follows
 
 
-class QOptions(LearnerOptions):
-    """
+class QBase(LearnerAlgorithm):
+    """The base of the learners that fit action values to replayed steps.
+
     Attributes:
         gamma: the discount for each step of the game.
         n_step: a target sums the rewards up to the seat's n-th next decision.
@@ -49,15 +50,17 @@ class QOptions(LearnerOptions):
         reward_scale: multiplies the rewards that are learned from, never those that are reported.
     """
 
-    network: Network = static(MLP())
+    imagined_rollouts = 0
+
+    network: Parsed[Network] = static(MLP())
     gamma: float = leaf(0.96, at_least=0, at_most=1)
     n_step: int = static(1, at_least=1, at_most=10**6)
     double_q: bool = static(False)
     duelling: bool = static(False)
     huber: float | None = leaf(None, above=0)
-    epsilon: Epsilon = leaf(Epsilon())
+    epsilon: Parsed[Epsilon] = leaf(Epsilon())
     lr: float = leaf(1e-3, at_least=0, tune=True)
-    optimizer: Optimizer = leaf(ADAM)
+    optimizer: Parsed[Optimizer] = leaf(ADAM)
     max_grad_norm: float | None = leaf(None, above=0)
     target_every: int = leaf(1, at_least=1, below=2**31)
     target_rate: float = leaf(0.01, above=0, at_most=1, tune=True)
@@ -66,10 +69,6 @@ class QOptions(LearnerOptions):
     warmup: int = leaf(1000, at_least=1, below=2**31)
     gradient_steps: int = static(1, at_least=1, at_most=10**6)
     reward_scale: float = leaf(1.0, above=0)
-
-
-class QBase(QOptions, Learner):
-    imagined_rollouts = 0
 
     def _check(self, name: str) -> None:
         if not isinstance(self.env.action_space, Discrete):

@@ -12,7 +12,9 @@ from jaxmarl_social.core.options import leaf, static
 
 
 class Epsilon(Component):
-    """The chance of a random legal action after t game steps: end + (start - end) f(t / steps). A number is constant.
+    """The probability of a random legal action after t game steps: end + (start - end) f(t / steps).
+
+    A plain number stands for a constant probability.
 
     Attributes:
         decay: f(x) is max(0, 1 - x) if "linear", exp(-x) if "exponential", and 1 / (1 + sqrt(x)) if "sqrt".
@@ -34,6 +36,6 @@ class Epsilon(Component):
         return self.end + (self.start - self.end) * left[self.decay]
 
 
-def ladder(epsilon: Array, spread: ArrayLike, actors: int) -> Array:
-    """`[actors]`: epsilon^(1 + spread i / (actors - 1)) for actor i (Horgan et al. 2018)."""
-    return epsilon ** (1 + spread * jnp.linspace(0, 1, actors))
+def ladder(epsilon: Array, alpha: ArrayLike, actors: int) -> Array:
+    """`[actors]`: epsilon^(1 + alpha i / (actors - 1)) for actor i (Horgan et al. 2018)."""
+    return epsilon ** (1 + alpha * jnp.linspace(0, 1, actors))

@@ -1,6 +1,7 @@
 """IQL, VDN, QMIX and their Ape-X forms are all settings of this learner."""
 
 import warnings
+from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 import jax
@@ -15,7 +16,7 @@ from jaxmarl_social.core.arrays import merge_seats, repeat, select, take, take_s
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.metrics import Metrics, pooled, rate
-from jaxmarl_social.core.options import leaf, static
+from jaxmarl_social.core.options import Parsed, leaf, static
 from jaxmarl_social.envs.base import TimeStep
 from jaxmarl_social.envs.observation import Observation, appended, seen_by
 from jaxmarl_social.envs.openings import lettered, named_timesteps
@@ -24,11 +25,10 @@ from jaxmarl_social.learners.parts.optimiser import clipped
 from jaxmarl_social.learners.parts.replay import Fifo, Prioritised, as_items
 from jaxmarl_social.learners.parts.rollout import Steps, collect, start_games
 from jaxmarl_social.learners.parts.unused import Unused
-from jaxmarl_social.learners.q_learning.base import QBase, QOptions, Trained
+from jaxmarl_social.learners.q_learning.base import QBase, Trained
 from jaxmarl_social.learners.q_learning.exploration import ladder
 from jaxmarl_social.learners.q_learning.mixers import QMIX, VDN
 from jaxmarl_social.learners.q_learning.windows import Windows, at_times, n_step_windows
-from jaxmarl_social.learners.self_play import SelfPlay
 
 
 class Priorities(Component):
@@ -43,12 +43,12 @@ class Priorities(Component):
         return (jnp.abs(errors).mean((0, 2)) + self.floor) ** self.alpha
 
 
-class Weights(NamedTuple):
-    seats: tuple[Any, ...]  # one set for each of `QLearner.sets`
+class QWeights(NamedTuple):
+    seats: tuple[Any, ...]  # one for each parameter group
     mixer: Any
 
 
-class View(NamedTuple):
+class ReplayedStep(NamedTuple):
     """What replay keeps of a timestep."""
 
     obs: Observation
@@ -59,9 +59,9 @@ class View(NamedTuple):
 class Sequences(NamedTuple):
     """Successive steps of games, `[time, games, ...]`. Episodes may end and begin inside them."""
 
-    before: View
+    before: ReplayedStep
     action: Array
-    after: View
+    after: ReplayedStep
     next_mask: Array
     first: Array
     windows: Windows  # [time, games, values]: one value for each seat, or one in all under a mixer
@@ -69,16 +69,17 @@ class Sequences(NamedTuple):
 
 
 class QState(NamedTuple):
-    weights: Weights
-    target: Weights
-    actor: Weights | None  # the copy that plays, if it lags behind
+    weights: QWeights
+    target: QWeights
+    actor: QWeights | None  # the copy that plays, if it lags behind
     optimiser: Any
     gradient_steps: Array
     replay: Any
 
 
-class QLearningOptions(QOptions):
-    """
+class QLearning(QBase):
+    """IQL, VDN or QMIX. Its seats play epsilon-greedily, and learn from replayed sequences of their steps.
+
     Attributes:
         mixer: with "none", each seat learns its team's reward alone (IQL). The others learn all seats' reward as one.
         mixer_width: of QMIX's hidden layer.
@@ -89,6 +90,8 @@ class QLearningOptions(QOptions):
         actor_refresh: updates between the copies of the weights that play. None always plays the newest.
     """
 
+    num_envs: int = static(32, at_least=1, below=2**31)
+    rollout_steps: int = static(8, at_least=1, below=2**31)
     capacity: int = static(5000, at_least=1, below=2**30)
     batch_size: int = static(32, at_least=1, at_most=10**6)
     warmup: int = leaf(100, at_least=1, below=2**31)
@@ -98,13 +101,9 @@ class QLearningOptions(QOptions):
     mixer_width: int = static(32, at_least=1, at_most=10**5)
     weights: Literal["auto", "shared", "separate"] = static("auto")
     sequence_length: int | None = static(None, at_least=1)
-    priorities: Priorities | None = leaf(None)
+    priorities: Parsed[Priorities | None] = leaf(None)
     ladder: float | None = leaf(None, at_least=0)
     actor_refresh: int | None = leaf(None, at_least=1, below=2**31)
-
-
-class QLearner(QLearningOptions, QBase):
-    """Its seats play epsilon-greedily, and learn from replayed sequences of their own steps."""
 
     def validate(self) -> None:
         self._check("QLearning")
@@ -113,7 +112,7 @@ class QLearner(QLearningOptions, QBase):
         if self.n_step > self._length:
             raise ConfigError(f"{self.n_step} steps do not fit in a sequence of {self._length}.", "n_step")
         if self.ladder is not None and self.num_envs < 2:
-            raise ConfigError("needs at least 2 games to spread over: raise num_envs.", "ladder")
+            raise ConfigError("needs at least 2 games: raise num_envs.", "ladder")
         if self.mixer != "none" and len(divided(self.env, self.seats, "team")) > 1 and not self.env.sums_rewards:
             warnings.warn(
                 f"the seats of {type(self.env.game).__name__} are not one team, so their rewards may differ: the "
@@ -132,21 +131,25 @@ class QLearner(QLearningOptions, QBase):
             unused["mixer_width"] = f"the mixer is {self.mixer}, not qmix"
         return unused
 
-    def init(self, key: Array) -> QState:
+    def learner_init(self, key: Array) -> QState:
         mixer_key, *keys = random.split(key, 1 + len(self.sets))
-        weights = Weights(tuple(self.values.init(own, self.env.observation_space) for own in keys), None)
+        weights = QWeights(tuple(self.values.init(key, self.env.observation_space) for key in keys), None)
         item = jax.eval_shape(self._any_sequences, weights, key)
         if self.mixer != "none":
             view = jax.tree.map(lambda x: jnp.zeros(x.shape[2:], x.dtype), item.before)
             weights = weights._replace(mixer=self._mixer.init(mixer_key, 0.0 * view.active, self._global_state(view)))
         item = jax.eval_shape(lambda items: take(items, 0), item)
         replay = (Prioritised if self.priorities else Fifo).empty(item, self.capacity)
-        return self.warm_start(QState(None, None, None, self.optimizer.init(weights), jnp.int32(0), replay), weights)  # type: ignore[arg-type]
+        state = QState(weights, weights, None, self.optimizer.init(weights), jnp.int32(0), replay)
+        return self.learner_warm_start(state, weights)
 
-    def warm_start(self, state: QState, weights: Weights) -> QState:
+    def learner_warm_start(self, state: QState, weights: QWeights) -> QState:
         return state._replace(weights=weights, target=weights, actor=None if self.actor_refresh is None else weights)
 
-    def agents(self, state: QState) -> tuple[Agent, ...]:
+    def regrouped(self, weights: QWeights, groups: Sequence[int]) -> QWeights:
+        return weights._replace(seats=tuple(weights.seats[index] for index in groups))
+
+    def learner_agents(self, state: QState) -> tuple[Agent, ...]:
         return self._agents(state.weights)
 
     def behaviour(self, state: QState) -> tuple[Agent, ...]:
@@ -168,12 +171,12 @@ class QLearner(QLearningOptions, QBase):
             state = state._replace(actor=select((self.updates + 1) % self.actor_refresh == 0, state.weights, actor))
         return state, pooled(losses) | {"epsilon": rate(self.exploration().mean())}
 
-    def diagnostics(self, state: QState) -> dict[str, Array]:
+    def learner_diagnostics(self, state: QState) -> dict[str, Array]:
         """The learned tables of the states that the game names: `q_total/2B/AB` under a mixer, or else `q_0/2B/A`."""
         space, seats = self.values.space, len(self.seats)
         tables: dict[str, Array] = {}
         for name, path in named_timesteps(self.env).items() if space.parts is None else ():
-            memories, seen = tuple(self.network.initial_memory(len(own)) for own in self.sets), self._view(path)
+            memories, seen = tuple(self.network.initial_memory(len(group)) for group in self.sets), self._view(path)
             values = self._unroll(state.weights, memories, seen.obs, jnp.zeros(len(seen.active), bool))[0][-1]
             if self.mixer == "none":
                 for row, seat in enumerate(self.seats):
@@ -185,7 +188,7 @@ class QLearner(QLearningOptions, QBase):
             tables |= lettered(f"q_total/{name}", totals[..., 0])
         return tables
 
-    def errors(self, weights: Weights, target: Weights, batch: Sequences) -> Array:
+    def errors(self, weights: QWeights, target: QWeights, batch: Sequences) -> Array:
         """Each step's value less its n-step target, `[time, sequences, values]`."""
         memories = take(batch.memories, 0)
         values, online_memories = self._unroll(weights, memories, batch.before.obs, batch.first)
@@ -206,16 +209,16 @@ class QLearner(QLearningOptions, QBase):
     def _mixer(self) -> VDN | QMIX:
         return VDN() if self.mixer == "vdn" else QMIX(self.mixer_width)
 
-    def _agents(self, weights: Weights) -> tuple[Agent, ...]:
+    def _agents(self, weights: QWeights) -> tuple[Agent, ...]:
         return tuple(
             Agent(policy=self.values.greedy_policy, seats=seats, params=self.values.folded(params))
             for seats, params in zip(self.sets, weights.seats, strict=True)
         )
 
-    def _any_sequences(self, weights: Weights, key: Array) -> Sequences:
+    def _any_sequences(self, weights: QWeights, key: Array) -> Sequences:
         """For their shapes. Its own first agent stands in for the others."""
-        own = dict(zip(self.sets, self._agents(weights), strict=True))
-        players = [own.get(block.seats, own[self.sets[0]].in_seats(block.seats)) for block in self.lineup]
+        agents = dict(zip(self.sets, self._agents(weights), strict=True))
+        players = [agents.get(block.seats, agents[self.sets[0]].in_seats(block.seats)) for block in self.lineup]
         games = start_games(self.env, players, key, self.num_envs)
         return self._sequences(collect(self.env, players, games, key, self.rollout_steps)[1])
 
@@ -224,7 +227,10 @@ class QLearner(QLearningOptions, QBase):
         positions = [position for position, block in enumerate(self.lineup) if block.seats in self.sets]
         starts = jax.tree.map(
             lambda first, later: jnp.concatenate([first[None], later[:-1]])[:: self._length],
-            *(tuple(memories[own] for own in positions) for memories in (steps.start_memories, steps.memories)),
+            *(
+                tuple(memories[position] for position in positions)
+                for memories in (steps.start_memories, steps.memories)
+            ),
         )
         before, action, after, first = _swapped(
             as_items((steps.before, steps.move.action, steps.after, steps.first), self._length)
@@ -239,11 +245,11 @@ class QLearner(QLearningOptions, QBase):
 
     def _credit(self) -> np.ndarray:
         """`[seats, values]`: how much of each seat's reward goes into each value, so that a team's counts once."""
-        seats, own, summed = self.env.num_agents, list(self.seats), self.env.sums_rewards
+        seats, held, summed = self.env.num_agents, list(self.seats), self.env.sums_rewards
         if self.mixer != "none":
-            return np.eye(seats, dtype=np.float32)[:, own].sum(1, keepdims=True) / (len(own) if summed else 1)
+            return np.eye(seats, dtype=np.float32)[:, held].sum(1, keepdims=True) / (len(held) if summed else 1)
         teams = np.array([[seat in team for team in self.env.teams] for seat in range(seats)], np.float32)
-        return (np.eye(seats, dtype=np.float32) if summed else teams @ teams.T)[:, own]
+        return (np.eye(seats, dtype=np.float32) if summed else teams @ teams.T)[:, held]
 
     def _learn(self, state: QState, key: Array) -> tuple[QState, Metrics]:
         replay, importance = state.replay, 1.0
@@ -252,7 +258,7 @@ class QLearner(QLearningOptions, QBase):
         else:
             items = replay.sample(key, self.batch_size)
 
-        def loss(weights: Weights) -> tuple[Array, Array]:
+        def loss(weights: QWeights) -> tuple[Array, Array]:
             errors = self.errors(weights, state.target, _swapped(items))
             return (importance * self._penalty(errors).mean((0, 2))).mean(), errors
 
@@ -263,11 +269,11 @@ class QLearner(QLearningOptions, QBase):
         (weights, optimiser, count), target = trained, self._follow(state.target, trained)
         return QState(weights, target, state.actor, optimiser, count, replay), {"q_loss": mean_loss}
 
-    def _clipped(self, grads: Weights) -> Weights:
+    def _clipped(self, grads: QWeights) -> QWeights:
         """Without a mixer each set of weights has a loss of its own, and so a norm of its own."""
         if self.mixer != "none":
             return clipped(grads, self.max_grad_norm)
-        return Weights(tuple(clipped(seat_grads, self.max_grad_norm) for seat_grads in grads.seats), None)
+        return QWeights(tuple(clipped(seat_grads, self.max_grad_norm) for seat_grads in grads.seats), None)
 
     def _priorities(self, errors: Array) -> Array:
         """Separate learners share one buffer, so each one's errors count relative to their mean size in the batch."""
@@ -276,44 +282,37 @@ class QLearner(QLearningOptions, QBase):
             errors = errors / (jnp.abs(errors).mean((0, 1), keepdims=True) + 1e-8)
         return self.priorities(errors)
 
-    def _unroll(self, weights: Weights, memories: tuple, obs: Observation, first: Array) -> tuple[Array, tuple]:
+    def _unroll(self, weights: QWeights, memories: tuple, obs: Observation, first: Array) -> tuple[Array, tuple]:
         """Its seats' action values, and each set of weights' memory after every step."""
-        sets = [[self.seats.index(seat) for seat in own] for own in self.sets]
+        groups = [[self.seats.index(seat) for seat in group] for group in self.sets]
         results = [
             self.values.unroll(params, memory, seen_by(obs, rows, first.ndim), first)
-            for rows, params, memory in zip(sets, weights.seats, memories, strict=True)
+            for rows, params, memory in zip(groups, weights.seats, memories, strict=True)
         ]
         values, memories = zip(*results, strict=True)
-        return merge_seats(values, sets, first.ndim), memories
+        return merge_seats(values, groups, first.ndim), memories
 
-    def _step_aside(self, weights: Weights, memories: tuple, obs: Observation) -> Array:
+    def _step_aside(self, weights: QWeights, memories: tuple, obs: Observation) -> Array:
         """The action values of one more step from each of `memories`, `[time, sequences, ...]`."""
         return self._unroll(weights, memories, repeat(obs, 1), jnp.zeros((1, 1, 1), bool))[0][0]
 
-    def _mixed(self, weights: Weights, values: Array, chosen: Array, view: View) -> Array:
+    def _mixed(self, weights: QWeights, values: Array, chosen: Array, view: ReplayedStep) -> Array:
         """`[..., values]`, from the seats' action `values` and the `chosen` ones. A waiting seat has their mean."""
         utilities = jnp.where(view.active, chosen, self.values.mean(values))
         if self.mixer == "none":
             return utilities
         return jnp.asarray(self._mixer.apply(weights.mixer, utilities, self._global_state(view)))[..., None]
 
-    def _view(self, timestep: TimeStep) -> View:
-        view = View(self._compact(timestep.obs), timestep.critic_obs if self.mixer == "qmix" else None, timestep.active)
+    def _view(self, timestep: TimeStep) -> ReplayedStep:
+        view = ReplayedStep(
+            self._compact(timestep.obs), timestep.critic_obs if self.mixer == "qmix" else None, timestep.active
+        )
         return seen_by(view, self.seats, timestep.active.ndim - 1)
 
     @staticmethod
-    def _global_state(view: View) -> Array:
+    def _global_state(view: ReplayedStep) -> Array:
         """Everything that its seats and their critics see, as one vector."""
         return flattened(appended(view.obs, view.critic_obs)).reshape(*view.active.shape[:-1], -1)
-
-
-class QLearning(QLearningOptions, SelfPlay):
-    """IQL, VDN or QMIX, against itself or a fixed opponent."""
-
-    learner_type = QLearner
-
-    num_envs: int = static(32, at_least=1, below=2**31)
-    rollout_steps: int = static(8, at_least=1, below=2**31)
 
 
 def _swapped(tree: Any) -> Any:

@@ -1,5 +1,6 @@
 """Neural Fictitious Self-Play (Heinrich and Silver 2016)."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -11,23 +12,22 @@ from jaxmarl_social.agents.base import Agent, Policy, SamplingNoise, Turn
 from jaxmarl_social.agents.network_policy import NetworkPolicy
 from jaxmarl_social.agents.networks import Network
 from jaxmarl_social.core import random
-from jaxmarl_social.core.arrays import repeat, split_axis, take
+from jaxmarl_social.core.arrays import repeat, split_axis, take, take_seats
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.metrics import Metrics, pooled, rate
-from jaxmarl_social.core.options import leaf, static
+from jaxmarl_social.core.options import Parsed, leaf, static
 from jaxmarl_social.core.xla.backend import scan
 from jaxmarl_social.core.xla.fusion import barrier
 from jaxmarl_social.envs.observation import Observation, seen_by
 from jaxmarl_social.learners.parts.anneal import Anneal
-from jaxmarl_social.learners.parts.inheriting import Inheriting
+from jaxmarl_social.learners.parts.inheriting import InheritsNetwork
 from jaxmarl_social.learners.parts.lineup import Seats
 from jaxmarl_social.learners.parts.replay import Fifo, Reservoir, as_items, check_capacity
 from jaxmarl_social.learners.parts.rollout import Steps
-from jaxmarl_social.learners.q_learning.base import QBase, QOptions, Trained
+from jaxmarl_social.learners.q_learning.base import QBase, Trained
 from jaxmarl_social.learners.q_learning.exploration import Epsilon
 from jaxmarl_social.learners.q_learning.values import ActionValues, best_action, epsilon_greedy
 from jaxmarl_social.learners.q_learning.windows import Transition, Turns, join_turns
-from jaxmarl_social.learners.self_play import SelfPlay
 
 if TYPE_CHECKING:
     from jaxmarl_social.agents.distributions import Distribution
@@ -46,7 +46,7 @@ class Mode(NamedTuple):
 
 
 class Anticipation(Policy):
-    """How seats play in training: for a whole episode, epsilon-greedily with chance eta and else on average.
+    """How seats play in training: for a whole episode, epsilon-greedily with probability eta and else on average.
 
     Its parameters are the seats' stacked weights, eta and epsilon.
     """
@@ -82,7 +82,7 @@ class NFSPAnneal(Anneal):
     average_lr: float = leaf(0.05, at_least=0)
 
 
-class Player(NamedTuple):
+class SeatState(NamedTuple):
     """What a seat needs beside its weights."""
 
     optimisers: Pair
@@ -94,7 +94,7 @@ class Player(NamedTuple):
     strayed: Array  # [games], whether it has left its greedy line in this episode
 
 
-class Own(NamedTuple):
+class SeatSteps(NamedTuple):
     """What a seat did and saw in a rollout, `[time, games, ...]`."""
 
     obs: Observation
@@ -109,36 +109,32 @@ class Own(NamedTuple):
 
 class NFSPState(NamedTuple):
     weights: Pair  # with a leading axis of seats, as in `players`
-    players: Player
+    players: SeatState
 
 
-class NFSPOptions(Inheriting, QOptions):
-    """
+class NFSP(InheritsNetwork, QBase):
+    """Each seat learns a best response by Q-learning, and the average of its best responses by imitation.
+
     Attributes:
-        eta: the chance that a seat plays its best response in an episode.
+        eta: the probability that a seat plays its best response in an episode.
         average_network: by default the same as `network`.
         reservoir_capacity: how many best-response decisions each seat keeps. `capacity` counts its transitions.
         imitates: which actions the reservoir gets. "played" includes exploratory moves, as in the paper. "greedy"
             replaces them by the greedy action. "greedy_line" also drops the rest of an episode after one, so that
-            each decision is weighted by the greedy policy's own chance of reaching it.
+            each decision is weighted by the greedy policy's probability of reaching it.
     """
 
-    _inheriting = ("average_network",)
+    _inheriting = "average_network"
 
-    epsilon: Epsilon = leaf(Epsilon(start=0.2, end=0.1, steps=1e6))
-    anneal: NFSPAnneal | None = leaf(None)
+    num_envs: int = static(256, at_least=1, below=2**31)
+    rollout_steps: int = static(4, at_least=1, below=2**31)
+    epsilon: Parsed[Epsilon] = leaf(Epsilon(start=0.2, end=0.1, steps=1e6))
+    anneal: Parsed[NFSPAnneal | None] = leaf(None)
     eta: float = leaf(0.1, above=0, at_most=1)
-    average_network: Network | None = static(None)
+    average_network: Parsed[Network | None] = static(None)
     average_lr: float = leaf(1e-3, at_least=0, tune=True)
     reservoir_capacity: int = static(200_000, at_least=1, below=2**30)
     imitates: Literal["played", "greedy", "greedy_line"] = static("greedy_line")
-
-    def _inherited(self, key: str) -> Network:
-        return self.network
-
-
-class NFSPLearner(NFSPOptions, QBase):
-    """Each seat learns a best response by Q-learning, and the average of its best responses by imitation."""
 
     def validate(self) -> None:
         self._check("NFSP")
@@ -161,7 +157,7 @@ class NFSPLearner(NFSPOptions, QBase):
         network = (self.average_network or self.network).following(self.network)
         return NetworkPolicy(network=network, action_space=self.env.action_space)
 
-    def init(self, key: Array) -> NFSPState:
+    def learner_init(self, key: Array) -> NFSPState:
         space = self.env.observation_space
         weights = jax.lax.map(
             lambda keys: Pair(self.values.init(keys[0], space), self.average_policy.init(keys[1], space)),
@@ -171,37 +167,45 @@ class NFSPLearner(NFSPOptions, QBase):
         obs, mask = take((self._compact(first.obs), first.action_mask), 0)
         return NFSPState(weights, jax.vmap(lambda weights: self._new_player(weights, obs, mask))(weights))
 
-    def warm_start(self, state: NFSPState, weights: Pair) -> NFSPState:
+    def learner_warm_start(self, state: NFSPState, weights: Pair) -> NFSPState:
         return state._replace(weights=weights, players=state.players._replace(target=weights.q))
+
+    def regrouped(self, weights: Pair, groups: Sequence[int]) -> Pair:
+        return take_seats(weights, groups)
 
     def update(self, state: NFSPState, steps: Steps, key: Array) -> tuple[NFSPState, Metrics]:
         keys = random.split(key, (len(self.seats), 1 + 2 * self.gradient_steps))
         remember = jax.vmap(self._remember, (0, 2, None, None, 0))
-        players = remember(state.players, self._own(steps), self._discount(steps.after), steps.after.done, keys[:, 0])
+        players = remember(
+            state.players, self._seat_steps(steps), self._discount(steps.after), steps.after.done, keys[:, 0]
+        )
         weights, players, losses = jax.vmap(self._learn)(state.weights, players, keys[:, 1:])
         return NFSPState(weights, players), losses | {"epsilon": rate(self._epsilon)}
 
-    def agents(self, state: NFSPState) -> tuple[Agent, ...]:
-        return self._seated(self.average_policy, state.weights.average)
+    def learner_agents(self, state: NFSPState) -> tuple[Agent, ...]:
+        return self._agents(self.average_policy, state.weights.average)
 
     def other_agents(self, state: NFSPState) -> dict[str, tuple[Agent, ...]]:
-        responses = self._seated(self.values.greedy_policy, jax.vmap(self.values.folded)(state.weights.q))
+        responses = self._agents(self.values.greedy_policy, jax.vmap(self.values.folded)(state.weights.q))
         return {"best_response": responses}
 
     def behaviour(self, state: NFSPState) -> tuple[Agent, ...]:
         policy = Anticipation(values=self.values, average=self.average_policy)
         return (Agent(policy=policy, seats=self.seats, params=(state.weights, self.eta, self._epsilon)),)
 
-    def _seated(self, policy: Policy, params: Any) -> tuple[Agent, ...]:
+    def _agents(self, policy: Policy, params: Any) -> tuple[Agent, ...]:
         return tuple(Agent(policy=policy, seats=(seat,), params=take(params, i)) for i, seat in enumerate(self.seats))
+
+    def _inherited_network(self) -> Network:
+        return self.network
 
     def _annealed(self) -> dict[str, Any]:
         return super()._annealed() | ({"average_lr": self.anneal.average_lr} if self.anneal else {})
 
-    def _new_player(self, weights: Pair, obs: Observation, mask: Any) -> Player:
+    def _new_player(self, weights: Pair, obs: Observation, mask: Any) -> SeatState:
         action, number = jnp.zeros(self.env.action_space.shape, jnp.int32), jnp.float32(0)
         window = min(self.n_step, self.env.horizon)
-        return Player(
+        return SeatState(
             optimisers=Pair(*map(self.optimizer.init, weights)),
             gradient_steps=jnp.int32(0),
             target=weights.q,
@@ -211,32 +215,32 @@ class NFSPLearner(NFSPOptions, QBase):
             strayed=jnp.zeros(self.num_envs, bool),
         )
 
-    def _own(self, steps: Steps) -> Own:
-        """With a third axis of seats."""
+    def _seat_steps(self, steps: Steps) -> SeatSteps:
+        """Those of all its seats, `[time, games, seats, ...]`."""
         before, after, reward = steps.before, steps.after, self.reward_scale * steps.after.reward
         seen, outcome = ((self._compact(timestep.obs), timestep.action_mask) for timestep in (before, after))
-        own = Own(*seen, before.active, None, steps.move.action, reward, outcome, after.active)  # type: ignore[arg-type]
+        played = SeatSteps(*seen, before.active, None, steps.move.action, reward, outcome, after.active)  # type: ignore[arg-type]
         position = [block.seats for block in self.lineup].index(self.seats)
-        return seen_by(own, self.seats, axis=2)._replace(mode=steps.memories[position])
+        return seen_by(played, self.seats, axis=2)._replace(mode=steps.memories[position])
 
-    def _remember(self, player: Player, own: Own, discount: Array, done: Array, key: Array) -> Player:
+    def _remember(self, player: SeatState, played: SeatSteps, discount: Array, done: Array, key: Array) -> SeatState:
         """Put one seat's transitions in its replay, and its decisions as a best responder in its reservoir."""
-        turns = Turns((own.obs, own.action), own.active, own.reward, discount)
-        transitions, valid, waiting = join_turns(player.waiting, turns, own.outcome, own.decides_next, done)
-        label = own.action if self.imitates == "played" else own.mode.best
-        imitated, strayed = own.active & own.mode.responds, player.strayed
+        turns = Turns((played.obs, played.action), played.active, played.reward, discount)
+        transitions, valid, waiting = join_turns(player.waiting, turns, played.outcome, played.decides_next, done)
+        label = played.action if self.imitates == "played" else played.mode.best
+        imitated, strayed = played.active & played.mode.responds, player.strayed
         if self.imitates == "greedy_line":
-            strays = own.active & (own.action != own.mode.best).reshape(*done.shape, -1).any(-1)
+            strays = played.active & (played.action != played.mode.best).reshape(*done.shape, -1).any(-1)
             strayed, earlier = scan(_carry_through_episode, strayed, (strays, done))
             imitated &= ~earlier
         return player._replace(
             replay=player.replay.add(*as_items((transitions, valid))),
-            reservoir=player.reservoir.add(key, *as_items(((own.obs, own.mask, label), imitated))),
+            reservoir=player.reservoir.add(key, *as_items(((played.obs, played.mask, label), imitated))),
             waiting=waiting,
             strayed=strayed,
         )
 
-    def _learn(self, weights: Pair, player: Player, keys: Array) -> tuple[Pair, Player, Metrics]:
+    def _learn(self, weights: Pair, player: SeatState, keys: Array) -> tuple[Pair, SeatState, Metrics]:
         """One seat's gradient steps, with two keys for each."""
         buffers = Pair(player.replay, player.reservoir)
         ready = Pair(*(self._is_ready(buffer.size, buffer.capacity) for buffer in buffers))
@@ -267,15 +271,6 @@ class NFSPLearner(NFSPOptions, QBase):
 
     def _average_loss(self, obs: Observation, mask: Array, action: Array, params: Any) -> tuple[Array, None]:
         return -self.average_policy(params, None, obs, mask)[0].log_prob(action).mean(), None
-
-
-class NFSP(NFSPOptions, SelfPlay):
-    """Neural Fictitious Self-Play, against itself or a fixed opponent."""
-
-    learner_type = NFSPLearner
-
-    num_envs: int = static(256, at_least=1, below=2**31)
-    rollout_steps: int = static(4, at_least=1, below=2**31)
 
 
 def _carry_through_episode(flag: Array, step: tuple[Array, Array]) -> tuple[Array, Array]:

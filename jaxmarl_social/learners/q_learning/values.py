@@ -74,6 +74,6 @@ def best_action(values: Array, mask: Array) -> Array:
 
 
 def epsilon_greedy(best: Array, mask: Array, epsilon: Array) -> Array:
-    """The probabilities `[..., choices]` of playing `best`, or with chance `epsilon` any legal action."""
+    """The probabilities `[..., choices]` of playing `best`, or with probability `epsilon` any legal action."""
     legal = mask.astype(jnp.float32)
     return (1 - epsilon) * jax.nn.one_hot(best, mask.shape[-1]) + epsilon * legal / short_sum(legal)[..., None]

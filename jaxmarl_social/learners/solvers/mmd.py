@@ -42,7 +42,6 @@ class TabularMMD(Algorithm):
     decays: bool = static(False)
 
     def validate(self) -> None:
-        super().validate()
         check_tree(self.env, "tabular magnetic mirror descent")
 
     def unused_options(self) -> Unused:
@@ -65,8 +64,8 @@ class TabularMMD(Algorithm):
         form, (old, magnet, updates) = SequenceForm(self.env), state
         reach, scale = form.reach(probabilities := jnp.exp(old)), (updates + 1.0) ** -0.5 if self.decays else 1.0
         values = form.values(reach, probabilities)
-        chances = form.by_action(form.values(reach, probabilities, jnp.ones((1, 2), jnp.float32) / form.deals))
-        q = form.by_action(values) / jnp.where(chances > 0, chances, 1)
+        reach_probs = form.by_action(form.values(reach, probabilities, jnp.ones((1, 2), jnp.float32) / form.deals))
+        q = form.by_action(values) / jnp.where(reach_probs > 0, reach_probs, 1)
         alpha, eta = scale * self.temperature, scale * self.lr
         new = self._normalised((old + alpha * eta * magnet + eta * q) / (1 + alpha * eta))
         magnet = self._normalised(magnet + self.magnet_rate * (new - magnet))

@@ -25,10 +25,12 @@ def exact_response(form: SequenceForm, reach: Array, seat: int) -> Agent:
 def learned_response(trial: Trial, other: Agent, key: Array, updates: int) -> Agent:
     """What the learner of a trial makes of `other`, which takes the place of its `Held`."""
     (held,) = other.seats
-    trial = trial._with(
-        learners=tuple(x._with(policy=other.policy) if isinstance(x, Held) else x for x in trial.learners)
+    trial = trial.bound_to(
+        learners=tuple(x.bound_to(policy=other.policy) if isinstance(x, Held) else x for x in trial.learners)
     )
-    state = jax.lax.fori_loop(0, updates, lambda _, own: trial.episode(own)[0], trial.init(key, {held: other.params}))
+    state = jax.lax.fori_loop(
+        0, updates, lambda _, state: trial.episode(state)[0], trial.init(key, {held: other.params})
+    )
     return trial.agents(state)[1 - held]
 
 

@@ -19,7 +19,7 @@ from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import all_finite, repeat
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.metrics import Metrics, rate
-from jaxmarl_social.core.options import derived, leaf, static
+from jaxmarl_social.core.options import Parsed, derived, leaf, static
 from jaxmarl_social.core.xla.backend import each
 from jaxmarl_social.envs.solvable import TreeGame
 from jaxmarl_social.envs.spaces import Discrete
@@ -38,7 +38,7 @@ SEATS = (0, 1)
 
 class League(NamedTuple):
     members: tuple[Any, Any]  # each seat's params, [size, ...]
-    chances: Array  # [seats, size]
+    chances: Array  # [seats, size]: each member's probability in the seat's mixture
     payoffs: Array  # [seats, size, size]: returns, for seat 0's row against seat 1's column
     joined: Array  # how many members each seat has had
 
@@ -54,32 +54,35 @@ class PSRO(Algorithm):
     One update adds each seat's response to the other's mixture, completes the table of payoffs, and solves it.
 
     Attributes:
-        oracle: the learner that finds each response, afresh, in `oracle_updates`. None is the exact best response.
+        oracle: the learner, or the name of a method, that finds each response afresh in `oracle_updates`. None is
+            the exact best response.
         greedy: a learned response joins as its likeliest actions.
         solver: by default "nash" in a zero-sum game, and else "replicator".
-        size: of each list. Once it is full, a response replaces the member with the least chance.
+        size: of each list. Once it is full, a response replaces the member with the lowest probability.
         episodes: behind each payoff, in a game without a tree.
     """
 
     _splits_games = False
 
     rollout_steps: int | None = static(None, at_least=1, below=2**31)  # type: ignore[assignment]
-    oracle: Learner | None = leaf("on_policy")
+    oracle: Parsed[Learner | None] = leaf("built_in:on_policy")
     oracle_updates: int = static(100, at_least=1, at_most=10**7)
     greedy: bool = static(True)
     solver: Literal["uniform", "nash", "alpha_rank", "replicator"] | None = static(None)
     size: int = static(32, at_least=2, at_most=10**4)
     episodes: int = static(256, at_least=1, at_most=10**6)
-    trials: Any = derived(static=False)
+    trials: list[Trial] = derived(static=False)
 
     def __post_init__(self) -> None:
         entry = self.oracle
-        self._set(oracle=as_learner(entry, self.env, "oracle"))
         super().__post_init__()
         warn_of_sizes(entry, self)
 
-    def validate(self) -> None:
-        super().validate()
+    def prepare(self) -> dict[str, Any]:
+        return {"oracle": as_learner(self.oracle, self.env, "oracle")}
+
+    def derive(self) -> dict[str, Any]:
+        facts = super().derive()
         env, space = self.env, self.env.action_space
         if env.num_agents != 2 or not isinstance(space, Discrete) or space.parts:
             raise ConfigError("PSRO needs a game of 2 seats with single discrete actions.")
@@ -88,17 +91,16 @@ class PSRO(Algorithm):
             raise ConfigError("nash is for zero-sum games. Use replicator, alpha_rank or uniform.", "solver")
         if self.solver == "alpha_rank" and self.size**2 > MOST_PROFILES:
             raise ConfigError(f"must be at most {math.isqrt(MOST_PROFILES)} for alpha_rank.", "size")
-        self._resolve(solver=self.solver or ("nash" if zero_sum else "replicator"))
+        facts["solver"] = self.solver or ("nash" if zero_sum else "replicator")
         if self.oracle is None:
             with within("oracle"):
                 check_tree(env, "an exact best response")
-            return self._resolve(rollout_steps=self.rollout_steps or 1)
+            return facts | {"rollout_steps": self.rollout_steps or 1}
         if isinstance(self.oracle, Opponents):
             raise ConfigError("must be a learner, or null for the exact best response.", "oracle")
         sizes: Any = {"env": env, "seats": ((0,), (1,)), "num_envs": self.num_envs, "rollout_steps": self.rollout_steps}
         trials = [Trial(learners=(self.oracle, Held())[::way], keys=("oracle", "oracle"), **sizes) for way in (1, -1)]
-        self._set(trials=trials)
-        self._resolve(rollout_steps=trials[0].rollout_steps, oracle=trials[0].learners[0])
+        return facts | {"trials": trials, "rollout_steps": trials[0].rollout_steps, "oracle": trials[0].learners[0]}
 
     def unused_options(self) -> Unused:
         unused = {"episodes": "the payoffs of this game are exact"} if isinstance(self.env, TreeGame) else {}
@@ -127,12 +129,12 @@ class PSRO(Algorithm):
         return ("size",)
 
     def init(self, key: Array) -> PSROState:
-        key, own = random.split(key)
+        key, play_key = random.split(key)
         members: Any = tuple(repeat(jax.tree.map(jnp.zeros_like, self._like(seat).params), self.size) for seat in SEATS)
         first = jax.nn.one_hot(0, self.size, dtype=jnp.float32)
         payoffs = jnp.zeros((2, self.size, self.size), jnp.float32)
         league = League(members, repeat(first, 2), payoffs, jnp.int32(1))
-        return PSROState(self._played(league, jnp.zeros(2, int), own), key)
+        return PSROState(self._played(league, jnp.zeros(2, int), play_key), key)
 
     def step(self, state: PSROState) -> tuple[PSROState, Metrics]:
         league, (key, play_key, *keys) = state.weights, random.split(state.key, 4)
@@ -144,23 +146,23 @@ class PSRO(Algorithm):
         replaced = 1 + jnp.where(least, turns[None], self.size).argmin(1)
         places = jnp.where(league.joined < self.size, league.joined, replaced)
         members: Any = tuple(
-            jax.tree.map(lambda stack, new, place=place: stack.at[place].set(new), *own)
-            for place, *own in zip(places, league.members, responses, strict=True)
+            jax.tree.map(lambda stack, new, place=place: stack.at[place].set(new), *stack_and_new)
+            for place, *stack_and_new in zip(places, league.members, responses, strict=True)
         )
         league = self._played(league._replace(members=members, joined=league.joined + 1), places, play_key)
         # A linear programme in float64 needs the host, and is seldom enough to be worth it.
         solve, known = partial(_solved, str(self.solver)), jnp.where(all_finite(league.payoffs), league.payoffs, 0)
-        chances = jax.pure_callback(solve, league.chances, known, league.joined, vmap_method="sequential")
-        value = (league.payoffs * chances[0, None, :, None] * chances[1, None, None]).sum((1, 2))
-        metrics = {"return": rate(value), "support": rate((chances > 1e-3).sum(1))}
-        return PSROState(league._replace(chances=chances), key), metrics
+        probs = jax.pure_callback(solve, league.chances, known, league.joined, vmap_method="sequential")
+        value = (league.payoffs * probs[0, None, :, None] * probs[1, None, None]).sum((1, 2))
+        metrics = {"return": rate(value), "support": rate((probs > 1e-3).sum(1))}
+        return PSROState(league._replace(chances=probs), key), metrics
 
     def agents(self, state: PSROState) -> tuple[Agent, ...]:
         return tuple(self._mixture(seat, state.weights.members[seat], state.weights.chances[seat]) for seat in SEATS)
 
-    def _mixture(self, seat: int, members: Any, chances: Array) -> Agent:
+    def _mixture(self, seat: int, members: Any, probs: Array) -> Agent:
         policy = Drawn(policy=self._like(seat).policy)
-        return Agent(policy=policy, seats=(seat,), params={"members": members, "chances": chances})
+        return Agent(policy=policy, seats=(seat,), params={"members": members, "chances": probs})
 
     def _like(self, seat: int) -> Agent:
         """A response, with shapes for its params."""
@@ -168,8 +170,8 @@ class PSRO(Algorithm):
         def fresh(key: Array) -> Agent:
             if not self.trials:
                 return (form := SequenceForm(self.env)).agent(jnp.zeros(form.legal.shape, jnp.float32), (seat,))
-            learner = self.trials[seat]._learners[seat].at(jnp.int32(0))
-            return self._as_member(learner.agents(learner.init(key))[0])
+            learner = self.trials[seat].learners_in_play[seat].at(jnp.int32(0))
+            return self._as_member(learner.learner_agents(learner.learner_init(key))[0])
 
         return jax.eval_shape(fresh, jax.random.key(0))
 
@@ -180,8 +182,8 @@ class PSRO(Algorithm):
         seat = 1 - other.seats[0]
         if self.trials:
             return self._as_member(learned_response(self.trials[seat], other, key, self.oracle_updates))
-        chances, reaches = (form := SequenceForm(self.env)).reaches(other)
-        return exact_response(form, (chances[:, None] * reaches).sum(0), seat)
+        probs, reaches = (form := SequenceForm(self.env)).reaches(other)
+        return exact_response(form, (probs[:, None] * reaches).sum(0), seat)
 
     def _played(self, league: League, places: Array, key: Array) -> League:
         """With the payoffs of each seat's member in that place against all of the other's."""
@@ -202,6 +204,6 @@ class PSRO(Algorithm):
 
 
 def _solved(solver: str, payoffs: Array, count: Array) -> np.ndarray:
-    chances = np.zeros(payoffs.shape[:2], np.float32)
-    chances[:, : int(count)] = META_SOLVERS[solver](np.asarray(payoffs, np.float64)[:, : int(count), : int(count)])
-    return chances
+    probs = np.zeros(payoffs.shape[:2], np.float32)
+    probs[:, : int(count)] = META_SOLVERS[solver](np.asarray(payoffs, np.float64)[:, : int(count), : int(count)])
+    return probs

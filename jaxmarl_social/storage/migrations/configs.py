@@ -9,6 +9,7 @@ from typing import Any
 from jaxmarl_social.core.settings import at_key, overridden
 from jaxmarl_social.core.typed_files import parse_stored
 from jaxmarl_social.storage.files import FORMAT
+from jaxmarl_social.storage.migrations.learners import with_upgraded_learners
 
 _ADAM = {"optimizer": {"name": "adam"}}
 _SEATED: dict[str, Any] = _ADAM | {"reward_transforms": [], "anneal": None, "opponent": None, "opponent_seats": None}
@@ -31,7 +32,7 @@ def upgraded_config(config: dict[str, Any], stored_format: int = FORMAT) -> dict
     algo = config.get("algo")
     later = _LATER_OPTIONS.get(str(algo.get("name")), {}) if isinstance(algo, dict) else {}
     config = config | {"algo": config["algo"] | later | config["algo"]} if later else config
-    return config | {"algo": _with_decay(config["algo"])} if algo else config
+    return with_upgraded_learners(config | {"algo": _with_decay(config["algo"])}) if algo else config
 
 
 def with_former_classics(entry: Any) -> Any:

@@ -10,6 +10,7 @@ import numpy as np
 from jaxmarl_social.learners.parts.replay.buffers import Buffer
 from jaxmarl_social.learners.parts.replay.packing import Layout
 from jaxmarl_social.storage.array_files import Arrays
+from jaxmarl_social.storage.migrations.learners import former_names, with_carries
 from jaxmarl_social.storage.named_arrays import named_arrays
 
 # Applied in turn, these lead from an array's name in today's state to its name in format 1.
@@ -29,8 +30,13 @@ _FORMER_NAMES = (
 def upgraded_state(arrays: Arrays, shapes: Any, manifest: Mapping[str, Any]) -> Arrays:
     """The stored `arrays`, `[runs, ...]`, under the names and with the dtypes of today's state, which has `shapes`."""
     wanted = named_arrays(shapes)
+    former = former_names(wanted, arrays)
     if manifest["format"] == 1:
-        arrays = _from_format_1(arrays, wanted, manifest["progress"]["update"])
+        as_before = {former[name]: x for name, x in wanted.items()}
+        arrays = _from_format_1(arrays, as_before, manifest["progress"]["update"])
+    if any(name != was for name, was in former.items()):
+        arrays = {name: arrays[was] for name, was in former.items() if was in arrays}
+    arrays = with_carries(arrays, wanted)
     return _with_observation_dtypes(with_metrics(arrays, wanted), shapes)
 
 
