@@ -67,7 +67,7 @@ def matrix_table(env: MatrixGame) -> StateTable:
     return StateTable(
         timesteps=jax.tree.map(lambda x, later: jnp.concatenate([x[None], later]), first, after),
         actions=actions,
-        chances=jnp.ones(shape),
+        probs=jnp.ones(shape),
         successors=jnp.broadcast_to(1 + np.arange(len(actions))[:, None], shape),
         rewards=jnp.broadcast_to(after.raw_reward[:, None], (*shape, 2)),
         scores=jnp.full((*shape, 2), 0.5),
