@@ -12,7 +12,7 @@
   +exp=ipd_aa init_from=runs/aa                              a new run from saved weights
   +preset=gpu device=gpu distributed=true                    sizes for a GPU; insist on one; several hosts
   wandb=true tensorboard=true                                also log there
-  --config-dir DIR                                           also find experiments in DIR/exp/
+  --config-dir DIR                                           also find experiments in DIR/exp/, methods in DIR/algo/
   --plugin FILE                                              first run a file that registers your own classes
 
 A misspelt key lists the known ones; a run's config.yaml shows them all with their values.

@@ -6,13 +6,13 @@ import shlex
 import shutil
 import sys
 import tempfile
-import traceback
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from signal import SIGINT
 from typing import Any, NamedTuple
 
 import hydra
+import psutil
 from hydra.core.config_store import ConfigStore
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
@@ -32,6 +32,7 @@ from jaxmarl_social.storage.files import writing
 from jaxmarl_social.storage.links import subfolder
 
 _OPTION = "hydra.launcher."
+_SWEEP_DIR = "${hydra.sweep.dir}"
 _EXTRAS = {"joblib": "joblib", "submitit_local": "submitit", "submitit_slurm": "submitit"}
 _LOCAL_SIGNAL_DELAY = 30  # seconds before its time limit at which submitit signals a local job
 
@@ -127,14 +128,29 @@ class Launcher(NamedTuple):
         if "n_jobs" in self.options:  # joblib is to start no idle worker, nor to let one keep a batch of jobs.
             self.options.n_jobs, self.options.batch_size = task.jobs_at_once, "1"
         options: Any = OmegaConf.to_container(self.options)
-        if folder := options.get("submitit_folder"):
-            options["submitit_folder"] = folder.replace("${hydra.sweep.dir}", literal(str(task.records)))
+        if logs := options.get("submitit_folder"):
+            options["submitit_folder"] = logs.replace(_SWEEP_DIR, literal(str(task.records)))
+            logs = logs.replace(_SWEEP_DIR, str(task.records))
         try:
             _launch(self.name, options, task)
         except Exception as error:  # Each launcher has its own, for a bad option and for a lost worker.
-            if not _waited_for_others(error) and not any(task.records.glob("*.exit")):
+            submitted = self._wait_for_submitted(logs) if logs else False
+            if not submitted and not any(task.records.glob("*.exit")):
                 raise ConfigError(f"cannot launch the jobs: {_one_line(error)}", LAUNCHERS) from None
             print(f"error: {_one_line(error)}", file=sys.stderr)
+
+    def _wait_for_submitted(self, logs: str) -> bool:
+        """submitit's launcher raises at the first worker that it loses, while others run on. Whether there were any."""
+        import submitit
+
+        files = Path(logs.rpartition("/%")[0] or logs).glob("**/*_submitted.pkl")
+        ids = [file.name.removesuffix("_submitted.pkl") for file in files]
+        if self.queued:
+            for job_id in ids:
+                submitit.SlurmJob(logs, job_id).wait()
+        else:  # A local job's id is that of its process.
+            psutil.wait_procs([child for child in psutil.Process().children() if str(child.pid) in ids])
+        return bool(ids)
 
 
 def _launch(name: str, options: Mapping[str, Any], task: Task) -> None:
@@ -152,7 +168,7 @@ def _launch(name: str, options: Mapping[str, Any], task: Task) -> None:
 @contextlib.contextmanager
 def _as_application(arguments: Sequence[str], folder: Path) -> Iterator[Path]:
     """Yields the folder for Hydra's files. `hydra.main` reads `sys.argv`, and raises its errors only if told to."""
-    argv, environment = sys.argv, dict(os.environ)
+    argv, was_set = sys.argv, "HYDRA_FULL_ERROR" in os.environ
     sys.argv, os.environ["HYDRA_FULL_ERROR"] = [argv[0], *arguments], "1"
     try:
         if "${" not in f"{folder} {Path.cwd()}":
@@ -163,7 +179,7 @@ def _as_application(arguments: Sequence[str], folder: Path) -> Iterator[Path]:
             yield Path(elsewhere)
     finally:
         sys.argv = argv
-        if "HYDRA_FULL_ERROR" not in environment:
+        if not was_set:
             del os.environ["HYDRA_FULL_ERROR"]
 
 
@@ -207,15 +223,6 @@ def _set_option(options: DictConfig, key: str, value: Any) -> None:
         OmegaConf.update(options, path, value, force_add=path != name)
     except OmegaConfBaseException as error:
         raise ConfigError(f"{_one_line(error).rstrip('.')}.", key) from None
-
-
-def _waited_for_others(error: Exception) -> bool:
-    """Hydra's submitit launcher raises at the first worker that it lost, and only its frame knows the others."""
-    frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
-    jobs = [job for x in frames if x.f_code.co_name == "launch" for job in x.f_locals.get("jobs", ())]
-    for job in jobs:
-        job.wait()
-    return bool(jobs)
 
 
 def _continuing(argv: Sequence[str], home: Path, stamp: str) -> list[str]:

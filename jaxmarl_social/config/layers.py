@@ -54,10 +54,12 @@ class Layers(NamedTuple):
 
     def chosen(self) -> dict[str, Any]:
         """The dotted keys that lie above the tuned defaults."""
-        values = {**(self.method.values if self.method else {}), **self._lengths_of_method(), **self.typed}
-        for content in self.preset.contents:
-            values |= dotted({key: value for key, value in content.items() if key != "unless_set"})
-        return chosen_keys(values)
+        of_method = {**self.method.values, **self._lengths_of_method()} if self.method else {}
+        return chosen_keys(of_method | self.preset_values() | self.typed)
+
+    def preset_values(self) -> dict[str, Any]:
+        values = {key: value for content in self.preset.contents for key, value in dotted(content).items()}
+        return {key: value for key, value in values.items() if not overlap(key, "unless_set")}
 
     def _lengths_of_method(self) -> dict[str, Any]:
         """A user's method may say how long it trains, unless an experiment does."""

@@ -82,7 +82,7 @@ def resolve(
     if begun and (folder_only or began_with(begun, choices, asked)):
         if folder_only and "tuned" in typed:
             warnings.warn("tuned has no effect, as a resumed run has settings of its own.", stacklevel=2)
-        warn_of_changed_files(begun, choices, asked, typed)
+        warn_of_changed_files(begun, choices, asked, [*typed, *layers.preset_values()])
         settings, tuning = _continued(usable(stored, begun, asked), layers, asked)
         choices = {**(stored_request(begun).choices or {}), **choices}
     else:

@@ -1,7 +1,7 @@
 """The settings from which a run that has begun goes on."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from jaxmarl_social.config.hardware import Hardware
@@ -40,14 +40,15 @@ def usable(stored: Mapping[str, Any], folder: RunFolder, asked: Mapping[str, Any
 
 
 def warn_of_changed_files(
-    folder: RunFolder, choices: Mapping[str, str], today: Mapping[str, Any], typed: Mapping[str, Any]
+    folder: RunFolder, choices: Mapping[str, str], today: Mapping[str, Any], typed: Iterable[str]
 ) -> None:
-    """`today` holds what the files of the `choices` say now. Only their numbers are compared."""
+    """`today` holds what the files of the `choices` say now. Only numbers that were not `typed` are compared."""
     if not (name := choices.get("exp") or choices.get("algo")):
         return
     stored = folder.config()
-    # Without an experiment, the length and the tuned defaults do not come from the named file.
-    others = [*typed, *(() if "exp" in choices else ("updates", "seeds", *(stored.get("tuned") or ())))]
+    others = [*typed, *(stored.get("sweep") or ()), *(stored.get("tuned") or ())]
+    if "exp" not in choices:
+        others += ["updates", "seeds"]  # They do not come from a method's file.
     changed = [
         key
         for key, value in dotted(today).items()
