@@ -7,16 +7,14 @@ import operator
 import sys
 import types
 import typing
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
-from contextvars import ContextVar
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Annotated, Any, Generic, Literal, TypeVar
 
 from jaxmarl_social.core.display import brief
 from jaxmarl_social.core.errors import BadValueError, ConfigError, unknown, within
 
 _BOUNDS = {"at_least": operator.ge, "at_most": operator.le, "above": operator.gt, "below": operator.lt}
-_READERS: ContextVar[tuple[tuple[type, Callable[[Any], Any]], ...]] = ContextVar("readers", default=())
 
 T_co = TypeVar("T_co", covariant=True)
 
@@ -63,19 +61,6 @@ def default_of(field: dataclasses.Field) -> Any:
     return field.default if field.default_factory is dataclasses.MISSING else field.default_factory()
 
 
-@contextmanager
-def reading(kind: type, read: Callable[[Any], Any]) -> Iterator[None]:
-    """Every option that is declared with this type, at any depth, first passes through `read`.
-
-    This is how a config comes to name what only the host can find, such as a run folder for an opponent.
-    """
-    token = _READERS.set((*_READERS.get(), (kind, read)))
-    try:
-        yield
-    finally:
-        _READERS.reset(token)
-
-
 def checked(value: Any, annotation: Any, bounds: Mapping[str, float]) -> Any:
     """`value` as the annotated type, or a `ConfigError`. Traced values have no content to check yet."""
     if value is REQUIRED:
@@ -96,8 +81,6 @@ def checked(value: Any, annotation: Any, bounds: Mapping[str, float]) -> Any:
     if annotation in (int, float):
         return _in_bounds(_number(value, annotation), bounds)
     if hasattr(annotation, "from_config"):
-        for kind, read in _READERS.get():
-            value = read(value) if issubclass(annotation, kind) else value
         return annotation.from_config(value)
     if not isinstance(value, origin or annotation):
         wanted = {bool: "true or false", str: "text", dict: "a mapping"}.get(origin or annotation, annotation.__name__)

@@ -72,6 +72,17 @@ def train_plan(plan: Plan, observer: JobObserver) -> bool:
     return not is_writer() or summarise(plan, observer)
 
 
+def ensure_trained(plan: Plan, observer: JobObserver) -> None:
+    """Train a run that is one step of a larger job, unless it has finished. Draws its curves, but shows no table."""
+    if not plan.folder.finished:
+        job = train_run(plan, observer)
+        if job.final is None or observer.stop_requested:
+            raise Stopped(plan.folder.path, job.progress.update)
+    if not plan.folder.curves_path.exists():
+        with warnings.catch_warnings(action="ignore"):  # The larger job judges a sweep by its own metric.
+            summarise(plan, JobObserver())
+
+
 def summarise(plan: Plan, observer: JobObserver) -> bool:
     """Draw the curves of a finished run, and show its table. Returns whether any seed stayed finite."""
     from jaxmarl_social.reporting.run_summary import report_run  # Matplotlib is slow to load.
