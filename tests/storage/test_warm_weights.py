@@ -53,7 +53,8 @@ def assert_same(first, second):
 )
 def test_a_seat_takes_the_weights_that_played_it(learner, of_second_seat):
     weights, run = saved(learner.replace(env=IPD))
-    assert_same(started(learner.replace(env=IPD, opponent="grim", opponent_seats=[0]), run), of_second_seat(weights))
+    second = learner.replace(env=IPD, opponent="tit_for_tat", opponent_seats=[0])
+    assert_same(started(second, run), of_second_seat(weights))
 
 
 def test_weights_pass_between_one_learner_and_several():
@@ -69,8 +70,9 @@ def test_weights_pass_between_one_learner_and_several():
 @pytest.mark.parametrize(("kind", "seat"), [("fixed_opponent", 0), ("rival", 0), ("rival", 1)])
 def test_released_runs_start_a_learner_against_another_opponent(kind, seat):
     folder = STORED / "format_1" / "kinds" / kind
-    algorithm = js.OnPolicy(env=IPD, opponent="grim", opponent_seats=[1 - seat], **SMALL)
-    (weights,) = started(algorithm, SavedRun(folder))
+    run = SavedRun(folder)
+    algorithm = js.OnPolicy(env=js.make(**run.config["env"]), opponent="random", opponent_seats=[1 - seat], **SMALL)
+    (weights,) = started(algorithm, run)
     assert_same(jax.tree.map(lambda x: x[0], weights.actor), js.load_agent(folder, 0, seats=[seat]).params)
 
 

@@ -39,7 +39,7 @@ class Rule(Component):
     )
 
     def init(self, key: Array, game: ClosedForm) -> Any:
-        """What it works out once, before any update."""
+        """Returns whatever the rule fits once, before any update. `direction` receives it as `fitted`."""
         return None
 
     def __call__(self, game: ClosedForm, weights: Array, lr: Any, fitted: Any) -> Array:
@@ -54,11 +54,12 @@ class Naive(Rule):
     """Each seat climbs the gradient of its value, and takes the others as fixed."""
 
     def direction(self, game: ClosedForm, weights: Array, fitted: Any) -> Array:
-        return own_gradients(game.values, weights)
+        return simultaneous_gradients(game.values, weights)
 
 
 class Anticipating(Rule):
-    """
+    """The base of the rules that expect the others to take a naive step.
+
     Attributes:
         inner_lr: the size of the step that it expects the others to take, alpha in the papers.
     """
@@ -82,13 +83,13 @@ class Anticipating(Rule):
             return jax.jvp(partial(slope, of), (weights,), (along,))[1]
 
         slopes = jax.vmap(slope, (0, None))(seats, weights)
-        gradient = _own_rows(slopes)
+        gradient = _diagonal_rows(slopes)
         steps = jnp.concatenate(
             [(1 - seats)[..., None] * gradient[None], seats[other, :, None] * take_seats(slopes, shaper.tolist())]
         )
         changes = self.inner_lr * jax.vmap(change)(np.concatenate([seats, seats[other]]), steps)
         shaping = changes[len(seats) :].reshape(len(seats), -1, *weights.shape).sum(1)
-        return gradient, _own_rows(changes[: len(seats)]), _own_rows(shaping)
+        return gradient, _diagonal_rows(changes[: len(seats)]), _diagonal_rows(shaping)
 
 
 class LookAhead(Anticipating):
@@ -158,7 +159,7 @@ class POLA(Anticipating):
     def __call__(self, game: ClosedForm, weights: Array, lr: Any, fitted: Any) -> Array:
         def objective(params: Array, seat: Array) -> Array:
             moved = weights.at[seat].set(params)
-            ahead = _after_the_others(moved, self.inner_lr * own_gradients(game.values, moved), seat)
+            ahead = _after_the_others(moved, self.inner_lr * simultaneous_gradients(game.values, moved), seat)
             return (game.values(ahead) - self.beta * game.divergence(weights, moved))[seat]
 
         def climb(ascent: _Ascent) -> _Ascent:
@@ -214,15 +215,15 @@ class COLA(Anticipating):
             steps = self.inner_lr * self.direction(game, weights, fitted)
             return jnp.stack([game.values(_after_the_others(weights, steps, i))[i] for i in range(len(weights))])
 
-        return jnp.sum((self.direction(game, weights, fitted) - own_gradients(anticipated, weights)) ** 2)
+        return jnp.sum((self.direction(game, weights, fitted) - simultaneous_gradients(anticipated, weights)) ** 2)
 
 
-def own_gradients(values: Callable[[Array], Array], weights: Array) -> Array:
-    """`[seats, size]`: of each seat's value, in its own weights."""
+def simultaneous_gradients(values: Callable[[Array], Array], weights: Array) -> Array:
+    """The gradient of each seat's value with respect to that seat's weights, `[seats, size]`."""
     return jnp.stack([jax.grad(lambda x, i=i: values(x)[i])(weights)[i] for i in range(len(weights))])
 
 
-def _own_rows(by_seat: Array) -> Array:
+def _diagonal_rows(by_seat: Array) -> Array:
     """`[seats, seats, size]` to `[seats, size]`."""
     return jnp.stack([rows[seat] for seat, rows in enumerate(by_seat)])
 

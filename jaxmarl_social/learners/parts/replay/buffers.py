@@ -79,8 +79,8 @@ class Fifo(Buffer):
     def next_slots(self, items: Any, valid: Array | None = None) -> tuple[Array, Array]:
         """Where `add` would put each item (`capacity` for nowhere), and how many are valid."""
         valid, earlier, added = _counted(items, valid)
-        kept = valid & (added - earlier <= self.capacity)
-        return jnp.where(kept, jax.lax.rem(self.cursor + earlier, jnp.int32(self.capacity)), self.capacity), added
+        stored = valid & (added - earlier <= self.capacity)
+        return jnp.where(stored, jax.lax.rem(self.cursor + earlier, jnp.int32(self.capacity)), self.capacity), added
 
 
 class Reservoir(Buffer):
@@ -94,11 +94,11 @@ class Reservoir(Buffer):
         return cls(*cls._blank(item, capacity), jnp.zeros(2, jnp.uint32))
 
     def add(self, key: Array, items: Any, valid: Array | None = None) -> Self:
-        """Offer the `valid` items as if one by one: the k-th ever takes a random slot with chance capacity / k."""
+        """Offer the `valid` items as if one by one: the k-th ever takes a random slot with probability capacity / k."""
         valid, earlier, added = _counted(items, valid)
         high, low = self.offered
         k = high * _WORD + low + (earlier + 1.0)
-        # With 64 random bits, even a tiny chance keeps the relative precision of float32.
+        # With 64 random bits, even a tiny probability keeps the relative precision of float32.
         coarse, fine = barrier(random.bits(key, (2, len(valid))))
         replaces = (coarse + fine / _WORD) / _WORD * k < self.capacity
         appends = earlier < self.capacity - self.size
