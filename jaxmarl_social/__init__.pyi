@@ -1,5 +1,6 @@
 from .agents.attention import Attention
 from .agents.base import Agent, Policy
+from .agents.contract import check_network
 from .agents.mpnn import MPNN
 from .agents.network_policy import NetworkPolicy
 from .agents.networks import GRU, MLP, Network
@@ -11,7 +12,7 @@ from .core.errors import ConfigError
 from .core.metrics import rate
 from .core.options import leaf, static
 from .core.quantities import declare_metric
-from .core.registry import register
+from .core.registering import register
 from .envs import list_envs, make
 from .envs.base import Env, TimeStep
 from .envs.canvas import Canvas
@@ -113,6 +114,7 @@ __all__ = [
     "audit_agents",
     "auto_reset",
     "check_env",
+    "check_network",
     "collect",
     "declare_metric",
     "fixation_probabilities",

@@ -5,9 +5,9 @@ from typing import Any, Self
 import jax.numpy as jnp
 from jax import Array
 
-from jaxmarl_social.agents.encoders import features_first, squashed
+from jaxmarl_social.agents.encoders import each_seat, features_first, squashed
 from jaxmarl_social.agents.layers import batch_first, batch_last, dense, gru, relu, side_by_side, softmax
-from jaxmarl_social.agents.networks import Head, MixedPrecision, Pass, each_seat
+from jaxmarl_social.agents.networks import Head, MixedPrecision, Pass
 from jaxmarl_social.core.arrays import short_sum
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.options import derived, static

@@ -1,10 +1,12 @@
 """From the fields of an observation to what a network reads."""
 
+import jax
 import jax.numpy as jnp
 from jax import Array
 from jax.typing import DTypeLike
 
 from jaxmarl_social.agents.layers import batch_last, side_by_side
+from jaxmarl_social.core.arrays import select
 from jaxmarl_social.envs.observation import Observation
 
 # The number of axes of each field after the seat axis. Links are not features: they say whose features a seat gets.
@@ -25,6 +27,22 @@ def features_first(obs: Observation, dtype: DTypeLike | None = jnp.float32) -> t
 def batch_shape(obs: Observation) -> tuple[int, ...]:
     """The axes before that of the seats."""
     return _vectors(obs)[0].shape[:-2]
+
+
+def row_shape(obs: Observation) -> tuple[int, ...]:
+    """The leading axes, up to and with that of the seats."""
+    return _vectors(obs)[0].shape[:-1]
+
+
+def as_rows(obs: Observation) -> Observation:
+    """`[time, *batch, seats, ...]` as `[time, rows, ...]`. It has no `links`, since each row stands alone."""
+    axes = len(row_shape(obs))
+    return jax.tree.map(lambda x: jax.lax.collapse(x, 1, axes), obs._replace(links=None))
+
+
+def each_seat(first: Array, shape: tuple[int, ...]) -> Array:
+    """`first` for every row of a batch of the shape `[time, *batch, seats]`, as `[time, rows]`."""
+    return select(first, jnp.ones(shape, bool), jnp.zeros(shape, bool)).reshape(shape[0], -1)
 
 
 def squashed(x: Array) -> Array:

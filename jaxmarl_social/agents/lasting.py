@@ -6,9 +6,10 @@ import flax.linen as nn
 import jax.numpy as jnp
 from jax import Array
 
+from jaxmarl_social.agents.encoders import each_seat
 from jaxmarl_social.agents.layers import batch_first, batch_last, dense, gru
-from jaxmarl_social.agents.networks import GRU, each_seat
-from jaxmarl_social.core.options import static
+from jaxmarl_social.agents.networks import GRU
+from jaxmarl_social.core.options import Parsed, static
 from jaxmarl_social.core.xla.backend import scan
 from jaxmarl_social.envs.observation import Observation
 
@@ -21,7 +22,7 @@ class LastingGRU(GRU):
             first remembers for up to `exp(slowest)` steps.
     """
 
-    hidden: tuple[int, ...] = static((), at_least=1)
+    hidden: Parsed[tuple[int, ...]] = static((), at_least=1)
     memory: int = static(8, at_least=1)
     slowest: float = static(6.0, at_least=0)
 
@@ -46,7 +47,7 @@ class MFOS(GRU):
     Its memory is the first's, the second's, and the second's last.
     """
 
-    hidden: tuple[int, ...] = static((), at_least=1)
+    hidden: Parsed[tuple[int, ...]] = static((), at_least=1)
     memory: int = static(8, at_least=1)
 
     def initial_memory(self, *shape: int) -> Array:

@@ -94,6 +94,10 @@ class NetworkPolicy(Policy):
             return params
         return params | {"log_std": jnp.clip(params["log_std"], LOWEST_LOG_STD, HIGHEST_LOG_STD)}
 
+    def updated_statistics(self, params: Any, obs: Observation, memory: Any = None, first: Array | None = None) -> Any:
+        """`Network.updated_statistics` for the policy's params."""
+        return params | {"network": self.network.updated_statistics(params["network"], obs, memory, first)}
+
     def overshoot(self, dist: "Distribution") -> Array | float:
         """`[..., seats]`: the squared distance by which the mean lies outside the range, in half ranges."""
         space: Any = self.action_space

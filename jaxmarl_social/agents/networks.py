@@ -1,7 +1,7 @@
 """Networks for policies, critics and action values. Acting and replay run the same code, over a time axis."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeVar
 
@@ -11,14 +11,19 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike, DTypeLike
 
-from jaxmarl_social.agents.encoders import batch_shape, features_first
+from jaxmarl_social.agents import layer_state
+from jaxmarl_social.agents.encoders import as_rows, batch_shape, each_seat, features_first, row_shape
+from jaxmarl_social.agents.layer_state import DROPOUT_SEED, STATISTICS
 from jaxmarl_social.agents.layers import Dense, batch_first, batch_last, convolution, dense, gru, linear, relu
-from jaxmarl_social.agents.untrainable import refuse_untrainable_layers
-from jaxmarl_social.core.arrays import repeat, select, take
+from jaxmarl_social.agents.modules import FlaxModule
+from jaxmarl_social.agents.untrainable import refuse_untrainable_layers, uses_dropout
+from jaxmarl_social.core.arrays import joined_axes, repeat, split_axis, take
+from jaxmarl_social.core.built_in import NETWORKS
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError
-from jaxmarl_social.core.options import static
-from jaxmarl_social.core.registry import Registry
+from jaxmarl_social.core.options import Parsed, derived, static
+from jaxmarl_social.core.registering import flax_api
+from jaxmarl_social.core.xla.convolutions import with_fast_convolutions
 from jaxmarl_social.core.xla.fusion import barrier
 from jaxmarl_social.core.xla.games_axis import by_share, sharing_devices
 from jaxmarl_social.envs.observation import Observation, seen_by
@@ -66,31 +71,39 @@ class Head(NamedTuple):
 
 
 class Network(Component):
-    """A body under one linear output layer. A subclass supplies `features`, and `initial_memory` if it has any.
+    """A body under one linear output layer.
 
-    Arrays have the axes `[time, *batch, seats, ...]`, with any number of batch axes.
+    An option of this type also takes an ordinary flax module, which is the simplest way to bring a network. A subclass
+    sees whole sequences instead. It supplies `features`, and `initial_memory` if it has any. Arrays have the axes
+    `[time, *batch, seats, ...]`, with any number of batch axes.
 
     Attributes:
         joins_seats: a seat's outputs depend on the observations of the seats that it is linked to.
         points: it scores each row of `others` from that row, where an action picks one.
     """
 
-    registry = Registry(
-        "network",
-        {
-            "mlp": "agents.networks:MLP",
-            "gru": "agents.networks:GRU",
-            "attention": "agents.attention:Attention",
-            "mpnn": "agents.mpnn:MPNN",
-            "table": "agents.networks:Table",
-            "lasting_gru": "agents.lasting:LastingGRU",
-            "mfos": "agents.lasting:MFOS",
-        },
-    )
+    registry = NETWORKS
     joins_seats: ClassVar[bool] = False
     points: ClassVar[bool] = False
 
-    def initial_memory(self, *shape: int) -> Array | None:
+    @classmethod
+    def from_config(cls, config: Any, **given: Any) -> Any:
+        """Also from a flax module, from its class, or from the name under which that class is registered."""
+        if flax_api(type(config)):
+            return ModuleNetwork(module=FlaxModule.of(config))
+        options = {**config, **given} if isinstance(config, Mapping) else {"name": config, **given}
+        name = options.pop("name", None)
+        kind = name if flax_api(name) or name not in NETWORKS else NETWORKS[name]
+        if flax_api(kind):
+            return ModuleNetwork(module=FlaxModule.create(kind, options))
+        return super().from_config(config, **given)
+
+    @property
+    def title(self) -> str:
+        """What messages call it."""
+        return type(self).__name__
+
+    def initial_memory(self, *shape: int) -> Any:
         """The memory at the start of an episode, `[*shape, ...]`."""
         return None
 
@@ -139,28 +152,25 @@ class Network(Component):
     ) -> Any:
         """Parameters for one seat's observation `space`, whose outputs have a std near `scale` around `offset`."""
         model = _Model(self, self._head(outputs, scale, pointer_after if self.points else None))
-        step = self._blank_step(space)
-        variables = model.init(key, *step)
-        if not type(self).__module__.startswith("jaxmarl_social."):  # The check costs one more trace.
-            refuse_untrainable_layers(type(self).__name__, model, variables, *step)
-        params = variables["params"]
+        params = self._init_layers(model, key, self._blank_step(space))
         bias = params["output"]["bias"]
         return {**params, "output": {**params["output"], "bias": bias + jnp.asarray(offset, bias.dtype)}}
 
     def feature_count(self, space: Observation) -> int:
         model = _Model(self, Head(1))
-        shapes = jax.eval_shape(lambda: model.init_with_output(jax.random.key(0), *self._blank_step(space))[0])
+        shapes = jax.eval_shape(lambda: layer_state.init_model(model, jax.random.key(0), *self._blank_step(space))[0])
         return shapes.features.shape[-1]
 
     def run(self, params: Any, memory: Any, obs: Observation, first: Array) -> Pass:
         if memory is None and self.initial_memory(1) is not None:
-            raise ConfigError(f"{type(self).__name__} has memory, but its learner gave it none. Use a network without.")
-        outputs = params["output"]["bias"].shape[-1]
-        model = _Model(self, self._head(outputs, pointer_after=outputs if "pointer" in params else None))
-
-        def apply(params: Any, memory: Any, obs: Observation, first: Array) -> Any:
-            return model.apply({"params": params}, memory, obs, first)
-
+            raise ConfigError(f"{self.title} has memory, but its learner gave it none. Use a network without.")
+        apply: Callable[..., Pass] = partial(
+            layer_state.apply_with_dropout if DROPOUT_SEED in params else layer_state.apply_model, self._model(params)
+        )
+        if self._has_users_layers and any(
+            x.ndim > 2 for x in jax.tree.leaves(params)
+        ):  # such as a convolution's kernel
+            apply = with_fast_convolutions(apply)
         if sharing_devices() == 1 or len(batch := batch_shape(obs)) < 2:
             return apply(params, memory, obs, first)
         # The games are the last batch axis. A time axis puts the memory's in the same place.
@@ -178,6 +188,44 @@ class Network(Component):
         """`unroll` for one step inside an episode, without the time axis."""
         return one_step(partial(self.unroll, params), memory, obs)
 
+    def updated_statistics(self, params: Any, obs: Observation, memory: Any = None, first: Array | None = None) -> Any:
+        """`params`, with the running statistics of any batch norm moved towards those of `obs`.
+
+        A learner calls this once in each update, after its gradient steps. A network with memory also needs `memory`
+        and `first`, as in `unroll`.
+        """
+        if STATISTICS not in params:
+            return params
+        if memory is None or first is None:
+            first = jnp.zeros(batch_shape(obs), bool)
+        else:  # With the memory before each step, the whole sequence is one step of a larger batch.
+            later = self.unroll(params, memory, obs, first)[1]
+            memory = jax.tree.map(lambda start, rest: jnp.concatenate([start[None], rest[:-1]]), memory, later)
+        step = memory, *repeat((obs, first), 1)
+        return {**params, STATISTICS: layer_state.gathered_statistics(self._model(params), params, *step)}
+
+    @property
+    def _has_users_layers(self) -> bool:
+        return not type(self).__module__.startswith("jaxmarl_social.")
+
+    def _init_layers(self, model: nn.Module, key: Array, step: tuple[Any, Observation, Array]) -> dict[str, Any]:
+        _, variables = layer_state.init_model(model, key, *step)
+        if not self._has_users_layers:  # The checks cost two more traces.
+            return variables["params"]
+        params = variables["params"] | {name: x for name, x in variables.items() if name == STATISTICS}
+        refuse_untrainable_layers(self.title, model, params, variables.keys(), *step)
+        if not uses_dropout(model, params, *step):
+            return params
+        if self.joins_seats:
+            raise ConfigError(
+                f"{self.title} joins seats, so dropout cannot draw a mask for each seat alone.", "network"
+            )
+        return params | {DROPOUT_SEED: layer_state.new_dropout_seed(key)}
+
+    def _model(self, params: Any) -> nn.Module:
+        outputs = params["output"]["bias"].shape[-1]
+        return _Model(self, self._head(outputs, pointer_after=outputs if "pointer" in params else None))
+
     def _head(self, outputs: int, scale: float = 1.0, pointer_after: int | None = None) -> Head:
         return Head(outputs, scale, pointer_after)
 
@@ -192,11 +240,6 @@ def one_step(over_time: Callable[[Any, Any, Array], T], memory: Any, obs: Observ
     return take(over_time(memory, repeat(obs, 1), jnp.zeros((1, *batch_shape(obs)), bool)), 0)
 
 
-def each_seat(first: Array, shape: tuple[int, ...]) -> Array:
-    """`first` for every row of a batch of the shape `[time, *batch, seats]`, as `[time, rows]`."""
-    return select(first, jnp.ones(shape, bool), jnp.zeros(shape, bool)).reshape(shape[0], -1)
-
-
 class _Model(nn.Module):
     network: Network
     head: Head
@@ -204,6 +247,43 @@ class _Model(nn.Module):
     @nn.compact
     def __call__(self, memory: Any, obs: Observation, first: Array) -> Pass:
         return self.network.forward(memory, obs, first, self.head)
+
+
+class ModuleNetwork(Network):
+    """A user's flax module, to which it adds the time axis, the clearing of the memory and the output layer."""
+
+    module: FlaxModule = static()
+    in_features: int = derived(1)  # the width of `obs.flat()`, for `initialize_carry`
+
+    def __repr__(self) -> str:
+        return repr(self.module)
+
+    @property
+    def title(self) -> str:
+        return self.module.module_type.__name__
+
+    @property
+    def _has_users_layers(self) -> bool:
+        return True
+
+    def replace(self, **changes: Any) -> Self:
+        """Its options are the arguments of the module."""
+        return self.bound_to(module=self.module.replace(changes))
+
+    def to_config(self, without: Iterable[str] = ()) -> dict[str, Any]:
+        config = {"name": NETWORKS.name_of(self.module.module_type), **self.module.stored_options()}
+        return {name: value for name, value in config.items() if name not in without}
+
+    def fitted_to(self, space: Observation) -> Self:
+        return self.bound_to(in_features=jax.eval_shape(Observation.flat, space).shape[-1])
+
+    def initial_memory(self, *shape: int) -> Any:
+        return repeat(self.module.initial_carry(self.in_features), *shape) if self.module.is_recurrent else None
+
+    def features(self, memory: Any, obs: Observation, first: Array) -> tuple[Array, Any]:
+        shape = row_shape(obs)
+        carry, fresh = joined_axes(memory, len(shape) - 1), self.initial_memory(math.prod(shape[1:]))
+        return split_axis(joined_axes(self.module.unroll(carry, fresh, as_rows(obs), each_seat(first, shape))), shape)
 
 
 class MixedPrecision(Network):
@@ -246,11 +326,11 @@ class MLP(MixedPrecision):
         stride: of the first of them.
     """
 
-    hidden: tuple[int, ...] = static((64, 64), at_least=1)
+    hidden: Parsed[tuple[int, ...]] = static((64, 64), at_least=1)
     activation: Literal["relu", "tanh"] = static("relu")
     input_centre: float = static(0.0)
     input_scale: float = static(1.0, above=0)
-    conv: tuple[int, ...] = static((), at_least=1)
+    conv: Parsed[tuple[int, ...]] = static((), at_least=1)
     stride: int = static(1, at_least=1)
 
     def fitted_to(self, space: Observation) -> Self:
@@ -294,7 +374,7 @@ class Table(MixedPrecision):
 class GRU(MLP):
     """The layers of `MLP`, then a gated recurrent unit of width `memory`."""
 
-    hidden: tuple[int, ...] = static((64,), at_least=1)
+    hidden: Parsed[tuple[int, ...]] = static((64,), at_least=1)
     memory: int = static(64, at_least=1)
 
     def initial_memory(self, *shape: int) -> Array:

@@ -2,7 +2,7 @@
 
 import itertools
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator
 from pathlib import PurePath
 from typing import Any
 
@@ -11,48 +11,62 @@ import flax.linen as nn
 import jax
 from jax.extend.core import jaxprs_in_params
 
+from jaxmarl_social.agents.layer_state import STATISTICS, apply_model
 from jaxmarl_social.core.errors import ConfigError
 
 _RANDOM = (
-    "has a layer that draws random numbers, such as dropout. A learner replays the steps that it played and must get "
-    "the same outputs, so remove the layer or set deterministic=True."
+    "has a layer that draws random numbers and cannot be switched off for evaluation. "
+    "Use nn.Dropout, or a flax module that draws them only if its argument `train` is true."
 )
 _STATEFUL = (
-    "has a layer with variables other than its parameters, such as the statistics of batch norm. "
-    "A learner keeps only parameters, so use a layer without them, such as LayerNorm."
+    "has a layer that changes variables other than its parameters whenever it is called. "
+    "Keep such state in the memory, or use flax's own batch norm."
 )
-_NNX = "uses a flax.nnx layer, whose weights would never be trained. Use the layers of flax.linen."
+_NNX = (
+    "uses a flax.nnx layer, whose weights would never be trained. "
+    "Write the whole network as an nnx.Module that makes its layers in __init__, or use the layers of flax.linen."
+)
+_BRIDGED = "has batch norm beside a layer from nnx.bridge. Write the whole network as an nnx.Module."
 _CONTROL_FLOW = ("scan", "while", "cond", "remat2")
-_MISSING_VARIABLE = (
-    flax.errors.ModifyScopeVariableError,
-    flax.errors.ScopeCollectionNotFound,
-    flax.errors.ScopeVariableNotFoundError,
-)
 
 
-def refuse_untrainable_layers(name: str, model: nn.Module, variables: Mapping[str, Any], *inputs: Any) -> None:
-    """Trace `model` as a learner calls it: with the parameters among its `variables`, and with no key."""
+def refuse_untrainable_layers(
+    name: str, model: nn.Module, params: Any, collections: Collection[str], *inputs: Any
+) -> None:
+    """Trace `model` as an evaluation calls it. `collections` names the kinds of variable that it has made."""
+    if others := sorted(set(collections) - {"params", STATISTICS}):
+        raise ConfigError(
+            f"{name} has variables in '{others[0]}', but a learner keeps only params and {STATISTICS}.", "network"
+        )
     try:
-        traced = jax.make_jaxpr(lambda params: model.apply({"params": params}, *inputs))(variables["params"])
+        traced = jax.make_jaxpr(lambda: apply_model(model, params, *inputs))()
     except flax.errors.InvalidRngError:
         raise ConfigError(f"{name} {_RANDOM}", "network") from None
-    except _MISSING_VARIABLE:
+    except flax.errors.ModifyScopeVariableError:
         raise ConfigError(f"{name} {_STATEFUL}", "network") from None
     draws = False
     for operation, callers in _operations(traced.jaxpr):
+        if "agents/nnx_bridge.py:build" in callers:  # The constructor's weights are replaced by the trained ones.
+            continue
         if "flax/nnx/bridge" in callers:  # It hands the parameters to linen, and makes the rest anew in each call.
-            if len(variables) > 1:
-                raise ConfigError(f"{name} {_STATEFUL}", "network")
-        elif "flax/nnx" in callers:
+            if STATISTICS in params:
+                raise ConfigError(f"{name} {_BRIDGED}", "network")
+        elif "flax/nnx" in callers and ("agents/nnx_bridge.py" not in callers or operation == "random_bits"):
             raise ConfigError(f"{name} {_NNX}", "network")
         elif operation == "random_bits":
             draws = True
     if draws:  # Fixed random features do so on purpose, and another library's layers by accident.
         warnings.warn(
-            f"{name} draws random numbers from a key of its own. If they are weights, they are never trained: "
-            "only the parameters of flax.linen layers are.",
+            f"{name} draws random numbers from a fixed key. If they are weights, they are never trained: "
+            "only the parameters of flax's layers are.",
             stacklevel=2,
         )
+
+
+def uses_dropout(model: nn.Module, params: Any, *inputs: Any) -> bool:
+    """Whether `model` reads the key that it is given for dropout."""
+    traced = jax.make_jaxpr(lambda key: apply_model(model, params, *inputs, dropout_key=key))(jax.random.key(0))
+    return any(variable is traced.jaxpr.invars[0] for equation in traced.eqns for variable in equation.invars)
 
 
 def _operations(jaxpr: Any, callers: str | None = None) -> Iterator[tuple[str, str]]:
@@ -65,7 +79,7 @@ def _operations(jaxpr: Any, callers: str | None = None) -> Iterator[tuple[str, s
 
 
 def _callers(equation: Any) -> str:
-    """The paths of the files through which this module's trace reached an operation."""
+    """The functions through which this module's trace reached an operation, each on a line as `path:name`."""
     traceback = equation.source_info.traceback
-    files = (frame.file_name for frame in (traceback.frames if traceback else ()))
-    return "\n".join(PurePath(file).as_posix() for file in itertools.takewhile(lambda file: file != __file__, files))
+    frames = itertools.takewhile(lambda frame: frame.file_name != __file__, traceback.frames if traceback else ())
+    return "\n".join(f"{PurePath(frame.file_name).as_posix()}:{frame.function_name.split('.')[-1]}" for frame in frames)

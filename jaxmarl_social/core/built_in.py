@@ -95,3 +95,16 @@ LEARNERS = Registry(
         "exact": "learners.exact.learner:Exact",
     },
 )
+
+NETWORKS = Registry(
+    "network",
+    {
+        "mlp": "agents.networks:MLP",
+        "gru": "agents.networks:GRU",
+        "attention": "agents.attention:Attention",
+        "mpnn": "agents.mpnn:MPNN",
+        "table": "agents.networks:Table",
+        "lasting_gru": "agents.lasting:LastingGRU",
+        "mfos": "agents.lasting:MFOS",
+    },
+)

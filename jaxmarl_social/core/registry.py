@@ -3,7 +3,7 @@
 import importlib
 import sys
 import warnings
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from typing import Any
 
 from jaxmarl_social.core.errors import ConfigError, unknown
@@ -116,17 +116,3 @@ def built_in_name(name: str) -> str:
     """How a built-in file must write `name` so that it keeps its meaning, whatever the user has registered."""
     is_replaced = any(registry.is_users(name) and registry.is_built_in(name) for registry in _REGISTRIES)
     return BUILT_IN + name if is_replaced else name
-
-
-def register(name: str) -> Callable[[Any], Any]:
-    """A class decorator: configs and run folders may then call this game, learner, hook or other component `name`."""
-    if not isinstance(name, str):
-        raise ConfigError('register needs a name, as in @register("my_game").')
-
-    def decorate(cls: Any) -> Any:
-        if not isinstance(getattr(cls, "registry", None), Registry):
-            raise ConfigError(f"{cls!r} is not a game, wrapper, network, policy, hook, learner or evaluator.")
-        cls.register_as(name)
-        return cls
-
-    return decorate

@@ -31,12 +31,26 @@ class OwnModule(nnx.Module):
         return x @ self.kernel[...]
 
 
+class AlwaysNoisy(nn.Module):
+    def __call__(self, x):
+        return x + jax.random.normal(self.make_rng("noise"), x.shape)
+
+
+class Counting(nn.Module):
+    collection: str
+
+    @nn.compact
+    def __call__(self, x):
+        self.variable(self.collection, "calls", lambda: 0.0).value += 1
+        return x
+
+
 @pytest.mark.parametrize(
     ("layer", "cause"),
     [
-        (lambda x: nn.Dropout(0.1, deterministic=False)(x), "draws random numbers, such as dropout"),
-        (lambda x: nn.BatchNorm(use_running_average=False)(x), "batch norm"),
-        (lambda x: nn.BatchNorm(use_running_average=True)(x), "batch norm"),
+        (lambda x: AlwaysNoisy()(x), "draws random numbers and cannot be switched off"),
+        (lambda x: Counting("batch_stats")(x), "changes variables other than its parameters"),
+        (lambda x: Counting("cache")(x), "has variables in 'cache'"),
         (lambda x: nnx_linear()(x), "nnx layer, whose weights would never be trained"),
         (lambda x: jax.lax.map(nnx_linear(), x), "nnx layer"),
         (lambda x: OwnModule()(x), "nnx layer"),
@@ -63,8 +77,9 @@ def test_weights_from_a_fixed_key_earn_a_warning():
     [
         lambda x: nnx.relu(nn.LayerNorm()(nn.Dropout(0.1, deterministic=True)(nn.Dense(7)(x)))),
         lambda x: nnx.bridge.to_linen(nnx.Linear, 5, 7)(x),
+        lambda x: nn.Dropout(0.1, deterministic=False)(nn.BatchNorm(use_running_average=False)(nn.Dense(7)(x))),
     ],
 )
-def test_layers_that_have_only_parameters_are_trained(layer):
+def test_other_layers_are_trained(layer):
     with warnings.catch_warnings(action="error", category=UserWarning):
         assert (5, 7) in [x.shape for x in jax.tree.leaves(weights_with(layer)[0].actor)]

@@ -12,10 +12,9 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jax import Array, lax
-from jax.extend.core import Literal
 
+from jaxmarl_social.core.xla import jaxprs
 from jaxmarl_social.core.xla.fusion import barrier
 
 SMALL_PRODUCT, FEW_TERMS = 2**13, 16  # multiplications for each copy; terms of a sum that is written out
@@ -53,8 +52,8 @@ class _Lanes:
 
     def run(self, closed: Any, arguments: Sequence[Any], varying: Sequence[bool] = ()) -> list[Any]:
         """The results that are `varying` get the axis even if they do not need it."""
-        results = _walk(closed, arguments, lambda x: x, self._equation)
-        shapes = [variable.aval.shape for variable in _opened(closed).outvars]
+        results = jaxprs.evaluate(closed, arguments, lambda x: x, self._equation)
+        shapes = [variable.aval.shape for variable in jaxprs.opened(closed).outvars]
         return [self.filled(x, shapes[i]) if i < len(varying) and varying[i] else x for i, x in enumerate(results)]
 
     def _equation(self, equation: Any, values: list[Any]) -> Sequence[Any]:
@@ -62,10 +61,7 @@ class _Lanes:
         shapes = [variable.aval.shape for variable in equation.invars]
         varying = [jnp.ndim(x) > len(shape) for x, shape in zip(values, shapes, strict=True)]
 
-        def bind(*operands: Any) -> Sequence[Any]:
-            result = equation.primitive.bind(*operands, **equation.primitive.get_bind_params(options))
-            return result if equation.primitive.multiple_results else [result]
-
+        bind = functools.partial(jaxprs.bind, equation)
         if name in _CALLS:
             return self.run(_body(equation), values)
         if name == "layout_constraint":
@@ -126,28 +122,12 @@ class _Lanes:
         return total.reshape(*result.shape, self.count).astype(result.dtype)
 
 
-def _walk(
-    closed: Any, arguments: Sequence[Any], constant: Callable[[Any], Any], apply: Callable[..., Any]
-) -> list[Any]:
-    """The results of a jaxpr, with `apply(equation, inputs)` in place of each equation."""
-    jaxpr = _opened(closed)
-    known = dict(zip(jaxpr.constvars, map(constant, getattr(closed, "consts", ())), strict=True))
-    known |= dict(zip(jaxpr.invars, arguments, strict=True))
-
-    def read(variables: Sequence[Any]) -> list[Any]:
-        return [constant(np.asarray(x.val, _dtype(x))) if isinstance(x, Literal) else known[x] for x in variables]
-
-    for equation in jaxpr.eqns:
-        known |= dict(zip(equation.outvars, apply(equation, read(equation.invars)), strict=True))
-    return read(jaxpr.outvars)
-
-
 def _varies(equation: Any, varying: list[bool]) -> list[bool]:
     """Which of its results differ between the copies, as `_Lanes` will find."""
     name = equation.primitive.name
 
     def through(jaxpr: Any, inputs: list[bool]) -> list[bool]:
-        return _walk(jaxpr, inputs, lambda _: False, _varies)
+        return jaxprs.evaluate(jaxpr, inputs, lambda _: False, _varies)
 
     if name == "optimization_barrier":
         return varying
@@ -172,21 +152,13 @@ def _scan_parts(equation: Any) -> tuple[int, int]:
     def whole(outer: Sequence[Any], inner: Sequence[Any]) -> int:
         return sum(one.aval.ndim == other.aval.ndim for one, other in zip(outer, inner, strict=True))
 
-    body = _opened(equation.params["jaxpr"])
+    body = jaxprs.opened(equation.params["jaxpr"])
     carried = whole(equation.outvars, body.outvars)
     return whole(equation.invars, body.invars) - carried, carried
 
 
 def _body(equation: Any) -> Any:
     return next(equation.params[name] for name in ("jaxpr", "call_jaxpr", "call") if name in equation.params)
-
-
-def _opened(jaxpr: Any) -> Any:
-    return getattr(jaxpr, "jaxpr", jaxpr)
-
-
-def _dtype(literal: Any) -> np.dtype:
-    return literal.aval.dtype
 
 
 def _depth(equation: Any) -> int:
