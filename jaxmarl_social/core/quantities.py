@@ -1,6 +1,7 @@
 """Every metric's unit, and whether less of it is better. Whatever ranks or tunes asks here. It loads no JAX."""
 
 import re
+from collections.abc import Collection
 from typing import NamedTuple
 
 from jaxmarl_social.core.errors import ConfigError
@@ -24,9 +25,7 @@ _BUILT_IN = {
     r"defection(_\w+)?": Quantity(SHARE, lower_is_better=True),
     r"(\w+_)?reward|welfare|tournament/score": Quantity(REWARD),
     r"(\w+_)?return|team_\d+/gain": Quantity(RETURN),
-    # A team that fails takes the whole horizon, so this is its time to finish.
-    "episode_length": Quantity("steps", lower_is_better=True),
-    "sustainability": Quantity("steps"),
+    "episode_length|sustainability": Quantity("steps"),
     "partnership_length": Quantity("payouts"),
     "final_distance": Quantity("distance", lower_is_better=True),
     "speed": Quantity("speed"),
@@ -57,16 +56,21 @@ def declare_metric(name: str, *, lower_is_better: bool = False, unit: str = "") 
     _declared[re.escape(name)] = Quantity(unit, lower_is_better)
 
 
-def quantity(metric: str) -> Quantity | None:
-    """None for a user's metric that was not declared. Higher is then taken to be better."""
-    for pattern, found in (*_declared.items(), *_BUILT_IN.items()):
+def quantity(metric: str, beside: Collection[str] = ()) -> Quantity | None:
+    """None for a user's metric that was not declared. Higher is then taken to be better.
+
+    `beside` are the other metrics of its game. Where an episode can end in success, its length is the time to finish.
+    """
+    has_goal = any(name.endswith("/success") for name in beside)
+    of_game = {"episode_length": Quantity("steps", lower_is_better=True)} if has_goal else {}
+    for pattern, found in (*_declared.items(), *of_game.items(), *_BUILT_IN.items()):
         if re.fullmatch(rf"(.*/)?({pattern})(_\d+)*", metric):
             return found
     return None
 
 
-def lower_is_better(metric: str) -> bool:
-    found = quantity(metric)
+def lower_is_better(metric: str, beside: Collection[str] = ()) -> bool:
+    found = quantity(metric, beside)
     return found is not None and found.lower_is_better
 
 

@@ -76,7 +76,7 @@ def tuning_criterion(metrics: Sequence[str]) -> str:
     """In words. A mean is of what is better if higher."""
     if len(metrics) == 1:
         return metrics[0]
-    return "the mean of " + " and ".join("minus " * lower_is_better(name) + name for name in metrics)
+    return "the mean of " + " and ".join(f"minus {name}" if lower_is_better(name) else name for name in metrics)
 
 
 def label(metric: str) -> str:
@@ -102,9 +102,9 @@ def audit_figures(result: Mapping[str, Any]) -> dict[str, list[float | None]]:
         figures[name] = [None if has_failed else x for x, has_failed in zip(figures[name], failed, strict=True)]
     if GAIN in figures:
         scale = np.nan_to_num(np.abs(np.array([*figures[SELF_PLAY], *figures.get(RESPONSE, ())], float))).max()
-        figures[GAIN] = [gain and float(without_noise(gain, scale)) for gain in figures[GAIN]]
+        figures[GAIN] = [None if gain is None else float(without_noise(gain, scale)) for gain in figures[GAIN]]
     if result.get("opponent"):  # Then the run's own `self_play/` is against that opponent.
-        figures = {name.replace("self_play/", "vs_own_copy/"): values for name, values in figures.items()}
+        figures = {with_own_copy(name): values for name, values in figures.items()}
     return figures
 
 
@@ -128,6 +128,11 @@ def step_name(figure: str) -> str:
     return {"best_response_gain": GAIN, "best_response_cooperation": RESPONSE_COOPERATES}.get(
         figure, f"{figure}/reward"
     )
+
+
+def with_own_copy(metric: str) -> str:
+    """What a figure of self-play is called for a run whose own self-play is against a fixed opponent."""
+    return metric.replace("self_play/", "vs_own_copy/")
 
 
 def as_return(metric: str) -> str:

@@ -9,8 +9,6 @@ from jaxmarl_social.evaluation import measures
 
 GameKind = Literal["dilemma", "zero_sum", "other"]
 
-_OWN_COPY = "vs_own_copy/reward"  # of a run whose self-play is against a fixed opponent
-
 
 def kind_of(env: Env) -> GameKind:
     """Every matrix game has a cooperator and a defector, so a zero-sum one must be told first."""
@@ -21,12 +19,15 @@ def kind_of(env: Env) -> GameKind:
     return "dilemma" if {"always_cooperate", "always_defect"} <= set(env.strategies) else "other"
 
 
-def derived_figures(figures: Mapping[str, float | None]) -> dict[str, float]:
+def derived_figures(figures: Mapping[str, float | None], had_opponent: bool = False) -> dict[str, float]:
     """A dilemma's two ranking figures for one seed. Both are low for a defector and for a pushover.
 
-    An only seed has no cross-play, so its own copy is its partner.
+    An only seed has no cross-play, so its own copy is its partner. If the run `had_opponent`, its self-play is against
+    that one, and only an audit tells what it earns with its own copy.
     """
-    self_play = figures.get(_OWN_COPY, figures.get(measures.SELF_PLAY))
+    self_play = figures.get(measures.with_own_copy(measures.SELF_PLAY))
+    if self_play is None and not had_opponent:
+        self_play = figures.get(measures.SELF_PLAY)
     if self_play is None:
         return {}
     derived, cross_play = {}, figures.get(measures.CROSS_PLAY)
@@ -37,27 +38,23 @@ def derived_figures(figures: Mapping[str, float | None]) -> dict[str, float]:
     return derived
 
 
-def ranking_metrics(kind: GameKind, tuned_on: Sequence[str], measured: Sequence[Collection[str]]) -> list[str]:
+def ranking_metrics(
+    kind: GameKind, tuned_on: Sequence[str], measured: Sequence[Collection[str]], is_audited: bool = False
+) -> list[str]:
     """The metric to rank by, and then those that order the methods which lack it.
 
-    `measured` has each method's metrics. One method that lacks a figure leaves the others ranked by it, as long as
-    two of them have it.
+    `measured` has each method's metrics. A method that lacks a figure does not change what the others are ranked by.
     """
     measured = [names for names in measured if names]
-
-    def count(metric: str) -> int:
-        return sum(metric in names for names in measured)
-
-    if kind == "zero_sum" or (kind == "other" and count(measures.EXPLOITABILITY)):
-        # Both measure the same thing, so the one that more methods have comes first.
+    known = list(dict.fromkeys(name for names in measured for name in names))
+    if kind == "zero_sum" or (kind == "other" and measures.EXPLOITABILITY in known):
         gains = [measures.EXPLOITABILITY, measures.GAIN, measures.as_return(measures.GAIN)]
-        return sorted(filter(count, gains), key=count, reverse=True) or [measures.GAIN]
-    preferred = [measures.WORST_CASE] if kind == "dilemma" else []
-    if len(tuned_on) == 1 and tuned_on[0] != measures.TOURNAMENT:
-        preferred += tuned_on
-    if not tuned_on and count(measures.SHAPER) == len(measured):
+        return [name for name in gains if name in known] or [measures.GAIN]
+    preferred = list(tuned_on) if len(tuned_on) == 1 and tuned_on[0] != measures.TOURNAMENT else []
+    if not tuned_on and all(measures.SHAPER in names for names in measured):
         preferred.append(measures.SHAPER)
-    preferred += [measures.EXPLOITABILITY, measures.SUCCESS, measures.BALANCED, measures.SELF_PLAY]
-    others = sorted((name for names in measured for name in names if name != measures.TOURNAMENT), key=count)[-1:]
-    usable = [name for name in (*preferred, *others) if count(name) >= min(2, len(measured))]
-    return usable or others or [measures.SELF_PLAY]
+    preferred += [measures.SUCCESS, measures.BALANCED, measures.SELF_PLAY]
+    others = [name for name in known if name != measures.TOURNAMENT and not name.startswith("scenario")]
+    others.sort(key=lambda name: sum(name in names for names in measured))
+    usable = [name for name in (*preferred, *others[-1:]) if name in known] or [measures.SELF_PLAY]
+    return [measures.WORST_CASE, *usable] if kind == "dilemma" and is_audited else usable

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from jaxmarl_social.evaluation.statistics import FEWEST_SEEDS, RESAMPLES, robust_estimate
+from jaxmarl_social.reporting.results.table import Curves
 
 _HEADLINES = (
     r"(self_play|vs_\w+)/(reward|defection)|self_play/(success|buddies|equality)|hold_out/gap|team_\d+/gain"
@@ -48,21 +49,15 @@ def panels(titles: Sequence[str], along: str = "game steps") -> tuple[Figure, li
     return figure, figure.axes
 
 
-def curve_table(rows: Iterable[dict[str, Any]], name: str) -> tuple[list[int], np.ndarray]:
-    """The logged steps, and the values `[steps, seeds]` of one metric, with NaN where a seed has none."""
-    by_seed: dict[int, dict[int, float]] = {}
-    for row in rows:
-        if name in row:
-            by_seed.setdefault(row["seed"], {})[row["env_steps"]] = row[name]
-    steps = sorted({step for curve in by_seed.values() for step in curve})
-    return steps, np.array([[curve.get(step, np.nan) for curve in by_seed.values()] for step in steps])
-
-
-def draw_curve(axes: Any, steps: Sequence[int], seeds: np.ndarray, colour: str, label: str, whole: Any = True) -> None:
-    """`seeds`, `[steps, seeds]`, faintly. At the steps that are `whole`, their IQM, with a band if they are enough."""
+def draw_curve(axes: Any, curves: Curves, metric: str, colour: str, label: str, is_whole: Any = True) -> None:
+    """The seeds faintly, and their IQM at the steps where `is_whole`, with a band if there are enough seeds."""
+    if metric not in curves.values or not (has_value := ~np.isnan(curves.values[metric])).any():
+        return
+    at_steps = has_value.any(1)
+    steps, seeds = curves.steps[at_steps], curves.values[metric][at_steps][:, has_value.any(0)]
     resamples = min(max(_DRAWS // seeds.shape[1], _FEWEST_RESAMPLES), RESAMPLES)
     estimates = [robust_estimate(at_step, resamples) for at_step in seeds.tolist()]
-    centre, low, high = np.where(whole, np.array(estimates).T, np.nan)
+    centre, low, high = np.where(np.broadcast_to(is_whole, at_steps.shape)[at_steps], np.array(estimates).T, np.nan)
     axes.plot(steps, seeds[:, :_MOST_FAINT_LINES], color=colour, alpha=0.25, linewidth=0.6)
     axes.fill_between(steps, low, high, np.isfinite(seeds).sum(1) >= FEWEST_SEEDS, color=colour, alpha=0.2, linewidth=0)
     axes.plot(steps, centre, color=colour, linewidth=1.8, label=label)
@@ -74,6 +69,8 @@ def curves_figure(rows: Sequence[dict[str, Any]], per_seat: bool) -> Figure:
     titles, by_setting = headline_names(names) or ["train/reward_0"], dict[int, list[dict[str, Any]]]()
     for row in rows:
         by_setting.setdefault(row.get("setting", 0), []).append(row)
+    drawn = [name for name in names if name in titles or (per_seat and name.rpartition("_")[0] in titles)]
+    curves = {setting: Curves.of(by_setting[setting], drawn) for setting in sorted(by_setting)}
     figure, all_axes = panels(titles)
     _fix_margins(figure)
     figure.text(0.01, 0.005, _CAPTION, fontsize=8, color="0.35", va="bottom")
@@ -81,13 +78,12 @@ def curves_figure(rows: Sequence[dict[str, Any]], per_seat: bool) -> Figure:
         axes.xaxis.set_label_coords(0.5, -0.16)
         axes.yaxis.set_label_coords(0, 0.5)
         seats = [name for name in names if per_seat and re.fullmatch(rf"{title}_\d+", name)]
-        lines = {f"seat {name.rpartition('_')[2]}": (rows, name) for name in seats} or {"": (rows, title)}
-        if len(by_setting) > 1:
-            lines = {f"setting {setting}": (by_setting[setting], title) for setting in sorted(by_setting)}
-        for colour, (label, (own, name)) in enumerate(lines.items()):
-            steps, values = curve_table(own, name)
-            if values.size:
-                draw_curve(axes, steps, values, f"C{colour}", label)
+        metrics = {f"seat {name.rpartition('_')[2]}": name for name in seats} or {"": title}
+        lines = {label: (only, name) for only in curves.values() for label, name in metrics.items()}
+        if len(curves) > 1:
+            lines = {f"setting {setting}": (curves[setting], title) for setting in curves}
+        for colour, (label, line) in enumerate(lines.items()):
+            draw_curve(axes, *line, f"C{colour}", label)
         if 1 < len(lines) <= 10 and axes.lines:
             axes.legend(frameon=False, fontsize=8)
     return figure

@@ -37,7 +37,12 @@ def schelling_diagram(tables: Sequence[Table], game: str, score: str) -> Figure:
 
 
 def schelling_table(tables: Sequence[Table]) -> RichTable:
-    shown = evenly_spaced(len(tables), _MOST_COLUMNS).tolist()
+    """With many seats, only some mixes were played."""
+    mixed = [
+        [cell.mean for group, row in table.items() for other, cell in row.items() if other != group] for table in tables
+    ]
+    played = np.flatnonzero(np.isfinite(mixed).any(1))
+    shown = played[evenly_spaced(len(played), _MOST_COLUMNS)].tolist() if played.size else []
     counts = [f"{index + 1} of {len(tables)}" for index in shown]
     pairs = itertools.permutations(tables[0], 2)
     rows = ([group, other, *(number(tables[index][group][other].mean) for index in shown)] for group, other in pairs)

@@ -1,7 +1,7 @@
 """A sweep's final figures by swept value: a table, a CSV file and a picture."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,9 +12,7 @@ from jaxmarl_social.core.errors import ConfigError, unknown
 from jaxmarl_social.core.quantities import lower_is_better
 from jaxmarl_social.evaluation.statistics import (
     FEWEST_SEEDS,
-    Estimate,
     Score,
-    estimate,
     level_with,
     robust_estimate,
     tied,
@@ -29,7 +27,7 @@ def without_effect(axes: Mapping[str, Sequence[Any]], rows: Sequence[Mapping[str
     curves: list[list[dict[str, Any]]] = [[] for _ in grid(axes)]
     for row in rows:
         curves[row["setting"]].append({**row, "setting": None})
-    kinds = np.array([curves.index(own) for own in curves]).reshape([len(values) for values in axes.values()])
+    kinds = np.array([curves.index(curve) for curve in curves]).reshape([len(values) for values in axes.values()])
     return [key for axis, key in enumerate(axes) if len(axes[key]) > 1 and not np.ptp(kinds, axis).any()]
 
 
@@ -42,6 +40,7 @@ class Best(NamedTuple):
     score: Score
     edges: list[str]  # the keys whose value is the lowest or the highest that was tried
     tied: list[int]  # the other settings that its seeds cannot tell from it
+    is_lowest: bool = False  # whether less of the metric is better
 
     @property
     def overrides(self) -> list[str]:
@@ -50,9 +49,12 @@ class Best(NamedTuple):
         return [f"{key}={text.replace('Infinity', 'inf')}" for key, text in texts.items()]
 
     def verdict(self) -> str:
-        ties = f" It is level with setting{'s' * (len(self.tied) > 1)} {', '.join(map(str, self.tied))}."
-        found = f"Setting {self.setting} is best, by the {'lowest' if lower_is_better(self.metric) else 'highest'}"
-        return f"{found} {self.metric}: {with_spread(self.score)}.{ties * bool(self.tied)}"
+        found = f"Setting {self.setting} is best, by the {'lowest' if self.is_lowest else 'highest'}"
+        verdict = f"{found} {self.metric}: {with_spread(self.score)}."
+        if not self.tied:
+            return verdict
+        settings = "settings" if len(self.tied) > 1 else "setting"
+        return f"{verdict} It is level with {settings} {', '.join(map(str, self.tied))}."
 
     def warnings(self) -> list[str]:
         return [
@@ -61,7 +63,8 @@ class Best(NamedTuple):
 
     def record(self) -> dict[str, Any]:
         score = dict(zip(("iqm", "low", "high"), self.score, strict=True))
-        return self._asdict() | {"score": score, "overrides": self.overrides}
+        fields = {name: value for name, value in self._asdict().items() if name != "is_lowest"}
+        return fields | {"score": score, "overrides": self.overrides}
 
 
 class SweepResults(NamedTuple):
@@ -76,18 +79,18 @@ class SweepResults(NamedTuple):
         lost = np.array([label in summary["diverged"] for label in labels])
         settings = [np.array(summary["settings"]) == setting for setting in range(len(grid(axes)))]
         final = {name: np.where(lost, np.nan, np.array(values, float)) for name, values in summary["final"].items()}
-        figures = {name: [robust_estimate(values[own]) for own in settings] for name, values in final.items()}
-        return cls(axes, figures, [int(lost[own].sum()) for own in settings])
+        figures = {name: [robust_estimate(values[runs]) for runs in settings] for name, values in final.items()}
+        return cls(axes, figures, [int(lost[runs].sum()) for runs in settings])
 
     @property
     def keys(self) -> list[str]:
         """The dotted keys that each setting sets, in their order."""
         return list(grid(self.axes)[0])
 
-    def best(self, metric: str, among: Sequence[int] | None = None) -> Best | None:
+    def best(self, metric: str, among: Sequence[int] | None = None, beside: Collection[str] = ()) -> Best | None:
         """Of the settings that lost the fewest seeds, that with the best IQM. None if no setting has a value.
 
-        Of several that are tied, it is the one furthest inside the grid.
+        Of several that are tied, it is the one furthest inside the grid. `beside` are the game's other metrics.
         """
         if metric not in self.figures:
             raise ConfigError(unknown("metric", metric, self.figures), "metric")
@@ -96,7 +99,8 @@ class SweepResults(NamedTuple):
         if not (settings := [s for s in among if len(scores[s].seeds)]):
             return None
         sound = [s for s in settings if self.diverged[s] == min(self.diverged[other] for other in settings)]
-        sound.sort(key=lambda s: scores[s].mean, reverse=not lower_is_better(metric))
+        is_lowest = lower_is_better(metric, [*beside, *self.figures])
+        sound.sort(key=lambda s: scores[s].mean, reverse=not is_lowest)
         edges = {
             s: [key for key, x in values[s].items() if _at_edge(x, [values[other][key] for other in among])]
             for s in sound
@@ -104,7 +108,7 @@ class SweepResults(NamedTuple):
         }
         best = min(edges, key=lambda s: len(edges[s]))
         level = sorted(s for s in sound if s != best and level_with(scores[s], scores[best]))
-        return Best(metric, best, values[best], scores[best], edges[best], level)
+        return Best(metric, best, values[best], scores[best], edges[best], level, is_lowest)
 
     def table(self) -> Table:
         names = [name for name in self._headlines() if not name.startswith("policy/")]
@@ -115,16 +119,10 @@ class SweepResults(NamedTuple):
         return terminal_table(["setting", *self.keys, *names], [], rows, overflow="fold")
 
     def csv(self) -> str:
-        """`mean` has Student's interval, cut to what any run of the sweep reached. The other tables show `iqm`."""
-        rows: list[list[Any]] = [
-            ["setting", *self.keys, "metric", *Estimate._fields, "iqm", "iqm_low", "iqm_high", "seeds"]
-        ]
-        reached = {name: np.concatenate([own.seeds for own in scores]) for name, scores in self.figures.items()}
+        rows: list[list[Any]] = [["setting", *self.keys, "metric", "iqm", "iqm_low", "iqm_high", "seeds"]]
         for setting, values in enumerate(grid(self.axes)):
             for name, scores in self.figures.items():
-                score, bounds = scores[setting], (reached[name].min(initial=np.inf), reached[name].max(initial=-np.inf))
-                mean = np.clip(estimate(score.seeds), *bounds).tolist()
-                rows.append([setting, *values.values(), name, *mean, *score, len(score.seeds)])
+                rows.append([setting, *values.values(), name, *scores[setting], len(scores[setting].seeds)])
         return as_csv(rows)
 
     def figure(self) -> Figure:

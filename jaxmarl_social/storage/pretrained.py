@@ -19,6 +19,8 @@ def is_shipped(path: Path) -> bool:
 
 def run_path(named: str | os.PathLike) -> Path:
     """Of a run that is to be read. `pretrained/NAME` is the package's, unless the user has such a folder."""
+    if not isinstance(named, str | os.PathLike):
+        raise ConfigError(f"must be a run's folder, a pretrained name or a result, got a {type(named).__name__}.")
     match (path := local_path(named)).parts:
         case [HOME.name, name, *inside] if not matching_folders(Path(HOME.name, name)):
             if not matching_folders(HOME / name):

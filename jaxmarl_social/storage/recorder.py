@@ -68,19 +68,19 @@ class Recorder(Observer):
 
     def _save(self, job: Job) -> None:
         on_writer(self.folder.checkpoints.begin)
-        pieces = [Piece(*piece) for own in shared(on_every_host(lambda: self._write_own_runs(job))) for piece in own]
+        pieces = [Piece(*piece) for host in shared(on_every_host(lambda: self._write_own_runs(job))) for piece in host]
         on_writer(lambda: self._commit(job, pieces))
         self._saved_update, self._saved_time = job.progress.update, time.monotonic()
 
     def _write_own_runs(self, job: Job) -> list[Piece]:
         programs, checkpoints, pieces, agents = job.programs, self.folder.checkpoints, [], []
-        own, at_once = programs.own_runs, runs_in_a_piece(size_in_bytes(programs.host_shapes) / len(job.runs))
-        for runs in (own[first : first + at_once] for first in range(0, len(own), at_once)):
+        local, at_once = programs.own_runs, runs_in_a_piece(size_in_bytes(programs.host_shapes) / len(job.runs))
+        for runs in (local[first : first + at_once] for first in range(0, len(local), at_once)):
             states = programs.copied(job.states, runs)
             pieces.append(checkpoints.add("state", runs, named_arrays(states)))
             agents += [arrays for _, arrays in _stored_settings(job, states, runs)]
             del states
-        return [*pieces, checkpoints.add("agents", own, concatenated(agents))] if own else []
+        return [*pieces, checkpoints.add("agents", local, concatenated(agents))] if local else []
 
     def _commit(self, job: Job, pieces: list[Piece]) -> None:
         checkpoints, by_setting = self.folder.checkpoints, self._by_setting
@@ -114,7 +114,7 @@ def described_settings(job: Job) -> list[dict[str, Any]]:
     def store(states: Any) -> None:
         named_arrays(states)
         with jax.ensure_compile_time_eval():  # A policy's options may be computed from the learner's coefficients.
-            described.extend(own for own, _ in _stored_settings(job, states, range(len(job.runs))))
+            described.extend(setting for setting, _ in _stored_settings(job, states, range(len(job.runs))))
 
     try:
         jax.eval_shape(store, job.programs.host_shapes)
@@ -128,12 +128,12 @@ def _stored_settings(job: Job, states: Any, runs: Sequence[int]) -> Iterator[tup
     settings = [job.runs[run].setting for run in runs]
     for setting in dict.fromkeys(settings):
         algorithm, first = job.variants[setting].algorithm, settings.index(setting)
-        own = take(states, slice(first, first + settings.count(setting)))
-        agents, params = store_agents(jax.vmap(algorithm.saved_agents)(own))
-        holders = algorithm.opponents if isinstance(algorithm, Seating) else ()
+        of_setting = take(states, slice(first, first + settings.count(setting)))
+        agents, params = store_agents(jax.vmap(algorithm.saved_agents)(of_setting))
+        opponents = algorithm.opponents if isinstance(algorithm, Seating) else ()
         fixed = [
             {"seats": list(x.seats), "members": x.to_config()["members"], "weights": x.weights}
-            for x in holders
+            for x in opponents
             if x.members
         ]
         yield {"game": describe_game(algorithm.env), "agents": agents, "opponents": fixed}, params
@@ -162,8 +162,17 @@ def restore(job: Job, folder: RunFolder) -> None:
     stop = (config_of(checkpoint.manifest) or folder.config()).get("stop")
     if job.schedule.stop != (stop and Stop.from_config(stop)):
         job.progress.reached_target = False
-    shapes = jax.tree.map(lambda x: x.update(shape=(len(runs), *x.shape[1:])), programs.host_shapes)
-    arrays = upgraded_state(arrays, shapes, checkpoint.manifest)
-    held, (likes, structure) = jax.tree.leaves(filled(shapes, arrays)), jax.tree.flatten(programs.state_shapes)
+    held = jax.tree.leaves(_as_states(arrays, checkpoint, programs.host_shapes, len(runs)))
+    likes, structure = jax.tree.flatten(programs.state_shapes)
     arrays.clear()  # Each array leaves the host as it reaches the devices.
     job.states = jax.tree.unflatten(structure, [programs.placed(held.pop(0), like) for like in likes])
+
+
+def read_states(checkpoint: Checkpoint, host_shapes: Any, runs: Sequence[int]) -> Any:
+    """The whole training states of the `runs` at these positions, as NumPy arrays `[runs, ...]`."""
+    return _as_states(checkpoint.read("state", runs), checkpoint, host_shapes, len(runs))
+
+
+def _as_states(arrays: Arrays, checkpoint: Checkpoint, host_shapes: Any, count: int) -> Any:
+    shapes = jax.tree.map(lambda x: x.update(shape=(count, *x.shape[1:])), host_shapes)
+    return filled(shapes, upgraded_state(arrays, shapes, checkpoint.manifest))

@@ -10,14 +10,22 @@ from typing import Any
 from jaxmarl_social.core.built_in import GAMES, WRAPPERS
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.settings import dotted, overridden
-from jaxmarl_social.envs import as_judged, make, with_options
+from jaxmarl_social.envs import as_judged, build_env, with_options
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.storage.files import check_format, read_mapping
 from jaxmarl_social.storage.identity import conflicts
+from jaxmarl_social.storage.migrations.configs import upgraded_manifest
 from jaxmarl_social.storage.migrations.former_defaults import sharing_in_effect
-from jaxmarl_social.storage.migrations.results import upgraded_evaluation
+from jaxmarl_social.storage.migrations.results import (
+    is_of_other_rules,
+    learned_by_former_rule,
+    learners_figures,
+    learners_final,
+    upgraded_evaluation,
+)
 from jaxmarl_social.storage.plugins import rules_key
 from jaxmarl_social.storage.run_folder import RunFolder
+from jaxmarl_social.storage.saved_agents import SavedRun
 from jaxmarl_social.training.sweep import grid
 
 Row = dict[str, Any]
@@ -30,7 +38,24 @@ class RunFiles:
     """The files of one folder. Each is read once, however many settings and seeds ask for it."""
 
     def __init__(self, folder: RunFolder) -> None:
-        self.folder, self.summary = folder, folder.summary()
+        self.folder, self._stored_summary = folder, folder.summary()
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        summary = self._stored_summary
+        if summary.get("format", 3) < 3 and summary.get("final") and self.learned_seats:
+            return summary | {"final": learners_final(summary["final"], self.learned_seats)}
+        return summary
+
+    @cached_property
+    def learned_seats(self) -> list[int] | None:
+        """The seats of its learners, if fixed opponents held the others."""
+        if not self.manifest:  # Then only the config tells, and only of a game of two.
+            algo, final = self.folder.config().get("algo", {}), self._stored_summary.get("final", ())
+            has_two_seats = "self_play/reward_1" in final and "self_play/reward_2" not in final
+            return [1 - (algo.get("opponent_seats") or [1])[0]] if has_two_seats and algo.get("opponent") else None
+        seats = [seat for agent in self.manifest["agents"]["agent"] for seat in agent["seats"]]
+        return seats if len(seats) < self.manifest["game"]["seats"] else None
 
     @cached_property
     def manifest(self) -> dict[str, Any]:
@@ -44,7 +69,8 @@ class RunFiles:
     def rows(self) -> list[Row]:
         """Until the parts of a run are joined, each has its own."""
         parts = [] if self.summary.get("finished") else sorted(self.folder.parts_path.glob("[0-9]*"))
-        return [row for folder in map(RunFolder, parts or [self.folder.path]) for row in folder.rows()]
+        rows = [row for folder in map(RunFolder, parts or [self.folder.path]) for row in folder.rows()]
+        return [learners_figures(row, self.learned_seats) for row in rows] if self.learned_seats else rows
 
     @cached_property
     def curves(self) -> dict[int | None, dict[int, list[Row]]]:
@@ -115,13 +141,38 @@ class RunSetting:
 
     @property
     def learned_seats(self) -> list[int] | None:
-        """If fixed opponents held the others."""
-        if not (manifest := self.files.manifest):  # Then only the config tells, and only of a game of two.
-            taken, final = self.config["algo"].get("opponent_seats") or [1], self.summary.get("final", ())
-            two = "self_play/reward_1" in final and "self_play/reward_2" not in final
-            return [1 - taken[0]] if two and self.config["algo"].get("opponent") else None
-        seats = [seat for agent in manifest["agents"]["agent"] for seat in agent["seats"]]
-        return seats if len(seats) < manifest["game"]["seats"] else None
+        return self.files.learned_seats
+
+    @cached_property
+    def opponents(self) -> list[str]:
+        """The fixed players that it was trained against, in words."""
+        if not (self.learned_seats and (manifest := self.files.manifest)):
+            return [_player_name(self.config["algo"]["opponent"])] if self.learned_seats else []
+        if self.setting is not None and "by_setting" in manifest:
+            manifest = manifest | manifest["by_setting"][self.setting]
+        seated = upgraded_manifest(manifest, self.config)["opponents"]
+        return [_player_name(member) for entry in seated for member in entry["members"]] or ["a fixed opponent"]
+
+    @property
+    def learned_by_former_rule(self) -> bool:
+        """Whether the same config learns otherwise today."""
+        return learned_by_former_rule(self.config, self.files.manifest)
+
+    @property
+    def curves(self) -> dict[int, list[Row]]:
+        """The rows of each seed."""
+        return self.files.curves.get(self.setting, {})
+
+    @cached_property
+    def positions(self) -> dict[int, int]:
+        """For each seed, its place in the lists of the summary."""
+        seeds = self.summary.get("seeds") or sorted(self.curves)
+        settings = self.summary.get("settings") or [self.setting] * len(seeds)
+        return {seed: position for position, seed in enumerate(seeds) if settings[position] == self.setting}
+
+    def final(self, seed: int) -> dict[str, float | None]:
+        position = self.positions[seed]
+        return {name: values[position] for name, values in self.summary["final"].items()}
 
     @cached_property
     def game(self) -> dict[str, Any]:
@@ -152,20 +203,49 @@ class RunSetting:
             name: entry for name, entry in (options.get("wrappers") or {}).items() if name not in self.reward_wrappers
         }
         try:
-            env = with_options(as_judged(make(**options | {"wrappers": wrappers})), changes)
+            env = with_options(as_judged(build_env(**options | {"wrappers": wrappers})), changes)
         except ConfigError:
             return None
-        rules = self.summary.get("game_version", 1), self.game.get("code")
+        rules = self.game.get("version", 1), self.game.get("code")
         return env if (env.version, rules_key(env)) == rules else None
 
-    def newest(self, part: str, notes: list[str]) -> tuple[Path | None, dict[str, Any]]:
-        """The newest evaluation with this part, of the run as it stands and on its own game."""
+    def has_other_rules_than(self, result: Mapping[str, Any]) -> bool:
+        """Whether the game had changed by the time of an evaluation or a tournament."""
+        return is_of_other_rules(result, self.game.get("version", 1), self.game.get("code", "").rpartition("+")[2])
+
+    def newest(self, part: str) -> tuple[dict[str, Any], list[str]]:
+        """The newest evaluation with this part, of the run as it stands on its own game, and why any was left out."""
+        notes = []
         for path, result in self.files.evaluations.items():
             if result is None:
                 notes.append(f"{path} cannot be read, and is left out.")
             elif result.get(part) and result[part]["as_judged"] and result.get("setting") == self.setting:
-                return path, result
-        return None, {}
+                if not self.has_other_rules_than(result):
+                    return result, notes
+                notes.append(f"{path} was played on another version of the run's game, and is left out.")
+        return {}, notes
+
+    def is_origin(self, origin: Mapping[str, Any]) -> bool:
+        """Whether a tournament's member was one of its seeds as they stand. A run that has moved is known by name."""
+        path, here = Path(origin["run"]), self.folder.path
+        has_moved = path.name == here.name and not (path.is_absolute() and path.exists())
+        judged = self.summary.get("updates"), self.setting, bool(self.config["evaluation"].get("greedy"))
+        if not (path == here or has_moved) or (origin["checkpoint"], origin.get("setting"), origin["greedy"]) != judged:
+            return False
+        # Only its place tells if its checkpoints were removed, or if the tournament recorded no weights.
+        if "fingerprint" not in origin or not (saved := self._saved):
+            return True
+        return origin["seed"] in saved.finite and saved.fingerprint(origin["seed"]) == origin["fingerprint"]
+
+    @cached_property
+    def _saved(self) -> SavedRun | None:
+        with contextlib.suppress(ConfigError):
+            return SavedRun(self.folder.path, self.summary["updates"], self.setting)
+        return None
+
+
+def _player_name(member: Any) -> str:
+    return str(member.get("run", member) if isinstance(member, Mapping) else member)
 
 
 def read_settings(folder: RunFolder) -> Iterator[RunSetting]:

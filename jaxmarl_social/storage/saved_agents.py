@@ -21,7 +21,7 @@ from jaxmarl_social.core.options import static
 from jaxmarl_social.core.paths import local_path
 from jaxmarl_social.core.settings import overridden
 from jaxmarl_social.core.typed_files import read_typed
-from jaxmarl_social.envs import as_judged, make, with_options
+from jaxmarl_social.envs import as_judged, build_env, with_options
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.envs.machines import is_machine, strategy_names
 from jaxmarl_social.learners.opponents import Opponent
@@ -55,7 +55,7 @@ def _describe_agent(agent: Agent) -> dict[str, Any]:
 
 def judged_game(config: dict[str, Any]) -> Env:
     """The game that a stored run is judged on: its own, with its overrides for evaluation."""
-    return with_options(as_judged(make(**trusted(config)["env"])), config["evaluation"]["env"])
+    return with_options(as_judged(build_env(**trusted(config)["env"])), config["evaluation"]["env"])
 
 
 class SavedRun:
@@ -186,7 +186,7 @@ class SavedRun:
         if not self.config["env"].get("wrappers"):  # Before format 4, only the config tells.
             return game | {"columns": {}}
         with contextlib.suppress(ConfigError), warnings.catch_warnings(action="ignore"):  # It may need a plug-in.
-            return game | {"columns": added_columns(make(**trusted(self.config)["env"]))}
+            return game | {"columns": added_columns(build_env(**trusted(self.config)["env"]))}
         return game
 
     def check_fits(self, env: Env) -> None:

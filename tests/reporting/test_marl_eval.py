@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from jaxmarl_social.reporting.page.marl_eval import marl_eval_data
-from jaxmarl_social.reporting.results.methods import read_methods
+from jaxmarl_social.reporting.results.read import read_results
 from tests.reporting.test_report import edit, folder
 
 # By environment and method: its level, its seeds and its updates. A figure is their sum, with a tenth for an update.
@@ -44,7 +44,7 @@ def exported(tmp_path_factory):
     edit(runs["aa"] / "summary.json", final={"self_play/reward": [0.3, 1.3], "exploitability": [0, 0]})
     edit(runs["unjudged"] / "summary.json", final={})
     (runs["without rows"] / "metrics.jsonl").unlink()
-    return json.loads(json.dumps(marl_eval_data(read_methods([(name, [path]) for name, path in runs.items()]))))
+    return json.loads(json.dumps(marl_eval_data(read_results(runs).games)))
 
 
 def test_the_methods_of_an_environment_have_the_same_runs(exported):

@@ -10,12 +10,17 @@ from jaxmarl_social.reporting.league import rank, ranking
 
 
 def test_metrics_have_their_directions():
-    lower = "self_play/episode_length self_play/crashed_1 self_play/waste_share exploitability best_response/gain"
+    lower = "self_play/crashed_1 self_play/waste_share exploitability best_response/gain"
     lower += " vs_always_cooperate/defection self_play/final_distance train/value_loss_0 best_response_score"
     higher = "self_play/reward_0 best_response/cooperation vs_best_response/reward vs_always_defect/defection"
     higher += " team_0/gain hold_out/gap exact/reward scenarios/score vs_random/win_rate_1"
     assert all(map(lower_is_better, lower.split())) and not any(map(lower_is_better, higher.split()))
     assert (unit("tournament/score"), unit("self_play/episode_length")) == ("reward per step", "steps")
+
+
+def test_a_short_episode_is_better_only_where_it_can_end_in_success():
+    assert lower_is_better("self_play/episode_length", ["self_play/reward", "self_play/success"])
+    assert not lower_is_better("self_play/episode_length", ["self_play/reward", "self_play/crashed"])
 
 
 def test_a_user_declares_the_direction_of_a_metric(monkeypatch):

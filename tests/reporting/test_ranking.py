@@ -86,7 +86,7 @@ def test_a_zero_sum_game_is_ranked_by_what_a_response_gains():
     played = ["self_play/reward", "tournament/score", "best_response/gain"]
     solved = [*played, "exploitability"]
     assert ranking_metrics("zero_sum", (), [solved, solved])[0] == "exploitability"
-    assert ranking_metrics("zero_sum", (), [solved, played])[0] == "best_response/gain"
+    assert ranking_metrics("zero_sum", (), [solved, played]) == ["exploitability", "best_response/gain"]
     assert ranking_metrics("zero_sum", (), [played[:2]] * 2) == ["best_response/gain"]
 
 

@@ -158,8 +158,10 @@ def test_what_is_missing_from_a_folder_hides_nothing_else(tmp_path):
     for name in ("metrics.jsonl", "summary.json"):
         (in_parts / name).unlink()
     folder(in_parts / "parts/0", [5, 6])
-    first, second = read_methods([(None, [bare, in_parts])])["ipd"]
-    assert (first.budget, first.final("self_play/reward")) == ("300", [0.3, 1.3]) and "cannot be read" in first.notes[0]
+    (game,) = read_results([bare, in_parts]).games
+    first, second = game.methods
+    assert (first.budget, game.final(first, "self_play/reward")) == ("300", [0.3, 1.3])
+    assert "cannot be read" in first.notes[0]
     assert list(second.seeds) == [5, 6] and "unfinished" in second.budget
 
 

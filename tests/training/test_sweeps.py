@@ -44,7 +44,7 @@ def test_a_sweeps_files(swept):
     summary = RunFolder(swept).summary()
     assert (summary["seeds"], summary["settings"]) == ([0, 1, 2] * 4, [0] * 3 + [1] * 3 + [2] * 3 + [3] * 3)
     rows = {(row["setting"], row["metric"]): row for row in csv.DictReader((swept / "sweep.csv").open())}
-    assert [float(rows[setting, "self_play/reward"]["mean"]) for setting in "23"] == pytest.approx([-1, 5], abs=0.02)
+    assert [float(rows[setting, "self_play/reward"]["iqm"]) for setting in "23"] == pytest.approx([-1, 5], abs=0.02)
     assert rows["2", "logit"]["algo.lr"] == "1" and (swept / "sweep.png").stat().st_size > 1000
     assert (swept / "tensorboard/setting_3/seed_2").is_dir()
 

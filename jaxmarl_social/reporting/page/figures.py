@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from jaxmarl_social.core.quantities import REWARD, lower_is_better, unit
 from jaxmarl_social.evaluation.measures import label
 from jaxmarl_social.evaluation.statistics import FEWEST_SEEDS
-from jaxmarl_social.reporting.curves import curve_table, draw_curve, panels
+from jaxmarl_social.reporting.curves import draw_curve, panels
 from jaxmarl_social.reporting.results.game import GameResults
 from jaxmarl_social.reporting.results.methods import Method
 from jaxmarl_social.reporting.tables import shortfall
@@ -37,7 +37,7 @@ def overview_dots(game: GameResults, metrics: Sequence[str]) -> Figure:
             axes.plot(score.mean, y, "o", color=f"C{colour}")
         _draw_levels(axes.axvline, metric, levels)
         axes.set_title(textwrap.fill(label(metric), 24), parse_math=False, fontsize=11)
-        axes.set_xlabel("lower is better" if lower_is_better(metric) else unit(metric), parse_math=False)
+        axes.set_xlabel("lower is better" if game.lower_is_better(metric) else unit(metric), parse_math=False)
         axes.ticklabel_format(axis="x", useOffset=False)
         axes.locator_params(axis="x", nbins=4)
         axes.spines[["top", "right"]].set_visible(False)
@@ -47,15 +47,15 @@ def overview_dots(game: GameResults, metrics: Sequence[str]) -> Figure:
     return figure
 
 
-def learning_curves(methods: Sequence[Method], metrics: Sequence[str], levels: Mapping[str, float]) -> Figure:
+def learning_curves(game: GameResults, metrics: Sequence[str]) -> Figure:
     """Every seed faintly. The interquartile mean and its band end where the shortest seed does."""
+    methods, levels = game.shown, game.levels
     figure, all_axes = panels(metrics)
     for metric, axes in zip(metrics, all_axes, strict=True):
         for colour, method in enumerate(methods):
-            steps, values = curve_table((row for seed in method.seeds.values() for row in seed.rows), metric)
-            if values.size:
-                shared = set.intersection(*({row["env_steps"] for row in s.rows} for s in method.seeds.values()))
-                draw_curve(axes, steps, values, f"C{colour}", "", [step in shared for step in steps])
+            curves = game.curves(method)
+            is_whole = curves.is_logged.sum(1) == len(method.seeds)
+            draw_curve(axes, curves, metric, f"C{colour}", "", is_whole)
         axes.set_title(label(metric), parse_math=False, fontsize=11)
         axes.set_ylabel(unit(metric), parse_math=False)
         _draw_levels(axes.axhline, metric, levels)
@@ -63,17 +63,18 @@ def learning_curves(methods: Sequence[Method], metrics: Sequence[str], levels: M
     return figure
 
 
-def policy_bars(methods: Sequence[Method], metrics: Sequence[str]) -> Figure:
-    """The chance of cooperating in each state of a matrix game: bars of the interquartile mean, and a dot a seed.
+def policy_bars(game: GameResults, metrics: Sequence[str]) -> Figure:
+    """The probability of cooperating in each state of a matrix game: bars of the interquartile mean, and a dot a seed.
 
     A bar says how many seeds it stands for, if some never came to its state.
     """
     figure, (axes,) = panels(["chance of cooperating"], "after the own and the other's last action")
+    methods = game.shown
     width = 0.8 / len(methods)
     for colour, method in enumerate(methods):
         for state, metric in enumerate(metrics):
-            x, values = state - 0.4 + width * (colour + 0.5), np.array(method.final(metric), float)
-            axes.bar(x, (score := method.score(metric)).mean, 0.9 * width, color=f"C{colour}", alpha=0.6)
+            x, values = state - 0.4 + width * (colour + 0.5), np.array(game.final(method, metric), float)
+            axes.bar(x, (score := game.score(method, metric)).mean, 0.9 * width, color=f"C{colour}", alpha=0.6)
             axes.plot(x + width * np.linspace(-0.3, 0.3, len(values)), values, ".", color="0.2", markersize=3)
             if score.missing:
                 count = shortfall(score) or f"0 of {score.missing}"

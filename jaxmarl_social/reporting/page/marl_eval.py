@@ -3,63 +3,80 @@
 import itertools
 import re
 from collections.abc import Container, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from jaxmarl_social.reporting.results.game import GameResults
 from jaxmarl_social.reporting.results.methods import Method
 
 # It assumes one team score, so the mean return of a seat and each seat's own are separate metrics.
 _EXPORTED = r"(self_play|vs_\w+)/(return(_\d+)?|reward|success)|exploitability"
 
 
-def marl_eval_data(games: Mapping[str, Sequence[Method]]) -> dict[str, Any]:
-    """Finished seeds only. An environment of marl-eval holds the methods of one game that it can compare."""
+class _Finished(NamedTuple):
+    """A method's finished seeds, at the steps that all of them logged, with the metrics that they have throughout."""
+
+    name: str
+    seeds: list[int]
+    steps: list[int]
+    curves: dict[str, list[list[float]]]  # by metric, [seeds][steps]
+    final: dict[str, Mapping[int, float]]  # by metric and seed
+
+
+def marl_eval_data(games: Sequence[GameResults]) -> dict[str, Any]:
+    """An environment of marl-eval holds those methods of one game that it can compare."""
     data: dict[str, Any] = {}
-    for game, methods in games.items():
-        groups: list[list[Method]] = []
-        for method in (own for own in methods if own.finished and _steps(own) and _metrics([own])):
-            if group := next((own for own in groups if _can_join(method, own)), None):
+    for game in games:
+        groups: list[list[_Finished]] = []
+        for method in (_finished(game, method) for method in game.shown if method.finished):
+            if group := next((group for group in groups if _can_join(method, group)), None):
                 group.append(method)
-            else:
+            elif method.curves:
                 groups.append([method])
         for number, group in enumerate(groups, 1):
-            data[_key(game if len(groups) == 1 else f"{game} {number}", data)] = {_key(game): _algorithms(group)}
+            name = game.title if len(groups) == 1 else f"{game.title} {number}"
+            data[_key(name, data)] = {_key(game.title): _algorithms(group)}
     return data
 
 
-def _can_join(method: Method, group: Sequence[Method]) -> bool:
+def _finished(game: GameResults, method: Method) -> _Finished:
+    seeds, logged = sorted(method.counted), game.curves(method)
+    columns = np.isin(logged.seeds, seeds)
+    shared = logged.is_logged[:, columns].sum(1) == len(seeds)
+    curves, final = {}, {}
+    for name in method.trained_metrics:
+        if re.fullmatch(_EXPORTED, name) and name in logged.values:
+            values, by_seed = logged.values[name][shared][:, columns], game.table.final(game.label(method), name)
+            if values.size and not np.isnan(values).any() and len(by_seed) == len(seeds):
+                curves[name], final[name] = values.T.tolist(), by_seed
+    return _Finished(method.name, seeds, logged.steps[shared].tolist(), curves, final)
+
+
+def _can_join(method: _Finished, group: Sequence[_Finished]) -> bool:
     """marl-eval looks up the runs, steps and metrics of the first method in all the others."""
-    alike = len(method.counted) == len(group[0].counted) and _steps(method) == _steps(group[0])
-    return alike and bool(_metrics([*group, method]))
+    alike = len(method.seeds) == len(group[0].seeds) and method.steps == group[0].steps
+    return alike and bool(_common_metrics([*group, method]))
 
 
-def _steps(method: Method) -> set[int]:
-    """Those that every seed logged."""
-    return set.intersection(*({row["env_steps"] for row in seed.rows} for seed in method.counted.values()))
+def _common_metrics(methods: Sequence[_Finished]) -> list[str]:
+    return [name for name in methods[0].curves if all(name in method.curves for method in methods)]
 
 
-def _metrics(methods: Sequence[Method]) -> list[str]:
-    """Those that have a value throughout."""
-    records = [r for own in methods for seed in own.counted.values() for r in (*seed.rows, seed.final or {})]
-    return [n for n in records[0] if re.fullmatch(_EXPORTED, n) and all(r.get(n) is not None for r in records)]
-
-
-def _algorithms(methods: Sequence[Method]) -> dict[str, Any]:
+def _algorithms(methods: Sequence[_Finished]) -> dict[str, Any]:
     """Runs must have the same names in every method, so unless the seeds are the same they are counted off."""
-    names, steps = _metrics(methods), _steps(methods[0])
-    same_seeds = all(own.counted.keys() == methods[0].counted.keys() for own in methods)
-
-    def metrics(record: Any) -> dict[str, list[float]]:
-        return {_key(name.removeprefix("self_play/").replace("/", "_")): [record[name]] for name in names}
-
+    keys = {name: _key(name.removeprefix("self_play/").replace("/", "_")) for name in _common_metrics(methods)}
+    same_seeds = all(method.seeds == methods[0].seeds for method in methods)
     algorithms: dict[str, Any] = {}
     for method in methods:
         runs = algorithms[_key(method.name, algorithms)] = {}
-        for position, (number, seed) in enumerate(sorted(method.counted.items())):
-            rows = enumerate((row for row in seed.rows if row["env_steps"] in steps), 1)
-            run = {f"step_{k}": {"step_count": row["env_steps"], **metrics(row)} for k, row in rows}
-            runs[f"seed_{number}" if same_seeds else f"run_{position}"] = run | {
-                "absolute_metrics": metrics(seed.final)
-            }
+        for position, seed in enumerate(method.seeds):
+            run: dict[str, Any] = {}
+            for index, step in enumerate(method.steps):
+                figures = {key: [method.curves[name][position][index]] for name, key in keys.items()}
+                run[f"step_{index + 1}"] = {"step_count": step, **figures}
+            run["absolute_metrics"] = {key: [method.final[name][seed]] for name, key in keys.items()}
+            runs[f"seed_{seed}" if same_seeds else f"run_{position}"] = run
     return algorithms
 
 
@@ -67,4 +84,4 @@ def _key(name: str, taken: Container[str] = ()) -> str:
     """marl-eval ignores case, forbids commas, and keeps its own notes under `extra`."""
     name = name.lower().replace(",", ";")
     candidates = itertools.chain([name], (f"{name} {number}" for number in itertools.count(2)))
-    return next(own for own in candidates if own not in taken and own != "extra")
+    return next(key for key in candidates if key not in taken and key != "extra")

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 from rich.console import Console
 from rich.text import Text
 
-from jaxmarl_social.core.display import counted, number
-from jaxmarl_social.core.quantities import lower_is_better
+from jaxmarl_social.core.display import Display, counted, number
 from jaxmarl_social.evaluation import measures
 from jaxmarl_social.evaluation.measures import label
 from jaxmarl_social.evaluation.statistics import Estimate, level_with
@@ -75,7 +74,7 @@ def game_overview(page: Document, game: GameResults) -> None:
             rows.append([name, *cells.values()])
         if problem:
             rows.append(["" if cells else name, Problem(problem)])
-    labels = {name: f"{label(name)} ↓" if lower_is_better(name) else label(name) for name in metrics}
+    labels = {name: f"{label(name)} ↓" if game.lower_is_better(name) else label(name) for name in metrics}
     page.table(f"{game.title} overview", ["method", *(metrics or [""])], rows, labels)
     for line in methods:
         if line.problem and line.name in game.problems:
@@ -89,11 +88,7 @@ def game_overview(page: Document, game: GameResults) -> None:
 def print_overviews(games: Sequence[GameResults], console: Console) -> None:
     for game in games:
         metrics, methods = columns(game), lines(game)
-        rows = [
-            [name, *(map(_terminal_cell, cells.values()) if cells else ["-"] * len(metrics))]
-            for name, cells, _ in (*methods, *reference_lines(game))
-        ]
-        table = terminal_table(["method"], map(label, metrics), rows, overflow="fold")
+        table = terminal_table(["method"], map(label, metrics), _text_rows(game), overflow="fold")
         table.title, table.title_justify = Text(f"{game.title}, {ranking_words(game)}"), "left"
         console.print(table)
         for text in (*(f"{line.name}: {line.problem}" for line in methods if line.problem), " ".join(terms(game))):
@@ -101,6 +96,21 @@ def print_overviews(games: Sequence[GameResults], console: Console) -> None:
     if games:
         marks = "* marks the best, and + those level with it, if they beat random play."
         console.print(Text(f"{STATISTIC} Rewards are for one step and seat; {marks}"))
+
+
+def overview_display(game: GameResults) -> Display:
+    """The overview as a result shows it at a prompt and in a notebook."""
+    metrics, methods = columns(game), lines(game)
+    rows = [[cell.replace("\n", " ") for cell in row] for row in _text_rows(game)]
+    notes = [f"{line.name}: {line.problem}" for line in methods if line.problem]
+    return Display(f"{game.title}, {ranking_words(game)}", ["method", *map(label, metrics)], rows, notes)
+
+
+def _text_rows(game: GameResults) -> list[list[str]]:
+    return [
+        [name, *(map(_terminal_cell, cells.values()) if cells else ["-"] * len(columns(game)))]
+        for name, cells, _ in (*lines(game), *reference_lines(game))
+    ]
 
 
 def across_games(page: Document, games: Sequence[GameResults]) -> None:
@@ -134,15 +144,15 @@ def _terminal_cell(cell: Marked | str) -> str:
 
 
 def _problem(game: GameResults, method: Method) -> str:
-    lost, kept = len(method.diverged - {*method.seeds}), len(method.seeds)
+    lost, finite = method.lost_seeds, len(method.seeds)
     found = [game.problems[method.name]] if method.name in game.problems else []
     if lost:
-        found.append(f"{lost} of {lost + kept} seeds turned non-finite")
-    if kept and not method.finished:
+        found.append(f"{lost} of {lost + finite} seeds turned non-finite")
+    if finite and not method.finished:
         found.append("unfinished")
-    if any(failed := game.failed_responses(method)):
+    if any(failed := method.failed_responses):
         found.append(f"the audit is {INCONCLUSIVE} for {sum(failed)} of {counted(len(failed), 'seed')}")
-    if kept and game.is_ranked and math.isnan(game.score(method, game.metric).mean):
+    if finite and game.is_ranked and math.isnan(game.comparable_score(method, game.metric).mean):
         found.append("not ranked")
     return "; ".join(found)
 
@@ -151,8 +161,9 @@ def _note_what_the_first_is_worst_at(page: Document, game: GameResults) -> None:
     """A dilemma's default rankings need no such note, as they weigh how exploitable a method is."""
     first, worst = game.shown[game.order[0]], []
     for metric, words in _WORST.items():
-        known = [score for method in game.shown if math.isfinite((score := game.score(method, metric)).mean)]
-        last = (max if lower_is_better(metric) else min)(known, key=lambda score: score.mean, default=None)
+        scores = (game.comparable_score(method, metric) for method in game.shown)
+        known = [score for score in scores if math.isfinite(score.mean)]
+        last = (max if game.lower_is_better(metric) else min)(known, key=lambda score: score.mean, default=None)
         if last is game.score(first, metric) and not all(level_with(last, other) for other in known):
             worst.append(words)
     if worst and game.is_ranked and game.metric not in (measures.WORST_CASE, measures.BALANCED):

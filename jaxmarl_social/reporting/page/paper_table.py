@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from jaxmarl_social.core.quantities import lower_is_better
 from jaxmarl_social.evaluation.measures import OVERVIEW, label
 from jaxmarl_social.evaluation.statistics import Estimate
 from jaxmarl_social.reporting.latex import booktabs, latex_text
@@ -38,7 +37,8 @@ def table_tex(games: Sequence[GameResults]) -> str:
     ranked_by = [game.metric for game in games if game.is_ranked]
     metrics = list(dict.fromkeys([*ranked_by, *sorted((x for game in games for x in columns(game)), key=_place)]))
     width = max(len(metrics), 1)
-    blocks = [[["Method", *map(_heading, metrics or [""])]]]
+    headings = [_heading(metric, any(game.lower_is_better(metric) for game in games)) for metric in metrics or [""]]
+    blocks = [[["Method", *headings]]]
     for game in games:
         title = rf"\textit{latex_text(game.title)}{latex_text(', ' + ranking_words(game))}"
         blocks.append([[_across(width + 1, 0.9, title)], *(x for line in lines(game) for x in _rows(line, metrics))])
@@ -59,11 +59,11 @@ def _caption(games: Sequence[GameResults]) -> str:
     return " ".join(sentences)
 
 
-def _heading(metric: str) -> str:
+def _heading(metric: str, lower_is_better: bool) -> str:
     words = label(metric).split()
     per_line = -(-len(words) // 3) or 1
     stacked = [latex_text(" ".join(words[start : start + per_line])) for start in range(0, len(words), per_line)]
-    arrow = r" $\downarrow$" if lower_is_better(metric) else ""
+    arrow = r" $\downarrow$" if lower_is_better else ""
     return r"\shortstack[r]{" + r"\\".join(stacked) + arrow + "}"
 
 
@@ -71,9 +71,9 @@ def _rows(line: Line, metrics: Sequence[str]) -> Iterator[list[str]]:
     name, cells = latex_text(line.name), [line.cells.get(metric) for metric in metrics]
     if line.cells:
         yield [name, *map(_figure, cells)]
-        spreads = [details(cell.score) if isinstance(cell, Marked) else "" for cell in cells]
-        if any(spreads):
-            yield ["", *(rf"{{\tiny{latex_text(spread)}}}" for spread in spreads)]
+        intervals = [details(cell.score) if isinstance(cell, Marked) else "" for cell in cells]
+        if any(intervals):
+            yield ["", *(rf"{{\tiny{latex_text(text)}}}" for text in intervals)]
     if line.problem:
         problem = _across(max(len(metrics), 1), 0.6, rf"\footnotesize{latex_text(line.problem)}")
         yield ["" if line.cells else name, problem]

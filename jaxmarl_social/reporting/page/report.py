@@ -37,7 +37,7 @@ def write_page(
         page.heading(f"Tournament {league.path.name}: {league.summary['env']['name']}", 2)
         tournament_section(page, league, "reward" if games else league.summary["score"])
     page.files |= {"table.csv": paper_table.table_csv(games), "table.tex": paper_table.table_tex(games)}
-    if exported := marl_eval_data({game.title: game.methods for game in games}):
+    if exported := marl_eval_data(games):
         page.files["marl_eval.json"] = json.dumps(exported, indent=1)
     with within("out"):
         return page.write(folder), page.notes

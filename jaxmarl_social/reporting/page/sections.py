@@ -1,12 +1,11 @@
 """What the report says about each game."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from jaxmarl_social.core.quantities import lower_is_better
-from jaxmarl_social.evaluation.measures import label
-from jaxmarl_social.evaluation.statistics import probability_of_improvement
+from jaxmarl_social.evaluation.measures import audit_figures, label
+from jaxmarl_social.evaluation.statistics import Score, probability_of_improvement
 from jaxmarl_social.reporting.curves import headline_names
 from jaxmarl_social.reporting.page.document import Document
 from jaxmarl_social.reporting.page.figures import learning_curves, policy_bars
@@ -30,7 +29,7 @@ def game_section(page: Document, game: GameResults, episodes: Episodes) -> None:
     page.heading(game.title, 2)
     for note in (*game.notes, *(note for method in game.methods for note in method.notes)):
         page.note(note)
-    shown, levels = game.shown, game.levels
+    shown = game.shown
     _warn_of_unequal_terms(page, shown)
     game_overview(page, game)
     if league := game.league:
@@ -39,18 +38,15 @@ def game_section(page: Document, game: GameResults, episodes: Episodes) -> None:
     if shown:
         if len(shown) > 1 and game.is_ranked:
             _comparison(page, game)
-        logged = list(
-            dict.fromkeys(name for own in shown for seed in own.counted.values() for name in seed.final or ())
-        )
-        headlines = [
-            name for name in dict.fromkeys([game.metric, *headline_names(logged)]) if name in logged
-        ] or logged[:4]
+        logged = list(dict.fromkeys(name for method in shown for name in method.trained_metrics))
+        headlines = [name for name in dict.fromkeys([game.metric, *headline_names(logged)]) if name in logged]
+        headlines = headlines or logged[:4]
         policy = [name for name in headlines if name.startswith("policy/")]
-        _results(page, game.title, shown, [name for name in headlines if name not in policy] or policy, levels)
+        _results(page, game, [name for name in headlines if name not in policy] or policy)
         if policy:
             page.heading("Policies")
             states = sorted(policy, key=lambda name: "start" not in name)
-            page.figure(f"{game.title} policies", partial(policy_bars, shown, states))
+            page.figure(f"{game.title} policies", partial(policy_bars, game, states))
         _audits(page, game)
         _scenarios(page, game)
     tuning_section(page, game)
@@ -65,8 +61,9 @@ def _scenarios(page: Document, game: GameResults) -> None:
             "The focal return for each head. A scenario's score runs from 0 at the lowest mean to 1 at the "
             "highest, among the methods, random play and a trained exploiter."
         )
-        rows = [[method.name, *map(method.score, names)] for method in game.shown if method.played]
-        played = [result["scenarios"]["played"] for method in game.shown for result in method.played]
+        methods = [method for method in game.shown if method.evaluations("scenarios")]
+        rows = [[method.name, *(game.score(method, name) for name in names)] for method in methods]
+        played = [result["scenarios"]["played"] for method in methods for result in method.evaluations("scenarios")]
         met = {name for scenarios in played for name, found in scenarios.items() if not found.get("held_out", True)}
         headings = [name.removeprefix("scenario_").removesuffix("/return") for name in names]
         labels = {name: f"{name} (not held out)" for name in met}
@@ -77,29 +74,27 @@ def _warn_of_unequal_terms(page: Document, methods: Sequence[Method]) -> None:
     steps = [seed.steps for method in methods for seed in method.counted.values()]
     if steps and min(steps) < SAME_LENGTH * max(steps):
         page.note("These runs differ in length, so compare their curves at equal steps, not their final figures.")
-    greedy = [own.name for own in methods if own.sources[0].config["evaluation"].get("greedy")]
+    greedy = [method.name for method in methods if method.sources[0].config["evaluation"].get("greedy")]
     if 0 < len(greedy) < len(methods):
         page.note(f"Judged on their likeliest actions, while the others sample theirs: {', '.join(greedy)}.")
 
 
-def _results(
-    page: Document, game: str, methods: Sequence[Method], metrics: Sequence[str], levels: Mapping[str, float]
-) -> None:
-    rows = [[own.name, len(own.counted), own.budget, *map(own.score, metrics)] for own in methods]
+def _results(page: Document, game: GameResults, metrics: Sequence[str]) -> None:
+    rows = [[x.name, len(x.counted), x.budget, *(game.score(x, metric) for metric in metrics)] for x in game.shown]
     page.heading("Final figures")
-    page.table(f"{game} final", ["method", "seeds", "steps", *metrics], rows, {name: label(name) for name in metrics})
+    page.table(f"{game.title} final", ["method", "seeds", "steps", *metrics], rows, {x: label(x) for x in metrics})
     if metrics:
         page.heading("Learning curves")
-        page.figure(f"{game} curves", partial(learning_curves, methods, metrics, levels))
+        page.figure(f"{game.title} curves", partial(learning_curves, game, metrics))
 
 
 def _comparison(page: Document, game: GameResults) -> None:
     methods, metric = game.shown, game.metric
-    lower = lower_is_better(metric)
-    values = [game.score(method, metric).seeds * (-1 if lower else 1) for method in methods]
+    lower = game.lower_is_better(metric)
+    values = [game.comparable_score(method, metric).seeds * (-1 if lower else 1) for method in methods]
     rows = [
-        [method.name, *("" if own is other else probability_of_improvement(own, other) for other in values)]
-        for method, own in zip(methods, values, strict=True)
+        [method.name, *("" if seeds is other else probability_of_improvement(seeds, other) for other in values)]
+        for method, seeds in zip(methods, values, strict=True)
     ]
     page.heading(f"Seed by seed: {label(metric)}")
     page.text(
@@ -110,26 +105,24 @@ def _comparison(page: Document, game: GameResults) -> None:
 
 
 def _audits(page: Document, game: GameResults) -> None:
-    methods = game.shown
-    audits = {own.name: found for own in methods if (found := [s.audit for s in own.counted.values() if s.audit])}
-    if not (audited := [own for own in methods if own.name in audits]):
+    if not (methods := [method for method in game.shown if method.audits]):
         return
-    names = dict.fromkeys(name for own in audits.values() for audit in own for name in audit["final"])
-    exact = [all(audit["exact"] for audit in own) for own in audits.values()]
+    names = dict.fromkeys(
+        x for method in methods for result in method.evaluations("audit") for x in audit_figures(result)
+    )
 
-    def cell(method: Method, name: str) -> Any:
+    def cell(method: Method, name: str) -> Score | str:
         return INCONCLUSIVE if game.is_inconclusive(method, name) else game.score(method, name)
 
-    rows = [[label(name), *(cell(method, name) for method in audited)] for name in names]
-    kinds = ["exact" if own else "lower bound" for own in exact]
+    rows: list[list[Any]] = [[label(name), *(cell(method, name) for method in methods)] for name in names]
+    rows.append(["response", *("lower bound" if method.has_trained_response else "exact" for method in methods)])
+    rows.append(["seeds", *(len(method.audits) for method in methods)])
     page.heading("Audit")
-    page.table(
-        f"{game.title} audit", ["", *audits], [*rows, ["response", *kinds], ["seeds", *map(len, audits.values())]]
-    )
-    for method, is_exact in zip(audited, exact, strict=True):
-        final = {name: method.final(name) for name in names if name in method.metrics}
-        failed = game.failed_responses(method)
-        page.text(f"{method.name}: {audit_verdict({'exact': is_exact, 'final': final, 'inconclusive': failed})}")
+    page.table(f"{game.title} audit", ["", *(method.name for method in methods)], rows)
+    for method in methods:
+        final = {name: game.final(method, name) for name in game.metrics_of(method) if name in names}
+        audit = {"exact": not method.has_trained_response, "final": final, "inconclusive": method.failed_responses}
+        page.text(f"{method.name}: {audit_verdict(audit)}")
 
 
 def _episodes(page: Document, episodes: Episodes) -> None:
@@ -145,6 +138,6 @@ def _episodes(page: Document, episodes: Episodes) -> None:
 
 def _settings(page: Document, methods: Sequence[Method]) -> None:
     page.heading("Commands and configs")
-    for method, source in ((own, source) for own in methods for source in own.sources):
+    for name, source in ((method.name, source) for method in methods for source in method.sources):
         made_with = {key: source.summary.get(key) for key in ("git_commit", "versions", "device")}
-        page.provenance(f"{method.name}: {source.folder.path.name}", source.summary, source.config, made_with)
+        page.provenance(f"{name}: {source.folder.path.name}", source.summary, source.config, made_with)

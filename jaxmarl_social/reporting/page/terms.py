@@ -3,11 +3,10 @@
 from collections.abc import Mapping
 
 from jaxmarl_social.core.display import counted
-from jaxmarl_social.core.quantities import lower_is_better, unit
+from jaxmarl_social.core.quantities import unit
 from jaxmarl_social.evaluation import measures
 from jaxmarl_social.learners.departures import departures
 from jaxmarl_social.reporting.results.game import GameResults
-from jaxmarl_social.reporting.results.methods import Method
 
 REFERENCES = "A scripted player is a reference, whose partner in cross-play is its own copy. A dash was not measured."
 
@@ -22,7 +21,7 @@ def ranking_words(game: GameResults) -> str:
         return f"{words}, the lower of cross-play and the reward against the best response"
     if game.metric not in (*measures.OVERVIEW, measures.BALANCED) and unit(game.metric):
         words += f" ({unit(game.metric)})"
-    return f"{words}, lowest first" if lower_is_better(game.metric) else words
+    return f"{words}, lowest first" if game.lower_is_better(game.metric) else words
 
 
 def terms(game: GameResults) -> list[str]:
@@ -34,7 +33,7 @@ def terms(game: GameResults) -> list[str]:
     sentences = [f"Training: {_by_method(budgets)}."]
     tuning = {method.name: game.tuning_budgets.get(method.name, "not recorded") for method in shown}
     sentences.append(f"Tuning: {_by_method(tuning)}.")
-    bounded = [method.name for method in shown if _has_trained_response(method)]
+    bounded = [method.name for method in shown if method.has_trained_response]
     references = game.references
     if references and not references.exact and any(measures.GAIN in found for found in references.figures.values()):
         bounded.append("the scripted players")
@@ -43,11 +42,16 @@ def terms(game: GameResults) -> list[str]:
             f"The best response was trained, so its gain is a lower bound, for {', '.join(bounded)}. "
             "A better one may leave them another reward."
         )
-        if any(game.failed_responses(method) and not _has_trained_response(method) for method in shown):
+        if any(method.audits and not method.has_trained_response for method in shown):
             sentences.append("The other methods met the exact best response, which is a harder test.")
     elif measures.GAIN in game.metrics:
         sentences.append("The best responses are exact, so no figure is a lower bound.")
-    if game.metric == measures.WORST_CASE and (alone := [own.name for own in shown if len(own.counted) == 1]):
+    if game.audits_differ:
+        sentences.append("The methods met different responders, so their audits neither rank nor mark them.")
+    if opponents := {method.name: ", ".join(method.opponents) for method in shown if method.opponents}:
+        against = "; ".join(f"{players} for {name}" for name, players in opponents.items())
+        sentences.append(f"Self-play is against a fixed opponent: {against}.")
+    if game.metric == measures.WORST_CASE and (alone := [x.name for x in shown if len(x.counted) == 1]):
         sentences.append(f"With one seed, self-play stands for cross-play in the worst case of {', '.join(alone)}.")
     if measures.SCENARIOS in game.metrics:
         sentences.append("The scenario score is scaled by the methods compared, random play and an exploiter.")
@@ -55,10 +59,6 @@ def terms(game: GameResults) -> list[str]:
         if found := departures(method.sources[0].config["algo"]):
             sentences.append(f"How {method.name} relates to its paper: {'; '.join(found)}.")
     return sentences
-
-
-def _has_trained_response(method: Method) -> bool:
-    return any(seed.audit and not seed.audit["exact"] for seed in method.counted.values())
 
 
 def _by_method(texts: Mapping[str, str]) -> str:

@@ -13,7 +13,6 @@ from jaxmarl_social.evaluation.statistics import robust_estimate
 from jaxmarl_social.reporting.curves import panels
 from jaxmarl_social.reporting.page.document import Document
 from jaxmarl_social.reporting.results.game import GameResults, Tuning
-from jaxmarl_social.reporting.results.methods import Method
 from jaxmarl_social.reporting.sweep_goal import comparable_settings, learners_goal, sweep_goal
 from jaxmarl_social.reporting.sweeps import Best, SweepResults, draw_scores, places
 from jaxmarl_social.reporting.tables import Marked
@@ -59,41 +58,48 @@ def _read(tuning: Tuning, game: GameResults) -> list[_Grid]:
     axes, summary = tuning.folder.config().get("sweep"), tuning.folder.summary()
     if not axes or not summary.get("finished"):
         return []
-    results = SweepResults.of(axes, summary)
+    results = SweepResults.of(axes, summary | {"final": {}})
     if tuning.scores:
         ((metric, scores),) = tuning.scores.items()
         results.figures[metric] = list(map(robust_estimate, scores))
-        best = results.best(metric)
+        best = results.best(metric, beside=game.metrics)
         return [_Grid(tuning.name, results, list(range(len(scores))), best)] if best else []
-    own = [method for method in game.methods if any(x.folder.path == tuning.folder.path for x in method.sources)]
-    methods = {x.setting: method for method in own for x in method.sources if x.folder.path == tuning.folder.path}
+    methods = {
+        x.setting: method for method in game.methods for x in method.sources if x.folder.path == tuning.folder.path
+    }
     sources = list(read_settings(tuning.folder))
     goal = learners_goal(sources[0])
     if game.is_ranked and (game.metric == game.asked or not goal):
         metric = game.metric
-        results.figures[metric] = [game.score(methods.get(s, Method("")), metric) for s in range(len(sources))]
+        results.figures[metric] = [
+            game.score(methods[s], metric) if s in methods else robust_estimate(()) for s in range(len(sources))
+        ]
     elif goal := goal or sweep_goal(sources[0]):
         metric, results = goal.metric, SweepResults.of(axes, summary | {"final": {goal.metric: goal.values}})
     else:
         return []
     groups = [settings for settings in comparable_settings(sources) if len(settings) > 1 and settings[0] in methods]
-    return [_Grid(tuning.name, results, group, best) for group in groups if (best := results.best(metric, group))]
+    return [
+        _Grid(tuning.name, results, group, best)
+        for group in groups
+        if (best := results.best(metric, group, game.metrics))
+    ]
 
 
 def _figure(grids: Sequence[_Grid]) -> Figure:
     """A panel for each method and key."""
-    cuts = [(own, key) for own in grids for key in own.results.keys if _tried(own, key) > 1]
-    figure, all_axes = panels([own.name for own, _ in cuts], "")
+    cuts = [(sweep, key) for sweep in grids for key in sweep.results.keys if _tried(sweep, key) > 1]
+    figure, all_axes = panels([sweep.name for sweep, _ in cuts], "")
     for ((_, results, settings, best), key), axes in zip(cuts, all_axes, strict=True):
         values, scores = grid(results.axes), results.figures[best.metric]
-        x = places(axes, [own[key] for own in values])
+        x = places(axes, [setting[key] for setting in values])
         through = [s for s in settings if values[s] | {key: None} == best.values | {key: None}]
         draw_scores(axes, x[through], [scores[s] for s in through], "C0")
         axes.plot(x[settings], [scores[s].mean for s in settings], "o", color="0.75", zorder=0)
         colour = "C3" if key in best.edges else "C2"
         axes.plot(x[best.setting], best.score.mean, "o", markersize=14, markerfacecolor="none", color=colour)
         axes.set_xlabel(
-            key + ": best at the edge" * (key in best.edges),
+            f"{key}: best at the edge" if key in best.edges else key,
             parse_math=False,
             color=colour if key in best.edges else "black",
         )
@@ -102,5 +108,5 @@ def _figure(grids: Sequence[_Grid]) -> Figure:
     return figure
 
 
-def _tried(own: _Grid, key: str) -> int:
-    return len({repr(grid(own.results.axes)[setting][key]) for setting in own.settings})
+def _tried(sweep: _Grid, key: str) -> int:
+    return len({repr(grid(sweep.results.axes)[setting][key]) for setting in sweep.settings})

@@ -16,6 +16,7 @@ from jaxmarl_social.evaluation.tournament import Tournament
 from jaxmarl_social.reporting.results.methods import Method
 from jaxmarl_social.reporting.results.references import RANDOM, References
 from jaxmarl_social.reporting.results.scenario_scores import scenario_figures
+from jaxmarl_social.reporting.results.table import Curves, Label, ResultsTable
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.storage.tournament_folder import TournamentFolder
 
@@ -48,9 +49,10 @@ class Tuning(NamedTuple):
 
 @dataclasses.dataclass
 class GameResults:
-    """Its figures are worked out once, so they must not be read before all of its methods are there."""
+    """One game's part of the `table`. Its figures must not be read before `tabulate` and `rank` have been called."""
 
     title: str
+    table: ResultsTable
     methods: list[Method] = dataclasses.field(default_factory=list)
     problems: dict[str, str] = dataclasses.field(default_factory=dict)  # by the name of a method, which may have no run
     tunings: list[Tuning] = dataclasses.field(default_factory=list)
@@ -66,13 +68,104 @@ class GameResults:
     def shown(self) -> list[Method]:
         return [method for method in self.methods if method.seeds]
 
+    @property
+    def is_audited(self) -> bool:
+        return any(method.audits for method in self.shown)
+
+    @property
+    def lacks_references(self) -> bool:
+        """Whether they have yet to be played. A comparison has stored them, but perhaps not for the asked metric."""
+        if not (self.shown and self.references):
+            return bool(self.shown)
+        return self.asked not in (None, measures.TOURNAMENT, measures.SCENARIOS, *self.references.figures[RANDOM])
+
+    def tabulate(self) -> None:
+        """Put the figures of its methods in the table, once they all have their names."""
+        for method in self.shown:
+            method.tabulate(self.table, self.label(method))
+
+    def enter(self, league: League, entrants: Mapping[str, Method]) -> None:
+        """`entrants` are the methods that the tournament's groups stand for."""
+        if any(method.sources[0].has_other_rules_than(league.summary) for method in entrants.values()):
+            self.notes.append(f"{league.path} was played on another version of {self.title}, and gives no scores.")
+            return
+        self.league = league
+        for group, score in (league.result.standings(iqm=True).ranking if league.result else {}).items():
+            if group in entrants and isinstance(score, Score) and len(score.seeds):
+                entrants[group].tournament = score
+                members = league.summary["groups"][group].values()
+                if len(members) == len(score.seeds):  # Otherwise it is not known which member diverged.
+                    for member, value in zip(members, score.seeds.tolist(), strict=True):
+                        self.table.add_final(self.label(entrants[group]), member["seed"], {measures.TOURNAMENT: value})
+
+    def rank(self) -> None:
+        """Add the figures that need all the methods and the references. Call it once."""
+        self._score_scenarios()
+        for method in self.shown:
+            label, shapers_reward = self.label(method), measures.shapers_reward(method.sources[0].config["algo"])
+            for seed in method.counted:
+                figures = self.table.figures(label, seed)
+                derived = derived_figures(figures, bool(method.opponents)) if self.kind == "dilemma" else {}
+                self.table.add_final(label, seed, {**derived, measures.SHAPER: figures.get(shapers_reward)})
+        self.notes += self._ranking_notes()
+
+    def label(self, method: Method) -> Label:
+        return Label(method.name, self.title, method.sources[0].setting)
+
+    def curves(self, method: Method) -> Curves:
+        return self.table.curves(self.label(method))
+
+    def final(self, method: Method, metric: str) -> list[float | None]:
+        """For each of its counted seeds."""
+        by_seed = self.table.final(self.label(method), metric)
+        return [by_seed.get(seed) for seed in method.counted]
+
+    def metrics_of(self, method: Method) -> list[str]:
+        names = self.table.metrics(self.label(method))
+        return list(dict.fromkeys([*names, measures.TOURNAMENT])) if method.tournament else names
+
+    def score(self, method: Method, metric: str) -> Score:
+        """Empty if the method lacks it, or if its audit is inconclusive."""
+        if metric == measures.TOURNAMENT and method.tournament:
+            return method.tournament
+        if (key := (method.name, metric)) not in self._scores:
+            values = () if self.is_inconclusive(method, metric) else self.final(method, metric)
+            self._scores[key] = robust_estimate(values)
+        return self._scores[key]
+
+    def comparable_score(self, method: Method, metric: str) -> Score:
+        """The score by which it is ranked against the others. Empty if it was not measured on their terms."""
+        if self.audits_differ and measures.needs_response(metric):
+            return robust_estimate(())
+        if method.opponents and self._opponents_differ:
+            return self.score(method, measures.with_own_copy(metric))
+        return self.score(method, metric)
+
+    def is_inconclusive(self, method: Method, metric: str) -> bool:
+        return measures.needs_response(metric) and measures.is_inconclusive(method.failed_responses)
+
+    def is_mere_bound(self, method: Method, metric: str) -> bool:
+        """Whether its figure is a lower bound, where another method's is exact."""
+        is_gain = metric in (measures.GAIN, measures.as_return(measures.GAIN))
+        return is_gain and method.has_trained_response and self._has_exact_audit
+
+    def lower_is_better(self, metric: str) -> bool:
+        return lower_is_better(metric, self.metrics)
+
+    @functools.cached_property
+    def audits_differ(self) -> bool:
+        """Whether the methods met different trained responders, so that their audits cannot be compared."""
+        trained = [method for method in self.shown if method.has_trained_response]
+        terms = {audit.terms for method in trained for audit in method.audits if not audit.exact}
+        return len(trained) > 1 and len(terms) > 1
+
     @functools.cached_property
     def kind(self) -> GameKind:
         """A game that is not loaded is told by its runs' figures."""
         if self.references:
             return self.references.kind
-        names = dict.fromkeys(name for method in self.shown for name in method.metrics)
-        final = {name: [x for method in self.shown for x in method.final(name)] for name in names}
+        names = dict.fromkeys(name for method in self.shown for name in self.metrics_of(method))
+        final = {name: [x for method in self.shown for x in self.final(method, name)] for name in names}
         if measures.seats_cancel(final):
             return "zero_sum"
         return "dilemma" if measures.VS_DEFECTOR in names else "other"
@@ -84,16 +177,10 @@ class GameResults:
     @functools.cached_property
     def metrics(self) -> list[str]:
         """Those that some method has, or would have if its audit were not inconclusive."""
-        names = [name for method in self.shown for name in method.metrics]
-        if any(any(self.failed_responses(method)) for method in self.shown):
+        names = [name for method in self.shown for name in self.metrics_of(method)]
+        if any(any(method.failed_responses) for method in self.shown):
             names.append(measures.GAIN)
         return list(dict.fromkeys(names))
-
-    @functools.cached_property
-    def _ranking(self) -> list[str]:
-        measured = [[x for x in method.metrics if not self.is_inconclusive(method, x)] for method in self.shown]
-        usual = ranking_metrics(self.kind, self.tuned_on, measured)
-        return [self.asked, *usual] if self.asked in self.metrics else usual
 
     @property
     def metric(self) -> str:
@@ -102,100 +189,69 @@ class GameResults:
 
     @property
     def is_ranked(self) -> bool:
-        return any(len(self.score(method, self.metric).seeds) for method in self.shown)
+        return any(len(self.comparable_score(method, self.metric).seeds) for method in self.shown)
 
     @functools.cached_property
     def order(self) -> list[int]:
         """The places in `shown`, best first. Those that failed or lack the metric come after the others."""
 
-        def key(method: Method) -> tuple[bool, int, float]:
+        def key(method: Method) -> tuple[bool, int, bool, float]:
             for place, metric in enumerate(self._ranking):
-                if math.isfinite(mean := self.score(method, metric).mean):
-                    return self.has_failed(method), place, mean if lower_is_better(metric) else -mean
-            return True, len(self._ranking), 0.0
+                if math.isfinite(mean := self.comparable_score(method, metric).mean):
+                    value = mean if self.lower_is_better(metric) else -mean
+                    return method.has_failed, place, self.is_mere_bound(method, metric), value
+            return True, len(self._ranking), False, 0.0
 
         keys = list(map(key, self.shown))
         return sorted(range(len(keys)), key=keys.__getitem__)
 
-    def score(self, method: Method, metric: str) -> Score:
-        """Empty if the method lacks it, or if its audit is inconclusive."""
-        if (key := (method.name, metric)) not in self._scores:
-            self._scores[key] = robust_estimate(()) if self.is_inconclusive(method, metric) else method.score(metric)
-        return self._scores[key]
+    @functools.cached_property
+    def _opponents_differ(self) -> bool:
+        return len({tuple(method.opponents) for method in self.shown}) > 1
 
-    def has_failed(self, method: Method) -> bool:
-        """Whether half of its seeds turned non-finite, so that the others cannot speak for it."""
-        return len(method.diverged - {*method.seeds}) >= len(method.seeds)
+    @functools.cached_property
+    def _has_exact_audit(self) -> bool:
+        return any(method.audits and not method.has_trained_response for method in self.shown)
 
-    def failed_responses(self, method: Method) -> list[bool]:
-        """For each audited seed, whether its responder did worse than its own policy."""
-        return [seed.audit["inconclusive"] for seed in method.counted.values() if seed.audit]
+    @functools.cached_property
+    def _ranking(self) -> list[str]:
+        measured = [
+            [x for x in self.metrics_of(method) if not self.is_inconclusive(method, x)] for method in self.shown
+        ]
+        is_audited = measures.GAIN in self.metrics and not self.audits_differ
+        usual = ranking_metrics(self.kind, self.tuned_on, measured, is_audited)
+        return [self.asked, *usual] if self.asked in self.metrics else usual
 
-    def is_inconclusive(self, method: Method, metric: str) -> bool:
-        return measures.needs_response(metric) and measures.is_inconclusive(self.failed_responses(method))
-
-    @property
-    def is_audited(self) -> bool:
-        return any(seed.audit for method in self.shown for seed in method.seeds.values())
-
-    @property
-    def lacks_references(self) -> bool:
-        """Whether they have yet to be played. A comparison has stored them, but perhaps not for the asked metric."""
-        if not (self.shown and self.references):
-            return bool(self.shown)
-        return self.asked not in (None, measures.TOURNAMENT, measures.SCENARIOS, *self.references.figures[RANDOM])
-
-    def rank(self) -> None:
-        """Work out the figures that need all the methods and the references. Call it once, before any is read."""
-        self.score_scenarios()
-        self.derive_figures()
-        self.notes += _notes(self)
-
-    def derive_figures(self) -> None:
-        """Those by which a game is ranked, for each seed."""
-        is_dilemma = self.kind == "dilemma"
-        for method in self.shown:
-            shapers = measures.shapers_reward(method.sources[0].config["algo"])
-            for seed, figures in zip(method.counted, method.figures, strict=True):
-                derived = derived_figures(figures) if is_dilemma else {}
-                if figures.get(shapers) is not None:
-                    derived[measures.SHAPER] = figures[shapers]
-                method.scored[seed] = method.scored.get(seed, {}) | derived
-
-    def score_scenarios(self) -> None:
+    def _score_scenarios(self) -> None:
         """Each folder is a focal population, and all of them set the scale."""
-        played = [(method, result) for method in self.shown for result in method.played]
-        scores = scenario_figures([result["scenarios"]["played"] for _, result in played])
+        played = [(method, result) for method in self.shown for result in method.evaluations("scenarios")]
+        populations = [result["scenarios"]["played"] for _, result in played]
+        scores = scenario_figures(populations)
         for (method, result), figures in zip(played, scores, strict=True):
+            counted = method.counted
             for row, seed in enumerate(result["seeds"]):
-                method.scored[seed] = {name: values[row] for name, values in figures.items()}
+                if seed in counted:
+                    self.table.add_final(self.label(method), seed, {name: x[row] for name, x in figures.items()})
         if played and not any(scores):
             self.notes.append(f"The methods on {self.title} have no scenario in common, so none is scored.")
         if any(scores) and self.references:
-            first, *_ = populations = [result["scenarios"]["played"] for _, result in played]
-            at_random = {name: x | {"focal_return": [x["anchors"]["random"]]} for name, x in first.items()}
+            at_random = {name: x | {"focal_return": [x["anchors"]["random"]]} for name, x in populations[0].items()}
             figures = scenario_figures([*populations, at_random])[-1]
             self.references.figures[RANDOM] |= {name: values[0] for name, values in figures.items()}
 
-    def enter(self, league: League, entrants: Mapping[str, Method]) -> None:
-        """`entrants` are the methods that its groups stand for."""
-        self.league = league
-        for group, score in (league.result.standings(iqm=True).ranking if league.result else {}).items():
-            if group in entrants and isinstance(score, Score) and len(score.seeds):
-                entrants[group].tournament = score
-
-
-def _notes(game: GameResults) -> Iterator[str]:
-    if not game.shown:
-        return
-    if not game.is_ranked:
-        yield f"{game.title} is not ranked, for want of {game.metric}, which needs a conclusive audit."
-        return
-    if game.asked and game.asked != game.metric:
-        yield f"{game.title} has no {game.asked}, so it is ranked by {game.metric}."
-    elif not game.asked and measures.WORST_CASE in game.metrics and game.metric != measures.WORST_CASE:
-        yield f"Too few methods on {game.title} have a conclusive audit, so it is ranked by {game.metric}."
-    if unranked := [method.name for method in game.shown if not len(game.score(method, game.metric).seeds)]:
-        yield f"Not ranked in {game.title}, for want of {game.metric}: {', '.join(unranked)}."
-    if not quantity(game.metric):
-        yield f"{game.metric} is ranked highest first. If less is better, say so with js.declare_metric in a --plugin."
+    def _ranking_notes(self) -> Iterator[str]:
+        if not self.shown:
+            return
+        title, metric = self.title, self.metric
+        if self.audits_differ:
+            yield f"The methods on {title} met different responders. Audit them again alike, to rank by their audits."
+        if not self.is_ranked:
+            needs = "a conclusive audit" if measures.needs_response(metric) else "the same opponents for all"
+            yield f"{title} is not ranked, for want of {metric}, which needs {needs}."
+            return
+        if self.asked and self.asked != metric:
+            yield f"{title} has no {self.asked}, so it is ranked by {metric}."
+        if unranked := [method.name for method in self.shown if not len(self.comparable_score(method, metric).seeds)]:
+            yield f"Not ranked in {title}, for want of {metric}: {', '.join(unranked)}."
+        if not quantity(metric):
+            yield f"{metric} is ranked highest first. If less is better, say so with js.declare_metric in a --plugin."

@@ -1,7 +1,6 @@
-"""From folders of runs, tournaments and comparisons to the results of each game."""
+"""From folders of runs, tournaments and comparisons to one table, and each game's part of it."""
 
-import functools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,12 +11,13 @@ from jaxmarl_social.reporting.results.game import GameResults, League, Tuning
 from jaxmarl_social.reporting.results.method_names import unused
 from jaxmarl_social.reporting.results.methods import Method, name_apart, read_methods
 from jaxmarl_social.reporting.results.references import References
+from jaxmarl_social.reporting.results.table import ResultsTable
 from jaxmarl_social.storage.run_folder import RunFolder, listed_folders
-from jaxmarl_social.storage.run_settings import RunSetting, read_settings, rules_of
-from jaxmarl_social.storage.saved_agents import SavedRun
+from jaxmarl_social.storage.run_settings import read_settings, rules_of
 
 
 class Results(NamedTuple):
+    table: ResultsTable
     games: list[GameResults]
     leagues: list[League]  # the tournaments that belong to none of the games
 
@@ -34,23 +34,38 @@ def read_results(runs: Any, tournaments: Any = None, metric: str | None = None) 
     kinds = {path: _kind(path) for path in (*beside, *(path for _, paths in groups for path in paths))}
     if not kinds:
         raise ConfigError("must list the folders, as in 'runs=[runs/aa,runs/ppo]'.", "runs")
-    games: list[GameResults] = []
-    for game in (game for path in kinds if kinds[path] == "comparison" for game in _compared(RunFolder(path))):
-        game.title = unused(game.title, [other.title for other in games])
-        games.append(game)
-    runs = [(name, [path for path in paths if kinds[path] == "run"]) for name, paths in groups]
-    for title, methods in read_methods(runs).items():
-        _add(games, title, methods)
-    taken = [game.league.path for game in games if game.league]
-    leagues = [League.read(path) for path in kinds if kinds[path] == "tournament" and path not in taken]
+    table, games, entries = ResultsTable(), list[GameResults](), []
+    for folder in (RunFolder(path) for path in kinds if kinds[path] == "comparison"):
+        summary = folder.summary()
+        for title in dict.fromkeys(cell["game"] for cell in summary["cells"]):
+            games.append(game := GameResults(unused(title, [other.title for other in games]), table))
+            _read_cells(game, title, folder, summary)
+            if path := summary.get("tournaments", {}).get(title):
+                entries.append((game, folder.path / path, {method.name: method for method in game.shown}))
+    run_folders = [(name, [path for path in paths if kinds[path] == "run"]) for name, paths in groups]
+    for title, methods in read_methods(run_folders).items():
+        _add(games, table, title, methods)
     for game in games:
-        fitting = [(_entrants(league, game.shown), league) for league in leagues if league.result and not game.league]
-        entrants, league = max(fitting, key=lambda own: len(own[0]), default=({}, None))
+        game.asked = metric or game.asked
+        game.tabulate()
+    for game, path, entrants in entries:
+        if _kind(path) == "tournament":
+            game.enter(League.read(path), entrants)
+        else:
+            game.notes.append(f"{path} holds no finished tournament.")
+    return Results(table, games, _match_tournaments(games, [path for path in kinds if kinds[path] == "tournament"]))
+
+
+def _match_tournaments(games: Sequence[GameResults], paths: Sequence[Path]) -> list[League]:
+    """A game without a tournament gets the one in which most of its methods played. Returns those that are left."""
+    leagues = [League.read(path) for path in paths]
+    for game in (game for game in games if not game.league):
+        fitting = [(_entrants(league, game.shown), league) for league in leagues if league.result]
+        entrants, league = max(fitting, key=lambda pair: len(pair[0]), default=({}, None))
         if entrants and league:
             game.enter(league, entrants)
-            taken.append(league.path)
-        game.asked = metric or game.asked
-    return Results(games, [league for league in leagues if league.path not in taken])
+    taken = [game.league.path for game in games if game.league]
+    return [league for league in leagues if league.path not in taken]
 
 
 def _kind(path: Path) -> str:
@@ -59,34 +74,27 @@ def _kind(path: Path) -> str:
     return kind if kind in ("tournament", "comparison") else "run"
 
 
-def _compared(folder: RunFolder) -> Iterator[GameResults]:
-    """A cell that cannot be read is marked, like one that failed."""
-    summary = folder.summary()
-    for title in dict.fromkeys(cell["game"] for cell in summary["cells"]):
-        game = GameResults(title, asked=summary.get("metric"))
-        stored = summary.get("references", {}).get(title, {}) if summary.get("finished") else {}
-        if "played" in stored:
-            game.references = References(**stored["played"])
-        for cell in (cell for cell in summary["cells"] if cell["game"] == title):
-            method, problem = Method(cell["method"]), cell.get("problem")
-            try:
-                for source in read_settings(RunFolder(folder.path / cell["run"])) if cell.get("run") else ():
-                    method.add(source)
-            except ConfigError as error:
-                method, problem = Method(method.name), problem or str(error)
-            game.methods += [method] * bool(method.sources)
-            if problem or not method.sources:
-                game.problems[method.name] = problem or "not trained yet"
-            game.tuning_budgets[method.name] = _tuning_budget(cell, summary)
-            game.tuned_on = game.tuned_on or cell.get("tuned_on") or ()
-            if cell.get("tuning") and cell.get("scores"):
-                game.tunings.append(Tuning(method.name, RunFolder(folder.path / cell["tuning"]), cell["scores"]))
-        if path := summary.get("tournaments", {}).get(title):
-            if _kind(folder.path / path) == "tournament":
-                game.enter(League.read(folder.path / path), {method.name: method for method in game.shown})
-            else:
-                game.notes.append(f"{folder.path / path} holds no finished tournament.")
-        yield game
+def _read_cells(game: GameResults, title: str, folder: RunFolder, summary: Mapping[str, Any]) -> None:
+    """Those of a comparison's game. A cell that cannot be read is marked, like one that failed."""
+    game.asked = summary.get("metric")
+    stored = summary.get("references", {}).get(title, {}) if summary.get("finished") else {}
+    if "played" in stored:
+        game.references = References(**stored["played"])
+    for cell in (cell for cell in summary["cells"] if cell["game"] == title):
+        method, problem = Method(cell["method"]), cell.get("problem")
+        try:
+            for source in read_settings(RunFolder(folder.path / cell["run"])) if cell.get("run") else ():
+                method.add(source)
+        except ConfigError as error:
+            method, problem = Method(method.name), problem or str(error)
+        if method.sources:
+            game.methods.append(method)
+        if problem or not method.sources:
+            game.problems[method.name] = problem or "not trained yet"
+        game.tuning_budgets[method.name] = _tuning_budget(cell, summary)
+        game.tuned_on = game.tuned_on or cell.get("tuned_on") or ()
+        if cell.get("tuning") and cell.get("scores"):
+            game.tunings.append(Tuning(method.name, RunFolder(folder.path / cell["tuning"]), cell["scores"]))
 
 
 def _tuning_budget(cell: Mapping[str, Any], summary: Mapping[str, Any]) -> str:
@@ -96,55 +104,31 @@ def _tuning_budget(cell: Mapping[str, Any], summary: Mapping[str, Any]) -> str:
     return f"the best of {len(cell['trials'])} settings by {criterion}, each on {seeds} of the same length"
 
 
-def _add(games: list[GameResults], title: str, methods: Sequence[Method]) -> None:
-    """To the game of a comparison, if it is theirs."""
+def _add(games: list[GameResults], table: ResultsTable, title: str, methods: Sequence[Method]) -> None:
+    """The methods join the game of a comparison if it is theirs, and otherwise make a new one."""
     rules = methods[0].sources[0].game
-    if not (game := next((own for own in games if own.methods and own.methods[0].sources[0].game == rules), None)):
-        games.append(game := GameResults(unused(title, [other.title for other in games])))
+    game = next((game for game in games if game.methods and game.methods[0].sources[0].game == rules), None)
+    if not game:
+        games.append(game := GameResults(unused(title, [other.title for other in games]), table))
     game.methods += methods
     name_apart(game.methods)
-    swept = {
-        source.folder.path: source.folder for own in methods for source in own.sources if source.setting is not None
-    }
-    game.tunings += [Tuning(path.name, folder) for path, folder in swept.items()]
+    sweeps = {x.folder.path: x.folder for method in methods for x in method.sources if x.setting is not None}
+    game.tunings += [Tuning(path.name, folder) for path, folder in sweeps.items()]
 
 
 def _entrants(league: League, methods: Sequence[Method]) -> dict[str, Method]:
     """The groups that are one method's seeds as they stand, if the tournament was played on their game."""
-    rules, found = rules_of(league.summary["env"], {}), dict[str, Method]()
-    opened = functools.cache(SavedRun)
+    rules, groups, entrants = rules_of(league.summary["env"], {}), league.summary["groups"], {}
     for method in methods:
         game = {key: value for key, value in method.sources[0].game.items() if key not in ("version", "code")}
         # An option that came after the run was stored is in the tournament's alone.
-        if game == {key: x for key, x in rules.items() if key in game or key.startswith("wrappers")}:
-            groups = league.summary["groups"]
-            own = [name for name in groups if all(_is_seed_of(method, x, opened) for x in groups[name].values())]
-            found |= {max(own, key=lambda group: len(groups[group])): method} if own else {}
-    return found
+        if game != {key: x for key, x in rules.items() if key in game or key.startswith("wrappers")}:
+            continue
+        if names := [name for name in groups if all(_is_seed_of(method, x) for x in groups[name].values())]:
+            entrants[max(names, key=lambda name: len(groups[name]))] = method
+    return entrants
 
 
-def _is_seed_of(method: Method, origin: Mapping[str, Any], opened: Callable[..., SavedRun]) -> bool:
-    """A run that has moved since the tournament is known by its folder's name."""
-    if origin.get("seed") not in method.seeds or origin.get("seat") is not None:
-        return False
-    path, played = Path(origin["run"]), (origin["checkpoint"], origin.get("setting"), origin["greedy"])
-    return any(
-        (
-            path == source.folder.path
-            or (path.name == source.folder.path.name and not (path.is_absolute() and path.exists()))
-        )
-        and played == (source.summary.get("updates"), source.setting, bool(source.config["evaluation"].get("greedy")))
-        and _has_weights(source, origin, opened)
-        for source in method.sources
-    )
-
-
-def _has_weights(source: RunSetting, origin: Mapping[str, Any], opened: Callable[..., SavedRun]) -> bool:
-    """False if it was trained again in the same folder. The earliest tournaments did not record their weights."""
-    if "fingerprint" not in origin:
-        return True
-    try:
-        run = opened(source.folder.path, origin["checkpoint"], source.setting)
-    except ConfigError:  # A run whose checkpoints were removed can be known only by its place.
-        return True
-    return origin["seed"] in run.seeds and run.fingerprint(origin["seed"]) == origin["fingerprint"]
+def _is_seed_of(method: Method, origin: Mapping[str, Any]) -> bool:
+    is_whole_seed = origin.get("seed") in method.seeds and origin.get("seat") is None
+    return is_whole_seed and any(source.is_origin(origin) for source in method.sources)

@@ -1,11 +1,14 @@
 """The figures and evaluations of earlier formats. It loads no JAX."""
 
+import math
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
+from jaxmarl_social.core.settings import at_key
 from jaxmarl_social.evaluation import measures
 
+_MEANS_OVER_SEATS = ("self_play/reward", "self_play/return")
 # The games that never ended early, of those that there were before audits counted their steps.
 _FIXED_LENGTH = (
     *("ipd", "stag_hunt", "chicken", "matching_pennies", "matrix", "coin_game", "indirect_reciprocity"),
@@ -23,7 +26,9 @@ def upgraded_evaluation(result: dict[str, Any]) -> dict[str, Any]:
     if "inconclusive" not in final:
         gains = final.get("best_response_gain", final.get(measures.GAIN))
         final = final | {"inconclusive": [not audit["exact"] and (gain is None or not gain >= 0) for gain in gains]}
-    return result | {"audit": audit | {"final": final}}
+    # Before format 4, a trained responder took over options of the run that it answered.
+    responder = None if audit["exact"] else {"follows_the_run": result.get("run")}
+    return result | {"audit": {"responder": responder} | audit | {"final": final}}
 
 
 def _rewards_per_step(returns: Mapping[str, Any], steps: int | None) -> dict[str, Any]:
@@ -40,11 +45,36 @@ def _rewards_per_step(returns: Mapping[str, Any], steps: int | None) -> dict[str
 
 
 def learners_figures(figures: Mapping[str, Any], seats: Sequence[int]) -> dict[str, Any]:
-    """Before format 3, self-play's means also counted a fixed opponent. These are of the learned `seats` alone."""
-    apart: dict[str, Any] = {
-        name: [figures.get(f"{name}_{seat}") for seat in seats] for name in ("self_play/reward", "self_play/return")
-    }
-    return {**figures} | {name: fmean(own) for name, own in apart.items() if None not in own}
+    """Before format 3, self-play's means also counted a fixed opponent. These are of the learned `seats` alone.
+
+    A run that was resumed has rows of both kinds, so it is their values that tell.
+    """
+    upgraded = dict(figures)
+    for name in _MEANS_OVER_SEATS:
+        by_seat: Any = [figures.get(f"{name}_{seat}") for seat in seats]
+        if None not in by_seat and not math.isclose(figures.get(name) or 0, fmean(by_seat), rel_tol=1e-5):
+            upgraded[name] = fmean(by_seat)
+    return upgraded
+
+
+def learners_final(final: Mapping[str, list], seats: Sequence[int]) -> dict[str, list]:
+    """As `learners_figures`, for a summary's lists of one value for each run."""
+    runs = [learners_figures(dict(zip(final, run, strict=True)), seats) for run in zip(*final.values(), strict=True)]
+    return {name: [figures[name] for figures in runs] for name in final}
+
+
+def learned_by_former_rule(config: Mapping[str, Any], manifest: Mapping[str, Any]) -> bool:
+    """Before format 4, all seats' advantages were standardised together, and `reinforce` needed several games."""
+    if manifest.get("format", 4) >= 4 or config["algo"].get("name") not in ("on_policy", "q_learning", "mixed"):
+        return False
+    shares_weights = len(manifest["agents"]["agent"][0]["seats"]) == manifest["game"]["seats"]
+    is_reinforce = at_key(config, "algo.advantage.name") == "reinforce"
+    return not shares_weights or (is_reinforce and config["algo"].get("num_envs") == 1)
+
+
+def is_of_other_rules(result: Mapping[str, Any], version: int, code: str | None) -> bool:
+    """Whether an evaluation or a tournament was played on another version of the game. Earlier ones do not say."""
+    return result.get("game_version", version) != version or bool(code and result.get("game_code", code) != code)
 
 
 def _steps_of_every_episode(env: Mapping[str, Any]) -> int | None:
