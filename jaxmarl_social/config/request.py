@@ -133,8 +133,9 @@ def _new(settings: dict[str, Any], layers: Layers, begun: RunFolder | None) -> t
     if wanted and "exp" not in layers.choices:
         tuning = tuning_for(settings, layers.method or built_in_method("ppo"), layers.chosen())
         tuning = with_nested_defaults(tuning, nested, settings["env"]["name"], layers.chosen())
-        if begun and stored_request(begun).choices is None:
+        if begun and stored_request(begun).choices is None:  # It may be this very request, before a retuning.
             tuning = kept_tuning(begun.config(), settings, layers.chosen())
+            return tuning.applied(settings) | {"tuned": begun.config().get("tuned")}, tuning
     if begun:
         tuning = tuning._replace(beneath=None)
     return tuning.applied(settings), tuning

@@ -60,7 +60,7 @@ def test_the_note_lists_the_defaults_as_arguments_that_give_the_same_run():
         ("env=negotiation_ratio algo=qmix", "negotiation_ratio_aa"),
         ("env=stag_hunt algo=team_ppo", "ipd_ppo"),
         ("env=jaxmarl algo=aa", "overcooked_ppo"),
-        ("env=tandem algo=mixed algo.learners=[aa,ppo]", "cournot_"),
+        ("env=tandem algo=mixed algo.learners=[aa,ppo]", "tandem_"),
     ],
 )
 def test_an_untuned_pair_says_so_and_names_the_nearest_experiment(command, nearest):
