@@ -10,6 +10,7 @@ from jaxmarl_social.jobs.train import plan_request
 from jaxmarl_social.storage.files import read_mapping, write_yaml
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.storage.run_request import write_request
+from tests import drift
 from tests.commands import request_of, run
 from tests.drift import DRIFT
 
@@ -97,7 +98,7 @@ def test_a_run_does_not_resume_with_the_other_class_of_a_name(began_with_mine):
 @pytest.mark.slow
 def test_paths_with_a_dollar_and_a_brace_train_launch_and_resume(monkeypatch, no_pictures):
     monkeypatch.setenv("PYTHONPATH", str(STORED.parents[1]))
-    assert run("-m", "--plugin=tests.drift", *DRIFT, "hydra/launcher=joblib", "out=${c}") == 0
+    assert run("-m", f"--plugin={drift.__file__}", *DRIFT, "hydra/launcher=joblib", "out=${c}") == 0
     assert run(*DRIFT, "init_from=${c}", "out=next") == 0
     assert run("resume=next", "updates=12") == 0
     assert read_mapping(Path("next/config.yaml"))["init_from"] == str(Path("${c}").resolve())
