@@ -30,7 +30,7 @@ class Display(NamedTuple):
 
     def html(self) -> str:
         lines = [
-            "".join(_element(tag, cell, ' style="text-align: left"' * (at == 0)) for at, cell in enumerate(row))
+            "".join(_element(tag, cell, "" if at else ' style="text-align: left"') for at, cell in enumerate(row))
             for tag, row in [("th", self.headings), *(("td", row) for row in self.rows[:_HTML_ROWS])]
         ]
         table = f"<table>{''.join(f'<tr>{line}</tr>' for line in lines)}</table>" if self.rows else ""
@@ -40,11 +40,11 @@ class Display(NamedTuple):
 
     def _notes_after(self, shown: int) -> list[str]:
         left_out = len(self.rows) - shown
-        return [f"... and {counted(left_out, 'more row')}"] * (left_out > 0) + list(self.notes)
+        return [f"... and {counted(left_out, 'more row')}", *self.notes] if left_out > 0 else list(self.notes)
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def decimals(value: ArrayLike) -> np.ndarray:
@@ -79,12 +79,14 @@ def brief(value: Any) -> str:
         return f"{type(value).__name__}({_listed([f'{key}={brief(x)}' for key, x in value._asdict().items()])})"
     if isinstance(value, list | tuple):
         entries = _listed(list(map(brief, value)))
-        return f"[{entries}]" if isinstance(value, list) else f"({entries}{',' * (len(value) == 1)})"
+        if isinstance(value, list):
+            return f"[{entries}]"
+        return f"({entries},)" if len(value) == 1 else f"({entries})"
     return repr(_cut(value) if isinstance(value, str) else value)
 
 
 def _listed(entries: Sequence[str]) -> str:
-    return ", ".join([*entries[:_MOST_ENTRIES], *["..."] * (len(entries) > _MOST_ENTRIES)])
+    return ", ".join([*entries[:_MOST_ENTRIES], "..."] if len(entries) > _MOST_ENTRIES else entries)
 
 
 def _cut(text: str) -> str:

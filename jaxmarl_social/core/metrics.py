@@ -46,8 +46,9 @@ def joined(*parts: Mapping[str, Rate | ArrayLike]) -> Metrics:
 
 def numbered(parts: Sequence[Metrics]) -> Metrics:
     """If there are several parts, each name ends in the number of its part."""
-    suffix = "_{}" * (len(parts) > 1)
-    return {name + suffix.format(index): value for index, part in enumerate(parts) for name, value in part.items()}
+    if len(parts) == 1:
+        return dict(parts[0])
+    return {f"{name}_{index}": value for index, part in enumerate(parts) for name, value in part.items()}
 
 
 def pooled(metrics: Metrics, axes: int = 1) -> Metrics:

@@ -73,14 +73,14 @@ def seats_cancel(final: Mapping[str, Sequence[float | None]]) -> bool:
 
 
 def tuning_criterion(metrics: Sequence[str]) -> str:
-    """In words. A mean is of what is better if higher."""
+    """What tuning maximises, in words."""
     if len(metrics) == 1:
         return metrics[0]
     return "the mean of " + " and ".join(f"minus {name}" if lower_is_better(name) else name for name in metrics)
 
 
 def label(metric: str) -> str:
-    """In words. One that is no reward per step says what it is."""
+    """The name of a metric in words. A label gives the unit unless that is a reward per step."""
     if metric in _LABELS:
         return _LABELS[metric]
     for pattern, words in _LABEL_PATTERNS.items():
@@ -114,7 +114,7 @@ def inconclusive_seeds(result: Mapping[str, Any]) -> list[bool]:
 
 
 def is_inconclusive(failed: Sequence[bool]) -> bool:
-    """Of a method's whole audit. The seeds that are left must be most of them to speak for it."""
+    """Whether a method's whole audit is inconclusive, which it is if half of its seeds' responders failed."""
     return any(failed) and 2 * sum(failed) >= len(failed)
 
 

@@ -23,7 +23,7 @@ def dynamics_title(found: Dynamics) -> str:
 
 def dynamics_cells(found: Dynamics) -> tuple[list[str], dict[str, list[str]]]:
     """The columns' headings, and each group's row."""
-    sweep = {alpha: own for alpha, own in found.sweep.items() if alpha != found.settings.alpha}
+    sweep = {alpha: shares for alpha, shares in found.sweep.items() if alpha != found.settings.alpha}
     ratings = dict(zip(next(iter(sweep.values())), found.nash.ratings.round(6), strict=True)) if found.nash else {}
     rows = {
         name: [
@@ -33,7 +33,8 @@ def dynamics_cells(found: Dynamics) -> tuple[list[str], dict[str, list[str]]]:
         ]
         for name, mass in found.ranking.items()
     }
-    return ["share", *(f"at {alpha:g}" for alpha in sweep), *["Nash average"] * bool(ratings)], rows
+    headings = ["share", *(f"at {alpha:g}" for alpha in sweep)]
+    return [*headings, "Nash average"] if ratings else headings, rows
 
 
 def dynamics_table(found: Dynamics) -> Table:
@@ -52,13 +53,13 @@ def dynamics_figure(found: Dynamics, result: Tournament, score: str) -> Figure:
     else:
         _invasions(axes, found, groups)
         title = "An arrow points to a group that invades, with its chance as a multiple of drift's."
-    figure.suptitle(title + "\nSeats are drawn by lot." * found.by_seat, fontsize=9)
+    figure.suptitle(f"{title}\nSeats are drawn by lot." if found.by_seat else title, fontsize=9)
     return figure
 
 
 def _simplex(axes: Axes, table: np.ndarray, groups: list[str], steps: int = 16) -> None:
     shares = np.array([(i, j, steps - i - j) for i in range(steps + 1) for j in range(steps + 1 - i)]) / steps
-    flow = np.array([own * advantages(table, [own])[0] for own in shares]) @ _CORNERS
+    flow = np.array([mix * advantages(table, [mix])[0] for mix in shares]) @ _CORNERS
     speed = np.hypot(*flow.T)
     moves = speed > 1e-9 * np.abs(table).max()
     axes.fill(*_CORNERS.T, facecolor="0.97", edgecolor="0.4")
@@ -92,16 +93,16 @@ def _invasions(axes: Axes, found: Dynamics, groups: list[str]) -> None:
             parse_math=False,
         )
         for invader, target in places.items():
-            if (chance := found.settings.m * found.fixation[groups.index(invader), groups.index(name)]) > 1.05:
+            if (multiple := found.settings.m * found.fixation[groups.index(invader), groups.index(name)]) > 1.05:
                 style = {
                     "arrowstyle": "-|>",
                     "color": "0.45",
                     "shrinkA": 16,
                     "shrinkB": 16,
-                    "lw": 0.5 + np.log10(chance),
+                    "lw": 0.5 + np.log10(multiple),
                 }
                 axes.annotate("", target, place, arrowprops=style)
                 if len(shown) <= 6:
                     x, y = 0.75 * place + 0.25 * target
-                    axes.text(x, y, f"{chance:.1f}", fontsize=8, backgroundcolor="white")
+                    axes.text(x, y, f"{multiple:.1f}", fontsize=8, backgroundcolor="white")
     axes.set(xlim=(-1.7, 1.7), ylim=(-1.55, 1.55))

@@ -34,7 +34,7 @@ from jaxmarl_social.training.sweep import run_label
 
 
 def report_run(folder: RunFolder, symmetric: bool, console: Console) -> bool:
-    """Whether any seed stayed finite, and so has results."""
+    """Print and draw a finished run. Returns whether any seed stayed finite, and so has results."""
     summary = folder.summary()
     if summary["reached_target"]:
         console.print(f"Every seed reached the target at update {summary['updates']}.")
@@ -52,7 +52,8 @@ def report_evaluation(results: Mapping[str, Any], per_seat: bool, console: Conso
     if audit := results["audit"]:
         figures = audit_figures(results)
         console.print("Audit: rewards for one step and seat")
-        console.print(metrics_table({x: own for x, own in figures.items() if x not in results["final"]}, in_order=True))
+        further = {name: values for name, values in figures.items() if name not in results["final"]}
+        console.print(metrics_table(further, in_order=True))
         found = {"final": figures | results["final"], "inconclusive": inconclusive_seeds(results)}
         console.print(audit_verdict({"exact": audit["exact"], **found}))
     if scenarios := results["scenarios"]:
@@ -67,23 +68,12 @@ def _scenario_table(played: Mapping[str, Any], final: Mapping[str, Any]) -> Tabl
     def mean(value: Any) -> str:
         return number(float(np.mean(np.array(value, float))))
 
-    rows = [
-        [
-            name if own.get("held_out", True) else f"{name} (not held out)",
-            own["focal_seats"],
-            *map(
-                mean,
-                (
-                    own["focal_return"],
-                    own["background_return"],
-                    own["background_equality"],
-                    *own["anchors"].values(),
-                    final.get(f"scenario_{name}/score"),
-                ),
-            ),
-        ]
-        for name, own in played.items()
-    ]
+    rows = []
+    for name, scenario in played.items():
+        figures = [scenario[key] for key in ("focal_return", "background_return", "background_equality")]
+        figures += [*scenario["anchors"].values(), final.get(f"scenario_{name}/score")]
+        shown = name if scenario.get("held_out", True) else f"{name} (not held out)"
+        rows.append([shown, scenario["focal_seats"], *map(mean, figures)])
     headings = ["focal seats", "focal", "background", "its equality", "random", "exploiter", "score"]
     return terminal_table(
         ["scenario"], headings, [*rows, ["mean", *[""] * 6, mean(final.get(SCENARIOS))]], no_wrap=True
@@ -92,16 +82,16 @@ def _scenario_table(played: Mapping[str, Any], final: Mapping[str, Any]) -> Tabl
 
 def report_side_by_side(evaluations: Sequence[Mapping[str, Any]], console: Console) -> None:
     """A row for each run, with the headline figures that any of them has."""
-    figures = [(audit_figures(own) if own["audit"] else {}) | own["final"] for own in evaluations]
-    if all(own["scenarios"] for own in evaluations):
-        scores = scenario_figures([own["scenarios"]["played"] for own in evaluations])
-        figures = [own | more for own, more in zip(figures, scores, strict=True)]
-    known = list(dict.fromkeys(name for own in figures for name in own))
+    figures = [(audit_figures(result) if result["audit"] else {}) | result["final"] for result in evaluations]
+    if all(result["scenarios"] for result in evaluations):
+        scores = scenario_figures([result["scenarios"]["played"] for result in evaluations])
+        figures = [found | more for found, more in zip(figures, scores, strict=True)]
+    known = list(dict.fromkeys(name for found in figures for name in found))
     headlines = [
         name for name in (*OVERVIEW, SCENARIOS, *curves.headline_names(known)) if not name.startswith("policy/")
     ]
     names = [name for name in dict.fromkeys(headlines) if name in known] or known[:4]
-    home = os.path.commonpath([Path(own["run"]).parent for own in evaluations])
+    home = os.path.commonpath([Path(result["run"]).parent for result in evaluations])
     rows = (
         [Path(result["run"]).relative_to(home), result["env"]["name"], *(_cell(result, found, name) for name in names)]
         for result, found in zip(evaluations, figures, strict=True)

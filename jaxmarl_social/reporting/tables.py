@@ -62,7 +62,8 @@ def shortfall(score: Estimate) -> str:
 
 
 def details(score: Estimate) -> str:
-    return f"{spread(score)} {shortfall(score) and f'{shortfall(score)} seeds'}".strip()
+    seeds = f"{shortfall(score)} seeds" if shortfall(score) else ""
+    return f"{spread(score)} {seeds}".strip()
 
 
 def with_spread(score: Estimate) -> str:

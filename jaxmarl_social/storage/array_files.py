@@ -1,6 +1,5 @@
 """The files that hold a checkpoint's arrays. Python alone opens them, so any character may be in their path."""
 
-import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -36,21 +35,3 @@ def _restored(array: np.ndarray) -> np.ndarray:
     import jax.numpy as jnp
 
     return array.view(jnp.dtype(array.dtype.names[0]))
-
-
-def read_orbax(folder: Path, names: Iterable[str]) -> Iterator[tuple[str, np.ndarray]]:
-    """As `read_npz`, for formats 1 to 3, in which Orbax wrote Zarr arrays into one of TensorStore's databases.
-
-    TensorStore gets a copy in memory, as it misreads a backslash in a path. The copy is of the writing process's own
-    database, because Orbax left the merged one empty wherever the path held a square bracket.
-    """
-    import tensorstore
-
-    root, context = folder / "ocdbt.process_0", tensorstore.Context()
-    memory = tensorstore.KvStore.open({"driver": "memory"}, context=context).result()
-    for parent, _, files in os.walk(root):
-        for path in (Path(parent, name) for name in files):
-            memory.write(path.relative_to(root).as_posix(), path.read_bytes()).result()
-    database = tensorstore.KvStore.open({"driver": "ocdbt", "base": {"driver": "memory"}}, context=context).result()
-    for name in names:
-        yield name, tensorstore.open({"driver": "zarr"}, kvstore=database / f"{name}/").result().read().result()

@@ -19,9 +19,10 @@ import numpy as np
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.option_set import OptionSet
 from jaxmarl_social.core.options import static
-from jaxmarl_social.storage.array_files import Arrays, read_npz, read_orbax, write_npz
+from jaxmarl_social.storage.array_files import Arrays, read_npz, write_npz
 from jaxmarl_social.storage.files import FORMAT, check_format, write_json, writing
 from jaxmarl_social.storage.links import remove, subfolder
+from jaxmarl_social.storage.migrations.checkpoints import is_orbax, pieces_of, read_orbax
 
 T = TypeVar("T")
 MANIFEST, _PARTIAL = "manifest.json", ".partial"
@@ -71,11 +72,11 @@ class Checkpoint:
 
     @property
     def fingerprint(self) -> str:
-        """Of its agents, from the manifest alone."""
+        """A hash of its agents, which is computed from the manifest alone."""
         return fingerprint([self.manifest["seeds"], [piece.checksums for piece in self._pieces("agents")]], {})
 
     def read(self, item: str, runs: Sequence[int] | None = None, keep: Callable[[str], bool] = bool) -> Arrays:
-        """The rows of `runs`, by default all, of the arrays whose names it is to `keep`."""
+        """The arrays whose names `keep` accepts, with only the rows of `runs` if those are given."""
         wanted, found = np.arange(len(self.manifest["seeds"])) if runs is None else np.array(runs), Arrays()
         for piece in self._pieces(item):
             if (here := np.isin(wanted, piece.runs)).any():
@@ -101,14 +102,13 @@ class Checkpoint:
         return any(entry.name not in written and entry.name != ".DS_Store" for entry in self.path.iterdir())
 
     def _pieces(self, item: str) -> list[Piece]:
-        checksums, whole = self.manifest["checksums"], {item: list(range(len(self.manifest["seeds"])))}
-        listed = self.manifest["pieces"][item] if "pieces" in self.manifest else whole  # Before format 3, one piece.
-        return [Piece(item, runs, checksums[name]) for name, runs in listed.items()]
+        checksums = self.manifest["checksums"]
+        return [Piece(item, runs, checksums[name]) for name, runs in pieces_of(self.manifest, item).items()]
 
     def _read_piece(self, piece: Piece) -> Iterator[tuple[str, np.ndarray]]:
         if not piece.checksums:
             return
-        if self.manifest["format"] < 4:
+        if is_orbax(self.manifest):
             arrays = read_orbax(self.path / piece.name, piece.checksums)
         else:
             arrays = read_npz(self.path / f"{piece.name}.npz", piece.checksums)
@@ -145,16 +145,16 @@ class Checkpoints:
         return Checkpoint(self.path / str(update))
 
     def manifest(self) -> dict[str, Any]:
-        """The newest that can be read, or an empty one."""
+        """The newest manifest that can be read, or an empty one."""
         for update in reversed(self.updates()):
             with suppress(DamagedCheckpointError):
                 return Checkpoint(self.path / str(update)).manifest
         return {}
 
     def newest(
-        self, read: Callable[[Checkpoint], T], shared: Callable[[Any], list[Any]] = lambda own: [own]
+        self, read: Callable[[Checkpoint], T], shared: Callable[[Any], list[Any]] = lambda value: [value]
     ) -> tuple[Checkpoint, T]:
-        """That `read` finds undamaged, with what it returns. Hosts that read together agree through `shared`."""
+        """The newest checkpoint that `read` finds undamaged, and what `read` returns. Hosts agree through `shared`."""
         for update in reversed(updates := shared(self.updates())[0]):
             try:
                 found, damage = (checkpoint := Checkpoint(self.path / str(update)), read(checkpoint)), ""
@@ -168,7 +168,7 @@ class Checkpoints:
         raise ConfigError(f"{self.path.parent} has no checkpoint yet.")
 
     def write(self, update: int, items: dict[str, Arrays], manifest: dict[str, Any]) -> None:
-        """The three steps below, for a host that has every run."""
+        """Do `begin`, `add` and `commit` in one call, on a host that has every run."""
         self.begin()
         runs = list(range(len(manifest["seeds"])))
         self.commit(update, [self.add(item, runs, arrays) for item, arrays in items.items()], manifest)
@@ -189,10 +189,10 @@ class Checkpoints:
         return piece
 
     def commit(self, update: int, pieces: Sequence[Piece], manifest: dict[str, Any]) -> None:
-        """In place of any checkpoint that `update` has."""
+        """Make the pieces the checkpoint of `update`, in place of any that it has."""
         listed = {piece.item: {x.name: x.runs for x in pieces if x.item == piece.item} for piece in pieces}
-        own = {"format": FORMAT, "pieces": listed, "checksums": {piece.name: piece.checksums for piece in pieces}}
-        manifest = json.loads(json.dumps(manifest | own))
+        contents = {"format": FORMAT, "pieces": listed, "checksums": {piece.name: piece.checksums for piece in pieces}}
+        manifest = json.loads(json.dumps(manifest | contents))
         with self._writing():
             write_json(self.path / _PARTIAL / MANIFEST, manifest | {"checksum": _text_checksum(manifest)})
             if update in self.updates() and not self._remove(update):
@@ -228,7 +228,7 @@ class Checkpoints:
             raise
 
     def _remove(self, update: int) -> bool:
-        """Whether it did. A folder that cannot be read as a checkpoint stays, as does one with the user's files."""
+        """Returns whether it was removed. One that is damaged or holds the user's files stays."""
         with writing(self.path), suppress(DamagedCheckpointError):
             if not self.at(update).holds_other_files:
                 remove((self.path / str(update)).rename(self._scratch(".removed")))

@@ -24,7 +24,7 @@ class _Statement(NamedTuple):
 
 
 def classes_key(code: Mapping[str, bytes], classes: Collection[str]) -> str | None:
-    """Of the `classes`, by name, whose source is in `code`. None if there are no classes."""
+    """The key of the `classes` of these names, whose source is in `code`. None if there are no classes."""
     if not classes:
         return None
     statements = [statement for path, text in code.items() for statement in _statements(path, text)]

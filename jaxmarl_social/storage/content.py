@@ -10,7 +10,7 @@ import numpy as np
 
 
 def content_key(data: Any) -> str:
-    """Of plain data, in which a `Path` stands for its file's bytes. The order of a mapping's keys does not count."""
+    """A hash of plain data, in which a `Path` stands for its file's bytes. A mapping's order does not count."""
     return hashlib.sha256(json.dumps(_plain(data), sort_keys=True).encode()).hexdigest()[:16]
 
 

@@ -52,7 +52,7 @@ def conflicts(was: Config, now: Config, ignored: Sequence[str] = ADJUSTABLE) -> 
     """Each dotted key at which two runs differ, with both values. One stored without fingerprints compares by path."""
     by_content = bool(was.get("sources") and now.get("sources"))
     first, second = (
-        identity({key: x for key, x in own.items() if key not in ignored}, by_content) for own in (was, now)
+        identity({key: x for key, x in config.items() if key not in ignored}, by_content) for config in (was, now)
     )
     return differences(first, second)
 

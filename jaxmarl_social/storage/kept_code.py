@@ -21,7 +21,7 @@ _CLASSES = ".classes.json"  # for each part, the names of those classes
 
 
 def keep_code(code: Code, classes: Mapping[str, list[str]], run: Path) -> None:
-    """In the run's `plugins/1`. What differs when it is resumed goes to `plugins/2`, and so on."""
+    """Copy `code` to the run's `plugins/1`. Code that differs when it is resumed goes to `plugins/2`, and so on."""
     copies = _copies(run)
     last = _read_copy(copies[-1]) if copies else {}
     if code.items() <= last.items():

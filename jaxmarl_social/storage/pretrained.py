@@ -18,7 +18,7 @@ def is_shipped(path: Path) -> bool:
 
 
 def run_path(named: str | os.PathLike) -> Path:
-    """Of a run that is to be read. `pretrained/NAME` is the package's, unless the user has such a folder."""
+    """The folder of a run that is to be read. `pretrained/NAME` is the package's, unless the user has such a folder."""
     if not isinstance(named, str | os.PathLike):
         raise ConfigError(f"must be a run's folder, a pretrained name or a result, got a {type(named).__name__}.")
     match (path := local_path(named)).parts:

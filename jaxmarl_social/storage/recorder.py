@@ -108,7 +108,7 @@ class Recorder(Observer):
 
 
 def described_settings(job: Job) -> list[dict[str, Any]]:
-    """For a manifest. It needs only shapes, so a job that cannot be saved is refused before it trains."""
+    """The game and agents of each setting. Only shapes are needed, so an unsavable job is refused before it trains."""
     described: list[dict[str, Any]] = []
 
     def store(states: Any) -> None:

@@ -19,7 +19,7 @@ _NAME = re.compile(rf"(({'|'.join(SUBFOLDERS)})/)?\w+\.\w+")
 
 
 def write_report_files(folder: Path, files: Mapping[str, str | bytes]) -> None:
-    """In this order, in place of an earlier report's files.
+    """Write `files` in their order, in place of an earlier report's files.
 
     One of those that the user has edited moves to `earlier/`. A file that the user has added stays, and a figure or a
     table that would have had its name gets a number.

@@ -64,15 +64,15 @@ class RunFolder:
         return self.summary().get("finished", False)
 
     def recorded_configs(self) -> list[dict[str, Any]]:
-        """Those of the summary and of the newest checkpoint. Formats before 3 recorded none."""
+        """The configs in the summary and in the newest checkpoint. Formats before 3 recorded none."""
         return [config for record in (self.summary(), self.checkpoints.manifest()) if (config := config_of(record))]
 
     def config(self) -> dict[str, Any]:
-        """What its results were made with."""
+        """The config that its results were made with."""
         return next(iter(self.recorded_configs()), None) or self.written_config()
 
     def written_config(self) -> dict[str, Any]:
-        """config.yaml, which a user may have changed. One that is lost or empty is made up for."""
+        """config.yaml, which a user may have changed. If it is lost or empty, the recorded config stands in."""
         if not self.path.is_dir():
             raise ConfigError(f"there is no folder {self.path}.")
         recorded = next(iter(self.recorded_configs()), None)
@@ -126,7 +126,7 @@ class RunFolder:
             file.write(_lines(rows))
 
     def sync_rows(self) -> None:
-        """They are on disk when this returns, so that no checkpoint is ever ahead of the metrics."""
+        """Flush the rows to the disk, so that no checkpoint is ever ahead of the metrics."""
         with writing(self.metrics_path), self.metrics_path.open("ab") as file:
             os.fsync(file.fileno())
 
@@ -157,7 +157,7 @@ class RunFolder:
         from filelock import FileLock, Timeout
 
         path = self.path / ".lock"
-        new = [own for own in (path, *path.parents) if not os.path.lexists(own)]
+        new = [entry for entry in (path, *path.parents) if not os.path.lexists(entry)]
         with writing(self.path):
             self.path.mkdir(parents=True, exist_ok=True)
             if is_linked(path):  # Locking empties the file.
@@ -171,8 +171,11 @@ class RunFolder:
                 yield
             except BaseException:
                 with suppress(OSError):  # A folder that is not empty stays.
-                    for own in new:
-                        own.unlink() if own == path else own.rmdir()
+                    for entry in new:
+                        if entry == path:
+                            entry.unlink()
+                        else:
+                            entry.rmdir()
                 raise
 
 
@@ -208,7 +211,7 @@ def listed_folders(entries: Any) -> list[Path]:
         if not matches:
             raise ConfigError(f"there is no folder {path}.")
         for folder in map(RunFolder, matches):
-            jobs = [] if folder.holds_run else sorted(own for own in folder.path.glob("*/") if is_job(own))
+            jobs = [] if folder.holds_run else sorted(filter(is_job, folder.path.glob("*/")))
             paths += jobs or [folder.path]
     return paths
 

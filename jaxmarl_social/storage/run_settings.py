@@ -29,8 +29,8 @@ from jaxmarl_social.storage.saved_agents import SavedRun
 from jaxmarl_social.training.sweep import grid
 
 Row = dict[str, Any]
-# What makes two runs one setting, beside their length and their code. The rest only says which seeds, and how they
-# were kept.
+# What makes two runs one setting, beside their length and their code. The other keys only say which seeds were
+# trained, and how they were stored.
 _SETTING_KEYS = ("env", "algo", "evaluation", "curriculum", "stop", "init_from", "sources")
 
 
@@ -82,7 +82,7 @@ class RunFiles:
 
     @cached_property
     def evaluations(self) -> dict[Path, dict[str, Any] | None]:
-        """Those of the weights as they stand, the newest first. A file that cannot be read has None."""
+        """The evaluations of its present weights, the newest first. A file that cannot be read has None."""
         found: dict[Path, dict[str, Any] | None] = {}
         paths = (self.folder.path / "evaluations").glob("*.json")
         for path in sorted(paths, key=lambda path: path.name.zfill(16), reverse=True):
@@ -100,7 +100,7 @@ class RunFiles:
 
     @cached_property
     def weights_key(self) -> str | None:
-        """Of the agents that the summary describes. None if their checkpoint is gone."""
+        """The key of the agents that the summary describes. None if their checkpoint is gone."""
         with contextlib.suppress(ConfigError, KeyError):
             return self.folder.weights_key(self.summary["updates"])
         return None
@@ -127,7 +127,7 @@ class RunSetting:
         return self.files.summary
 
     def conflicts(self, other: "RunSetting") -> Iterator[tuple[str, Any, Any]]:
-        """What keeps their seeds from pooling."""
+        """The differences that keep their seeds from pooling."""
         return conflicts(self.settings, other.settings, ignored=())
 
     @cached_property
@@ -187,12 +187,12 @@ class RunSetting:
 
     @property
     def reward_wrappers(self) -> list[str]:
-        """Those that change only what learners are paid. The summary knows them where their plug-in is not loaded."""
+        """The wrappers that change only learners' rewards. The summary names those whose plug-in may not be loaded."""
         known: Any = {name: WRAPPERS[name] for name in WRAPPERS.names()}
         return [*self.summary.get("reward_wrappers", ()), *(name for name in known if known[name].only_rewards)]
 
     def loaded_game(self) -> Env | None:
-        """Only the library's own games and those that the user has registered, as no folder may load another.
+        """Its game, if that is built in or registered by the user, as no folder may load another.
 
         None also if the game's code is not that which the run was trained on.
         """

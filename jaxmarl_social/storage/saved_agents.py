@@ -73,7 +73,7 @@ class SavedRun:
             folder = RunFolder(folder.path.parent.parent)
         folder.warn_if_edited()
         if checkpoint is None:
-            self.checkpoint, self._arrays = folder.checkpoints.newest(lambda own: own.read("agents"))
+            self.checkpoint, self._arrays = folder.checkpoints.newest(lambda found: found.read("agents"))
         else:
             self.checkpoint = folder.checkpoints.at(checkpoint)
             self._arrays = self.checkpoint.read("agents")
@@ -96,17 +96,17 @@ class SavedRun:
 
     @property
     def seeds(self) -> list[int]:
-        """Those that stayed finite, and at least one."""
+        """The seeds that stayed finite. It is an error if there are none."""
         if not self.finite:
             raise ConfigError(f"every seed of {self} turned non-finite.")
         return self.finite
 
     def __str__(self) -> str:
         values = "" if self.setting is None else setting_name(grid(self.sweep)[self.setting])
-        return f"{self.path}" + f" at setting {self.setting} ({values})" * bool(values)
+        return f"{self.path} at setting {self.setting} ({values})" if values else str(self.path)
 
     def fingerprint(self, seed: int | None = None) -> str:
-        """Of one seed's agents, or of the whole checkpoint's. A copy has the same one."""
+        """A hash of one seed's agents, or of the whole checkpoint's. A copy has the same one."""
         if seed is None:
             return self.checkpoint.fingerprint
         return fingerprint(self._manifest["agents"], take(self._arrays, self._row(seed)))
@@ -114,9 +114,9 @@ class SavedRun:
     def copy_seed(self, seed: int, folder: RunFolder) -> None:
         """Make `folder` a run from which that seed's agents open, and no others."""
         rows = [self._row(seed)]
-        own = {key: [self._manifest[key][rows[0]]] for key in self._manifest.keys() & {"seeds", "settings"}}
+        one_run = {key: [self._manifest[key][rows[0]]] for key in self._manifest.keys() & {"seeds", "settings"}}
         config = config_of(self._manifest) or self.config
-        manifest = self._manifest | own | {"config": as_yaml(config)}  # as migrated: the copy has the newest format
+        manifest = self._manifest | one_run | {"config": as_yaml(config)}  # The copy has the newest format.
         write_yaml(folder.config_path, config)
         folder.checkpoints.write(self.update, {"agents": take(self._arrays, np.array(rows))}, manifest)
 
@@ -195,7 +195,7 @@ class SavedRun:
             check_game(self.game, env, self.path, Policy.from_config(entry["policy"]))
 
     def agents(self, seed: int, role: str = "agent", env: Env | None = None) -> list[Agent]:
-        """The sets of weights that `seed` learned, each in the seats where it was trained, or their like in `env`."""
+        """The agents that `seed` learned, in the seats where they were trained, or in the same roles of `env`."""
         row = self._row(seed)
         if role not in self._manifest["agents"]:
             raise ConfigError(unknown("role", role, self._manifest["agents"]))

@@ -60,13 +60,13 @@ class Sources:
         return _Opened.from_config({**asked, **{key: pin[key] for key in POSITION}}).bound_to(saved=self._open(pin))
 
     def keep_opponents(self, folder: RunFolder) -> None:
-        """Each is a run folder of one seed, which holds only its agents."""
+        """Copy each saved opponent into `folder`, as a run of one seed that holds only its agents."""
         for pin in self._opponents:
             if not (copy := folder.opponent(pin["fingerprint"])).checkpoints.updates():
                 self._open(pin).copy_seed(pin["seed"], copy)
 
     def pin_origin(self, init_from: str) -> str:
-        """Its absolute path. The weights of a run that has begun are not read until a job needs them."""
+        """Returns its absolute path. The weights of a run that has begun are not read until a job needs them."""
         with within("init_from"):
             path, named = str(run_path(init_from).resolve()), self._origin and self._origin["named"]["run"]
             if path not in (self.stored.get("init_from"), named):

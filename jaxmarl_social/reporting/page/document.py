@@ -72,7 +72,7 @@ class Document:
         body = "".join(f"<tr>{''.join(line)}</tr>" for line in lines)
         self.parts.append(f'<div class="scroll"><table>{body}</table></div>')
         scored = [any(isinstance(row[column], Marked) for row in cells) for column in range(len(headings))]
-        split_headings = [(own, f"{own} low", f"{own} high") for own in headings]
+        split_headings = [(heading, f"{heading} low", f"{heading} high") for heading in headings]
         split_rows: list[Any] = [
             [cell.score if isinstance(cell, Marked) else (cell, "", "") for cell in row] for row in cells
         ]
@@ -84,7 +84,7 @@ class Document:
         self.files |= {f"{stem}.csv": as_csv(numbers), f"{stem}.tex": as_latex([shown, *cells])}
 
     def figure(self, name: str, draw: Callable[[], Figure]) -> None:
-        """One that cannot be drawn is left out, with a warning."""
+        """A figure that cannot be drawn is left out, with a warning."""
         if files := render(draw, name, {"png": _DPI, "pdf": 100}):
             self.files[f"{self._free_name('figures', name, '.pdf')}.pdf"] = files["pdf"]
             inches = Image.open(io.BytesIO(files["png"])).width / _DPI
@@ -96,7 +96,7 @@ class Document:
         self.parts.append(f"<figure>{image}{_element('figcaption', caption) if caption else ''}</figure>")
 
     def provenance(self, title: str, summary: Mapping[str, Any], *settings: Mapping[str, Any]) -> None:
-        """Folded away: the commands that `summary` records, then each of `settings` as YAML."""
+        """A folded section with the commands that `summary` records, and each of `settings` as YAML."""
         listing = "\n".join([*map(str, summary.get("commands", [])), "", *map(as_yaml, settings)])
         self.parts.append(f"<details>{_element('summary', title)}{_element('pre', listing)}</details>")
 
@@ -115,7 +115,7 @@ class Document:
     def _free_name(self, folder: str, name: str, suffix: str) -> str:
         stem = f"{folder}/{re.sub(r'[^a-z0-9]+', '_', name.lower()).strip('_')[-80:]}"
         names = (stem, *(f"{stem}_{count}" for count in range(2, len(self.files) + 2)))
-        return next(own for own in names if own + suffix not in self.files)
+        return next(name for name in names if name + suffix not in self.files)
 
 
 def _element(tag: str, text: str, attributes: str = "") -> str:
@@ -123,8 +123,10 @@ def _element(tag: str, text: str, attributes: str = "") -> str:
 
 
 def _cell(cell: Any, columns_left: int) -> str:
+    if isinstance(cell, Problem):
+        return _element("td", cell, f' class="problem" colspan="{columns_left}"')
     if not isinstance(cell, Marked):
-        return _element("td", str(cell), f' class="problem" colspan="{columns_left}"' * isinstance(cell, Problem))
+        return _element("td", str(cell))
     value = _element({"best": "strong", "tied": "u", "": "span"}[cell.mark], number(cell.score.mean))
-    kind = f' class="{cell.mark}"' * bool(cell.mark)
+    kind = f' class="{cell.mark}"' if cell.mark else ""
     return f"<td{kind}>{value} {_element('small', details(cell.score))}</td>"

@@ -17,7 +17,7 @@ DILEMMA_MARKS = "In a dilemma, the method must also beat random play and mutual 
 
 
 def marked_column(game: GameResults, metric: str) -> list[Marked]:
-    """For each of `game.shown`. A score that has no rival gets no mark."""
+    """The score and the mark of each of `game.shown`. A score that has no rival gets no mark."""
     scores = [game.score(method, metric) for method in game.shown]
     rivals = {
         method.name: score for method, score in zip(game.shown, scores, strict=True) if _competes(game, method, metric)
@@ -74,6 +74,6 @@ def _beats(score: Estimate, bar: Estimate, lower_is_better: bool) -> bool:
 
 
 def _episodes(method: Method) -> int:
-    """Behind the run's figures of all its seeds."""
+    """How many episodes lie behind the final figures of all its seeds."""
     config = method.sources[0].config
     return config["evaluation"].get("episodes", 128) * config.get("final_rounds", 1) * len(method.seeds)

@@ -34,13 +34,13 @@ class Line(NamedTuple):
 
 
 def columns(game: GameResults) -> list[str]:
-    """The one that it is ranked by, the five measures, any scenario score, and the game's own."""
+    """The metrics of a game's overview, beginning with the one that it is ranked by."""
     names = [game.metric, *measures.OVERVIEW, measures.SCENARIOS, measures.EXPLOITABILITY, measures.SUCCESS]
     return [name for name in dict.fromkeys(names) if name in game.metrics]
 
 
 def lines(game: GameResults) -> list[Line]:
-    """Best first, and those without results last."""
+    """A line for each method, best first. Methods without results come last."""
     found, marked = [], {name: marked_column(game, name) for name in columns(game)}
     for index in game.order:
         method = game.shown[index]

@@ -25,7 +25,7 @@ def ranking_words(game: GameResults) -> str:
 
 
 def terms(game: GameResults) -> list[str]:
-    """Whole sentences."""
+    """The sentences that go below a game's table, and into its caption."""
     shown = game.shown
     if not shown:
         return []

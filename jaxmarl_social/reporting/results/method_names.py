@@ -13,7 +13,7 @@ _GAME_OR_SEED = r"(env(\.(?!wrappers)[\w.]+)?|seeds?)=.*"
 
 
 def folder_names(pools: Sequence[Sequence[Path]]) -> list[str]:
-    """For each pool of folders. The jobs of a --multirun are named by what differs between them, but for the game."""
+    """A name for each pool of folders. The jobs of a --multirun are named by what differs, apart from the game."""
     jobs = {index: _choices(paths) for index, paths in enumerate(pools) if all(map(is_job, paths))}
     several_homes = len({pools[index][0].parent for index in jobs}) > 1
     names = [_common_name(paths) for paths in pools]

@@ -38,5 +38,7 @@ class References(NamedTuple):
         """What mutual cooperation and mutual defection earn. Empty unless the game is a dilemma."""
         if self.kind != "dilemma":
             return {}
-        kind, harsh = (self.figures[name].get(measures.SELF_PLAY, np.nan) for name in (COOPERATOR, DEFECTOR))
-        return {} if tied(kind, harsh) else {"mutual cooperation": kind, "mutual defection": harsh}
+        cooperating, defecting = (self.figures[name].get(measures.SELF_PLAY, np.nan) for name in (COOPERATOR, DEFECTOR))
+        if tied(cooperating, defecting):
+            return {}
+        return {"mutual cooperation": cooperating, "mutual defection": defecting}
