@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from jaxmarl_social.config.evaluate import EvaluateConfig
-from jaxmarl_social.jobs.evaluate_run import RunEvaluation
+from jaxmarl_social.jobs.run_evaluation import RunEvaluation
 
 SIZES, EPISODES = range(2, 9), 512
 RUNS = {"spread": "spread_curriculum/stages/1", "formation": "formation_five", "line": "line_five"}

@@ -24,13 +24,15 @@ from .envs.spaces import Box, Discrete
 from .envs.strategies import Strategy
 from .envs.wrappers import Wrapper
 from .evaluation.evaluators import Evaluator
-from .evaluation.tournament import play_tournament
-from .interactive.replay import watch
-from .interactive.results import train_agents
-from .interactive.saved_results import load_run
 from .interop import from_jaxmarl, to_jaxmarl, to_pettingzoo
 from .jobs.audit import audit_agents
+from .jobs.evaluate import evaluate_run
+from .jobs.report import write_report
 from .jobs.run_experiment import run_experiment
+from .jobs.run_result import load_run
+from .jobs.tournament import play_tournament
+from .jobs.train_agents import train_agents
+from .jobs.watch import watch
 from .learners.advantages import GAE, LOQA, Advantage, Alignment, CoinAlignment, Experience
 from .learners.base import Algorithm
 from .learners.exact.learner import Exact
@@ -117,6 +119,7 @@ __all__ = [
     "check_network",
     "collect",
     "declare_metric",
+    "evaluate_run",
     "fixation_probabilities",
     "from_jaxmarl",
     "iterated_returns",
@@ -138,4 +141,5 @@ __all__ = [
     "to_pettingzoo",
     "train_agents",
     "watch",
+    "write_report",
 ]

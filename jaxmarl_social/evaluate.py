@@ -19,21 +19,11 @@ out=results.json                   a new file, or a folder; by default the next 
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from jaxmarl_social.cli.process import run_and_exit
-from jaxmarl_social.config.arguments import parse
 from jaxmarl_social.config.evaluate import EvaluateConfig
-from jaxmarl_social.config.hardware import Hardware
-from jaxmarl_social.core.errors import ConfigError, within
-from jaxmarl_social.core.settings import overridden
-from jaxmarl_social.storage.files import ResultFiles, new_file, write_atomically
-from jaxmarl_social.storage.links import subfolder
-from jaxmarl_social.storage.pretrained import is_shipped
-from jaxmarl_social.storage.run_folder import listed_folders
-
-if TYPE_CHECKING:
-    from jaxmarl_social.jobs.evaluate_run import RunEvaluation
+from jaxmarl_social.config.job_options import command_options
+from jaxmarl_social.core.errors import ConfigError
 
 
 def help_text() -> str:
@@ -43,82 +33,25 @@ def help_text() -> str:
 
 
 def main(argv: Sequence[str]) -> int:
-    settings = overridden({}, parse(argv).values)
-    hardware, configs = Hardware.taken_from(settings), _for_each_run(settings)
+    config, out, hardware = command_options(EvaluateConfig, argv)
     if hardware.distributed:
         raise ConfigError("evaluate runs on one host.", "distributed")
     hardware.set_up()
 
-    from jaxmarl_social.jobs.console import make_console
-    from jaxmarl_social.reporting.run_summary import report_side_by_side
+    from jaxmarl_social.jobs.console import Terminal
+    from jaxmarl_social.jobs.evaluate import evaluate
+    from jaxmarl_social.reporting.run_summary import report_evaluation, report_side_by_side
 
-    checked = [_checked(config, several=len(configs) > 1) for config in configs]  # All, before any is played.
-    results = [_evaluate(*own) for own in checked]
-    if len(results) > 1:
-        report_side_by_side(results, make_console())
+    terminal = Terminal()
+    runs, console = evaluate(config, out, terminal, pretrained_out=Path("runs")).runs, terminal.console
+    for run in runs:
+        if len(runs) > 1:
+            console.print(f"\n{run.record['run']}")
+        report_evaluation(run.record, run.seats_differ, console)
+        console.print(f"Saved in {run.path}")
+    if len(runs) > 1:
+        report_side_by_side([run.record for run in runs], console)
     return 0
-
-
-def _for_each_run(settings: dict[str, Any]) -> list[EvaluateConfig]:
-    if {"run", "runs"} <= settings.keys():
-        raise ConfigError("is another name for run. Give one of the two.", "runs")
-    key = "runs" if "runs" in settings else "run"
-    if (entries := settings.pop(key, None)) is None:
-        return [EvaluateConfig.from_config(settings)]
-    config = EvaluateConfig.from_config(settings | {"run": "."})
-    with within(key):
-        if not (paths := list(dict.fromkeys(listed_folders(entries)))):
-            raise ConfigError("must list at least one folder.")
-        for path in () if config.out else paths:
-            subfolder(path.parent, path.name)  # A job in the folder of a --multirun may be a link to another place.
-    if len(paths) > 1 and isinstance(config.gif, str):
-        raise ConfigError("one file cannot show several runs. Write gif=true.", "gif")
-    if len(paths) > 1 and Path(config.out or "").suffix == ".json":
-        raise ConfigError("one file cannot hold several runs. Name a folder.", "out")
-    return [config.replace(run=str(path)) for path in paths]
-
-
-def _checked(config: EvaluateConfig, several: bool) -> tuple["RunEvaluation", ResultFiles, Path | None]:
-    """With the places of its results and its picture."""
-    from jaxmarl_social.jobs.evaluate_run import RunEvaluation
-    from jaxmarl_social.reporting.animation import check_drawable
-
-    try:
-        evaluation = RunEvaluation(config)
-        path = evaluation.run.path
-        home = Path("runs", f"pretrained-{path.name}") if is_shipped(path) else path
-        files, gif = ResultFiles(config.out) if config.out else ResultFiles.of_run(home), None
-        with within("gif"):
-            if config.gif:
-                check_drawable(evaluation.env)
-            if isinstance(config.gif, str):
-                gif = new_file(config.gif, ".gif")
-            elif config.gif and files.file:
-                gif = new_file(files.file.with_suffix(".gif"), ".gif")
-    except ConfigError as error:
-        raise (ConfigError(f"for {config.run}, {error}") if several else error) from None
-    return evaluation, files, gif
-
-
-def _evaluate(evaluation: "RunEvaluation", files: ResultFiles, gif: Path | None) -> dict[str, Any]:
-    from jaxmarl_social.jobs.console import make_console
-    from jaxmarl_social.jobs.episodes import episode_gif
-    from jaxmarl_social.reporting.run_summary import report_evaluation
-
-    config, run, env, console = evaluation.config, evaluation.run, evaluation.env, make_console()
-    console.print(
-        f"Evaluating {len(evaluation.seeds)} seeds of {run.path} at update {run.update}, "
-        f"{'sampling' if evaluation.samples else 'greedy'}, on {evaluation.episodes:,} episodes each"
-    )
-    results = evaluation.results()
-    path = files.write(results)
-    report_evaluation(results, evaluation.separate_weights or not env.symmetric, console)
-    console.print(f"Saved in {path}")
-    if config.gif:
-        gif, players = gif or path.with_suffix(".gif"), evaluation.line_up(evaluation.seeds[0])
-        write_atomically(gif, episode_gif(env, players, config.seed, config.gif_steps))
-        console.print(f"Drew an episode of seed {evaluation.seeds[0]} in {gif}")
-    return results
 
 
 if __name__ == "__main__":

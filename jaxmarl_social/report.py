@@ -11,14 +11,11 @@ out=reports/first                         a folder for report.html, table.csv, t
 --plugin FILE                             first run a file that registers your own game, to draw its episodes
 """
 
-import time
-import warnings
 from collections.abc import Sequence
 
 from jaxmarl_social.cli.process import run_and_exit
-from jaxmarl_social.config.arguments import read_config
+from jaxmarl_social.config.job_options import command_options
 from jaxmarl_social.config.report import ReportConfig
-from jaxmarl_social.core.paths import local_path
 
 
 def help_text() -> str:
@@ -26,19 +23,17 @@ def help_text() -> str:
 
 
 def main(argv: Sequence[str]) -> int:
-    config, hardware = read_config(ReportConfig, argv)
+    config, out, hardware = command_options(ReportConfig, argv)
     hardware.set_up()
 
-    from jaxmarl_social.jobs.console import make_console
-    from jaxmarl_social.jobs.report import write_report
+    from jaxmarl_social.jobs.console import Terminal
+    from jaxmarl_social.jobs.report import report
     from jaxmarl_social.reporting.page.overview import print_overviews
 
-    folder = local_path(config.out or f"runs/report-{time.strftime('%Y%m%d-%H%M%S')}").resolve()
-    page, notes, games = write_report(config, folder)
-    for note in notes:
-        warnings.warn(note, stacklevel=1)
-    print_overviews(games, make_console())
-    print(f"Saved in {page}")
+    terminal = Terminal()
+    result = report(config, out, terminal)
+    print_overviews(result.games, terminal.console)
+    terminal.console.print(f"Saved in {result.page}")
     return 0
 
 

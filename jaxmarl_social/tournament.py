@@ -15,7 +15,7 @@ A player is one of:
 
   episodes=32 seed=0                 how many episodes each ordered pair plays, and which
   env.horizon=100 env=stag_hunt      changed options or another game; by default the one that the runs share
-  noise=0.05                         the chance that an action is replaced by another
+  noise=0.05                         the probability that an action is replaced by another
   evolution={alpha:1,m:50}           the strength of selection and the size of the population, for alpha-rank
   pairs=between_groups               no self-play, and no pairs within a group
   score=return                       tables of the return per episode, in place of the reward per step
@@ -26,18 +26,11 @@ A player is one of:
 """
 
 import time
-import warnings
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from jaxmarl_social.cli.process import run_and_exit
-from jaxmarl_social.config.arguments import read_config
+from jaxmarl_social.config.job_options import command_options
 from jaxmarl_social.config.tournament import TournamentConfig
-from jaxmarl_social.core.errors import require, within
-from jaxmarl_social.evaluation.rules import Evolution
-
-if TYPE_CHECKING:
-    from jaxmarl_social.jobs.players import Entrants
 
 
 def help_text() -> str:
@@ -45,77 +38,20 @@ def help_text() -> str:
 
 
 def main(argv: Sequence[str]) -> int:
-    config, hardware = read_config(TournamentConfig, argv)
-    hardware.check_folder_is_named(config.out)
+    config, out, hardware = command_options(TournamentConfig, argv)
+    hardware.check_folder_is_named(out)
     hardware.set_up()
 
-    from jaxmarl_social.core.xla.hosts import is_writer, on_writer
-    from jaxmarl_social.envs import env_config
-    from jaxmarl_social.envs.wrappers.noise import with_noise
-    from jaxmarl_social.evaluation.fixtures import fixtures
+    from jaxmarl_social.core.xla.hosts import is_writer
     from jaxmarl_social.jobs.console import Terminal, make_console
-    from jaxmarl_social.jobs.players import open_players
-    from jaxmarl_social.reporting.dynamics import dynamics_table, dynamics_title
-    from jaxmarl_social.reporting.league import group_table, ranking_table, score_title
-    from jaxmarl_social.reporting.schelling import schelling_table
-    from jaxmarl_social.reporting.tournament_results import record_tournament
-    from jaxmarl_social.storage.tournament_folder import TournamentFolder
+    from jaxmarl_social.jobs.tournament import tournament
+    from jaxmarl_social.reporting.tournament_results import print_tournament
 
     console = make_console(quiet=not is_writer())
-    folder = TournamentFolder(config.out or f"runs/tournament-{time.strftime('%Y%m%d-%H%M%S')}")
-    on_writer(folder.check_unused)
-    if config.wandb:
-        require("wandb")
-    entrants = open_players(config.players, config.env, config.greedy)
-    with within("noise"):
-        entrants = entrants._replace(env=with_noise(entrants.env, config.noise))
-    _warn_of_unused_settings(config, entrants)
-    sizes = [len(members) for members in entrants.members.values()]
-    draw = fixtures(entrants.env, sizes, config)
-    console.print(
-        f"Playing {len(draw.pairs):,} {'pairs' if draw.counts is None else 'mixes'} of {sum(sizes)} members on "
-        f"{env_config(entrants.env)['name']}, {config.episodes + -config.episodes % draw.rotations:,} episodes each"
-    )
-    with Terminal(console).progress() as on_progress:
-        result, dynamics = record_tournament(entrants, config, folder, on_progress)
-    standings = result.standings(config.score, iqm=True)
-    console.print(f"\n{score_title(config.score)}, with [95% intervals] or (each member)")
-    console.print(group_table(standings))
-    if result.counts is not None and len(sizes) > 1:
-        console.print("What a group earns for each seat, by how many seats it has")
-        console.print(schelling_table(result.schelling(config.score, iqm=True)))
-    console.print("A member's score is its mean over the groups")
-    console.print(ranking_table(standings, entrants.members))
-    if dynamics:
-        console.print(dynamics_title(dynamics))
-        console.print(dynamics_table(dynamics))
-    console.print(f"Saved in {folder.path}")
+    result = tournament(config, out or f"runs/tournament-{time.strftime('%Y%m%d-%H%M%S')}", Terminal(console))
+    print_tournament(result, result.dynamics, config.score, console)
+    console.print(f"Saved in {result.path}")
     return 0
-
-
-def _warn_of_unused_settings(config: TournamentConfig, entrants: "Entrants") -> None:
-    from jaxmarl_social.agents.network_policy import NetworkPolicy
-    from jaxmarl_social.evaluation.tournament import warn_of_reward_wrappers
-
-    learned = [
-        part.policy
-        for group, members in entrants.members.items()
-        for member, origin in zip(members, entrants.origins[group], strict=True)
-        if "run" in origin
-        for part in member._parts()  # type: ignore[union-attr]
-    ]
-    reasons = {}
-    if config.greedy is not None and not learned:
-        reasons["greedy"] = "every player is scripted"
-    elif config.greedy is False and all(isinstance(policy, NetworkPolicy) and policy.greedy for policy in learned):
-        reasons["greedy=false"] = "these agents always take their best action"
-    if config.evolution != Evolution() and (len(entrants.members) < 2 or config.pairs == "between_groups"):
-        reasons["evolution"] = "it needs at least two groups, and their self-play"
-    elif config.evolution.m != Evolution().m and config.evolution.m < entrants.env.num_agents:
-        reasons["evolution.m"] = "the population must fill the game's seats"
-    for key, reason in reasons.items():
-        warnings.warn(f"{key} has no effect, as {reason}.", stacklevel=2)
-    warn_of_reward_wrappers(entrants.env, config.env)
 
 
 if __name__ == "__main__":

@@ -7,17 +7,15 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from jaxmarl_social.config.files import config_folder
 from jaxmarl_social.config.grammar import MOST_JOBS, PATH_KEYS, Alternatives, read_argument
-from jaxmarl_social.config.hardware import Hardware, use_every_core
+from jaxmarl_social.config.hardware import use_every_core
 from jaxmarl_social.core.errors import ConfigError, within
-from jaxmarl_social.core.option_set import OptionSet
 from jaxmarl_social.core.paths import local_path
-from jaxmarl_social.core.settings import check_switches, overridden
+from jaxmarl_social.core.settings import check_switches
 
-Config = TypeVar("Config", bound=OptionSet)
 _MULTIRUN = {"--multirun", "-m"}
 
 
@@ -74,16 +72,6 @@ def parse(argv: Sequence[str], multirun: bool = False) -> Arguments:
             values[name] = value
     check_switches(values)
     return Arguments(values, config_dir, plugins, several)
-
-
-def read_config(kind: type[Config], argv: Sequence[str]) -> tuple[Config, Hardware]:
-    """For a command that has no config files."""
-    arguments = parse(argv)
-    if arguments.config_dir:
-        raise ConfigError("has no effect, as this command reads no config files.", "--config-dir")
-    settings = overridden({}, arguments.values)
-    hardware = Hardware.taken_from(settings)
-    return kind.from_config(settings), hardware
 
 
 def load_plugin(source: str) -> None:

@@ -13,7 +13,7 @@ class AuditSettings(OptionSet):
         episodes: for each match.
         exact: false trains a response even where one could be computed.
         updates: of PPO, for a trained response.
-        algo: its options, where they differ from the audit's own.
+        algo: its options, where they differ from the audit's defaults.
     """
 
     episodes: int = static(256, at_least=1, at_most=10**6)
@@ -67,6 +67,7 @@ class EvaluateConfig(OptionSet):
     """What is left at None follows the run's final figures.
 
     Attributes:
+        run: a folder, a pattern, the name of a pretrained run, a result, or a list of these.
         setting: of a sweep.
         role: "best_response" plays NFSP's other network.
         episodes: for each seed and match.
@@ -76,10 +77,9 @@ class EvaluateConfig(OptionSet):
         scenarios: also play the seeds among partners that they never met.
         gif: a new file for one episode of the first seed, or true to put it beside the results.
         gif_steps: the most steps that it shows.
-        out: a JSON file, or a folder for numbered ones; by default `evaluations` in the run's folder.
     """
 
-    run: str = static()
+    run: Any = static()
     checkpoint: int | None = static(None, at_least=0)
     setting: int | None = static(None, at_least=0)
     role: str = static("agent")
@@ -92,4 +92,11 @@ class EvaluateConfig(OptionSet):
     scenarios: ScenarioSettings | None = static(None)
     gif: str | bool = static(False)
     gif_steps: int = static(300, at_least=1, at_most=100_000)
-    out: str | None = static(None)
+
+    @classmethod
+    def create(cls, **options: Any) -> Self:
+        if "runs" in options:
+            if "run" in options:
+                raise ConfigError("is another name for run. Give one of the two.", "runs")
+            options["run"] = options.pop("runs")
+        return super().create(**options)

@@ -10,7 +10,7 @@ class ReportConfig(OptionSet):
     """
     Attributes:
         runs: folders of runs, tournaments and comparisons, or a mapping from a method's name to its folders.
-        metric: by which methods are ranked; by default a comparison's, or each game's `measures.default_metric`.
+        metric: by which methods are ranked; by default a comparison's, or the one that suits each game.
     """
 
     runs: Any = static(None)
@@ -18,4 +18,3 @@ class ReportConfig(OptionSet):
     metric: str | None = static(None)
     gifs: bool = static(True)
     title: Any = static("Report")
-    out: str | None = static(None)

@@ -8,7 +8,7 @@ from jaxmarl_social.evaluation.rules import Evolution, Rules
 
 
 class TournamentConfig(Rules):
-    """The command's options. `open_players` describes `players`, `env` and `greedy`."""
+    """The options of a tournament. `open_players` describes `players`, `env` and `greedy`."""
 
     players: Any = static(None)
     env: dict[str, Any] = static({})
@@ -18,4 +18,3 @@ class TournamentConfig(Rules):
     evolution: Evolution = static(Evolution())
     trajectories: bool = static(False)
     wandb: WandbOptions | None = static(None)
-    out: str | None = static(None)

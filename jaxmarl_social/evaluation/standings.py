@@ -1,7 +1,7 @@
 """From the scores of pairs to those of groups, with intervals from a bootstrap over members."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,19 +13,27 @@ Table = dict[str, dict[str, Estimate]]  # [group][opponents]
 
 
 class Standings(NamedTuple):
-    """What each group's members earn."""
+    """What each group's members earn. The `mean` of every estimate is an interquartile mean over the members."""
 
     table: Table  # within a group, only between different members
     self_play: dict[str, Estimate]  # each member against its own copy
     ranking: dict[str, Estimate]  # the mean over the groups that it met, best first
 
+    @property
+    def rows(self) -> list[dict[str, Any]]:
+        """A row for each group, best first."""
+        return [
+            {"group": name, "iqm": iqm, "low": low, "high": high, "self_play": self.self_play[name].mean}
+            for name, (iqm, low, high) in self.ranking.items()
+        ]
+
     def __repr__(self) -> str:
-        return self._view().text()
+        return self.display().text()
 
     def _repr_html_(self) -> str:
-        return self._view().html()
+        return self.display().html()
 
-    def _view(self, title: str = "Standings") -> Display:
+    def display(self, title: str = "Standings") -> Display:
         rows = [[name, *map(number, (*score, self.self_play[name].mean))] for name, score in self.ranking.items()]
         return Display(title, ["group", "score", "95% from", "to", "self-play"], rows)
 
@@ -37,12 +45,12 @@ class _Cell(NamedTuple):
     opponents: np.ndarray
 
 
-def standings(earned: np.ndarray, groups: Mapping[str, Sequence[int]], iqm: bool = False) -> Standings:
+def standings(earned: np.ndarray, groups: Mapping[str, Sequence[int]]) -> Standings:
     """`earned[i, j]` is what member i earns against member j, and `groups` lists each group's members.
 
     What was not played is NaN. A group's ranking leaves out its own cell unless its members met each other.
     A member that has no finite result has diverged, and the others stand as if it had not taken part.
-    With `iqm`, each member has its mean over its opponents, and a group the interquartile mean of its members'.
+    Each member scores its mean over its opponents, and a group the interquartile mean (IQM) of its members' scores.
 
     A resample draws each group's members with replacement and keeps all the matches among them, since matches that
     share a member are not independent. A member drawn twice does not count as its own cross-play partner.
@@ -52,25 +60,24 @@ def standings(earned: np.ndarray, groups: Mapping[str, Sequence[int]], iqm: bool
     self_play, ranking = dict.fromkeys(groups, nothing), dict.fromkeys(groups, nothing)
     groups = {name: sound for name, members in groups.items() if (sound := [x for x in members if is_sound[x]])}
     counts = {name: _bootstrap_counts(random, len(members)) for name, members in groups.items()}
-    summary = _interquartile if iqm else _mean
     for name, members in groups.items():
-        own, several, cells = counts[name], len(members) > 1, []
+        drawn, several, cells = counts[name], len(members) > 1, []
         for other, opponents in groups.items():
             block = earned[np.ix_(members, opponents)]
             counted = np.isfinite(block)
             if other == name:
-                alone = _Cell(np.broadcast_to(block.diagonal(), own.shape), np.ones(own.shape))
-                self_play[name] = summary([alone], own, several)
+                alone = _Cell(np.broadcast_to(block.diagonal(), drawn.shape), np.ones(drawn.shape))
+                self_play[name] = _interquartile([alone], drawn, several)
                 counted &= ~np.eye(len(members), dtype=bool) if several else True
             if not counted.any():
                 continue
             cells.append(_against(block, counted, counts[other]))
             if other != name:
-                table[name][other] = summary(cells[-1:], own, several or len(opponents) > 1)
+                table[name][other] = _interquartile(cells[-1:], drawn, several or len(opponents) > 1)
             elif several:  # Two members make one pair, which every resample would repeat.
-                table[name][name] = summary(cells[-1:], own, len(members) > 2)
+                table[name][name] = _interquartile(cells[-1:], drawn, len(members) > 2)
         varies = any(np.isfinite(score.low) for score in table[name].values())
-        ranking[name] = summary(cells, own, varies) if cells else nothing
+        ranking[name] = _interquartile(cells, drawn, varies) if cells else nothing
     return Standings(table, self_play, best_first(ranking))
 
 
@@ -88,11 +95,6 @@ def _against(block: np.ndarray, counted: np.ndarray, drawn: np.ndarray) -> _Cell
     return _Cell(drawn @ np.where(counted, block, 0.0).T, drawn @ counted.T)
 
 
-def _mean(cells: Sequence[_Cell], counts: np.ndarray, has_interval: bool) -> Estimate:
-    means = [_ratio(*((counts * part).sum(1) for part in cell)) for cell in cells]
-    return _percentile_estimate(np.mean(means, axis=0), has_interval)
-
-
 def _interquartile(cells: Sequence[_Cell], counts: np.ndarray, has_interval: bool) -> Estimate:
     values = np.mean([_ratio(*cell) for cell in cells], axis=0)
     if 1 < values.shape[1] < FEWEST_SEEDS or np.isnan(values[0]).any():
@@ -105,8 +107,8 @@ def _ratio(total: np.ndarray, weight: np.ndarray) -> np.ndarray:
     return total / np.where(weight > 0, weight, np.nan)
 
 
-def _percentile_estimate(means: np.ndarray, has_interval: bool) -> Estimate:
+def _percentile_estimate(iqms: np.ndarray, has_interval: bool) -> Estimate:
     """The percentile interval, over the resamples that hold a pair."""
-    if not has_interval or not np.isfinite(means[0]):
-        return Estimate(float(means[0]))
-    return Estimate(float(means[0]), *np.nanpercentile(means[1:], [2.5, 97.5]).tolist())
+    if not has_interval or not np.isfinite(iqms[0]):
+        return Estimate(float(iqms[0]))
+    return Estimate(float(iqms[0]), *np.nanpercentile(iqms[1:], [2.5, 97.5]).tolist())

@@ -1,61 +1,69 @@
 """Round-robin tournaments between groups of agents."""
 
+import dataclasses
 import itertools
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from jaxmarl_social.agents.base import Agent
 from jaxmarl_social.agents.match import Frame
-from jaxmarl_social.agents.scripted import ScriptedPolicy, scripted_agent
+from jaxmarl_social.agents.scripted import ScriptedPolicy
 from jaxmarl_social.core.display import Display, counted
-from jaxmarl_social.core.errors import ConfigError, unknown, within
+from jaxmarl_social.core.errors import ConfigError, unknown
 from jaxmarl_social.core.metrics import as_numbers
-from jaxmarl_social.envs import as_judged, env_config, without_reward_wrappers
+from jaxmarl_social.core.shown import Shown
+from jaxmarl_social.envs import env_config, without_reward_wrappers
 from jaxmarl_social.envs.base import Env
-from jaxmarl_social.envs.wrappers.noise import with_noise
 from jaxmarl_social.evaluation.fixtures import fixtures
 from jaxmarl_social.evaluation.lineups import Player, has_diverged, play_lineups
 from jaxmarl_social.evaluation.rules import Rules
 from jaxmarl_social.evaluation.standings import Standings, Table, standings
 
-Member = Agent | str
 Pair = tuple[str, str]
 
 
-class Tournament(NamedTuple):
-    """What `play_tournament` returns. With two seats, a row is an ordered pair, seat 0 first.
+@dataclasses.dataclass(frozen=True, repr=False, eq=False)
+class Tournament(Shown):
+    """The results of every pair. With two seats, a row is an ordered pair, seat 0 first.
 
-    With more, a row is a mix: `counts` copies of its first member, and the second in the other seats. What each seat
-    has is then averaged over each member's seats, so `reward_0` is still the first member's.
+    With more seats, a row is a mix: `counts` copies of its first member, and the second in the other seats. What each
+    seat has is then averaged over each member's seats, so `reward_0` is still the first member's.
     """
 
     groups: dict[str, list[str]]  # the members' names, `<group>_<position>`
     pairs: list[Pair]
-    metrics: dict[str, np.ndarray]  # [rows] each: `reward_0` and `reward_1` per step, the game's own, then the returns
+    metrics: dict[str, np.ndarray]  # [rows] each: `reward_0` and `reward_1` per step, the game's, then the returns
     counts: np.ndarray | None = None  # [rows]; a member alone is paired with itself, and takes all seats
 
-    def standings(self, score: str = "reward", seat: int | None = None, iqm: bool = False) -> Standings:
-        """The groups' means of a metric that each seat has: in `seat`, or by default over both, or over the mixes.
+    @property
+    def rows(self) -> list[dict[str, Any]]:
+        """The rows of pairs.csv. A rate that had no cases is NaN."""
+        columns = self.metrics if self.counts is None else {"count_0": self.counts, **self.metrics}
+        values = zip(*(column.tolist() for column in columns.values()), strict=True)
+        return [
+            {"player_0": first, "player_1": second, **dict(zip(columns, row, strict=True))}
+            for (first, second), row in zip(self.pairs, values, strict=True)
+        ]
 
-        With `iqm`, they are the interquartile means over members, which the command and the report show.
-        """
+    def standings(self, score: str = "reward", seat: int | None = None) -> Standings:
+        """The groups' IQMs of a metric that each seat has: in `seat`, or by default over both seats or all mixes."""
         if seat not in ((None, 0, 1) if self.counts is None else (None,)):
             raise ConfigError(f"must be 0 or 1, and needs a game with two seats; got {seat!r}.", "seat")
         earned = self._payoff_matrices(score)
         if self.counts is None:
-            return self._standings(earned.mean(0) if seat is None else earned[seat], iqm)
-        return self._standings(earned[:-1].mean(0), iqm)
+            return self._standings(earned.mean(0) if seat is None else earned[seat])
+        return self._standings(earned[:-1].mean(0))
 
-    def schelling(self, score: str = "reward", iqm: bool = False) -> list[Table]:
-        """Entry n is a table of what the row's group earns beside n more of its own, and the column's in the rest."""
+    def schelling(self, score: str = "reward") -> list[Table]:
+        """Entry n is a table of what the row's group earns in n + 1 seats, with the column's group in the rest."""
         if self.counts is None:
             raise ConfigError("a Schelling diagram needs a game with more than two seats.")
-        *mixed, alone = (self._standings(earned, iqm) for earned in self._payoff_matrices(score))
-        among_own = {group: dict.fromkeys(self.groups, own) for group, own in alone.self_play.items()}
-        return [*(own.table for own in mixed), among_own]
+        *mixes, alone = map(self._standings, self._payoff_matrices(score))
+        in_every_seat = {group: dict.fromkeys(self.groups, earned) for group, earned in alone.self_play.items()}
+        return [*(mix.table for mix in mixes), in_every_seat]
 
     def payoffs(self, score: str = "reward") -> np.ndarray:
         """`[groups, groups]`: the row's mean against the column over both seats, with self-play on the diagonal."""
@@ -66,28 +74,25 @@ class Tournament(NamedTuple):
         return table
 
     def group_payoffs(self, score: str) -> Callable[..., np.ndarray]:
-        """Gives `[seat or copies - 1, groups, groups]`, or with a NumPy generator that of resampled members."""
+        """A function that gives the mean payoffs `[seat or copies - 1, groups, groups]`.
+
+        Given a NumPy generator, the function first resamples each group's members.
+        """
         earned, sizes = self._payoff_matrices(score), [len(names) for names in self.groups.values()]
-        starts, own = np.cumsum([0, *sizes[:-1]]), np.arange(len(sizes))
+        starts, diagonal = np.cumsum([0, *sizes[:-1]]), np.arange(len(sizes))
 
         def table(random: np.random.Generator | None = None) -> np.ndarray:
             counts = [random.multinomial(n, np.full(n, 1 / n)) if random else np.ones(n) for n in sizes]
             shares = np.concatenate(counts) / np.repeat(sizes, sizes)
             means = np.add.reduceat(np.add.reduceat(earned * shares * shares[:, None], starts, 1), starts, 2)
-            means[:, own, own] = np.add.reduceat(earned.diagonal(0, 1, 2) * shares, starts, 1)
+            means[:, diagonal, diagonal] = np.add.reduceat(earned.diagonal(0, 1, 2) * shares, starts, 1)
             return means
 
         return table
 
-    def __repr__(self) -> str:
-        return self._view().text()
-
-    def _repr_html_(self) -> str:
-        return self._view().html()
-
-    def _view(self) -> Display:
+    def _display(self) -> Display:
         members = counted(sum(map(len, self.groups.values())), "member")
-        return self.standings(iqm=True)._view(f"Tournament of {members}, in rewards for each step: IQM over members")
+        return self.standings().display(f"Tournament of {members}, in rewards for each step: IQM over members")
 
     def _payoff_matrices(self, score: str) -> np.ndarray:
         """`[seat or copies - 1, members, members]`: what the row earns against the column."""
@@ -96,51 +101,51 @@ class Tournament(NamedTuple):
             raise ConfigError(unknown("metric", score, known), "score")
         number = {name: index for index, name in enumerate(name for names in self.groups.values() for name in names)}
         first, second = np.array([[number[name] for name in pair] for pair in self.pairs]).T
-        own, other = self.metrics[f"{score}_0"], self.metrics[f"{score}_1"]
+        of_first, of_second = self.metrics[f"{score}_0"], self.metrics[f"{score}_1"]
         earned = np.full((2 if self.counts is None else self.counts.max(), len(number), len(number)), np.nan)
         if self.counts is None:
-            earned[0, first, second], earned[1, second, first] = own, other
+            earned[0, first, second], earned[1, second, first] = of_first, of_second
         else:
-            earned[self.counts - 1, first, second], earned[len(earned) - self.counts - 1, second, first] = own, other
-            earned[:, first[first == second], first[first == second]] = own[first == second]
+            earned[self.counts - 1, first, second] = of_first
+            earned[len(earned) - self.counts - 1, second, first] = of_second
+            earned[:, first[first == second], first[first == second]] = of_first[first == second]
         return earned
 
-    def _standings(self, earned: np.ndarray, iqm: bool) -> Standings:
+    def _standings(self, earned: np.ndarray) -> Standings:
         numbers = itertools.count()
         groups = {group: [next(numbers) for _ in names] for group, names in self.groups.items()}
-        return standings(earned, groups, iqm)
+        return standings(earned, groups)
 
 
-def play_tournament(
+def play_fixtures(
     env: Env,
-    players: Mapping[str, Member | Sequence[Member]],
-    *,
-    as_given: bool = False,
-    noise: float | None = None,
+    members: Mapping[str, Sequence[Agent]],
+    rules: Rules,
     on_episode: Callable[[Pair, dict[str, Any]], None] | None = None,
     on_progress: Callable[[float], None] | None = None,
-    **rules: Any,
 ) -> Tournament:
-    """Play every ordered pair of members, or with more seats every mix of two. `rules` takes the options of `Rules`.
+    """Play every ordered pair of members, or in a game with more seats every mix of two.
 
     Args:
-        players: for each group, its members: agents, or names of the game's scripted strategies.
-        as_given: under RUSP, keep the sharing and noise of `env`. By default all play selfish and without noise.
-        noise: the chance that an action is replaced by another, in place of any that `env` has.
+        members: the agents of each group.
         on_episode: given each episode's pair and trajectory, a dict of arrays `[steps, seats, ...]`.
         on_progress: given the share of the episodes that have been played.
     """
-    with within("noise"):
-        env = with_noise(env if as_given else as_judged(env), noise)
-    settings, members = Rules.create(**rules), named_members(env, players)
-    agents = {name: agent for group in members.values() for name, agent in group.items()}
-    names, schedule = list(agents), fixtures(env, [len(group) for group in members.values()], settings)
+    groups = {group: [f"{group}_{position}" for position in range(len(listed))] for group, listed in members.items()}
+    agents = {
+        name: agent for group, listed in members.items() for name, agent in zip(groups[group], listed, strict=True)
+    }
+    names, schedule = list(agents), fixtures(env, [len(group) for group in members.values()], rules)
     named_pairs = [(names[first], names[second]) for first, second in schedule.pairs.tolist()]
 
     def report(match: int, frames: Frame) -> None:
         assert on_episode is not None
         pair = named_pairs[match // schedule.rotations]
-        seated = list(pair) if schedule.visited is None else [pair[not own] for own in schedule.visited[match]]
+        seated = (
+            list(pair)
+            if schedule.visited is None
+            else [pair[0 if is_first else 1] for is_first in schedule.visited[match]]
+        )
         scripted = [isinstance(agents[name].policy, ScriptedPolicy) for name in seated]
         on_episode(pair, _trajectory(frames, scripted) | ({} if schedule.visited is None else {"players": seated}))
 
@@ -148,10 +153,10 @@ def play_tournament(
         env,
         [Player(name, agent.in_seats(seats)) for seats in schedule.seats for name, agent in agents.items()],
         np.repeat(schedule.pairs, schedule.rotations, axis=0) + np.array([0, len(names) * (len(schedule.seats) - 1)]),
-        -(-settings.episodes // schedule.rotations),
-        settings.seed,
-        settings.chunk,
-        on_episode and report,
+        -(-rules.episodes // schedule.rotations),
+        rules.seed,
+        rules.chunk,
+        report if on_episode else None,
         on_progress,
         schedule.visited,
     )
@@ -163,26 +168,11 @@ def play_tournament(
     for name in itertools.compress(names, diverged):
         warnings.warn(f"the weights of {name} are not finite, so its matches do not count.", stacklevel=2)
     metrics = {name: np.where(diverged[schedule.pairs].any(1), np.nan, column) for name, column in metrics.items()}
-    return Tournament({group: list(own) for group, own in members.items()}, named_pairs, metrics, schedule.counts)
-
-
-def named_members(env: Env, players: Mapping[str, Member | Sequence[Member]]) -> dict[str, dict[str, Agent]]:
-    """For each group, its members by name."""
-    if not isinstance(players, Mapping) or not players:
-        raise ConfigError("must map at least one group's name to its members.", "players")
-    groups = {}
-    for group, given in players.items():
-        with within(f"players.{group}"):
-            listed: Sequence[Any] = given if isinstance(given, list | tuple) else [given]
-            if not listed or not all(isinstance(member, Agent | str) for member in listed):
-                raise ConfigError("must be an agent, a strategy's name, or a list of at least one of these.")
-            agents = (scripted_agent(env, member) if isinstance(member, str) else member for member in listed)
-            groups[str(group)] = {f"{group}_{position}": agent for position, agent in enumerate(agents)}
-    return groups
+    return Tournament(groups, named_pairs, metrics, schedule.counts)
 
 
 def warn_of_reward_wrappers(env: Env, typed: Mapping[str, Any]) -> None:
-    """Of those among the `typed` options of `env` that change only what learners get, as nothing learns here."""
+    """Warn of wrappers among the `typed` options that change only what learners get, as nothing learns here."""
     wrappers, effective = typed.get("wrappers") or (), env_config(without_reward_wrappers(env))["wrappers"]
     for name in [wrappers] if isinstance(wrappers, str) else wrappers:
         if name in env_config(env)["wrappers"] and name not in effective:

@@ -14,14 +14,16 @@ from jaxmarl_social.config.evaluate import AuditSettings
 from jaxmarl_social.core.arrays import stack
 from jaxmarl_social.core.display import Display, counted, number
 from jaxmarl_social.core.errors import ConfigError, within
+from jaxmarl_social.core.options import checked
 from jaxmarl_social.core.xla.fusion import compiler_options
-from jaxmarl_social.envs import as_judged, without_reward_wrappers
+from jaxmarl_social.envs import without_reward_wrappers
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.evaluation.best_response import Reply, exact_reply, has_exact_reply, has_exact_solver
 from jaxmarl_social.evaluation.fixtures import evenly_spaced
 from jaxmarl_social.evaluation.lineups import Player, has_diverged, play_lineups
 from jaxmarl_social.evaluation.measures import RESPONSE_COOPERATES, step_name
 from jaxmarl_social.evaluation.statistics import robust_estimate
+from jaxmarl_social.jobs.players import game_to_play, open_members
 from jaxmarl_social.jobs.responder import Returns, responder, responder_options, trained_returns
 from jaxmarl_social.training.sweep import share_a_program
 
@@ -32,8 +34,20 @@ _SLACK = 0.02
 
 
 class Audit(NamedTuple):
+    """The figures of an audit. A name with a `/` is a reward for one step and seat, and any other a return."""
+
     exact: bool  # if not, `best_response` and its gain are lower bounds
-    final: dict[str, np.ndarray]  # `[agents]` each, for one seat: returns, or if the name has a /, rewards for a step
+    final: dict[str, np.ndarray]  # `[agents]` each
+
+    @property
+    def rows(self) -> list[dict[str, Any]]:
+        """A row for each agent and figure."""
+        figures = {name: values for name, values in self.final.items() if name != "inconclusive"}
+        return [
+            {"agent": agent, "metric": name, "value": float(values[agent])}
+            for agent in range(len(self.inconclusive))
+            for name, values in figures.items()
+        ]
 
     @property
     def inconclusive(self) -> np.ndarray:
@@ -41,12 +55,12 @@ class Audit(NamedTuple):
         return np.asarray(self.final.get("inconclusive", np.zeros(len(self.final["self_play"]))), bool)
 
     def __repr__(self) -> str:
-        return self._view().text()
+        return self._display().text()
 
     def _repr_html_(self) -> str:
-        return self._view().html()
+        return self._display().html()
 
-    def _view(self) -> Display:
+    def _display(self) -> Display:
         scores = {name: robust_estimate(values) for name, values in self.final.items() if "/" in name}
         rows = [
             [name, *map(number, (x.mean, min(x.seeds), max(x.seeds)))] for name, x in scores.items() if len(x.seeds)
@@ -70,12 +84,20 @@ class _Visits(NamedTuple):
     host: np.ndarray
 
 
-def audit_agents(env: Env, agents: Sequence[Agent], seed: int = 0, *, as_given: bool = False, **settings: Any) -> Audit:
-    """Audit `agents`, which share an architecture and play every seat. `settings` are those of `AuditSettings`.
+def audit_agents(env: Env | str, agents: Any, seed: int = 0, *, as_given: bool = False, **settings: Any) -> Audit:
+    """Play each agent against its copy, the other agents, every scripted player and a best response.
 
-    Under RUSP they play selfish and without noise, unless `as_given`.
+    Args:
+        agents: a list of agents that share an architecture and play every seat. A run stands for its finite seeds.
+        as_given: under RUSP, keep the sharing and noise of `env`. By default all play selfish and without noise.
+        settings: the options of `AuditSettings`, such as `episodes` and `updates`.
     """
-    auditor = Auditor(env if as_given else as_judged(env), agents, AuditSettings.create(**settings))
+    env = game_to_play(env, as_given)
+    with within("seed"):
+        seed = checked(seed, int, {"at_least": 0, "below": 2**32})
+    with within("agents"):
+        members = [member.agent for member in open_members(agents, env)]
+    auditor = Auditor(env, members, AuditSettings.create(**settings))
     auditor.warn_of_unused_settings()
     return auditor.run(seed)
 
@@ -168,7 +190,7 @@ class Auditor:
             # Judged by what the agent is left with, so that it means the same in every game.
             span = final["vs_always_cooperate"] - final["vs_always_defect"]
             share = (left - final["vs_always_defect"]) / np.where(span > 0, span, np.nan)
-            final["best_response_cooperation"] = final[RESPONSE_COOPERATES] = np.clip(share, 0, 1)
+            final[RESPONSE_COOPERATES] = np.clip(share, 0, 1)
         return Audit(self.exact, final | {"inconclusive": np.isnan(best)})
 
     def _play(self, seed: int) -> tuple[dict[str, np.ndarray], _Visits, np.ndarray]:

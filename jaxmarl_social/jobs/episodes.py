@@ -19,16 +19,16 @@ def episode_moments(env: Env, agents: Sequence[Agent], seed: int, steps: int) ->
     match = Match(env, agents)
 
     def watch(episode: Episode) -> tuple[tuple[Episode, Move], list[Any]]:
-        heard = [agent.attention(own, episode.timestep) for agent, own in zip(agents, episode.memories, strict=True)]
-        return match.advance(episode), heard
+        players = zip(agents, episode.memories, strict=True)
+        return match.advance(episode), [agent.attention(memory, episode.timestep) for agent, memory in players]
 
     start, advance = (jax.jit(function, compiler_options=compiler_options(0)) for function in (match.start, watch))
     episode = start(jax.random.key(seed))
     for _ in range(steps + 1):
-        (following, move), heard = advance(episode)
+        (following, move), by_agent = advance(episode)
         state, timestep, action = jax.device_get((episode.state, episode.timestep, move.action))
         attention = np.zeros((env.game.num_agents,) * 2)
-        for agent, rounds in zip(agents, heard, strict=True):
+        for agent, rounds in zip(agents, by_agent, strict=True):
             attention[np.ix_(agent.seats, agent.seats)] = 0 if rounds is None else np.mean(rounds, 0)
         yield Moment(state, timestep, attention, action)
         if timestep.done:

@@ -2,20 +2,22 @@
 
 import functools
 import itertools
+import os
 import re
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from jaxmarl_social.agents.base import Agent
 from jaxmarl_social.agents.scripted import scripted_agent
 from jaxmarl_social.core.built_in import WRAPPERS
+from jaxmarl_social.core.display import brief
 from jaxmarl_social.core.errors import ConfigError, within
+from jaxmarl_social.core.options import checked
 from jaxmarl_social.core.settings import differences
-from jaxmarl_social.envs import as_judged, env_config, make, with_options
+from jaxmarl_social.envs import as_judged, build_env, env_config, make, with_options
 from jaxmarl_social.envs.base import Env
-from jaxmarl_social.evaluation.tournament import Member
 from jaxmarl_social.storage.checkpoints import fingerprint
 from jaxmarl_social.storage.identity import conflicts
 from jaxmarl_social.storage.named_arrays import named_arrays
@@ -25,55 +27,96 @@ from jaxmarl_social.training.sweep import grid, setting_name
 Reader = Callable[[str, int | None], SavedRun]  # which reads each checkpoint once, however many of its settings play
 
 
+class Member(NamedTuple):
+    agent: Agent
+    origin: dict[str, Any]  # where it came from, as plain data
+
+
 class Entrants(NamedTuple):
     env: Env
-    members: dict[str, list[Member]]  # by group
-    origins: dict[str, list[dict[str, Any]]]  # where each member came from, as plain data
+    members: dict[str, list[Agent]]  # by group
+    origins: dict[str, list[dict[str, Any]]]  # of each member
 
 
-def open_players(players: Any, env_options: Mapping[str, Any], greedy: bool | None = None) -> Entrants:
-    """Open and check every player.
+def game_to_play(env: Env | str, as_given: bool) -> Env:
+    """The game that a call was given. Unless `as_given`, it is the one on which trained agents are judged."""
+    with within("env"):
+        env = make(env) if isinstance(env, str) else env
+        if not isinstance(env, Env):
+            raise ConfigError(f"must be a game, such as js.make('ipd') or result.env; got a {type(env).__name__}.")
+    with within("as_given"):
+        return env if checked(as_given, bool, {}) else as_judged(env)
+
+
+def open_players(players: Any, env: Env | Mapping[str, Any], greedy: bool | None = None) -> Entrants:
+    """Open and check every player of a tournament.
 
     Args:
-        players: for each group, an entry as `player_source` reads it, or a list of them. In place of the mapping, a
-            list makes each entry a group, named after its folder or strategy.
-        env_options: arguments of `make` that differ from the game on which the runs are judged.
+        players: for each group, what `open_members` takes. In place of the mapping, a list makes each entry a group,
+            named after its folder or strategy.
+        env: the game, or the arguments of `make` that differ from the game on which the runs are judged.
         greedy: whether learned agents take their likeliest action; by default as each run is judged.
     """
-    read, runs = functools.cache(SavedRun), []
-    groups = dict(split for group in _groups(players).items() for split in _by_setting(*group, read))
+    read, given = functools.cache(SavedRun), env if isinstance(env, Env) else None
+    groups: dict[str, list[Any]] = {}
+    for group, entries in _groups(players).items():
+        with within(f"players.{group}"):
+            groups |= _by_setting(group, entries, given, read)
+    trained: dict[str, SavedRun] = {}
     for group, entries in groups.items():
         with within(f"players.{group}"):
-            sources = [player_source(entry, None) for entry in entries]
-            saved = [read(x.run, x.checkpoint).at_setting(x.setting) for x in sources if isinstance(x, RunSource)]
-            runs += [(f"{group} ({run.path})", run.env()) for run in saved]
-            _check_one_group(saved)
-    if not runs and "name" not in env_options:
-        group, (entry, *_) = next(iter(groups.items()))
-        problem = f"there is no folder '{entry}'. If it is a strategy, name its game, as in env=ipd."
-        raise ConfigError(problem, f"players.{group}")
-    with within("env"):
-        env = _common_game(dict(runs), env_options)
+            sources = [_source(entry, given) for entry in entries]
+            runs = [read(x.run, x.checkpoint).at_setting(x.setting) for x in sources if isinstance(x, RunSource)]
+            trained |= {f"{group} ({run.path})": run for run in runs}
+            _check_one_group(runs)
+    if not isinstance(env, Env):
+        if not trained and "name" not in env:
+            group, (entry, *_) = next(iter(groups.items()))
+            problem = f"there is no folder '{entry}'. If it is a strategy, name its game, as in env=ipd."
+            raise ConfigError(problem if isinstance(entry, str) else "needs a game, as env.", f"players.{group}")
+        games = {player: run.env() for player, run in trained.items()}
+        with within("env"):
+            env = _common_game(games, env)
     entrants = Entrants(env, {}, {})
     for group, entries in groups.items():
         with within(f"players.{group}"):
-            found = open_members(entries, env, read, greedy)
-            entrants.members[group], origins = (
-                [own["strategy"] if isinstance(own.get("strategy"), str) else member for member, own in found],
-                [origin for _, origin in found],
-            )
-            # By weights and not by path, since a copied or rerun folder holds the same agents.
-            prints = [origin.get("strategy") or _plays_as(member, origin) for member, origin in found]
-            if repeated := [origin for index, origin in enumerate(origins) if prints[index] in prints[:index]]:
-                raise ConfigError(f"lists a member twice, which would narrow its intervals: {repeated[0]}.")
-            entrants.origins[group] = origins
+            members = open_members(entries, env, read, greedy)
+            # With a game in hand, a program may fill a group with copies of a strategy, as it may with agents.
+            _check_distinct([x for x in members if "run" in x.origin or ("strategy" in x.origin and given is None)])
+            entrants.members[group] = [member.agent for member in members]
+            entrants.origins[group] = [member.origin for member in members]
     return entrants
 
 
-def open_members(entries: Any, env: Env, read: Reader, greedy: bool | None) -> list[tuple[Agent, dict[str, Any]]]:
-    """Those of one entry or a list of them, each with where it came from."""
+def open_members(entries: Any, env: Env, read: Reader = SavedRun, greedy: bool | None = None) -> list[Member]:
+    """The members of one entry or of a list of them.
+
+    An entry is an `Agent`, a strategy, or a run, which stands for each of its finite seeds. See `player_source`.
+    """
     listed = entries if isinstance(entries, list | tuple) else [entries]
-    return [member for entry in listed for member in _members(entry, env, read, greedy)]
+    return [member for entry in listed for member in _members(_source(entry, env), env, read, greedy)]
+
+
+def _source(entry: Any, env: Env | None) -> Any:
+    if isinstance(entry, Agent):
+        return entry
+    if not isinstance(entry, str | os.PathLike | Mapping | RunSource):
+        raise ConfigError(f"must be an agent, a strategy's name or a run, or a list of these; got {brief(entry)}.")
+    if isinstance(entry, Mapping) and isinstance(entry.get("run"), os.PathLike):
+        entry = {**entry, "run": os.fspath(entry["run"])}
+    return player_source(entry, env)
+
+
+def _check_distinct(members: Sequence[Member]) -> None:
+    """Members are compared by their weights and not by their paths, since a copied folder holds the same agents."""
+    seen = []
+    for agent, origin in members:
+        identity = origin.get("strategy")
+        if identity is None:
+            identity = origin["seed"], origin["greedy"], agent.policy, fingerprint(None, named_arrays(agent.params))
+        if identity in seen:
+            raise ConfigError(f"lists a member twice, which would narrow its intervals: {origin}.")
+        seen.append(identity)
 
 
 def _check_one_group(runs: Sequence[SavedRun]) -> None:
@@ -95,13 +138,13 @@ def _check_one_group(runs: Sequence[SavedRun]) -> None:
 
 
 def _trained_game(run: SavedRun) -> dict[str, Any]:
-    rules = _rules(as_judged(make(**run.config["env"])))
+    rules = _rules(as_judged(build_env(**run.config["env"])))
     wrappers = [key.removeprefix("wrappers.") for key in rules if key.startswith("wrappers.")]
     return rules | {"wrappers": wrappers, "version": run.game["version"], "code": run.code_keys.get("rules")}
 
 
 def _groups(players: Any) -> dict[str, list[Any]]:
-    if isinstance(players, list) and all(isinstance(entry, str) for entry in players):
+    if isinstance(players, list) and all(isinstance(entry, str | os.PathLike) for entry in players):
         names = [re.sub(r"\.ya?ml$", "", Path(entry).name) for entry in players]
         if len(set(names)) < len(names):
             raise ConfigError("two entries have the same name. Name the groups, as in {a:...,b:...}.", "players")
@@ -110,55 +153,51 @@ def _groups(players: Any) -> dict[str, list[Any]]:
         raise ConfigError("must name the groups, as in 'players={aa:runs/aa,ad:always_defect}'.", "players")
     groups = {}
     for group, given in players.items():
-        entries = given if isinstance(given, list) else [given]
+        entries = given if isinstance(given, list | tuple) else [given]
         if not entries or any(entry in (None, "") for entry in entries):
-            raise ConfigError("needs a run folder, a strategy, or a list of these.", f"players.{group}")
+            raise ConfigError("needs a run folder, a strategy, or a list of at least one of these.", f"players.{group}")
         # A folder called 2024 arrives as a number.
         groups[str(group)] = [str(entry) if isinstance(entry, int | float) else entry for entry in entries]
     return groups
 
 
-def _by_setting(group: str, entries: list[Any], read: Reader) -> list[tuple[str, list[Any]]]:
-    """A sweep that is a whole group, and names no setting, becomes a group for each."""
-    with within(f"players.{group}"):
-        source = player_source(entries[0], None)
-        if len(entries) > 1 or not isinstance(source, RunSource) or source.setting is not None:
-            return [(group, entries)]
-        if not (axes := read(source.run, source.checkpoint).sweep):
-            return [(group, entries)]
-        groups = []
-        for index, values in enumerate(grid(axes)):
-            if (view := read(source.run, source.checkpoint).at_setting(index)).finite:
-                groups.append((f"{group}[{setting_name(values)}]", [source.replace(setting=index)]))
-            else:
-                warnings.warn(f"every seed of {view} turned non-finite; that setting is left out.", stacklevel=2)
-        if not groups:
-            raise ConfigError(f"every run of {source.run} turned non-finite.")
+def _by_setting(group: str, entries: list[Any], env: Env | None, read: Reader) -> dict[str, list[Any]]:
+    """A sweep that is a whole group, and names no setting, becomes a group for each of its settings."""
+    source = _source(entries[0], env)
+    if len(entries) > 1 or not isinstance(source, RunSource) or source.setting is not None:
+        return {group: entries}
+    if not (sweep := read(source.run, source.checkpoint)).sweep:
+        return {group: entries}
+    groups = {}
+    for setting, values in enumerate(grid(sweep.sweep)):
+        if (run := sweep.at_setting(setting)).finite:
+            groups[f"{group}[{setting_name(values)}]"] = [source.replace(setting=setting)]
+        else:
+            warnings.warn(f"every seed of {run} turned non-finite; that setting is left out.", stacklevel=2)
+    if not groups:
+        raise ConfigError(f"every run of {source.run} turned non-finite.")
     return groups
 
 
-def _members(entry: Any, env: Env, read: Reader, greedy: bool | None) -> Iterator[tuple[Agent, dict[str, Any]]]:
-    source = player_source(entry, env)
+def _members(source: Any, env: Env, read: Reader, greedy: bool | None) -> list[Member]:
+    if isinstance(source, Agent):
+        return [Member(source.as_greedy() if greedy else source, {"policy": type(source.policy).__name__})]
     if not isinstance(source, RunSource):
-        yield scripted_agent(env, source), {"strategy": source}
-        return
+        return [Member(scripted_agent(env, source), {"strategy": source})]
     run = read(source.run, source.checkpoint).at_setting(source.setting)
-    greedy, weights = run.greedy if greedy is None else greedy, run.fingerprint()
+    greedy, weights, members = run.greedy if greedy is None else greedy, run.fingerprint(), []
     for seed in finite_seeds(run) if source.seed is None else [source.seed]:
         agent = run.agent(seed, seat=source.seat, env=env)
         origin = {"run": str(run.path), "seed": seed, "checkpoint": run.update, "seat": source.seat, "greedy": greedy}
-        origin |= {"fingerprint": run.fingerprint(seed), "weights": weights} | (
-            {"setting": run.setting} if run.sweep else {}
-        )
-        yield agent.as_greedy() if greedy else agent, origin
-
-
-def _plays_as(member: Agent, origin: Mapping[str, Any]) -> Any:
-    return origin["seed"], origin["greedy"], member.policy, fingerprint(None, named_arrays(member.params))
+        origin |= {"fingerprint": run.fingerprint(seed), "weights": weights}
+        if run.sweep:
+            origin["setting"] = run.setting
+        members.append(Member(agent.as_greedy() if greedy else agent, origin))
+    return members
 
 
 def finite_seeds(run: SavedRun) -> list[int]:
-    """With a warning for each of the others."""
+    """The seeds that stayed finite, with a warning for each of the others."""
     for seed in sorted({*run.rows} - {*run.seeds}):
         warnings.warn(f"seed {seed} of {run} turned non-finite; it is left out.", stacklevel=2)
     return run.seeds
@@ -167,7 +206,7 @@ def finite_seeds(run: SavedRun) -> list[int]:
 def _common_game(trained: Mapping[str, Env], changes: Mapping[str, Any]) -> Env:
     """The game of the `trained` players, with `changes`. Where they differ, `changes` must name the game.
 
-    A named game keeps the options on which its own players agree, and takes its defaults for the others.
+    A named game keeps the options on which the runs of that game agree, and takes its defaults for the others.
     """
     names = {player: env_config(env)["name"] for player, env in trained.items()}
     name = changes.get("name", next(iter(names.values()), None))
@@ -176,10 +215,10 @@ def _common_game(trained: Mapping[str, Env], changes: Mapping[str, Any]) -> Env:
             f"{next(iter(names))} was trained on {name}, but {strangers[0]} on {names[strangers[0]]}. "
             "Choose the game with env=NAME."
         )
-    own = {player: _rules(with_options(env, changes)) for player, env in trained.items() if names[player] == name}
-    if not own:
+    players = {player: _rules(with_options(env, changes)) for player, env in trained.items() if names[player] == name}
+    if not players:
         return make(**{str(key): value for key, value in changes.items()})
-    (first, agreed), *others = own.items()
+    (first, agreed), *others = players.items()
     disputed = {}
     for player, rules in others:
         for key in agreed | rules:
@@ -194,13 +233,13 @@ def _common_game(trained: Mapping[str, Env], changes: Mapping[str, Any]) -> Env:
         )
     for problem in disputed.values():
         warnings.warn(f"{problem} The game's default is played.", stacklevel=2)
-    kept = {key: value for key, value in agreed.items() if key not in disputed}
-    wrappers = {key.partition(".")[2]: kept.pop(key) for key in list(kept) if key.startswith("wrappers.")}
+    options = {key: value for key, value in agreed.items() if key not in disputed}
+    wrappers = {key.partition(".")[2]: options.pop(key) for key in list(options) if key.startswith("wrappers.")}
     for player, rules in others:
         if (order := [name for key in rules if (name := key.partition(".")[2]) in wrappers]) != list(wrappers):
             problem = f"the wrappers nest as {list(wrappers)} for {first}, but as {order} for {player}."
             warnings.warn(f"{problem} The first order is played.", stacklevel=2)
-    return make(**kept, wrappers=wrappers)
+    return build_env(**options, wrappers=wrappers)
 
 
 def _rules(env: Env) -> dict[str, Any]:
@@ -208,4 +247,4 @@ def _rules(env: Env) -> dict[str, Any]:
     config = env_config(env)
     kinds: Any = WRAPPERS
     wrappers = config.pop("wrappers").items()
-    return config | {f"wrappers.{name}": own for name, own in wrappers if not kinds[name].only_rewards}
+    return config | {f"wrappers.{name}": options for name, options in wrappers if not kinds[name].only_rewards}

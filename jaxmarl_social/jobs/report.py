@@ -1,14 +1,26 @@
 """The report job: it reads the results, plays the references and the episodes, and has the page drawn."""
 
+import dataclasses
+import os
+import time
+import warnings
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 from jaxmarl_social.config.evaluate import AuditSettings
+from jaxmarl_social.config.job_options import job_options
 from jaxmarl_social.config.report import ReportConfig
+from jaxmarl_social.config.values import dotted_values
 from jaxmarl_social.core.built_in import GAMES
-from jaxmarl_social.core.errors import ConfigError, one_line, unknown
+from jaxmarl_social.core.display import Display
+from jaxmarl_social.core.errors import ConfigError, one_line, unknown, within
+from jaxmarl_social.core.paths import local_path
+from jaxmarl_social.jobs.call import python_call
 from jaxmarl_social.jobs.episodes import episode_gif
+from jaxmarl_social.jobs.observer import JobObserver
 from jaxmarl_social.jobs.references import is_solved, play_references
+from jaxmarl_social.reporting.page.overview import overview_display
+from jaxmarl_social.reporting.page.paper_table import table_rows
 from jaxmarl_social.reporting.page.report import check_holds_no_report, write_page
 from jaxmarl_social.reporting.page.sections import Episodes
 from jaxmarl_social.reporting.results.game import GameResults
@@ -18,14 +30,52 @@ from jaxmarl_social.storage.saved_agents import SavedRun
 _GIF_STEPS = 100
 
 
-class Report(NamedTuple):
-    page: Path
+@dataclasses.dataclass(frozen=True, repr=False, eq=False)
+class Report:
+    path: Path  # the folder
+    page: Path  # report.html in it
     notes: list[str]  # that a user should not miss
     games: list[GameResults]
 
+    @property
+    def rows(self) -> list[dict[str, Any]]:
+        """The rows of table.csv: game, method, metric, iqm, low, high and seeds."""
+        return table_rows(self.games)
 
-def write_report(config: ReportConfig, folder: Path, replace: bool = False) -> Report:
-    """With `replace`, it takes an earlier report's place."""
+    def __repr__(self) -> str:
+        return "\n\n".join(display.text() for display in self._displays())
+
+    def _repr_html_(self) -> str:
+        return "".join(display.html() for display in self._displays())
+
+    def _displays(self) -> list[Display]:
+        return [*map(overview_display, self.games), Display(f"Saved in {self.page}")]
+
+
+def write_report(runs: Any = None, **keys: Any) -> Report:
+    """Write a page and its tables, as `python -m jaxmarl_social.report` does.
+
+    Args:
+        runs: a list of runs, tournaments and comparisons, each a folder, a pretrained name or a result. A mapping
+            from names to such lists names the methods.
+        keys: the command's, such as `out="report"`, `metric`, `title`, `gifs` and `tournaments`.
+    """
+    tournaments = keys.pop("tournaments", None)
+    config, out, hardware = job_options(ReportConfig, dotted_values(keys), runs=runs, tournaments=tournaments)
+    with python_call(hardware) as observer:
+        return report(config, out, observer)
+
+
+def report(
+    config: ReportConfig,
+    out: str | os.PathLike | None = None,
+    observer: JobObserver | None = None,
+    *,
+    replace: bool = False,
+) -> Report:
+    """`out` is by default `runs/report-<time>`. With `replace`, the report takes the place of an earlier one there."""
+    with within("out"):
+        folder = local_path(out or f"runs/report-{time.strftime('%Y%m%d-%H%M%S')}").resolve()
     if not replace:
         check_holds_no_report(folder)
     results = read_results(config.runs, config.tournaments, config.metric)
@@ -40,7 +90,10 @@ def write_report(config: ReportConfig, folder: Path, replace: bool = False) -> R
     if config.metric and config.metric not in (known := dict.fromkeys(x for game in games for x in game.metrics)):
         raise ConfigError(unknown("metric", config.metric, known), "metric")
     episodes = {game.title: _episodes(game) for game in games if config.gifs and game.shown}
-    return Report(*write_page(results, folder, str(config.title), episodes), games)
+    page, notes = write_page(results, folder, str(config.title), episodes)
+    for note in notes:
+        warnings.warn(note, stacklevel=2)
+    return Report(folder, page, notes, games)
 
 
 def _add_references(game: GameResults) -> None:

@@ -23,6 +23,7 @@ from jaxmarl_social.envs.base import Env
 from jaxmarl_social.evaluation.standings import Standings, best_first
 from jaxmarl_social.evaluation.statistics import Estimate
 from jaxmarl_social.jobs.configs import Entrant, RoundRobinConfig
+from jaxmarl_social.jobs.train_agents import train_agents
 from jaxmarl_social.learners.base import Algorithm
 from jaxmarl_social.learners.exact.learner import Exact
 from jaxmarl_social.learners.learner import Learner
@@ -33,7 +34,6 @@ from jaxmarl_social.learners.self_play import without_pool
 from jaxmarl_social.storage.content import content_key
 from jaxmarl_social.storage.plugins import code_key
 from jaxmarl_social.storage.round_robin_folder import RoundRobinFolder
-from jaxmarl_social.training.in_memory import train_agents
 from jaxmarl_social.training.memory import host_memory, rollout_bytes
 from jaxmarl_social.training.programs import FINAL
 

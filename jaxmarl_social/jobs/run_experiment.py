@@ -12,9 +12,9 @@ from jaxmarl_social.config.request import resolve
 from jaxmarl_social.config.values import dotted_values
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.options import checked
-from jaxmarl_social.interactive.saved_results import RunResult
 from jaxmarl_social.jobs.call import python_call
 from jaxmarl_social.jobs.observer import Stopped
+from jaxmarl_social.jobs.run_result import RunResult
 from jaxmarl_social.jobs.train import train
 
 

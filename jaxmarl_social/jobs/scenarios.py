@@ -201,7 +201,7 @@ class ScenarioPlay:
 def _opened(env: Env, scenario: Scenario) -> SeatedScenario:
     seats, entries = env.num_agents, scenario.background
     with within("background"):
-        found = open_members([] if entries is None else entries, env, functools.cache(SavedRun), None)
+        found = open_members([] if entries is None else entries, env, functools.cache(SavedRun))
     minority = max((seats - 1) // 2, 1)
     named = {"visitor": minority, "resident": seats - minority, "all": seats}
     focal = named[scenario.focal] if isinstance(scenario.focal, str) else scenario.focal
@@ -213,7 +213,7 @@ def _opened(env: Env, scenario: Scenario) -> SeatedScenario:
     # The focal seats are adjacent. Where seats differ, they move from the first ones round the table.
     shifts = [0] if focal == seats or (env.symmetric and seats > 2) else evenly_spaced(seats, _MOST_SEATINGS)
     seatings = np.array([np.roll(np.arange(seats) < focal, shift) for shift in shifts])
-    return SeatedScenario(scenario.version, seatings, [member for member, _ in found], [origin for _, origin in found])
+    return SeatedScenario(scenario.version, seatings, [x.agent for x in found], [x.origin for x in found])
 
 
 def _equality(returns: np.ndarray) -> float | None:

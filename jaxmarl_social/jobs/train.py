@@ -13,10 +13,10 @@ from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.settings import dotted, overridden
 from jaxmarl_social.core.xla.hosts import is_writer
 from jaxmarl_social.envs import warn_of_no_effect
-from jaxmarl_social.interactive.saved_results import RunResult
 from jaxmarl_social.jobs.experiment import Experiment, build_experiment
 from jaxmarl_social.jobs.observer import JobObserver, Stopped
 from jaxmarl_social.jobs.plan import Plan, plan_run
+from jaxmarl_social.jobs.run_result import RunResult
 from jaxmarl_social.jobs.train_run import train_run
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.storage.sources import Sources

@@ -17,9 +17,8 @@ from jaxmarl_social.evaluation.ranking import derived_figures
 from jaxmarl_social.evaluation.rules import Rules
 from jaxmarl_social.jobs.comparison.cells import Cell
 from jaxmarl_social.jobs.comparison.games import Game
-from jaxmarl_social.jobs.players import open_players
+from jaxmarl_social.jobs.tournament import tournament
 from jaxmarl_social.reporting.sweeps import Best, SweepResults
-from jaxmarl_social.reporting.tournament_results import record_tournament
 from jaxmarl_social.storage.comparison_folder import digest
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.storage.tournament_folder import TournamentFolder
@@ -111,7 +110,7 @@ class Trials:
         """The trials meet each other and the scripted players, but no other method, on which tuning must not depend."""
         players: dict[str, Any] = {f"trial {s}": {"run": str(self.folder.path), "setting": s} for s in self._finite()}
         play_once(players | {name: name for name in self.game.env.strategies}, self.rules, self._league)
-        ranking: Any = self._league.read().standings(iqm=True).ranking
+        ranking: Any = self._league.read().standings().ranking
         groups = self._league.summary()["groups"]
         return {
             (setting, origin["seed"]): score
@@ -132,10 +131,7 @@ def contestants(cells: Sequence[Cell]) -> list[Cell]:
 
 def play_once(players: Mapping[str, Any], rules: Rules, folder: TournamentFolder) -> dict[str, Any]:
     """The tournament's summary, which is written last. What a killed process left without one is played again."""
-    if not folder.summary():
-        folder.clear_unfinished()
-        config = TournamentConfig(players=dict(players), **rules.to_config())
-        record_tournament(open_players(config.players, {}), config, folder, None)
+    tournament(TournamentConfig(players=dict(players), **rules.to_config()), folder.path, reuse=True)
     return folder.summary()
 
 

@@ -5,13 +5,13 @@ from typing import Any
 
 from jaxmarl_social.envs import env_config
 from jaxmarl_social.evaluation.standings import Standings
-from jaxmarl_social.evaluation.statistics import estimate, robust_estimate
+from jaxmarl_social.evaluation.statistics import robust_estimate
 from jaxmarl_social.jobs.round_robin import Outcome, RoundRobin, learners_standings
 from jaxmarl_social.reporting.drawing import save_picture
 from jaxmarl_social.reporting.league import heat_map, learners_title
 from jaxmarl_social.reporting.tables import as_csv
-from jaxmarl_social.reporting.tournament_results import plain_standings
-from jaxmarl_social.storage.files import RESULTS_FORMAT, write_atomically, write_json
+from jaxmarl_social.reporting.tournament_results import TOURNAMENT_FORMAT, plain_standings
+from jaxmarl_social.storage.files import write_atomically, write_json
 from jaxmarl_social.storage.provenance import provenance
 from jaxmarl_social.storage.round_robin_folder import RoundRobinFolder
 
@@ -24,7 +24,7 @@ def described_pairings(plan: RoundRobin) -> list[dict[str, Any]]:
 def record_round_robin(plan: RoundRobin, outcomes: Sequence[Outcome], folder: RoundRobinFolder) -> Standings:
     """Returns what is shown. A folder that has a summary holds all the results, and the picture comes after it."""
     config, game, pairings = plan.config, env_config(plan.env), described_pairings(plan)
-    means, shown = (learners_standings(outcomes, config.score, statistic) for statistic in (estimate, robust_estimate))
+    shown = learners_standings(outcomes, config.score, robust_estimate)
     rows: list[Sequence[Any]] = [folder.HEADINGS]
     for names, whole, end in outcomes:
         rows += [[*names, config.seed + run, *whole[run].tolist(), *end[run].tolist()] for run in range(config.seeds)]
@@ -32,7 +32,7 @@ def record_round_robin(plan: RoundRobin, outcomes: Sequence[Outcome], folder: Ro
     largest = {size: max(pairing[size] for pairing in pairings) for size in ("updates", "num_envs", "rollout_steps")}
     discounts = {pairing["gamma"] for pairing in pairings}
     summary = {
-        "format": RESULTS_FORMAT,
+        "format": TOURNAMENT_FORMAT,
         "kind": "round_robin",
         **config.to_config(without=["out"]),
         **largest,
@@ -41,8 +41,7 @@ def record_round_robin(plan: RoundRobin, outcomes: Sequence[Outcome], folder: Ro
         "gamma": discounts.pop() if len(discounts) == 1 else None,
         "pairings": pairings,
         **provenance(),
-        **plain_standings(means, "mean"),
-        "iqm": plain_standings(shown, "iqm"),
+        **plain_standings(shown),
     }
     write_json(folder.summary_path, summary)
     save_picture(lambda: heat_map(shown, f"{game['name']}\n{learners_title(config.score)}"), folder.heat_map_path)

@@ -60,7 +60,7 @@ class TournamentFolder(RunFolder):
 
 def _has_ranking(result: Tournament, summary: dict[str, Any]) -> bool:
     """Whether the pairs give the scores that the summary was written with."""
-    ranking = result.standings(summary["score"], iqm=True).ranking
+    ranking = result.standings(summary["score"]).ranking
     for entry in summary["ranking"]:
         score, statistic = ranking[entry["group"]], stored_statistic(entry)
         if entry[statistic] is None:

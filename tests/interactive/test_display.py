@@ -11,8 +11,8 @@ from PIL import Image
 import jaxmarl_social as js
 from jaxmarl_social.core.display import Display
 from jaxmarl_social.evaluation.tournament import Tournament
-from jaxmarl_social.interactive.replay import _seated
 from jaxmarl_social.jobs.audit import Audit
+from jaxmarl_social.jobs.watch import _seated
 from tests.saved_runs import TIT_FOR_TAT, memory_one, random_agent
 
 IPD = js.make("ipd")

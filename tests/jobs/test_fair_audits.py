@@ -10,7 +10,8 @@ from jaxmarl_social import evaluate
 from jaxmarl_social.agents.base import seated
 from jaxmarl_social.config.evaluate import AuditSettings, EvaluateConfig
 from jaxmarl_social.jobs.audit import Audit, Auditor, audit_scripted, visited_sides
-from jaxmarl_social.jobs.evaluate_run import RunEvaluation, is_current
+from jaxmarl_social.jobs.run_evaluation import RunEvaluation
+from jaxmarl_social.jobs.stored_evaluations import is_current
 from tests.commands import run_other
 from tests.saved_runs import COOPERATOR, DEFECTOR, TIT_FOR_TAT, memory_one, random_agent, write_run
 

@@ -10,9 +10,9 @@ import jaxmarl_social as js
 from jaxmarl_social.agents.base import seated
 from jaxmarl_social.config.evaluate import ScenarioSettings
 from jaxmarl_social.evaluation.populations import play_population
-from jaxmarl_social.jobs.evaluate_run import is_current
 from jaxmarl_social.jobs.responder import responder_options
 from jaxmarl_social.jobs.scenarios import ScenarioPlay, _equality, open_scenarios
+from jaxmarl_social.jobs.stored_evaluations import is_current
 from jaxmarl_social.reporting.results.scenario_scores import scenario_figures
 from jaxmarl_social.storage.saved_agents import SavedRun
 from tests.saved_runs import COOPERATOR, DEFECTOR, MOSTLY_KIND, TIT_FOR_TAT, memory_one, random_agent, write_run

@@ -13,7 +13,7 @@ from benchmarks.pretrain import export, table_rows
 from benchmarks.reproduce import targets
 from jaxmarl_social import evaluate, tournament
 from jaxmarl_social.config.evaluate import EvaluateConfig
-from jaxmarl_social.jobs.evaluate_run import RunEvaluation
+from jaxmarl_social.jobs.run_evaluation import RunEvaluation
 from jaxmarl_social.jobs.scenarios import built_in_scenarios
 from jaxmarl_social.storage.pretrained import HOME, shipped
 from jaxmarl_social.storage.run_folder import RunFolder, listed_folders

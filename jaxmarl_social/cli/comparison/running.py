@@ -15,7 +15,7 @@ from jaxmarl_social.jobs.comparison.games import Game
 from jaxmarl_social.jobs.console import Terminal, make_console
 from jaxmarl_social.jobs.plan import Plan
 from jaxmarl_social.jobs.references import play_references
-from jaxmarl_social.jobs.report import write_report
+from jaxmarl_social.jobs.report import report
 from jaxmarl_social.jobs.responder import responder_options
 from jaxmarl_social.jobs.scenarios import open_scenarios
 from jaxmarl_social.jobs.train_run import train_run
@@ -148,11 +148,9 @@ class Comparison:
     def _report(self) -> bool:
         config = ReportConfig(runs=[str(self.folder.path)], gifs=self.config.gifs, title=self.config.title)
         with self._step(("report",), "Writing the table and the report"):
-            page, notes, games = write_report(config, self.folder.path, replace=True)
-        for note in notes:
-            warnings.warn(note, stacklevel=2)
-        print_overviews(games, self.console)
-        self.console.print(f"Saved in {page}, {self.folder.table_path.name} and {self.folder.latex_path.name}")
+            result = report(config, self.folder.path, replace=True)
+        print_overviews(result.games, self.console)
+        self.console.print(f"Saved in {result.page}, {self.folder.table_path.name} and {self.folder.latex_path.name}")
         return True
 
     @contextlib.contextmanager

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 from jaxmarl_social.config.evaluate import AuditSettings, EvaluateConfig, ScenarioSettings
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.envs.base import Env
-from jaxmarl_social.jobs.evaluate_run import RunEvaluation, is_current
+from jaxmarl_social.jobs.run_evaluation import RunEvaluation
+from jaxmarl_social.jobs.stored_evaluations import is_current
 from jaxmarl_social.storage.content import content_key
 from jaxmarl_social.storage.files import ResultFiles, read_mapping
 from jaxmarl_social.storage.migrations.results import upgraded_evaluation

@@ -32,8 +32,8 @@ def tournament_section(page: Document, league: League, score: str, self_play: bo
         standings, title, mixes = _stored(summary), learners_title(summary["score"]), []
         score, about = "reward", "Each pair learned against each other from the start."
     elif result:
-        standings, title = result.standings(score, iqm=True), score_title(score)
-        mixes = [] if result.counts is None else result.schelling(score, iqm=True)
+        standings, title = result.standings(score), score_title(score)
+        mixes = [] if result.counts is None else result.schelling(score)
     else:
         page.note(f"{path}/pairs.csv is missing or changed, so only its summary is shown, and gives no method a score.")
         statistic = {"iqm": "IQM", "mean": "mean"}[stored_statistic(summary["ranking"][0])]

@@ -90,7 +90,7 @@ class GameResults:
             self.notes.append(f"{league.path} was played on another version of {self.title}, and gives no scores.")
             return
         self.league = league
-        for group, score in (league.result.standings(iqm=True).ranking if league.result else {}).items():
+        for group, score in (league.result.standings().ranking if league.result else {}).items():
             if group in entrants and isinstance(score, Score) and len(score.seeds):
                 entrants[group].tournament = score
                 members = league.summary["groups"][group].values()

@@ -1,7 +1,7 @@
 """Measuring a saved run again, on its own game or a changed one."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import reduce
 from typing import Any
 
@@ -11,7 +11,7 @@ from jax import Array
 
 from jaxmarl_social.agents.base import Agent
 from jaxmarl_social.agents.network_policy import NetworkPolicy
-from jaxmarl_social.config.evaluate import AuditSettings, EvaluateConfig, ScenarioSettings
+from jaxmarl_social.config.evaluate import EvaluateConfig
 from jaxmarl_social.config.run import Evaluation
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.metrics import Metrics, added, as_numbers
@@ -25,11 +25,12 @@ from jaxmarl_social.jobs.audit import Auditor
 from jaxmarl_social.jobs.experiment import build_evaluators
 from jaxmarl_social.jobs.players import finite_seeds
 from jaxmarl_social.jobs.responder import responder_options
-from jaxmarl_social.jobs.scenarios import ScenarioPlay, open_scenarios, without_tuning_partners
+from jaxmarl_social.jobs.scenarios import ScenarioPlay, open_scenarios
+from jaxmarl_social.learners.on_policy.learner import OnPolicy
 from jaxmarl_social.learners.opponents import Opponents
-from jaxmarl_social.reporting.results.scenario_scores import content_of, scenario_figures
+from jaxmarl_social.reporting.results.scenario_scores import scenario_figures
 from jaxmarl_social.storage.files import RESULTS_FORMAT
-from jaxmarl_social.storage.plugins import rules_key
+from jaxmarl_social.storage.plugins import code_key, rules_key
 from jaxmarl_social.storage.provenance import provenance
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.storage.saved_agents import SavedRun
@@ -40,7 +41,7 @@ _STREAM = FINAL + 1  # of a seed's random numbers, which training never draws fr
 
 
 class RunEvaluation:
-    """Every finite seed of a run, before its evaluators. Whatever can be refused is refused at construction.
+    """The evaluation of every finite seed of one run. Whatever can be refused is refused at construction.
 
     `tuned_on` names the metrics by which its settings were chosen, whose scripted partners are not held out.
     """
@@ -48,9 +49,9 @@ class RunEvaluation:
     def __init__(self, config: EvaluateConfig, tuned_on: Sequence[str] = ()) -> None:
         with within("run"):
             self.run = run = SavedRun(config.run, config.checkpoint, config.setting)
-            own_game, judged = run.env(), Evaluation.from_config(run.config["evaluation"])
+            judged_game, judged = run.env(), Evaluation.from_config(run.config["evaluation"])
         with within("env"):
-            self.env = with_options(own_game, config.env)
+            self.env = with_options(judged_game, config.env)
             run.check_fits(self.env)
         self.config, self.seeds = config, finite_seeds(run)
         self.greedy = judged.greedy if config.greedy is None else config.greedy
@@ -71,13 +72,16 @@ class RunEvaluation:
         always_greedy = all(isinstance(agent.policy, NetworkPolicy) and agent.policy.greedy for agent in learned)
         self.samples = not self.greedy and not always_greedy
         self._trace()
-        same_game = env_config(self.env) == env_config(own_game)
+        same_game = env_config(self.env) == env_config(judged_game)
         self._as_judged = same_game and self.greedy == judged.greedy and config.role == "agent"
         agents = [self.agent(seed) for seed in self.seeds] if config.audit or config.scenarios else []
-        with within("audit"):
-            self._auditor = config.audit and Auditor(self.env, agents, config.audit)
-        with within("scenarios"):
-            self._scenarios = config.scenarios and ScenarioPlay(self.env, run, agents, config.scenarios, tuned_on)
+        self._auditor, self._scenarios = None, None
+        if config.audit:
+            with within("audit"):
+                self._auditor = Auditor(self.env, agents, config.audit)
+        if config.scenarios:
+            with within("scenarios"):
+                self._scenarios = ScenarioPlay(self.env, run, agents, config.scenarios, tuned_on)
         self._warn_of_unused_settings(always_greedy)
 
     def results(self) -> dict[str, Any]:
@@ -100,11 +104,12 @@ class RunEvaluation:
             "game_code": rules_key(self.env),
             "opponent": self._describe_opponents(),
             "evaluators": [evaluator.to_config(without=["env", "episodes"]) for evaluator in self.evaluators],
+            "plugins": visitors_code_key(self.env, self.config),
             "seeds": self.seeds,
             **provenance(),
             "final": {name: values[: len(self.seeds)].tolist() for name, values in as_numbers(totals, 1).items()},
-            "audit": self._auditor and self._audit(self._auditor),
-            "scenarios": self._scenarios and self._play_scenarios(self._scenarios),
+            "audit": self._audit(self._auditor) if self._auditor else None,
+            "scenarios": self._play_scenarios(self._scenarios) if self._scenarios else None,
         }
 
     def _warn_of_unused_settings(self, always_greedy: bool) -> None:
@@ -126,7 +131,7 @@ class RunEvaluation:
             warnings.warn(f"{key} has no effect, as {reason}.", stacklevel=3)
 
     def _describe_opponents(self) -> Any:
-        """A single one as its config named it."""
+        """The run's fixed opponents as plain data. A single one is given as its config named it."""
         members = [member for entry in self.run.opponents for member in entry["members"]]
         return None if not self.opponents else members[0] if len(members) == 1 else self.run.opponents
 
@@ -178,21 +183,16 @@ class RunEvaluation:
         return measure_all(evaluators, [agent], opponents, key, self.greedy)
 
 
-def is_current(
-    result: Mapping[str, Any], settings: AuditSettings | ScenarioSettings, env: Env, tuned_on: Sequence[str] = ()
-) -> bool:
-    """Whether a stored evaluation holds the audit, or the scenarios, that `settings` would play on `env`."""
-    if not (stored := result.get("audit" if isinstance(settings, AuditSettings) else "scenarios")):
-        return False
-    same_responder = stored.get("responder") == responder_options(env, settings)
-    if isinstance(settings, AuditSettings):
-        return stored["settings"] == settings.to_config() and (stored["exact"] or same_responder)
-    env = without_reward_wrappers(env)
-    scenarios = without_tuning_partners(env, open_scenarios(env, settings), tuned_on)
-    wanted = {name: content_of(scenario.described()) for name, scenario in scenarios.items()}
-    played = {name: content_of(scenario) for name, scenario in stored["played"].items()}
-    same_sizes = all(stored["settings"][key] == getattr(settings, key) for key in ("episodes", "updates"))
-    return same_responder and same_sizes and played == wanted
+def visitors_code_key(env: Env, config: EvaluateConfig) -> str | None:
+    """The key of any code of the user's that the responders, or the players of added scenarios, may run."""
+    env, objects = without_reward_wrappers(env), list[Any]()
+    for settings in (config.audit, config.scenarios):
+        if settings and settings.algo:
+            objects.append(OnPolicy.create(**responder_options(env, settings), env=env))
+    if config.scenarios and config.scenarios.add:
+        scenarios = open_scenarios(env, config.scenarios).values()
+        objects += [member.policy for scenario in scenarios for member in scenario.background]
+    return code_key(*objects)
 
 
 def _fixed_opponents(run: SavedRun, env: Env) -> list[Agent]:

@@ -8,16 +8,15 @@ from typing import Any
 import numpy as np
 
 from jaxmarl_social.agents.base import Agent
-from jaxmarl_social.agents.scripted import scripted_agent
 from jaxmarl_social.core.display import Display, counted
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.options import checked
 from jaxmarl_social.core.paths import local_path
-from jaxmarl_social.envs import as_judged, make
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.envs.matrix import is_two_by_two
 from jaxmarl_social.evaluation.lineups import Player, check_fits
 from jaxmarl_social.jobs.episodes import episode_moments
+from jaxmarl_social.jobs.players import game_to_play, open_members
 from jaxmarl_social.reporting.animation import Moment, as_gif, check_drawable, pictures_of
 from jaxmarl_social.reporting.tables import as_csv
 from jaxmarl_social.storage.files import write_atomically
@@ -27,7 +26,7 @@ class Replay:
     """A notebook shows it as an animation, or as a table of moves if the game has no pictures.
 
     Attributes:
-        actions, rewards, active: `[steps, seats, ...]`. Rewards are the game's own. Only active seats act.
+        actions, rewards, active: `[steps, seats, ...]`. Rewards are the game's raw ones. Only active seats act.
     """
 
     def __init__(self, env: Env, moments: Sequence[Moment]) -> None:
@@ -37,6 +36,19 @@ class Replay:
         self._env, self._ended = env, bool(moments[-1].timestep.done)
         self._gif = as_gif(pictures_of(env, moments)) if env.can_draw else b""
 
+    @property
+    def rows(self) -> list[dict[str, Any]]:
+        """A row for each step and seat. A seat that was not active has no action."""
+        return [
+            {
+                "step": step + 1,
+                "seat": seat,
+                "action": self.actions[step, seat].tolist() if active else None,
+                "reward": self.rewards[step, seat],
+            }
+            for (step, seat), active in np.ndenumerate(self.active)
+        ]
+
     def save(self, path: str | Path) -> None:
         """The animation as a .gif, or the moves as a .csv."""
         if (file := local_path(path)).suffix.lower() not in (".gif", ".csv"):
@@ -44,11 +56,7 @@ class Replay:
         if file.suffix.lower() == ".gif":
             check_drawable(self._env)
             return write_atomically(file, self._gif)
-        rows = [
-            [step + 1, seat, self.actions[step, seat].tolist() if active else None, self.rewards[step, seat]]
-            for (step, seat), active in np.ndenumerate(self.active)
-        ]
-        write_atomically(file, as_csv([["step", "seat", "action", "reward"], *rows]))
+        write_atomically(file, as_csv([["step", "seat", "action", "reward"], *(row.values() for row in self.rows)]))
 
     def __repr__(self) -> str:
         notes = ["A notebook shows its pictures, and .save('episode.gif') writes them."]
@@ -71,55 +79,44 @@ class Replay:
             moves = ["CD"[action] if lettered else _numbers(action) for action in actions]
             rows.append([str(step), *np.where(active, moves, "").tolist(), _numbers(rewards)])
         seats = [f"seat {seat}" for seat in range(self._env.num_agents)]
-        return Display(self._title(), ["step", *seats, "rewards"], rows, ["C is action 0, and D action 1."] * lettered)
+        notes = ["C is action 0, and D action 1."] if lettered else []
+        return Display(self._title(), ["step", *seats, "rewards"], rows, notes)
 
 
 def _numbers(values: np.ndarray) -> str:
     return ", ".join(f"{x:z.2f}".rstrip("0").rstrip(".") for x in np.ravel(values).tolist())
 
 
-def watch(
-    env: Env | str,
-    agents: Agent | str | Sequence[Agent | str],
-    *,
-    seed: int = 0,
-    steps: int = 300,
-    as_given: bool = False,
-) -> Replay:
+def watch(env: Env | str, agents: Any, *, seed: int = 0, steps: int = 300, as_given: bool = False) -> Replay:
     """Play one episode, or its first `steps`.
 
     Args:
-        agents: agents, or names of the game's strategies. One that holds only some seats keeps them. The others take
-            the rest in order: one player all of them, or else a seat or a team each.
+        agents: a player or a list of them. A player is an agent, the name of a strategy, or a run, whose first finite
+            seed plays. An agent that has only some seats keeps them. The other players take the remaining seats in
+            order: one player takes all of them, and several take a seat or a team each.
         as_given: under RUSP, keep the sharing and noise of `env`. By default all play selfish and without noise.
     """
-    with within("env"):
-        env = make(env) if isinstance(env, str) else env
-        if not isinstance(env, Env):
-            raise ConfigError(f"must be a game, such as js.make('ipd') or result.env; got a {type(env).__name__}.")
+    env = game_to_play(env, as_given)
     with within("seed"):
         seed = checked(seed, int, {"at_least": 0, "below": 2**32})
     with within("steps"):
         steps = checked(steps, int, {"at_least": 1})
-    with within("as_given"):
-        as_given = checked(as_given, bool, {})
-    env = env if as_given else as_judged(env)
     with within("agents"):
         players = _seated(env, agents)
     return Replay(env, list(episode_moments(env, players, seed, steps)))
 
 
-def _seated(env: Env, given: Agent | str | Sequence[Agent | str]) -> list[Agent]:
-    listed: Sequence[Any] = given if isinstance(given, list | tuple) else [given]
-    if not listed or not all(isinstance(own, Agent | str) for own in listed):
-        raise ConfigError("must list agents, such as result.agent(0), or names of the game's strategies.")
-    agents, everyone = [scripted_agent(env, x) if isinstance(x, str) else x for x in listed], range(env.num_agents)
+def _seated(env: Env, players: Any) -> list[Agent]:
+    listed = players if isinstance(players, list | tuple) else [players]
+    if not listed or any(isinstance(player, list | tuple) for player in listed):
+        raise ConfigError("must list agents, such as result.agent(0), runs, or names of the game's strategies.")
+    agents, everyone = [open_members(player, env)[0].agent for player in listed], range(env.num_agents)
     movable = [index for index, agent in enumerate(agents) if set(agent.seats) == set(everyone)]
-    held = [seat for index, agent in enumerate(agents) if index not in movable for seat in agent.seats]
-    free = [seat for seat in everyone if seat not in held]
+    taken = [seat for index, agent in enumerate(agents) if index not in movable for seat in agent.seats]
+    free = [seat for seat in everyone if seat not in taken]
     ways = [[free], [[seat] for seat in free], [list(team) for team in env.teams if set(team) <= set(free)], []]
     for shares in (way for way in ways if len(way) == len(movable) and all(way)):
-        if sorted([*held, *(seat for share in shares for seat in share)]) == list(everyone):
+        if sorted([*taken, *(seat for share in shares for seat in share)]) == list(everyone):
             for index, share in zip(movable, shares, strict=True):
                 agents[index] = agents[index].in_seats(share)
             for index, agent in enumerate(agents):
