@@ -93,6 +93,8 @@ def play_tournament(
         on_progress: given the share of the episodes that have been played.
         keys: the command's, such as `episodes=64`, `noise=0.05` or `out="runs/league"`.
     """
+    if not players:
+        raise ConfigError("must map at least one group's name to its members.", "players")
     is_described = isinstance(env, str | Mapping)
     game = None if is_described or env is None else game_to_play(env, as_given)  # type: ignore[arg-type]
     values = dotted_values({"env": env} if is_described else {}, keys)

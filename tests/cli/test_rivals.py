@@ -38,7 +38,7 @@ def test_the_round_robin_of_naive_learners_and_lola_in_chicken(tmp_path, capsys)
     methods = "methods={naive:{name:exact_naive,gamma:0},lola:{name:exact_lola,gamma:0}}"
     assert run_other(round_robin, methods, *CHICKEN, "updates=100", "seeds=511", f"out={tmp_path}/league") == 0
     table = summary_of(tmp_path / "league")["table"]
-    means = np.array([[cell["mean"] for cell in row.values()] for row in table.values()])
+    means = np.array([[cell["iqm"] for cell in row.values()] for row in table.values()])
     # From an independent prototype. LOLA bullies a naive learner, and crashes into itself.
     assert (abs(means - [[0, -0.97], [0.94, -86.6]]) < [[0.1, 0.1], [0.1, 6]]).all()
     with (tmp_path / "league/pairs.csv").open() as file:

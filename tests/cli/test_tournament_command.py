@@ -62,14 +62,14 @@ def test_pairs_csv_has_every_ordered_pair_and_no_formula(league):
 @pytest.mark.slow
 def test_the_summary_says_who_played_and_how_they_did(league):
     summary = json.loads((league / "summary.json").read_text())
-    assert (summary["format"], summary["env"]["name"], summary["episodes"]) == (1, "ipd", 2)
+    assert (summary["format"], summary["env"]["name"], summary["episodes"]) == (2, "ipd", 2)
     assert [(member["seed"], member["checkpoint"]) for member in summary["groups"]["tft"].values()] == [
         (7, 10),
         (9, 10),
     ]
-    assert summary["table"]["tft"]["=ad"] == dict.fromkeys(["mean", "low", "high"], -33 / 16)
-    assert summary["table"]["=ad"]["=ad"]["mean"] is None and summary["self_play"]["=ad"]["mean"] == -2
-    ranking = [(entry["rank"], entry["group"], entry["mean"]) for entry in summary["ranking"]]
+    assert summary["table"]["tft"]["=ad"] == dict.fromkeys(["iqm", "low", "high"], -33 / 16)
+    assert summary["table"]["=ad"]["=ad"]["iqm"] is None and summary["self_play"]["=ad"]["iqm"] == -2
+    ranking = [(entry["rank"], entry["group"], entry["iqm"]) for entry in summary["ranking"]]
     assert ranking == [(1, "tft", -49 / 32), (2, "=ad", -62 / 32)]
     assert (league / "heatmap.png").read_bytes().startswith(b"\x89PNG")
 
@@ -121,7 +121,7 @@ def test_groups_mix_checkpoints_seeds_seats_and_strategies():
     }
     _, members, origins = open_players(players, {})
     assert [(origin["seed"], origin["checkpoint"]) for origin in origins["early"]] == [(7, 5), (8, 5), (9, 5)]
-    assert [origin.get("seed") for origin in origins["mixed"]] == [9, 0, None] and members["mixed"][2] == "grim"
+    assert [origin.get("seed") for origin in origins["mixed"]] == [9, 0, None] and "grim" in repr(members["mixed"][2])
     assert [cooperation(agent).tolist() for agent in members["seats"]] == [[1, 0], [0, 0]]
 
 

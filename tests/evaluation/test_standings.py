@@ -1,6 +1,8 @@
+from functools import partial
+
 import numpy as np
 import pytest
-from scipy.stats import bootstrap
+from scipy.stats import bootstrap, trim_mean
 
 from jaxmarl_social.evaluation.standings import standings
 
@@ -20,7 +22,9 @@ def test_intervals_resample_members_and_not_pairs():
     earned = np.zeros((70, 70))
     earned[:20] = strength[:, None]
     table = standings(earned, {"a": range(20), "b": range(20, 70)}).table
-    expected = bootstrap([strength], np.mean, method="percentile", random_state=1).confidence_interval
+    expected = bootstrap(
+        [strength], partial(trim_mean, proportiontocut=0.25), method="percentile", random_state=1
+    ).confidence_interval
     # Resampling the 1000 pairs would give an interval a seventh as wide.
     assert table["a"]["b"][1:] == pytest.approx(tuple(expected), abs=0.04)
 
@@ -34,9 +38,9 @@ def test_cross_play_intervals_cover_the_true_mean():
     assert 0.87 <= covered / 150 <= 0.99
 
 
-def test_too_few_members_give_no_interval():
+def test_too_few_members_are_shown_one_by_one():
     table, self_play, _ = standings(np.arange(16.0).reshape(4, 4), {"two": [0, 1], "a": [2], "b": [3]})
-    assert table["two"]["two"].mean == 2.5 and np.isnan(table["two"]["two"].low)
+    assert table["two"]["two"].mean == 2.5 and table["two"]["two"].seeds.tolist() == [1, 4]
     assert table["a"]["b"].mean == 11 and np.isnan(table["a"]["b"].low)
     assert self_play["two"] == (2.5, 0, 5)
 

@@ -157,7 +157,8 @@ def test_multi_part_actions_and_an_episode_longer_than_the_first_tape(monkeypatc
     ("players", "rules", "message"),
     [
         ({}, {}, "players: must map"),
-        ({"a": []}, {}, "players.a: must be an agent"),
+        ({"a": []}, {}, "players.a: needs a run folder, a strategy"),
+        ({"a": [object()]}, {}, "players.a: must be an agent"),
         ({"a": "tit_for_tatt"}, {}, "players.a: unknown strategy 'tit_for_tatt'. Did you mean 'tit_for_tat'"),
         ({"a": "grim"}, {"episodes": 0}, "episodes: must be at least 1"),
         ({"a": "grim"}, {"episods": 1}, "Did you mean 'episodes'"),

@@ -19,7 +19,7 @@ IPD = js.make("ipd")
 
 
 @pytest.mark.slow
-def test_the_result_of_train_agents_is_a_tuple_with_a_table_and_a_plot(tmp_path, unoptimised):
+def test_the_result_of_train_agents_unpacks_and_has_a_table_and_a_plot(tmp_path, unoptimised):
     learners = [js.OnPolicy(env=IPD, lr=lr, network=js.MLP(hidden=()), num_envs=2, epochs=1) for lr in (0.01, 0.1)]
     evaluators = [js.Evaluator.from_config("self_play", env=IPD, episodes=2)]
     result = js.train_agents(learners, evaluators=evaluators, seeds=1, updates=1, final_rounds=1)
@@ -49,7 +49,7 @@ def test_components_show_their_options_and_no_weights():
     jax.eval_shape(lambda *traced: len(repr(traced)), IPD, agent, js.scripted_agent(IPD, "grim"))
 
 
-def test_audits_and_tournaments_show_their_means():
+def test_audits_and_tournaments_show_their_iqms():
     rewards = {"self_play/reward": np.linspace(-3, 1, 500), "cross_play/reward": np.full(500, np.nan)}
     audit = Audit(False, {"self_play": np.zeros(500), **rewards})
     assert repr(audit).splitlines()[2].split() == ["self_play/reward", "-1.000", "-3.000", "1.000"]

@@ -224,5 +224,5 @@ def test_figures_need_neither_checkpoints_nor_the_games_class(tmp_path):
 
 @pytest.mark.parametrize("path", [STORED / "missing", STORED / "format_1/league", None])
 def test_what_is_no_run_is_refused(path):
-    with pytest.raises(js.ConfigError, match=r"no folder|holds no run|must be the path"):
+    with pytest.raises(js.ConfigError, match=r"no folder|holds no run|must be a run"):
         js.load_run(path)

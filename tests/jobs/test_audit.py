@@ -27,7 +27,7 @@ def test_the_exact_audit_tells_known_cases_apart(tmp_path, capsys):
     assert audit["exact"] and "It cooperates with 1 of 4 seeds" in capsys.readouterr().out
     assert (final["best_response"], final["vs_best_response"]) == (pytest.approx(BEST, abs=1e-4), pytest.approx(LEFT))
     assert final["best_response_gain"][:3] == pytest.approx([16, 1, 0], abs=1e-4)
-    assert final["best_response_cooperation"][:3] == pytest.approx([0, 15 / 17, 0], abs=1e-4)
+    assert final["best_response/cooperation"][:3] == pytest.approx([0, 15 / 17, 0], abs=1e-4)
     assert final["self_play"][:3] == [-16, -16, -32] and final["vs_grim"][:3] == [-16, -16, -30]
     assert final["cross_play"][0] == pytest.approx((-16 - 48 - 25.6) / 3, abs=0.3)
 
@@ -38,7 +38,7 @@ def test_trained_responses_come_close_to_the_exact_ones_in_the_ipd():
     )
     assert not exact
     np.testing.assert_allclose(final["best_response"], BEST, atol=0.05 * 48)
-    assert (final["best_response_cooperation"] > 0.5).tolist() == [False, True, False, False]
+    assert (final["best_response/cooperation"] > 0.5).tolist() == [False, True, False, False]
 
 
 @pytest.mark.exhaustive

@@ -10,11 +10,13 @@ import jaxmarl_social as js
 from jaxmarl_social.agents.base import seated
 from jaxmarl_social.config.evaluate import ScenarioSettings
 from jaxmarl_social.evaluation.populations import play_population
+from jaxmarl_social.jobs.held_out import Acquaintances
 from jaxmarl_social.jobs.responder import responder_options
 from jaxmarl_social.jobs.scenarios import ScenarioPlay, _equality, open_scenarios
 from jaxmarl_social.jobs.stored_evaluations import is_current
 from jaxmarl_social.reporting.results.scenario_scores import scenario_figures
 from jaxmarl_social.storage.saved_agents import SavedRun
+from jaxmarl_social.storage.tuning_record import record_tuned_on
 from tests.saved_runs import COOPERATOR, DEFECTOR, MOSTLY_KIND, TIT_FOR_TAT, memory_one, random_agent, write_run
 
 IPD = js.make("ipd")
@@ -109,3 +111,20 @@ def test_each_seat_is_played_by_the_member_that_was_drawn():
 
 def test_equality_is_one_less_the_gini_coefficient():
     assert _equality(np.array([[0, 0, 6.0], [2, 2, 2], [-1, 0, 0]])) == pytest.approx((1 / 3 + 1) / 2)
+
+
+@pytest.mark.parametrize(
+    ("metric", "met"),
+    [
+        ("vs_always_defect/reward", ["bully"]),
+        ("rapport_always_defect/defection", ["bully"]),
+        ("hold_out/defection_vs_always_cooperate", ["saint"]),
+        ("hold_out/gap", ["bully", "saint"]),
+        ("self_play/reward", []),
+    ],
+)
+def test_a_run_remembers_the_partners_that_it_was_tuned_against(metric, met, tmp_path, monkeypatch):
+    monkeypatch.setattr(Acquaintances, "_play_alike", lambda _, first, second: first == second)  # No game is needed.
+    record_tuned_on(run := write_run(tmp_path, [memory_one(COOPERATOR)]), [metric])
+    play, warned = scenario_play(run, bully="always_defect", saint="always_cooperate")
+    assert [name for name, is_held_out in play.held_out.items() if not is_held_out] == warned == met
