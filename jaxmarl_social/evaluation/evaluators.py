@@ -18,6 +18,7 @@ from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.metrics import Metrics, Rate, as_rates, prefixed, rate, with_seats
 from jaxmarl_social.core.options import leaf, static
+from jaxmarl_social.core.registry import BUILT_IN
 from jaxmarl_social.envs import without_reward_wrappers
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.matrix import COOPERATE, MatrixGame, is_two_by_two
@@ -60,7 +61,7 @@ class Evaluator(Component):
 
 def default_evaluators(env: Env, episodes: int = 128) -> tuple[Evaluator, ...]:
     names = ("exploitability", "self_play", "scripted", "matrix_policy", "win_rate", "reciprocity", "team_gain")
-    kinds: list[Any] = [EVALUATORS[name] for name in names]
+    kinds: list[Any] = [EVALUATORS[BUILT_IN + name] for name in names]
     return tuple(kind(env=env, episodes=episodes, **kind.default_options) for kind in kinds if kind.suits(env))
 
 

@@ -17,6 +17,7 @@ from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import size_in_bytes
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.metrics import Metrics, pooled
+from jaxmarl_social.core.registry import built_in_name
 from jaxmarl_social.core.settings import flattened, overridden
 from jaxmarl_social.envs import without_reward_wrappers
 from jaxmarl_social.envs.base import Env
@@ -73,7 +74,7 @@ def responder_options(env: Env, settings: Settings) -> dict[str, Any]:
         "entropy": 0.03,
         "normalise_rewards": True,  # so that it learns alike at any scale of payoffs
         "anneal": {"updates": settings.updates, "lr": 0.1, "entropy": 0},
-        "critic": {"shared": True, "network": {"name": "mlp", "hidden": [32]}},
+        "critic": {"shared": True, "network": {"name": built_in_name("mlp"), "hidden": [32]}},
         **_options_for_view(env),
     }
     game_bytes = rollout_steps * env.num_agents * size_in_bytes(env.observation_space)
@@ -85,21 +86,24 @@ def responder_options(env: Env, settings: Settings) -> dict[str, Any]:
 def _options_for_view(env: Env) -> dict[str, Any]:
     """A network that can read the game's observations, with a smaller batch where a step costs much."""
     space = env.observation_space
+    network: dict[str, Any]
     if space.image is not None and min(space.image.shape[:2]) >= 3:
-        return {"network": {"name": "mlp", "conv": [16], "stride": 2, "hidden": [64]}, "num_envs": 32, "minibatches": 4}
+        network = {"name": built_in_name("mlp"), "conv": [16], "stride": 2, "hidden": [64]}
+        return {"network": network, "num_envs": 32, "minibatches": 4}
     if space.links is not None:
         has_entities = space.entities is not None and space.vector is not None
-        return {"network": {"name": "mpnn", "width": 32, "entity_attention": has_entities}, "minibatches": 4}
+        network = {"name": built_in_name("mpnn"), "width": 32, "entity_attention": has_entities}
+        return {"network": network, "minibatches": 4}
     if space.others is not None and space.vector is not None:
-        return {"network": {"name": "attention", "width": 16, "memory": 8}, "num_envs": 64}
+        return {"network": {"name": built_in_name("attention"), "width": 16, "memory": 8}, "num_envs": 64}
     # An agent that remembers can only be answered by a responder that does.
     if isinstance(env.game, MatrixGame) and space.vector.size <= 32:
-        return {"network": {"name": "gru", "hidden": [16], "memory": 8}}
+        return {"network": {"name": built_in_name("gru"), "hidden": [16], "memory": 8}}
     # The observations of these games lie close together, so the network centres and scales them.
     if isinstance(env.game, Negotiation | RatioNegotiation | StrictNegotiation):
-        network = {"name": "gru", "hidden": [32], "memory": 16, "input_centre": 0.3, "input_scale": 5}
+        network = {"name": built_in_name("gru"), "hidden": [32], "memory": 16, "input_centre": 0.3, "input_scale": 5}
         return {"network": network, "num_envs": 64}
-    return {"network": {"name": "gru", "hidden": [64], "memory": 32}}
+    return {"network": {"name": built_in_name("gru"), "hidden": [64], "memory": 32}}
 
 
 def responder(

@@ -1,7 +1,6 @@
 """Evaluating, tournaments and reports as calls, which take a run as a folder, a pretrained name or a result."""
 
 import json
-import os
 import shutil
 import tempfile
 from pathlib import Path
@@ -85,7 +84,7 @@ def test_several_runs_give_one_table(known, tmp_path):
 
 def test_a_pretrained_run_is_evaluated_without_writing():
     result = js.evaluate_run("pretrained/kuhn_nfsp", evaluators=["exploitability"], progress=False)
-    assert result.path is None and not os.listdir() and (result.final["exploitability"] < 11 / 24).all()
+    assert result.path is None and not any(Path().iterdir()) and (result.final["exploitability"] < 11 / 24).all()
     with pytest.raises(js.ConfigError, match="holds only its agents"):
         js.load_run("pretrained/kuhn_nfsp").state(result.seeds[0])
 
@@ -100,7 +99,7 @@ def test_what_was_trained_from_objects_is_a_run_everywhere(unoptimised):
     assert js.evaluate_run(run, progress=False).final["self_play/cooperation_1"].tolist() == [0, 0]
     assert js.watch(IPD, [run, "always_defect"], steps=2).actions[:, 1].tolist() == [1, 1]
     assert same(js.Opponents(members=[run]).seated(IPD, (1,), 1, 1).agents()[0], run.agent(0, [1]))
-    assert not os.listdir()
+    assert not any(Path().iterdir())
 
 
 @pytest.mark.slow
@@ -108,7 +107,7 @@ def test_a_sweep_of_objects_and_its_tournament_go_into_a_report(unoptimised):
     run = train([learner(lr=0.01), learner(lr=0.1)], seeds=1)
     assert same(js.load_agent(run, 0, setting=1), run.agent(0, setting=1))
     league = js.play_tournament(players={"ppo": run, "ad": "always_defect"}, episodes=2)
-    assert list(league.groups) == ["ppo[lr=0.01]", "ppo[lr=0.1]", "ad"] and not os.listdir()
+    assert list(league.groups) == ["ppo[lr=0.01]", "ppo[lr=0.1]", "ad"] and not any(Path().iterdir())
     report = js.write_report([run, league], out="report", gifs=False)
     table = pd.DataFrame(report.rows)
     scores = [league.standings().ranking[group].mean for group in list(league.groups)[:2]]
@@ -123,7 +122,7 @@ def test_an_experiment_without_a_folder_gets_one_when_it_is_passed_on(tmp_path, 
     monkeypatch.setattr(tempfile, "tempdir", str(temporary := tmp_path / "work"))
     small = ["algo=pg", "algo.network.hidden=[]", "algo.num_envs=2", "seeds=1", "updates=2", *QUICK]
     run = js.run_experiment(overrides=small, progress=False)
-    assert run.path is None and not os.listdir(temporary)
+    assert run.path is None and not any(temporary.iterdir())
     child = js.run_experiment(overrides=[*small, "algo.lr=0"], init_from=run, progress=False)
     assert same(child.agent(0).params, run.agent(0).params)
     assert same(run.algorithm.saved_agents(run.state(0))["agent"][0].params, run.agent(0).params)
@@ -174,4 +173,4 @@ def test_bad_calls_are_refused_before_anything_is_written(call, message, known):
     before = contents(known)
     with pytest.raises(js.ConfigError, match=message):
         call(known)
-    assert contents(known) == before and not os.listdir()
+    assert contents(known) == before and not any(Path().iterdir())
