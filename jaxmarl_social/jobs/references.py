@@ -46,8 +46,8 @@ def play_references(env: Env, audit: AuditSettings | None, asked: Sequence[str] 
             found[measures.CROSS_PLAY] = found[measures.SELF_PLAY]
         if env.strategies[name].memory_size:  # The solver would answer another policy, which forgets.
             found.pop(measures.EXPLOITABILITY, None)
-        found = _finite(found)
-        figures[name] = found | derived_figures(found)
+        finite = _finite(found)
+        figures[name] = finite | derived_figures(finite)
     of_random = {metric: values[names.index(RANDOM)] for metric, values in as_numbers(batches, 2).items()}
     deviations = _finite({metric: x.std(ddof=1) * np.sqrt(per_batch) for metric, x in of_random.items()})
     return References(kind_of(env), figures, deviations, _BATCHES * per_batch, bool(audit and is_solved(env, audit)))

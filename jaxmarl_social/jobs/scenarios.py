@@ -167,7 +167,7 @@ class ScenarioPlay:
         for is_focal in scenario.seatings if by_seat or not self.env.symmetric else scenario.seatings[:1]:
             opponent = None
             if taken := tuple(np.flatnonzero(~is_focal).tolist()):
-                (opponent,) = Opponents(members=members).seated(self.env, taken, 1, 1).agents()  # type: ignore[arg-type]
+                (opponent,) = Opponents(members=members).seated(self.env, taken, 1, 1).agents()
             exploiters.append(responder(self.env, self.options, is_focal, opponent, self.settings))
         return exploiters
 
