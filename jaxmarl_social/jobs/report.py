@@ -25,6 +25,7 @@ from jaxmarl_social.reporting.page.report import check_holds_no_report, write_pa
 from jaxmarl_social.reporting.page.sections import Episodes
 from jaxmarl_social.reporting.results.game import GameResults
 from jaxmarl_social.reporting.results.read import read_results
+from jaxmarl_social.reporting.results.table import ResultsTable
 from jaxmarl_social.storage.saved_agents import SavedRun
 
 _GIF_STEPS = 100
@@ -36,6 +37,7 @@ class Report:
     page: Path  # report.html in it
     notes: list[str]  # that a user should not miss
     games: list[GameResults]
+    table: ResultsTable  # every value of every seed
 
     @property
     def rows(self) -> list[dict[str, Any]]:
@@ -93,7 +95,7 @@ def report(
     page, notes = write_page(results, folder, str(config.title), episodes)
     for note in notes:
         warnings.warn(note, stacklevel=2)
-    return Report(folder, page, notes, games)
+    return Report(folder, page, notes, games, results.table)
 
 
 def _add_references(game: GameResults) -> None:

@@ -18,11 +18,10 @@ from jaxmarl_social.jobs.experiment import Experiment, build_experiment
 from jaxmarl_social.jobs.trained_runs import TrainedRuns
 from jaxmarl_social.learners.base import Algorithm
 from jaxmarl_social.storage.files import write_atomically
-from jaxmarl_social.storage.migrations.results import learners_figures
 from jaxmarl_social.storage.pretrained import run_path
 from jaxmarl_social.storage.recorder import read_states
 from jaxmarl_social.storage.run_folder import RunFolder, trusted
-from jaxmarl_social.storage.run_settings import RunFiles, RunSetting
+from jaxmarl_social.storage.run_settings import RunFiles
 from jaxmarl_social.storage.saved_agents import SavedRun, judged_game
 from jaxmarl_social.storage.scratch import scratch_folder
 from jaxmarl_social.storage.sources import Sources
@@ -51,8 +50,6 @@ class RunResult(TrainedRuns):
         runs = [(setting, seed) for setting in range(len(grid(self._sweep()))) for seed in seeds]
         self.settings, self.seeds = zip(*runs, strict=True)
         self.rows, self.final = files.rows, _final(summary, runs) if self.finished else {}
-        if summary.get("format", 0) < 3 and (learned := RunSetting(files, None, self.config).learned_seats):
-            self._leave_out_opponents(learned)
         # Until its parts are joined, each has its own checkpoints.
         parts = [] if self.finished else [RunFolder(path) for path in sorted(folder.parts_path.glob("[0-9]*"))]
         found = {label: at for part in parts or [folder] for label, at in part.summary().get("diverged", {}).items()}
@@ -113,14 +110,6 @@ class RunResult(TrainedRuns):
             if seed in saved.rows:
                 return saved
         raise ConfigError(f"seed {seed} has no saved agent: {self._problem}")
-
-    def _leave_out_opponents(self, learned: Sequence[int]) -> None:
-        self.rows = [learners_figures(row, learned) for row in self.rows]
-        runs = [
-            learners_figures({name: x[run] for name, x in self.final.items()}, learned)
-            for run in range(len(self.seeds))
-        ]
-        self.final = {name: np.array([figures[name] for figures in runs]) for name in self.final}
 
     def _subject(self) -> str:
         return f"{self.config['algo']['name']} on {self.config['env']['name']}"

@@ -33,7 +33,7 @@ def stored_evaluation(config: EvaluateConfig, tuned_on: Sequence[str] = ()) -> d
     """
     run, settings = list(read_settings(RunFolder(config.run)))[config.setting or 0], config.audit or config.scenarios
     assert settings is not None
-    _, stored = run.newest("audit" if config.audit else "scenarios", notes=[])
+    stored, _ = run.newest("audit" if config.audit else "scenarios")
     if not stored:
         return None
     env = judged_game(run.config)
