@@ -81,7 +81,7 @@ class RunResult(TrainedRuns):
         """The whole state of one run, as `algorithm.step` takes it: weights, optimisers, buffers and snapshots."""
         saved = self._saved_run(seed, setting)
         checkpoint = RunFolder(saved.path if self.path else self._folder).checkpoints.at(saved.update)
-        if "state" not in checkpoint.manifest["checksums"]:
+        if not checkpoint.manifest["checksums"].get("state"):
             raise ConfigError(f"{saved.path} holds only its agents, and no learner's state.")
         programs = Programs([self._experiment.variants[setting]], [Run(0, seed)], devices_per_run=1)
         states = read_states(checkpoint, programs.host_shapes, [saved.rows[seed]])
