@@ -44,6 +44,9 @@ class Report:
         """The rows of table.csv: game, method, metric, iqm, low, high and seeds."""
         return table_rows(self.games)
 
+    def __fspath__(self) -> str:
+        return str(self.path)
+
     def __repr__(self) -> str:
         return "\n\n".join(display.text() for display in self._displays())
 

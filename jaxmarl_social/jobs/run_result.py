@@ -18,7 +18,7 @@ from jaxmarl_social.jobs.experiment import Experiment, build_experiment
 from jaxmarl_social.jobs.trained_runs import TrainedRuns
 from jaxmarl_social.learners.base import Algorithm
 from jaxmarl_social.storage.files import write_atomically
-from jaxmarl_social.storage.pretrained import run_path
+from jaxmarl_social.storage.pretrained import is_shipped, run_path
 from jaxmarl_social.storage.recorder import read_states
 from jaxmarl_social.storage.run_folder import RunFolder, trusted
 from jaxmarl_social.storage.run_settings import RunFiles
@@ -81,8 +81,8 @@ class RunResult(TrainedRuns):
         """The whole state of one run, as `algorithm.step` takes it: weights, optimisers, buffers and snapshots."""
         saved = self._saved_run(seed, setting)
         checkpoint = RunFolder(saved.path if self.path else self._folder).checkpoints.at(saved.update)
-        if not checkpoint.manifest["checksums"].get("state"):
-            raise ConfigError(f"{saved.path} holds only its agents, and no learner's state.")
+        if is_shipped(saved.path):
+            raise ConfigError(f"the pretrained run {saved.path.name} holds only its weights, and no whole state.")
         programs = Programs([self._experiment.variants[setting]], [Run(0, seed)], devices_per_run=1)
         states = read_states(checkpoint, programs.host_shapes, [saved.rows[seed]])
         return take(programs.to_devices(states, programs.state_shapes), 0)

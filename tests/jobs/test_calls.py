@@ -85,7 +85,7 @@ def test_several_runs_give_one_table(known, tmp_path):
 def test_a_pretrained_run_is_evaluated_without_writing():
     result = js.evaluate_run("pretrained/kuhn_nfsp", evaluators=["exploitability"], progress=False)
     assert result.path is None and not any(Path().iterdir()) and (result.final["exploitability"] < 11 / 24).all()
-    with pytest.raises(js.ConfigError, match="holds only its agents"):
+    with pytest.raises(js.ConfigError, match="holds only its weights"):
         js.load_run("pretrained/kuhn_nfsp").state(result.seeds[0])
 
 
