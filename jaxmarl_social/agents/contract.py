@@ -54,7 +54,7 @@ class _Checks:
 
     def require(self, condition: Any, problem: str) -> None:
         if not condition:
-            raise AssertionError(f"{self.network.title} {problem}")
+            raise AssertionError(f"{self.network.named_class.__name__} {problem}")
 
     def check_shapes(self) -> None:
         outputs, memories = self.unroll(self.params, self.memory, self.obs, self.first)

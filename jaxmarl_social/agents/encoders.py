@@ -13,13 +13,8 @@ from jaxmarl_social.envs.observation import Observation
 _RANKS = {"vector": 1, "image": 3, "others": 2, "entities": 2}
 
 
-def flattened(obs: Observation) -> Array:
-    """Every field that is present but `links`, as one float32 vector `[..., seats, features]`."""
-    return jnp.concatenate(_vectors(obs), -1, dtype=jnp.float32)
-
-
 def features_first(obs: Observation, dtype: DTypeLike | None = jnp.float32) -> tuple[Array, tuple[int, ...]]:
-    """`flattened` as layers read it, `[features, batch]`, and the axes `[..., seats]` that the batch stands for."""
+    """`obs.flat()` as layers read it, `[features, batch]`, and the axes `[..., seats]` that the batch stands for."""
     vectors = _vectors(obs)
     return side_by_side([batch_last(x) for x in vectors], dtype), vectors[0].shape[:-1]
 

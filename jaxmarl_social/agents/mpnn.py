@@ -9,7 +9,6 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jaxmarl_social.agents.encoders import flattened
 from jaxmarl_social.agents.layers import Dense, Parameter, batch_first, batch_last, biased, dense, relu
 from jaxmarl_social.agents.networks import Head, MixedPrecision, Pass
 from jaxmarl_social.core.arrays import short_sum
@@ -49,7 +48,7 @@ class MPNN(MixedPrecision):
         return self
 
     def forward(self, memory: Any, obs: Observation, first: Array, head: Head) -> Pass:
-        inputs = flattened(obs._replace(entities=None) if self.entity_attention else obs)
+        inputs = (obs._replace(entities=None) if self.entity_attention else obs).flat()
         h = relu(_dense(inputs.astype(self.dtype), self.width))
         attend = either(cpu=_attention, accelerator=_xla_attention)
         if self.entity_attention:

@@ -98,11 +98,6 @@ class Network(Component):
             return ModuleNetwork(module=FlaxModule.create(kind, options))
         return super().from_config(config, **given)
 
-    @property
-    def title(self) -> str:
-        """What messages call it."""
-        return type(self).__name__
-
     def initial_memory(self, *shape: int) -> Any:
         """The memory at the start of an episode, `[*shape, ...]`."""
         return None
@@ -163,7 +158,9 @@ class Network(Component):
 
     def run(self, params: Any, memory: Any, obs: Observation, first: Array) -> Pass:
         if memory is None and self.initial_memory(1) is not None:
-            raise ConfigError(f"{self.title} has memory, but its learner gave it none. Use a network without.")
+            raise ConfigError(
+                f"{self.named_class.__name__} has memory, but its learner gave it none. Use a network without."
+            )
         apply: Callable[..., Pass] = partial(
             layer_state.apply_with_dropout if DROPOUT_SEED in params else layer_state.apply_model, self._model(params)
         )
@@ -213,12 +210,13 @@ class Network(Component):
         if not self._has_users_layers:  # The checks cost two more traces.
             return variables["params"]
         params = variables["params"] | {name: x for name, x in variables.items() if name == STATISTICS}
-        refuse_untrainable_layers(self.title, model, params, variables.keys(), *step)
+        refuse_untrainable_layers(self.named_class.__name__, model, params, variables.keys(), *step)
         if not uses_dropout(model, params, *step):
             return params
         if self.joins_seats:
             raise ConfigError(
-                f"{self.title} joins seats, so dropout cannot draw a mask for each seat alone.", "network"
+                f"{self.named_class.__name__} joins seats, so dropout cannot draw a mask for each seat alone.",
+                "network",
             )
         return params | {DROPOUT_SEED: layer_state.new_dropout_seed(key)}
 
@@ -259,8 +257,8 @@ class ModuleNetwork(Network):
         return repr(self.module)
 
     @property
-    def title(self) -> str:
-        return self.module.module_type.__name__
+    def named_class(self) -> type:
+        return self.module.module_type
 
     @property
     def _has_users_layers(self) -> bool:
@@ -271,7 +269,7 @@ class ModuleNetwork(Network):
         return self.bound_to(module=self.module.replace(changes))
 
     def to_config(self, without: Iterable[str] = ()) -> dict[str, Any]:
-        config = {"name": NETWORKS.name_of(self.module.module_type), **self.module.stored_options()}
+        config = {"name": NETWORKS.name_of(self.named_class), **self.module.stored_options()}
         return {name: value for name, value in config.items() if name not in without}
 
     def fitted_to(self, space: Observation) -> Self:

@@ -7,7 +7,6 @@ import numpy as np
 from jax import Array
 
 from jaxmarl_social.agents.base import Policy
-from jaxmarl_social.agents.encoders import flattened
 from jaxmarl_social.core.options import static
 from jaxmarl_social.envs.observation import Observation
 
@@ -41,6 +40,6 @@ class Tabular(Policy):
 
 def _codes(obs: Observation) -> Array:
     """An observation's bits as one number."""
-    bits = flattened(obs) > 0
+    bits = obs.flat() > 0
     powers = np.uint32(1) << np.arange(bits.shape[-1], dtype=np.uint32)
     return jnp.where(bits, powers, np.uint32(0)).sum(-1, dtype=jnp.uint32)

@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from jaxmarl_social.core.built_in import NETWORKS
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.option_set import OptionSet
+from jaxmarl_social.core.registering import flax_api
 from jaxmarl_social.core.settings import flattened
 from jaxmarl_social.envs import env_config
 from jaxmarl_social.envs.base import Env
@@ -31,8 +33,8 @@ def adopt_classes(value: Any) -> None:
     adopted: dict[tuple[str, str], type] = {}
     for part in options_within(value):
         if part.registry:
-            name = part.registry.adopt(type(part))
-            if adopted.setdefault((part.registry.kind, name), type(part)) is not type(part):
+            name = part.registry.adopt(part.named_class)
+            if adopted.setdefault((part.registry.kind, name), part.named_class) is not part.named_class:
                 raise ConfigError(f"two different classes are called {name}. Register each under a name of its own.")
 
 
@@ -64,6 +66,12 @@ def plain(value: Any) -> Any:
     """`value` as the data that a config holds."""
     if isinstance(value, os.PathLike):
         return os.fspath(value)
+    if flax_api(value):
+        return NETWORKS.adopt(value)
+    if flax_api(type(value)):
+        from jaxmarl_social.agents.networks import Network  # Reading a request loads JAX only if the user has.
+
+        value = Network.from_config(value)
     if isinstance(value, OptionSet):
         adopt_classes(value)
         return plain(_config_of(value))

@@ -57,6 +57,11 @@ class OptionSet:
         )
         return f"{type(self).__name__}({', '.join(shown)})"
 
+    @property
+    def named_class(self) -> type:
+        """The class whose registered name its config holds."""
+        return type(self)
+
     def prepare(self) -> dict[str, Any]:
         """Override to convert arguments that come in another form, before their types are checked."""
         return {}

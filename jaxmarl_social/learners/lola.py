@@ -1,6 +1,6 @@
 """Learning with Opponent-Learning Awareness (Foerster et al. 2018), with the DiCE estimator."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -111,9 +111,11 @@ class LOLA(LearnerAlgorithm):
         each_seat = jax.vmap(self.optimizer.step, in_axes=(0, 0, 0, None, None))
         networks = zip(state.weights, grads, state.optimisers, (self.lr, self.critic_lr), strict=True)
         actor, critic = (each_seat(*arguments, self.max_grad_norm) for arguments in networks)
-        return LOLAState(
-            LOLAWeights(self.policy.bounded(actor[0]), critic[0]), LOLAWeights(actor[1], critic[1])
-        ), metrics
+        weights = LOLAWeights(
+            self._each_seat(self.policy.updated_statistics, self.policy.bounded(actor[0]), self.seats, steps),
+            self._each_seat(self.network.updated_statistics, critic[0], SEATS, steps),
+        )
+        return LOLAState(weights, LOLAWeights(actor[1], critic[1])), metrics
 
     def gradients(self, critics: Any, steps: Steps, key: Array) -> tuple[LOLAWeights, dict[str, Array]]:
         """Sampled gradients of the losses: minus each of its seats' look-ahead return, and the baselines' errors."""
@@ -174,6 +176,12 @@ class LOLA(LearnerAlgorithm):
         ]
         steps_left = jnp.cumsum(self.gamma ** jnp.arange(len(steps.t)))[::-1]
         return steps_left[:, None, None] * merge_seats(per_step, [[seat] for seat in SEATS], axis=2)
+
+    def _each_seat(self, function: Callable[..., Any], params: Any, seats: tuple[int, ...], steps: Steps) -> Any:
+        """`function(params, obs, memory, first)` for the stacked `params` of `seats`, each on its observations."""
+        obs = stack([take_seats(steps.before.obs, [seat], 2) for seat in seats])
+        memory = self.network.initial_memory(self.num_envs, 1)
+        return jax.vmap(lambda params, obs: function(params, obs, memory, steps.first))(params, obs)
 
     def _critic_loss(self, critics: Any, steps: Steps) -> Array:
         counted = _in_first_episode(steps)

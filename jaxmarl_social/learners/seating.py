@@ -7,6 +7,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from jaxmarl_social.agents.base import Agent, seated
+from jaxmarl_social.agents.layer_state import with_new_dropout, without_dropout
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import merge_seats, repeat
 from jaxmarl_social.core.errors import ConfigError
@@ -105,8 +106,8 @@ class Seating(Algorithm):
         return state._replace(snapshots=snapshots), steps, joined(play_metrics(steps), numbered(metrics))
 
     def agents(self, state: State) -> tuple[Agent, ...]:
-        """The first agent also takes the seats in which its snapshots play."""
-        pairs = self._with_states(state)
+        """The first agent also takes the seats in which its snapshots play. Dropout is off in all of them."""
+        pairs = self._with_states(without_dropout(state))
         first, *others = (agent for learner, learner_state in pairs for agent in learner.learner_agents(learner_state))
         if stand_ins := [seat for opponents in self.opponents if opponents.past for seat in opponents.seats]:
             first = first.in_seats(sorted([*first.seats, *stand_ins]))
@@ -115,13 +116,13 @@ class Seating(Algorithm):
     def saved_agents(self, state: State) -> dict[str, tuple[Agent, ...]]:
         fixed = [opponents.seats for opponents in self.opponents]
         roles = {"agent": tuple(agent for agent in self.agents(state) if agent.seats not in fixed)}
-        for learner, learner_state in self._with_states(state):
+        for learner, learner_state in self._with_states(without_dropout(state)):
             for role, agents in learner.other_agents(learner_state).items():
                 roles[role] = (*roles.get(role, ()), *agents)
         return roles
 
     def diagnostics(self, state: State) -> Metrics:
-        pairs = self._with_states(state)
+        pairs = self._with_states(without_dropout(state))
         parts = [as_rates(learner.learner_diagnostics(learner_state)) for learner, learner_state in pairs]
         return numbered(parts) if len(set().union(*parts)) < sum(map(len, parts)) else joined(*parts)
 
@@ -244,7 +245,10 @@ def _update(learner: Learner, state: Any, hook_states: tuple, steps: Steps, key:
     if type(result) is not tuple or len(result) != 2 or not isinstance(result[1], Mapping):
         raise ConfigError(f"{type(learner).__name__}.update must return its state and a dict of metrics.")
     check_unchanged(learner, state, result[0])
-    return result[0], tuple(following), joined(*metrics, result[1])
+    updated = result[0]
+    if updated.weights is not state.weights:  # A meta-shaper keeps its masks, as its whole trial is replayed later.
+        updated = updated._replace(weights=with_new_dropout(updated.weights, key))
+    return updated, tuple(following), joined(*metrics, result[1])
 
 
 def _split(learners: Sequence[Learner], states: Sequence[Any]) -> tuple[Any, tuple]:

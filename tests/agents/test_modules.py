@@ -50,7 +50,7 @@ def test_dropout_drops_its_rate_with_a_mask_for_each_row_and_seed(module):
     assert (stays == (again != 0)).mean() == pytest.approx(0.75**2 + 0.25**2, abs=0.03)
 
 
-@pytest.mark.parametrize(("module", "momentum"), [(Regularised(), 0.9), ("test_nnx", 0.9), (LSTM(), 0.0)], ids=str)
+@pytest.mark.parametrize(("module", "momentum"), [(Regularised(), 0.9), ("test_nnx", 0.9), (LSTM(), 0.0)])
 def test_statistics_move_towards_the_batch_by_the_layers_momentum(module, momentum):
     network, params = built(module)
     moved = jax.jit(network.updated_statistics)(params, OBS, network.initial_memory(3, 2), FIRST)

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import jaxmarl_social as js
-from jaxmarl_social.agents.encoders import flattened
 from jaxmarl_social.envs.particles.physics import Bodies
 from tests.reference.recordings import config_of
 
@@ -25,12 +24,12 @@ def test_episodes(recording, case):
 
     def step(state, actions):
         state, timestep = env.step(jax.random.key(0), state, actions)
-        return state, (timestep, flattened(timestep.obs), env.gaps(state))
+        return state, (timestep, timestep.obs.flat(), env.gaps(state))
 
     @jax.jit
     def play(position, landmarks):
         state, first = env.start(Bodies(position, jnp.zeros_like(position), None), landmarks)
-        return flattened(first.obs), jax.lax.scan(step, state, np.array(case["actions"]))[1]
+        return first.obs.flat(), jax.lax.scan(step, state, np.array(case["actions"]))[1]
 
     first, (played, obs, gaps) = play(jnp.array(case["agent_pos"]), jnp.array(case["landmark_pos"]))
     rewards = np.repeat(np.array(case["reward"])[:, None], env.num_agents, 1)

@@ -10,7 +10,8 @@ import optax
 from jax import Array
 
 from jaxmarl_social.agents.base import Agent
-from jaxmarl_social.agents.encoders import flattened, of_others
+from jaxmarl_social.agents.encoders import of_others
+from jaxmarl_social.agents.layer_state import with_new_dropout, without_dropout
 from jaxmarl_social.agents.network_policy import NetworkPolicy
 from jaxmarl_social.agents.networks import MLP, Network
 from jaxmarl_social.core import random
@@ -204,13 +205,14 @@ class MADDPG(InheritsNetwork, Algorithm):
         (weights, targets, optimisers), losses = jax.lax.scan(
             fit, (state.weights, state.targets, state.optimisers), keys
         )
+        weights = with_new_dropout(self._with_updated_statistics(weights, played), fit_key)
         state = MADDPGState(weights, targets, optimisers, buffer, games, state.updates + 1, key)
         return state, play_metrics(steps) | pooled(losses)
 
     def agents(self, state: MADDPGState) -> tuple[Agent, ...]:
         """A discrete actor samples the softmax of its logits; a continuous one has no noise."""
         policy = NetworkPolicy(network=self.network, action_space=self.env.action_space, greedy=not self._game.discrete)
-        return self._seated(policy, state.weights.actors)
+        return self._seated(policy, without_dropout(state.weights.actors))
 
     def diagnostics(self, state: MADDPGState) -> dict[str, Array]:
         """`q_<seat>/<state>/<joint action>`: each critic's values in the states that the game names."""
@@ -222,7 +224,7 @@ class MADDPG(InheritsNetwork, Algorithm):
         actions = jax.nn.one_hot(np.array(list(np.ndindex(shape))), space.choices)
         for name, timesteps in named_timesteps(self.env).items():
             view = repeat(JointStep.of(take(timesteps, -1)), len(actions))
-            values = self._values(state.weights.critics, view, actions, actions)
+            values = self._values(without_dropout(state.weights.critics), view, actions, actions)
             for seat in range(self.env.num_agents):
                 tables |= lettered(f"q_{seat}/{name}", values[:, seat].reshape(shape))
         return tables
@@ -263,7 +265,7 @@ class MADDPG(InheritsNetwork, Algorithm):
 
     def _for_all_seats(self, network: Callable[[Any, Observation], Array], weights: tuple, obs: Observation) -> Array:
         """The outputs `[..., seats, outputs]` of each seat's own weights."""
-        axis = flattened(obs).ndim - 2
+        axis = obs.flat().ndim - 2
         groups = zip(weights, self.parameter_groups, strict=True)
         parts = [network(params, seen_by(obs, seats, axis)) for params, seats in groups]
         return merge_seats(parts, self.parameter_groups, axis)
@@ -286,6 +288,15 @@ class MADDPG(InheritsNetwork, Algorithm):
         inputs = _critic_inputs(view, actions, others)
         return self._for_all_seats(lambda params, obs: network.step(params, None, obs)[0], critics, inputs)[..., 0]
 
+    def _with_updated_statistics(self, weights: MADDPGWeights, played: Transition) -> MADDPGWeights:
+        assert self.critic.network is not None
+        inputs = _critic_inputs(played.before, played.actions, played.actions)
+        actors, critics = [], []
+        for seats, actor, critic in zip(self.parameter_groups, *weights, strict=True):
+            actors.append(self._proposer.updated_statistics(actor, seen_by(played.before.obs, seats, axis=2)))
+            critics.append(self.critic.network.updated_statistics(critic, seen_by(inputs, seats, axis=2)))
+        return MADDPGWeights(tuple(actors), tuple(critics))
+
     def _gradient_step(
         self, weights: MADDPGWeights, grads: MADDPGWeights, optimisers: MADDPGWeights
     ) -> tuple[MADDPGWeights, MADDPGWeights]:
@@ -301,7 +312,7 @@ class MADDPG(InheritsNetwork, Algorithm):
 
 def _critic_inputs(view: JointStep, actions: Array, others: Array) -> Observation:
     """For each seat, its observation and action and then the other seats'. Actions that do not count are zeroed."""
-    seen, active = flattened(appended(view.obs, view.critic_obs)), view.active[..., None]
+    seen, active = appended(view.obs, view.critic_obs).flat(), view.active[..., None]
     return Observation(
         vector=jnp.concatenate([seen, of_others(seen), active * actions, of_others(active * others)], -1)
     )

@@ -7,6 +7,7 @@ from jax import Array
 
 from jaxmarl_social.agents.base import Agent
 from jaxmarl_social.agents.lasting import LastingGRU
+from jaxmarl_social.agents.layer_state import with_new_dropout, without_dropout
 from jaxmarl_social.agents.networks import Network
 from jaxmarl_social.core import random
 from jaxmarl_social.core.errors import ConfigError, within
@@ -152,17 +153,16 @@ class MetaShaper(Algorithm):
     def step(self, state: MetaState) -> tuple[MetaState, Metrics]:
         key, step_key = random.split(state.key)
         weights, optimisers, metrics = self.outer.step(self._task, state.weights, state.optimisers, step_key)
-        return MetaState(weights, optimisers, key), metrics
+        return MetaState(with_new_dropout(weights, step_key), optimisers, key), metrics
 
     def agents(self, state: MetaState) -> tuple[Agent, ...]:
-        return (self._task.shaper.alone(state.weights.actor).in_seats((0, 1)),)
+        return (self._task.shaper.alone(without_dropout(state.weights.actor)).in_seats((0, 1)),)
 
     def diagnostics(self, state: MetaState) -> Metrics:
         """Raw rewards in trials that training never plays: over the whole, over the last tenth, and by episode."""
         keys = random.split(jax.random.fold_in(state.key, 0), self.evaluation_trials)
-        rewards = in_lanes(
-            lambda key: self.trial.rewards(key, {self.seat: state.weights.actor}, self.episodes), keys
-        ).mean(0)
+        weights = {self.seat: without_dropout(state.weights.actor)}
+        rewards = in_lanes(lambda key: self.trial.rewards(key, weights, self.episodes), keys).mean(0)
         metrics = {f"by_episode/reward_{seat}": rate(rewards[:, seat]) for seat in (0, 1)}
         for name, mean in whole_and_end(rewards).items():
             metrics |= prefixed(name, with_seats({"reward": rate(mean)}) | {"welfare": rate(mean.sum())})

@@ -8,6 +8,7 @@ from jax import Array
 from jax.flatten_util import ravel_pytree
 from jax.scipy.stats import rankdata
 
+from jaxmarl_social.agents.layer_state import with_layer_state_of
 from jaxmarl_social.agents.networks import MLP
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import joined_axes, repeat, split_axis
@@ -97,7 +98,8 @@ class ES(OuterOptimizer):
         (mean, unravel), (noise_key, trial_key) = ravel_pytree(weights.actor), random.split(key)
         noise = random.normal(noise_key, (self.candidates // 2, len(mean)))
         noise, keys = jnp.concatenate([noise, -noise]), random.split(trial_key, self.co_learners)
-        candidates = repeat(jax.vmap(unravel)(mean[None] + self.sigma * noise), self.co_learners)
+        candidate = jax.vmap(lambda flat: with_layer_state_of(weights.actor, unravel(flat)))
+        candidates = repeat(candidate(mean[None] + self.sigma * noise), self.co_learners)
         played = in_lanes(task.play, joined_axes(candidates), jnp.repeat(keys, self.candidates, axis=0))
         rewards, raw_rewards, _ = split_axis(played, (self.co_learners, self.candidates))
         ranks = (rankdata(rewards[..., task.seat].mean(0)) - 1) / (self.candidates - 1) - 0.5

@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jaxmarl_social.agents.encoders import batch_shape, flattened, of_others, squashed
+from jaxmarl_social.agents.encoders import batch_shape, of_others, squashed
 from jaxmarl_social.agents.networks import MLP, Network, Pass
 from jaxmarl_social.core.arrays import added_up, entries, picked, repeat, take
 from jaxmarl_social.core.component import Component
@@ -113,17 +113,17 @@ class Critic(Component):
     def inputs(self, timestep: TimeStep) -> Inputs:
         """For every seat."""
         seen = appended(timestep.obs, timestep.critic_obs)
-        central = Observation(vector=of_others(flattened(seen))) if self.centralised else None
+        central = Observation(vector=of_others(seen.flat())) if self.centralised else None
         if not self.shared:
             return Inputs(appended(seen, central))
         extra = appended(timestep.critic_obs, central)
-        return Inputs(timestep.obs, None if extra is None else squashed(flattened(extra)))
+        return Inputs(timestep.obs, None if extra is None else squashed(extra.flat()))
 
     def baseline_inputs(self, env: Env, timestep: TimeStep, action: Array) -> Observation:
         space, (obs, extra) = env.action_space, self.inputs(timestep)
         encoded = jax.nn.one_hot(action, space.choices) if isinstance(space, Discrete) else action
         others = of_others(encoded.reshape(*timestep.reward.shape, -1))
-        return Observation(vector=jnp.concatenate([x for x in (flattened(obs), extra, others) if x is not None], -1))
+        return Observation(vector=jnp.concatenate([x for x in (obs.flat(), extra, others) if x is not None], -1))
 
     def unroll(
         self, params: Any, memory: Any, inputs: Inputs, first: Array, policy_pass: Pass | None = None
@@ -136,6 +136,13 @@ class Critic(Component):
         # As two fields, which the network joins in its own layout.
         seen = Observation(vector=features, others=None if inputs.extra is None else inputs.extra[..., None, :])
         return self.network.unroll(params["value"], None, seen, first)[0], memories
+
+    def updated_statistics(self, params: Any, inputs: Inputs, memory: Any, first: Array) -> Any:
+        """`Network.updated_statistics` for the network that reads the observations, unless that is the policy's."""
+        name = "body" if self.body else "value"
+        if name not in params:
+            return params
+        return params | {name: self.reader.updated_statistics(params[name], inputs.obs, memory, first)}
 
     def baseline_shift(self, params: Any, inputs: Observation) -> Array:
         """What the others' actions add to the value, `[..., seats]`."""

@@ -9,6 +9,7 @@ import optax
 from jax import Array
 
 from jaxmarl_social.agents.base import Agent
+from jaxmarl_social.agents.layer_state import with_new_dropout
 from jaxmarl_social.agents.network_policy import NetworkPolicy
 from jaxmarl_social.agents.networks import MLP, Network
 from jaxmarl_social.core import random
@@ -232,6 +233,7 @@ class OnPolicy(InheritsNetwork, LearnerAlgorithm):
         results = [self._learn(index, state, steps, valued, experience, key) for index, key in enumerate(keys)]
         weights, groups, metrics = zip(*results, strict=True)
         state = state.with_valued_weights(weights)._replace(sets=groups, critic_memory=memory)
+        state = state._replace(others_critic=with_new_dropout(state.others_critic, key))
         return state, numbered(metrics[: len(self.sets)])
 
     def _inherited_network(self) -> Network:

@@ -102,7 +102,7 @@ def fit(
     by_game = _row_counts(samples)
     rows = replicated(repeat(by_game.sum(0), count) if order is None else look_up(by_game, order).sum(1))
     (weights, optimisers), metrics = jax.lax.scan(gradient_step, (weights, optimisers), (order, rows))
-    return weights, optimisers, pooled(metrics)
+    return _with_updated_statistics(options, weights, samples, memory), optimisers, pooled(metrics)
 
 
 def loss(
@@ -166,6 +166,17 @@ def _gradients(
 
     # A time axis puts the memory's games on the same axis as the samples'.
     return summed_shares(of_share, (weights, options, all_rows), samples, repeat(memory, 1), axis=1)
+
+
+def _with_updated_statistics(
+    options: FitOptions, weights: ActorCritic, samples: Samples, memory: ActorCritic
+) -> ActorCritic:
+    critic = options.critic.updated_statistics(weights.critic, samples.critic_inputs, memory.critic, samples.first)
+    if weights.actor is None:
+        return ActorCritic(None, critic)
+    return ActorCritic(
+        options.policy.updated_statistics(weights.actor, samples.obs, memory.actor, samples.first), critic
+    )
 
 
 def _row_counts(samples: Samples) -> Array:

@@ -10,6 +10,7 @@ import optax
 from jax import Array
 from jax.typing import ArrayLike
 
+from jaxmarl_social.agents.layer_state import with_layer_state_of
 from jaxmarl_social.core.component import Component, OpenComponent
 from jaxmarl_social.core.errors import ConfigError, unknown, within
 from jaxmarl_social.core.options import checked, derived, static
@@ -49,7 +50,7 @@ class Optimizer(Component):
     ) -> tuple[Any, optax.OptState]:
         """The parameters and the state after one step down `grads`, whose global norm is first clipped."""
         updates, state = self.transformation(lr).update(clipped(grads, max_grad_norm), state, params)
-        return optax.apply_updates(params, updates), state
+        return with_layer_state_of(params, optax.apply_updates(params, updates)), state
 
     def tried(self) -> Self:
         """Refuses one that needs more than gradients, or that would keep the step size with which `init` calls it."""

@@ -10,7 +10,6 @@ import numpy as np
 from jax import Array
 
 from jaxmarl_social.agents.base import Agent
-from jaxmarl_social.agents.encoders import flattened
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import merge_seats, repeat, select, take, take_seats
 from jaxmarl_social.core.component import Component
@@ -167,6 +166,7 @@ class QLearning(QBase):
         else:
             replay = state.replay.add(items)
         state, losses = jax.lax.scan(self._learn, state._replace(replay=replay), random.split(key, self.gradient_steps))
+        state = state._replace(weights=self._with_updated_statistics(state.weights, steps))
         if self.actor_refresh is not None:
             state = state._replace(actor=select((self.updates + 1) % self.actor_refresh == 0, state.weights, actor))
         return state, pooled(losses) | {"epsilon": rate(self.exploration().mean())}
@@ -269,6 +269,15 @@ class QLearning(QBase):
         (weights, optimiser, count), target = trained, self._follow(state.target, trained)
         return QState(weights, target, state.actor, optimiser, count, replay), {"q_loss": mean_loss}
 
+    def _with_updated_statistics(self, weights: QWeights, steps: Steps) -> QWeights:
+        memories = dict(zip((block.seats for block in self.lineup), steps.start_memories, strict=True))
+        update = self.values.greedy_policy.updated_statistics
+        updated = (
+            update(params, seen_by(steps.before.obs, seats, axis=2), memories[seats], steps.first)
+            for seats, params in zip(self.sets, weights.seats, strict=True)
+        )
+        return weights._replace(seats=tuple(updated))
+
     def _clipped(self, grads: QWeights) -> QWeights:
         """Without a mixer each set of weights has a loss of its own, and so a norm of its own."""
         if self.mixer != "none":
@@ -312,7 +321,7 @@ class QLearning(QBase):
     @staticmethod
     def _global_state(view: ReplayedStep) -> Array:
         """Everything that its seats and their critics see, as one vector."""
-        return flattened(appended(view.obs, view.critic_obs)).reshape(*view.active.shape[:-1], -1)
+        return appended(view.obs, view.critic_obs).flat().reshape(*view.active.shape[:-1], -1)
 
 
 def _swapped(tree: Any) -> Any:

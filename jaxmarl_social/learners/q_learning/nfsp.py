@@ -180,6 +180,7 @@ class NFSP(InheritsNetwork, QBase):
             state.players, self._seat_steps(steps), self._discount(steps.after), steps.after.done, keys[:, 0]
         )
         weights, players, losses = jax.vmap(self._learn)(state.weights, players, keys[:, 1:])
+        weights = jax.vmap(self._with_updated_statistics, (0, 2))(weights, self._seat_steps(steps).obs)
         return NFSPState(weights, players), losses | {"epsilon": rate(self._epsilon)}
 
     def learner_agents(self, state: NFSPState) -> tuple[Agent, ...]:
@@ -262,6 +263,10 @@ class NFSP(InheritsNetwork, QBase):
         (q, average, target), losses = jax.lax.scan(fit, start, split_axis(keys, (self.gradient_steps, 2)))
         player = player._replace(optimisers=Pair(q.optimiser, average.optimiser), gradient_steps=q.steps, target=target)
         return Pair(q.params, average.params), player, pooled(losses)
+
+    def _with_updated_statistics(self, weights: Pair, obs: Observation) -> Pair:
+        q = self.values.greedy_policy.updated_statistics(weights.q, obs)
+        return Pair(q, self.average_policy.updated_statistics(weights.average, obs))
 
     def _q_loss(self, target: Any, batch: Transition, params: Any) -> tuple[Array, None]:
         (obs, action), (next_obs, next_mask) = batch.decision, batch.outcome

@@ -11,6 +11,7 @@ from jax import Array
 
 from jaxmarl_social.agents.base import Agent
 from jaxmarl_social.agents.drawn import Drawn
+from jaxmarl_social.agents.layer_state import without_dropout
 from jaxmarl_social.agents.match import Match
 from jaxmarl_social.agents.trees import SequenceForm, check_tree
 from jaxmarl_social.analysis.alpha_rank import MOST_PROFILES
@@ -171,7 +172,7 @@ class PSRO(Algorithm):
             if not self.trials:
                 return (form := SequenceForm(self.env)).agent(jnp.zeros(form.legal.shape, jnp.float32), (seat,))
             learner = self.trials[seat].learners_in_play[seat].at(jnp.int32(0))
-            return self._as_member(learner.learner_agents(learner.learner_init(key))[0])
+            return self._as_member(learner.learner_agents(without_dropout(learner.learner_init(key)))[0])
 
         return jax.eval_shape(fresh, jax.random.key(0))
 
