@@ -51,10 +51,11 @@ def panels(titles: Sequence[str], along: str = "game steps") -> tuple[Figure, li
 
 def draw_curve(axes: Any, curves: Curves, metric: str, colour: str, label: str, is_whole: Any = True) -> None:
     """The seeds faintly, and their IQM at the steps where `is_whole`, with a band if there are enough seeds."""
-    if metric not in curves.values or not (has_value := ~np.isnan(curves.values[metric])).any():
+    values = curves.values(metric)
+    if not (has_value := ~np.isnan(values)).any():
         return
     at_steps = has_value.any(1)
-    steps, seeds = curves.steps[at_steps], curves.values[metric][at_steps][:, has_value.any(0)]
+    steps, seeds = curves.steps[at_steps], values[at_steps][:, has_value.any(0)]
     resamples = min(max(_DRAWS // seeds.shape[1], _FEWEST_RESAMPLES), RESAMPLES)
     estimates = [robust_estimate(at_step, resamples) for at_step in seeds.tolist()]
     centre, low, high = np.where(np.broadcast_to(is_whole, at_steps.shape)[at_steps], np.array(estimates).T, np.nan)
@@ -69,8 +70,7 @@ def curves_figure(rows: Sequence[dict[str, Any]], per_seat: bool) -> Figure:
     titles, by_setting = headline_names(names) or ["train/reward_0"], dict[int, list[dict[str, Any]]]()
     for row in rows:
         by_setting.setdefault(row.get("setting", 0), []).append(row)
-    drawn = [name for name in names if name in titles or (per_seat and name.rpartition("_")[0] in titles)]
-    curves = {setting: Curves.of(by_setting[setting], drawn) for setting in sorted(by_setting)}
+    curves = {setting: Curves(by_setting[setting]) for setting in sorted(by_setting)}
     figure, all_axes = panels(titles)
     _fix_margins(figure)
     figure.text(0.01, 0.005, _CAPTION, fontsize=8, color="0.35", va="bottom")

@@ -46,8 +46,8 @@ def _finished(game: GameResults, method: Method) -> _Finished:
     shared = logged.is_logged[:, columns].sum(1) == len(seeds)
     curves, final = {}, {}
     for name in method.trained_metrics:
-        if re.fullmatch(_EXPORTED, name) and name in logged.values:
-            values, by_seed = logged.values[name][shared][:, columns], game.table.final(game.label(method), name)
+        if re.fullmatch(_EXPORTED, name):
+            values, by_seed = logged.values(name)[shared][:, columns], game.table.final(game.label(method), name)
             if values.size and not np.isnan(values).any() and len(by_seed) == len(seeds):
                 curves[name], final[name] = values.T.tolist(), by_seed
     return _Finished(method.name, seeds, logged.steps[shared].tolist(), curves, final)

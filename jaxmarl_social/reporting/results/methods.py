@@ -131,7 +131,7 @@ class Method:
     def tabulate(self, table: ResultsTable, label: Label) -> None:
         """Where a run and its audit measured the same thing, the run's value counts."""
         rows = [row for number, seed in self.seeds.items() for row in seed.source.curves.get(number, ())]
-        table.add_curves(label, Curves.of(rows))
+        table.add_curves(label, Curves(rows))
         audited = {source: _audit_figures_by_seed(source.newest("audit")[0]) for source in self.sources}
         for number, seed in self.counted.items():
             table.add_final(label, number, audited[seed.source].get(number, {}) | _run_figures(number, seed))

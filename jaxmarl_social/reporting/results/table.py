@@ -1,7 +1,7 @@
 """The one long table of results, from which every ranking, table and figure is drawn."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, Self
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -35,27 +35,24 @@ class Result(NamedTuple):
         return quantity(self.metric)
 
 
-class Curves(NamedTuple):
-    """What some seeds logged as they trained."""
+class Curves:
+    """What some seeds logged as they trained, from their rows of metrics.jsonl."""
 
-    steps: np.ndarray
-    seeds: np.ndarray
-    is_logged: np.ndarray  # [steps, seeds]
-    values: dict[str, np.ndarray]  # by metric, [steps, seeds], with NaN where a seed has none
+    def __init__(self, rows: Sequence[Mapping[str, Any]]) -> None:
+        self.steps, step_of_row = np.unique(np.array([row["env_steps"] for row in rows], int), return_inverse=True)
+        self.seeds, seed_of_row = np.unique(np.array([row["seed"] for row in rows], int), return_inverse=True)
+        self._rows, self._cells = rows, (step_of_row, seed_of_row)
+        self.is_logged = np.zeros((len(self.steps), len(self.seeds)), bool)
+        self.is_logged[self._cells] = True
 
-    @classmethod
-    def of(cls, rows: Sequence[Mapping[str, Any]], metrics: Collection[str] | None = None) -> Self:
-        """From rows of metrics.jsonl. By default it holds all of their metrics."""
-        if metrics is None:
-            metrics = [name for keys in dict.fromkeys(map(tuple, rows)) for name in keys if name not in INDEX]
-        steps, step_of_row = np.unique(np.array([row["env_steps"] for row in rows], int), return_inverse=True)
-        seeds, seed_of_row = np.unique(np.array([row["seed"] for row in rows], int), return_inverse=True)
-        is_logged = np.zeros((len(steps), len(seeds)), bool)
-        is_logged[step_of_row, seed_of_row] = True
-        values = {name: np.full(is_logged.shape, np.nan) for name in dict.fromkeys(metrics)}
-        for name, table in values.items():
-            table[step_of_row, seed_of_row] = [row.get(name, np.nan) for row in rows]
-        return cls(steps, seeds, is_logged, values)
+    def metrics(self) -> list[str]:
+        return [name for name in dict.fromkeys(name for row in self._rows for name in row) if name not in INDEX]
+
+    def values(self, metric: str) -> np.ndarray:
+        """`[steps, seeds]`, with NaN where a seed has none."""
+        values = np.full(self.is_logged.shape, np.nan)
+        values[self._cells] = [row.get(metric, np.nan) for row in self._rows]
+        return values
 
 
 class ResultsTable:
@@ -100,6 +97,7 @@ class ResultsTable:
                 yield from (Result(*label, seed, None, metric, value) for seed, value in by_seed.items())
         for label, curves in self._curves.items():
             steps, seeds = curves.steps.tolist(), curves.seeds.tolist()
-            for metric, values in curves.values.items():
+            for metric in curves.metrics():
+                values = curves.values(metric)
                 for seed, step in np.argwhere(~np.isnan(values.T)).tolist():
                     yield Result(*label, seeds[seed], steps[step], metric, values[step, seed].item())
