@@ -26,8 +26,10 @@ from .envs.wrappers import Wrapper
 from .evaluation.evaluators import Evaluator
 from .interop import from_jaxmarl, to_jaxmarl, to_pettingzoo
 from .jobs.audit import audit_agents
+from .jobs.comparison.run import compare_methods
 from .jobs.evaluate import evaluate_run
 from .jobs.report import write_report
+from .jobs.round_robin.run import play_round_robin
 from .jobs.run_experiment import run_experiment
 from .jobs.run_result import load_run
 from .jobs.tournament import play_tournament
@@ -118,6 +120,7 @@ __all__ = [
     "check_env",
     "check_network",
     "collect",
+    "compare_methods",
     "declare_metric",
     "evaluate_run",
     "fixation_probabilities",
@@ -129,6 +132,7 @@ __all__ = [
     "load_run",
     "make",
     "nash_average",
+    "play_round_robin",
     "play_tournament",
     "rate",
     "register",

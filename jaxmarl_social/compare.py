@@ -30,9 +30,9 @@ import signal
 import textwrap
 from collections.abc import Sequence
 
-from jaxmarl_social.cli.comparison.request import read_comparison
 from jaxmarl_social.cli.process import run_and_exit
 from jaxmarl_social.config.arguments import parse
+from jaxmarl_social.config.compare import read_comparison
 from jaxmarl_social.config.files import choices
 from jaxmarl_social.core.built_in import GAMES
 from jaxmarl_social.evaluation.measures import OVERVIEW, WORST_CASE
@@ -49,18 +49,21 @@ def main(argv: Sequence[str]) -> int:
     request = read_comparison(parse(argv))
     request.hardware.set_up()
 
-    from jaxmarl_social.cli.comparison.planning import plan_comparison
-    from jaxmarl_social.cli.comparison.running import Comparison
+    from jaxmarl_social.jobs.comparison.run import NoResultsError, compare
     from jaxmarl_social.jobs.console import Terminal
+    from jaxmarl_social.reporting.page.overview import print_overviews
 
     terminal = Terminal()
-    comparison = Comparison(*plan_comparison(request), terminal, request.keeps_steps)
     try:
-        has_results = comparison.run()
+        report = compare(request, request.out or "runs/comparison", terminal)
+    except NoResultsError:  # A warning has named each failure.
+        return 1
     except KeyboardInterrupt:
         terminal.console.print("Stopped. The same command continues from here.")
         return 128 + (terminal.signals or [signal.SIGINT])[0]
-    return 0 if has_results else 1
+    print_overviews(report.games, terminal.console)
+    terminal.console.print(f"Saved in {report.page}, table.csv and table.tex")
+    return 0
 
 
 if __name__ == "__main__":

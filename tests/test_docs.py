@@ -9,12 +9,13 @@ import pytest
 
 import jaxmarl_social as js
 from benchmarks.reproduce import targets
-from jaxmarl_social.cli.comparison.planning import plan_comparison
-from jaxmarl_social.cli.comparison.request import read_comparison
 from jaxmarl_social.config.arguments import parse
+from jaxmarl_social.config.compare import read_comparison
 from jaxmarl_social.config.files import choices
 from jaxmarl_social.core.built_in import GAMES
+from jaxmarl_social.jobs.comparison.plan import plan_comparison
 from jaxmarl_social.jobs.experiment import build_experiment
+from jaxmarl_social.storage.comparison_folder import ComparisonFolder
 from tests.commands import run_other, untuned_settings
 
 ROOT = Path(__file__).parents[1]
@@ -37,8 +38,10 @@ def test_the_readmes_method_can_be_compared(tmp_path, monkeypatch):
     monkeypatch.setattr(js.Advantage.registry, "_classes", dict(js.Advantage.registry._classes))
     example("README.md")
     command = re.search(r"compare --plugin gratitude.py (.*)", (ROOT / "README.md").read_text(encoding="utf-8"))[1]
-    cells = plan_comparison(read_comparison(parse(shlex.split(command))))[1]
-    assert [(cell.problem, len(cell.trials)) for cell in cells] == [(None, 8)] * 8
+    cells = list(
+        plan_comparison(read_comparison(parse(shlex.split(command))), ComparisonFolder("paper")).cells.values()
+    )
+    assert [len(cell.trials) for cell in cells] == [8] * 8
     assert cells[-1].space.ranges["algo.advantage.beta"].high == 8
 
 

@@ -1,19 +1,24 @@
 """The files of a comparison: summary.json, the table and the page, runs/, tournaments/ and earlier/."""
 
+import contextlib
 import hashlib
 import json
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.storage.files import RESULTS_FORMAT, write_atomically, write_json, writing
+from jaxmarl_social.storage.identity import ADJUSTABLE, Config, conflicts, identity
 from jaxmarl_social.storage.links import subfolder, subtree
+from jaxmarl_social.storage.migrations.comparisons import former_steps
 from jaxmarl_social.storage.report_files import SUBFOLDERS, move_to_earlier
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.storage.tournament_folder import TournamentFolder
 
 _RESULTS = ("table.csv", "table.tex", "report.html")
+_NOT_DECISIVE = [key for key in ADJUSTABLE if key not in ("steps", "final_rounds")]
 
 
 class ComparisonFolder(RunFolder):
@@ -23,17 +28,39 @@ class ComparisonFolder(RunFolder):
         super().__init__(path)
         self.table_path, self.latex_path, self.page_path = (self.path / name for name in _RESULTS)
 
-    def run(self, game: str, method: str, kind: str, made_with: Any) -> RunFolder:
-        return RunFolder(self.path / "runs" / _file_name(game) / _file_name(method) / f"{kind}-{digest(made_with)}")
+    def run(
+        self, game: str, method: str, kind: str, config: Config, game_version: int, code_keys: Mapping[str, str]
+    ) -> RunFolder:
+        """The folder of a cell's run. It is named after all that the run depends on, so no other run is resumed.
 
-    def tournament(self, game: str, made_with: Any) -> TournamentFolder:
-        return TournamentFolder(self.path / "tournaments" / f"{_file_name(game)}-{digest(made_with)}")
+        An earlier release wrote out other options, and so gave the same run another name. Such a folder is found too.
+        """
+        decisive = {key: value for key, value in config.items() if key not in _NOT_DECISIVE}
+        home = self.path / "runs" / _file_name(game) / _file_name(method)
+        folder = RunFolder(home / f"{kind}-{digest([identity(decisive), game_version, code_keys])}")
+        if folder.has_config:
+            return folder
+        for other in map(RunFolder, sorted(home.glob(f"{kind}-*"))):
+            with contextlib.suppress(ConfigError):
+                is_same = not any(conflicts(other.config(), config, _NOT_DECISIVE))
+                if is_same and (other.summary().get("game_version"), other.code_keys()) == (game_version, code_keys):
+                    return other
+        return folder
+
+    def tournament(self, game: str, runs: Mapping[str, RunFolder], rules: Mapping[str, Any]) -> TournamentFolder:
+        """The folder of the tournament between these methods' runs."""
+        players = [(method, run.path.name, run.weights_key()) for method, run in runs.items()]
+        return TournamentFolder(self.path / "tournaments" / f"{_file_name(game)}-{digest([players, rules])}")
+
+    def fixed_steps(self) -> int | None:
+        """The budget that it keeps unless `steps` is given, if it has one."""
+        return former_steps(self.summary())
 
     def relative(self, folder: RunFolder) -> str:
         return folder.path.relative_to(self.path).as_posix()
 
     def has_other_versions(self, run: RunFolder) -> bool:
-        """Whether it has not begun, and a cell's other runs of its kind have."""
+        """Whether the run has not begun, while another run of its cell and its kind has."""
         return not run.has_config and any(run.path.parent.glob(f"{run.path.name.partition('-')[0]}-*/config.yaml"))
 
     def check_links(self) -> None:
@@ -42,8 +69,8 @@ class ComparisonFolder(RunFolder):
         for name in ("runs", "tournaments"):
             subtree(self.path, name)
 
-    def check_is_own(self) -> None:
-        """One whose summary is lost is still known by its runs."""
+    def check_holds_no_other_results(self) -> None:
+        """A comparison whose summary is lost is still known by its runs."""
         kind = self.summary().get("kind")
         if kind == "comparison" or (not self.summary() and any(self.path.glob("runs/*/*/run-*/config.yaml"))):
             return
@@ -64,6 +91,11 @@ class ComparisonFolder(RunFolder):
     def write_summary(self, content: dict[str, Any]) -> None:
         commands = list(dict.fromkeys([*self.summary().get("commands", []), *content["commands"]]))
         write_json(self.summary_path, {"format": RESULTS_FORMAT, "kind": "comparison", **content, "commands": commands})
+
+
+def trials_tournament(tuning: RunFolder, rules: Mapping[str, Any]) -> TournamentFolder:
+    """The folder of the tournament between the trials of a finished sweep."""
+    return TournamentFolder(tuning.path / f"tournament-{digest([rules, tuning.weights_key()])}")
 
 
 def digest(data: Any) -> str:

@@ -1,7 +1,7 @@
 """The files of a round robin of learners: a tournament's, and finished_pairs/."""
 
 import contextlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,35 +9,46 @@ import numpy as np
 
 from jaxmarl_social.storage.files import read_mapping, write_json
 from jaxmarl_social.storage.links import subfolder
+from jaxmarl_social.storage.migrations.comparisons import former_pair, is_former_round_robin
 from jaxmarl_social.storage.tournament_folder import TournamentFolder
 
 
 class RoundRobinFolder(TournamentFolder):
-    """It also has a file for each finished pair, named by a key of all that the pair's results depend on."""
+    """Each finished pair has a file, which is named by a key of all that the pair's results depend on."""
 
     SCORES = ("trial", "trial_end")
     HEADINGS = ("player_0", "player_1", "seed", *(f"{score}/reward_{seat}" for score in SCORES for seat in (0, 1)))
     _FINISHED = "finished_pairs"
 
-    def check_can_hold(self, pairings: Sequence[Mapping[str, Any]]) -> None:
-        """It may be free, hold an unfinished round robin, or hold this very one, with the same `pairings`."""
+    @contextlib.contextmanager
+    def claimed_for(self, planned: Mapping[str, Any]) -> Iterator[None]:
+        """`planned` is the summary of the round robin that is to be played, but for its results."""
+        with self.claimed(lambda: self.check_can_hold(planned)):
+            if is_former_round_robin(self.summary(), planned):
+                for pairing in planned["pairings"]:
+                    with contextlib.suppress(OSError, ValueError, KeyError):  # The pair is then played again.
+                        self.save_pair(pairing["key"], former_pair(self.pairs_path, pairing["methods"], self.SCORES))
+            yield
+
+    def check_can_hold(self, planned: Mapping[str, Any]) -> None:
+        """The folder must be free, hold an unfinished round robin, or hold the `planned` one."""
         subfolder(self.path, self._FINISHED)
         if summary := self.summary():
-            is_ours = _pairs_of(summary.get("pairings", ())) == _pairs_of(pairings)
+            is_ours = _pairs_of(summary) == _pairs_of(planned) or is_former_round_robin(summary, planned)
         else:
             is_ours = not self.holds_run and self._holds_our_table()
         if not is_ours:
             self.check_unused()
 
     def finished_pair(self, key: str, seeds: int) -> dict[str, np.ndarray] | None:
-        """Its rewards `[seeds, seats]` by score. None if it is missing or damaged, and must be played."""
+        """The pair's rewards `[seeds, seats]` by score. None if it is missing or damaged, and must be played."""
         try:
             stored = read_mapping(self._pair_path(key))
             return {score: np.array(stored[score], float).reshape(seeds, 2) for score in self.SCORES}
         except (ValueError, KeyError, TypeError):
             return None
 
-    def keep_pair(self, key: str, rewards: Mapping[str, np.ndarray]) -> None:
+    def save_pair(self, key: str, rewards: Mapping[str, Any]) -> None:
         write_json(self._pair_path(key), rewards)
 
     def _pair_path(self, key: str) -> Path:
@@ -49,5 +60,5 @@ class RoundRobinFolder(TournamentFolder):
         return False
 
 
-def _pairs_of(pairings: Sequence[Mapping[str, Any]]) -> list[tuple[list[str], str]]:
-    return sorted((pairing["methods"], pairing["key"]) for pairing in pairings)
+def _pairs_of(summary: Mapping[str, Any]) -> list[tuple[list[str], str]]:
+    return sorted((pairing["methods"], pairing["key"]) for pairing in summary.get("pairings", ()))

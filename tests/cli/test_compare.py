@@ -13,10 +13,10 @@ from scipy.special import expit
 
 import jaxmarl_social as js
 from jaxmarl_social import compare
-from jaxmarl_social.cli.comparison.planning import plan_comparison
-from jaxmarl_social.cli.comparison.request import read_comparison
 from jaxmarl_social.config.arguments import parse
-from jaxmarl_social.jobs.comparison.examinations import Examination
+from jaxmarl_social.config.compare import read_comparison
+from jaxmarl_social.jobs.comparison.plan import plan_comparison
+from jaxmarl_social.storage.comparison_folder import ComparisonFolder
 from jaxmarl_social.storage.run_folder import RunFolder
 from tests import drift
 from tests.commands import run_other
@@ -54,7 +54,8 @@ def table(out):
 
 
 def planned(*arguments):
-    return plan_comparison(read_comparison(parse(["games=[ipd]", "out=paper", *arguments])))
+    plan = plan_comparison(read_comparison(parse(["games=[ipd]", *arguments])), ComparisonFolder("paper"))
+    return plan.games, list(plan.cells.values())
 
 
 @pytest.fixture(autouse=True)
@@ -76,7 +77,7 @@ def no_figures(no_pictures, monkeypatch):
 def test_from_methods_to_the_table_with_a_stop_and_one_more_method(tmp_path, monkeypatch, capsys, no_figures):
     out = tmp_path / "paper"
     with monkeypatch.context() as patch:
-        patch.setattr(Examination, "result", Mock(side_effect=KeyboardInterrupt))
+        patch.setattr("jaxmarl_social.jobs.comparison.run.evaluate_once", Mock(side_effect=KeyboardInterrupt))
         assert run(out, METHODS) == 130
     printed, begun = capsys.readouterr().out, contents(out / "runs")
     assert printed.index("Estimated time") < printed.index("Training") and not (out / "table.csv").exists()
@@ -88,19 +89,23 @@ def test_from_methods_to_the_table_with_a_stop_and_one_more_method(tmp_path, mon
     found, rows = cells(out), table(out)
     assert list(rows["fast", "self_play/reward"]) == ["game", "method", "metric", "iqm", "low", "high", "seeds"]
     assert "mpnn" in found["team_ppo"]["problem"] and "mpnn" in (out / "table.tex").read_text()
-    chances = {}
+    probabilities = {}
     for name in ("slow", "fast"):
         tuning, final = (RunFolder(out / found[name][kind]) for kind in ("tuning", "run"))
         assert tuning.summary()["seeds"] == [0, 1] * 3 and final.summary()["seeds"] == [1000, 1001]
         assert tuning.summary()["env_steps"] == final.summary()["env_steps"] == STEPS
         assert final.config()["algo"]["lr"] == max(trial["algo.lr"] for trial in found[name]["trials"])
-        chances[name] = expit(UPDATES * final.config()["algo"]["lr"])
-    for name, chance in chances.items():
-        # One who cooperates with the chance p earns 2q - p - 2 against q, and defecting gains p.
-        others = np.mean(list(chances.values()))
-        expected = {"self_play/reward": chance - 2, "cross_play/reward": chance - 2, "best_response/gain": chance}
-        expected |= {"worst_case/reward": -chance - 2}
-        expected |= {"vs_always_defect/reward": -chance - 2, "tournament/score": 2 * others - chance - 2}
+        probabilities[name] = expit(UPDATES * final.config()["algo"]["lr"])
+    for name, probability in probabilities.items():
+        # One who cooperates with the probability p earns 2q - p - 2 against q, and defecting gains p.
+        others = np.mean(list(probabilities.values()))
+        expected = {
+            "self_play/reward": probability - 2,
+            "cross_play/reward": probability - 2,
+            "best_response/gain": probability,
+        }
+        expected |= {"worst_case/reward": -probability - 2}
+        expected |= {"vs_always_defect/reward": -probability - 2, "tournament/score": 2 * others - probability - 2}
         assert {metric: float(rows[name, metric]["iqm"]) for metric in expected} == pytest.approx(expected, abs=0.07)
     assert "algo.lr=1.0 is at the edge" in (out / "report.html").read_text()
 
@@ -121,11 +126,11 @@ def test_every_method_gets_the_same_trials_and_the_user_may_change_the_space():
     Path("mine.yaml").write_text("\ufeffdefaults: [aa, _self_]\r\nadvantage: {beta: 2}\r\nspace: {entropy: false}\r\n")
     space = ["space.lr={low:1e-4,high:1e-2}", "space.mine.gamma=[0.8,0.9]"]
     games, (ppo, mine) = planned("methods=[ppo,mine.yaml]", "steps=1e6", *space)
-    assert games["ipd"].tuning_metrics(ppo.config) == ("self_play/reward", "vs_always_defect/reward")
+    assert games["ipd"].tuning_metrics(ppo.request.config) == ("self_play/reward", "vs_always_defect/reward")
     assert len(ppo.trials) == len(mine.trials) == 8 and ppo.steps == mine.steps == 488 * 2048
     assert set(mine.trials[0]) == {"algo.lr", "algo.advantage.beta", "algo.gamma"}
     assert mine.trials[0]["algo.advantage.beta"] == 2 and {trial["algo.gamma"] for trial in mine.trials} == {0.8, 0.9}
-    assert mine.base.config.algo["network"]["hidden"] == [16]  # It has the tuned defaults of what it builds on.
+    assert mine.experiment.config.algo["network"]["hidden"] == [16]  # It has the tuned defaults of what it builds on.
     exponents = np.sort(np.log10([trial["algo.lr"] for trial in ppo.trials]))
     assert np.diff([-4, *exponents, -2]).max() < 0.26 and -4 <= exponents[0] < exponents[-1] <= -2
 
@@ -169,8 +174,8 @@ def test_a_released_comparison_finds_its_runs_again():
     sizes = "steps=16 trials=2 tuning_seeds=1 seeds=2 final_rounds=1 evaluation.episodes=4"
     for cell in planned("methods=[exact_naive,exact_lola]", *sizes.split())[1]:
         stored = cells(Path("paper"))[cell.method]
-        found = cell.tuning.folder, cell.final(stored["best"]["setting"]).folder
-        assert [cell.home.relative(folder) for folder in found] == [stored["tuning"], stored["run"]]
+        found = cell.tuning_run.folder, cell.final_run(stored["best"]["setting"]).folder
+        assert [cell.folder.relative(folder) for folder in found] == [stored["tuning"], stored["run"]]
 
 
 @pytest.mark.slow
@@ -192,7 +197,7 @@ def test_a_plug_in_declares_its_space_and_is_trained_again_only_if_its_code_chan
         js.Algorithm.registry._classes.pop("own", None)
         (cell,) = planned("--plugin=own.py", "methods=[own]")[1]
         assert all(0.1 <= trial["algo.push"] <= 0.9 for trial in cell.trials) and len(cell.trials) == 8
-        return cell.tuning.folder.path
+        return cell.tuning_run.folder.path
 
     assert (
         folder(PLUGIN) == folder(f"# A comment.\n{PLUGIN}") != folder(PLUGIN.replace("step(state)", "step(state)[:]"))

@@ -6,11 +6,10 @@ import numpy as np
 import pytest
 
 from jaxmarl_social import round_robin
-from jaxmarl_social.cli.comparison.entrants import read_entrants
-from jaxmarl_social.config.arguments import parse
-from jaxmarl_social.evaluation.statistics import estimate
-from jaxmarl_social.jobs.configs import RoundRobinConfig
-from jaxmarl_social.jobs.round_robin import Outcome, learners_standings, plan_round_robin
+from jaxmarl_social.config.arguments import Arguments
+from jaxmarl_social.config.round_robin import read_round_robin
+from jaxmarl_social.jobs.round_robin.plan import plan_round_robin
+from jaxmarl_social.jobs.round_robin.result import Outcome, learners_standings
 from jaxmarl_social.storage.round_robin_folder import RoundRobinFolder
 from tests.commands import run_other
 
@@ -18,8 +17,8 @@ SMALL = ["env=ipd", "seeds=2", "updates=4"]
 
 
 def planned(*methods, **options):
-    config = RoundRobinConfig.create(methods=list(methods), out="unused", **options)
-    pairings = plan_round_robin(read_entrants(config, parse(["env=ipd"])), config).pairings
+    request = read_round_robin(Arguments({"methods": list(methods), "env": "ipd", **options}, None))
+    pairings = plan_round_robin(request).pairings
     return {frozenset(pairing.names): pairing for pairing in pairings}
 
 
@@ -35,14 +34,14 @@ def test_a_pair_is_the_same_in_any_order_and_any_company():
 @pytest.mark.slow
 @pytest.mark.usefixtures("unoptimised")
 def test_a_stopped_round_robin_keeps_its_finished_pairs(tmp_path, capsys, monkeypatch):
-    keep_pair, methods = RoundRobinFolder.keep_pair, "methods=[exact_naive,exact_lola]"
+    save_pair, methods = RoundRobinFolder.save_pair, "methods=[exact_naive,exact_lola]"
 
-    def keep_and_stop(folder, key, rewards):
-        keep_pair(folder, key, {score: np.full_like(values, 7) for score, values in rewards.items()})
+    def save_and_stop(folder, key, rewards):
+        save_pair(folder, key, {score: np.full_like(values, 7) for score, values in rewards.items()})
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(RoundRobinFolder, "keep_pair", keep_and_stop)
+        patch.setattr(RoundRobinFolder, "save_pair", save_and_stop)
         round_robin.main([methods, *SMALL, f"out={tmp_path}"])
     (tmp_path / "pairs.csv").write_text(",".join(RoundRobinFolder.HEADINGS) + "\nexact_naive,exa")
     assert run_other(round_robin, methods, *SMALL, f"out={tmp_path}") == 0
@@ -56,7 +55,7 @@ def test_a_stopped_round_robin_keeps_its_finished_pairs(tmp_path, capsys, monkey
 def test_a_table_that_is_not_a_round_robins_is_kept(tmp_path):
     (tmp_path / "pairs.csv").write_text("my,own\n")
     with pytest.raises(ValueError, match="already holds results"):
-        RoundRobinFolder(tmp_path).check_can_hold([])
+        RoundRobinFolder(tmp_path).check_can_hold({})
 
 
 def test_a_diverged_method_comes_last_and_counts_for_no_other():
@@ -70,7 +69,7 @@ def test_a_diverged_method_comes_last_and_counts_for_no_other():
         outcome("wild", "b", lost, lost),
     ]
     outcomes += [outcome("a", "a", [1, 1], [3, 3]), outcome("a", "b", [0, 4], lost), outcome("b", "b", [2, 2], [2, 2])]
-    ranking = learners_standings(outcomes, "trial", estimate).ranking
+    ranking = learners_standings(outcomes, "trial").ranking
     assert list(ranking) == ["b", "a", "wild"]
     np.testing.assert_equal([score.mean for score in ranking.values()], [3, 1, np.nan])
 
@@ -80,7 +79,7 @@ def test_a_diverged_method_comes_last_and_counts_for_no_other():
     [("updates=2e9", "updates: must be"), ("num_envs=1e8", "Lower num_envs"), ("rollout_steps=1e7", "Lower rollout_")],
 )
 def test_what_cannot_fit_in_memory_is_refused(size, message, tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr("jaxmarl_social.jobs.round_robin.host_memory", lambda: 2**33)
+    monkeypatch.setattr("jaxmarl_social.jobs.round_robin.plan.host_memory", lambda: 2**33)
     assert run_other(round_robin, "methods=[pg]", "env=ipd", size, f"out={tmp_path}/league") == 2
     assert message in capsys.readouterr().err and not (tmp_path / "league").exists()
 

@@ -11,7 +11,7 @@ from jaxmarl_social.agents.base import SamplingNoise
 from jaxmarl_social.agents.lasting import MFOS, LastingGRU
 from jaxmarl_social.core.metrics import as_numbers
 from jaxmarl_social.core.xla.lanes import in_lanes
-from jaxmarl_social.jobs.comparison.trials import SearchSpace
+from jaxmarl_social.jobs.comparison.search_space import SearchSpace
 from jaxmarl_social.learners.meta.algorithm import MetaShaper
 from tests.learners.experiments import experiment
 from tests.marks import exhaustive

@@ -1,153 +1,111 @@
-"""One method on one game: its sweep of trials and its final run."""
+"""One method on one game. It has two runs: a sweep over its trials, and the final run of the best trial."""
 
-import contextlib
 import dataclasses
 import functools
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, ClassVar
+import math
+from collections.abc import Mapping
+from typing import Any
 
 import jax
 
-from jaxmarl_social.config.evaluate import AuditSettings, ScenarioSettings
-from jaxmarl_social.core.errors import ConfigError, one_line
+from jaxmarl_social.config.compare import ComparisonRequest
 from jaxmarl_social.core.metrics import as_rates, prefixed
-from jaxmarl_social.core.settings import overridden
+from jaxmarl_social.core.settings import name_in, overridden
 from jaxmarl_social.evaluation.measures import SHAPER, shapers_reward
-from jaxmarl_social.jobs.comparison.config import CompareConfig
-from jaxmarl_social.jobs.comparison.examinations import Examination
-from jaxmarl_social.jobs.comparison.games import metric_names
-from jaxmarl_social.jobs.comparison.trials import SearchSpace
+from jaxmarl_social.jobs.comparison.games import Game, metric_names
+from jaxmarl_social.jobs.comparison.search_space import SearchSpace
 from jaxmarl_social.jobs.experiment import Experiment, build_experiment
 from jaxmarl_social.jobs.plan import Plan, plan_run
 from jaxmarl_social.storage.comparison_folder import ComparisonFolder
-from jaxmarl_social.storage.identity import ADJUSTABLE, conflicts, identity
-from jaxmarl_social.storage.plugins import Code, code_of, meaning
-from jaxmarl_social.storage.run_folder import RunFolder
+from jaxmarl_social.storage.plugins import code_of
 from jaxmarl_social.training.sweep import TRIALS
 
 _CURVE_POINTS, _TUNING_CURVE_POINTS = 20, 4
-_NOT_DECISIVE = [key for key in ADJUSTABLE if key not in ("steps", "final_rounds")]
 _MOST_STEPS_IN_A_CHUNK = 2**20  # A job can stop only between chunks.
 
 
 @dataclasses.dataclass(eq=False)
 class Cell:
-    """Each folder is named after all that its results depend on. So it is resumed when it fits, and else left alone."""
+    """Planning may still change `space`, and then sets `tuned_on`. Nothing changes once the comparison runs."""
 
-    STEPS: ClassVar = ("tune", "train", "audit")
-
-    game: str
-    method: str
-    learner: str  # what the method builds on
-    config: CompareConfig
-    home: ComparisonFolder
-    plugins: Sequence[str]
-    own_log_every: bool  # whether the user chose it
-    experiment: Experiment | None = None  # the method as it was given, unless it cannot play the game
-    space: SearchSpace | None = None
-    budget: int = 0  # the steps of a seed, which are the same for all of the game's methods
-    tuned_steps: int = 0  # those that the train command would give it
-    has_tuned_defaults: bool = False
-    tuned_on: tuple[str, ...] = ()  # empty if it has only one trial
-    has_changed: bool = False  # whether the folder holds results of another version of it
-    best: dict[str, Any] | None = None  # the record of the trial that won
-    scores: dict[str, list[list[float]]] | None = None  # by which it won: one metric, by trial and seed
-    run: RunFolder | None = None  # once it has results
-    problem: str | None = None
-
-    def step(self, name: str) -> tuple[str, str, str]:
-        return self.game, self.method, name
-
-    @contextlib.contextmanager
-    def marking_failure(self, prefix: str = "") -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:  # A user's code may raise anything.
-            self.problem = prefix + one_line(error)
+    request: ComparisonRequest
+    folder: ComparisonFolder
+    game: Game
+    method: str  # its label
+    experiment: Experiment  # the method as it was given, on the game's budget
+    budget: int  # the steps of a seed, which are the same for all of the game's methods
+    tuned_steps: int | None  # those that its tuned defaults ask for, if it has any
+    space: SearchSpace
+    tuned_on: tuple[str, ...] = ()  # the metrics that choose among its trials; empty if it has only one
 
     @property
-    def base(self) -> Experiment:
-        assert self.experiment is not None
-        return self.experiment
+    def name(self) -> str:
+        return f"{self.method} on {self.game.label}"
 
-    @functools.cached_property
-    def updates(self) -> int:
-        return self.base.config.last_update(self.base.algorithm.steps_per_update)
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.game.label, self.method
 
-    @functools.cached_property
+    @property
     def steps(self) -> int:
-        """What a seed really gets."""
-        return self.updates * self.base.algorithm.steps_per_update
+        """The budget, rounded down to whole updates."""
+        return steps_of(self.experiment)
+
+    @property
+    def has_fixed_opponent(self) -> bool:
+        algo = self.experiment.config.algo
+        return bool(algo.get("opponent")) or "opponents" in map(name_in, algo.get("learners") or ())
 
     @functools.cached_property
     def learner_metrics(self) -> list[str]:
-        """Those that its runs have beside the game's. Only the curves have those under `train/`."""
-        algorithm = self.base.algorithm
+        """The metrics that its runs have beside the game's. Those under `train/` are only in the curves."""
+        algorithm = self.experiment.algorithm
 
-        def measure() -> Any:
+        def measure() -> dict[str, Any]:
             state, metrics = algorithm.step(algorithm.init(jax.random.key(0)))
             return {**algorithm.diagnostics(state), **prefixed("train", as_rates(metrics))}
 
         names = metric_names(measure)
-        return [*names, SHAPER] if shapers_reward(self.base.config.algo) in names else names
-
-    def examination(self, settings: AuditSettings | ScenarioSettings, tuned_on: Sequence[str] = ()) -> Examination:
-        return Examination(settings, self.base.evaluation_env, self.plugins, tuned_on)
+        return [*names, SHAPER] if shapers_reward(self.experiment.config.algo) in names else names
 
     @functools.cached_property
     def trials(self) -> list[dict[str, float]]:
-        assert self.space is not None
-        return self.space.trials(self.config.trials)
+        """The settings that are tried, by dotted key. The first is the method's own."""
+        return self.space.trials(self.request.config.trials)
 
     @functools.cached_property
-    def tuning(self) -> Plan | None:
-        """None if there is nothing to choose from."""
+    def tuning_run(self) -> Plan | None:
+        """The sweep over the trials, or None if there is nothing to choose from."""
         if len(self.trials) == 1:
             return None
-        changes = {"sweep": {TRIALS: self.trials}, "seed": 0, "seeds": self.config.tuning_seeds}
-        return self._plan("tuning", changes, _TUNING_CURVE_POINTS)
+        changes = {"sweep": {TRIALS: self.trials}, "seed": 0, "seeds": self.request.config.tuning_seeds}
+        return self._plan_run("tuning", changes, _TUNING_CURVE_POINTS)
 
-    def final(self, trial: int) -> Plan:
-        changes = self.trials[trial] | {"seed": self.config.seed, "seeds": self.config.seeds}
-        return self._plan("run", changes, _CURVE_POINTS)
-
-    def _plan(self, kind: str, changes: Mapping[str, Any], curve_points: int) -> Plan:
-        base = self.base
-        settings = overridden(base.config.to_config(), changes)
-        if not self.own_log_every:
-            most = _MOST_STEPS_IN_A_CHUNK // base.algorithm.steps_per_update
-            settings["log_every"] = max(min(-(-self.updates // curve_points), most), 1)
-        # The keys that a trial sets are no longer defaults.
-        settings["tuned"] = [key for key in settings.get("tuned") or () if key not in self.trials[0]] or None
-        experiment = build_experiment(settings, base.sources)
-        config = experiment.config.to_config()
-        decisive = {key: x for key, x in config.items() if key not in _NOT_DECISIVE}
-        made_with = identity(decisive), base.algorithm.env.version, meaning(self._code)
-        folder = self.home.run(self.game, self.method, kind, made_with)
-        if not folder.has_config:  # Another release, which wrote out other options, gave the same run another name.
-            others = map(RunFolder, sorted(folder.path.parent.glob(f"{kind}-*")))
-            folder = next((other for other in others if self._holds(other, config)), folder)
-        return plan_run(experiment, folder, resume=True)._replace(code=self._code)
-
-    def _holds(self, folder: RunFolder, config: Mapping[str, Any]) -> bool:
-        try:
-            return (
-                not any(conflicts(folder.config(), config, _NOT_DECISIVE))
-                and folder.summary().get("game_version") == self.base.algorithm.env.version
-                and _was_trained_with(folder, self._code)
-            )
-        except ConfigError:
-            return False
+    def final_run(self, trial: int) -> Plan:
+        config = self.request.config
+        return self._plan_run("run", self.trials[trial] | {"seed": config.seed, "seeds": config.seeds}, _CURVE_POINTS)
 
     @functools.cached_property
-    def _code(self) -> Code:
-        return code_of(self.base.variants, self.plugins, only_used=True)
+    def first_run(self) -> Plan:
+        """The run that it starts with, which is known before anything has been trained."""
+        return self.tuning_run or self.final_run(0)
+
+    def _plan_run(self, kind: str, changes: Mapping[str, Any], curve_points: int) -> Plan:
+        settings = overridden(self.experiment.config.to_config(), changes)
+        if not any(key.startswith(("log_every", "checkpoints")) for key in self.request.shared):
+            steps_per_update = self.experiment.algorithm.steps_per_update
+            log_every = math.ceil(self.steps // steps_per_update / curve_points)
+            settings["log_every"] = max(min(log_every, _MOST_STEPS_IN_A_CHUNK // steps_per_update), 1)
+        # The keys that a trial sets are not tuned defaults.
+        settings["tuned"] = [key for key in settings.get("tuned") or () if key not in self.trials[0]] or None
+        experiment = build_experiment(settings, self.experiment.sources)
+        plugins, version = self.request.plugins, experiment.algorithm.env.version
+        code_keys = Plan(experiment, self.folder, True, code=code_of(experiment.variants, plugins)).code_keys()
+        folder = self.folder.run(*self.key, kind, experiment.config.to_config(), version, code_keys)
+        return plan_run(experiment, folder, resume=True, plugins=plugins)
 
 
-def _was_trained_with(folder: RunFolder, code: Code) -> bool:
-    """Whether the only code that the folder has kept is this, but for comments and layout."""
-    versions = list((folder.path / "plugins").glob("[0-9]*"))
-    if len(versions) != bool(code):
-        return False
-    kept = {name: (versions[0] / name).read_bytes() for name in code if (versions[0] / name).is_file()}
-    return meaning(kept) == meaning(code)
+def steps_of(experiment: Experiment) -> int:
+    """The game steps that one seed is trained for."""
+    steps_per_update = experiment.algorithm.steps_per_update
+    return experiment.config.last_update(steps_per_update) * steps_per_update

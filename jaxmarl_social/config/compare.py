@@ -1,0 +1,178 @@
+"""The request of a comparison: its options, its games and its methods. This module loads no JAX."""
+
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from jaxmarl_social.config.arguments import Arguments
+from jaxmarl_social.config.entries import blamed_on, game_values, read_games, read_methods, split_job_keys
+from jaxmarl_social.config.evaluate import AuditSettings, ScenarioSettings
+from jaxmarl_social.config.hardware import Hardware
+from jaxmarl_social.config.methods import Method
+from jaxmarl_social.config.request import Request, resolve
+from jaxmarl_social.core.errors import ConfigError, unknown, within
+from jaxmarl_social.core.option_set import OptionSet
+from jaxmarl_social.core.options import static
+from jaxmarl_social.core.settings import flattened, overlap
+from jaxmarl_social.evaluation.measures import SCENARIOS
+from jaxmarl_social.evaluation.rules import Rules
+
+# The keys of a run that may be given for every game and method. The comparison decides the others.
+_SHARED_KEYS = (
+    *("env", "algo", "evaluation", "tuned", "log_every", "final_rounds", "checkpoints", "wandb", "tensorboard"),
+    *("group_size", "devices_per_run", "seeds_at_once", "memory_limit"),
+)
+_INSTEAD = {
+    "updates": "Give steps=, which is the same for all.",
+    "sweep": "Give space= and trials=.",
+    "resume": "The same command resumes.",
+    "exp": "Give games= and methods=.",
+}
+_TUNING_KEYS = ("tune_on", "tuning_seeds", "space")
+_MOST_CELLS, _MOST_RUNS, _MOST_TOURNAMENT_MEMBERS = 1000, 100_000, 4096
+
+
+class CompareConfig(OptionSet):
+    """The keys of the compare job, but for those that it hands on to every run.
+
+    Attributes:
+        steps: the game steps for each seed of each trial and of the final run. By default it is the longest tuned
+            length among the game's methods.
+        trials: the settings that are tried, of which the first is the method's own.
+        tuning_seeds: the seeds of each trial, from 0.
+        seeds: the seeds of the final run, from `seed`.
+        metric: the figure by which methods are tuned and ranked; by default each game's own.
+        tune_on: another metric to tune on, or several whose mean counts.
+        space: changes to the search space by dotted key, under a method's label if they are for it alone.
+    """
+
+    games: Any = static()
+    methods: Any = static()
+    steps: int | None = static(None, at_least=1, at_most=10**15)
+    trials: int = static(8, at_least=1, at_most=1000)
+    tuning_seeds: int = static(4, at_least=1, at_most=1000)
+    seeds: int = static(16, at_least=1, at_most=100_000)
+    seed: int = static(1000, at_least=0, below=2**31)
+    metric: str | None = static(None)
+    tune_on: tuple[str, ...] | str | None = static(None)
+    space: dict[str, Any] = static({})
+    audit: AuditSettings | None = static(AuditSettings())
+    tournament: Rules | None = static(Rules())
+    scenarios: ScenarioSettings | None = static(None)
+    gifs: bool = static(True)
+    title: Any = static("Comparison")
+
+    def derive(self) -> dict[str, Any]:
+        return {"scenarios": self.scenarios or ScenarioSettings()} if self.metric == SCENARIOS else {}
+
+    def validate(self) -> None:
+        if self.trials * self.tuning_seeds > _MOST_RUNS:
+            raise ConfigError(f"times tuning_seeds may be at most {_MOST_RUNS:,} runs of a method.", "trials")
+        if self.trials > 1 and self.seed < self.tuning_seeds:
+            raise ConfigError(f"must be at least {self.tuning_seeds}, as tuning sees the seeds below that.", "seed")
+        if SCENARIOS in self.tuning_metrics:
+            raise ConfigError("cannot be the scenarios' score, as they would then not be held out.", "tune_on")
+        if self.tune_on == ():
+            raise ConfigError("must name at least one metric.", "tune_on")
+
+    @property
+    def tuning_metrics(self) -> tuple[str, ...]:
+        """The metrics that the user asked to tune on. It is empty if each game takes its default."""
+        if self.tune_on:
+            return (self.tune_on,) if isinstance(self.tune_on, str) else self.tune_on
+        return (self.metric,) if self.metric and self.metric != SCENARIOS else ()
+
+
+class ComparisonRequest(NamedTuple):
+    """The config of the compare job."""
+
+    config: CompareConfig
+    games: dict[str, dict[str, Any]]  # by label, the dotted keys that choose each
+    methods: dict[str, Method]  # by label
+    shared: dict[str, Any]  # the dotted keys that were given for every run
+    out: Path | None
+    hardware: Hardware
+    config_dir: Path | None
+    plugins: Sequence[str]
+
+    def run_request(self, game: str, method: str | None = None, values: Mapping[str, Any] = {}) -> Request:
+        """The request of a run of the method on the game, or without a method of any learner, with further `values`.
+
+        The shared keys lie above a method's options, and a game's own options above the shared ones.
+        """
+        game_keys = dict(self.games[game])
+        name = game_keys.pop("env")
+        shared = {key: x for key, x in self.shared.items() if method or not key.startswith("algo.")}
+        base = self.methods[method] if method else Method()
+        merged = base.then(Method(values=shared)).then(Method(values=game_keys))
+        # Wrappers nest in the order of their keys, and a game's lie inside a method's.
+        order = dict.fromkeys(key for key in (*game_keys, *shared) if key in merged.values)
+        keys = {"env": name, "algo": merged.learner, **order, **merged.values, **values}
+        return resolve(keys, self.config_dir, self.plugins)
+
+    def wrappers_of(self, method: str, game: str) -> list[str]:
+        """The wrappers that the method adds to those of the game."""
+        of_game, values = Method(values=self.games[game] | self.shared).wrappers, self.methods[method].values
+        added = [name for name in self.methods[method].wrappers if name not in of_game]
+        return [name for name in added if values.get(f"env.wrappers.{name}") is not False]
+
+
+def read_comparison(arguments: Arguments) -> ComparisonRequest:
+    """Checks all that can be checked without building a game or a learner."""
+    known = [*CompareConfig.option_names(), *Hardware.option_names(), *_SHARED_KEYS, "out"]
+    for key in (key.partition(".")[0] for key in arguments.values):
+        if key in _INSTEAD:
+            raise ConfigError(f"is decided by the comparison. {_INSTEAD[key]}", key)
+        if key not in known:
+            raise ConfigError(unknown("option", key, known), key)
+    settings, shared, out, hardware = split_job_keys(arguments.values, _SHARED_KEYS)
+    config = CompareConfig.from_config(settings)
+    games, methods = read_games(config.games), read_methods(config.methods, arguments.config_dir)
+    if len(games) * len(methods) > _MOST_CELLS:
+        raise ConfigError(f"times the games may be at most {_MOST_CELLS:,}.", "methods")
+    if config.tournament and config.seeds * len(methods) > _MOST_TOURNAMENT_MEMBERS:
+        problem = f"of all methods may be at most {_MOST_TOURNAMENT_MEMBERS:,}, unless tournament=false."
+        raise ConfigError(problem, "seeds")
+    request = ComparisonRequest(
+        config, games, methods, _one_key_each(shared), out, hardware, arguments.config_dir, arguments.plugins
+    )
+    for game in games:
+        with blamed_on(f"games.{game}", only=["env"]):
+            request.run_request(game)
+    for method in methods:
+        with blamed_on(f"methods.{method}"):
+            request.run_request(next(iter(games)), method)
+    for warning in dict.fromkeys(_without_effect(request, arguments.values)):
+        warnings.warn(warning, stacklevel=2)
+    return request
+
+
+def _one_key_each(shared: Mapping[str, Any]) -> dict[str, Any]:
+    """Gives each option and each wrapper a dotted key of its own, so that it joins a game's or a method's."""
+    values: dict[str, Any] = {}
+    for key, value in shared.items():
+        if key in ("env", "algo") and isinstance(value, Mapping) and "name" not in value:
+            values |= game_values(value) if key == "env" else flattened(value, "algo.")
+        elif key.removesuffix(".name") in ("env", "algo"):
+            raise ConfigError(f"is set by {'games' if key.startswith('env') else 'methods'}=.", key)
+        elif key == "env.wrappers":
+            with within("env"):
+                values |= game_values({"wrappers": value})
+        else:
+            values[key] = value
+    return values
+
+
+def _without_effect(request: ComparisonRequest, typed: Mapping[str, Any]) -> Iterator[str]:
+    """Yields a warning for each key that would change nothing."""
+    for key in typed:
+        if request.config.trials == 1 and key.partition(".")[0] in _TUNING_KEYS:
+            yield f"{key} has no effect, as trials=1 tunes nothing."
+    for key, value in request.shared.items():
+        if key.startswith("env.") and all(game.get(key, value) != value for game in request.games.values()):
+            yield f"{key} has no effect, as every entry of games= sets its own."
+        for label, method in request.methods.items():
+            for overruled in method.values:
+                if key.startswith("algo.") and overlap(key, overruled) and len(key) <= len(overruled):
+                    yield f"{overruled} of the method {label} has no effect, as {key} is given for all methods."
