@@ -16,9 +16,9 @@ from jaxmarl_social.core.settings import dotted
 from jaxmarl_social.envs import as_judged, env_config
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.learners.opponents import FixedPlayer
+from jaxmarl_social.storage.code_copies import copy_code
 from jaxmarl_social.storage.compatibility import describe_game
 from jaxmarl_social.storage.files import write_yaml
-from jaxmarl_social.storage.kept_code import keep_code
 from jaxmarl_social.storage.plugins import class_names, code_of, rules_class_names
 from jaxmarl_social.storage.provenance import recorded_as
 from jaxmarl_social.storage.recorder import Recorder
@@ -46,7 +46,7 @@ def save_as_run(trained: Job, rows: list[Row]) -> Path:
     folder, config = RunFolder(scratch_folder() / "run"), _config(job)
     write_yaml(folder.config_path, config.to_config())
     folder.replace_rows(rows)
-    keep_code(code_of(variants[:1]), _user_classes(variants[0]), folder.path)
+    copy_code(code_of(variants[:1]), _user_classes(variants[0]), folder.path)
     recorder = Recorder(folder, config.checkpoints, config.to_config())
     with recorded_as("js.train_agents(...)"):
         recorder.started(job)

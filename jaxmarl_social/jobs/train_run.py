@@ -8,8 +8,8 @@ from jaxmarl_social.jobs.observer import JobObserver
 from jaxmarl_social.jobs.plan import Plan
 from jaxmarl_social.jobs.warm_start import start_from
 from jaxmarl_social.storage.checkpoints import Checkpoint
+from jaxmarl_social.storage.code_copies import copy_code
 from jaxmarl_social.storage.files import write_yaml
-from jaxmarl_social.storage.kept_code import keep_code
 from jaxmarl_social.storage.loggers import TensorBoardLogger, WandbLogger, start_wandb
 from jaxmarl_social.storage.parts import join_parts, reserve
 from jaxmarl_social.storage.recorder import Recorder, restore
@@ -90,7 +90,7 @@ def _begin_writing(plan: Plan, enclosing: Sequence[Plan]) -> list[Observer]:
             write_request(level.folder, level.choices, level.registered_names())
         write_yaml(level.folder.config_path, level.experiment.config.to_config())
         level.experiment.sources.keep_opponents(level.folder)
-        keep_code(level.code or {}, level.user_classes(), level.folder.path)
+        copy_code(level.code or {}, level.user_classes(), level.folder.path)
         if level is not plan:
             reserve(level.folder, level.experiment.config.to_config())
     return loggers

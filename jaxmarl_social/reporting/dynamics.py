@@ -9,7 +9,7 @@ from jaxmarl_social.analysis.replicator import advantages
 from jaxmarl_social.core.display import number, without_noise
 from jaxmarl_social.evaluation.evolution import Dynamics
 from jaxmarl_social.evaluation.tournament import Tournament
-from jaxmarl_social.reporting.tables import cleaned, terminal_table, with_spread
+from jaxmarl_social.reporting.tables import cleaned, terminal_table, with_uncertainty
 
 _MOST_DRAWN = 10  # groups, by their mass
 _CORNERS = np.array([[0, 0], [1, 0], [0.5, np.sqrt(0.75)]])
@@ -27,7 +27,7 @@ def dynamics_cells(found: Dynamics) -> tuple[list[str], dict[str, list[str]]]:
     ratings = dict(zip(next(iter(sweep.values())), found.nash.ratings.round(6), strict=True)) if found.nash else {}
     rows = {
         name: [
-            with_spread(cleaned(mass, 1)),
+            with_uncertainty(cleaned(mass, 1)),
             *(number(float(without_noise(shares[name], 1))) for shares in sweep.values()),
             *([number(ratings[name])] if ratings else []),
         ]

@@ -12,7 +12,7 @@ from rich.table import Table
 from jaxmarl_social.core.display import number, without_noise
 from jaxmarl_social.evaluation.standings import Standings
 from jaxmarl_social.evaluation.statistics import Estimate, tied
-from jaxmarl_social.reporting.tables import cleaned, spread, spread_heading, terminal_table
+from jaxmarl_social.reporting.tables import cleaned, terminal_table, uncertainty, uncertainty_heading
 
 SCORES = {"reward": "reward per step", "return": "return per episode"}
 _MOST_ANNOTATED = 16  # groups; a larger heat map shows only colours
@@ -38,10 +38,10 @@ def ranking_table(
     standings: Standings, members: Mapping[str, Sized], words: Sequence[str] = ("group", "members")
 ) -> Table:
     rows = (
-        (rank(standings, group), group, number(score.mean), spread(score) or "-", len(members[group]))
+        (rank(standings, group), group, number(score.mean), uncertainty(score) or "-", len(members[group]))
         for group, score in ranking(standings).items()
     )
-    headings = ["score (IQM)", spread_heading(map(len, members.values())), words[1]]
+    headings = ["score (IQM)", uncertainty_heading(map(len, members.values())), words[1]]
     return terminal_table(["rank", words[0]], headings, rows, no_wrap=True)
 
 
@@ -111,4 +111,4 @@ def _scale(standings: Standings) -> float:
 
 def _lines(score: Estimate) -> list[str]:
     """No line holds more than two seeds."""
-    return [number(score.mean), *re.findall(r"\S+(?: \S+)?", spread(score))]
+    return [number(score.mean), *re.findall(r"\S+(?: \S+)?", uncertainty(score))]

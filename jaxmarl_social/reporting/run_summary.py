@@ -26,7 +26,14 @@ from jaxmarl_social.reporting.drawing import save_picture
 from jaxmarl_social.reporting.results.scenario_scores import scenario_figures
 from jaxmarl_social.reporting.sweep_goal import comparable_settings, sweep_goal
 from jaxmarl_social.reporting.sweeps import SweepResults, without_effect
-from jaxmarl_social.reporting.tables import STATISTIC, UNITS, audit_verdict, metrics_table, terminal_table, with_spread
+from jaxmarl_social.reporting.tables import (
+    STATISTIC,
+    UNITS,
+    audit_verdict,
+    metrics_table,
+    terminal_table,
+    with_uncertainty,
+)
 from jaxmarl_social.storage.files import write_atomically, write_json
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.storage.run_settings import read_settings
@@ -102,7 +109,7 @@ def report_side_by_side(evaluations: Sequence[Mapping[str, Any]], console: Conso
 def _cell(result: Mapping[str, Any], figures: Mapping[str, Any], metric: str) -> str:
     if result["audit"] and needs_response(metric) and is_inconclusive(inconclusive_seeds(result)):
         return "inconclusive"
-    return with_spread(robust_estimate(figures.get(metric, ())))
+    return with_uncertainty(robust_estimate(figures.get(metric, ())))
 
 
 def _summarise(folder: RunFolder, symmetric: bool, console: Console) -> None:

@@ -18,7 +18,7 @@ from jaxmarl_social.evaluation.statistics import (
     tied,
 )
 from jaxmarl_social.reporting.curves import headline_names, panels
-from jaxmarl_social.reporting.tables import as_csv, terminal_table, with_spread
+from jaxmarl_social.reporting.tables import as_csv, terminal_table, with_uncertainty
 from jaxmarl_social.training.sweep import TRIALS, grid, run_label, setting_name
 
 
@@ -50,7 +50,7 @@ class Best(NamedTuple):
 
     def verdict(self) -> str:
         found = f"Setting {self.setting} is best, by the {'lowest' if self.is_lowest else 'highest'}"
-        verdict = f"{found} {self.metric}: {with_spread(self.score)}."
+        verdict = f"{found} {self.metric}: {with_uncertainty(self.score)}."
         if not self.tied:
             return verdict
         settings = "settings" if len(self.tied) > 1 else "setting"
@@ -113,7 +113,7 @@ class SweepResults(NamedTuple):
     def table(self) -> Table:
         names = [name for name in self._headlines() if not name.startswith("policy/")]
         rows = (
-            [setting, *values.values(), *(with_spread(self.figures[name][setting]) for name in names)]
+            [setting, *values.values(), *(with_uncertainty(self.figures[name][setting]) for name in names)]
             for setting, values in enumerate(grid(self.axes))
         )
         return terminal_table(["setting", *self.keys, *names], [], rows, overflow="fold")

@@ -47,7 +47,7 @@ def interval(low: float, high: float) -> str:
     return f"[{number(low)}, {number(high)}]" if math.isfinite(low) else "-"
 
 
-def spread(score: Estimate) -> str:
+def uncertainty(score: Estimate) -> str:
     """Its interval, or in round brackets its seeds if they are too few for one. Empty if there is neither."""
     if isinstance(score, Score) and 1 < len(score.seeds) < FEWEST_SEEDS:
         return f"({', '.join(map(number, sorted(score.seeds)))})"
@@ -63,10 +63,10 @@ def shortfall(score: Estimate) -> str:
 
 def details(score: Estimate) -> str:
     seeds = f"{shortfall(score)} seeds" if shortfall(score) else ""
-    return f"{spread(score)} {seeds}".strip()
+    return f"{uncertainty(score)} {seeds}".strip()
 
 
-def with_spread(score: Estimate) -> str:
+def with_uncertainty(score: Estimate) -> str:
     return f"{number(score.mean)} {details(score)}".strip()
 
 
@@ -87,13 +87,13 @@ def metrics_table(final: Mapping[str, Sequence[float | None]], per_seat: bool = 
     for name in final if in_order else _without_repeats(list(final), per_seat):
         score = robust_estimate(final[name])
         extremes = (number(extreme(score.seeds, default=math.nan)) for extreme in (min, max))
-        rows.append((name, number(score.mean), spread(score) or "-", *extremes, len(score.seeds)))
-    headings = ["IQM", spread_heading(row[-1] for row in rows), "min", "max", "seeds"]
+        rows.append((name, number(score.mean), uncertainty(score) or "-", *extremes, len(score.seeds)))
+    headings = ["IQM", uncertainty_heading(row[-1] for row in rows), "min", "max", "seeds"]
     return terminal_table(["metric"], headings, rows, no_wrap=True)
 
 
-def spread_heading(counts: Iterable[int]) -> str:
-    """For a column of `spread`, from each row's number of seeds."""
+def uncertainty_heading(counts: Iterable[int]) -> str:
+    """For a column of `uncertainty`, from each row's number of seeds."""
     kinds = {"(each seed)" if count < FEWEST_SEEDS else "95% interval" for count in counts if count > 1}
     return " or ".join(sorted(kinds, reverse=True)) or "95% interval"
 

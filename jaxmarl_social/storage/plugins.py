@@ -87,7 +87,6 @@ def _users_classes(objects: Iterable[Any], without: Sequence[str] = ()) -> list[
         classes |= dict.fromkeys(filter(_is_users, bases))
         if isinstance(value, OptionSet):
             values += [getattr(value, name) for name in value.option_names() if name not in without]
-            values.append(getattr(value, "learner_type", None))
         elif isinstance(value, list | tuple | Mapping):
             values += value.values() if isinstance(value, Mapping) else value
         elif _is_flax(type(value)):

@@ -14,9 +14,9 @@ from jaxmarl_social.core.built_in import GAMES
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.paths import local_path, matching_folders
 from jaxmarl_social.storage.checkpoints import Checkpoints
+from jaxmarl_social.storage.code_copies import copied_code_keys
 from jaxmarl_social.storage.files import FORMAT, check_format, read_mapping, write_atomically, writing
 from jaxmarl_social.storage.identity import conflicts, in_order_of
-from jaxmarl_social.storage.kept_code import kept_code_keys
 from jaxmarl_social.storage.links import is_linked, subfolder, subtree
 from jaxmarl_social.storage.migrations.configs import config_of, in_swept_order, upgraded_config
 from jaxmarl_social.storage.pretrained import run_path
@@ -85,8 +85,8 @@ class RunFolder:
         return in_order_of(recorded, config) if recorded else in_swept_order(config, self.sweep_path)
 
     def code_keys(self) -> dict[str, str]:
-        """The content keys of the user's code that it ran, for those of `kept_code.PARTS` that had any."""
-        return kept_code_keys(self.path, self.config())
+        """The content keys of the user's code that it ran, for those of `code_copies.PARTS` that had any."""
+        return copied_code_keys(self.path, self.config())
 
     def weights_key(self, update: int | None = None) -> str:
         """The content key of its agents, at its newest checkpoint by default. It reads no array."""

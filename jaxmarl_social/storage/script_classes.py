@@ -9,8 +9,7 @@ import contextlib
 import inspect
 import marshal
 import re
-import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -20,8 +19,7 @@ from jaxmarl_social.storage.content import content_key
 
 def script_source(cls: type) -> tuple[str, list[ModuleType]]:
     """Its text, and the other modules that it uses."""
-    module = sys.modules.get(cls.__module__)
-    pieces = dict(_pieces(list(vars(cls).values()), vars(module) if module else {}, set()))
+    pieces = dict(_pieces(list(vars(cls).values()), cls.__module__, set()))
     options = cls.option_names() if issubclass(cls, OptionSet) else ()  # A config holds these.
     for name, value in vars(cls).items():
         if not name.startswith("__") and name not in options and _is_plain(value):
@@ -30,13 +28,11 @@ def script_source(cls: type) -> tuple[str, list[ModuleType]]:
     return text, [piece for piece in pieces.values() if isinstance(piece, ModuleType)]
 
 
-def _pieces(
-    values: Iterable[Any], namespace: Mapping[str, Any], seen: set[str]
-) -> Iterator[tuple[str, str | ModuleType]]:
+def _pieces(values: Iterable[Any], script: str, seen: set[str]) -> Iterator[tuple[str, str | ModuleType]]:
     """By name, the script's functions among `values`, and the values, functions and modules that those use."""
     for value in values:
         function = inspect.unwrap(getattr(value, "fget", None) or getattr(value, "func", None) or value)
-        if getattr(function, "__globals__", None) is not namespace:
+        if not isinstance(function, FunctionType) or function.__globals__.get("__name__", "builtins") != script:
             continue
         if function.__code__.co_qualname.startswith("__create_fn__"):  # A dataclass wrote it.
             continue
@@ -44,7 +40,7 @@ def _pieces(
             with contextlib.suppress(ValueError):  # The cell may be empty.
                 if _is_plain(cell.cell_contents):
                     yield f"{function.__qualname__}.{name}", _assignment(name, cell.cell_contents)
-        text, names = _source_and_names(function)
+        namespace, (text, names) = function.__globals__, _source_and_names(function)
         yield function.__qualname__, text
         for name in names:
             if name in seen or name not in namespace:
@@ -52,10 +48,10 @@ def _pieces(
             seen.add(name)
             if _is_plain(used := namespace[name]):
                 yield name, _assignment(name, used)
-            elif (module := inspect.getmodule(used)) and vars(module) is not namespace:
+            elif not inspect.ismodule(used) and getattr(used, "__module__", None) in (script, None, "functools"):
+                yield from _pieces(vars(used).values() if isinstance(used, type) else [used], script, seen)
+            elif module := inspect.getmodule(used):
                 yield name, module
-            else:
-                yield from _pieces(vars(used).values() if isinstance(used, type) else [used], namespace, seen)
 
 
 def _source_and_names(function: FunctionType) -> tuple[str, list[str]]:

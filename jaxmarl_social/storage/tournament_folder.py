@@ -1,13 +1,15 @@
 """The files of one tournament: pairs.csv, its pictures, trajectories.json and summary.json."""
 
 import csv
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from jaxmarl_social.core.errors import ConfigError
-from jaxmarl_social.evaluation.statistics import Score
+from jaxmarl_social.evaluation.standings import Standings, Table
+from jaxmarl_social.evaluation.statistics import Estimate, Score
 from jaxmarl_social.evaluation.tournament import Tournament
 from jaxmarl_social.storage.files import writing
 from jaxmarl_social.storage.migrations.results import stored_statistic, upgraded_standings
@@ -56,6 +58,22 @@ class TournamentFolder(RunFolder):
         except (OSError, ValueError, LookupError, csv.Error):
             pass
         raise ConfigError(f"{self.pairs_path} is missing, or no longer as the tournament wrote it.")
+
+
+def stored_standings(summary: Mapping[str, Any]) -> tuple[Standings, list[Table], str]:
+    """The standings in a summary, the tables of its Schelling diagram, and the name of their statistic."""
+    rows = {"self_play": summary["self_play"], "ranking": {entry["group"]: entry for entry in summary["ranking"]}}
+    statistic = stored_statistic(summary["ranking"][0])
+    standings = Standings(_table(summary["table"]), **_table(rows))
+    mixes = list(map(_table, summary.get("schelling", ())))
+    return standings, mixes, "IQM" if statistic == "iqm" else statistic
+
+
+def _table(rows: Mapping[str, Any]) -> Table:
+    def estimate(cell: Mapping[str, Any]) -> Estimate:
+        return Estimate(*np.array([cell[key] for key in (stored_statistic(cell), "low", "high")], float).tolist())
+
+    return {group: {name: estimate(cell) for name, cell in row.items()} for group, row in rows.items()}
 
 
 def _has_ranking(result: Tournament, summary: dict[str, Any]) -> bool:

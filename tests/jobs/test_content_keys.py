@@ -1,6 +1,7 @@
 """Runs are told apart by the code and the games that they ran, and agents by what their columns mean."""
 
 import linecache
+import runpy
 import shutil
 import sys
 import types
@@ -12,10 +13,10 @@ import pytest
 import jaxmarl_social as js
 from jaxmarl_social.jobs.players import open_players
 from jaxmarl_social.reporting.results.methods import read_methods
+from jaxmarl_social.storage.code_copies import copy_code
 from jaxmarl_social.storage.code_keys import classes_key
 from jaxmarl_social.storage.content import content_key
 from jaxmarl_social.storage.files import write_json
-from jaxmarl_social.storage.kept_code import keep_code
 from jaxmarl_social.storage.plugins import code_key
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.storage.saved_agents import RunSource
@@ -96,6 +97,17 @@ def test_a_flax_module_in_a_cell_is_keyed_by_its_source_and_by_what_that_names(m
         assert len({key(base), key(base, scale=3), key(base, factor="-SCALE"), None}) == 4
 
 
+@pytest.mark.parametrize("run_name", ["__main__", None])
+def test_a_class_of_a_script_that_was_run_in_a_namespace_apart_is_keyed_too(tmp_path, run_name):
+    def key(factor):
+        source = f"import jaxmarl_social as js\ndef scaled(x):\n    return {factor} * x\n"
+        source += "class Mine(js.Advantage):\n    def __call__(self, x, carry):\n        return scaled(x), carry\n"
+        (path := tmp_path / f"script_{factor}.py").write_text(source)
+        return code_key(runpy.run_path(str(path), run_name=run_name)["Mine"])
+
+    assert key(2) == key(2) != key(3)
+
+
 def test_a_file_counts_by_its_bytes(tmp_path):
     for name, text in {"a": "1", "b": "1", "c": "2"}.items():
         (tmp_path / name).write_text(text)
@@ -107,7 +119,7 @@ def finished_run(path, seed, *arguments, code=None, part="algo"):
     write_run(path, [memory_one([COOPERATOR, DEFECTOR, (0.5,) * 5][seed])], "algo=pg", f"seed={seed}", *arguments)
     summary = {"finished": True, "seeds": [seed], "updates": 10, "env_steps": 1, "final": {"self_play/reward": [seed]}}
     write_json(path / "summary.json", summary)
-    keep_code(code or {}, {part: ["Mine"]}, path)
+    copy_code(code or {}, {part: ["Mine"]}, path)
     return str(path)
 
 
@@ -128,7 +140,7 @@ def test_a_run_whose_code_changed_on_the_way_pools_with_neither_version(tmp_path
     versions = [CODE, CODE, edited("2 * x", "-2 * x")]
     runs = [finished_run(tmp_path / str(seed), seed, code=code) for seed, code in enumerate(versions)]
     with pytest.warns(UserWarning, match="helpers.py changed"):
-        keep_code(versions[2], {"algo": ["Mine"]}, Path(runs[1]))
+        copy_code(versions[2], {"algo": ["Mine"]}, Path(runs[1]))
     (methods,) = read_methods([(None, runs)]).values()
     assert len(methods) == 3 and "changed while it trained" in methods[1].notes[0]
 

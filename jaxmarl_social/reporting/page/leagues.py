@@ -1,14 +1,9 @@
 """What the report says about a tournament."""
 
-from collections.abc import Mapping
 from functools import partial
-from typing import Any
-
-import numpy as np
 
 from jaxmarl_social.evaluation.evolution import dynamics
 from jaxmarl_social.evaluation.rules import Evolution
-from jaxmarl_social.evaluation.standings import Standings, Table
 from jaxmarl_social.evaluation.statistics import Estimate
 from jaxmarl_social.evaluation.tournament import Tournament
 from jaxmarl_social.reporting.dynamics import dynamics_cells, dynamics_figure, dynamics_title
@@ -16,7 +11,7 @@ from jaxmarl_social.reporting.league import SCORES, cells, heat_map, learners_ti
 from jaxmarl_social.reporting.page.document import Document
 from jaxmarl_social.reporting.results.game import League
 from jaxmarl_social.reporting.schelling import schelling_diagram
-from jaxmarl_social.storage.migrations.results import stored_statistic
+from jaxmarl_social.storage.tournament_folder import stored_standings
 
 _SETTINGS = ("env", "episodes", "updates", "num_envs", "seed", "seeds", "pairs", "groups", "methods")
 
@@ -29,16 +24,16 @@ def tournament_section(page: Document, league: League, score: str, self_play: bo
         "tournament's episodes and not an audit's."
     )
     if summary["kind"] == "round_robin":
-        standings, title, mixes = _stored(summary), learners_title(summary["score"]), []
+        standings, mixes, _ = stored_standings(summary)
+        title = learners_title(summary["score"])
         score, about = "reward", "Each pair learned against each other from the start."
     elif result:
         standings, title = result.standings(score), score_title(score)
         mixes = [] if result.counts is None else result.schelling(score)
     else:
         page.note(f"{path}/pairs.csv is missing or changed, so only its summary is shown, and gives no method a score.")
-        statistic = {"iqm": "IQM", "mean": "mean"}[stored_statistic(summary["ranking"][0])]
-        score, standings, title = summary["score"], _stored(summary), score_title(summary["score"], statistic)
-        mixes = list(map(_table, summary.get("schelling", ())))
+        standings, mixes, statistic = stored_standings(summary)
+        score, title = summary["score"], score_title(summary["score"], statistic)
     if not self_play:
         standings = standings._replace(self_play=dict.fromkeys(standings.self_play, Estimate()))
     headings, rows = cells(standings)
@@ -64,15 +59,3 @@ def _evolution(page: Document, league: League, result: Tournament) -> None:
         page.text(f"{dynamics_title(found)}, by the {SCORES[score]}. Strong selection magnifies sampling noise.")
         page.table(f"{league.path.name} alpha-rank", ["group", *headings], [[name, *row] for name, row in rows.items()])
         page.figure(f"{league.path.name} dynamics", partial(dynamics_figure, found, result, score))
-
-
-def _stored(summary: Mapping[str, Any]) -> Standings:
-    rows = {"self_play": summary["self_play"], "ranking": {entry["group"]: entry for entry in summary["ranking"]}}
-    return Standings(_table(summary["table"]), **_table(rows))
-
-
-def _table(rows: Mapping[str, Any]) -> Table:
-    def estimate(cell: Mapping[str, Any]) -> Estimate:
-        return Estimate(*np.array([cell[key] for key in (stored_statistic(cell), "low", "high")], float).tolist())
-
-    return {group: {name: estimate(cell) for name, cell in row.items()} for group, row in rows.items()}

@@ -20,7 +20,7 @@ PARTS = ("env", "algo", "evaluation", "rules")
 _CLASSES = ".classes.json"  # for each part, the names of those classes
 
 
-def keep_code(code: Code, classes: Mapping[str, list[str]], run: Path) -> None:
+def copy_code(code: Code, classes: Mapping[str, list[str]], run: Path) -> None:
     """Copy `code` to the run's `plugins/1`. Code that differs when it is resumed goes to `plugins/2`, and so on."""
     copies = _copies(run)
     last = _read_copy(copies[-1]) if copies else {}
@@ -40,7 +40,7 @@ def keep_code(code: Code, classes: Mapping[str, list[str]], run: Path) -> None:
         warnings.warn(f"{problem} Both are kept, in {copies[-1]} and {new}.", stacklevel=2)
 
 
-def kept_code_keys(run: Path, config: Mapping[str, Any]) -> dict[str, str]:
+def copied_code_keys(run: Path, config: Mapping[str, Any]) -> dict[str, str]:
     """For each of the `PARTS` that ran the user's code, its key. Versions that took turns in a run are joined by +."""
     while run.parent.name in ("parts", "stages") and not (run / "plugins").is_dir():
         run = run.parent.parent  # The whole run keeps the code.
