@@ -19,9 +19,7 @@ from jaxmarl_social.storage.code_keys import classes_key
 from jaxmarl_social.storage.compatibility import check_game, describe_game
 from jaxmarl_social.storage.identity import ADJUSTABLE, conflicts
 from jaxmarl_social.storage.migrations.former_defaults import (
-    former_offsets,
-    former_sharing,
-    former_strategies,
+    changes_to_resume,
     sharing_in_effect,
 )
 from jaxmarl_social.storage.plugins import Code, class_names, code_of, rules_class_names
@@ -150,7 +148,7 @@ class Plan(NamedTuple):
 
     def _conflicts(self, stored: Mapping[str, Any]) -> Iterator[tuple[str, Any, Any]]:
         config = self.experiment.config.to_config()
-        sharing = sharing_in_effect(stored, _manifest(self.folder))
+        sharing = sharing_in_effect(stored, self.folder.manifest())
         stored = overridden(stored, {key: value for key, value in sharing.items() if at_key(config, key) == value})
         # Where an opponent without a fingerprint has moved, the user's word is all there is.
         if not all(key.endswith(".run") and not Path(str(was)).exists() for key, was, _ in conflicts(stored, config)):
@@ -216,19 +214,12 @@ def plan_run(
 def _with_former_defaults(experiment: Experiment, folder: RunFolder) -> Experiment:
     """A run goes on as it began, under a release whose defaults or whose count of steps are others."""
     stored, config, algorithm = folder.config(), experiment.config.to_config(), experiment.algorithm
-    changes: dict[str, Any] = former_offsets(stored, config) | former_strategies(stored, config)
-    if class_names([algorithm.env]):
-        changes |= former_sharing(stored, config, _manifest(folder), algorithm.env)
+    changes = changes_to_resume(stored, config, folder.manifest(), algorithm.env)
     reached = folder.summary().get("updates", 0)
     same_budget = config["steps"] and config["steps"] == stored.get("steps")
     if same_budget and reached > experiment.config.last_update(algorithm.steps_per_update):
         changes["steps"] = reached * algorithm.steps_per_update
     return build_experiment(overridden(config, changes), experiment.sources) if changes else experiment
-
-
-def _manifest(folder: RunFolder) -> dict[str, Any]:
-    """Of the run, or of its first job while that is all there is."""
-    return next(filter(None, (x.checkpoints.manifest() for x in (folder, folder.part(0), folder.stage(0)))), {})
 
 
 def _earlier_stages(experiment: Experiment) -> list[Experiment]:

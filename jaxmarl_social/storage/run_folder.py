@@ -63,6 +63,10 @@ class RunFolder:
     def finished(self) -> bool:
         return self.summary().get("finished", False)
 
+    def manifest(self) -> dict[str, Any]:
+        """That of its newest checkpoint, or of its first job's while that is all there is. It may be empty."""
+        return next(filter(None, (run.checkpoints.manifest() for run in (self, self.part(0), self.stage(0)))), {})
+
     def recorded_configs(self) -> list[dict[str, Any]]:
         """The configs in the summary and in the newest checkpoint. Formats before 3 recorded none."""
         return [config for record in (self.summary(), self.checkpoints.manifest()) if (config := config_of(record))]

@@ -59,7 +59,7 @@ class RunFiles:
 
     @cached_property
     def manifest(self) -> dict[str, Any]:
-        return self.folder.checkpoints.manifest() or self.folder.part(0).checkpoints.manifest()
+        return self.folder.manifest()
 
     @cached_property
     def code_keys(self) -> dict[str, str]:

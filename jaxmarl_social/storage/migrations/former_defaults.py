@@ -7,6 +7,7 @@ from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.settings import at_key, differences
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.storage.migrations.configs import with_former_classics
+from jaxmarl_social.storage.plugins import class_names
 
 
 def sharing_in_effect(config: Mapping[str, Any], manifest: Mapping[str, Any]) -> dict[str, str]:
@@ -31,6 +32,14 @@ def sharing_in_effect(config: Mapping[str, Any], manifest: Mapping[str, Any]) ->
     else:
         return {}
     return {f"{key}.weights": sharing for key, entry in learners.items() if entry.get("weights") in ("auto", sharing)}
+
+
+def changes_to_resume(
+    stored: Mapping[str, Any], config: Mapping[str, Any], manifest: Mapping[str, Any], env: Env
+) -> dict[str, Any]:
+    """By dotted key, what `config` needs in order to mean what it did when the `stored` run began."""
+    changes: dict[str, Any] = former_offsets(stored, config) | former_strategies(stored, config)
+    return changes | former_sharing(stored, config, manifest, env) if class_names([env]) else changes
 
 
 def former_sharing(
