@@ -21,27 +21,15 @@ _LIBRARY = __name__.partition(".")[0]
 _INSTALLED = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
 
 
-def code_of(objects: Iterable[Any], plugins: Sequence[str] = (), only_used: bool = False) -> Code:
-    """The files that define the user's classes among `objects`, and `plugins`, with the neighbours that they import.
-
-    With `only_used`, a plug-in is left out if it is there for other classes.
-    """
-    used = {cls: _code_of_class(cls) for cls in _users_classes(objects)}
-    code = {path: text for files in used.values() for path, text in files.items()}
-    homes = {cls.__module__ for cls in _subclasses(OptionSet) if _is_users(cls)}
+def code_of(objects: Iterable[Any], plugins: Sequence[str] = ()) -> Code:
+    """The files that define the user's classes among `objects`, and `plugins`, with the neighbours that they import."""
+    code = Code()
     for name in (Path(plugin).stem if plugin.endswith(".py") else plugin for plugin in plugins):
-        if name in GAMES.adapters or not (module := sys.modules.get(name)):
-            continue
-        files = _code_of_module(name, id(module.__spec__))
-        defines = homes & {path.removesuffix(".py").removesuffix("/__init__").replace("/", ".") for path in files}
-        only_for_others = name in defines or (defines and defines.isdisjoint(cls.__module__ for cls in used))
-        code = code if only_used and only_for_others else files | code
+        if name not in GAMES.adapters and (module := sys.modules.get(name)):
+            code |= _code_of_module(name, id(module.__spec__))
+    for cls in _users_classes(objects):
+        code |= _code_of_class(cls)
     return dict(sorted(code.items()))
-
-
-def meaning(code: Mapping[str, bytes]) -> dict[str, str]:
-    """Without comments and layout, which change no result."""
-    return {path: ast.unparse(tree) if (tree := _parsed(text)) else repr(text) for path, text in code.items()}
 
 
 def class_names(objects: Iterable[Any], without: Sequence[str] = ()) -> list[str]:
@@ -92,11 +80,6 @@ def _users_classes(objects: Iterable[Any], without: Sequence[str] = ()) -> list[
         elif _is_flax(type(value)):
             values += getattr(value, "__dict__", {}).values()
     return list(classes)
-
-
-def _subclasses(cls: type) -> Iterator[type]:
-    for subclass in list[type](cls.__subclasses__()):
-        yield from (subclass, *_subclasses(subclass))
 
 
 def _is_users(cls: type) -> bool:

@@ -14,7 +14,7 @@ from jaxmarl_social.core.shown import Shown
 from jaxmarl_social.evaluation.standings import Standings, Table, best_first
 from jaxmarl_social.evaluation.statistics import Estimate, robust_estimate
 from jaxmarl_social.reporting.league import learners_title, rank
-from jaxmarl_social.reporting.tables import with_spread
+from jaxmarl_social.reporting.tables import with_uncertainty
 
 
 class Outcome(NamedTuple):
@@ -70,8 +70,8 @@ class RoundRobinResult(Shown):
     def _display(self) -> Display:
         ranking, rows = self.standings.ranking, []
         for method, score in ranking.items():
-            cells = [with_spread(self.standings.table[method][opponent]) for opponent in ranking]
-            rows.append([method, str(rank(self.standings, method)), with_spread(score), *cells])
+            cells = [with_uncertainty(self.standings.table[method][opponent]) for opponent in ranking]
+            rows.append([method, str(rank(self.standings, method)), with_uncertainty(score), *cells])
         return Display(learners_title(self.score), ["method", "rank", "score", *ranking], rows, self.notes)
 
 
