@@ -25,8 +25,9 @@ STORED = Path(__file__).parents[1] / "stored"
 class Doubled(js.GAE):
     """An advantage that is never registered."""
 
-    def __call__(self, *arguments):
-        return 2 * super().__call__(*arguments)
+    def __call__(self, experience, carry):
+        advantage, carry = super().__call__(experience, carry)
+        return 2 * advantage, carry
 
 
 @pytest.fixture(autouse=True)
@@ -61,7 +62,7 @@ def test_an_evaluation_has_its_audit_in_its_rows_and_in_the_runs_folder(known):
     assert table.loc["self_play/reward"].tolist() == [-1, -2] and table.loc["best_response/gain"].tolist() == [1, 0]
     assert json.loads(result.path.read_text())["audit"]["final"]["best_response/gain"] == [1, 0]
     assert result.path.parent == known / "evaluations" and result.audit.exact and Path(result) == known
-    assert "exact best response gains" in repr(result) and "<td>best_response/gain</td>" in result._repr_html_()
+    assert "exact best response gains" in repr(result) and ">best_response/gain</td>" in result._repr_html_()
 
     audit = js.audit_agents(IPD, js.load_run(known), episodes=4)
     gains = [row["value"] for row in audit.rows if row["metric"] == "best_response/gain"]
@@ -107,7 +108,7 @@ def test_a_sweep_of_objects_and_its_tournament_go_into_a_report(unoptimised):
     run = train([learner(lr=0.01), learner(lr=0.1)], seeds=1)
     assert same(js.load_agent(run, 0, setting=1), run.agent(0, setting=1))
     league = js.play_tournament(players={"ppo": run, "ad": "always_defect"}, episodes=2)
-    assert list(league.groups) == ["ppo[lr=0.01]", "ppo[lr=0.1]", "ad"] and not any(Path().iterdir())
+    assert list(league.groups) == ["ppo[algo.lr=0.01]", "ppo[algo.lr=0.1]", "ad"] and not any(Path().iterdir())
     report = js.write_report([run, league], out="report", gifs=False)
     table = pd.DataFrame(report.rows)
     scores = [league.standings().ranking[group].mean for group in list(league.groups)[:2]]
