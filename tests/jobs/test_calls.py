@@ -69,6 +69,7 @@ def test_an_evaluation_has_its_audit_in_its_rows_and_in_the_runs_folder(known):
     assert gains == [1, 0] and "best_response_cooperation" not in audit.final
 
     config = EvaluateConfig.create(run=known, audit={"episodes": 4})
+    (known / "summary.json").write_text(json.dumps({"format": 4, "updates": 10}))
     before = contents(known)
     assert evaluate_once(config)["final"] == result.record["final"] and contents(known) == before
     assert stored_evaluation(config.replace(audit={"episodes": 8})) is None
