@@ -7,7 +7,7 @@ from jaxmarl_social.agents.base import Agent
 from jaxmarl_social.core.built_in import LEARNERS
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.option_set import Option, plain
-from jaxmarl_social.core.options import Parsed, derived, leaf, static
+from jaxmarl_social.core.options import Parsed, default_of, derived, leaf, static
 from jaxmarl_social.learners.base import Algorithm, check_game
 from jaxmarl_social.learners.learner import SEATING_OPTIONS, Learner
 from jaxmarl_social.learners.opponents import FixedPlayer, Opponent, Opponents
@@ -158,8 +158,14 @@ class LearnerAlgorithm(OneLearner, Learner):
         self._hold({"lineup": self._line_up()})
 
     def declared_options(self) -> dict[str, Option]:
+        """In another algorithm's seat it has no seating options, and without a game only those that were changed."""
         options = super().declared_options()
-        return options if self.is_alone else {name: x for name, x in options.items() if name not in SEATING_OPTIONS}
+        if self.is_alone:
+            return options
+        for name in options.keys() & SEATING_OPTIONS:
+            if self.env is not None or options[name].value == default_of(options[name].field):
+                del options[name]
+        return options
 
     def unseated(self) -> Self:
         users_classes = [cls for cls in type(self).__mro__ if not cls.__module__.startswith("jaxmarl_social.")]

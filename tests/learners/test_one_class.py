@@ -40,7 +40,7 @@ def test_what_was_left_open_is_worked_out_anew():
         assert (changed.critic.network.hidden, changed.critic.network.dtype) == ((5,), "bfloat16")
         assert changed.seats == (0,)
     assert learner.replace(lr=0.1).to_config(without=["env"])["opponent"] == "grim"
-    assert js.OnPolicy().critic == Critic()
+    assert js.OnPolicy().critic == Critic() and js.OnPolicy(num_envs=4).to_config()["num_envs"] == 4
     assert js.LOLA(env=IPD).replace(env=js.make("ipd", horizon=7)).rollout_steps == 7
 
 
