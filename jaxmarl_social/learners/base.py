@@ -18,7 +18,7 @@ from jaxmarl_social.core.registry import Registry
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.learners.parts.lineup import Seats
 from jaxmarl_social.learners.parts.step_count import rewards_played
-from jaxmarl_social.learners.parts.unused import Unused, warn_of_typed
+from jaxmarl_social.learners.parts.unused import Unused, typed_keys, warn_of_typed
 
 # The algorithm that seats a user's learner is a subclass of `Algorithm`, so it is found by name like the others.
 _AROUND_A_LEARNER = Registry("algorithm", {"self_play": "learners.self_play:SelfPlay"})
@@ -45,7 +45,7 @@ class Algorithm(Component):
 
     def __new__(cls, **options: Any) -> Self:
         algorithm = super().__new__(cls)
-        vars(algorithm).update(_typed=tuple(options))
+        vars(algorithm).update(_typed=typed_keys(options))
         return algorithm
 
     def __post_init__(self) -> None:
@@ -73,7 +73,7 @@ class Algorithm(Component):
 
     def replace(self, **changes: Any) -> Self:
         algorithm = super().replace(**changes)
-        algorithm.warn_of_unused([name for name, value in changes.items() if not isinstance(value, Component)])
+        algorithm.warn_of_unused(typed_keys({name: x for name, x in changes.items() if not isinstance(x, Component)}))
         return algorithm
 
     def unused_options(self) -> Unused:

@@ -60,6 +60,10 @@ class FixedPlayer:
         player = entry.agent(env) if isinstance(entry, Opponent) else entry
         return cls(entry, player.in_seats(seats) if isinstance(player, Agent) else scripted_agent(env, player, seats))
 
+    @property
+    def seats(self) -> Seats:
+        return self.agent.seats
+
     def to_config(self) -> Any:
         return plain(self.entry)
 

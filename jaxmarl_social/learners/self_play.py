@@ -43,7 +43,7 @@ class OneLearner(Seating):
     def players(self) -> tuple[Learner, ...]:
         if not isinstance(self.opponent, FixedPlayer):
             return (self.seated_learner,)
-        return self.seated_learner, Opponents(members=(self.opponent,)).bound_to(seats=self.opponent.agent.seats)
+        return self.seated_learner, Opponents(members=(self.opponent,)).bound_to(seats=self.opponent.seats)
 
     def _seats_and_opponent(self) -> tuple[Seats, FixedPlayer | None]:
         """The learner's seats, and the opponent in the others."""

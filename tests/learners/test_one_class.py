@@ -63,6 +63,12 @@ def test_a_methods_name_is_the_same_learner_in_every_seat():
     assert js.Mixed(env=IPD, learners=[{"name": "aa", "lr": 0.5}, "grim"]).learners[0].lr == 0.5
 
 
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_a_methods_defaults_raise_no_warning():
+    mixed = js.Mixed(env=IPD, learners=["lola", js.QLearning()])
+    assert "learners.0.inner_lr" in mixed.unused_options() and mixed.learners[0].inner_lr != js.LOLA().inner_lr
+
+
 @pytest.mark.parametrize(
     ("kind", "options", "key"),
     [
