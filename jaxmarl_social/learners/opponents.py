@@ -51,6 +51,9 @@ class FixedPlayer:
     entry: Any  # the name, the saved run or the agent that the option was given
     agent: Agent
 
+    def __repr__(self) -> str:
+        return repr(self.entry)
+
     @classmethod
     def seated(cls, entry: Any, env: Env, seats: Seats) -> Self:
         if isinstance(entry, FixedPlayer):

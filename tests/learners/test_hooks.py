@@ -180,5 +180,5 @@ def test_replace_works_out_again_what_depends_on_the_changed_option():
 def test_replace_seats_a_named_opponent_in_the_new_game():
     coins, learner = js.make("coin_game"), js.OnPolicy(env=IPD, opponent="always_defect", opponent_seats=[0])
     assert learner.replace(opponent_seats=None).opponent.seats == (1,)
-    assert learner.replace(env=coins).opponent.params.env is coins
+    assert learner.replace(env=coins).opponent.agent.params.env is coins
     assert learner.to_config(without=["env"])["opponent"] == "always_defect"
