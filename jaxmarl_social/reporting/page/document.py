@@ -13,7 +13,7 @@ from PIL import Image
 
 from jaxmarl_social.core.display import number
 from jaxmarl_social.evaluation.statistics import Estimate
-from jaxmarl_social.reporting.drawing import render
+from jaxmarl_social.reporting import drawing
 from jaxmarl_social.reporting.tables import Marked, as_csv, as_latex, details
 from jaxmarl_social.storage.files import as_yaml
 from jaxmarl_social.storage.report_files import write_report_files
@@ -85,7 +85,7 @@ class Document:
 
     def figure(self, name: str, draw: Callable[[], Figure]) -> None:
         """A figure that cannot be drawn is left out, with a warning."""
-        if files := render(draw, name, {"png": _DPI, "pdf": 100}):
+        if files := drawing.render(draw, name, {"png": _DPI, "pdf": 100}):
             self.files[f"{self._free_name('figures', name, '.pdf')}.pdf"] = files["pdf"]
             inches = Image.open(io.BytesIO(files["png"])).width / _DPI
             self.picture(files["png"], "png", name, width=round(90 * inches))
