@@ -11,7 +11,17 @@ from jaxmarl_social.config.methods import Method, read_method
 from jaxmarl_social.config.tuning import LENGTHS, chosen_keys
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.registry import BUILT_IN
-from jaxmarl_social.core.settings import check_switches, dotted, flattened, layered, overlap, overlaps, overridden
+from jaxmarl_social.core.settings import (
+    at_key,
+    check_switches,
+    dotted,
+    flattened,
+    layered,
+    name_in,
+    overlap,
+    overlaps,
+    overridden,
+)
 from jaxmarl_social.learners.methods import CONFIGS, method_settings, read_built_in
 
 # A learner meets a fixed opponent or its own snapshots. A layer that asks for one drops the other from those beneath.
@@ -43,7 +53,12 @@ class Layers(NamedTuple):
             settings = overridden(settings, {**self.method.values, **self._lengths_of_method()})
         for content in self.preset.contents:
             settings = layered(_making_room(settings, dotted(content)), content)
-        return self._with_typed(_making_room(settings.pop("unless_set", {}) | settings, self.typed))
+        settings = _making_room(settings.pop("unless_set", {}) | settings, self.typed)
+        advantage = self.typed.get("algo.advantage.name") or name_in(self.typed.get("algo.advantage"))
+        is_another = advantage not in (None, name_in(at_key(settings, "algo.advantage")))
+        if is_another and at_key(settings, "algo.anneal.advantage"):
+            del settings["algo"]["anneal"]["advantage"]  # That schedule was for the advantage that is replaced.
+        return self._with_typed(settings)
 
     def above(self, stored: Mapping[str, Any]) -> dict[str, Any]:
         """A `stored` config with the preset and what was typed."""

@@ -96,9 +96,9 @@ def plain(value: Any) -> Any:
 def _config_of(options: OptionSet) -> dict[str, Any]:
     if isinstance(options, Env):
         return env_config(options)
-    if getattr(options, "env", None) is not None or "params" in options.option_names():
+    if {"env", "params"} & options.declared_options().keys():
         raise ConfigError(
             f"a run's config cannot hold this {type(options).__name__}, as it brings a game or weights of its own. "
             "Give its name and options or its run folder, or use js.train_agents."
         )
-    return options.to_config(without=["env"])
+    return options.to_config()

@@ -3,6 +3,8 @@
 import pytest
 
 import jaxmarl_social as js
+from jaxmarl_social.config.request import resolve
+from jaxmarl_social.config.values import dotted_values
 from jaxmarl_social.core.built_in import ALGORITHMS, GAMES, LEARNERS
 from jaxmarl_social.jobs.train import build_request
 from tests.commands import request_of
@@ -74,3 +76,16 @@ def test_a_users_method_file_wins_and_may_build_on_the_one_that_it_replaces(tmp_
         nested = request_of("algo=mixed", "algo.learners=[aa]", "--config-dir", tmp_path).settings
     assert mine["algo"] == request_of("algo=aa", "algo.lr=0.123").settings["algo"] == nested["algo"]["learners"][0]
     assert request_of("+exp=ipd_aa", "--config-dir", tmp_path).settings == request_of("+exp=ipd_aa").settings
+
+
+def test_another_advantage_drops_the_experiments_schedule_for_its_own():
+    assert "advantage" in built("+exp=negotiation_aa").config.algo["anneal"]
+    assert "advantage" not in built("+exp=negotiation_aa", "algo.advantage=gae").config.algo["anneal"]
+
+
+def test_a_learner_that_was_never_registered_is_named_after_its_class(monkeypatch):
+    for registry in (ALGORITHMS, LEARNERS):
+        monkeypatch.setattr(registry, "_adopted", {})
+    kind = type("Unnamed", (js.OnPolicy,), {})
+    algorithm = build_request(resolve(dotted_values({"algo": kind(lr=0.25)}))).algorithm
+    assert (type(algorithm), algorithm.lr) == (kind, 0.25) and "Unnamed" not in ALGORITHMS.names()
