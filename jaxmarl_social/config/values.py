@@ -6,13 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from jaxmarl_social.core.built_in import NETWORKS
+from jaxmarl_social.agents.networks import Network
+from jaxmarl_social.core.built_in import ALGORITHMS, LEARNERS, NETWORKS
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.option_set import OptionSet
 from jaxmarl_social.core.registering import flax_api
 from jaxmarl_social.core.settings import flattened
 from jaxmarl_social.envs import env_config
 from jaxmarl_social.envs.base import Env
+from jaxmarl_social.learners.learner import Learner
 
 
 def dotted_values(*sources: Mapping[Any, Any]) -> dict[str, Any]:
@@ -34,6 +36,9 @@ def adopt_classes(value: Any) -> None:
     for part in options_within(value):
         if part.registry:
             name = part.registry.adopt(part.named_class)
+            if isinstance(part, Learner) and part.registry.is_users(name):  # It may train alone, or share a game.
+                ALGORITHMS.adopt(type(part))
+                LEARNERS.adopt(type(part))
             if adopted.setdefault((part.registry.kind, name), part.named_class) is not part.named_class:
                 raise ConfigError(f"two different classes are called {name}. Register each under a name of its own.")
 
@@ -69,8 +74,6 @@ def plain(value: Any) -> Any:
     if flax_api(value):
         return NETWORKS.adopt(value)
     if flax_api(type(value)):
-        from jaxmarl_social.agents.networks import Network  # Reading a request loads JAX only if the user has.
-
         value = Network.from_config(value)
     if isinstance(value, OptionSet):
         adopt_classes(value)

@@ -89,7 +89,7 @@ class Plan(NamedTuple):
 
     def _registered(self) -> Iterator[tuple[Registry, str]]:
         for part in options_within([self.experiment.variants[0], self.experiment.evaluation_env]):
-            if part.registry and (name := part.registry.find(type(part))) and part.registry.is_users(name):
+            if part.registry and (name := part.registry.find(part.named_class)) and part.registry.is_users(name):
                 yield part.registry, name
 
     def code_keys(self) -> dict[str, str]:

@@ -41,22 +41,22 @@ def start_from(job: Job, run: SavedRun, config: RunConfig) -> None:
 
 
 def _rows_for(job: Job, run: SavedRun, config: RunConfig) -> list[int]:
-    """Each seed takes its namesake, or else the run's seeds in turn. A setting that has none to take is left out."""
-    views, rows = [_same_setting(run, overridden(config.to_config(), own)) for own in grid(config.sweep)], []
-    if not any(view.finite for view in views):
-        raise ConfigError(f"every seed of {' and of '.join(dict.fromkeys(map(str, views)))} turned non-finite.")
+    """Seed 3 starts from the run's seed 3, or else its seeds are reused in order. A setting with none is left out."""
+    settings, rows = [_same_setting(run, overridden(config.to_config(), point)) for point in grid(config.sweep)], []
+    if not any(source.finite for source in settings):
+        raise ConfigError(f"every seed of {' and of '.join(dict.fromkeys(map(str, settings)))} turned non-finite.")
     for label, (setting, seed) in zip(job.labels, job.runs, strict=True):
-        view = views[setting]
-        if not view.finite:
-            warnings.warn(f"init_from: every seed of {view} turned non-finite; it is left out.", stacklevel=2)
+        source = settings[setting]
+        if not source.finite:
+            warnings.warn(f"init_from: every seed of {source} turned non-finite; it is left out.", stacklevel=2)
             job.progress.diverged[label] = 0
-        seeds = view.finite or list(view.rows)
+        seeds = source.finite or list(source.rows)
         taken = seed if seed in seeds else seeds[(seed - config.seed) % len(seeds)]
-        if taken != seed and seed in view.rows:
+        if taken != seed and seed in source.rows:
             warnings.warn(
-                f"init_from: seed {seed} of {view} turned non-finite, so seed {taken} stands in.", stacklevel=2
+                f"init_from: seed {seed} of {source} turned non-finite, so seed {taken} stands in.", stacklevel=2
             )
-        rows.append(view.rows[taken])
+        rows.append(source.rows[taken])
     return rows
 
 
@@ -65,10 +65,10 @@ def _same_setting(run: SavedRun, config: Mapping[str, Any]) -> SavedRun:
     if len(settings := grid(run.sweep)) == 1:
         return run
     for spelt_out in (dict, _built):  # A game or a learner may keep a value in another form than it was given in.
-        own = spelt_out(config)
+        wanted = spelt_out(config)
         for index, values in enumerate(settings):
             with contextlib.suppress(ConfigError):
-                if not any(conflicts(own, spelt_out(overridden(config, values)))):
+                if not any(conflicts(wanted, spelt_out(overridden(config, values)))):
                     return run.at_setting(index)
     raise ConfigError(f"{run.path} is a sweep, so give its keys values that it has: {run.sweep}.")
 
