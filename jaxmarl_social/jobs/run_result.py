@@ -94,7 +94,7 @@ class RunResult(TrainedRuns):
     def _folder(self) -> Path:
         if self.path:
             return self.path
-        path = scratch_folder() / "run"
+        path = scratch_folder() / self.config["algo"]["name"]  # A report names a method after its folder.
         for name, content in self._files.items():
             write_atomically(path / name, content)
         return path

@@ -71,7 +71,7 @@ def open_scenarios(env: Env, settings: ScenarioSettings) -> dict[str, SeatedScen
             found[str(name)] = _opened(env, scenario)
     if not found:
         problem = "there are none. The built-in ones are for dilemmas, which have always_cooperate and always_defect."
-        raise ConfigError(f"{problem} Write your own, as in 'scenarios.add={{opponents:{{background:runs/ppo}}}}'.")
+        raise ConfigError(f"{problem} Write your own, as in 'scenarios.add={{rivals:{{background:runs/ppo}}}}'.")
     return found
 
 

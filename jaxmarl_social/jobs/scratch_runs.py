@@ -43,7 +43,8 @@ def save_as_run(trained: Job, rows: list[Row]) -> Path:
     job.progress, job.final = trained.progress, trained.final
     job.states = job.programs.to_devices(job.programs.to_host(trained.states), job.programs.state_shapes)
 
-    folder, config = RunFolder(scratch_folder() / "run"), _config(job)
+    config = _config(job)
+    folder = RunFolder(scratch_folder() / config.algo["name"])  # A report names a method after its folder.
     write_yaml(folder.config_path, config.to_config())
     folder.replace_rows(rows)
     copy_code(code_of(variants[:1]), _user_classes(variants[0]), folder.path)
