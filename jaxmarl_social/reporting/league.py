@@ -54,8 +54,8 @@ def ranking(standings: Standings) -> dict[str, Estimate]:
 def rank(standings: Standings, group: str) -> int:
     """Groups with tied scores share a rank. One without a mean comes last."""
     means = without_noise([score.mean for score in standings.ranking.values()], _scale(standings))
-    own = means[list(standings.ranking).index(group)]
-    return 1 + int((np.isfinite(means) & ~(means <= own) & ~tied(means, own)).sum())
+    mean = means[list(standings.ranking).index(group)]
+    return 1 + int((np.isfinite(means) & ~(means <= mean) & ~tied(means, mean)).sum())
 
 
 def heat_map(standings: Standings, title: str, score: str = "reward") -> Figure:
@@ -82,7 +82,7 @@ def heat_map(standings: Standings, title: str, score: str = "reward") -> Figure:
         for x, cell in enumerate(row):
             mean, *bounds = _lines(cell)
             ink = "white" if np.nan_to_num(scale(cell.mean), nan=1) < 0.55 else "black"
-            axes.text(x, y - 0.15 * bool(bounds), mean, ha="center", va="center", fontsize=11, color=ink)
+            axes.text(x, y - 0.15 if bounds else y, mean, ha="center", va="center", fontsize=11, color=ink)
             axes.text(x, y + 0.2, "\n".join(bounds), ha="center", va="center", fontsize=7.5, color=ink)
     axes.set(ylabel="who earns it", xlabel="against")
     axes.tick_params(length=0)
