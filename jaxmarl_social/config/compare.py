@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from jaxmarl_social.config.arguments import Arguments
-from jaxmarl_social.config.entries import blamed_on, game_values, read_games, read_methods, split_job_keys
+from jaxmarl_social.config.entries import blamed_on, game_values, method_keys, read_games, read_methods, split_job_keys
 from jaxmarl_social.config.evaluate import AuditSettings, ScenarioSettings
 from jaxmarl_social.config.hardware import Hardware
 from jaxmarl_social.config.methods import Method
@@ -104,12 +104,11 @@ class ComparisonRequest(NamedTuple):
         game_keys = dict(self.games[game])
         name = game_keys.pop("env")
         shared = {key: x for key, x in self.shared.items() if method or not key.startswith("algo.")}
-        base = self.methods[method] if method else Method()
-        merged = base.then(Method(values=shared)).then(Method(values=game_keys))
+        of_method = Method(values=method_keys(self.methods[method]) if method else {})
+        merged = of_method.then(Method(values=shared)).then(Method(values=game_keys)).values
         # Wrappers nest in the order of their keys, and a game's lie inside a method's.
-        order = dict.fromkeys(key for key in (*game_keys, *shared) if key in merged.values)
-        keys = {"env": name, "algo": merged.learner, **order, **merged.values, **values}
-        return resolve(keys, self.config_dir, self.plugins)
+        order = dict.fromkeys(key for key in (*game_keys, *shared) if key in merged)
+        return resolve({"env": name, **order, **merged, **values}, self.config_dir, self.plugins)
 
     def wrappers_of(self, method: str, game: str) -> list[str]:
         """The wrappers that the method adds to those of the game."""

@@ -17,6 +17,12 @@ from jaxmarl_social.core.settings import check_switches, name_in, overridden
 _MOST_ENTRIES = 200  # of games, and of methods
 
 
+class LearnerObject(Method):
+    """A learner that was given as an object. Its values hold all its options, so none of them counts as typed."""
+
+    __slots__ = ()
+
+
 def split_job_keys(
     values: Mapping[str, Any], shared_groups: Sequence[str]
 ) -> tuple[dict[str, Any], dict[str, Any], Path | None, Hardware]:
@@ -56,6 +62,9 @@ def read_methods(entries: Any, config_dir: Path | None) -> dict[str, Method]:
     with within("methods"):
         labelled = _labelled(entries, "'methods=[ppo,aa,mine.yaml]'")
     for label, entry in labelled.items():
+        if isinstance(entry, Method):
+            methods[label] = entry
+            continue
         with within("methods" if isinstance(entry, str) else f"methods.{label}"):
             method = read_method(entry, config_dir, label)
         if method.run:
@@ -63,6 +72,11 @@ def read_methods(entries: Any, config_dir: Path | None) -> dict[str, Method]:
             warnings.warn(f"{source} sets {', '.join(method.run)}, which the comparison decides for all.", stacklevel=2)
         methods[label] = method._replace(run={})
     return methods
+
+
+def method_keys(method: Method) -> dict[str, Any]:
+    """The dotted keys that choose the method in a run's request."""
+    return {"algo": method} if isinstance(method, LearnerObject) else {"algo": method.learner, **method.values}
 
 
 @contextmanager
@@ -83,7 +97,7 @@ def _labelled(entries: Any, example: str) -> dict[str, Any]:
         if entry is None:
             entry = label
         name = name_in(entry)
-        if not entry or not isinstance(entry, str | Mapping) or not (label or isinstance(name, str)):
+        if not entry or not isinstance(entry, str | Mapping | Method) or not (label or isinstance(name, str)):
             raise ConfigError(f"must be names or mappings of options, as in {example}, got {entry!r}.")
         label = label or (Path(name).stem if name.endswith(SUFFIXES) else name)
         if label in found:

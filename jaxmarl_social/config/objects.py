@@ -1,4 +1,4 @@
-"""Games and methods that a call is given as objects, turned into the entries that a command would have read."""
+"""Games and methods that a call is given as objects, turned into plain data."""
 
 import os
 from collections.abc import Callable, Mapping
@@ -6,20 +6,21 @@ from typing import Any
 
 from jaxmarl_social.agents.networks import Network
 from jaxmarl_social.config.arguments import Arguments
-from jaxmarl_social.config.entries import labels_and_entries
+from jaxmarl_social.config.entries import LearnerObject, labels_and_entries
 from jaxmarl_social.config.files import config_folder
-from jaxmarl_social.config.methods import hook_method
+from jaxmarl_social.config.methods import built_in_method, hook_method
 from jaxmarl_social.config.values import adopt_classes, dotted_values, plain
 from jaxmarl_social.core.built_in import ALGORITHMS, LEARNERS
 from jaxmarl_social.core.errors import ConfigError, within
+from jaxmarl_social.core.option_set import OptionSet
 from jaxmarl_social.core.registering import flax_api
 from jaxmarl_social.core.registry import BUILT_IN
-from jaxmarl_social.core.settings import name_in
+from jaxmarl_social.core.settings import flattened, name_in
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.learners.base import Algorithm
 from jaxmarl_social.learners.learner import SEATING_OPTIONS, Learner
 
-Entry = tuple[str, Any]  # a label, and a name or a mapping of options
+Entry = tuple[str, Any]  # a label, and a game's config or a `Method`
 
 
 def call_arguments(keys: Mapping[str, Any], config_dir: str | os.PathLike[str] | None) -> Arguments:
@@ -42,10 +43,11 @@ def _plain_entries(entries: Any, entry_of: Callable[[Any], Entry]) -> list[Any]:
     """An object without a label is called by the name of its class: the registered one, if it has one."""
     found = []
     for label, entry in labels_and_entries(entries):
-        if not isinstance(entry, str | os.PathLike | Mapping | None):
+        if isinstance(entry, str | os.PathLike | Mapping | None):
+            found.append({label: plain(entry)} if label else plain(entry))
+        else:
             name, entry = entry_of(entry)
-            label = label or name.removeprefix(BUILT_IN)
-        found.append({label: plain(entry)} if label else plain(entry))
+            found.append({label or name.removeprefix(BUILT_IN): entry})
     return found
 
 
@@ -60,27 +62,25 @@ def _method_entry(method: Any) -> Entry:
     """A hook joins the built-in method that is nearest to it, and a network is trained by PPO."""
     kind = _class_of(method)
     if issubclass(kind, Algorithm | Learner):
-        config = _learner_config(method)
-        return config["name"], {"algo": config}
-    if issubclass(kind, Network) or flax_api(kind):
+        name = ALGORITHMS.adopt(kind)
+        if issubclass(kind, Learner):
+            LEARNERS.adopt(kind)
+        return name, LearnerObject(name, {} if method is kind else flattened(_options_of(method), "algo."))
+    if issubclass(kind, OptionSet) or flax_api(kind):
         config = plain(method)
-        return name_in(config), {"name": f"{BUILT_IN}ppo", "network": config}
-    if nearest := hook_method(kind, method):
-        return name_in(plain(method)), {"name": BUILT_IN + nearest.learner.removeprefix(BUILT_IN), **nearest.values}
+        if issubclass(kind, Network) or flax_api(kind):
+            return name_in(config), built_in_method("ppo")._replace(values={"algo.network": config})
+        if with_hook := hook_method(kind, config):
+            return name_in(config), with_hook
     raise ConfigError(f"must be names, files, mappings of options, hooks, networks or learners, got {method!r}.")
 
 
-def _learner_config(learner: Any) -> dict[str, Any]:
+def _options_of(learner: Any) -> dict[str, Any]:
     """All its options but its game. Those that it left open are worked out again for each game that it plays."""
-    kind = _class_of(learner)
-    name = ALGORITHMS.adopt(kind)
-    if issubclass(kind, Learner):
-        LEARNERS.adopt(kind)
-    if learner is kind:
-        return {"name": name}
     # Until a built-in learner has a game, its config leaves out the options that say who plays.
     seating = {key: value for key, value in learner.arguments().items() if key in SEATING_OPTIONS and key != "env"}
-    return seating | learner.to_config(without=["env"]) | dict.fromkeys(learner.left_open) | {"name": name}
+    options = seating | learner.to_config(without=["env"]) | dict.fromkeys(learner.left_open)
+    return {key: plain(value) for key, value in options.items() if key != "name"}
 
 
 def _class_of(value: Any) -> type:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from jaxmarl_social.config.arguments import Arguments
-from jaxmarl_social.config.entries import blamed_on, read_methods, split_job_keys
+from jaxmarl_social.config.entries import LearnerObject, blamed_on, method_keys, read_methods, split_job_keys
 from jaxmarl_social.config.hardware import Hardware
 from jaxmarl_social.config.methods import Method
 from jaxmarl_social.config.request import Request, resolve
@@ -52,8 +52,7 @@ class RoundRobinRequest(NamedTuple):
 
     def run_request(self, method: str, values: Mapping[str, Any] = {}) -> Request:
         """The request of a run that would train the method alone, with further `values`."""
-        learner, options = self.methods[method].learner, self.methods[method].values
-        return resolve({**self.shared, "algo": learner, **options, **values}, self.config_dir)
+        return resolve({**self.shared, **method_keys(self.methods[method]), **values}, self.config_dir)
 
 
 def read_round_robin(arguments: Arguments) -> RoundRobinRequest:
@@ -70,7 +69,8 @@ def read_round_robin(arguments: Arguments) -> RoundRobinRequest:
             if method.wrappers:
                 raise ConfigError("brings wrappers, but both seats play one game. Use algo.reward_transforms.")
             request.run_request(label)
-        _warn_of_overruled(label, method, config)
+        if not isinstance(method, LearnerObject):
+            _warn_of_overruled(label, method, config)
     return request
 
 

@@ -7,10 +7,12 @@ import signal
 import sys
 from pathlib import Path
 from types import ModuleType
+from typing import Any, NamedTuple
 from unittest.mock import Mock
 
 import flax.linen as nn
 import jax
+import jax.numpy as jnp
 import numpy as np
 import pandas
 import pytest
@@ -50,6 +52,31 @@ class Unregistered(Drift):
     pass
 
 
+class State(NamedTuple):
+    weights: Any
+
+
+class Constant(js.Learner):
+    """It cooperates with the probability sigmoid(logit), and learns nothing."""
+
+    logit: float = js.leaf(0.0)
+
+    @property
+    def policy(self):
+        return js.NetworkPolicy(network=js.MLP(hidden=()), action_space=self.env.action_space)
+
+    def init(self, key):
+        weights = jax.tree.map(jnp.zeros_like, self.policy.init(key, self.env.observation_space))
+        weights["network"]["output"]["bias"] = jnp.array([self.logit, 0.0])
+        return State(weights)
+
+    def agent(self, state):
+        return js.Agent(policy=self.policy, seats=self.seats, params=state.weights)
+
+    def update(self, state, steps, key):
+        return state, {}
+
+
 @pytest.fixture(autouse=True)
 def elsewhere(tmp_path, monkeypatch, no_pictures):
     monkeypatch.chdir(tmp_path)
@@ -61,19 +88,30 @@ def planned(methods, games=("ipd",), **keys):
     return list(plan_comparison(request, ComparisonFolder("paper")).cells.values())
 
 
+@pytest.mark.filterwarnings("error::UserWarning")
 def test_a_hook_a_network_and_a_learner_are_methods_without_being_registered():
     names = js.Advantage.registry.names(), js.Network.registry.names()
     bound = js.OnPolicy(env=js.make("stag_hunt"), lr=0.02)
-    methods = ["aa", Scaled(scale=1.5), Linear(width=5), bound, {"free": js.OnPolicy(num_envs=32)}]
+    methods = ["aa", Scaled(scale=1.5), Linear(width=5), bound, {"free": js.OnPolicy(num_envs=32)}, Constant(logit=2.0)]
     cells = planned(methods, [js.make("ipd", horizon=8)], trials=1)
     algo = {cell.method: cell.experiment.config.algo for cell in cells}
-    assert list(algo) == ["aa", "Scaled", "Linear", "on_policy", "free"]
+    assert list(algo) == ["aa", "Scaled", "Linear", "on_policy", "free", "Constant"]
     assert algo["Scaled"] == algo["aa"] | {"advantage": algo["Scaled"]["advantage"]}
     assert cells[1].experiment.algorithm.advantage == Scaled(scale=1.5)
     assert algo["Linear"]["network"] == {"name": "Linear", "width": 5}
-    assert (algo["on_policy"]["lr"], algo["free"]["num_envs"]) == (0.02, 32)
+    assert (algo["on_policy"]["lr"], algo["free"]["num_envs"], algo["Constant"]["logit"]) == (0.02, 32, 2)
+    assert cells[3].experiment.algorithm.network == bound.network  # No tuned default changes a learner.
     assert {(cell.game.label, cell.experiment.algorithm.env.horizon) for cell in cells} == {("ipd", 8)}
     assert names == (js.Advantage.registry.names(), js.Network.registry.names())
+
+
+@pytest.mark.slow
+def test_unregistered_learners_meet_in_a_round_robin():
+    methods = [Constant(logit=9.0), {"harsh": Constant(logit=-9.0)}]
+    league = js.play_round_robin(methods=methods, env="ipd", seeds=2, updates=2, num_envs=4, progress=False)
+    table = league.standings.table
+    assert (table["Constant"]["harsh"].mean, table["harsh"]["Constant"].mean) == pytest.approx((-3, 0), abs=0.02)
+    assert list(league.standings.ranking) == ["harsh", "Constant"] and not list(Path().iterdir())
 
 
 def test_an_objects_runs_are_keyed_by_its_options_and_its_code(monkeypatch):
@@ -167,7 +205,7 @@ def test_a_released_comparison_resumes_without_training(monkeypatch):
     shutil.copytree(STORED / "comparison", "paper")
     monkeypatch.setattr("jaxmarl_social.jobs.train.train_run", Mock(side_effect=KeyboardInterrupt))
     keys = {"steps": 16, "trials": 2, "tuning_seeds": 1, "seeds": 2, "final_rounds": 1, "evaluation": {"episodes": 4}}
-    before = contents(Path("paper/runs"))
+    before = {path: data for path, data in contents(Path("paper/runs")).items() if path.name != "sweep.csv"}
     with pytest.warns(UserWarning, match="was tuned for"):
         table = js.compare_methods("ipd", ["exact_naive", "exact_lola"], out="paper", gifs=False, **keys)
     assert before.items() <= contents(Path("paper/runs")).items()

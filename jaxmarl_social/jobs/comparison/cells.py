@@ -3,7 +3,9 @@
 import dataclasses
 import functools
 import math
+import sys
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import jax
@@ -99,10 +101,18 @@ class Cell:
         # The keys that a trial sets are not tuned defaults.
         settings["tuned"] = [key for key in settings.get("tuned") or () if key not in self.trials[0]] or None
         experiment = build_experiment(settings, self.experiment.sources)
-        plugins, version = self.request.plugins, experiment.algorithm.env.version
+        plugins = [plugin for plugin in self.request.plugins if not _defines_classes(plugin)]
+        version = experiment.algorithm.env.version
         code_keys = Plan(experiment, self.folder, True, code=code_of(experiment.variants, plugins)).code_keys()
         folder = self.folder.run(*self.key, kind, experiment.config.to_config(), version, code_keys)
         return plan_run(experiment, folder, resume=True, plugins=plugins)
+
+
+def _defines_classes(plugin: str) -> bool:
+    """Such a plug-in counts only for the methods that use its classes. Any other may change anything, so it counts."""
+    name = Path(plugin).stem if plugin.endswith(".py") else plugin
+    values = vars(sys.modules[name]).values() if name in sys.modules else ()
+    return any(isinstance(value, type) and value.__module__ == name for value in values)
 
 
 def steps_of(experiment: Experiment) -> int:
