@@ -1,6 +1,7 @@
 import gc
 import os
 import signal
+import sys
 import tempfile
 
 import jax
@@ -48,6 +49,19 @@ def full_precision():
 def no_pictures(monkeypatch):
     """For tests that train often, as drawing the curves takes longer than that."""
     monkeypatch.setattr("jaxmarl_social.reporting.drawing.render", lambda *_, **__: {})
+
+
+@pytest.fixture(autouse=True, scope="module")
+def forget_games():
+    """Some tests list every game, so those that a file's tests register end with that file."""
+    from jaxmarl_social.core.built_in import GAMES
+
+    before = set(GAMES.names())
+    yield
+    for name in set(GAMES.names()) - before:
+        module = GAMES._classes.pop(name).__module__
+        if module == "firms":  # The stored runs' plug-in registers its game again when it is next loaded.
+            sys.modules.pop(module, None)
 
 
 def pytest_addoption(parser):
