@@ -115,7 +115,8 @@ def _add_references(game: GameResults) -> None:
 
 def _episodes(game: GameResults) -> Episodes:
     """Only the library's games and those that the user has registered are played, as no folder may load another."""
-    if (name := game.shown[0].sources[0].game["name"]) not in GAMES.listed():
+    name = game.shown[0].sources[0].game["name"]
+    if name not in GAMES or name in GAMES.adapters:
         return Episodes(remark=f"No episode is drawn, as {name} is not loaded. A game of your own needs its --plugin.")
     gifs, problems = [], list[str]()
     for method in game.shown:

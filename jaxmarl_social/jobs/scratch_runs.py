@@ -8,9 +8,11 @@ from typing import Any
 import jax
 
 from jaxmarl_social.agents.base import Agent
+from jaxmarl_social.agents.scripted import Script
 from jaxmarl_social.config.run import Evaluation, RunConfig
 from jaxmarl_social.config.values import adopt_classes
 from jaxmarl_social.core.arrays import stack
+from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.option_set import OptionSet
 from jaxmarl_social.core.settings import dotted
 from jaxmarl_social.envs import as_judged, env_config
@@ -32,6 +34,9 @@ from jaxmarl_social.training.runner import Job, Row
 
 def save_as_run(trained: Job, rows: list[Row]) -> Path:
     """`trained` has finished, and its `states` have a leading axis of runs."""
+    states = trained.states
+    for agent in jax.tree.leaves(jax.eval_shape(jax.vmap(trained.algorithm.saved_agents), states), _is_agent):
+        adopt_classes(agent.policy)
     for variant in trained.variants:
         for part in (variant.algorithm, *variant.evaluators):
             adopt_classes(part)
@@ -41,7 +46,7 @@ def save_as_run(trained: Job, rows: list[Row]) -> Path:
     ]
     job = Job(variants, trained.schedule, trained.programs.greedy, trained.swept)
     job.progress, job.final = trained.progress, trained.final
-    job.states = job.programs.to_devices(job.programs.to_host(trained.states), job.programs.state_shapes)
+    job.states = job.programs.to_devices(job.programs.to_host(states), job.programs.state_shapes)
 
     config = _config(job)
     folder = RunFolder(scratch_folder() / config.algo["name"])  # A report names a method after its folder.
@@ -53,6 +58,10 @@ def save_as_run(trained: Job, rows: list[Row]) -> Path:
         recorder.started(job)
         recorder.logged(job, [])
     return folder.path
+
+
+def _is_agent(value: Any) -> bool:
+    return isinstance(value, Agent)
 
 
 def _config(job: Job) -> RunConfig:
@@ -84,9 +93,16 @@ def _user_classes(variant: Variant) -> dict[str, list[str]]:
 
 
 def _without_agents(value: Any, env: Env, saved: dict[int, RunSource]) -> Any:
-    """A config holds no weights, so each opponent that is an `Agent` becomes a run. `saved` has those by their id."""
+    """A config holds no weights, so each opponent that is an `Agent` becomes a name or a run.
+
+    `saved` has the runs by the id of their agent.
+    """
     if isinstance(value, FixedPlayer) and isinstance(value.entry, Agent):
         value = value.entry
+    if isinstance(value, Agent) and isinstance(script := value.params, Script):
+        if script.machine is not None:
+            raise ConfigError("its opponent cannot be saved. Give that strategy's name in place of js.scripted_agent.")
+        return list(script.strategies)[script.strategy]
     if isinstance(value, Agent):
         if id(value) not in saved:
             saved[id(value)] = _saved_agent(value, env)
@@ -104,6 +120,8 @@ def _without_agents(value: Any, env: Env, saved: dict[int, RunSource]) -> Any:
 def _saved_agent(agent: Agent, env: Env) -> RunSource:
     folder = RunFolder(scratch_folder() / "opponent")
     write_yaml(folder.config_path, RunConfig(env=env_config(env), algo={"name": "opponent"}, seeds=1).to_config())
+    for part in agent._parts():
+        adopt_classes(part.policy)
     described, arrays = store_agents({"agent": jax.device_get(stack([list(agent._parts())]))})
     manifest = {"seeds": [0], "progress": {"diverged": {}}, "game": describe_game(env), "agents": described}
     folder.checkpoints.write(0, {"agents": arrays}, manifest | {"opponents": []})

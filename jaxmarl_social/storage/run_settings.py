@@ -197,7 +197,7 @@ class RunSetting:
         None also if the game's code is not that which the run was trained on.
         """
         options, changes = self.config["env"], self.config["evaluation"]["env"]
-        if options.get("name") not in GAMES.listed():
+        if options.get("name") not in GAMES or options["name"] in GAMES.adapters:
             return None
         wrappers = {
             name: entry for name, entry in (options.get("wrappers") or {}).items() if name not in self.reward_wrappers

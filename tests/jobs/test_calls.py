@@ -15,6 +15,8 @@ from jaxmarl_social.config.evaluate import EvaluateConfig
 from jaxmarl_social.config.tournament import TournamentConfig
 from jaxmarl_social.jobs.stored_evaluations import evaluate_once, stored_evaluation
 from jaxmarl_social.jobs.tournament import tournament
+from jaxmarl_social.storage.run_folder import RunFolder
+from jaxmarl_social.storage.run_settings import read_settings
 from tests.saved_runs import COOPERATOR, DEFECTOR, TIT_FOR_TAT, contents, memory_one, write_run
 
 IPD = js.make("ipd")
@@ -176,3 +178,16 @@ def test_bad_calls_are_refused_before_anything_is_written(call, message, known):
     with pytest.raises(js.ConfigError, match=message):
         call(known)
     assert contents(known) == before and not any(Path().iterdir())
+
+
+@pytest.mark.slow
+def test_a_game_that_was_never_registered_and_a_scripted_agent_are_saved_with_a_result(unoptimised):
+    class Short(type(IPD)):
+        pass
+
+    env = Short(horizon=4)
+    algorithm = js.Mixed(env=env, learners=["pg", js.scripted_agent(env, "always_defect")], num_envs=2)
+    evaluators = [js.Evaluator.from_config("self_play", env=env, episodes=4)]
+    run = js.train_agents(algorithm, evaluators=evaluators, seeds=1, updates=1, final_rounds=1)
+    assert js.evaluate_run(run, progress=False).final["self_play/cooperation_1"].tolist() == [0]
+    assert isinstance(next(read_settings(RunFolder(Path(run)))).loaded_game(), Short)
