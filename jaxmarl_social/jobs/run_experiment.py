@@ -43,6 +43,8 @@ def run_experiment(
     given = {key: value for key, value in named.items() if value is not None and value is not False}
     values, folder, plugins, _ = _arguments(overrides, config_dir, dotted_values(given, keys))
     request = resolve(values, folder, plugins)
+    # A learner that is given as an object sets all of its options, but the user typed none of them.
+    request = request._replace(typed={key: value for key, value in request.typed.items() if key in values})
     for key in values:
         if request.out is None and key.partition(".")[0] == "checkpoints":
             warnings.warn(f"{key} has no lasting effect without out=, a folder to keep them in.", stacklevel=2)

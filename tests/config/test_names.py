@@ -1,5 +1,6 @@
 """A method's name is one learner everywhere, and a user's name wins without changing what is built in."""
 
+import numpy as np
 import pytest
 
 import jaxmarl_social as js
@@ -83,9 +84,19 @@ def test_another_advantage_drops_the_experiments_schedule_for_its_own():
     assert "advantage" not in built("+exp=negotiation_aa", "algo.advantage=gae").config.algo["anneal"]
 
 
+@pytest.mark.filterwarnings("ignore:.*does nothing")
 def test_a_learner_that_was_never_registered_is_named_after_its_class(monkeypatch):
     for registry in (ALGORITHMS, LEARNERS):
         monkeypatch.setattr(registry, "_adopted", {})
     kind = type("Unnamed", (js.OnPolicy,), {})
     algorithm = build_request(resolve(dotted_values({"algo": kind(lr=0.25)}))).algorithm
     assert (type(algorithm), algorithm.lr) == (kind, 0.25) and "Unnamed" not in ALGORITHMS.names()
+
+
+@pytest.mark.slow
+@pytest.mark.exhaustive
+def test_advantage_alignment_by_name_cooperates_in_python():
+    mixed = js.Mixed(env=js.make("ipd"), learners=["aa", "aa"])
+    final = js.train_agents(mixed, seeds=4, seed=1000, updates=600).final
+    # Mutual cooperation pays -1 a step, random play -1.5 and mutual defection -2.
+    assert np.median(final["self_play/reward"]) > -1.25 and np.median(final["vs_always_defect/reward"]) > -2.3
