@@ -24,10 +24,6 @@ _NOT_DECISIVE = [key for key in ADJUSTABLE if key not in ("steps", "final_rounds
 class ComparisonFolder(RunFolder):
     """It shares a run's lock and summary.json, so that neither is ever written over the other."""
 
-    def __init__(self, path: str | Path) -> None:
-        super().__init__(path)
-        self.table_path, self.latex_path, self.page_path = (self.path / name for name in _RESULTS)
-
     def run(
         self, game: str, method: str, kind: str, config: Config, game_version: int, code_keys: Mapping[str, str]
     ) -> RunFolder:
