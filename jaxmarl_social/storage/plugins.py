@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import dataclasses
 import functools
 import importlib.util
 import site
@@ -77,7 +78,7 @@ def _users_classes(objects: Iterable[Any], without: Sequence[str] = ()) -> list[
             values += [getattr(value, name) for name in value.option_names() if name not in without]
         elif isinstance(value, list | tuple | Mapping):
             values += value.values() if isinstance(value, Mapping) else value
-        elif _is_flax(type(value)):
+        elif _is_flax(type(value)) or dataclasses.is_dataclass(type(value)):
             values += getattr(value, "__dict__", {}).values()
     return list(classes)
 

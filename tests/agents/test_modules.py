@@ -9,6 +9,7 @@ from flax import nnx
 
 import jaxmarl_social as js
 from jaxmarl_social.agents.layer_state import with_new_dropout, without_dropout
+from jaxmarl_social.storage.plugins import code_of
 from tests.agents.flax_modules import LSTM, Plain, RecurrentNNX, Regularised, RegularisedNNX
 
 KEY = jax.random.key(0)
@@ -80,6 +81,11 @@ def test_a_registered_module_has_its_arguments_as_options():
     learner = js.OnPolicy(env=js.make("ipd"), network=Plain(width=3), critic={"network": {"width": 9}})
     weights = jax.eval_shape(learner.init, KEY).weights
     assert {(5, 3), (5, 9)} <= {x.shape for x in jax.tree.leaves(weights)}
+
+
+def test_a_run_keeps_the_code_of_a_module():
+    for module in (Plain(), "test_nnx", RecurrentNNX(nnx.Rngs(0))):
+        assert "tests/agents/flax_modules.py" in code_of([js.OnPolicy(env=js.make("ipd"), network=module)])
 
 
 @js.register("test_activated")

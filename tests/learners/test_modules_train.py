@@ -38,7 +38,9 @@ def arrays_named(word, tree):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", LEARNERS)
+@pytest.mark.parametrize(
+    "name", ["ppo", "shared critic", "q", "nfsp", "maddpg", *exhaustive("pool", "lola", "meta ppo", "meta es", "psro")]
+)
 def test_its_agents_hold_statistics_and_drop_nothing(name):
     learner = LEARNERS[name]()
     state = jax.eval_shape(lambda: learner.step(learner.init(KEY))[0])
