@@ -1,0 +1,131 @@
+"""Every command and program of the manual, run as a reader would run it, but with far less training."""
+
+import importlib
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import jaxmarl_social as js
+from jaxmarl_social.core.registry import _REGISTRIES
+from jaxmarl_social.training.runner import Job
+from jaxmarl_social.training.schedule import Schedule
+from tests.commands import run, run_other
+
+pytestmark = [pytest.mark.slow, pytest.mark.exhaustive]
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+TEXTS = {str(page.relative_to(ROOT)): page.read_text(encoding="utf-8") for page in PAGES}
+# These need a card, a queue or other hosts. tests/cli/test_launchers.py and tests/jobs/test_hosts.py stand in for them.
+ELSEWHERE = re.compile(r"\+preset=gpu|distributed|hydra/launcher|\$")
+# Runs that the pages assume, beside those that they train.
+ASSUMED_RUNS = {
+    "aa": ["+exp=ipd_aa"],
+    "ppo": ["+exp=ipd_ppo"],
+    "three": ["+exp=spread_mpnn"],
+    "kuhn": ["+exp=kuhn_nfsp"],
+    "harvest": ["+exp=harvest_ppo"],
+    "mfos": ["+exp=ipd_mfos"],
+}
+NFG = 'NFG 1 R "A dilemma" { "Row" "Column" } { 2 2 }\n\n3 3 5 0 0 5 1 1\n'
+
+
+def blocks(text, language):
+    return [code for kind, code in re.findall(r"```(\w*)\n(.*?)```", text, re.DOTALL) if kind == language]
+
+
+def commands():
+    """Each once, with the first page that shows it."""
+    found = {}
+    for page, text in TEXTS.items():
+        for line in "".join(blocks(text, "sh")).replace("\\\n", " ").splitlines():
+            if line.startswith("python -m jaxmarl_social.") and not ELSEWHERE.search(line):
+                found.setdefault(tuple(shlex.split(line, comments=True)[2:]), page)
+    return [
+        pytest.param(page, words, id=" ".join(words).removeprefix("jaxmarl_social.")) for words, page in found.items()
+    ]
+
+
+class ReadyToTrain(BaseException):
+    """Ends a command whose first job has been checked and traced. No job may catch it."""
+
+
+@pytest.fixture(scope="module")
+def assumed(tmp_path_factory):
+    """Makes a folder of `runs/` when it is first asked for."""
+    runs = tmp_path_factory.mktemp("assumed")
+
+    def folder(name):
+        if name == "league" and not (runs / name).exists():
+            players = f"players={{aa:{folder('aa')},ppo:{folder('ppo')},ad:always_defect}}"
+            assert run_other(importlib.import_module("jaxmarl_social.tournament"), players, f"out={runs / name}") == 0
+        elif not (runs / name).exists():
+            assert run(*ASSUMED_RUNS[name], "seeds=2", "updates=1", "final_rounds=1", f"out={runs / name}") == 0
+        return runs / name
+
+    return folder
+
+
+@pytest.fixture
+def readers_folder(tmp_path, monkeypatch, assumed, no_pictures):
+    """Fills the working directory with what some code of a page reads, and forgets what that code registers."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    modules = set(sys.modules)
+    registered = {registry: (dict(registry._classes), dict(registry._adopted)) for registry in _REGISTRIES}
+
+    def prepare(page, code):
+        shutil.copytree(ROOT / "docs/examples", "docs/examples")
+        Path("my_game.nfg").write_text(NFG)
+        for text in (*TEXTS.values(), TEXTS[page]):
+            for name, content in re.findall(r"Save [^`]* as `([\w./]+)`.*?```\w+\n(.*?)```", text, re.DOTALL):
+                Path(name).parent.mkdir(parents=True, exist_ok=True)
+                Path(name).write_text(content, encoding="utf-8")
+        for name in {*ASSUMED_RUNS, "league"} & set(re.findall(r"""(?<!out=)(?<!out=")runs/(\w+)""", code)):
+            if f'out="runs/{name}"' not in code:
+                shutil.copytree(assumed(name), f"runs/{name}")
+
+    yield prepare
+    for name in set(sys.modules) - modules:
+        if str(getattr(sys.modules[name], "__file__", "")).startswith(str(tmp_path)):
+            del sys.modules[name]
+    for registry in _REGISTRIES:
+        registry._classes, registry._adopted = registered.get(registry, ({}, {}))
+
+
+@pytest.mark.parametrize(("page", "words"), commands())
+def test_a_command_ends_well_or_is_ready_to_train(page, words, readers_folder, monkeypatch, capsys):
+    def trace(job):
+        job.programs.trace()
+        raise ReadyToTrain
+
+    readers_folder(page, " ".join(words))
+    monkeypatch.setattr(Job, "compile", trace)
+    try:
+        assert run_other(importlib.import_module(words[0]), *words[1:]) == 0, capsys.readouterr().err
+    except ReadyToTrain:
+        assert "error" not in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("page", [page for page, text in TEXTS.items() if blocks(text, "python")])
+def test_the_programs_of_a_page_run(page, readers_folder, monkeypatch):
+    readers_folder(page, "".join(blocks(TEXTS[page], "python")))
+    last_update = Schedule.last_update
+    monkeypatch.setattr(Schedule, "last_update", lambda *arguments: min(last_update(*arguments), 2))
+    Path("the_page.py").write_text("\n".join(blocks(TEXTS[page], "python")), encoding="utf-8")
+    monkeypatch.syspath_prepend(Path.cwd())
+    assert importlib.import_module("the_page").js is js
+
+
+def test_the_programs_pass_mypy(tmp_path):
+    for page, text in TEXTS.items():
+        (tmp_path / f"{re.sub(r'[^a-z]', '_', page.lower())}.py").write_text("\n".join(blocks(text, "python")), "utf-8")
+    options = ["--check-untyped-defs", "--allow-untyped-defs", "--allow-redefinition", "--follow-imports=silent"]
+    command = [sys.executable, "-m", "mypy", *options, tmp_path, "docs/examples"]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
