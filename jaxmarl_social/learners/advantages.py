@@ -57,6 +57,11 @@ class Experience(NamedTuple):
 
     def past_sum(self, x: Array, decay: ArrayLike, carry: Array) -> tuple[Array, Array]:
         """`sum_{k<t} decay^(t-1-k) x_k` within each episode, and the `carry` that continues it in the next rollout."""
+        if jnp.ndim(carry) >= x.ndim:
+            raise ConfigError(
+                f"past_sum needs a carry of the shape {x.shape[1:]}, but this one has {jnp.shape(carry)}. "
+                "Return that from the advantage's `initial_carry`."
+            )
 
         def add(total: Array, step: tuple[Array, Array]) -> tuple[Array, Array]:
             x, t = step
@@ -173,15 +178,15 @@ class Shaping(GAE):
     beta: float = leaf(1.0, tune=True)
 
     def initial_carry(self, num_envs: int, seats: int) -> Any:
-        """One sum for each seat and each of the others, `[games, seats, seats - 1]`."""
-        return jnp.zeros((num_envs, seats, max(seats - 1, 1)), jnp.float32)
+        """One sum for each seat and each of the others, `[games, seats, seats - 1]`, or `[games, seats]` for two."""
+        return jnp.zeros((num_envs, seats, seats - 1) if seats > 2 else (num_envs, seats), jnp.float32)
 
     def __call__(self, experience: Experience, carry: Any) -> tuple[Array, Any]:
         advantage = self._scaled(experience.gae(), experience)
         taught, theirs, decay, weight = self._terms(experience, advantage)
         acted = _of_others(jnp.ones(advantage.shape, bool) if experience.active is None else experience.active)
-        past, carry = experience.past_sum(taught[..., None] * acted, decay, carry)
-        return advantage + self.beta * weight * short_sum(past * _of_others(theirs)), carry
+        past, sums = experience.past_sum(taught[..., None] * acted, decay, carry.reshape(acted.shape[1:]))
+        return advantage + self.beta * weight * short_sum(past * _of_others(theirs)), sums.reshape(carry.shape)
 
     def _terms(self, experience: Experience, advantage: Array) -> tuple[Array, Array, ArrayLike, ArrayLike]:
         """What is summed over the past, each seat's advantage as the others see it, the sum's decay and its weight."""

@@ -15,6 +15,7 @@ from jaxmarl_social.learners.learner import Learner, refuse_seating_options
 from jaxmarl_social.learners.methods import game_name, learner_config
 from jaxmarl_social.learners.opponents import Opponents, names_a_run
 from jaxmarl_social.learners.parts.lineup import Seats, check_count
+from jaxmarl_social.learners.parts.snapshots import Pool
 from jaxmarl_social.learners.parts.unused import Unused
 from jaxmarl_social.learners.seating import Seating
 from jaxmarl_social.learners.self_play import OneLearner
@@ -27,12 +28,14 @@ class Mixed(Seating):
         learners: one for each team, or for each seat, or one for all. An entry is a learner, the name of a method
             such as "aa", a mapping with such a name and options, `Opponents`, an agent or the name of a strategy.
         seats: those of each entry, to divide them in another way.
+        pool: snapshots of every learner, which stand in for it in some of the games.
         rollout_steps: by default 16, or the horizon if a learner needs whole episodes.
     """
 
     rollout_steps: int | None = static(None, at_least=1, below=2**31)  # type: ignore[assignment]
     learners: Parsed[tuple[Learner, ...]] = leaf()
     seats: Parsed[tuple[tuple[int, ...], ...] | None] = static(None, at_least=0)
+    pool: Parsed[Pool | None] = static(None)
 
     def __post_init__(self) -> None:
         entries = self.learners
@@ -70,11 +73,16 @@ class Mixed(Seating):
         return self.learners
 
     @property
+    def active_pool(self) -> Pool | None:
+        return self.pool
+
+    @property
     def store_sizes(self) -> tuple[str, ...]:
-        return tuple(f"learners.{i}.{name}" for i, learner in enumerate(self.learners) for name in learner.store_sizes)
+        sizes = (f"learners.{i}.{name}" for i, learner in enumerate(self.learners) for name in learner.store_sizes)
+        return (*sizes, *self._pool_sizes())
 
     def unused_options(self) -> Unused:
-        return {
+        return self._unused_pool_options() | {
             f"{self._key_of(index)}.{key}": reason
             for index, learner in enumerate(self.learners)
             for key, reason in learner.bound_to(lineup=self.lineup).unused_options().items()
@@ -108,7 +116,7 @@ def warn_of_sizes(entry: Any, host: Algorithm) -> None:
 
 def as_learner(entry: Any, env: Any, key: str) -> Any:
     """What an entry stands for: a learner, `Opponents`, or a learner's config, which is yet to be checked."""
-    if isinstance(entry, OneLearner) and entry.opponent is None and entry.snapshots is None:
+    if isinstance(entry, OneLearner) and entry.opponent is None and entry.active_pool is None:
         with within(key):
             return (entry if isinstance(entry, Learner) else entry.seated_learner).unseated()
     if isinstance(entry, Algorithm):

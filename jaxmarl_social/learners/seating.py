@@ -10,7 +10,7 @@ from jaxmarl_social.agents.base import Agent, seated
 from jaxmarl_social.agents.layer_state import with_new_dropout, without_dropout
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import merge_seats, repeat
-from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.metrics import Metrics, as_rates, joined, numbered
 from jaxmarl_social.core.options import derived
 from jaxmarl_social.learners.base import Algorithm
@@ -19,7 +19,8 @@ from jaxmarl_social.learners.opponents import Opponents
 from jaxmarl_social.learners.parts.hooks import check_unchanged, results_of
 from jaxmarl_social.learners.parts.lineup import Block, Lineup, Seats, current
 from jaxmarl_social.learners.parts.rollout import Games, Player, Steps, collect, play_metrics, start_games
-from jaxmarl_social.learners.parts.snapshots import Snapshots, SnapshotState
+from jaxmarl_social.learners.parts.snapshots import Pool, Snapshots, SnapshotState
+from jaxmarl_social.learners.parts.unused import Unused
 
 LONGEST_DEFAULT_ROLLOUT = 4096
 
@@ -51,8 +52,13 @@ class Seating(Algorithm):
         raise NotImplementedError
 
     @property
+    def active_pool(self) -> Pool | None:
+        """A subclass with the option `pool` returns it here."""
+        return None
+
+    @property
     def snapshots(self) -> Snapshots | None:
-        return next((opponents.past for opponents in self.opponents if opponents.past), None)
+        return self.active_pool or next((opponents.past for opponents in self.opponents if opponents.past), None)
 
     @property
     def steps_per_update(self) -> int:
@@ -144,12 +150,35 @@ class Seating(Algorithm):
         return [agent for opponents in self.opponents for agent in opponents.agents()]
 
     def _line_up(self) -> Lineup:
-        """Each agent plays its own seats, and snapshots are those of the first."""
+        """Each agent plays its own seats. `Opponents` with a `past` play snapshots of the first."""
+        if self.active_pool:
+            with within("pool"):
+                return self._line_up_with(self.active_pool)
         for player in self.players:
             player._check_opponents(self._fixed_agents())
         blocks = [Block(seats, seats, shapeable=player.shapeable) for player in self.players for seats in player.sets]
         past = [(other.seats, (True,) * other.past.groups) for other in self.opponents if other.past]
         return *blocks, *(Block(seats, self.learners_in_play[0].sets[0], groups) for seats, groups in past)
+
+    def _line_up_with(self, pool: Pool) -> Lineup:
+        if self.opponents:
+            raise ConfigError("cannot be combined with a fixed opponent or with a `past`.")
+        for learner in self.players:
+            if not learner.takes_pool:
+                raise ConfigError(
+                    f"snapshots would play some of the steps in its seats. If {type(learner).__name__} learns "
+                    "only where `steps.current`, or off-policy, give it `takes_pool = True`."
+                )
+        pool.check_divides(self.num_envs)
+        return pool.lineup(self.env, tuple(seats for learner in self.players for seats in learner.sets))
+
+    def _pool_sizes(self) -> tuple[str, ...]:
+        return ("pool.size",) if self.active_pool else ()
+
+    def _unused_pool_options(self) -> Unused:
+        if self.active_pool and not (self.env.symmetric and len({block.owner for block in self.lineup}) == 1):
+            return {"pool.teams": "the learner plays each team in turn unless alike seats share weights"}
+        return {}
 
     @property
     def learners_in_play(self) -> list[Learner]:
@@ -203,12 +232,14 @@ class Seating(Algorithm):
         return list(map(player, self.lineup))
 
     def _newest(self, state: State) -> dict[Seats, Agent]:
-        """What a snapshot taken now would hold, for each agent that has snapshots. They are the first learner's."""
-        (learner, learner_state), owners = (
-            self._with_states(state)[0],
-            {block.owner for block in self.lineup if any(block.past)},
-        )
-        return {seats: seated(learner.snapshot(learner_state), seats[:1]) for seats in learner.sets if seats in owners}
+        """What a snapshot taken now would hold, for each agent that has snapshots."""
+        owners = {block.owner for block in self.lineup if any(block.past)}
+        return {
+            seats: seated(learner.snapshot(learner_state), seats[:1])
+            for learner, learner_state in self._with_states(state)
+            for seats in learner.sets
+            if seats in owners
+        }
 
     def _snapshot(self, state: State) -> tuple:
         return tuple(agent.params for agent in self._newest(state).values())

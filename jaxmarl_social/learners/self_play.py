@@ -11,7 +11,7 @@ from jaxmarl_social.core.options import Parsed, default_of, derived, leaf, stati
 from jaxmarl_social.learners.base import Algorithm, check_game
 from jaxmarl_social.learners.learner import SEATING_OPTIONS, Learner
 from jaxmarl_social.learners.opponents import FixedPlayer, Opponent, Opponents
-from jaxmarl_social.learners.parts.lineup import Lineup, Seats
+from jaxmarl_social.learners.parts.lineup import Seats
 from jaxmarl_social.learners.parts.snapshots import Pool
 from jaxmarl_social.learners.parts.unused import Unused
 from jaxmarl_social.learners.seating import Seating
@@ -21,7 +21,7 @@ _PLAY = ("agents", "diagnostics", "init", "saved_agents", "step", "steps_per_upd
 
 
 class OneLearner(Seating):
-    """Seats one `learner`, and perhaps a fixed opponent. A subclass with a `pool` returns it as `snapshots`.
+    """Seats one `learner`, and perhaps a fixed opponent.
 
     Attributes:
         opponent: a scripted strategy's name, or an agent, that plays `opponent_seats` and does not learn.
@@ -34,10 +34,6 @@ class OneLearner(Seating):
     @property
     def seated_learner(self) -> Learner:
         raise NotImplementedError
-
-    @property
-    def snapshots(self) -> Pool | None:
-        return None
 
     @property
     def players(self) -> tuple[Learner, ...]:
@@ -63,29 +59,6 @@ class OneLearner(Seating):
             raise ConfigError(f"must be some, but not all, of {list(everyone)}; got {list(taken)}.", "opponent_seats")
         with within("opponent"):
             return tuple(seat for seat in everyone if seat not in taken), FixedPlayer.seated(entry, self.env, taken)
-
-    def _line_up(self) -> Lineup:
-        pool, learner = self.snapshots, self.seated_learner
-        if pool is None:
-            return super()._line_up()
-        with within("pool"):
-            if self.opponent:
-                raise ConfigError("cannot be combined with a fixed opponent.")
-            if not learner.takes_pool:
-                raise ConfigError(
-                    f"snapshots would play some of the steps in its seats. If {type(learner).__name__} learns "
-                    "only where `steps.current`, or off-policy, give it `takes_pool = True`."
-                )
-            pool.check_divides(self.num_envs)
-            return pool.lineup(self.env, learner.sets)
-
-    def _pool_sizes(self) -> tuple[str, ...]:
-        return ("pool.size",) if self.snapshots else ()
-
-    def _unused_pool_options(self) -> Unused:
-        if self.snapshots and not (self.env.symmetric and len(self.seated_learner.sets) == 1):
-            return {"pool.teams": "the learner plays each team in turn unless alike seats share weights"}
-        return {}
 
 
 class SelfPlay(OneLearner):
@@ -126,7 +99,7 @@ class SelfPlay(OneLearner):
         return self.learner
 
     @property
-    def snapshots(self) -> Pool | None:
+    def active_pool(self) -> Pool | None:
         return self.pool
 
     @property
@@ -207,4 +180,4 @@ class LearnerAlgorithm(OneLearner, Learner):
 
 def without_pool(algorithm: Algorithm) -> Algorithm:
     """For a game that it shares, where the other learner is its opponent."""
-    return algorithm.replace(pool=None) if isinstance(algorithm, OneLearner) and algorithm.snapshots else algorithm
+    return algorithm.replace(pool=None) if isinstance(algorithm, Seating) and algorithm.active_pool else algorithm

@@ -13,7 +13,7 @@ from jaxmarl_social.learners.learner import Learner
 from jaxmarl_social.learners.mixed import divided_seats
 from jaxmarl_social.learners.seating import Seating
 from jaxmarl_social.storage.array_files import Arrays
-from jaxmarl_social.storage.migrations.learners import upgraded_weights
+from jaxmarl_social.storage.migrations.learner_arrays import upgraded_weights
 from jaxmarl_social.storage.named_arrays import filled
 from jaxmarl_social.storage.saved_agents import SavedRun
 
@@ -34,12 +34,17 @@ def warm_weights(algorithm: Algorithm, shapes: Any, run: SavedRun, rows: Sequenc
     learning = {
         index: entry for index, entry in enumerate(entries) if entry["name"].removeprefix(BUILT_IN) != "opponents"
     }
-    arrays = upgraded_weights(run.checkpoint.weights(rows), list(learning.values()))
+    played = [set(agent["seats"]) for agent in run.checkpoint.manifest["agents"]["agent"]]
+    listed = algo.get("seats") if is_mixed else None
+    has_one_group = [
+        any(set(listed[index]) <= seats for seats in played) if listed else len(played) == len(learning)
+        for index in learning
+    ]
+    arrays = upgraded_weights(run.checkpoint.weights(rows), list(learning.values()), has_one_group)
     if not isinstance(algorithm, Seating) or run.game["seats"] != algorithm.env.num_agents:
         return filled({"weights": shapes}, arrays)["weights"]
 
-    division = divided_seats(algorithm.env, len(entries), algo.get("seats") if is_mixed else None)
-    played = [set(agent["seats"]) for agent in run.checkpoint.manifest["agents"]["agent"]]
+    division = divided_seats(algorithm.env, len(entries), listed)
     saved = [
         _SavedLearner(
             groups=[group for seats in played if (group := seats & set(division[index]))],

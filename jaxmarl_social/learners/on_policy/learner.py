@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import jax.numpy as jnp
 import optax
@@ -18,12 +18,13 @@ from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.metrics import Metrics, joined, numbered
 from jaxmarl_social.core.options import Parsed, leaf, static
 from jaxmarl_social.envs.contract import random_play
-from jaxmarl_social.envs.observation import Observation, other_seats, seen_by
 from jaxmarl_social.envs.spaces import Discrete
 from jaxmarl_social.learners.advantages import GAE, Advantage, Experience, Reinforce, Shaping
 from jaxmarl_social.learners.on_policy.critic import Critic
-from jaxmarl_social.learners.on_policy.loss_terms import LossTerm, Minibatch
-from jaxmarl_social.learners.on_policy.update import ActorCritic, FitOptions, Samples, fit
+from jaxmarl_social.learners.on_policy.loss_terms import LossTerm
+from jaxmarl_social.learners.on_policy.samples import baseline_inputs, experience_of, rows_of, samples_of
+from jaxmarl_social.learners.on_policy.state import GroupState, OnPolicyState, with_followed_terms, without_terms
+from jaxmarl_social.learners.on_policy.update import ActorCritic, FitOptions, fit
 from jaxmarl_social.learners.on_policy.valuation import Valued, values_of
 from jaxmarl_social.learners.parts.anneal import Anneal
 from jaxmarl_social.learners.parts.hooks import Normalise, RewardTransform, check_unchanged, results_of
@@ -34,31 +35,6 @@ from jaxmarl_social.learners.parts.rollout import Steps
 from jaxmarl_social.learners.parts.snapshots import Pool
 from jaxmarl_social.learners.parts.unused import Unused, equal
 from jaxmarl_social.learners.self_play import LearnerAlgorithm
-
-
-class GroupState(NamedTuple):
-    """What one parameter group needs beside its weights."""
-
-    optimisers: ActorCritic
-    target_critic: Any
-    advantage_carry: Any
-
-
-class OnPolicyState(NamedTuple):
-    weights: tuple[ActorCritic, ...]  # one for each of its parameter groups
-    sets: tuple[GroupState, ...]  # one for each of `valued_groups`
-    critic_memory: Any  # [games, seats, ...]
-    others_critic: Any  # values the seats that others hold; None if it holds them all
-
-    @property
-    def valued_weights(self) -> tuple[ActorCritic, ...]:
-        """One for each of `valued_groups`."""
-        return self.weights if self.others_critic is None else (*self.weights, ActorCritic(None, self.others_critic))
-
-    def with_valued_weights(self, weights: Sequence[ActorCritic]) -> "OnPolicyState":
-        if weights[-1].actor is None:
-            return self._replace(weights=tuple(weights[:-1]), others_critic=weights[-1].critic)
-        return self._replace(weights=tuple(weights))
 
 
 class OnPolicyAnneal(Anneal):
@@ -131,7 +107,7 @@ class OnPolicy(InheritsNetwork, LearnerAlgorithm):
         return NetworkPolicy(network=self.network, action_space=self.env.action_space)
 
     @property
-    def snapshots(self) -> Pool | None:
+    def active_pool(self) -> Pool | None:
         return self.pool
 
     @property
@@ -198,7 +174,7 @@ class OnPolicy(InheritsNetwork, LearnerAlgorithm):
 
     def learner_agents(self, state: OnPolicyState) -> tuple[Agent, ...]:
         groups = zip(self.sets, state.weights, strict=True)
-        return tuple(Agent(policy=self.policy, seats=seats, params=_without_terms(x.actor)) for seats, x in groups)
+        return tuple(Agent(policy=self.policy, seats=seats, params=without_terms(x.actor)) for seats, x in groups)
 
     def behaviour(self, state: OnPolicyState) -> tuple[Agent, ...]:
         """Each agent carries its critic, and so does a snapshot of it."""
@@ -212,27 +188,12 @@ class OnPolicy(InheritsNetwork, LearnerAlgorithm):
 
     def update(self, state: OnPolicyState, steps: Steps, key: Array) -> tuple[OnPolicyState, Metrics]:
         valued = [self._valued(position, steps, state) for position in range(len(self.lineup))]
-        value, next_value, action_values, memory = values_of(self.critic, valued, state.critic_memory, steps)
-        experience = Experience(
-            reward=self.reward_scale * steps.after.reward,
-            value=value,
-            next_value=next_value,
-            terminated=steps.after.terminated,
-            truncated=steps.after.truncated,
-            t=steps.t,
-            gamma=self.gamma,
-            gae_lambda=self.gae_lambda,
-            log_prob=steps.move.log_prob,
-            action=steps.move.action,
-            active=steps.before.active,
-            action_values=action_values,
-            action_mask=steps.before.action_mask,
-            parameter_groups=self._seats_by_weights(),
-        )
+        values = values_of(self.critic, valued, state.critic_memory, steps)
+        experience = experience_of(steps, values, self.lineup, self.reward_scale, self.gamma, self.gae_lambda)
         keys = random.split(key, len(state.sets)) if len(state.sets) > 1 else [key]
         results = [self._learn(index, state, steps, valued, experience, key) for index, key in enumerate(keys)]
         weights, groups, metrics = zip(*results, strict=True)
-        state = state.with_valued_weights(weights)._replace(sets=groups, critic_memory=memory)
+        state = state.with_valued_weights(weights)._replace(sets=groups, critic_memory=values.memory)
         state = state._replace(others_critic=with_new_dropout(state.others_critic, key))
         return state, numbered(metrics[: len(self.sets)])
 
@@ -270,29 +231,12 @@ class OnPolicy(InheritsNetwork, LearnerAlgorithm):
             return ActorCritic(None, critic)
         terms = zip(self.loss_terms, term_keys, strict=True)
         term_params = tuple(term.init(key, self.env, self.network.feature_count(space)) for term, key in terms)
-        return self._followed(
-            ActorCritic(self.policy.init(actor_key, space) | ({"terms": term_params} if term_params else {}), critic)
-        )
-
-    def _followed(self, weights: ActorCritic) -> ActorCritic:
-        if not (weights.actor and self.loss_terms):
-            return weights
-        policy = _without_terms(weights.actor)
-        term_params = tuple(
-            term.follow(x, policy) for term, x in zip(self.loss_terms, weights.actor["terms"], strict=True)
-        )
-        return weights._replace(actor=policy | {"terms": term_params})
+        actor = self.policy.init(actor_key, space) | ({"terms": term_params} if term_params else {})
+        return with_followed_terms(ActorCritic(actor, critic), self.loss_terms)
 
     def _group_of(self, block: Block) -> int:
         """The position of its weights among `valued_groups`."""
         return self.sets.index(block.owner) if block.owner in self.sets else len(self.sets)
-
-    def _seats_by_weights(self) -> tuple[Seats, ...]:
-        """Every seat of the game, grouped by the weights that play it. Snapshots count as the weights they copy."""
-        groups: dict[Seats, list[int]] = {}
-        for block in self.lineup:
-            groups.setdefault(block.owner, []).extend(block.seats)
-        return tuple(tuple(sorted(seats)) for seats in groups.values())
 
     def _valued(self, position: int, steps: Steps, state: OnPolicyState) -> Valued:
         valued = Valued(position, steps.players[position])
@@ -328,17 +272,22 @@ class OnPolicy(InheritsNetwork, LearnerAlgorithm):
         if weights.actor:
             advantage, carry, logged = self._advantage(state.valued_weights, steps, experience, group.advantage_carry)
             actor_memory = merge_seats([steps.start_memories[i] for i in trained], list(trained.values()), axis=1)
-        samples = self._samples(steps, experience, advantage, seats, targets, bool(weights.actor))
+        rows = rows_of(self.env, steps, experience, advantage, bool(weights.actor), bool(self.loss_terms))
+        samples = samples_of(self.env, self.critic, steps, rows, seats, targets)
         memory = ActorCritic(actor_memory, take_seats(state.critic_memory, seats, axis=1))
         options = FitOptions(**{field.name: getattr(self, field.name) for field in dataclasses.fields(FitOptions)})
         weights, optimisers, losses = fit(options, weights, group.optimisers, samples, memory, key)
         target = group.target_critic
         if target is not None:
             target = optax.incremental_update(weights.critic, target, self.critic.target_rate)
-        return self._followed(weights), GroupState(optimisers, target, carry), joined(losses, logged)
+        return (
+            with_followed_terms(weights, self.loss_terms),
+            GroupState(optimisers, target, carry),
+            joined(losses, logged),
+        )
 
     def _advantage(self, weights: tuple[ActorCritic, ...], steps: Steps, experience: Experience, carry: Any) -> tuple:
-        if (inputs := self._baseline_inputs(steps)) is not None:
+        if (inputs := baseline_inputs(self.env, self.critic, steps)) is not None:
             shifts = [
                 self.critic.baseline_shift(
                     weights[self._group_of(block)].critic, take_seats(inputs, block.seats, axis=2)
@@ -351,35 +300,3 @@ class OnPolicy(InheritsNetwork, LearnerAlgorithm):
         results = results_of(hook, hook(experience, carry), ("advantage", "carry"), experience.reward.shape)
         check_unchanged(hook, carry, results[1])
         return results
-
-    def _baseline_inputs(self, steps: Steps) -> Observation | None:
-        sees = self.critic.sees_actions
-        return self.critic.baseline_inputs(self.env, steps.before, steps.move.action) if sees else None
-
-    def _samples(
-        self, steps: Steps, experience: Experience, advantage: Array, seats: Sequence[int], targets: Array, acts: bool
-    ) -> Samples:
-        before, move = steps.before, steps.move
-        played = steps.current | (not acts)
-        counted = played & before.active
-        if not isinstance(self.env.action_space, Discrete):
-            # So far from the mean, a random action would swamp the gradient of the standard deviation, and shrink it.
-            counted &= ~steps.explored
-        rows = Minibatch(
-            before.action_mask, move.action, move.log_prob, advantage, experience.value, None, played, counted
-        )
-        if self.loss_terms:
-            others = other_seats(self.env.num_agents)
-            rows = rows._replace(
-                probs=move.probs,
-                reward=experience.reward,
-                next_obs=steps.after.obs,
-                others_action=move.action[:, :, others],
-                others_active=before.active[:, :, others],
-            )
-        seen = seen_by((before.obs, self.critic.inputs(before), self._baseline_inputs(steps)), seats, axis=2)
-        return Samples(steps.first, *seen, seen_by(rows, seats, axis=2)._replace(target=targets))
-
-
-def _without_terms(actor: dict[str, Any]) -> dict[str, Any]:
-    return {name: x for name, x in actor.items() if name != "terms"}

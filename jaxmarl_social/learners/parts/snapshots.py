@@ -75,7 +75,7 @@ class Snapshots(Component):
 
 
 class Pool(Snapshots):
-    """Snapshots that stand in for a learner which holds every seat.
+    """Snapshots that stand in for the learners, which together hold every seat.
 
     Attributes:
         share: the part of the groups that meet their snapshot. The rest are plain self-play.
@@ -91,7 +91,7 @@ class Pool(Snapshots):
             raise ConfigError(f"{self.share} of {self.groups} groups is not a whole number.", "share")
 
     def lineup(self, env: Env, sets: tuple[Seats, ...]) -> Lineup:
-        """`sets` are the seats of the learner's sets of weights."""
+        """`sets` are the seats of the learners' sets of weights."""
         # In a game of one team, snapshots are partners.
         teams = divided(env, tuple(range(env.num_agents)), "team" if len(env.teams) > 1 else "separate")
         group = np.arange(self.groups)

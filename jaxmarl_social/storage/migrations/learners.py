@@ -1,33 +1,39 @@
-"""The on-policy learner of the first release.
+"""The config of the first release's on-policy learner.
 
 It had a `rival`, which was a second learner inside it, and `anneal.beta` as another name for `anneal.advantage.beta`.
-Its weights ended in a critic for the seats that others held, and shaping kept one sum for each of two seats.
 """
 
 import re
 from collections.abc import Callable, Mapping
-from typing import Any
-
-import numpy as np
+from typing import TYPE_CHECKING, Any
 
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.settings import at_key, dotted, overridden
 
+if TYPE_CHECKING:
+    from jaxmarl_social.envs.base import Env
+
 Config = dict[str, Any]
-_SEATING = ("num_envs", "rollout_steps", "opponent", "opponent_seats", "pool", "rival")
+_OF_MIXED = ("num_envs", "rollout_steps", "pool")
+_SEATING = (*_OF_MIXED, "opponent", "opponent_seats")
 _OPPONENTS: Config = {"name": "opponents", "reward_transforms": [], "anneal": None, "weights": None, "past": None}
 
 
 def with_upgraded_learners(config: Config) -> Config:
-    """With a rival as the second learner of `mixed`, and with `anneal.beta` under its dotted name."""
+    """With each rival as a learner of `mixed`, and with `anneal.beta` under its dotted name."""
     algo: Any = config.get("algo")
-    if _is_on_policy(algo) and algo.get("rival") and not algo.get("pool"):
-        config = _with_keys(config, lambda key: _keys_in_mixed(key, algo["rival"])) | {"algo": _as_mixed(config)}
+    if _rival_of(config, "algo") is not None:
+        config = _as_mixed(config)
+    if at_key(config, "algo.name") == "mixed":
+        config = config | {"algo": config["algo"] | {"pool": config["algo"].get("pool")}}
+        for index in reversed(range(len(config["algo"].get("learners") or ()))):
+            if (rival := _rival_of(config, f"algo.learners.{index}")) is not None:
+                config = _with_rival_seated(config, index, rival)
     config = _with_keys(config, lambda key: _dotted_beta(key, config))
     return config | {"algo": _without_second_names(config["algo"])} if algo else config
 
 
-def _is_on_policy(entry: Any) -> bool:
+def is_on_policy(entry: Any) -> bool:
     """A user's subclass has a name of its own, so the options tell."""
     return isinstance(entry, Mapping) and {"advantage", "critic", "gae_lambda"} <= entry.keys()
 
@@ -37,7 +43,7 @@ def _without_second_names(entry: Any) -> Any:
         return list(map(_without_second_names, entry))
     if not isinstance(entry, dict):
         return entry
-    if not _is_on_policy(entry):
+    if not is_on_policy(entry):
         return {key: _without_second_names(value) for key, value in entry.items()}
     entry = {key: value for key, value in entry.items() if key != "rival" or value}
     if at_key(entry, "anneal.beta") is None or "beta" in entry:
@@ -51,59 +57,101 @@ def _without_second_names(entry: Any) -> Any:
 
 def _dotted_beta(key: str, config: Config) -> list[str]:
     learner = at_key(config, key.removesuffix(".anneal.beta"))
-    if key.endswith(".anneal.beta") and _is_on_policy(learner) and "beta" not in learner:
+    if key.endswith(".anneal.beta") and is_on_policy(learner) and "beta" not in learner:
         return [key.removesuffix("beta") + "advantage.beta"]
     return [key]
 
 
+def _rival_of(config: Config, key: str) -> Config | None:
+    """What the rival of the learner at `key` changed. An option that only a sweep or a curriculum gave it is None."""
+    if not is_on_policy(learner := at_key(config, key)):
+        return None
+    sweep = config.get("sweep") if isinstance(config.get("sweep"), dict) else {}
+    trials, stages = at_key(config, "sweep.trials") or (), at_key(config, "curriculum.changes") or ()
+    keys = [
+        name
+        for values in (sweep, *trials, *stages)
+        for name in dotted(values or {})
+        if name.startswith(f"{key}.rival.")
+    ]
+    varied = {name.removeprefix(f"{key}.rival.").partition(".")[0]: None for name in keys}
+    changes = {name: value for name, value in (learner.get("rival") or {}).items() if value is not None}
+    return varied | changes if varied or learner.get("rival") else None
+
+
 def _as_mixed(config: Config) -> Config:
-    algo = config["algo"]
-    first = {key: value for key, value in algo.items() if key not in _SEATING}
-    changes = {key: value for key, value in algo["rival"].items() if value is not None}
-    second = first | changes
-    if anneal := first.get("anneal"):
-        first["anneal"] = {key: value for key, value in anneal.items() if key != "rival"}
-        inherited = {key: x for key, x in first["anneal"].items() if key != "advantage" or key not in changes}
-        second["anneal"] = inherited | anneal.get("rival", {})
-    learners, seats = [first, second], None
+    """With its one learner, and any fixed opponent, as the entries of `mixed`."""
+    algo, env = config["algo"], _game_of(config)
+    learners, seats = [{key: value for key, value in algo.items() if key not in _SEATING}], None
     if algo.get("opponent"):
         learners.append(_OPPONENTS | {"members": [algo["opponent"]]})
-    if division := _rivals_seats(config):
-        seats, second["weights"] = division
-    sizes = {key: algo[key] for key in ("num_envs", "rollout_steps")}
-    return {"name": "mixed", **sizes, "learners": learners, "seats": seats}
+    if algo.get("opponent") and env:
+        everyone = range(env.num_agents)
+        taken = algo["opponent_seats"] or [seat for seat in everyone if seat not in env.teams[0]] or [*everyone[1:]]
+        seats = [[seat for seat in everyone if seat not in taken], taken]
+
+    def new_keys(key: str) -> list[str]:
+        option = key.removeprefix("algo.")
+        name = option.partition(".")[0]
+        if option == key or name in _OF_MIXED:
+            return [key]
+        if name == "opponent":
+            return ["algo.learners.1.members.0" + option.removeprefix(name)]
+        return [f"algo.learners.0.{option}"]
+
+    mixed = {"name": "mixed", "learners": learners, "seats": seats} | {key: algo.get(key) for key in _OF_MIXED}
+    return _with_keys(config, new_keys) | {"algo": mixed}
 
 
-def _rivals_seats(config: Config) -> tuple[list[list[int]], str] | None:
-    """The seats of each entry of `mixed` and how the rival's share weights, unless there are simply two teams."""
+def _with_rival_seated(config: Config, index: int, rival: Config) -> Config:
+    """With the rival of one entry of `mixed` as the next entry."""
+    algo, learners = config["algo"], config["algo"]["learners"]
+    first = {key: value for key, value in learners[index].items() if key != "rival"}
+    second = first | {name: value for name, value in rival.items() if value is not None}
+    if anneal := first.get("anneal"):
+        first["anneal"] = {key: value for key, value in anneal.items() if key != "rival"}
+        inherited = {key: x for key, x in first["anneal"].items() if key in ("lr", "entropy") or key not in rival}
+        second["anneal"] = inherited | anneal.get("rival", {})
+    seats = None
+    if env := _game_of(config):
+        sharing = "team" if first["weights"] == "auto" else first["weights"]
+        seats = _seats_with_rival(env, algo, index, sharing)
+        if len(learners) == 1 and sharing == "team" and seats == list(map(list, env.teams)):
+            seats = None  # They are the default.
+        else:
+            first["weights"] = second["weights"] = sharing
+
+    def new_keys(key: str) -> list[str]:
+        match = re.fullmatch(r"algo\.learners\.(\d+)\.(.*)", key)
+        if not match or int(match[1]) < index:
+            return [key]
+        later = f"algo.learners.{int(match[1]) + 1}.{match[2].removeprefix('rival.')}"
+        if int(match[1]) > index or match[2].startswith("rival."):
+            return [later]
+        return [key] if match[2].partition(".")[0] in rival else [key, later]
+
+    entries = [*learners[:index], first, second, *learners[index + 1 :]]
+    return _with_keys(config, new_keys) | {"algo": algo | {"learners": entries, "seats": seats}}
+
+
+def _game_of(config: Config) -> "Env | None":
     from jaxmarl_social.envs import make  # Configs are otherwise read without loading JAX.
-    from jaxmarl_social.learners.parts.lineup import divided
 
     try:
-        env, algo = make(**config["env"]), config["algo"]
+        return make(**config["env"])
     except ConfigError:  # It is a user's game whose plug-in is not loaded, so the run is only being read.
         return None
-    everyone = range(env.num_agents)
-    taken: list[int] = []
-    if algo.get("opponent"):
-        taken = algo["opponent_seats"] or [seat for seat in everyone if seat not in env.teams[0]] or [*everyone[1:]]
-    by_team = env.symmetric or at_key(algo, "network.name") == "mpnn"
-    sharing = "team" if by_team and algo["weights"] == "auto" else algo["weights"]
-    first, *rest = divided(env, tuple(seat for seat in everyone if seat not in taken), sharing)
-    if (first, *rest) == tuple(env.teams) and len(rest) == 1:
-        return None
-    seats = [list(first), sorted(seat for group in rest for seat in group)]
-    return [*seats, taken] if taken else seats, sharing
 
 
-def _keys_in_mixed(key: str, rival: Config) -> list[str]:
-    option = key.removeprefix("algo.")
-    name = option.partition(".")[0]
-    if option == key or name in ("num_envs", "rollout_steps"):
-        return [key]
-    if name == "rival":
-        return [f"algo.learners.1.{option.removeprefix('rival.')}"]
-    return [f"algo.learners.{index}.{option}" for index in ((0, 1) if rival.get(name) is None else (0,))]
+def _seats_with_rival(env: "Env", algo: Config, index: int, sharing: str) -> list[list[int]]:
+    """The seats of each entry of `mixed`, once entry `index` has left all groups but its first to its rival."""
+    from jaxmarl_social.learners.mixed import divided_seats  # It loads JAX.
+    from jaxmarl_social.learners.parts.lineup import divided
+
+    seats = divided_seats(env, len(algo["learners"]), algo.get("seats"))
+    first, *rest = divided(env, seats[index], sharing)
+    rivals = sorted(seat for group in rest for seat in group)
+    return [list(held) for held in (*seats[:index], first, rivals, *seats[index + 1 :])]
 
 
 def _with_keys(config: Config, new_keys: Callable[[str], list[str]]) -> Config:
@@ -124,61 +172,3 @@ def _with_keys(config: Config, new_keys: Callable[[str], list[str]]) -> Config:
         sweep = {"trials": grid(sweep)}
     trials = {"trials": list(map(renamed, sweep["trials"]))} if "trials" in sweep else {}
     return config | {"sweep": renamed(sweep) | trials}
-
-
-def former_names(wanted: Mapping[str, Any], stored: Mapping[str, Any]) -> dict[str, str]:
-    """For each `wanted` array of a state, the name that it has among the `stored` ones."""
-    if _holds_a_rival(stored, any(name.startswith("weights.1.0.actor.") for name in wanted)):
-        groups = _count_groups(wanted, "weights.1.")
-        return {name: _name_beside_a_rival(name, groups) for name in wanted}
-    names = {name: name for name in wanted}
-    for name in wanted.keys() - stored.keys():
-        if match := re.fullmatch(r"learners\.(\d+)\.others_critic\.(.*)", name):
-            among_several = any(other.startswith(f"weights.{match[1]}.0.actor.") for other in wanted)
-            prefix = f"weights.{match[1]}." if among_several else "weights."
-            names[name] = f"{prefix}{_count_groups(wanted, prefix)}.critic.{match[2]}"
-    return names
-
-
-def with_carries(arrays: Mapping[str, np.ndarray], wanted: Mapping[str, Any]) -> dict[str, np.ndarray]:
-    """A shaping advantage carries one sum for each of the other seats, also where there is only one."""
-    carries = {name: x for name, x in wanted.items() if name.endswith("advantage_carry") and name in arrays}
-    short = {name: x.shape for name, x in carries.items() if arrays[name].ndim < x.ndim}
-    return {**arrays} | {name: np.broadcast_to(arrays[name][..., None], shape) for name, shape in short.items()}
-
-
-def upgraded_weights(arrays: Mapping[str, np.ndarray], learners: list[Config]) -> dict[str, np.ndarray]:
-    """The stored weights of a run's `learners`, as today's learners hold them."""
-    if _holds_a_rival(arrays, len(learners) == 2 and all(map(_is_on_policy, learners))):
-        renamed = {}
-        for name, array in arrays.items():
-            _, group, rest = name.split(".", 2)
-            renamed[f"weights.0.0.{rest}" if group == "0" else f"weights.1.{int(group) - 1}.{rest}"] = array
-        arrays = renamed
-    for index, learner in enumerate(learners):
-        if _is_on_policy(learner):
-            prefix = f"weights.{index}." if len(learners) > 1 else "weights."
-            others_critic = f"{prefix}{_count_groups(arrays, prefix)}.critic."
-            arrays = {name: x for name, x in arrays.items() if not name.startswith(others_critic)}
-    return dict(arrays)
-
-
-def _holds_a_rival(stored: Mapping[str, Any], are_two_on_policy_learners: bool) -> bool:
-    """Whether the arrays of two on-policy learners were stored as the parameter groups of one."""
-    return are_two_on_policy_learners and any(name.startswith("weights.1.actor.") for name in stored)
-
-
-def _count_groups(names: Mapping[str, Any], prefix: str) -> int:
-    """How many parameter groups with an actor the on-policy learner has whose weights begin with `prefix`."""
-    return len({match[1] for name in names if (match := re.match(rf"{re.escape(prefix)}(\d+)\.actor\.", name))})
-
-
-def _name_beside_a_rival(name: str, groups: int) -> str:
-    """The rival had all groups but the first. Each learner's critic of the others starts as a copy of theirs."""
-    if match := re.fullmatch(r"weights\.(\d)\.(\d+)\.(.*)", name):
-        return f"weights.{int(match[1]) + int(match[2])}.{match[3]}"
-    if match := re.fullmatch(r"learners\.(\d)\.others_critic\.(.*)", name):
-        return f"weights.{1 - int(match[1])}.critic.{match[2]}"
-    if match := re.fullmatch(r"learners\.1\.sets\.(\d+)\.(.*)", name):
-        return f"learners.0.sets.{(int(match[1]) + 1) % (groups + 1)}.{match[2]}"
-    return re.sub(r"^(learners|transforms)\.1\.", r"\1.0.", name)

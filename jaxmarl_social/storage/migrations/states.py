@@ -9,8 +9,9 @@ import numpy as np
 
 from jaxmarl_social.learners.parts.replay.buffers import Buffer
 from jaxmarl_social.learners.parts.replay.packing import Layout
+from jaxmarl_social.learners.seating import State
 from jaxmarl_social.storage.array_files import Arrays
-from jaxmarl_social.storage.migrations.learners import former_names, with_carries
+from jaxmarl_social.storage.migrations.learner_arrays import former_names, renamed, with_carries
 from jaxmarl_social.storage.named_arrays import named_arrays
 
 # Applied in turn, these lead from an array's name in today's state to its name in format 1.
@@ -30,12 +31,12 @@ _FORMER_NAMES = (
 def upgraded_state(arrays: Arrays, shapes: Any, manifest: Mapping[str, Any]) -> Arrays:
     """The stored `arrays`, `[runs, ...]`, under the names and with the dtypes of today's state, which has `shapes`."""
     wanted = named_arrays(shapes)
-    former = former_names(wanted, arrays)
+    former = former_names(wanted, arrays, len(shapes.learners) if isinstance(shapes, State) else 1)
     if manifest["format"] == 1:
         as_before = {former[name]: x for name, x in wanted.items()}
         arrays = _from_format_1(arrays, as_before, manifest["progress"]["update"])
     if any(name != was for name, was in former.items()):
-        arrays = {name: arrays[was] for name, was in former.items() if was in arrays}
+        arrays = renamed(arrays, former, wanted)
     arrays = with_carries(arrays, wanted)
     return _with_observation_dtypes(with_metrics(arrays, wanted), shapes)
 
