@@ -12,6 +12,7 @@ SMALL = {"network": {"hidden": [2]}, "epochs": 1, "minibatches": 1}
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_each_learner_meets_snapshots_of_the_other():
     mixed = js.Mixed(env=IPD, learners=[js.OnPolicy(**SMALL)] * 2, pool=POOL, num_envs=2, rollout_steps=2)
     assert current(mixed.lineup, 2).tolist() == [[True, False], [False, True]]
