@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any, Self
 
+from jax import Array
+
 from jaxmarl_social.agents.base import Agent
 from jaxmarl_social.core.built_in import LEARNERS
 from jaxmarl_social.core.errors import ConfigError, within
@@ -170,6 +172,12 @@ class LearnerAlgorithm(OneLearner, Learner):
         """Without a game, the algorithm that comes to seat it warns."""
         if self.is_alone:
             super().warn_of_unused(typed)
+
+    def learner_init(self, key: Array) -> Any:
+        raise NotImplementedError
+
+    def learner_agents(self, state: Any) -> tuple[Agent, ...]:
+        return (self.agent(state),)
 
     def learner_diagnostics(self, state: Any) -> Mapping[str, Any]:
         return {}
