@@ -7,10 +7,10 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jaxmarl_social.core import random
 from jaxmarl_social.core.metrics import rate
 from jaxmarl_social.core.options import derived, static
 from jaxmarl_social.core.xla.fusion import materialise
+from jaxmarl_social.envs import random
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.canvas import FAINT, Canvas, seat_colour
 from jaxmarl_social.envs.observation import Observation

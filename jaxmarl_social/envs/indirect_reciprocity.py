@@ -7,11 +7,11 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jaxmarl_social.core import random
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.metrics import Metrics, rate
 from jaxmarl_social.core.options import leaf, static
 from jaxmarl_social.core.xla.fusion import materialise
+from jaxmarl_social.envs import random
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.matrix import COOPERATE, DEFECT
 from jaxmarl_social.envs.numerics import default_numerics
@@ -85,9 +85,9 @@ class IndirectReciprocity(Env):
 
     @default_numerics
     def reset(self, key: Array) -> tuple[ReciprocityState, TimeStep]:
-        identity_key, pair_key = random.split(materialise(key))
+        identity_key, pair_key = random.split(key)
         t, nothing = jnp.int32(0), jnp.full(self.num_agents, NO_ACTION, jnp.int32)
-        identities = random.uniform(materialise(identity_key), (self.num_agents, self.identity_size))
+        identities = random.uniform(identity_key, (self.num_agents, self.identity_size))
         playing = materialise(self.draw_pair(pair_key, t))
         state = ReciprocityState(materialise(identities, games_axis=0), playing, nothing, nothing, t)
         return state, self.show(state)
@@ -108,7 +108,7 @@ class IndirectReciprocity(Env):
         lowest, entered = int(self.hold_out), t >= entry
         count = last + entered - lowest
         required = entered & (self.last_always_plays | (self.last_plays_on_entry & (t == entry)))
-        words = materialise(random.bits(materialise(key), (2,)))
+        words = random.bits(key, (2,))
         first = jnp.where(required, last, lowest + random.below(words[0], count))
         second = lowest + random.below(words[1], count - 1)
         pair = (seats == first) | (seats == second + (second >= first))

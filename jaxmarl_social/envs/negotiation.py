@@ -7,12 +7,12 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import select, short_sum
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.metrics import Metrics, rate
 from jaxmarl_social.core.options import static
 from jaxmarl_social.core.xla.fusion import materialise
+from jaxmarl_social.envs import random
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.numerics import default_numerics
 from jaxmarl_social.envs.observation import Observation
@@ -79,7 +79,7 @@ class _Negotiation(Env):
 
     @default_numerics
     def reset(self, key: Array) -> tuple[NegotiationState, TimeStep]:
-        round_key, length_key = random.split(materialise(key))
+        round_key, length_key = random.split(key)
         state = NegotiationState(
             round=_draw_round(round_key, self.sampling),
             claims=jnp.zeros((2, ITEMS), jnp.float32),
@@ -239,7 +239,7 @@ class StrictNegotiation(_WholeNumberNegotiation):
 
 def _draw_round(key: Array, sampling: Sampling) -> Round:
     """An item's random word gives its quantity and utilities as three digits in base 5, and then two random bits."""
-    words = materialise(random.bits(materialise(key), (ITEMS,)))
+    words = random.bits(key, (ITEMS,))
     pool, first, second = (1 + (words // MOST**digit % MOST).astype(jnp.float32) for digit in range(3))
     coins = words // MOST**3
     contrast = jnp.where(coins & 1, MOST, 1)

@@ -11,9 +11,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import look_up
 from jaxmarl_social.core.options import derived, static
+from jaxmarl_social.envs import random
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.observation import Observation
 from jaxmarl_social.envs.solvable import GameTree

@@ -7,10 +7,10 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jaxmarl_social.core import random
 from jaxmarl_social.core.metrics import Metrics, rate
 from jaxmarl_social.core.options import leaf, static
 from jaxmarl_social.core.xla.fusion import materialise
+from jaxmarl_social.envs import random
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.numerics import default_numerics
 from jaxmarl_social.envs.observation import Observation, about_others, check_rows_of_others, columns, towards_others
@@ -64,7 +64,7 @@ class PrisonersBuddy(Env):
         return Discrete(parts=2, choices=max(2, self.num_agents - 1), pointer_after=2)
 
     def reset(self, key: Array) -> tuple[BuddyState, TimeStep]:
-        identities = random.uniform(materialise(key), (self.num_agents, self.identity_size))
+        identities = random.uniform(key, (self.num_agents, self.identity_size))
         return self.start(materialise(identities, games_axis=0))
 
     @default_numerics

@@ -12,9 +12,9 @@ import jax.numpy as jnp
 from jax import Array
 from jax.custom_batching import custom_vmap
 
-from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import repeat, select
-from jaxmarl_social.core.xla.fusion import compiling_for_cpu, materialise
+from jaxmarl_social.core.xla.fusion import compiling_for_cpu
+from jaxmarl_social.envs import random
 from jaxmarl_social.envs.base import Env, TimeStep
 
 EnvOutput = tuple[Any, TimeStep]  # a state, and the timestep to act on
@@ -26,7 +26,7 @@ def auto_reset(env: Env, key: Array, state: Any, actions: Array) -> tuple[Any, T
     Returns the state to go on from, the step's own timestep (with the true final observation), and the timestep to
     act on next.
     """
-    _, timestep = stepped = env.step(random.split(materialise(key))[0], state, actions)
+    _, timestep = stepped = env.step(random.split(key)[0], state, actions)
     if not compiling_for_cpu() or 0.25 <= env.ending_share < 1:
         restart = _restart_all
     else:
@@ -37,7 +37,7 @@ def auto_reset(env: Env, key: Array, state: Any, actions: Array) -> tuple[Any, T
 
 def _reset(env: Env, key: Array) -> EnvOutput:
     """It splits the key again, so that a step which resets no game never computes this half."""
-    return env.reset(random.split(materialise(key))[1])
+    return env.reset(random.split(key)[1])
 
 
 def _restart_all(env: Env, key: Array, stepped: EnvOutput) -> EnvOutput:

@@ -7,12 +7,12 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import look_up, ranks
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.metrics import Metrics
 from jaxmarl_social.core.options import derived, static
 from jaxmarl_social.core.xla.fusion import materialise
+from jaxmarl_social.envs import random
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.canvas import INK, Canvas, seat_colour
 from jaxmarl_social.envs.commons import grid
@@ -136,7 +136,7 @@ class Commons(Env):
     def first_state(self, key: Array, apples: np.ndarray) -> CommonsState:
         """The first seats start on the map's first-spawn cells, and the rest on ordinary ones."""
         layout, seats = self.layout, self.num_agents
-        words = materialise(random.bits(materialise(key), (2, seats)))
+        words = random.bits(key, (2, seats))
         early, zeros = min(len(layout.cells(FIRST_SPAWN)), seats), jnp.zeros(seats, jnp.int32)
         cells = [
             look_up(spots, grid.distinct(draws, len(spots), np.ones(len(draws), bool)))
@@ -184,8 +184,8 @@ class Commons(Env):
     def random_numbers(self, key: Array, extra: int = 0) -> tuple[Array, Array, Array]:
         """A step's random numbers: the words of `take_turn`, a uniform number for each cell, and `1 + extra` more
         words, the first of them for `show`."""
-        turn_key, cell_key, rest_key = materialise(random.split(materialise(key), 3))
-        turn, rest = materialise((random.bits(turn_key, (3, self.num_agents)), random.bits(rest_key, (1 + extra,))))
+        turn_key, cell_key, rest_key = random.split(key, 3)
+        turn, rest = random.bits(turn_key, (3, self.num_agents)), random.bits(rest_key, (1 + extra,))
         return turn, random.uniform(cell_key, (self.layout.size,)), rest
 
     def show(

@@ -6,12 +6,12 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import short_sum
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.metrics import rate
 from jaxmarl_social.core.options import leaf
 from jaxmarl_social.core.xla.fusion import materialise
+from jaxmarl_social.envs import random
 from jaxmarl_social.envs.base import TimeStep
 from jaxmarl_social.envs.canvas import INK, Canvas
 from jaxmarl_social.envs.numerics import default_numerics
@@ -60,7 +60,7 @@ class GoalGame(Particles):
 
     @default_numerics
     def reset(self, key: Array) -> tuple[GoalState, TimeStep]:
-        body_key, landmark_key = random.split(materialise(key))
+        body_key, landmark_key = random.split(key)
         return self.start(self.scatter(body_key), self.place_landmarks(landmark_key))
 
     def start(self, bodies: Bodies, landmarks: Array) -> tuple[GoalState, TimeStep]:

@@ -7,10 +7,10 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jaxmarl_social.core import random
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.options import leaf, static
 from jaxmarl_social.core.xla.fusion import materialise
+from jaxmarl_social.envs import random
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.envs.canvas import Canvas, seat_colour
 from jaxmarl_social.envs.spaces import Discrete
@@ -66,7 +66,7 @@ class Particles(Env):
 
     def scatter(self, key: Array) -> Bodies:
         """At rest, anywhere in the arena."""
-        position_key, link_key = random.split(materialise(key))
+        position_key, link_key = random.split(key)
         position = self.arena_size * signed_uniform(position_key, (self.num_agents, 2))
         return Bodies(position, jnp.zeros_like(position), self._random_links(link_key))
 
@@ -77,7 +77,7 @@ class Particles(Env):
         velocity = materialise(DAMPING * velocity + TIME_STEP * (thrust * push + _contacts(position, radius)))
         intact = bodies.intact
         if intact is not None:
-            redraw_key, link_key = random.split(materialise(key))
+            redraw_key, link_key = random.split(key)
             intact = jnp.where(random.uniform(redraw_key) < self.link_redraw, self._random_links(link_key), intact)
         return Bodies(materialise(position + TIME_STEP * velocity), velocity, intact)
 
@@ -113,7 +113,7 @@ class Particles(Env):
 
 def signed_uniform(key: Array, shape: tuple[int, ...]) -> Array:
     """float32 in [-1, 1)."""
-    return materialise(2 * random.uniform(materialise(key), shape) - 1)
+    return materialise(2 * random.uniform(key, shape) - 1)
 
 
 def distances(points: Array, others: Array) -> Array:

@@ -7,10 +7,10 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import take
 from jaxmarl_social.core.metrics import rate
 from jaxmarl_social.core.options import static
+from jaxmarl_social.envs import random
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.canvas import FAINT, INK, Canvas, seat_colour
 from jaxmarl_social.envs.numerics import default_numerics

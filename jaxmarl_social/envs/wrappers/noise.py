@@ -6,10 +6,9 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jaxmarl_social.core import random
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.options import leaf
-from jaxmarl_social.core.xla.fusion import materialise
+from jaxmarl_social.envs import random
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.spaces import Discrete, draw
 from jaxmarl_social.envs.wrappers import Wrapper
@@ -44,7 +43,7 @@ class Noise(Wrapper):
 
     def step(self, key: Array, state: NoiseState, actions: Array) -> tuple[NoiseState, TimeStep]:
         actions = self.checked_actions(actions)
-        key, slip_key, other_key = random.split(materialise(key), 3)
+        key, slip_key, other_key = random.split(key, 3)
         others = state.legal & ~jax.nn.one_hot(actions, state.legal.shape[-1], dtype=bool)
         slips = (random.uniform(slip_key, others.shape[:-1]) < self.chance) & others.any(-1)
         played = jnp.where(slips, draw(other_key, others.astype(jnp.float32)), actions)

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from jaxmarl_social.core import random
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.options import static
 from jaxmarl_social.core.xla.fusion import materialise
+from jaxmarl_social.envs import random
 from jaxmarl_social.envs.base import TimeStep
 from jaxmarl_social.envs.observation import Observation, appended
 from jaxmarl_social.envs.wrappers import Wrapper
@@ -67,7 +67,7 @@ class RandomHorizon(Wrapper):
         return state.inner
 
     def reset(self, key: Array) -> tuple[HorizonState, TimeStep]:
-        key, length_key = random.split(materialise(key))
+        key, length_key = random.split(key)
         length = materialise(self.draw_length(length_key))
         inner, timestep = self.env.ending_at(length).reset(key)
         return self._show(HorizonState(inner, length, jnp.int32(0)), timestep)

@@ -8,9 +8,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import look_up, ranks
-from jaxmarl_social.core.xla.fusion import materialise
+from jaxmarl_social.envs import random
 from jaxmarl_social.envs.spaces import draw
 
 MAX_TABULATED = 10_000  # 33 seats can be divided in more ways, and 100 in 190 million.
@@ -32,7 +31,7 @@ class Divisions(NamedTuple):
             size_key, seat_key = random.split(key)
             return self._draw_in_turn(size_key)[random.permutation(seat_key, self.seats)]
         labels = np.array([np.repeat(np.arange(len(sizes)), sizes) for sizes in self._listed()], np.int32)
-        words = materialise(random.bits(key, (1 + self.seats,)))
+        words = random.bits(key, (1 + self.seats,))
         return look_up(labels, random.below(words[0], len(labels)), ranks(words[1:]))
 
     @property

@@ -8,12 +8,12 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import look_up, short_sum
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.metrics import rate
 from jaxmarl_social.core.options import static
 from jaxmarl_social.core.xla.fusion import materialise
+from jaxmarl_social.envs import random
 from jaxmarl_social.envs.base import TimeStep
 from jaxmarl_social.envs.numerics import default_numerics
 from jaxmarl_social.envs.observation import Observation, appended, other_seats
@@ -98,7 +98,7 @@ class RUSP(Wrapper):
         seats = self.num_agents
         if self.preset == "selfish":
             return Relationships(jnp.eye(seats), *jnp.zeros((2, seats, seats, seats)))
-        team_key, weight_key, level_key, noise_key = materialise(random.split(materialise(key), 4))
+        team_key, weight_key, level_key, noise_key = random.split(key, 4)
         weights = materialise(_beta(weight_key, self.alpha, self.beta, (seats, seats)))
         team = materialise(self._divisions.draw(team_key))
         weights = jnp.where(team[:, None] == team, jnp.where(np.tri(seats, dtype=bool), weights, weights.T), 0)
@@ -114,7 +114,7 @@ class RUSP(Wrapper):
 
     @default_numerics
     def reset(self, key: Array) -> tuple[RUSPState, TimeStep]:
-        key, relationship_key = random.split(materialise(key))
+        key, relationship_key = random.split(key)
         inner, timestep = self.env.reset(key)
         return self._show(_initial_state(inner, self.draw_relationships(relationship_key)), timestep, paid=False)
 

@@ -5,12 +5,11 @@ from typing import Any, NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import take
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.metrics import rate
 from jaxmarl_social.core.options import as_python, static
-from jaxmarl_social.core.xla.fusion import materialise
+from jaxmarl_social.envs import random
 from jaxmarl_social.envs.base import TimeStep
 from jaxmarl_social.envs.machines import find_strategy
 from jaxmarl_social.envs.observation import seen_by
@@ -68,12 +67,12 @@ class ScriptedSeat(Wrapper):
         return state.inner
 
     def reset(self, key: Array) -> tuple[ScriptState, TimeStep]:
-        key, script_key = random.split(materialise(key))
+        key, script_key = random.split(key)
         memory = jnp.zeros(self._script.memory_size, jnp.float32)
         return self._show(script_key, memory, self.env.reset(key), paid=False)
 
     def step(self, key: Array, state: ScriptState, actions: Array) -> tuple[ScriptState, TimeStep]:
-        key, script_key = random.split(materialise(key))
+        key, script_key = random.split(key)
         actions = jnp.concatenate([self.checked_actions(actions), state.action[None]])
         return self._show(script_key, state.memory, self.env.step(key, state.inner, actions), paid=True)
 
