@@ -91,7 +91,7 @@ class Battle(Env):
             streak=jnp.where(held, jnp.minimum(state.streak + 1, self.max_streak), 0),
             t=state.t + 1,
         )
-        state = materialise(state)
+        state = materialise(state)  # XLA would otherwise resolve the turn again for each output.
         return state, self._show(state)
 
     def describe(self, state: BattleState) -> dict[str, Any]:

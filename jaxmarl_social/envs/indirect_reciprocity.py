@@ -10,7 +10,6 @@ from jax import Array
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.metrics import Metrics, rate
 from jaxmarl_social.core.options import leaf, static
-from jaxmarl_social.core.xla.fusion import materialise
 from jaxmarl_social.envs import random
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.matrix import COOPERATE, DEFECT
@@ -88,18 +87,16 @@ class IndirectReciprocity(Env):
         identity_key, pair_key = random.split(key)
         t, nothing = jnp.int32(0), jnp.full(self.num_agents, NO_ACTION, jnp.int32)
         identities = random.uniform(identity_key, (self.num_agents, self.identity_size))
-        playing = materialise(self.draw_pair(pair_key, t))
-        state = ReciprocityState(materialise(identities, games_axis=0), playing, nothing, nothing, t)
+        playing = self.draw_pair(pair_key, t)
+        state = ReciprocityState(identities, playing, nothing, nothing, t)
         return state, self.show(state)
 
     @default_numerics
     def step(self, key: Array, state: ReciprocityState, actions: Array) -> tuple[ReciprocityState, TimeStep]:
         """Any action above 0 defects."""
-        previous = materialise(
-            jnp.where(state.playing, (jnp.asarray(actions) > COOPERATE).astype(jnp.int32), NO_ACTION)
-        )
+        previous = jnp.where(state.playing, (jnp.asarray(actions) > COOPERATE).astype(jnp.int32), NO_ACTION)
         latest, t = jnp.where(previous != NO_ACTION, previous, state.latest), state.t + 1
-        state = ReciprocityState(state.identities, materialise(self.draw_pair(key, t)), previous, latest, t)
+        state = ReciprocityState(state.identities, self.draw_pair(key, t), previous, latest, t)
         return state, self.show(state)
 
     def draw_pair(self, key: Array, t: Array) -> Array:
@@ -135,7 +132,7 @@ class IndirectReciprocity(Env):
             vector=columns(identities, previous, played, playing, *extra),
             others=columns(*map(about_others, (previous, playing, identities, *extra))),
         )
-        timestep = self.timestep(obs, t, materialise(reward), active=playing)
+        timestep = self.timestep(obs, t, reward, active=playing)
         return timestep._replace(metrics=_metrics(played, defected, latest[-1] != NO_ACTION, timestep.done))
 
     @property

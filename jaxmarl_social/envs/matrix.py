@@ -98,7 +98,7 @@ class MatrixGame(Env):
         cell = jnp.clip(actions[0], 0, self.table_shape[0] - 1)
         for seat, count in enumerate(self.table_shape[1:], 1):
             cell = cell * count + jnp.clip(actions[seat], 0, count - 1)
-        cell = materialise(cell)
+        cell = materialise(cell)  # XLA would otherwise compute it again for each entry of the observations.
         t, reward = state + 1, look_up(jnp.reshape(self.payoffs, (-1, len(self.table_shape))), cell)
         return t, self._show(t, cell, reward, cooperated=actions <= COOPERATE)
 

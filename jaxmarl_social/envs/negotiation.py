@@ -97,7 +97,7 @@ class _Negotiation(Env):
         table, paid = state.round, state.turn + 1 >= state.round_length
         reward = jnp.where(paid, self._payoffs(table, claims) / self._reward_unit(table), 0)
         state = state._replace(
-            round=materialise(select(paid, _draw_round(key, self.sampling), table)),
+            round=select(paid, _draw_round(key, self.sampling), table),
             claims=claims,
             turn=jnp.where(paid, 0, state.turn + 1),
             t=state.t + 1,

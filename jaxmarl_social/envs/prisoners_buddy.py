@@ -9,7 +9,6 @@ from jax import Array
 
 from jaxmarl_social.core.metrics import Metrics, rate
 from jaxmarl_social.core.options import leaf, static
-from jaxmarl_social.core.xla.fusion import materialise
 from jaxmarl_social.envs import random
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.numerics import default_numerics
@@ -64,8 +63,7 @@ class PrisonersBuddy(Env):
         return Discrete(parts=2, choices=max(2, self.num_agents - 1), pointer_after=2)
 
     def reset(self, key: Array) -> tuple[BuddyState, TimeStep]:
-        identities = random.uniform(key, (self.num_agents, self.identity_size))
-        return self.start(materialise(identities, games_axis=0))
+        return self.start(random.uniform(key, (self.num_agents, self.identity_size)))
 
     @default_numerics
     def start(self, identities: Array) -> tuple[BuddyState, TimeStep]:
@@ -79,7 +77,6 @@ class PrisonersBuddy(Env):
         """A row outside the range is played as the nearest one inside it."""
         seats, (option, row), t = self.num_agents, jnp.asarray(actions).T, state.t + 1
         targets = jnp.where(option == PICK, (np.arange(seats) - 1 - jnp.clip(row, 0, seats - 2)) % seats, NOBODY)
-        targets = materialise(targets)
         pays, buddies = t % self.period == 0, _buddies(targets)
         pairs_last = (buddies == _buddies(state.paid_targets)).all() & (buddies.sum() == seats // 2 * 2)
         following = BuddyState(

@@ -10,7 +10,6 @@ from jaxmarl_social.core.arrays import look_up, short_sum
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.metrics import Metrics, rate
 from jaxmarl_social.core.options import leaf, static
-from jaxmarl_social.core.xla.fusion import materialise
 from jaxmarl_social.envs import random
 from jaxmarl_social.envs.base import TimeStep
 from jaxmarl_social.envs.commons import grid, scripts
@@ -74,12 +73,12 @@ class CleanUp(Commons):
         # How many clean cells the river has up to each of its own, as a product: a CPU's cumulative sum is far slower.
         clean = jnp.dot(np.tri(len(cells), dtype=np.float32), ~look_up(waste, cells), precision="highest")
         share = 1 - clean[-1] / len(cells)
-        grown = sites & (uniforms < materialise(self.growth * (1 - share / self.barren_at)))
-        apples, underfoot = self.eat(materialise(state.apples | grown, games_axis=0), state.players.cells)
+        grown = sites & (uniforms < self.growth * (1 - share / self.barren_at))
+        apples, underfoot = self.eat(state.apples | grown, state.players.cells)
         passed = (clean <= random.below(cell_word, jnp.maximum(clean[-1], 1))).sum()
         spills = (state.t >= self.grace) & (random.fraction(spill_word) < self.waste_chance)
-        spilt = materialise(jnp.where(spills, grid.at(jnp.asarray(cells), passed, outside=-1), -1))
-        waste = materialise(waste | (np.arange(self.layout.size) == spilt), games_axis=0)
+        spilt = jnp.where(spills, grid.at(jnp.asarray(cells), passed, outside=-1), -1)
+        waste = waste | (np.arange(self.layout.size) == spilt)
 
         turn = self.take_turn(words, state._replace(apples=apples), actions)
         river, cleaned = self._clean(turn, waste)

@@ -143,7 +143,7 @@ class Commons(Env):
             for spots, draws in [(layout.cells(FIRST_SPAWN), words[0, :early]), (layout.cells(SPAWN), words[0, early:])]
             if len(draws)
         ]
-        players = Players(*materialise((jnp.concatenate(cells), random.below(words[1], 4))), zeros, zeros)
+        players = Players(jnp.concatenate(cells), random.below(words[1], 4), zeros, zeros)
         return CommonsState(
             players, jnp.asarray(apples), jnp.zeros(layout.size, bool), Tally.start(seats), jnp.int32(0)
         )
@@ -160,16 +160,16 @@ class Commons(Env):
         headings = materialise((headings + (actions == grid.TURN_RIGHT) + 3 * (actions == grid.TURN_LEFT)) & 3)
         apples, eaten = self.eat(state.apples, cells)
 
-        lanes = materialise(grid.cells_at(layout, cells, headings, grid.LANES))
+        lanes = grid.cells_at(layout, cells, headings, grid.LANES)
         firing, cooldowns = fire(actions == grid.ZAP, cooldowns, self.zap_cooldown, present)
         lit = grid.beam(layout, lanes, firing, grid.among(lanes, cells))
         zaps = grid.marked(layout, lanes, lit.astype(jnp.uint8)) > 0
-        hit, back = materialise(grid.at(zaps, cells)), absences == 1
+        hit, back = grid.at(zaps, cells), absences == 1
 
         cells = grid.spawn(layout, jnp.where(hit, layout.size, cells), back, words[1])
         absences = jnp.where(hit, self.removal + 1, jnp.maximum(absences - 1, 0))
         players = Players(cells, jnp.where(back, random.below(words[2], 4), headings), cooldowns, absences)
-        state = state._replace(players=materialise(players), apples=apples, zaps=zaps, t=state.t + 1)
+        state = state._replace(players=players, apples=apples, zaps=zaps, t=state.t + 1)
         return Turn(state, actions, lanes, present, eaten, hit)
 
     def idle_turn(self, state: CommonsState) -> Turn:

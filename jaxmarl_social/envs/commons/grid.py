@@ -81,11 +81,11 @@ def spawn(layout: Layout, cells: Array, arriving: Array, words: Array) -> Array:
     spots = layout.cells(SPAWN)
     number_of = np.full(layout.size + 1, len(spots), np.int32)
     number_of[spots] = np.arange(len(spots))
-    taken = materialise(look_up(number_of, cells))
+    taken = look_up(number_of, cells)
     used = taken < len(spots)
     picks = distinct(words, len(spots) - _count(used), arriving)
     # From a number among the free spots to one among them all.
-    free_before = materialise(taken - _count(taken < taken[:, None]))
+    free_before = taken - _count(taken < taken[:, None])
     picks += _count(used & (free_before <= picks[:, None]))
     return jnp.where(arriving, look_up(spots, jnp.where(arriving, picks, 0)), cells)
 
@@ -112,7 +112,7 @@ def neighbours(grid: Array) -> Array:
     """`[rows, columns]`: how many of the 12 cells within a distance of 2 are set."""
     width, flat = grid.shape[1], grid.astype(jnp.uint8).ravel()
     # On the flat map, so that a CPU's vectors run on over the ends of the rows.
-    padded, column = materialise(jnp.pad(flat, 2 * width + 2), games_axis=0), np.arange(grid.size) % width
+    padded, column = jnp.pad(flat, 2 * width + 2), np.arange(grid.size) % width
 
     def shifted(down: int, right: int) -> Array:
         start = (2 + down) * width + 2 + right

@@ -10,7 +10,6 @@ from jaxmarl_social.core.arrays import look_up
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.metrics import Metrics, rate
 from jaxmarl_social.core.options import leaf, static
-from jaxmarl_social.core.xla.fusion import materialise
 from jaxmarl_social.envs.base import TimeStep
 from jaxmarl_social.envs.commons import grid, scripts
 from jaxmarl_social.envs.commons.engine import ZAPS, Commons, CommonsState, Turn
@@ -60,7 +59,7 @@ class Harvest(Commons):
         near = grid.neighbours(state.apples.reshape(self.layout.shape)).ravel()
         one, two, more = self.regrowth
         prob = jnp.where(near > 2, more, jnp.where(near == 2, two, one))
-        grown = materialise(sites & (near > 0) & (uniforms < prob), games_axis=0)
+        grown = sites & (near > 0) & (uniforms < prob)
         turn = self.take_turn(words, state, actions)
         apples, underfoot = self.eat(turn.state.apples | grown, turn.state.players.cells)
         return self._show(turn._replace(state=turn.state._replace(apples=apples), eaten=turn.eaten + underfoot), word)

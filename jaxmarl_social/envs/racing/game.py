@@ -130,7 +130,7 @@ class Racing(Env):
 
 
 def _locate(cars: physics.Cars) -> tuple[track.LanePlace, track.RoadPlace]:
-    # Without the barrier XLA searches the lanes again for every entry of the observation.
+    # Without the barrier XLA fuses the search into its uses, which changes the rounding of a seed's episodes.
     return jax.lax.optimization_barrier(jax.vmap(track.locate)(cars.position, cars.heading))
 
 

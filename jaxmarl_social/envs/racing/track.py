@@ -3,7 +3,6 @@
 import math
 from typing import Any, NamedTuple
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
@@ -93,8 +92,8 @@ class RoadPlace(NamedTuple):
 def lane_coordinates(point: Array) -> LaneCoordinates:
     offset = point - _LANES.origin
     is_arc, direction = _LANES.turn != 0, jnp.asarray(_DIRECTIONS)
-    # A segment's arcs share their centre. The barrier keeps XLA from repeating the arctangent for each use.
-    polar = jax.lax.optimization_barrier(jnp.arctan2(offset[:, :1, 1], offset[:, :1, 0]))
+    # A segment's arcs share their centre.
+    polar = jnp.arctan2(offset[:, :1, 1], offset[:, :1, 0])
     swept = wrap(polar - _LANES.angle)
     along = jnp.where(is_arc, _LANES.turn * _LANES.radius * swept, dot(offset, direction))
     return LaneCoordinates(

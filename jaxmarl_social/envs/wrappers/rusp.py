@@ -99,8 +99,8 @@ class RUSP(Wrapper):
         if self.preset == "selfish":
             return Relationships(jnp.eye(seats), *jnp.zeros((2, seats, seats, seats)))
         team_key, weight_key, level_key, noise_key = random.split(key, 4)
-        weights = materialise(_beta(weight_key, self.alpha, self.beta, (seats, seats)))
-        team = materialise(self._divisions.draw(team_key))
+        weights = _beta(weight_key, self.alpha, self.beta, (seats, seats))
+        team = self._divisions.draw(team_key)
         weights = jnp.where(team[:, None] == team, jnp.where(np.tri(seats, dtype=bool), weights, weights.T), 0)
         if not self.random_self_weight:
             weights = jnp.where(np.eye(seats, dtype=bool), 1.0, weights)
