@@ -17,6 +17,7 @@ GAMES = {name: (name, SMALL if name in ("harvest", "cleanup") else {}) for name 
 }
 WRAPPERS = {
     "summed_rewards": {},
+    "episode_returns": {},
     "groups": {"seats": [[0, 1]]},
     "rusp": {"alpha": 0.5, "beta": 2.0},
     "random_horizon": {"stop_chance": 0.1},
