@@ -1,6 +1,7 @@
 """Options as people give them: as arrays, beyond the limits, or beside another that leaves them no effect."""
 
 import collections
+import warnings
 
 import jax
 import jax.numpy as jnp
@@ -12,6 +13,8 @@ import jaxmarl_social as js
 from jaxmarl_social.envs import as_judged, env_config, with_options
 from jaxmarl_social.envs.machines import find_strategy
 from jaxmarl_social.envs.wrappers.random_teams import Divisions
+from jaxmarl_social.jobs.train import plan_request
+from tests.commands import request_of
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 ARRAYS = pytest.mark.parametrize("array", [np.array, jnp.array, pd.Series], ids=["numpy", "jax", "pandas"])
@@ -141,3 +144,10 @@ def test_stored_defaults_and_the_options_of_judging_are_not_pointed_out():
         assert js.make(**env_config(js.make(name))).horizon == js.make(name).horizon
     trained = js.make("ipd", wrappers={"rusp": {"alpha": 2}, "svo": {"angle": 90}})
     assert with_options(as_judged(trained), {"horizon": 4}).weight == 0
+
+
+@pytest.mark.slow
+def test_an_experiment_is_warned_only_of_the_options_that_were_typed(tmp_path):
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        plan_request(request_of("+exp=buddy_selfish", "env.wrappers.rusp.alpha=2", f"out={tmp_path}"))
+    assert [str(x.message).split()[0] for x in caught if "no effect" in str(x.message)] == ["wrappers.rusp.alpha=2.0"]
