@@ -5,6 +5,7 @@ import json
 
 import numpy as np
 import pytest
+from scipy.stats import trim_mean
 
 import jaxmarl_social as js
 from jaxmarl_social import report, round_robin
@@ -37,13 +38,19 @@ def test_a_meta_shaper_sweeps_resumes_saves_and_reports(tmp_path, capsys, no_pic
 def test_the_round_robin_of_naive_learners_and_lola_in_chicken(tmp_path, capsys):
     methods = "methods={naive:{name:exact_naive,gamma:0},lola:{name:exact_lola,gamma:0}}"
     assert run_other(round_robin, methods, *CHICKEN, "updates=100", "seeds=511", f"out={tmp_path}/league") == 0
-    table = summary_of(tmp_path / "league")["table"]
-    means = np.array([[cell["iqm"] for cell in row.values()] for row in table.values()])
+    with (tmp_path / "league/pairs.csv").open() as file:
+        rows = list(csv.DictReader(file))
+
+    def rewards(first, second, seat):
+        return [float(x[f"trial/reward_{seat}"]) for x in rows if (x["player_0"], x["player_1"]) == (first, second)]
+
+    naive = [rewards("naive", "naive", 0) + rewards("naive", "naive", 1), rewards("naive", "lola", 0)]
+    lola = [rewards("naive", "lola", 1), rewards("lola", "lola", 0) + rewards("lola", "lola", 1)]
+    means = np.array([[np.mean(cell) for cell in row] for row in (naive, lola)])
     # From an independent prototype. LOLA bullies a naive learner, and crashes into itself.
     assert (abs(means - [[0, -0.97], [0.94, -86.6]]) < [[0.1, 0.1], [0.1, 6]]).all()
-    with (tmp_path / "league/pairs.csv").open() as file:
-        rows = [row for row in csv.DictReader(file) if (row["player_0"], row["player_1"]) == ("naive", "lola")]
-    assert len(rows) == 511 and np.mean([float(row["trial/reward_1"]) for row in rows]) == pytest.approx(means[1, 0])
+    stored = summary_of(tmp_path / "league")["table"]["lola"]["naive"]["iqm"]
+    assert len(lola[0]) == 511 and stored == pytest.approx(trim_mean(lola[0], 0.25))
     assert "closed form" in capsys.readouterr().out and (tmp_path / "league/heatmap.png").exists()
     assert run_other(report, f"runs=[{tmp_path}/league]", f"out={tmp_path}/report") == 0
     assert "learned against each other" in (tmp_path / "report/report.html").read_text(encoding="utf-8")
