@@ -5,9 +5,9 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from jaxmarl_social.config.arguments import parse
 from jaxmarl_social.config.hardware import Hardware
-from jaxmarl_social.core.errors import ConfigError, within
+from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.option_set import OptionSet
-from jaxmarl_social.core.options import checked
+from jaxmarl_social.core.options import checked_argument
 from jaxmarl_social.core.settings import check_switches, overridden
 
 Config = TypeVar("Config", bound=OptionSet)
@@ -24,8 +24,7 @@ def job_options(kind: type[Config], values: Mapping[str, Any], **objects: Any) -
     check_switches(values)
     settings = overridden({}, values)
     hardware, out = Hardware.taken_from(settings), settings.pop("out", None)
-    with within("out"):
-        out = None if out is None else checked(out, str, {})
+    out = None if out is None else checked_argument("out", out, str)
     return JobOptions(kind.from_config(settings | objects), out or None, hardware)
 
 

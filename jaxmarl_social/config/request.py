@@ -17,7 +17,7 @@ from jaxmarl_social.config.run import RunConfig
 from jaxmarl_social.config.tuning import Tuning, kept_tuning, tuning_for
 from jaxmarl_social.core.built_in import ALGORITHMS, GAMES
 from jaxmarl_social.core.errors import ConfigError, unknown, within
-from jaxmarl_social.core.options import checked
+from jaxmarl_social.core.options import checked, checked_argument
 from jaxmarl_social.core.paths import local_path
 from jaxmarl_social.core.settings import (
     dotted,
@@ -89,8 +89,7 @@ def resolve(
         settings, tuning = _new(asked, layers, begun)
     _warn_of_overruled(typed, settings)
     _check_keys(settings)
-    with within("seeds_must_fit"):
-        must_fit = checked(command.get("seeds_must_fit") or False, bool, {})
+    must_fit = checked_argument("seeds_must_fit", command.get("seeds_must_fit") or False, bool)
     if "seeds_must_fit" not in typed and ("seeds" in typed or settings.get("seeds_at_once")):
         must_fit = False  # The user's own numbers overrule a preset's wish.
     return Request(settings, out, bool(command.get("resume")), hardware, must_fit, tuning, typed, choices, plugins)

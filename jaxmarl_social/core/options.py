@@ -88,6 +88,12 @@ def checked(value: Any, annotation: Any, bounds: Mapping[str, float]) -> Any:
     return value
 
 
+def checked_argument(key: str, value: Any, annotation: Any, **bounds: float) -> Any:
+    """`checked`, for an argument that belongs to no `OptionSet`. An error names its `key`."""
+    with within(key):
+        return checked(value, annotation, bounds)
+
+
 def as_python(value: Any) -> Any:
     """An array, a scalar or a table of NumPy, JAX or pandas as the numbers, text and lists that it holds."""
     if _is_traced(value) or isinstance(value, type):

@@ -14,7 +14,7 @@ from jaxmarl_social.config.evaluate import AuditSettings
 from jaxmarl_social.core.arrays import stack
 from jaxmarl_social.core.display import Display, counted, number
 from jaxmarl_social.core.errors import ConfigError, within
-from jaxmarl_social.core.options import checked
+from jaxmarl_social.core.options import checked_argument
 from jaxmarl_social.core.xla.fusion import compiler_options
 from jaxmarl_social.envs import without_reward_wrappers
 from jaxmarl_social.envs.base import Env
@@ -93,8 +93,7 @@ def audit_agents(env: Env | str, agents: Any, seed: int = 0, *, as_given: bool =
         settings: the options of `AuditSettings`, such as `episodes` and `updates`.
     """
     env = game_to_play(env, as_given)
-    with within("seed"):
-        seed = checked(seed, int, {"at_least": 0, "below": 2**32})
+    seed = checked_argument("seed", seed, int, at_least=0, below=2**32)
     with within("agents"):
         members = [member.agent for member in open_members(agents, env)]
     auditor = Auditor(env, members, AuditSettings.create(**settings))

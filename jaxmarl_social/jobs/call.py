@@ -10,8 +10,8 @@ from jax.experimental.compilation_cache.compilation_cache import reset_cache
 from rich.console import Console
 
 from jaxmarl_social.config.hardware import Hardware
-from jaxmarl_social.core.errors import ConfigError, within
-from jaxmarl_social.core.options import checked
+from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.options import checked_argument
 from jaxmarl_social.core.signals import STOP_SIGNALS, stopping_gently
 from jaxmarl_social.jobs.console import Terminal, make_console
 from jaxmarl_social.storage.provenance import recorded_as
@@ -36,8 +36,7 @@ def python_call(hardware: Hardware, progress: bool = True, recorded: str | None 
         progress: False prints nothing.
         recorded: the call as text, which results record in place of the command line.
     """
-    with within("progress"):
-        observer = CallObserver(quiet=not checked(progress, bool, {}))
+    observer = CallObserver(quiet=not checked_argument("progress", progress, bool))
     if hardware.distributed or jax.distributed.is_initialized():
         raise ConfigError("a job on several hosts needs the command, such as jaxmarl_social.train.", "distributed")
     with _ONE_AT_A_TIME, recorded_as(recorded) if recorded else nullcontext():

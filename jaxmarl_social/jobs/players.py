@@ -14,7 +14,7 @@ from jaxmarl_social.agents.scripted import scripted_agent
 from jaxmarl_social.core.built_in import WRAPPERS
 from jaxmarl_social.core.display import brief
 from jaxmarl_social.core.errors import ConfigError, within
-from jaxmarl_social.core.options import checked
+from jaxmarl_social.core.options import checked_argument
 from jaxmarl_social.core.settings import differences
 from jaxmarl_social.envs import as_judged, build_env, env_config, make, with_options
 from jaxmarl_social.envs.base import Env
@@ -44,8 +44,7 @@ def game_to_play(env: Env | str, as_given: bool) -> Env:
         env = make(env) if isinstance(env, str) else env
         if not isinstance(env, Env):
             raise ConfigError(f"must be a game, such as js.make('ipd') or result.env; got a {type(env).__name__}.")
-    with within("as_given"):
-        return env if checked(as_given, bool, {}) else as_judged(env)
+    return env if checked_argument("as_given", as_given, bool) else as_judged(env)
 
 
 def open_players(players: Any, env: Env | Mapping[str, Any], greedy: bool | None = None) -> Entrants:

@@ -11,7 +11,7 @@ from jaxmarl_social.config.files import config_folder
 from jaxmarl_social.config.request import resolve
 from jaxmarl_social.config.values import dotted_values
 from jaxmarl_social.core.errors import ConfigError, within
-from jaxmarl_social.core.options import checked
+from jaxmarl_social.core.options import checked_argument
 from jaxmarl_social.jobs.call import python_call
 from jaxmarl_social.jobs.observer import Stopped
 from jaxmarl_social.jobs.run_result import RunResult
@@ -69,9 +69,8 @@ def _arguments(overrides: Any, config_dir: str | Path | None, keys: dict[str, An
     else:
         raise ConfigError(f"must be a mapping, as in {{'algo.lr': 1e-3}}; got {overrides!r}.", "overrides")
     for key in ("exp", "out", "resume"):
-        with within(key):
-            if checked(arguments.values.get(key), str | None, {}) == "":
-                raise ConfigError("is empty. Give a name, or leave it out.")
+        if checked_argument(key, arguments.values.get(key), str | None) == "":
+            raise ConfigError("is empty. Give a name, or leave it out.", key)
     if config_dir is None:
         return arguments
     with within("config_dir"):

@@ -11,8 +11,8 @@ import jax
 from jaxmarl_social.agents.base import Agent, seated
 from jaxmarl_social.core.arrays import take
 from jaxmarl_social.core.display import brief
-from jaxmarl_social.core.errors import ConfigError, within
-from jaxmarl_social.core.options import checked
+from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.options import checked_argument
 from jaxmarl_social.envs import as_judged
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.evaluation.evaluators import Evaluator, default_evaluators
@@ -115,8 +115,7 @@ def train_agents(
         greedy: the evaluators see agents that take their likeliest action.
         schedule: the options of `Schedule`, such as `seeds`, `updates` and `steps`.
     """
-    with within("greedy"):
-        greedy = checked(greedy, bool, {})
+    greedy = checked_argument("greedy", greedy, bool)
     if schedule.get("steps") and schedule.get("updates"):
         warnings.warn(f"updates={schedule['updates']} has no effect, as steps overrules it.", stacklevel=2)
     learners: list[Any] = [algorithm] if isinstance(algorithm, Algorithm | Learner) else list(algorithm)

@@ -10,7 +10,7 @@ import numpy as np
 from jaxmarl_social.agents.base import Agent
 from jaxmarl_social.core.display import Display, counted
 from jaxmarl_social.core.errors import ConfigError, within
-from jaxmarl_social.core.options import checked
+from jaxmarl_social.core.options import checked_argument
 from jaxmarl_social.core.paths import local_path
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.envs.matrix import is_two_by_two
@@ -97,10 +97,8 @@ def watch(env: Env | str, agents: Any, *, seed: int = 0, steps: int = 300, as_gi
         as_given: under RUSP, keep the sharing and noise of `env`. By default all play selfish and without noise.
     """
     env = game_to_play(env, as_given)
-    with within("seed"):
-        seed = checked(seed, int, {"at_least": 0, "below": 2**32})
-    with within("steps"):
-        steps = checked(steps, int, {"at_least": 1})
+    seed = checked_argument("seed", seed, int, at_least=0, below=2**32)
+    steps = checked_argument("steps", steps, int, at_least=1)
     with within("agents"):
         players = _seated(env, agents)
     return Replay(env, list(episode_moments(env, players, seed, steps)))
