@@ -3,7 +3,8 @@
 import difflib
 import importlib
 import traceback
-from collections.abc import Iterable, Iterator
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -38,6 +39,12 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> str:
     nearest = difflib.get_close_matches(str(name), names, n=1, cutoff=0.5)
     hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
     return f"unknown {kind} '{name}'.{hint} Known: {', '.join(names) or 'none'}."
+
+
+def warn_of_unused(reasons: Mapping[str, str]) -> None:
+    """`reasons` says, for each key that the user set, why it changes nothing."""
+    for key, reason in reasons.items():
+        warnings.warn(f"{key} has no effect, as {reason}.", stacklevel=3)
 
 
 def require(module: str, extra: str | None = None) -> Any:

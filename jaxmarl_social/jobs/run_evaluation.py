@@ -13,7 +13,7 @@ from jaxmarl_social.agents.base import Agent
 from jaxmarl_social.agents.network_policy import NetworkPolicy
 from jaxmarl_social.config.evaluate import EvaluateConfig
 from jaxmarl_social.config.run import Evaluation
-from jaxmarl_social.core.errors import ConfigError, within
+from jaxmarl_social.core.errors import ConfigError, warn_of_unused, within
 from jaxmarl_social.core.metrics import Metrics, added, as_numbers
 from jaxmarl_social.core.xla.devices import devices_for, even_share, over_devices
 from jaxmarl_social.envs import env_config, with_options, without_reward_wrappers
@@ -127,8 +127,7 @@ class RunEvaluation:
                 reasons["episodes"] = exact
             if config.seed and not (config.audit or config.scenarios or config.gif):
                 reasons["seed"] = exact
-        for key, reason in reasons.items():
-            warnings.warn(f"{key} has no effect, as {reason}.", stacklevel=3)
+        warn_of_unused(reasons)
 
     def _describe_opponents(self) -> Any:
         """The run's fixed opponents as plain data. A single one is given as its config named it."""

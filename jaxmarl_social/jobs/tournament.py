@@ -4,7 +4,6 @@ import contextlib
 import dataclasses
 import os
 import time
-import warnings
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -16,7 +15,7 @@ from jaxmarl_social.config.job_options import job_options
 from jaxmarl_social.config.tournament import TournamentConfig
 from jaxmarl_social.config.values import adopt_classes, dotted_values
 from jaxmarl_social.core.display import Display, counted
-from jaxmarl_social.core.errors import ConfigError, require, within
+from jaxmarl_social.core.errors import ConfigError, require, warn_of_unused, within
 from jaxmarl_social.core.xla.hosts import is_writer, on_writer
 from jaxmarl_social.envs import env_config
 from jaxmarl_social.envs.base import Env
@@ -263,6 +262,5 @@ def _warn_of_unused_settings(config: TournamentConfig, entrants: Entrants) -> No
         reasons["evolution"] = "it needs at least two groups, and their self-play"
     elif config.evolution.m != Evolution().m and config.evolution.m < entrants.env.num_agents:
         reasons["evolution.m"] = "the population must fill the game's seats"
-    for key, reason in reasons.items():
-        warnings.warn(f"{key} has no effect, as {reason}.", stacklevel=2)
+    warn_of_unused(reasons)
     warn_of_reward_wrappers(entrants.env, config.env)

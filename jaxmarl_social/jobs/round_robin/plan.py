@@ -4,7 +4,6 @@ A pair's trial follows from its two methods and the user's options, so its resul
 """
 
 import itertools
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -15,7 +14,7 @@ from jaxmarl_social.config.entries import blamed_on
 from jaxmarl_social.config.round_robin import RoundRobinConfig, RoundRobinRequest
 from jaxmarl_social.core.arrays import size_in_bytes
 from jaxmarl_social.core.built_in import ALGORITHMS
-from jaxmarl_social.core.errors import ConfigError, within
+from jaxmarl_social.core.errors import ConfigError, warn_of_unused, within
 from jaxmarl_social.core.xla.backend import on_cpu
 from jaxmarl_social.core.xla.devices import devices_for
 from jaxmarl_social.envs import env_config
@@ -187,5 +186,4 @@ def _warn_of_unused_settings(plan: RoundRobinPlan, request: RoundRobinRequest) -
         for key in ("num_envs", "rollout_steps", "env.horizon"):
             if typed.get(key):
                 reasons[key] = "exact learners are scored on the closed form"
-    for key, reason in reasons.items():
-        warnings.warn(f"{key} has no effect, as {reason}.", stacklevel=3)
+    warn_of_unused(reasons)
