@@ -1,1 +1,1 @@
-"""Jobs of several steps: an experiment in stages and parts, evaluations, audits and comparisons."""
+"""The jobs (train, evaluate, tournament, round robin, compare and report), their steps, and the calls around them."""

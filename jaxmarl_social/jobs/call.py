@@ -1,20 +1,25 @@
 """A command owns its process. A call shares one with the user's program, and leaves it as it was."""
 
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
 
 import jax
 from jax.experimental.compilation_cache.compilation_cache import reset_cache
 from rich.console import Console
 
+from jaxmarl_social.config.arguments import Arguments
 from jaxmarl_social.config.hardware import Hardware
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.options import checked_argument
 from jaxmarl_social.core.signals import STOP_SIGNALS, stopping_gently
 from jaxmarl_social.jobs.console import Terminal, make_console
+from jaxmarl_social.jobs.observer import JobObserver
 from jaxmarl_social.storage.provenance import recorded_as
+from jaxmarl_social.storage.scratch import scratch_folder
 from jaxmarl_social.training.runner import Job
 
 _JAX_SETTINGS = (
@@ -53,6 +58,25 @@ def python_call(hardware: Hardware, progress: bool = True, recorded: str | None 
             reset_cache()
             if observer.signals:
                 signal.raise_signal(observer.signals[0])
+
+
+@contextmanager
+def resumable_call(
+    name: str, arguments: Arguments, hardware: Hardware, out: Path | None, progress: bool
+) -> Iterator[tuple[Path, JobObserver]]:
+    """`python_call` for a job that resumes from its folder. Yields that folder and the observer.
+
+    A temporary folder is kept if the job is interrupted.
+    """
+    with python_call(hardware, progress, f"js.{name}(**{arguments.values!r})") as observer:
+        folder = out or scratch_folder()
+        try:
+            yield folder, observer
+        except KeyboardInterrupt:
+            if any(folder.glob("**/*.json")):
+                folder = out or folder.rename(f"{folder}-stopped")
+                print(f"\nStopped and saved. To continue, repeat the call with out={str(folder)!r}", file=sys.stderr)
+            raise
 
 
 class CallObserver(Terminal):

@@ -13,8 +13,7 @@ from jaxmarl_social.evaluation import measures
 from jaxmarl_social.evaluation.statistics import robust_estimate
 from jaxmarl_social.jobs.audit import Audit
 from jaxmarl_social.jobs.watch import Replay
-from jaxmarl_social.reporting.displays import as_display
-from jaxmarl_social.reporting.tables import UNITS, audit_verdict, metrics_table
+from jaxmarl_social.reporting.tables import UNITS, as_display, audit_verdict, metrics_table
 
 
 class EvaluatedRun(NamedTuple):

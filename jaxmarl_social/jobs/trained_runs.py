@@ -80,8 +80,7 @@ class TrainedRuns(Shown):
         return [f"Left out: {counted(len(labels), 'seed')} that turned non-finite ({named})."]
 
     def _display(self) -> Display:
-        from jaxmarl_social.reporting.displays import as_display
-        from jaxmarl_social.reporting.tables import metrics_table
+        from jaxmarl_social.reporting.tables import as_display, metrics_table
 
         sweep, steps = self._sweep(), max((row["env_steps"] for row in self.rows), default=0)
         runs = counted(len({*self.seeds}), "seed")

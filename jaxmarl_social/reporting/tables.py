@@ -11,7 +11,7 @@ from rich.box import SIMPLE_HEAD
 from rich.table import Column, Table
 from rich.text import Text
 
-from jaxmarl_social.core.display import counted, number, without_noise
+from jaxmarl_social.core.display import Display, counted, number, without_noise
 from jaxmarl_social.evaluation import measures
 from jaxmarl_social.evaluation.statistics import (
     FEWEST_SEEDS,
@@ -112,6 +112,12 @@ def terminal_table(
     for row in rows:
         table.add_row(*(Text(str(cell)) for cell in row))
     return table
+
+
+def as_display(title: str, table: Table, notes: Sequence[str] = ()) -> Display:
+    """A terminal's table as the short display of a result."""
+    rows = list(zip(*(map(str, column.cells) for column in table.columns), strict=True))
+    return Display(title, [str(column.header) for column in table.columns], rows, notes)
 
 
 def as_csv(rows: Iterable[Iterable[Any]]) -> str:

@@ -18,6 +18,7 @@ from jaxmarl_social.config.tournament import TournamentConfig
 from jaxmarl_social.core.errors import ConfigError, one_line
 from jaxmarl_social.envs import env_config, without_reward_wrappers
 from jaxmarl_social.envs.base import Env
+from jaxmarl_social.jobs.call import resumable_call
 from jaxmarl_social.jobs.comparison.cells import Cell
 from jaxmarl_social.jobs.comparison.forecast import Forecast, Step
 from jaxmarl_social.jobs.comparison.games import Game
@@ -27,7 +28,6 @@ from jaxmarl_social.jobs.observer import JobObserver
 from jaxmarl_social.jobs.references import play_references
 from jaxmarl_social.jobs.report import Report, report
 from jaxmarl_social.jobs.responder import responder_options
-from jaxmarl_social.jobs.resumable_call import resumable_call
 from jaxmarl_social.jobs.run_evaluation import visitors_code_key
 from jaxmarl_social.jobs.scenarios import open_scenarios
 from jaxmarl_social.jobs.stored_evaluations import evaluate_once

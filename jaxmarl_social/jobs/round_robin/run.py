@@ -15,8 +15,8 @@ from jaxmarl_social.core.arrays import joined_axes, split_axis, take
 from jaxmarl_social.core.display import counted
 from jaxmarl_social.core.xla.backend import each
 from jaxmarl_social.core.xla.devices import devices_for, over_devices
+from jaxmarl_social.jobs.call import resumable_call
 from jaxmarl_social.jobs.observer import JobObserver
-from jaxmarl_social.jobs.resumable_call import resumable_call
 from jaxmarl_social.jobs.round_robin.plan import Pairing, RoundRobinPlan, check_memory, plan_round_robin
 from jaxmarl_social.jobs.round_robin.result import Outcome, RoundRobinResult, learners_standings
 from jaxmarl_social.jobs.train_agents import train_agents
