@@ -30,13 +30,13 @@ class Display(NamedTuple):
 
     def html(self) -> str:
         lines = [
-            "".join(_element(tag, cell, "" if at else ' style="text-align: left"') for at, cell in enumerate(row))
+            "".join(element(tag, cell, "" if at else ' style="text-align: left"') for at, cell in enumerate(row))
             for tag, row in [("th", self.headings), *(("td", row) for row in self.rows[:_HTML_ROWS])]
         ]
         table = f"<table>{''.join(f'<tr>{line}</tr>' for line in lines)}</table>" if self.rows else ""
-        notes = "".join(_element("p", note) for note in self._notes_after(_HTML_ROWS))
+        notes = "".join(element("p", note) for note in self._notes_after(_HTML_ROWS))
         # The classes keep Jupyter from reading a name between two dollar signs as a formula.
-        return f'<div class="tex2jax_ignore mathjax_ignore"><p>{_element("b", self.title)}</p>{table}{notes}</div>'
+        return f'<div class="tex2jax_ignore mathjax_ignore"><p>{element("b", self.title)}</p>{table}{notes}</div>'
 
     def _notes_after(self, shown: int) -> list[str]:
         left_out = len(self.rows) - shown
@@ -93,5 +93,6 @@ def _cut(text: str) -> str:
     return text if len(text) <= _MOST_CHARACTERS else f"{text[: _MOST_CHARACTERS - 3]}..."
 
 
-def _element(tag: str, text: str, attributes: str = "") -> str:
+def element(tag: str, text: str, attributes: str = "") -> str:
+    """An HTML element that holds `text`, escaped."""
     return f"<{tag}{attributes}>{html.escape(text)}</{tag}>"

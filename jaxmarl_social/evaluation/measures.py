@@ -118,6 +118,11 @@ def is_inconclusive(failed: Sequence[bool]) -> bool:
     return any(failed) and 2 * sum(failed) >= len(failed)
 
 
+def is_inconclusive_in(result: Mapping[str, Any], metric: str) -> bool:
+    """Whether an evaluation has no figure for `metric` because its audit is inconclusive."""
+    return bool(result["audit"]) and needs_response(metric) and is_inconclusive(inconclusive_seeds(result))
+
+
 def needs_response(metric: str) -> bool:
     """Whether it means nothing if the audit's responder failed."""
     return metric == WORST_CASE or metric.startswith(("best_response/", "vs_best_response/"))

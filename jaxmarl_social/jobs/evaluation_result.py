@@ -119,7 +119,6 @@ class EvaluationResult(Shown):
 
 
 def _iqm_text(record: dict[str, Any], final: dict[str, np.ndarray], metric: str) -> str:
-    is_inconclusive = record["audit"] and measures.is_inconclusive(measures.inconclusive_seeds(record))
-    if is_inconclusive and measures.needs_response(metric):
+    if measures.is_inconclusive_in(record, metric):
         return "inconclusive"
     return number(robust_estimate(final.get(metric, ())).mean)

@@ -15,6 +15,7 @@ from jaxmarl_social.core.settings import at_key, overridden
 from jaxmarl_social.core.xla.hosts import on_writer
 from jaxmarl_social.jobs.experiment import Experiment, build_experiment
 from jaxmarl_social.learners.parts.anneal import Anneal
+from jaxmarl_social.storage.code_copies import classes_by_part
 from jaxmarl_social.storage.code_keys import classes_key
 from jaxmarl_social.storage.compatibility import check_game, describe_game
 from jaxmarl_social.storage.identity import ADJUSTABLE, conflicts
@@ -22,7 +23,7 @@ from jaxmarl_social.storage.migrations.former_defaults import (
     changes_to_resume,
     sharing_in_effect,
 )
-from jaxmarl_social.storage.plugins import Code, class_names, code_of, rules_class_names
+from jaxmarl_social.storage.plugins import Code, code_of
 from jaxmarl_social.storage.run_folder import RunFolder, trusted
 from jaxmarl_social.storage.run_request import stored_request
 from jaxmarl_social.storage.saved_agents import SavedRun
@@ -76,12 +77,7 @@ class Plan(NamedTuple):
     def user_classes(self) -> dict[str, list[str]]:
         """The names of the user's classes that each part of its config runs."""
         variants = [plan.experiment.variants[0] for plan in (*self.stages, self)]
-        return {
-            "env": class_names([*(variant.algorithm.env for variant in variants), self.experiment.evaluation_env]),
-            "algo": class_names([variant.algorithm for variant in variants], without=["env"]),
-            "evaluation": class_names([variant.evaluators for variant in variants], without=["env"]),
-            "rules": rules_class_names(self.experiment.evaluation_env),
-        }
+        return classes_by_part(variants, self.experiment.evaluation_env)
 
     def registered_names(self) -> list[str]:
         """The names under which the user's classes in it are registered."""

@@ -18,17 +18,16 @@ from jaxmarl_social.core.settings import dotted
 from jaxmarl_social.envs import as_judged, env_config
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.learners.opponents import FixedPlayer
-from jaxmarl_social.storage.code_copies import copy_code
+from jaxmarl_social.storage.code_copies import classes_by_part, copy_code
 from jaxmarl_social.storage.compatibility import describe_game
 from jaxmarl_social.storage.files import write_yaml
-from jaxmarl_social.storage.plugins import class_names, code_of, rules_class_names
+from jaxmarl_social.storage.plugins import code_of
 from jaxmarl_social.storage.provenance import recorded_as
 from jaxmarl_social.storage.recorder import Recorder
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.storage.saved_agents import RunSource, store_agents
 from jaxmarl_social.storage.scratch import scratch_folder
 from jaxmarl_social.training import sweep
-from jaxmarl_social.training.programs import Variant
 from jaxmarl_social.training.runner import Job, Row
 
 
@@ -52,7 +51,7 @@ def save_as_run(trained: Job, rows: list[Row]) -> Path:
     folder = RunFolder(scratch_folder() / config.algo["name"])  # A report names a method after its folder.
     write_yaml(folder.config_path, config.to_config())
     folder.replace_rows(rows)
-    copy_code(code_of(variants[:1]), _user_classes(variants[0]), folder.path)
+    copy_code(code_of(variants[:1]), classes_by_part(variants[:1], as_judged(job.algorithm.env)), folder.path)
     recorder = Recorder(folder, config.checkpoints, config.to_config())
     with recorded_as("js.train_agents(...)"):
         recorder.started(job)
@@ -80,16 +79,6 @@ def _differences(settings: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
     flat = list(map(dotted, settings))
     keys = [key for key, value in flat[0].items() if any(other[key] != value for other in flat)] or ["algo.name"]
     return [{key: values[key] for key in keys} for values in flat]
-
-
-def _user_classes(variant: Variant) -> dict[str, list[str]]:
-    env = variant.algorithm.env
-    return {
-        "env": class_names([env]),
-        "algo": class_names([variant.algorithm], without=["env"]),
-        "evaluation": class_names(variant.evaluators, without=["env"]),
-        "rules": rules_class_names(as_judged(env)),
-    }
 
 
 def _without_agents(value: Any, env: Env, saved: dict[int, RunSource]) -> Any:

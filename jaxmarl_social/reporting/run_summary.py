@@ -17,8 +17,7 @@ from jaxmarl_social.evaluation.measures import (
     SCENARIOS,
     audit_figures,
     inconclusive_seeds,
-    is_inconclusive,
-    needs_response,
+    is_inconclusive_in,
 )
 from jaxmarl_social.evaluation.statistics import robust_estimate
 from jaxmarl_social.reporting import curves
@@ -107,7 +106,7 @@ def report_side_by_side(evaluations: Sequence[Mapping[str, Any]], console: Conso
 
 
 def _cell(result: Mapping[str, Any], figures: Mapping[str, Any], metric: str) -> str:
-    if result["audit"] and needs_response(metric) and is_inconclusive(inconclusive_seeds(result)):
+    if is_inconclusive_in(result, metric):
         return "inconclusive"
     return with_uncertainty(robust_estimate(figures.get(metric, ())))
 

@@ -4,20 +4,33 @@ import contextlib
 import itertools
 import json
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.storage.code_keys import classes_key
 from jaxmarl_social.storage.files import read_mapping, write_atomically, writing
 from jaxmarl_social.storage.links import remove
 from jaxmarl_social.storage.migrations.user_classes import inferred_classes
-from jaxmarl_social.storage.plugins import Code
+from jaxmarl_social.storage.plugins import Code, class_names, rules_class_names
+
+if TYPE_CHECKING:
+    from jaxmarl_social.training.programs import Variant
 
 # The parts of a config that may name classes of the user's. `rules` is `env` without the wrappers of training.
 PARTS = ("env", "algo", "evaluation", "rules")
 _CLASSES = ".classes.json"  # for each part, the names of those classes
+
+
+def classes_by_part(variants: Sequence["Variant"], evaluation_env: Any) -> dict[str, list[str]]:
+    """For each of the `PARTS`, the names of the user's classes that it runs."""
+    return {
+        "env": class_names([*(variant.algorithm.env for variant in variants), evaluation_env]),
+        "algo": class_names([variant.algorithm for variant in variants], without=["env"]),
+        "evaluation": class_names([variant.evaluators for variant in variants], without=["env"]),
+        "rules": rules_class_names(evaluation_env),
+    }
 
 
 def copy_code(code: Code, classes: Mapping[str, list[str]], run: Path) -> None:

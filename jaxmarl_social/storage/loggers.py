@@ -12,9 +12,9 @@ import numpy as np
 from jaxmarl_social.core.errors import ConfigError, require
 from jaxmarl_social.storage.files import write_atomically, writing
 from jaxmarl_social.storage.links import subtree
+from jaxmarl_social.storage.run_folder import INDEX
 from jaxmarl_social.training.runner import Job, Observer, Row
 
-_INDEX = ("update", "env_steps", "seed", "setting")
 # Each curve takes a key for every metric, and W&B's pages slow down with thousands of keys.
 _MOST_CURVES = 16
 _EVENT_FILE = re.compile(r"events\.out\.tfevents\.\d+\.\d{6}")  # Other writers add their host's name.
@@ -85,7 +85,7 @@ def _curves(job: Job, rows: list[Row]) -> dict[str, Any]:
     each_seed, each_setting = len(job.runs) <= _MOST_CURVES, len(job.variants) <= _MOST_CURVES
     for row in rows:
         pool = _prefix(row.get("setting")) if each_setting else "all_settings/"
-        for name in row.keys() - _INDEX:
+        for name in row.keys() - INDEX:
             pooled.setdefault(pool + name, []).append(row[name])
             if each_seed:
                 points[f"{_run_name(row['seed'], row.get('setting'))}/{name}"] = row[name]
@@ -128,7 +128,7 @@ class TensorBoardLogger(Observer):
 
     def logged(self, job: Job, rows: list[Row]) -> None:
         for row in rows:
-            values = [{"tag": name, "simple_value": value} for name, value in row.items() if name not in _INDEX]
+            values = [{"tag": name, "simple_value": value} for name, value in row.items() if name not in INDEX]
             path = self.folder / _run_name(row["seed"], row.get("setting")) / self._file_name
             _append_events(path, [{"step": row["env_steps"], "summary": {"value": values}}])
 

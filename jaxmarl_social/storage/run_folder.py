@@ -21,6 +21,8 @@ from jaxmarl_social.storage.links import is_linked, subfolder, subtree
 from jaxmarl_social.storage.migrations.configs import config_of, in_swept_order, upgraded_config
 from jaxmarl_social.storage.pretrained import run_path
 
+INDEX = ("update", "env_steps", "seed", "setting")  # the keys of a row of metrics.jsonl that are no metrics
+
 
 class RunFolder:
     """The summary and each checkpoint record the config that made them, as config.yaml is there to be handled."""

@@ -11,7 +11,7 @@ from typing import Any
 from matplotlib.figure import Figure
 from PIL import Image
 
-from jaxmarl_social.core.display import number
+from jaxmarl_social.core.display import element, number
 from jaxmarl_social.evaluation.statistics import Estimate
 from jaxmarl_social.reporting import drawing
 from jaxmarl_social.reporting.tables import Marked, as_csv, as_latex, details
@@ -49,14 +49,14 @@ class Document:
         self.notes: list[str] = []
 
     def heading(self, text: str, level: int = 3) -> None:
-        self.parts.append(_element(f"h{level}", text))
+        self.parts.append(element(f"h{level}", text))
 
     def text(self, text: str) -> None:
-        self.parts.append(_element("p", text))
+        self.parts.append(element("p", text))
 
     def note(self, text: str) -> None:
         self.notes.append(text)
-        self.parts.append(_element("p", text, ' class="note"'))
+        self.parts.append(element("p", text, ' class="note"'))
 
     def table(
         self, name: str, headings: Sequence[str], rows: Sequence[Sequence[Any]], labels: Mapping[str, str] | None = None
@@ -65,7 +65,7 @@ class Document:
         cells = [[Marked(x, "") if isinstance(x, Estimate) else x for x in row] for row in rows]
         shown = [(labels or {}).get(heading, heading) for heading in headings]
         lines = [
-            [_element("th", x) for x in shown],
+            [element("th", x) for x in shown],
             *([_cell(x, len(shown) - i) for i, x in enumerate(row)] for row in cells),
         ]
         cells = [row + [""] * (len(shown) - len(row)) for row in cells]
@@ -93,21 +93,21 @@ class Document:
     def picture(self, content: bytes, kind: str, description: str, caption: str = "", width: int = 320) -> None:
         source = f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
         image = f'<img alt="{html.escape(description)}" width="{width}" src="{source}">'
-        self.parts.append(f"<figure>{image}{_element('figcaption', caption) if caption else ''}</figure>")
+        self.parts.append(f"<figure>{image}{element('figcaption', caption) if caption else ''}</figure>")
 
     def provenance(self, title: str, summary: Mapping[str, Any], *settings: Mapping[str, Any]) -> None:
         """A folded section with the commands that `summary` records, and each of `settings` as YAML."""
         listing = "\n".join([*map(str, summary.get("commands", [])), "", *map(as_yaml, settings)])
-        self.parts.append(f"<details>{_element('summary', title)}{_element('pre', listing)}</details>")
+        self.parts.append(f"<details>{element('summary', title)}{element('pre', listing)}</details>")
 
     def write(self, folder: Path) -> Path:
         """The page comes last, so a folder that has it is whole. It takes an earlier report's place."""
         head = (
             '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
             f'<meta http-equiv="Content-Security-Policy" content="{_CONTENT_SECURITY_POLICY}">'
-            f"{_element('title', self.title)}<style>{_STYLE}</style>"
+            f"{element('title', self.title)}<style>{_STYLE}</style>"
         )
-        body = "\n".join([_element("h1", self.title), *self.parts])
+        body = "\n".join([element("h1", self.title), *self.parts])
         page = f'<!doctype html>\n<html lang="en"><head>{head}</head><body>\n{body}\n</body></html>\n'
         write_report_files(folder, self.files | {PAGE: page})
         return folder / PAGE
@@ -118,15 +118,11 @@ class Document:
         return next(name for name in names if name + suffix not in self.files)
 
 
-def _element(tag: str, text: str, attributes: str = "") -> str:
-    return f"<{tag}{attributes}>{html.escape(text)}</{tag}>"
-
-
 def _cell(cell: Any, columns_left: int) -> str:
     if isinstance(cell, Problem):
-        return _element("td", cell, f' class="problem" colspan="{columns_left}"')
+        return element("td", cell, f' class="problem" colspan="{columns_left}"')
     if not isinstance(cell, Marked):
-        return _element("td", str(cell))
-    value = _element({"best": "strong", "tied": "u", "": "span"}[cell.mark], number(cell.score.mean))
+        return element("td", str(cell))
+    value = element({"best": "strong", "tied": "u", "": "span"}[cell.mark], number(cell.score.mean))
     kind = f' class="{cell.mark}"' if cell.mark else ""
-    return f"<td{kind}>{value} {_element('small', details(cell.score))}</td>"
+    return f"<td{kind}>{value} {element('small', details(cell.score))}</td>"

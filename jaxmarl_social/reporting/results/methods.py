@@ -8,9 +8,9 @@ from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.evaluation.measures import GAIN, audit_figures, inconclusive_seeds
 from jaxmarl_social.evaluation.statistics import Score
 from jaxmarl_social.reporting.results.method_names import folder_names, told_apart, unused
-from jaxmarl_social.reporting.results.table import INDEX, Curves, Label, ResultsTable
+from jaxmarl_social.reporting.results.table import Curves, Label, ResultsTable
 from jaxmarl_social.storage.content import content_key
-from jaxmarl_social.storage.run_folder import RunFolder
+from jaxmarl_social.storage.run_folder import INDEX, RunFolder
 from jaxmarl_social.storage.run_settings import RunSetting, read_settings
 from jaxmarl_social.training.sweep import grid, run_label, setting_name
 

@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxmarl_social.core.quantities import Quantity, quantity
-
-INDEX = ("update", "env_steps", "seed", "setting")  # the keys of a row of metrics.jsonl that are no metrics
+from jaxmarl_social.storage.run_folder import INDEX
 
 
 class Label(NamedTuple):
