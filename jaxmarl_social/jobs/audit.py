@@ -101,19 +101,17 @@ def audit_agents(env: Env | str, agents: Any, seed: int = 0, *, as_given: bool =
     return auditor.run(seed)
 
 
-def audit_scripted(
-    env: Env, settings: AuditSettings, names: Sequence[str] | None = None, seed: int = 0
-) -> dict[str, Audit]:
-    """Reference figures: an audit of each scripted player, by default all of the game's, with its copy as partner."""
+def audit_scripted(env: Env, settings: AuditSettings, names: Sequence[str]) -> dict[str, Audit]:
+    """Reference figures: an audit of each of these scripted players, with its copy as partner."""
     env, audits = without_reward_wrappers(env), {}
-    agents = {name: scripted_agent(env, name) for name in (env.strategies if names is None else names)}
+    agents = {name: scripted_agent(env, name) for name in names}
     can_solve = settings.exact and has_exact_solver(env)
     batches: dict[tuple[bool, bool], list[str]] = {}  # each shares its programs
     for name, agent in agents.items():
         exact = can_solve and not agent.policy._remembers(agent.params)
         batches.setdefault((exact, name in env.strategies), []).append(name)
     for (exact, _), batch in batches.items():
-        final = Auditor(env, [agents[name] for name in batch], settings, exact, names=batch).run(seed).final
+        final = Auditor(env, [agents[name] for name in batch], settings, exact, names=batch).run(seed=0).final
         final |= {"cross_play": final["self_play"], step_name("cross_play"): final[step_name("self_play")]}
         for row, name in enumerate(batch):
             audits[name] = Audit(exact, {figure: values[row : row + 1] for figure, values in final.items()})

@@ -40,5 +40,5 @@ def episode_pictures(env: Env, agents: Sequence[Agent], seed: int, steps: int) -
     return pictures_of(env, episode_moments(env, agents, seed, steps))
 
 
-def episode_gif(env: Env, agents: Sequence[Agent], seed: int = 0, steps: int = 300) -> bytes:
-    return as_gif(episode_pictures(env, agents, seed, steps))
+def episode_gif(env: Env, agents: Sequence[Agent], steps: int) -> bytes:
+    return as_gif(episode_pictures(env, agents, seed=0, steps=steps))

@@ -57,7 +57,8 @@ def dynamics_figure(found: Dynamics, result: Tournament, score: str) -> Figure:
     return figure
 
 
-def _simplex(axes: Axes, table: np.ndarray, groups: list[str], steps: int = 16) -> None:
+def _simplex(axes: Axes, table: np.ndarray, groups: list[str]) -> None:
+    steps = 16  # between the arrows along a side
     shares = np.array([(i, j, steps - i - j) for i in range(steps + 1) for j in range(steps + 1 - i)]) / steps
     flow = np.array([mix * advantages(table, [mix])[0] for mix in shares]) @ _CORNERS
     speed = np.hypot(*flow.T)

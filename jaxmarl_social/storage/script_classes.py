@@ -60,10 +60,8 @@ def _source_and_names(function: FunctionType) -> tuple[str, list[str]]:
     try:
         source = inspect.getsource(function)
         tree = ast.parse(f"if True:\n{source}" if source[0].isspace() else source)
-    except (
-        OSError,
-        SyntaxError,
-    ):  # Python keeps no text of what is typed at its prompt, so its compiled form stands in.
+    except (OSError, SyntaxError):
+        # Python keeps no text of what is typed at its prompt, so its compiled form stands in.
         compiled = marshal.dumps(code.replace(co_filename="", co_firstlineno=1), 2)
         return content_key(compiled), [name for name in function.__globals__ if marshal.dumps(name, 2) in compiled]
     nodes = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
