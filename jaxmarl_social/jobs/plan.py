@@ -25,7 +25,7 @@ from jaxmarl_social.storage.migrations.former_defaults import (
 )
 from jaxmarl_social.storage.plugins import Code, code_of
 from jaxmarl_social.storage.run_folder import RunFolder, trusted
-from jaxmarl_social.storage.run_request import stored_request
+from jaxmarl_social.storage.run_request import stored_registered_names
 from jaxmarl_social.storage.saved_agents import SavedRun
 from jaxmarl_social.storage.sources import Sources
 from jaxmarl_social.training.memory import TooManyRunsError
@@ -131,14 +131,14 @@ class Plan(NamedTuple):
 
     def _check_same_classes(self) -> None:
         """A name must not mean the user's class in one part of a run, and the built-in class in another."""
-        path, registered = self.folder.path, stored_request(self.folder).registered
-        if registered is None and self.folder.code_keys():
-            return  # An earlier release kept the user's code, but not the names of its classes.
+        path, registered = self.folder.path, stored_registered_names(self.folder)
+        if registered is None:
+            return
         for registry, name in self._registered():
-            if registry.is_built_in(name) and name not in (registered or ()):
+            if registry.is_built_in(name) and name not in registered:
                 problem = f"{path} was trained with the built-in '{name}', but a class of yours has that name now."
                 raise ConfigError(f"{problem} Leave yours out, or rename it.", "resume")
-        if missing := sorted(set(registered or ()) - set(self.registered_names())):
+        if missing := sorted(set(registered) - set(self.registered_names())):
             problem = f"{path} was trained with your own '{missing[0]}', and not the built-in one."
             raise ConfigError(f"{problem} Add the --plugin that registers it.", "resume")
 

@@ -232,8 +232,7 @@ def _reused(folder: TournamentFolder, entrants: Entrants, config: TournamentConf
     """None once the files of an outdated, damaged or unfinished tournament have been removed."""
     summary, key = folder.summary(), _key(entrants.env, config, entrants.origins)
     if summary.get("kind") == "tournament":
-        # Before summaries had a key, comparisons put it in the folder's name.
-        if summary.get("key", key) == key:
+        if folder.is_keyed_by(key):
             with contextlib.suppress(ConfigError):
                 played, seconds = vars(folder.read()), summary["seconds"]
                 env, _, origins = entrants

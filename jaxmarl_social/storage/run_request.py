@@ -21,6 +21,13 @@ def write_request(folder: RunFolder, choices: Mapping[str, str], registered: Seq
     write_json(folder.path / _FILE, {"choices": dict(choices), "registered": list(registered)})
 
 
+def stored_registered_names(folder: RunFolder) -> Sequence[str] | None:
+    """The names that meant the user's classes. None if an earlier release kept the user's code, but not these names."""
+    if (names := stored_request(folder).registered) is not None:
+        return names
+    return None if folder.code_keys() else ()
+
+
 def stored_request(folder: RunFolder) -> StoredRequest:
     if (folder.path / _FILE).exists():
         record = read_mapping(folder.path / _FILE)

@@ -34,6 +34,10 @@ class TournamentFolder(RunFolder):
         if self.holds_run or any(path.exists() for path in self._files):
             raise ConfigError(f"{self.path} already holds results. Choose another folder.", "out")
 
+    def is_keyed_by(self, key: str) -> bool:
+        """Whether its results depend on what `key` stands for. Before summaries had a key, the folder's name did."""
+        return self.summary().get("key", key) == key
+
     def clear_unfinished(self) -> None:
         """Remove what a killed tournament left, if it left no summary. Any other file stays."""
         if not self.summary():
