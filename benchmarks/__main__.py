@@ -60,9 +60,9 @@ def write(rows: list[Row], folder: Path) -> None:
     subjects = list(dict.fromkeys((row.kind, row.name) for row in rows))
     figure, all_axes = panels([name for _, name in subjects], "")
     for (kind, name), axes in zip(subjects, all_axes, strict=True):
-        own = [row for row in rows if (row.kind, row.name) == (kind, name)]
-        for library in dict.fromkeys(row.library for row in own):
-            points = [(row.size, row.steps_per_second) for row in own if row.library == library]
+        matching = [row for row in rows if (row.kind, row.name) == (kind, name)]
+        for library in dict.fromkeys(row.library for row in matching):
+            points = [(row.size, row.steps_per_second) for row in matching if row.library == library]
             axes.loglog(*zip(*points, strict=True), marker="o", label=library)
         axes.set(xlabel="games" if kind == "games" else "seeds", ylabel="steps/s")
         axes.legend(frameon=False, fontsize=8)

@@ -93,7 +93,7 @@ def learning(dtype: str) -> Figures:
         train.main([*common, f"out={halves.path}", "updates=300"])
         train.main([*common, f"out={halves.path}", "resume=auto"])
         summary, resumed = whole.summary(), halves.summary()
-        rewards = [float(np.median(own["final"]["self_play/reward"])) for own in (summary, resumed)]
+        rewards = [float(np.median(run["final"]["self_play/reward"])) for run in (summary, resumed)]
         return {
             "passed": min(rewards) > -1.1 and resumed["updates"] == summary["updates"],
             "median_reward": rewards[0],

@@ -53,7 +53,7 @@ def kernel_seconds(folder: Path) -> collections.Counter[str]:
                     seconds[around[-1][1]] -= event.duration_ns / 1e9
                 around.append((event.end_ns, re.sub(r"\.\d+|\.clone", "", event.name)))
                 seconds[around[-1][1]] += event.duration_ns / 1e9
-    return collections.Counter({kind: own for kind, own in seconds.items() if kind not in CONTROL})
+    return collections.Counter({kind: taken for kind, taken in seconds.items() if kind not in CONTROL})
 
 
 def slowest_kernels(training: Training, count: int = 15) -> dict[str, float]:
@@ -63,7 +63,7 @@ def slowest_kernels(training: Training, count: int = 15) -> dict[str, float]:
         with jax.profiler.trace(folder):
             training.advance(UPDATES)
         seconds = kernel_seconds(Path(folder))
-    return {kind: own / seconds.total() for kind, own in seconds.most_common(count)}
+    return {kind: taken / seconds.total() for kind, taken in seconds.most_common(count)}
 
 
 def main() -> None:

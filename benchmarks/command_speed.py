@@ -82,7 +82,7 @@ def scaling(scratch: Path) -> None:
 
 def sweep(scratch: Path) -> None:
     (scratch / "apart").mkdir()
-    together = train(scratch, *IPD_AA, "seeds=4", *(f"+sweep.{key}={list(own)}" for key, own in GRID.items()))
+    together = train(scratch, *IPD_AA, "seeds=4", *(f"+sweep.{key}={list(values)}" for key, values in GRID.items()))
     apart = sum(
         train(scratch / "apart", *IPD_AA, "seeds=4", *map("{}={}".format, GRID, values)).seconds
         for values in itertools.product(*GRID.values())

@@ -137,7 +137,7 @@ def main() -> None:
             print(f"{game}/{learner} is refused: {error}", flush=True)
             continue
         results = sorted((stored() | {f"{game}/{learner}": result}).items())
-        lines = ",\n".join(f"{json.dumps(pair)}: {json.dumps(own)}" for pair, own in results)
+        lines = ",\n".join(f"{json.dumps(pair)}: {json.dumps(result)}" for pair, result in results)
         write_atomically(RESULTS, f"{{\n{lines}\n}}\n")
         print(f"{game}/{learner} gains {gain(result):.3g} (margin {TRIALS[game].margin}): {result}", flush=True)
         jax.clear_caches()

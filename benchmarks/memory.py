@@ -31,7 +31,7 @@ def host_peak(arguments: list[str], processes: int) -> int:
         hosts = f"coordinator:'127.0.0.1:{free.getsockname()[1]}',processes:{processes},timeout:300"
     environment, started = os.environ | {"JAX_NUM_CPU_DEVICES": "1", "GLOO_SOCKET_IFNAME": "lo"}, []
     for index in range(processes):
-        joining = [f"distributed={{{hosts},process_id:{index}}}", "device=cpu"] * (processes > 1)
+        joining = [f"distributed={{{hosts},process_id:{index}}}", "device=cpu"] if processes > 1 else []
         command = [sys.executable, "-m", "jaxmarl_social.train", *arguments, *joining]
         started.append(subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL))
     ends = [os.wait4(process.pid, 0) for process in started]

@@ -82,8 +82,8 @@ def refusal(options: Mapping[str, Any], env: js.Env, trace: bool) -> str | None:
             learner = js.Algorithm.from_config(options, env=env)
     except js.ConfigError as error:
         return str(error)
-    own_fields = {name: value for name, value in vars(learner).items() if name != "env"}
-    key = (type(learner), _structure(own_fields), _interface(env))
+    fields = {name: value for name, value in vars(learner).items() if name != "env"}
+    key = (type(learner), _structure(fields), _interface(env))
     if trace and key not in _traced:
         jax.eval_shape(_use, learner, jax.random.key(0))
         _traced.add(key)
@@ -128,20 +128,20 @@ def mark(game: str, learner: str, refusal: str | None) -> tuple[str, str | None]
         return "not run", None
     if (gain := learning.gain(result)) >= learning.TRIALS[game].margin:
         return f"**learns** {_signed(gain)}", None
-    limits = (reason for own, reason in learning.LIMITS.get(game, {}).items() if learner in own)
+    limits = (reason for learners, reason in learning.LIMITS.get(game, {}).items() if learner in learners)
     return f"fails {_signed(gain)}", next(limits, UNEXPLAINED)
 
 
 def page(outcomes: Mapping[str, Refusals]) -> str:
     """`outcomes` holds the `refusals` of each learner."""
-    marks = {(game, learner): mark(game, learner, own[game]) for learner, own in outcomes.items() for game in own}
+    marks = {(game, learner): mark(game, learner, row[game]) for learner, row in outcomes.items() for game in row}
     reasons = list(dict.fromkeys(reason for _, reason in sorted(marks.values(), key=lambda x: x[0] == "no") if reason))
     cells = {
         pair: f"{text} ({reasons.index(reason) + 1})" if reason else text for pair, (text, reason) in marks.items()
     }
     rows = [[f"`{game}`", *(cells[game, learner] for learner in outcomes)] for game in js.list_envs()]
     table = _table(["Game", *(f"`{learner}`" for learner in outcomes)], rows)
-    trials = _table(["Game", "Margin", "Seeds"], [[f"`{game}`", *own[:2]] for game, own in learning.TRIALS.items()])
+    trials = _table(["Game", "Margin", "Seeds"], [[f"`{game}`", *row[:2]] for game, row in learning.TRIALS.items()])
     notes = "".join(f"{number}. {reason}\n" for number, reason in enumerate(reasons, 1))
     return "\n".join([INTRODUCTION, table, "## Reasons\n", notes, METHOD, trials, CLOSING])
 

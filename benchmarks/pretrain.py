@@ -30,14 +30,14 @@ def export(run: RunFolder, copy: RunFolder) -> None:
     checkpoint, seeds = run.checkpoints.at(summary["updates"]), summary["seeds"][:SEEDS]
     rows, share = range(len(seeds)), len(seeds) / len(summary["seeds"])
     config = run.config() | {"seeds": len(seeds), "seeds_at_once": None}
-    own = {"seeds": seeds, "config": as_yaml(config)}
+    changes = {"seeds": seeds, "config": as_yaml(config)}
     items = {"agents": checkpoint.read("agents", rows), "state": checkpoint.weights(rows)}
     final = {name: values[: len(seeds)] for name, values in summary["final"].items()}
     seconds = {key: summary[key] * share for key in ("run_seconds", "cpu_seconds")}
     shutil.rmtree(copy.path, ignore_errors=True)
-    copy.checkpoints.write(checkpoint.update, items, checkpoint.manifest | own)
+    copy.checkpoints.write(checkpoint.update, items, checkpoint.manifest | changes)
     write_yaml(copy.config_path, config)
-    write_json(copy.summary_path, summary | own | seconds | {"final": final})
+    write_json(copy.summary_path, summary | changes | seconds | {"final": final})
 
 
 def table_rows() -> Iterator[str]:

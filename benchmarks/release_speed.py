@@ -37,10 +37,10 @@ def command_rows(other: Path) -> Iterator[str]:
     for _ in range(3):
         with tempfile.TemporaryDirectory() as theirs, tempfile.TemporaryDirectory() as ours:
             for name, (seeds, _field) in COMMANDS.items():
-                for own, scratch, checkout in zip(costs[name], (theirs, ours), (other, ROOT), strict=True):
-                    own.append(train(Path(scratch), *IPD_AA, f"seeds={seeds}", "seed=1000", checkout=checkout))
+                for measured, scratch, checkout in zip(costs[name], (theirs, ours), (other, ROOT), strict=True):
+                    measured.append(train(Path(scratch), *IPD_AA, f"seeds={seeds}", "seed=1000", checkout=checkout))
     for name, (_, field) in COMMANDS.items():
-        was, now = (Cost(*map(statistics.median, zip(*own, strict=True))) for own in costs[name])
+        was, now = (Cost(*map(statistics.median, zip(*measured, strict=True))) for measured in costs[name])
         yield row(name, getattr(was, field), getattr(now, field), was.megabytes, now.megabytes)
 
 

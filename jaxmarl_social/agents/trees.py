@@ -1,4 +1,4 @@
-"""A game tree in sequence form, in which the payoffs are linear in each seat's chances of following its sequences.
+"""A game tree in sequence form, in which the payoffs are linear in each seat's realisation probabilities.
 
 A sequence is the list of a seat's own decisions so far, and is named by the last: `2 + choices * i + action` for an
 action in information state `i`. Sequences 0 and 1 are the two seats' empty ones.
@@ -81,15 +81,15 @@ class SequenceForm:
         return jax.lax.fori_loop(0, self.depth, extend, jnp.ones(2 + self.legal.size))
 
     def reaches(self, agent: Agent) -> tuple[Array, Array]:
-        """The chances of the members that an agent draws for an episode, and each one's reach in its seats."""
+        """The probabilities of the members that an agent draws for an episode, and each one's reach in its seats."""
 
         def of(memory: Array) -> Array:
             return self.reach(self.played(lambda timestep: agent(memory, timestep)[0].probs))
 
         draws = agent.policy._draws(agent.params)
         assert draws is not None
-        chances, memories = draws
-        return chances / chances.sum(), jax.vmap(of, axis_size=len(chances))(memories)
+        probs, memories = draws
+        return probs / probs.sum(), jax.vmap(of, axis_size=len(probs))(memories)
 
     def joined(self, first: Array, second: Array) -> Array:
         """Seat 0's sequences of one reach, and seat 1's of another."""

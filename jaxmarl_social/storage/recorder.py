@@ -68,13 +68,15 @@ class Recorder(Observer):
 
     def _save(self, job: Job) -> None:
         on_writer(self.folder.checkpoints.begin)
-        pieces = [Piece(*piece) for host in shared(on_every_host(lambda: self._write_own_runs(job))) for piece in host]
+        pieces = [
+            Piece(*piece) for host in shared(on_every_host(lambda: self._write_owned_runs(job))) for piece in host
+        ]
         on_writer(lambda: self._commit(job, pieces))
         self._saved_update, self._saved_time = job.progress.update, time.monotonic()
 
-    def _write_own_runs(self, job: Job) -> list[Piece]:
+    def _write_owned_runs(self, job: Job) -> list[Piece]:
         programs, checkpoints, pieces, agents = job.programs, self.folder.checkpoints, [], []
-        local, at_once = programs.own_runs, runs_in_a_piece(size_in_bytes(programs.host_shapes) / len(job.runs))
+        local, at_once = programs.owned_runs, runs_in_a_piece(size_in_bytes(programs.host_shapes) / len(job.runs))
         for runs in (local[first : first + at_once] for first in range(0, len(local), at_once)):
             states = programs.copied(job.states, runs)
             pieces.append(checkpoints.add("state", runs, named_arrays(states)))

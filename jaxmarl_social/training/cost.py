@@ -30,7 +30,7 @@ def _work(jaxpr: Any) -> np.ndarray:
             passes = equation.params["length"] if name == "scan" else 1 / len(inner) if name == "cond" else 1
             total += passes * sum(map(_work, inner))
             continue
-        elements, summed = sum(math.prod(getattr(own.aval, "shape", ())) for own in equation.outvars), 0
+        elements, summed = sum(math.prod(getattr(output.aval, "shape", ())) for output in equation.outvars), 0
         if equation.primitive.name == "dot_general":
             (axes, _), _ = equation.params["dimension_numbers"]
             summed = math.prod(equation.invars[0].aval.shape[axis] for axis in axes)

@@ -68,7 +68,7 @@ def checked_memory(programs: Programs, working: float, at_once: int, gigabytes: 
         largest = max(map(size_in_bytes, jax.tree.leaves(programs.host_shapes))) / runs
         held, fixed = on_devices + largest, max(saving - working * at_once / hosts, 0)
     host = _Budget("host", host_limit * hosts, (in_use + _COMPILER_BYTES + fixed) * hosts, held, working * on_cpu())
-    for budget in sorted((device, host), key=lambda own: own.fitting(at_once)):
+    for budget in sorted((device, host), key=lambda budget: budget.fitting(at_once)):
         _check(budget, runs, at_once, programs)
     return Memory(int(device.needed(runs, at_once) / (rows * per_run)), int(host.needed(runs, at_once) / hosts))
 
@@ -101,10 +101,10 @@ def host_memory() -> int:
     limits, listing = [str(psutil.virtual_memory().total)], Path("/proc/self/cgroup")
     for line in listing.read_text().splitlines() if listing.exists() else ():
         group = Path(line.split(":", 2)[2].lstrip("/"))
-        for own in (group, *group.parents):
+        for folder in (group, *group.parents):
             files = (
-                Path("/sys/fs/cgroup", own, "memory.max"),
-                Path("/sys/fs/cgroup/memory", own, "memory.limit_in_bytes"),
+                Path("/sys/fs/cgroup", folder, "memory.max"),
+                Path("/sys/fs/cgroup/memory", folder, "memory.limit_in_bytes"),
             )
             limits += [file.read_text().strip() for file in files if file.exists()]
     return min(int(limit) for limit in limits if limit.isdecimal())
@@ -112,9 +112,10 @@ def host_memory() -> int:
 
 def _limits() -> tuple[float, float, float]:
     """Of a device and of a process, and what a process has taken. All hosts get the same, and so decide alike."""
-    device = min((own.memory_stats() or {}).get("bytes_limit", 2**62) for own in jax.local_devices())
+    device = min((x.memory_stats() or {}).get("bytes_limit", 2**62) for x in jax.local_devices())
     machines, devices, hosts, in_use = zip(*shared((platform.node(), device, host_memory(), _in_use())), strict=True)
-    return min(devices), min(own / machines.count(name) for name, own in zip(machines, hosts, strict=True)), max(in_use)
+    host = min(memory / machines.count(name) for name, memory in zip(machines, hosts, strict=True))
+    return min(devices), host, max(in_use)
 
 
 @functools.cache

@@ -188,12 +188,12 @@ class Programs:
         return self._rows[held_rows(self._sharding, len(self._rows))].tolist()
 
     @cached_property
-    def own_runs(self) -> list[int]:
+    def owned_runs(self) -> list[int]:
         """The positions of those that this host answers for."""
         return [row for row in owned_rows(self._sharding, len(self._rows)) if row < len(self.runs)]
 
     def copied(self, tree: Any, runs: Sequence[int]) -> Any:
-        """As `to_host`, but only some of `own_runs`, and without the other hosts."""
+        """As `to_host`, but only some of `owned_runs`, and without the other hosts."""
         return jax.tree.map(lambda x: local_rows(_raw(x), runs), tree)
 
     def placed(self, held: np.ndarray, like: Any) -> Array:

@@ -36,10 +36,10 @@ def checked_axes(sweep: Mapping[str, Any]) -> dict[str, list[Any]]:
 
 def _checked_trials(trials: Sequence[Any], axes: Mapping[str, Any]) -> list[dict[str, Any]]:
     settings = [dotted(trial) if isinstance(trial, Mapping) else {} for trial in trials]
-    if not all(own and own.keys() == settings[0].keys() and own.keys().isdisjoint(axes) for own in settings):
+    if not all(trial and trial.keys() == settings[0].keys() and trial.keys().isdisjoint(axes) for trial in settings):
         example = "'+sweep.trials=[{algo.lr:1e-3,algo.entropy:0.1},{algo.lr:3e-3,algo.entropy:0.2}]'"
         raise ConfigError(f"each must set the same keys, and no other axis's, as in {example}.", f"sweep.{TRIALS}")
-    return [{key: own[key] for key in settings[0]} for own in settings]
+    return [{key: trial[key] for key in settings[0]} for trial in settings]
 
 
 def columns(sweep: Mapping[str, Sequence[Any]]) -> dict[str, list[Any]]:
