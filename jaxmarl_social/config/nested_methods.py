@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from jaxmarl_social.config.files import choices
 from jaxmarl_social.config.methods import Method, read_method
-from jaxmarl_social.config.tuning import Tuning, chosen_keys, source_of, tuned_as
+from jaxmarl_social.config.tuning import TunedDefaults, chosen_keys, source_of, tuned_as
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.settings import at_key, flattened, name_in, overlaps, overridden
 from jaxmarl_social.learners import methods
@@ -61,8 +61,8 @@ def nested_methods(
 
 
 def with_nested_defaults(
-    tuning: Tuning, nested: Sequence[NestedMethod], game: str, chosen: Mapping[str, Any]
-) -> Tuning:
+    tuning: TunedDefaults, nested: Sequence[NestedMethod], game: str, chosen: Mapping[str, Any]
+) -> TunedDefaults:
     """`tuning`, and the tuned defaults of each of the `nested` methods."""
     values = {key: value for entry in nested for key, value in entry.tuned_values(game, chosen).items()}
     if not values:

@@ -14,7 +14,7 @@ from jaxmarl_social.config.methods import built_in_method
 from jaxmarl_social.config.nested_methods import nested_methods, with_nested_defaults
 from jaxmarl_social.config.resuming import began_with, usable, warn_of_changed_files
 from jaxmarl_social.config.run import RunConfig
-from jaxmarl_social.config.tuning import Tuning, kept_tuning, tuning_for
+from jaxmarl_social.config.tuning import TunedDefaults, kept_tuning, tuning_for
 from jaxmarl_social.core.built_in import ALGORITHMS, GAMES
 from jaxmarl_social.core.errors import ConfigError, unknown, within
 from jaxmarl_social.core.options import checked, checked_argument
@@ -40,7 +40,7 @@ class Request(NamedTuple):
     resume: bool = False  # whether it may continue a run in `out`
     hardware: Hardware = Hardware()
     seeds_must_fit: bool = False  # whether to train fewer seeds, where the others would need further parts
-    tuning: Tuning = Tuning()  # the defaults among its settings
+    tuning: TunedDefaults = TunedDefaults()  # the defaults among its settings
     typed: Mapping[str, Any] = {}  # what the user set, by dotted key
     choices: Mapping[str, str] = {}  # the experiment and the method that were named
     plugins: Sequence[str] = ()
@@ -114,7 +114,7 @@ def _folder_of(command: Mapping[str, Any], hardware: Hardware, default_out: str 
     return (links.subfolder(home, subfolder) if subfolder else home).resolve()
 
 
-def _new(settings: dict[str, Any], layers: Layers, begun: RunFolder | None) -> tuple[dict[str, Any], Tuning]:
+def _new(settings: dict[str, Any], layers: Layers, begun: RunFolder | None) -> tuple[dict[str, Any], TunedDefaults]:
     """If the folder has `begun` a run of another request, planning compares the two and names what differs."""
     switch = settings.pop("tuned", None)
     with within("tuned"):  # A copy of a stored config lists keys there.
@@ -128,7 +128,7 @@ def _new(settings: dict[str, Any], layers: Layers, begun: RunFolder | None) -> t
             registry.check(settings[group]["name"])
     nested = nested_methods(settings, ["algo"], layers.config_dir)
     settings = overridden(settings, {entry.key: entry.config() for entry in nested})
-    tuning = Tuning()
+    tuning = TunedDefaults()
     if wanted and "exp" not in layers.choices:
         tuning = tuning_for(settings, layers.method or built_in_method("ppo"), layers.chosen())
         tuning = with_nested_defaults(tuning, nested, settings["env"]["name"], layers.chosen())
@@ -140,7 +140,9 @@ def _new(settings: dict[str, Any], layers: Layers, begun: RunFolder | None) -> t
     return tuning.applied(settings), tuning
 
 
-def _continued(stored: dict[str, Any], layers: Layers, asked: Mapping[str, Any]) -> tuple[dict[str, Any], Tuning]:
+def _continued(
+    stored: dict[str, Any], layers: Layers, asked: Mapping[str, Any]
+) -> tuple[dict[str, Any], TunedDefaults]:
     """The stored settings with what was typed, so that planning can refuse only that."""
     if "wandb" in asked:
         stored["wandb"] = asked["wandb"]

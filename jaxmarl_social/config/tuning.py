@@ -25,7 +25,7 @@ _SHAPES = (
 )
 
 
-class Tuning(NamedTuple):
+class TunedDefaults(NamedTuple):
     """The defaults that a run takes, and where they are from."""
 
     values: Mapping[str, Any] = {}  # by dotted key
@@ -36,7 +36,7 @@ class Tuning(NamedTuple):
     def applied(self, settings: Mapping[str, Any]) -> dict[str, Any]:
         return overridden(settings, {**self.values, "tuned": list(self.values) or None})
 
-    def without(self, keys: Collection[str]) -> "Tuning":
+    def without(self, keys: Collection[str]) -> "TunedDefaults":
         return self._replace(values={key: value for key, value in self.values.items() if key not in keys})
 
     def note(self) -> str:
@@ -64,7 +64,7 @@ def tuned_as(method: Method, kind: str) -> str | None:
     return _PLAIN.get(kind, kind)
 
 
-def tuning_for(settings: Mapping[str, Any], method: Method, chosen: Mapping[str, Any]) -> Tuning:
+def tuning_for(settings: Mapping[str, Any], method: Method, chosen: Mapping[str, Any]) -> TunedDefaults:
     """For a new run with these `settings`, in which the user has `chosen` some dotted keys."""
     game, kind = settings["env"]["name"], settings["algo"]["name"]
     name = tuned_as(method, kind)
@@ -74,17 +74,17 @@ def tuning_for(settings: Mapping[str, Any], method: Method, chosen: Mapping[str,
         values = {key: value for key, value in values.items() if not overlaps(key, _SHAPES)}
         values |= _shapes_of(settings["init_from"], kind)
     origin = _origin(game, name or kind, kind, known)
-    return Tuning(methods.giving_way(values, chosen), origin, dict(settings), known is not None)
+    return TunedDefaults(methods.giving_way(values, chosen), origin, dict(settings), known is not None)
 
 
-def kept_tuning(stored: Mapping[str, Any], settings: Mapping[str, Any], chosen: Mapping[str, Any]) -> Tuning:
+def kept_tuning(stored: Mapping[str, Any], settings: Mapping[str, Any], chosen: Mapping[str, Any]) -> TunedDefaults:
     """For a run that has begun with the `stored` config."""
     if name_in(stored.get("algo")) != name_in(settings.get("algo")):
-        return Tuning()
+        return TunedDefaults()
     values = methods.giving_way(_stored_values(stored), chosen)
     if "log_every" in (stored.get("tuned") or ()) and "log_every" not in chosen:
         values["log_every"] = stored["log_every"]  # A longer run keeps it.
-    return Tuning(values, "The run keeps the tuned defaults that it began with:" if values else "")
+    return TunedDefaults(values, "The run keeps the tuned defaults that it began with:" if values else "")
 
 
 def _stored_values(config: Mapping[str, Any]) -> dict[str, Any]:

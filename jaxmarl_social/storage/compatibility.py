@@ -15,7 +15,7 @@ from jaxmarl_social.envs.observation import Observation
 from jaxmarl_social.envs.spaces import Discrete, Space
 from jaxmarl_social.envs.wrappers import Wrapper
 
-Game = Mapping[str, Any]  # what `describe_game` gives
+GameDescription = Mapping[str, Any]  # what `describe_game` gives
 
 _FOR_ANY_NUMBER = {"entities": "mpnn with entity_attention=true", "others": "attention"}
 
@@ -50,12 +50,12 @@ def added_columns(env: Env) -> dict[str, list[str]]:
     return columns
 
 
-def spaces_of(game: Game) -> tuple[Observation, Space]:
+def spaces_of(game: GameDescription) -> tuple[Observation, Space]:
     fields = {name: jax.ShapeDtypeStruct(tuple(shape), np.float32) for name, shape in game["observation"].items()}
     return Observation(**fields), Space.from_config(game["actions"])
 
 
-def check_meaning(trained: Game, given: Game, player: object) -> None:
+def check_meaning(trained: GameDescription, given: GameDescription, player: object) -> None:
     """Refuse observations whose columns mean something else, though they may have the same shape."""
     name, view = trained["name"], trained["view"]
     if any(given["view"].get(option, value) != value for option, value in view.items()):
@@ -71,7 +71,7 @@ def check_meaning(trained: Game, given: Game, player: object) -> None:
             )
 
 
-def check_game(trained: Game, env: Env, player: object, policy: Policy | None = None) -> None:
+def check_game(trained: GameDescription, env: Env, player: object, policy: Policy | None = None) -> None:
     """Refuse a game with other spaces, another view or other rules. Sizes that `policy` ignores may differ."""
     given, name = describe_game(env), trained["name"]
     networks = list(policy.nested(Network).values()) if policy else []
@@ -90,7 +90,7 @@ def check_game(trained: Game, env: Env, player: object, policy: Policy | None = 
         )
 
 
-def same_roles(seats: Sequence[int], trained: Game, game: Game) -> tuple[int, ...]:
+def same_roles(seats: Sequence[int], trained: GameDescription, game: GameDescription) -> tuple[int, ...]:
     """The seats of `game` for weights that were trained in `seats`: those of the same teams, which may have grown."""
     before, after = trained.get("teams", []), game.get("teams", [])
     held = [index for index, team in enumerate(before) if set(team) <= set(seats)]
@@ -99,7 +99,7 @@ def same_roles(seats: Sequence[int], trained: Game, game: Game) -> tuple[int, ..
     return tuple(sorted(seat for index in held for seat in after[index]))
 
 
-def _what_weights_need(game: Game, networks: Sequence[Network]) -> dict[str, Any]:
+def _what_weights_need(game: GameDescription, networks: Sequence[Network]) -> dict[str, Any]:
     """A size is free only if every network ignores it. Nothing is known of a policy that has none."""
     free, actions = set.intersection(*[set(x.any_number_of) for x in networks] or [set()]), spaces_of(game)[1]
     shapes = {name: [None, *x[1:]] if name in free else x for name, x in game["observation"].items() if name != "links"}

@@ -13,7 +13,7 @@ from jaxmarl_social.evaluation.measures import label
 from jaxmarl_social.evaluation.statistics import FEWEST_SEEDS
 from jaxmarl_social.reporting.curves import draw_curve, panels
 from jaxmarl_social.reporting.results.game import GameResults
-from jaxmarl_social.reporting.results.methods import Method
+from jaxmarl_social.reporting.results.methods import MethodResults
 from jaxmarl_social.reporting.tables import shortfall
 
 _LEVEL_STYLES: Any = ("--", ":")
@@ -95,7 +95,7 @@ def _draw_levels(line: Any, metric: str, levels: Mapping[str, float]) -> None:
         line(level, color="0.3", linestyle=style, linewidth=1, zorder=0)
 
 
-def _legend(figure: Figure, methods: Sequence[Method], levels: Mapping[str, float]) -> None:
+def _legend(figure: Figure, methods: Sequence[MethodResults], levels: Mapping[str, float]) -> None:
     lines: Any = [Line2D([], [], color=f"C{colour}", linewidth=3) for colour in range(len(methods))]
     lines += [Line2D([], [], color="0.3", linestyle=style, linewidth=1) for style in _LEVEL_STYLES[: len(levels)]]
     # The space keeps a name that begins with an underscore from being hidden.

@@ -5,7 +5,7 @@ import math
 from jaxmarl_social.evaluation import measures
 from jaxmarl_social.evaluation.statistics import Estimate, level_with, tied
 from jaxmarl_social.reporting.results.game import GameResults
-from jaxmarl_social.reporting.results.methods import Method
+from jaxmarl_social.reporting.results.methods import MethodResults
 from jaxmarl_social.reporting.results.references import DEFECTOR, RANDOM, References
 from jaxmarl_social.reporting.tables import Marked
 
@@ -34,7 +34,7 @@ def marked_column(game: GameResults, metric: str) -> list[Marked]:
     return column
 
 
-def _competes(game: GameResults, method: Method, metric: str) -> bool:
+def _competes(game: GameResults, method: MethodResults, metric: str) -> bool:
     """Whether it has the figure, measured on the same terms as the others' and the references'."""
     is_against_opponent = method.opponents and metric.startswith("self_play/")
     if method.has_failed or is_against_opponent or game.is_mere_bound(method, metric):
@@ -42,7 +42,7 @@ def _competes(game: GameResults, method: Method, metric: str) -> bool:
     return math.isfinite(game.comparable_score(method, metric).mean)
 
 
-def _deserves_a_mark(game: GameResults, method: Method, metric: str) -> bool:
+def _deserves_a_mark(game: GameResults, method: MethodResults, metric: str) -> bool:
     references = game.references
     if not references:
         return False
@@ -73,7 +73,7 @@ def _beats(score: Estimate, bar: Estimate, lower_is_better: bool) -> bool:
     return is_better and not level_with(score, bar)
 
 
-def _episodes(method: Method) -> int:
+def _episodes(method: MethodResults) -> int:
     """How many episodes lie behind the final figures of all its seeds."""
     config = method.sources[0].config
     return config["evaluation"].get("episodes", 128) * config.get("final_rounds", 1) * len(method.seeds)

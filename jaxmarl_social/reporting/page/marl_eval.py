@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxmarl_social.reporting.results.game import GameResults
-from jaxmarl_social.reporting.results.methods import Method
+from jaxmarl_social.reporting.results.methods import MethodResults
 
 # It assumes one team score, so the mean return of a seat and each seat's own are separate metrics.
 _EXPORTED = r"(self_play|vs_\w+)/(return(_\d+)?|reward|success)|exploitability"
@@ -40,7 +40,7 @@ def marl_eval_data(games: Sequence[GameResults]) -> dict[str, Any]:
     return data
 
 
-def _finished(game: GameResults, method: Method) -> _Finished:
+def _finished(game: GameResults, method: MethodResults) -> _Finished:
     seeds, logged = sorted(method.counted), game.curves(method)
     columns = np.isin(logged.seeds, seeds)
     shared = logged.is_logged[:, columns].sum(1) == len(seeds)

@@ -17,7 +17,7 @@ from jaxmarl_social.reporting.page.figures import overview_dots
 from jaxmarl_social.reporting.page.marks import DILEMMA_MARKS, MARKS, marked_column
 from jaxmarl_social.reporting.page.terms import REFERENCES, ranking_words, terms
 from jaxmarl_social.reporting.results.game import GameResults
-from jaxmarl_social.reporting.results.methods import Method
+from jaxmarl_social.reporting.results.methods import MethodResults
 from jaxmarl_social.reporting.tables import STATISTIC, Marked, details, terminal_table
 
 INCONCLUSIVE = "inconclusive"
@@ -143,7 +143,7 @@ def _terminal_cell(cell: Marked | str) -> str:
     return f"{number(cell.score.mean)}{_SIGNS[cell.mark]}\n{details(cell.score)}".strip("\n")
 
 
-def _problem(game: GameResults, method: Method) -> str:
+def _problem(game: GameResults, method: MethodResults) -> str:
     lost, finite = method.lost_seeds, len(method.seeds)
     found = [game.problems[method.name]] if method.name in game.problems else []
     if lost:

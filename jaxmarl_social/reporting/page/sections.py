@@ -13,7 +13,7 @@ from jaxmarl_social.reporting.page.leagues import tournament_section
 from jaxmarl_social.reporting.page.overview import INCONCLUSIVE, game_overview
 from jaxmarl_social.reporting.page.tuning import tuning_section
 from jaxmarl_social.reporting.results.game import GameResults
-from jaxmarl_social.reporting.results.methods import SAME_LENGTH, Method
+from jaxmarl_social.reporting.results.methods import SAME_LENGTH, MethodResults
 from jaxmarl_social.reporting.tables import audit_verdict
 
 
@@ -70,7 +70,7 @@ def _scenarios(page: Document, game: GameResults) -> None:
         page.table(f"{game.title} scenarios", ["method", *headings], rows, labels)
 
 
-def _warn_of_unequal_terms(page: Document, methods: Sequence[Method]) -> None:
+def _warn_of_unequal_terms(page: Document, methods: Sequence[MethodResults]) -> None:
     steps = [seed.steps for method in methods for seed in method.counted.values()]
     if steps and min(steps) < SAME_LENGTH * max(steps):
         page.note("These runs differ in length, so compare their curves at equal steps, not their final figures.")
@@ -111,7 +111,7 @@ def _audits(page: Document, game: GameResults) -> None:
         x for method in methods for result in method.evaluations("audit") for x in audit_figures(result)
     )
 
-    def cell(method: Method, name: str) -> Score | str:
+    def cell(method: MethodResults, name: str) -> Score | str:
         return INCONCLUSIVE if game.is_inconclusive(method, name) else game.score(method, name)
 
     rows: list[list[Any]] = [[label(name), *(cell(method, name) for method in methods)] for name in names]
@@ -136,7 +136,7 @@ def _episodes(page: Document, episodes: Episodes) -> None:
         page.picture(gif, "gif", f"An episode of {caption}", caption)
 
 
-def _settings(page: Document, methods: Sequence[Method]) -> None:
+def _settings(page: Document, methods: Sequence[MethodResults]) -> None:
     page.heading("Commands and configs")
     for name, source in ((method.name, source) for method in methods for source in method.sources):
         made_with = {key: source.summary.get(key) for key in ("git_commit", "versions", "device")}

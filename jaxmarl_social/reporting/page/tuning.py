@@ -12,7 +12,7 @@ from jaxmarl_social.evaluation.measures import label
 from jaxmarl_social.evaluation.statistics import robust_estimate
 from jaxmarl_social.reporting.curves import panels
 from jaxmarl_social.reporting.page.document import Document
-from jaxmarl_social.reporting.results.game import GameResults, Tuning
+from jaxmarl_social.reporting.results.game import GameResults, TuningRun
 from jaxmarl_social.reporting.sweep_goal import comparable_settings, learners_goal, sweep_goal
 from jaxmarl_social.reporting.sweeps import Best, SweepResults, draw_scores, places
 from jaxmarl_social.reporting.tables import Marked
@@ -53,7 +53,7 @@ def tuning_section(page: Document, game: GameResults) -> None:
         )
 
 
-def _read(tuning: Tuning, game: GameResults) -> list[_Grid]:
+def _read(tuning: TuningRun, game: GameResults) -> list[_Grid]:
     """Nothing for a sweep that has not finished, or that tried one setting."""
     axes, summary = tuning.folder.config().get("sweep"), tuning.folder.summary()
     if not axes or not summary.get("finished"):

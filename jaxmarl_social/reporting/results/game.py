@@ -13,7 +13,7 @@ from jaxmarl_social.evaluation import measures
 from jaxmarl_social.evaluation.ranking import GameKind, derived_figures, ranking_metrics
 from jaxmarl_social.evaluation.statistics import Score, robust_estimate
 from jaxmarl_social.evaluation.tournament import Tournament
-from jaxmarl_social.reporting.results.methods import Method
+from jaxmarl_social.reporting.results.methods import MethodResults
 from jaxmarl_social.reporting.results.references import RANDOM, References
 from jaxmarl_social.reporting.results.scenario_scores import scenario_figures
 from jaxmarl_social.reporting.results.table import Curves, Label, ResultsTable
@@ -39,7 +39,7 @@ class League(NamedTuple):
             return cls(folder.path, folder.summary(), None)
 
 
-class Tuning(NamedTuple):
+class TuningRun(NamedTuple):
     """A sweep."""
 
     name: str
@@ -53,9 +53,9 @@ class GameResults:
 
     title: str
     table: ResultsTable
-    methods: list[Method] = dataclasses.field(default_factory=list)
+    methods: list[MethodResults] = dataclasses.field(default_factory=list)
     problems: dict[str, str] = dataclasses.field(default_factory=dict)  # by the name of a method, which may have no run
-    tunings: list[Tuning] = dataclasses.field(default_factory=list)
+    tunings: list[TuningRun] = dataclasses.field(default_factory=list)
     tuning_budgets: dict[str, str] = dataclasses.field(default_factory=dict)  # by the name of a method, in words
     tuned_on: Sequence[str] = ()  # by a comparison
     notes: list[str] = dataclasses.field(default_factory=list)
@@ -65,7 +65,7 @@ class GameResults:
     _scores: dict[tuple[str, str], Score] = dataclasses.field(default_factory=dict)
 
     @property
-    def shown(self) -> list[Method]:
+    def shown(self) -> list[MethodResults]:
         return [method for method in self.methods if method.seeds]
 
     @property
@@ -84,7 +84,7 @@ class GameResults:
         for method in self.shown:
             method.tabulate(self.table, self.label(method))
 
-    def enter(self, league: League, entrants: Mapping[str, Method]) -> None:
+    def enter(self, league: League, entrants: Mapping[str, MethodResults]) -> None:
         """`entrants` are the methods that the tournament's groups stand for."""
         if any(method.sources[0].has_other_rules_than(league.summary) for method in entrants.values()):
             self.notes.append(f"{league.path} was played on another version of {self.title}, and gives no scores.")
@@ -109,22 +109,22 @@ class GameResults:
                 self.table.add_final(label, seed, {**derived, measures.SHAPER: figures.get(shapers_reward)})
         self.notes += self._ranking_notes()
 
-    def label(self, method: Method) -> Label:
+    def label(self, method: MethodResults) -> Label:
         return Label(method.name, self.title, method.sources[0].setting)
 
-    def curves(self, method: Method) -> Curves:
+    def curves(self, method: MethodResults) -> Curves:
         return self.table.curves(self.label(method))
 
-    def final(self, method: Method, metric: str) -> list[float | None]:
+    def final(self, method: MethodResults, metric: str) -> list[float | None]:
         """For each of its counted seeds."""
         by_seed = self.table.final(self.label(method), metric)
         return [by_seed.get(seed) for seed in method.counted]
 
-    def metrics_of(self, method: Method) -> list[str]:
+    def metrics_of(self, method: MethodResults) -> list[str]:
         names = self.table.metrics(self.label(method))
         return list(dict.fromkeys([*names, measures.TOURNAMENT])) if method.tournament else names
 
-    def score(self, method: Method, metric: str) -> Score:
+    def score(self, method: MethodResults, metric: str) -> Score:
         """Empty if the method lacks it, or if its audit is inconclusive."""
         if metric == measures.TOURNAMENT and method.tournament:
             return method.tournament
@@ -133,7 +133,7 @@ class GameResults:
             self._scores[key] = robust_estimate(values)
         return self._scores[key]
 
-    def comparable_score(self, method: Method, metric: str) -> Score:
+    def comparable_score(self, method: MethodResults, metric: str) -> Score:
         """The score by which it is ranked against the others. Empty if it was not measured on their terms."""
         if self.audits_differ and measures.needs_response(metric):
             return robust_estimate(())
@@ -141,10 +141,10 @@ class GameResults:
             return self.score(method, measures.with_own_copy(metric))
         return self.score(method, metric)
 
-    def is_inconclusive(self, method: Method, metric: str) -> bool:
+    def is_inconclusive(self, method: MethodResults, metric: str) -> bool:
         return measures.needs_response(metric) and measures.is_inconclusive(method.failed_responses)
 
-    def is_mere_bound(self, method: Method, metric: str) -> bool:
+    def is_mere_bound(self, method: MethodResults, metric: str) -> bool:
         """Whether its figure is a lower bound, where another method's is exact."""
         is_gain = metric in (measures.GAIN, measures.as_return(measures.GAIN))
         return is_gain and method.has_trained_response and self._has_exact_audit
@@ -195,7 +195,7 @@ class GameResults:
     def order(self) -> list[int]:
         """The places in `shown`, best first. Those that failed or lack the metric come after the others."""
 
-        def key(method: Method) -> tuple[bool, int, bool, float]:
+        def key(method: MethodResults) -> tuple[bool, int, bool, float]:
             for place, metric in enumerate(self._ranking):
                 if math.isfinite(mean := self.comparable_score(method, metric).mean):
                     value = mean if self.lower_is_better(metric) else -mean

@@ -31,7 +31,7 @@ class Seed(NamedTuple):
 
 
 @dataclasses.dataclass
-class Method:
+class MethodResults:
     """The seeds of one setting, from one folder or several. Their figures are in the `ResultsTable`."""
 
     name: str
@@ -174,7 +174,7 @@ def _notes(source: RunSetting) -> Iterator[str]:
         yield f"{place} began from saved weights, whose training its steps do not count."
 
 
-def read_methods(groups: Sequence[tuple[str | None, Sequence[Any]]]) -> dict[str, list[Method]]:
+def read_methods(groups: Sequence[tuple[str | None, Sequence[Any]]]) -> dict[str, list[MethodResults]]:
     """The methods of each game, by its title. `groups` lists folders under a name, or under None to be named."""
     pools = [
         (name, pool)
@@ -182,24 +182,24 @@ def read_methods(groups: Sequence[tuple[str | None, Sequence[Any]]]) -> dict[str
         for pool in _pooled(name, [source for path in paths for source in read_settings(RunFolder(path))])
     ]
     by_folder = iter(folder_names([[source.folder.path for source in pool] for name, pool in pools if not name]))
-    games: list[tuple[dict[str, Any], list[Method]]] = []
+    games: list[tuple[dict[str, Any], list[MethodResults]]] = []
     for name, (first, *others) in pools:
         if first.game not in [game for game, _ in games]:
             games.append((first.game, []))
         swept = "" if first.setting is None else f"[{setting_name(grid(first.config['sweep'])[first.setting])}]"
-        method = Method((name or next(by_folder)) + swept)
+        method = MethodResults((name or next(by_folder)) + swept)
         next(methods for game, methods in games if game == first.game).append(method)
         for source in (first, *others):
             method.add(source)
     for _, methods in games:
         name_apart(methods)
-    titled: dict[str, list[Method]] = {}
+    titled: dict[str, list[MethodResults]] = {}
     for game, methods in games:
         titled[unused(_title(game, [other for other, _ in games]), list(titled))] = methods
     return titled
 
 
-def name_apart(methods: Sequence[Method]) -> None:
+def name_apart(methods: Sequence[MethodResults]) -> None:
     """Those that share a name get what differs between their settings."""
     names = told_apart([method.name for method in methods], [method.sources[0].settings for method in methods])
     for method, name in zip(methods, names, strict=True):

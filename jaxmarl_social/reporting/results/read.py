@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from jaxmarl_social.core.display import counted
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.evaluation import measures
-from jaxmarl_social.reporting.results.game import GameResults, League, Tuning
+from jaxmarl_social.reporting.results.game import GameResults, League, TuningRun
 from jaxmarl_social.reporting.results.method_names import unused
-from jaxmarl_social.reporting.results.methods import Method, name_apart, read_methods
+from jaxmarl_social.reporting.results.methods import MethodResults, name_apart, read_methods
 from jaxmarl_social.reporting.results.references import References
 from jaxmarl_social.reporting.results.table import ResultsTable
 from jaxmarl_social.storage.run_folder import RunFolder, listed_folders
@@ -81,12 +81,12 @@ def _read_cells(game: GameResults, title: str, folder: RunFolder, summary: Mappi
     if "played" in stored:
         game.references = References(**stored["played"])
     for cell in (cell for cell in summary["cells"] if cell["game"] == title):
-        method, problem = Method(cell["method"]), cell.get("problem")
+        method, problem = MethodResults(cell["method"]), cell.get("problem")
         try:
             for source in read_settings(RunFolder(folder.path / cell["run"])) if cell.get("run") else ():
                 method.add(source)
         except ConfigError as error:
-            method, problem = Method(method.name), problem or str(error)
+            method, problem = MethodResults(method.name), problem or str(error)
         if method.sources:
             game.methods.append(method)
         if problem or not method.sources:
@@ -94,7 +94,7 @@ def _read_cells(game: GameResults, title: str, folder: RunFolder, summary: Mappi
         game.tuning_budgets[method.name] = _tuning_budget(cell, summary)
         game.tuned_on = game.tuned_on or cell.get("tuned_on") or ()
         if cell.get("tuning") and cell.get("scores"):
-            game.tunings.append(Tuning(method.name, RunFolder(folder.path / cell["tuning"]), cell["scores"]))
+            game.tunings.append(TuningRun(method.name, RunFolder(folder.path / cell["tuning"]), cell["scores"]))
 
 
 def _tuning_budget(cell: Mapping[str, Any], summary: Mapping[str, Any]) -> str:
@@ -104,7 +104,7 @@ def _tuning_budget(cell: Mapping[str, Any], summary: Mapping[str, Any]) -> str:
     return f"the best of {len(cell['trials'])} settings by {criterion}, each on {seeds} of the same length"
 
 
-def _add(games: list[GameResults], table: ResultsTable, title: str, methods: Sequence[Method]) -> None:
+def _add(games: list[GameResults], table: ResultsTable, title: str, methods: Sequence[MethodResults]) -> None:
     """The methods join the game of a comparison if it is theirs, and otherwise make a new one."""
     rules = methods[0].sources[0].game
     game = next((game for game in games if game.methods and game.methods[0].sources[0].game == rules), None)
@@ -113,10 +113,10 @@ def _add(games: list[GameResults], table: ResultsTable, title: str, methods: Seq
     game.methods += methods
     name_apart(game.methods)
     sweeps = {x.folder.path: x.folder for method in methods for x in method.sources if x.setting is not None}
-    game.tunings += [Tuning(path.name, folder) for path, folder in sweeps.items()]
+    game.tunings += [TuningRun(path.name, folder) for path, folder in sweeps.items()]
 
 
-def _entrants(league: League, methods: Sequence[Method]) -> dict[str, Method]:
+def _entrants(league: League, methods: Sequence[MethodResults]) -> dict[str, MethodResults]:
     """The groups that are one method's seeds as they stand, if the tournament was played on their game."""
     rules, groups, entrants = rules_of(league.summary["env"], {}), league.summary["groups"], {}
     for method in methods:
@@ -129,6 +129,6 @@ def _entrants(league: League, methods: Sequence[Method]) -> dict[str, Method]:
     return entrants
 
 
-def _is_seed_of(method: Method, origin: Mapping[str, Any]) -> bool:
+def _is_seed_of(method: MethodResults, origin: Mapping[str, Any]) -> bool:
     is_whole_seed = origin.get("seed") in method.seeds and origin.get("seat") is None
     return is_whole_seed and any(source.is_origin(origin) for source in method.sources)
