@@ -28,10 +28,8 @@ def equilibrium(table: StateTable) -> Array:
         earned = table.rewards + GAMMA * jnp.pad(values, ((0, 1), (0, 0)))[table.successors]
         payoffs, now = jnp.einsum("ks,ksp,kab->psab", table.probs, earned, pairs), shares(regrets)
         action_values = jnp.stack([(payoffs[0] * now[:, 1, None]).sum(2), (payoffs[1] * now[:, 0, :, None]).sum(1)], 1)
-        regrets, total = (
-            jnp.maximum(regrets + action_values - (action_values * now).sum(-1, keepdims=True), 0),
-            total + (count + 1) * now,
-        )
+        regrets = jnp.maximum(regrets + action_values - (action_values * now).sum(-1, keepdims=True), 0)
+        total = total + (count + 1) * now
         return jnp.einsum("sa,sb,psab->sp", *jnp.unstack(shares(total), axis=1), payoffs), regrets, total
 
     start = jnp.zeros((states, 2)), jnp.zeros((states, 2, 3)), jnp.zeros((states, 2, 3))

@@ -31,7 +31,7 @@ def main() -> None:
     print(f"| Game | {' | '.join(map(str, SIZES))} |\n|{'---|' * (1 + len(SIZES))}")
     for game in games or PUBLISHED:
         ours = (success(Path(folder, RUNS[game]), size) for size in SIZES)
-        cells = (f"{100 * success:.0f} ({theirs})" for success, theirs in zip(ours, PUBLISHED[game], strict=True))
+        cells = (f"{100 * rate:.0f} ({theirs})" for rate, theirs in zip(ours, PUBLISHED[game], strict=True))
         print(f"| `{game}` | {' | '.join(cells)} |", flush=True)
 
 

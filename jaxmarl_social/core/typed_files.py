@@ -17,21 +17,14 @@ _TAG = "tag:yaml.org,2002:"
 
 def read_typed(path: Path) -> dict[str, Any]:
     """A file that a person wrote. Names stay as they were typed, and `1e-3` is a number."""
-    return parse_typed(typed_text(path), path)
-
-
-def typed_text(path: Path) -> str:
     try:
         with path.open(encoding="utf-8-sig") as file:
-            return file.read(MAX_TYPED_SIZE + 1)
+            text = file.read(MAX_TYPED_SIZE + 1)
     except UnicodeDecodeError:
         raise ConfigError(f"cannot read {path}. Save it as UTF-8.") from None
     except (OSError, ValueError) as error:
         raise ConfigError(f"cannot read {path}: {error}") from None
-
-
-def parse_typed(text: str, origin: object) -> dict[str, Any]:
-    return _parse(text, origin, _TypedLoader, MAX_TYPED_SIZE) or {}
+    return _parse(text, path, _TypedLoader, MAX_TYPED_SIZE) or {}
 
 
 def parse_stored(text: str | bytes, origin: object) -> Any:

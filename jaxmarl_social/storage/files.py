@@ -4,7 +4,6 @@ import contextlib
 import itertools
 import json
 import os
-import re
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -29,10 +28,7 @@ def writing(path: Path, errors: type[Exception] = OSError) -> Iterator[None]:
     except ConfigError:
         raise
     except errors as error:
-        quoted = re.search(r"os_error_code='(\d+)'", str(error))  # within a paragraph of TensorStore's
-        reason = (
-            os.strerror(int(quoted[1])) if quoted else getattr(error, "strerror", None) or str(error).partition("\n")[0]
-        )
+        reason = getattr(error, "strerror", None) or str(error).partition("\n")[0]
         raise ConfigError(f"cannot write to {path}: {reason}.") from None
 
 

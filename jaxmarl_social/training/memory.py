@@ -17,7 +17,7 @@ from jaxmarl_social.learners.base import Algorithm
 from jaxmarl_social.training.programs import Programs
 
 PIECE_BYTES = 2**26  # of the states that are saved or read at a time, unless one run has more
-# As `python -m benchmarks.memory` measures them: Orbax's copies of a piece, and what compiling leaves behind.
+# As `python -m benchmarks.memory` measures them: the copies made in saving a piece, and what compiling leaves behind.
 _PIECE_COPIES, _COMPILER_BYTES = 4, 6e8
 _WEIGHT_COPIES = 6  # An optimiser's moments, gradients and target networks come to fewer than this.
 
