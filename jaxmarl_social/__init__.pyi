@@ -1,9 +1,10 @@
 from .agents.attention import Attention
 from .agents.base import Agent, Policy
 from .agents.contract import check_network
+from .agents.mlp import GRU, MLP
 from .agents.mpnn import MPNN
 from .agents.network_policy import NetworkPolicy
-from .agents.networks import GRU, MLP, Network
+from .agents.networks import Network
 from .agents.scripted import scripted_agent
 from .analysis.alpha_rank import alpha_rank, fixation_probabilities
 from .analysis.nash import nash_average

@@ -8,7 +8,7 @@ from jax import Array
 
 from jaxmarl_social.agents.encoders import each_seat
 from jaxmarl_social.agents.layers import batch_first, batch_last, dense, gru
-from jaxmarl_social.agents.networks import GRU
+from jaxmarl_social.agents.mlp import GRU
 from jaxmarl_social.core.options import Parsed, static
 from jaxmarl_social.core.xla.backend import scan
 from jaxmarl_social.envs.observation import Observation

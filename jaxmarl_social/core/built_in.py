@@ -99,11 +99,11 @@ LEARNERS = Registry(
 NETWORKS = Registry(
     "network",
     {
-        "mlp": "agents.networks:MLP",
-        "gru": "agents.networks:GRU",
+        "mlp": "agents.mlp:MLP",
+        "gru": "agents.mlp:GRU",
         "attention": "agents.attention:Attention",
         "mpnn": "agents.mpnn:MPNN",
-        "table": "agents.networks:Table",
+        "table": "agents.mlp:Table",
         "lasting_gru": "agents.lasting:LastingGRU",
         "mfos": "agents.lasting:MFOS",
     },

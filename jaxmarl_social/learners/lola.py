@@ -8,8 +8,9 @@ import jax.numpy as jnp
 from jax import Array
 
 from jaxmarl_social.agents.base import Agent
+from jaxmarl_social.agents.mlp import MLP
 from jaxmarl_social.agents.network_policy import NetworkPolicy
-from jaxmarl_social.agents.networks import MLP, Network
+from jaxmarl_social.agents.networks import Network
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import mean_where, merge_seats, stack, take, take_seats
 from jaxmarl_social.core.errors import ConfigError

@@ -9,8 +9,8 @@ import numpy as np
 from jax import Array
 
 from jaxmarl_social.agents.base import Agent
+from jaxmarl_social.agents.mlp import MLP
 from jaxmarl_social.agents.network_policy import NetworkPolicy
-from jaxmarl_social.agents.networks import MLP
 from jaxmarl_social.core.arrays import merge_seats, repeat
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.envs.base import Env

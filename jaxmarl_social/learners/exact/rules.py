@@ -10,7 +10,7 @@ import numpy as np
 import optax
 from jax import Array
 
-from jaxmarl_social.agents.networks import MLP
+from jaxmarl_social.agents.mlp import MLP
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import select, take_seats
 from jaxmarl_social.core.component import Component

@@ -12,8 +12,9 @@ from jax import Array
 from jaxmarl_social.agents.base import Agent
 from jaxmarl_social.agents.encoders import of_others
 from jaxmarl_social.agents.layer_state import with_new_dropout, without_dropout
+from jaxmarl_social.agents.mlp import MLP
 from jaxmarl_social.agents.network_policy import NetworkPolicy
-from jaxmarl_social.agents.networks import MLP, Network
+from jaxmarl_social.agents.networks import Network
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import mean_where, merge_seats, repeat, select, take
 from jaxmarl_social.core.component import Component

@@ -9,7 +9,7 @@ from jax.flatten_util import ravel_pytree
 from jax.scipy.stats import rankdata
 
 from jaxmarl_social.agents.layer_state import with_layer_state_of
-from jaxmarl_social.agents.networks import MLP
+from jaxmarl_social.agents.mlp import MLP
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import joined_axes, repeat, split_axis
 from jaxmarl_social.core.component import Component

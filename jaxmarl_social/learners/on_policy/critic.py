@@ -7,7 +7,8 @@ import jax.numpy as jnp
 from jax import Array
 
 from jaxmarl_social.agents.encoders import batch_shape, of_others, squashed
-from jaxmarl_social.agents.networks import MLP, Network, Pass
+from jaxmarl_social.agents.mlp import MLP
+from jaxmarl_social.agents.networks import Network, Pass
 from jaxmarl_social.core.arrays import added_up, entries, picked, repeat, take
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError, within

@@ -9,7 +9,8 @@ import optax
 from jax import Array
 from jax.typing import ArrayLike
 
-from jaxmarl_social.agents.networks import MLP, Network
+from jaxmarl_social.agents.mlp import MLP
+from jaxmarl_social.agents.networks import Network
 from jaxmarl_social.core.arrays import select
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.metrics import Rate, rate

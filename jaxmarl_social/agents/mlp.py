@@ -1,0 +1,86 @@
+"""The built-in networks of dense layers: the MLP, a table, and the GRU."""
+
+import math
+from typing import Any, Literal, Self
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from jaxmarl_social.agents.encoders import each_seat, features_first
+from jaxmarl_social.agents.layers import Dense, batch_first, batch_last, convolution, dense, gru, linear, relu
+from jaxmarl_social.agents.networks import Head, MixedPrecision, Pass
+from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.options import Parsed, static
+from jaxmarl_social.core.xla.fusion import barrier
+from jaxmarl_social.envs.observation import Observation
+
+
+class MLP(MixedPrecision):
+    """Dense layers of the widths in `hidden`. With none, the network is linear, or a table for one-hot inputs.
+
+    It reads an observation `x` as `(x - input_centre) * input_scale`.
+
+    Attributes:
+        conv: the planes of the 3 x 3 convolutions that `obs.image` goes through first. With none, it is flattened.
+        stride: of the first of them.
+    """
+
+    hidden: Parsed[tuple[int, ...]] = static((64, 64), at_least=1)
+    activation: Literal["relu", "tanh"] = static("relu")
+    input_centre: float = static(0.0)
+    input_scale: float = static(1.0, above=0)
+    conv: Parsed[tuple[int, ...]] = static((), at_least=1)
+    stride: int = static(1, at_least=1)
+
+    def fitted_to(self, space: Observation) -> Self:
+        if self.conv and space.image is None:
+            raise ConfigError("needs a game that shows an image.", "conv")
+        if self.conv and (min(space.image.shape[:2]) - 3) // self.stride < 2 * (len(self.conv) - 1):
+            raise ConfigError(f"these layers leave nothing of an image of {list(space.image.shape[:2])}.", "conv")
+        return self
+
+    def features(self, memory: Any, obs: Observation, first: Array) -> tuple[Array, Any]:
+        x, batch = self._hidden_layers(obs)
+        return batch_first(x.astype(jnp.float32), batch), None
+
+    def _hidden_layers(self, obs: Observation) -> tuple[Array, tuple[int, ...]]:
+        """Their result `[width, rows]` in `dtype`, and the axes `[time, *batch, seats]` that the rows stand for."""
+        activation = {"relu": relu, "tanh": jnp.tanh}[self.activation]
+        if (self.input_centre, self.input_scale) != (0, 1):
+            obs = jax.tree.map(lambda x: (x - self.input_centre) * self.input_scale, obs)
+        if self.conv:
+            batch, view = obs.image.shape[:-3], obs.image.shape[-3:]
+            image = barrier(obs.image.reshape(math.prod(batch), -1)).T.astype(self.dtype).reshape(*view, -1)
+            for layer, planes in enumerate(self.conv):
+                image = activation(convolution(image, planes, 1 if layer else self.stride))
+            obs = obs._replace(image=batch_first(image.reshape(-1, image.shape[-1]), batch)[..., None, None, :])
+        x, batch = features_first(obs, self.dtype)
+        for width in self.hidden:
+            x = activation(dense(x, width))
+        return x, batch
+
+
+class Table(MixedPrecision):
+    """A weight for each input and output, and no trained bias, so that one-hot states learn apart."""
+
+    def forward(self, memory: Any, obs: Observation, first: Array, head: Head) -> Pass:
+        x, batch = features_first(obs)
+        kernel, bias = Dense(head.outputs, head.scale, name="output")(len(x))
+        outputs = linear(x.astype(self.dtype), kernel, jax.lax.stop_gradient(bias), jnp.float32)
+        return Pass(batch_first(outputs, batch), batch_first(x, batch), None)
+
+
+class GRU(MLP):
+    """The layers of `MLP`, then a gated recurrent unit of width `memory`."""
+
+    hidden: Parsed[tuple[int, ...]] = static((64,), at_least=1)
+    memory: int = static(64, at_least=1)
+
+    def initial_memory(self, *shape: int) -> Array:
+        return jnp.zeros((*shape, self.memory), jnp.float32)
+
+    def features(self, memory: Any, obs: Observation, first: Array) -> tuple[Array, Any]:
+        x, batch = self._hidden_layers(obs)
+        memories = batch_first(gru(x, batch_last(memory), each_seat(first, batch)), batch)
+        return memories, memories
