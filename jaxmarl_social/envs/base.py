@@ -75,13 +75,11 @@ class Env(Component):
             cls.symmetric = static(cls.symmetric)
         if "step" in vars(cls):
             cls.step = _checking_actions(cls.step)  # type: ignore[method-assign]
-        if isinstance(space := vars(cls).get("action_space"), property | Space):
-            cls.action_space = _with_seats(space)  # type: ignore[assignment, method-assign]
         super().__init_subclass__()
 
     @property
     def action_space(self) -> Space:
-        """What one seat may do. Its `sample` draws an action for every seat, ready for `step`."""
+        """What one seat may do."""
         raise NotImplementedError
 
     def reset(self, key: Array) -> tuple[Any, TimeStep]:
@@ -100,7 +98,8 @@ class Env(Component):
         if np.shape(actions) != wanted:
             raise ConfigError(
                 f"must be an array of the shape {list(wanted)}, with one action for each seat, but got "
-                f"{type(actions).__name__} of the shape {list(np.shape(actions))}. Use jax.vmap for a batch of games.",
+                f"{type(actions).__name__} of the shape {list(np.shape(actions))}. action_space.sample(key, "
+                "(env.num_agents,)) draws such an array, and jax.vmap plays a batch of games.",
                 "actions",
             )
         return jnp.asarray(actions)
@@ -266,13 +265,3 @@ def _checking_actions(step: Callable[..., Any]) -> Callable[..., Any]:
         return step(self, key, state, actions, *args, **kwargs)
 
     return checked_step
-
-
-def _with_seats(declared: property | Space) -> property:
-    """Makes a game's `action_space` know the number of seats, for `sample`."""
-
-    def action_space(self: Env) -> Space:
-        space = declared if isinstance(declared, Space) else declared.__get__(self)
-        return space.bound_to(seats=self.num_agents)
-
-    return property(action_space, doc=Env.action_space.__doc__)

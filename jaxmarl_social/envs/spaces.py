@@ -1,6 +1,5 @@
 """What one seat may do."""
 
-import dataclasses
 import itertools
 from collections.abc import Sequence
 
@@ -21,29 +20,27 @@ class Space(Component):
 
     Attributes:
         parts: the length of a multi-part or continuous action, and None for a single choice.
-        seats: how many actions `sample` draws. The game fills it in, and it plays no part in comparing spaces.
     """
 
     registry = Registry("action space", {"discrete": "envs.spaces:Discrete", "box": "envs.spaces:Box"})
 
     parts: int | None = static(None, at_least=1)
-    seats: int | None = dataclasses.field(default=None, init=False, compare=False, metadata={"static": True})
 
     @property
     def shape(self) -> tuple[int, ...]:
         return () if self.parts is None else (self.parts,)
 
     def sample(self, key: Array, batch: tuple[int, ...] | None = None, mask: Array | None = None) -> Array:
-        """Uniformly random actions, `[*batch, *shape]`. By default there is one for each seat, as `env.step` takes.
+        """Uniformly random actions, `[*batch, *shape]`. By default it is one seat's action.
 
         Args:
-            batch: the leading axes, such as `(games, seats)`, or `()` for a single seat's action.
+            batch: the leading axes, such as `(env.num_agents,)` for the actions that `env.step` takes.
             mask: a timestep's `action_mask`, to draw only legal actions. Its leading axes are the default `batch`.
         """
         if batch is None and mask is not None:
             batch = mask.shape[: -1 - len(self.shape)]
         elif batch is None:
-            batch = () if self.seats is None else (self.seats,)
+            batch = ()
         elif not isinstance(batch, tuple | list):
             raise ConfigError("must be a shape, such as (games, seats). Give a mask as mask=...", "batch")
         return self._sample(key, (*batch, *self.shape), mask)

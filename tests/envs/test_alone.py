@@ -62,7 +62,7 @@ def test_every_game_takes_its_sample_and_is_flattened_and_rendered(name):
     @jax.jit
     def play(key):
         start, _ = env.reset(key)
-        state, timestep = env.step(key, start, env.action_space.sample(key))
+        state, timestep = env.step(key, start, env.action_space.sample(key, (env.num_agents,)))
         return start, state, timestep.obs.flat()
 
     start, state, features = play(KEY)
@@ -82,14 +82,9 @@ def test_a_mask_gives_the_shape_of_a_sample_and_its_legal_actions():
         space.sample(KEY, mask)
 
 
-def test_a_sample_follows_the_seats_of_a_wrapper_and_spaces_stay_equal():
-    def shape(space, *batch):
-        return jax.eval_shape(lambda: space.sample(KEY, *batch)).shape
-
-    assert shape(js.make("spread", wrappers=["groups"]).action_space) == (1, 3)
-    assert shape(js.make("ipd", wrappers={"scripted_seat": {"strategy": "grim"}}).action_space) == (1,)
-    assert shape(Blank().action_space) == (2,) and shape(Blank().action_space, ()) == ()
-    assert len({js.make("ipd").action_space, js.make("tragedy").action_space, js.Discrete(choices=2)}) == 1
+@pytest.mark.parametrize(("name", "shape"), [("ipd", ()), ("prisoners_buddy", (2,)), ("negotiation", (3,))])
+def test_a_sample_is_one_seats_action(name, shape):
+    assert js.make(name).action_space.sample(KEY).shape == shape
 
 
 @pytest.mark.parametrize(

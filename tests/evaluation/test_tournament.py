@@ -120,7 +120,7 @@ def test_a_chunk_is_bounded_however_large_the_tournament():
     for matches, episodes in [(200**2, 32), (10**7, 1), (4, 10**8)]:
         plan = lineups._plan(env, stacks, matches, episodes, None, recording=False, squares=False)
         assert lineups.CPU_CHUNK / 2 < plan.pieces * plan.episodes <= lineups.CPU_CHUNK
-    plan = lineups._plan(js.make("coin_game", horizon=2000), stacks, 200**2, 32, None, recording=True)
+    plan = lineups._plan(js.make("coin_game", horizon=2000), stacks, 200**2, 32, None, recording=True, squares=False)
     assert plan.chunks * plan.pieces * plan.episodes * 2000 * 2 * 36 * 4 < lineups.CHUNK_BYTES
 
 
