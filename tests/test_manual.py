@@ -23,7 +23,8 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 TEXTS = {str(page.relative_to(ROOT)): page.read_text(encoding="utf-8") for page in PAGES}
 # These need a card, a queue or other hosts. tests/cli/test_launchers.py and tests/jobs/test_hosts.py stand in for them.
-ELSEWHERE = re.compile(r"\+preset=gpu|distributed|hydra/launcher|\$")
+# tests/test_docs.py trains runs/mine, and runs the commands that read it.
+ELSEWHERE = re.compile(r"\+preset=gpu|distributed|hydra/launcher|\$|runs/mine")
 # Runs that the pages assume, beside those that they train.
 ASSUMED_RUNS = {
     "aa": ["+exp=ipd_aa"],

@@ -57,7 +57,7 @@ def parse(argv: Sequence[str], multirun: bool = False) -> Arguments:
             load_plugin(plugins[-1])
         elif key.startswith("-") or not (equals or key.startswith("~")):
             raise ConfigError(f"cannot read '{word}': arguments look like key=value. See --help.")
-        elif key.lstrip("+") in PATH_KEYS and text not in ("null", "", "true"):
+        elif _is_one_path(key.lstrip("+"), text):
             name = key.lstrip("+")
             values[name] = text.strip("'\"")
             if name != "cache_dir":
@@ -72,6 +72,12 @@ def parse(argv: Sequence[str], multirun: bool = False) -> Arguments:
             values[name] = value
     check_switches(values)
     return Arguments(values, config_dir, plugins, several)
+
+
+def _is_one_path(key: str, text: str) -> bool:
+    """Such a value is taken as it is typed. Only `run` may also be a list."""
+    is_list = key == "run" and text.startswith("[") and text.endswith("]")
+    return key in PATH_KEYS and text not in ("null", "", "true") and not is_list
 
 
 def load_plugin(source: str) -> None:

@@ -156,3 +156,8 @@ def test_only_the_files_that_are_used_must_be_sound(tmp_path):
     with pytest.warns(UserWarning, match="ipd_aa.yaml takes the place of the built-in file"):
         mine = untuned_settings(*own_experiment(tmp_path, b"defaults: [ipd_aa, _self_]\nseeds: 3", "ipd_aa")[1])
     assert mine == untuned_settings("+exp=ipd_aa", "seeds=3")
+
+
+def test_run_is_one_folder_as_it_is_typed_or_a_list_of_them():
+    assert value("run=[runs/a,1.10]") == ["runs/a", "1.10"]
+    assert value("run=[draft] a,b") == "[draft] a,b"
