@@ -26,6 +26,8 @@ def check_network(network: Any, env: Env) -> None:
     right and its outputs finite, no row of a batch may depend on another, its memory must be cleared when an episode
     begins and carried within one, and every layer must get a gradient.
     """
+    if not isinstance(env, Env):
+        raise ConfigError(f"must be a game, such as make('ipd'); got {env!r}.", "env")
     init_key, play_key, noise_key = jax.random.split(jax.random.key(0), 3)
     obs = jax.jit(lambda key: random_play(env, key, GAMES, STEPS).obs)(play_key)
     try:

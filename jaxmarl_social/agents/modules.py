@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Mapping
 from functools import partial
 from typing import Any, Self
 
+import flax.errors
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
@@ -23,6 +24,7 @@ from jaxmarl_social.core.xla.backend import scan
 from jaxmarl_social.envs.observation import Observation
 
 _NOT_OPTIONS = ("self", "parent", "name", "rngs")
+_INSTANCE = "instance"  # stands in a config for the unknown arguments of an nnx module
 _SCALARS = (bool, int, float, str)
 
 
@@ -52,6 +54,8 @@ class FlaxModule:
     def create(cls, module_type: Any, given: Mapping[str, Any]) -> Self:
         """From its class and some of its constructor's arguments, which are checked."""
         declared, options = _declared(module_type), {}
+        if given.keys() == {_INSTANCE} and _INSTANCE not in declared:
+            return cls(module_type, instance=_nnx_bridge().remembered(module_type, given[_INSTANCE]))
         for name in given:
             if name not in declared:
                 raise ConfigError(unknown("option", name, declared), name)
@@ -69,16 +73,20 @@ class FlaxModule:
     def replace(self, changes: Mapping[str, Any]) -> Self:
         if not changes:
             return self
-        self._require_options()
+        if self.instance is not None:
+            name = self.module_type.__name__
+            raise ConfigError(f"the arguments of this {name} are unknown. Put @js.register on its class.")
         return self.create(self.module_type, {**dict(self.options), **changes})
 
     def stored_options(self) -> dict[str, Any]:
         """Its options as plain data. One that is no such data, such as a function, must be at its default."""
-        self._require_options()
+        if self.instance is not None:
+            return {_INSTANCE: _nnx_bridge().remember(self.instance)}
         declared = _declared(self.module_type)
         for name, value in self.options:
             if not _is_plain(value) and value != _hashable(declared[name].default):
-                raise ConfigError(f"cannot be saved, as {brief(value)} is not plain data. Make it the default.", name)
+                problem = "cannot be saved, as it is not a number, a text, a switch or a list of these."
+                raise ConfigError(f"{problem} Make it the default.", name)
         return {name: plain(value) for name, value in self.options if _is_plain(value)}
 
     @property
@@ -90,7 +98,10 @@ class FlaxModule:
         shape = (1, in_features)
         if flax_api(self.module_type) == "linen":
             module = self.module_type(**dict(self.options), parent=None)
-            carry = module.apply({}, jax.random.key(0), shape, method="initialize_carry")
+            try:
+                carry = module.apply({}, jax.random.key(0), shape, method="initialize_carry")
+            except flax.errors.AssignSubModuleError:
+                raise self._refusal("makes a cell in initialize_carry, which needs parent=None there.") from None
         else:
             carry = _nnx_bridge().build_carry(self._nnx_builder(in_features)(None), shape)
         if not jax.tree.leaves(carry) or any(jnp.shape(x)[:1] != (1,) for x in jax.tree.leaves(carry)):
@@ -102,6 +113,7 @@ class FlaxModule:
 
         `obs` and `first` are `[time, rows, ...]`. `carry` becomes `fresh` before the steps that `first` marks.
         """
+        self._check_call()
         layers = self._linen_module(jax.eval_shape(Observation.flat, obs).shape[-1])
         flags = self._mode_flags(training=drops_units(layers) or gathers_statistics(layers))
         if carry is None:
@@ -141,10 +153,15 @@ class FlaxModule:
             raise self._refusal(f"must return features [batch, width], got {_shapes(features)} for a batch of {rows}.")
         return features.astype(jnp.float32)
 
-    def _require_options(self) -> None:
-        if self.instance is not None:
-            name = self.module_type.__name__
-            raise ConfigError(f"the arguments of this {name} are unknown. Put @js.register on its class.")
+    def _check_call(self) -> None:
+        """The number of its inputs must agree with whether it has a carry."""
+        call = inspect.signature(self.module_type.__call__)
+        try:
+            call.bind_partial(*range(3 if self.is_recurrent else 2))
+        except TypeError:
+            raise self._refusal("must take (carry, obs) if it has initialize_carry, and otherwise (obs).") from None
+        if not self.is_recurrent and "carry" in call.parameters:
+            raise self._refusal("takes a carry, so it needs a method initialize_carry.")
 
     def _refusal(self, problem: str) -> ConfigError:
         return ConfigError(f"{self.module_type.__name__} {problem}", "network")

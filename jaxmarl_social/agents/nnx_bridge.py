@@ -1,17 +1,22 @@
 """Running an nnx module inside linen, which then holds its parameters and statistics. Import it where it is used."""
 
+import hashlib
 import inspect
+import re
 from collections.abc import Callable
 from typing import Any
 
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
+import numpy as np
 from flax import nnx
 from jax import Array
 
 from jaxmarl_social.agents.layer_state import STATISTICS, drops_units, gathers_statistics
 from jaxmarl_social.core.errors import ConfigError
+
+_INSTANCES: dict[tuple[type, str], nnx.Module] = {}  # of classes that are not registered, by class and key
 
 
 class FromNNX(nn.Module):
@@ -73,9 +78,49 @@ def build(module_type: Any, options: dict[str, Any], instance: nnx.Module | None
 
 
 def build_carry(module: Any, input_shape: tuple[int, int]) -> Any:
-    if "rngs" in inspect.signature(module.initialize_carry).parameters:
+    """`initialize_carry` may take its arguments as nnx's cells do, or as linen's do."""
+    names = list(inspect.signature(module.initialize_carry).parameters)
+    if names[0] in ("rng", "key"):
+        return module.initialize_carry(jax.random.key(0), input_shape)
+    if "rngs" in names:
         return module.initialize_carry(input_shape, rngs=nnx.Rngs(0))
     return module.initialize_carry(input_shape)
+
+
+def remember(instance: nnx.Module) -> str:
+    """The key of its layers, their settings and their weights, by which `remembered` finds it in this process."""
+    digest = hashlib.sha256()
+    for path, layer in nnx.iter_graph(instance):
+        for name, value in sorted(vars(layer).items()) if isinstance(layer, nnx.Module) else ():
+            if not name.startswith(("_pytree__", "_object__")):
+                digest.update(f"{path} {type(layer).__qualname__} {name} {_described(value, instance)}".encode())
+    for name, array in _named(nnx.state(instance, nnx.Not(nnx.RngState))).items():
+        digest.update(f"{name} {np.shape(array)}".encode() + np.asarray(array).tobytes())
+    key = f"nnx-{digest.hexdigest()[:16]}"
+    if (type(instance), key) not in _INSTANCES:
+        _INSTANCES[type(instance), key] = nnx.clone(instance)
+    return key
+
+
+def remembered(module_type: type, key: Any) -> nnx.Module:
+    if (module_type, str(key)) not in _INSTANCES:
+        raise ConfigError(
+            f"the arguments of this {module_type.__name__} are unknown, as its class was not registered. "
+            "Repeat the call that was given the instance, with an instance that is built in the same way."
+        )
+    return _INSTANCES[module_type, key]
+
+
+def _described(value: Any, instance: nnx.Module) -> str:
+    """An attribute of a layer as text. A function's name tells what it does only if it is JAX's or flax's."""
+    if isinstance(value, nnx.Module | nnx.Variable | nnx.Rngs | nnx.RngStream):
+        return type(value).__qualname__
+    if isinstance(value, list | tuple):
+        return str([_described(entry, instance) for entry in value])
+    if inspect.isfunction(value) and value.__module__.partition(".")[0] not in ("jax", "flax"):
+        problem = f"this {type(instance).__name__} cannot be saved, as it holds the function {value.__name__}."
+        raise ConfigError(f"{problem} Put @js.register on its class.")
+    return getattr(value, "__name__", None) or re.sub(r" at 0x[0-9a-f]+", "", repr(value))
 
 
 def _shuffled(module: nnx.Module, key: Array) -> nnx.Module:

@@ -9,7 +9,7 @@ import numpy as np
 from jaxmarl_social.agents.networks import Network
 from jaxmarl_social.core.built_in import ALGORITHMS, LEARNERS, NETWORKS
 from jaxmarl_social.core.errors import ConfigError, within
-from jaxmarl_social.core.option_set import OptionSet
+from jaxmarl_social.core.option_set import OptionSet, options_within
 from jaxmarl_social.core.registering import flax_api
 from jaxmarl_social.core.settings import flattened
 from jaxmarl_social.envs import env_config
@@ -41,18 +41,6 @@ def adopt_classes(value: Any) -> None:
                 LEARNERS.adopt(type(part))
             if adopted.setdefault((part.registry.kind, name), part.named_class) is not part.named_class:
                 raise ConfigError(f"two different classes are called {name}. Register each under a name of its own.")
-
-
-def options_within(value: Any) -> Iterator[OptionSet]:
-    """`value`, if it is a set of options, and all those that it holds at any depth."""
-    if isinstance(value, OptionSet):
-        yield value
-        value = [getattr(value, name) for name in value.option_names()]
-    if isinstance(value, Mapping):
-        value = list(value.values())
-    if isinstance(value, list | tuple):
-        for entry in value:
-            yield from options_within(entry)
 
 
 def _entries(settings: Mapping[Any, Any]) -> Iterator[tuple[str, Any]]:

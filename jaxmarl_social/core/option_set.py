@@ -4,7 +4,7 @@ import copy
 import dataclasses
 import functools
 import typing
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar, dataclass_transform
 
 from jaxmarl_social.core.display import brief
@@ -175,6 +175,18 @@ class OptionSet:
 
 
 _annotations: Callable[[type], dict[str, Any]] = functools.cache(typing.get_type_hints)
+
+
+def options_within(value: Any) -> Iterator[OptionSet]:
+    """`value`, if it is a set of options, and all those that it holds at any depth."""
+    if isinstance(value, OptionSet):
+        yield value
+        value = [getattr(value, name) for name in value.option_names()]
+    if isinstance(value, Mapping):
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        for entry in value:
+            yield from options_within(entry)
 
 
 def plain(value: Any) -> Any:

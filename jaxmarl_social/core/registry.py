@@ -116,3 +116,8 @@ def built_in_name(name: str) -> str:
     """How a built-in file must write `name` so that it keeps its meaning, whatever the user has registered."""
     is_replaced = any(registry.is_users(name) and registry.is_built_in(name) for registry in _REGISTRIES)
     return BUILT_IN + name if is_replaced else name
+
+
+def is_only_built_in(name: str) -> bool:
+    """Whether `name` is that of a built-in class, and of none of the user's."""
+    return any(x.is_built_in(name) for x in _REGISTRIES) and not any(x.is_users(name) for x in _REGISTRIES)

@@ -8,9 +8,7 @@ from typing import Any, NamedTuple
 
 import jax
 
-from jaxmarl_social.config.values import options_within
 from jaxmarl_social.core.errors import ConfigError, require, within
-from jaxmarl_social.core.registry import Registry
 from jaxmarl_social.core.settings import at_key, overridden
 from jaxmarl_social.core.xla.hosts import on_writer
 from jaxmarl_social.jobs.experiment import Experiment, build_experiment
@@ -25,7 +23,7 @@ from jaxmarl_social.storage.migrations.former_defaults import (
 )
 from jaxmarl_social.storage.plugins import Code, code_of
 from jaxmarl_social.storage.run_folder import RunFolder, trusted
-from jaxmarl_social.storage.run_request import stored_registered_names
+from jaxmarl_social.storage.run_request import check_same_classes, users_names
 from jaxmarl_social.storage.saved_agents import SavedRun
 from jaxmarl_social.storage.sources import Sources
 from jaxmarl_social.training.memory import TooManyRunsError
@@ -81,12 +79,7 @@ class Plan(NamedTuple):
 
     def registered_names(self) -> list[str]:
         """The names under which the user's classes in it are registered."""
-        return sorted({name for _, name in self._registered()})
-
-    def _registered(self) -> Iterator[tuple[Registry, str]]:
-        for part in options_within([self.experiment.variants[0], self.experiment.evaluation_env]):
-            if part.registry and (name := part.registry.find(part.named_class)) and part.registry.is_users(name):
-                yield part.registry, name
+        return users_names([self.experiment.variants[0], self.experiment.evaluation_env])
 
     def code_keys(self) -> dict[str, str]:
         """What its folder's `code_keys` are once it has been trained with this code alone."""
@@ -121,26 +114,14 @@ class Plan(NamedTuple):
                     key,
                 )
         if self.choices is not None:
-            self._check_same_classes()
+            with within("resume"):
+                check_same_classes(folder, [self.experiment.variants[0], self.experiment.evaluation_env])
         parts = self.stored_parts() or [self]
         self._check_nothing_is_lost(parts)
         for part in parts if len(parts) > 1 else ():
             part.check_folder()
         if self.stages and not self.whole and self.has_jobs_to_start:
             self.stages[-1].check_folder()
-
-    def _check_same_classes(self) -> None:
-        """A name must not mean the user's class in one part of a run, and the built-in class in another."""
-        path, registered = self.folder.path, stored_registered_names(self.folder)
-        if registered is None:
-            return
-        for registry, name in self._registered():
-            if registry.is_built_in(name) and name not in registered:
-                problem = f"{path} was trained with the built-in '{name}', but a class of yours has that name now."
-                raise ConfigError(f"{problem} Leave yours out, or rename it.", "resume")
-        if missing := sorted(set(registered) - set(self.registered_names())):
-            problem = f"{path} was trained with your own '{missing[0]}', and not the built-in one."
-            raise ConfigError(f"{problem} Add the --plugin that registers it.", "resume")
 
     def _conflicts(self, stored: Mapping[str, Any]) -> Iterator[tuple[str, Any, Any]]:
         config = self.experiment.config.to_config()

@@ -57,17 +57,18 @@ class Report:
         return [*map(overview_display, self.games), Display(f"Saved in {self.page}")]
 
 
-def write_report(runs: Any = None, **keys: Any) -> Report:
+def write_report(runs: Any = None, *, progress: bool = True, **keys: Any) -> Report:
     """Write a page and its tables, as `python -m jaxmarl_social.report` does.
 
     Args:
         runs: a list of runs, tournaments and comparisons, each a folder, a pretrained name or a result. A mapping
             from names to such lists names the methods.
+        progress: False prints nothing.
         keys: the command's, such as `out="report"`, `metric`, `title`, `gifs` and `tournaments`.
     """
     tournaments = keys.pop("tournaments", None)
     config, out, hardware = job_options(ReportConfig, dotted_values(keys), runs=runs, tournaments=tournaments)
-    with python_call(hardware) as observer:
+    with python_call(hardware, progress) as observer:
         return report(config, out, observer)
 
 

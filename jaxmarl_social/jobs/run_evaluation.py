@@ -33,6 +33,7 @@ from jaxmarl_social.storage.files import RESULTS_FORMAT
 from jaxmarl_social.storage.plugins import code_key, rules_key
 from jaxmarl_social.storage.provenance import provenance
 from jaxmarl_social.storage.run_folder import RunFolder
+from jaxmarl_social.storage.run_request import check_same_classes
 from jaxmarl_social.storage.saved_agents import SavedRun
 from jaxmarl_social.storage.sources import Sources
 from jaxmarl_social.training.programs import FINAL
@@ -65,6 +66,8 @@ class RunEvaluation:
                 raise ConfigError("must name at least one evaluator.")
             evaluation = judged.replace(episodes=per_round, evaluators=named or judged.evaluators)
             self.evaluators = build_evaluators(evaluation, self.env)
+            if judged.evaluators and not named:
+                check_same_classes(RunFolder(run.path), build_evaluators(judged, judged_game))
         self.opponents = _fixed_opponents(run, self.env)
         self._free_seats = sorted(set(range(self.env.num_agents)).difference(*(x.seats for x in self.opponents)))
         learned = run.agents(self.seeds[0], config.role)

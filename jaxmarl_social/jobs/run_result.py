@@ -21,6 +21,7 @@ from jaxmarl_social.storage.files import write_atomically
 from jaxmarl_social.storage.pretrained import is_shipped, run_path
 from jaxmarl_social.storage.recorder import read_states
 from jaxmarl_social.storage.run_folder import RunFolder, trusted
+from jaxmarl_social.storage.run_request import check_same_classes
 from jaxmarl_social.storage.run_settings import RunFiles
 from jaxmarl_social.storage.saved_agents import SavedRun, judged_game
 from jaxmarl_social.storage.scratch import scratch_folder
@@ -66,7 +67,10 @@ class RunResult(TrainedRuns):
     @property
     def env(self) -> Env:
         """The game on which the first setting is judged."""
-        return judged_game(self.config)
+        env = judged_game(self.config)
+        if self.path:
+            check_same_classes(RunFolder(self.path), env)
+        return env
 
     @property
     def algorithm(self) -> Algorithm:
@@ -101,7 +105,10 @@ class RunResult(TrainedRuns):
 
     @cached_property
     def _experiment(self) -> Experiment:
-        return build_experiment(trusted(self.config), Sources(RunFolder(self._folder)))
+        folder = RunFolder(self._folder)
+        experiment = build_experiment(trusted(self.config), Sources(folder))
+        check_same_classes(folder, experiment.algorithm)
+        return experiment
 
     def _saved_run(self, seed: int, setting: int) -> SavedRun:
         self._position(seed, setting)
@@ -119,7 +126,7 @@ class RunResult(TrainedRuns):
 
     def _seats_differ(self) -> bool:
         with contextlib.suppress(ConfigError):  # The game may be a user's, which is not imported here.
-            return not (self._saved and self._saved[0].shares_weights and self.env.symmetric)
+            return not (self._saved and self._saved[0].shares_weights and judged_game(self.config).symmetric)
         return True
 
     def _notes(self) -> list[str]:

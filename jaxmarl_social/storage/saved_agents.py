@@ -19,6 +19,7 @@ from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError, unknown
 from jaxmarl_social.core.options import static
 from jaxmarl_social.core.paths import local_path
+from jaxmarl_social.core.registry import built_in_name, is_only_built_in
 from jaxmarl_social.core.settings import overridden
 from jaxmarl_social.core.typed_files import read_typed
 from jaxmarl_social.envs import as_judged, build_env, with_options
@@ -32,9 +33,10 @@ from jaxmarl_social.storage.files import as_yaml, write_yaml
 from jaxmarl_social.storage.identity import ADJUSTABLE
 from jaxmarl_social.storage.migrations.configs import config_of, upgraded_manifest
 from jaxmarl_social.storage.named_arrays import build_params, describe_params, named_arrays
-from jaxmarl_social.storage.plugins import rules_key
+from jaxmarl_social.storage.plugins import code_key, rules_key
 from jaxmarl_social.storage.pretrained import run_path
 from jaxmarl_social.storage.run_folder import RunFolder, trusted
+from jaxmarl_social.storage.run_request import check_same_classes, missing_class, users_names
 from jaxmarl_social.training.sweep import grid, run_label, setting_name
 
 
@@ -50,7 +52,22 @@ def _describe_agent(agent: Agent) -> dict[str, Any]:
     except TypeError:
         problem = f"an option of {type(agent.policy).__name__} depends on the state, or is not plain data."
         raise ConfigError(f"{problem} Move it into the params.") from None
-    return {"seats": list(agent.seats), "policy": policy, "params": describe_params(agent.params)}
+    described = {"seats": list(agent.seats), "policy": policy, "params": describe_params(agent.params)}
+    if names := users_names(agent.policy):
+        described |= {"users_names": names, "code": code_key(agent.policy)}
+    return described
+
+
+def _with_built_in_names(config: Any, users: Sequence[str]) -> Any:
+    """Each name that was not the user's stays the built-in class, whatever has been registered since."""
+    if isinstance(config, list):
+        return [_with_built_in_names(entry, users) for entry in config]
+    if not isinstance(config, Mapping):
+        return config
+    config = {key: _with_built_in_names(entry, users) for key, entry in config.items()}
+    if isinstance(name := config.get("name"), str) and name not in users:
+        config["name"] = built_in_name(name)
+    return config
 
 
 def judged_game(config: dict[str, Any]) -> Env:
@@ -169,6 +186,7 @@ class SavedRun:
     def env(self) -> Env:
         """The game on which it is judged, as today's code builds it."""
         env, trained = judged_game(self.config), self.code_keys.get("rules")
+        check_same_classes(RunFolder(self.path), env)
         if trained and trained.rpartition("+")[2] != rules_key(env):
             warnings.warn(f"the code of the game has changed since {self.path} was trained on it.", stacklevel=2)
         return env
@@ -192,7 +210,18 @@ class SavedRun:
     def check_fits(self, env: Env) -> None:
         """Refuse a game in which the saved weights cannot play."""
         for entry in self._manifest["agents"]["agent"]:
-            check_game(self.game, env, self.path, Policy.from_config(entry["policy"]))
+            check_game(self.game, env, self.path, self._policy(entry))
+
+    def _policy(self, entry: Mapping[str, Any]) -> Policy:
+        """The policy of one of the manifest's agents, as today's code builds it."""
+        users = entry.get("users_names", [])
+        for name in users:
+            if is_only_built_in(name):
+                raise missing_class(self.path, name)
+        policy = Policy.from_config(_with_built_in_names(entry["policy"], users))
+        if users and entry["code"] != code_key(policy):
+            warnings.warn(f"the code of {', '.join(users)} has changed since {self.path} was trained.", stacklevel=1)
+        return policy
 
     def agents(self, seed: int, role: str = "agent", env: Env | None = None) -> list[Agent]:
         """The agents that `seed` learned, in the seats where they were trained, or in the same roles of `env`."""
@@ -205,7 +234,7 @@ class SavedRun:
         game = trained if env is None else describe_game(env)
         return [
             Agent(
-                policy=Policy.from_config(entry["policy"]).fitted_to(*spaces_of(game)),
+                policy=self._policy(entry).fitted_to(*spaces_of(game)),
                 seats=same_roles(entry["seats"], trained, game),
                 params=build_params(entry["params"], arrays, f"{role}.{index}")
                 if "params" in entry
