@@ -1,5 +1,6 @@
 """Running an nnx module inside linen, which then holds its parameters and statistics. Import it where it is used."""
 
+import contextlib
 import hashlib
 import inspect
 import re
@@ -103,6 +104,10 @@ def remember(instance: nnx.Module) -> str:
 
 
 def remembered(module_type: type, key: Any) -> nnx.Module:
+    """An instance of another process is found only if it had the default arguments and `nnx.Rngs(0)`."""
+    if (module_type, str(key)) not in _INSTANCES:
+        with contextlib.suppress(TypeError):  # It may have other arguments.
+            remember(module_type(rngs=nnx.Rngs(0)))
     if (module_type, str(key)) not in _INSTANCES:
         raise ConfigError(
             f"the arguments of this {module_type.__name__} are unknown, as its class was not registered. "

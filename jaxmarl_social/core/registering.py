@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import sys
 import weakref
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -37,6 +38,18 @@ def flax_api(cls: Any) -> str | None:
     """Whether `cls` is the class of a "linen" module or of an "nnx" module. None if it is neither."""
     bases = {f"{base.__module__}.{base.__name__}" for base in getattr(cls, "__mro__", ())}
     return next((api for api in ("linen", "nnx") if f"flax.{api}.module.Module" in bases), None)
+
+
+def adopt_imported_module(name: str) -> None:
+    """Let an unknown `name` stand for the flax module of that class name, if the user has imported exactly one."""
+    if name in NETWORKS:
+        return
+    classes = [sys.modules[api].Module for api in ("flax.linen", "flax.nnx") if api in sys.modules]
+    for cls in classes:
+        classes += type.__subclasses__(cls)
+    found = {cls for cls in classes if cls.__name__ == name and not cls.__module__.startswith("flax.")}
+    if len(found) == 1:
+        NETWORKS.adopt(found.pop())
 
 
 def recorded_arguments(module: Any) -> dict[str, Any] | None:

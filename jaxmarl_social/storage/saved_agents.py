@@ -19,6 +19,7 @@ from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError, unknown
 from jaxmarl_social.core.options import static
 from jaxmarl_social.core.paths import local_path
+from jaxmarl_social.core.registering import adopt_imported_module
 from jaxmarl_social.core.registry import built_in_name, is_only_built_in
 from jaxmarl_social.core.settings import overridden
 from jaxmarl_social.core.typed_files import read_typed
@@ -218,6 +219,7 @@ class SavedRun:
         for name in users:
             if is_only_built_in(name):
                 raise missing_class(self.path, name)
+            adopt_imported_module(name)
         policy = Policy.from_config(_with_built_in_names(entry["policy"], users))
         if users and entry["code"] != code_key(policy):
             warnings.warn(f"the code of {', '.join(users)} has changed since {self.path} was trained.", stacklevel=1)

@@ -10,6 +10,7 @@ import pytest
 from flax import nnx
 
 import jaxmarl_social as js
+from jaxmarl_social.agents import nnx_bridge
 from jaxmarl_social.config.values import plain
 from jaxmarl_social.core.built_in import GAMES, NETWORKS
 from jaxmarl_social.jobs.scratch_runs import _saved_agent
@@ -66,6 +67,18 @@ def test_loading_warns_if_the_code_of_a_network_has_changed(recwarn):
     NETWORKS.adopt(module_class(scale=2))
     with pytest.warns(UserWarning, match="the code of Mine has changed"):
         js.load_agent(run)
+
+
+class OnlyImported(nnx.Module):
+    def __init__(self, width=2, *, rngs):
+        self.linear = nnx.Linear(5, width, rngs=rngs)
+
+
+def test_another_process_opens_the_agent_of_a_module_that_it_has_only_imported():
+    run = saved(OnlyImported(rngs=nnx.Rngs(0)))
+    NETWORKS._adopted.clear()
+    nnx_bridge._INSTANCES.clear()
+    assert js.load_agent(run).policy.network.module.instance.linear.out_features == 2
 
 
 def test_a_run_is_not_judged_on_the_other_game_of_its_name(tmp_path):
