@@ -30,7 +30,9 @@ def test_a_result_builds_each_settings_agent_with_its_own_coefficients():
     result = js.train_agents(learners, evaluators=[], seeds=2, updates=4, final_rounds=1)
     agents = [result.agent(1, setting=setting) for setting in (0, 1)]
     assert [(float(agent.params), agent.policy.bias) for agent in agents] == [(4, 0), (12, 0.5)]
-    assert result._fields == ("algorithm", "seeds", "settings", "states", "rows", "final", "diverged")
+    algorithm, seeds, settings, states, rows, final, diverged = result
+    assert (algorithm, seeds, settings, diverged) == (learners[0], (0, 1, 0, 1), (0, 0, 1, 1), {})
+    assert states is result.states and rows is result.rows and final is result.final
 
 
 @pytest.mark.slow
