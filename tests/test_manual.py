@@ -11,7 +11,6 @@ from unittest.mock import Mock
 
 import pytest
 
-import jaxmarl_social as js
 from jaxmarl_social.core.registry import _REGISTRIES
 from jaxmarl_social.training.runner import Job
 from jaxmarl_social.training.schedule import Schedule
@@ -39,6 +38,17 @@ NFG = 'NFG 1 R "A dilemma" { "Row" "Column" } { 2 2 }\n\n3 3 5 0 0 5 1 1\n'
 
 def blocks(text, language):
     return [code for kind, code in re.findall(r"```(\w*)\n(.*?)```", text, re.DOTALL) if kind == language]
+
+
+def saved_files(text):
+    """The blocks that a page asks its reader to save, by their names."""
+    return dict(re.findall(r"Save [^`]* as `([\w./]+)`.*?```\w+\n(.*?)```", text, re.DOTALL))
+
+
+def program(text):
+    """A page's Python blocks in order, where one that is saved as a file is imported."""
+    imports = {code: f"import {Path(name).stem}" for name, code in saved_files(text).items()}
+    return "\n".join(imports.get(code, code) for code in blocks(text, "python"))
 
 
 def commands():
@@ -85,7 +95,7 @@ def readers_folder(tmp_path, monkeypatch, assumed, no_pictures):
         shutil.copytree(ROOT / "docs/examples", "docs/examples")
         Path("my_game.nfg").write_text(NFG)
         for text in (*TEXTS.values(), TEXTS[page]):
-            for name, content in re.findall(r"Save [^`]* as `([\w./]+)`.*?```\w+\n(.*?)```", text, re.DOTALL):
+            for name, content in saved_files(text).items():
                 Path(name).parent.mkdir(parents=True, exist_ok=True)
                 Path(name).write_text(content, encoding="utf-8")
         for name in {*ASSUMED_RUNS, "league"} & set(re.findall(r"""(?<!out=)(?<!out=")runs/(\w+)""", code)):
@@ -120,14 +130,16 @@ def test_the_programs_of_a_page_run(page, readers_folder, monkeypatch):
     readers_folder(page, "".join(blocks(TEXTS[page], "python")))
     last_update = Schedule.last_update
     monkeypatch.setattr(Schedule, "last_update", lambda *arguments: min(last_update(*arguments), 2))
-    Path("the_page.py").write_text("\n".join(blocks(TEXTS[page], "python")), encoding="utf-8")
+    Path("the_page.py").write_text(program(TEXTS[page]) + "\nreached_the_end = True", encoding="utf-8")
     monkeypatch.syspath_prepend(Path.cwd())
-    assert importlib.import_module("the_page").js is js
+    assert importlib.import_module("the_page").reached_the_end
 
 
 def test_the_programs_pass_mypy(tmp_path):
     for page, text in TEXTS.items():
-        (tmp_path / f"{re.sub(r'[^a-z]', '_', page.lower())}.py").write_text("\n".join(blocks(text, "python")), "utf-8")
+        files = {name: code for name, code in saved_files(text).items() if name.endswith(".py")}
+        for name, code in (files | {"page.py": program(text)}).items():
+            (tmp_path / f"{re.sub(r'[^a-z]', '_', page.lower())}_{name}").write_text(code, encoding="utf-8")
     options = ["--check-untyped-defs", "--allow-untyped-defs", "--allow-redefinition", "--follow-imports=silent"]
     command = [sys.executable, "-m", "mypy", *options, tmp_path, "docs/examples"]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)

@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from jaxmarl_social.core.built_in import GAMES, WRAPPERS
 from jaxmarl_social.core.errors import ConfigError, within
@@ -11,12 +11,21 @@ from jaxmarl_social.core.options import as_python, default_of
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.envs.wrappers import Wrapper
 
+if TYPE_CHECKING:
+    from jaxmarl_social.envs.matrix import MatrixGame
+
 
 def list_envs() -> list[str]:
     """The names of the games that `make` builds with no further options."""
     return GAMES.listed()
 
 
+@overload
+def make(
+    name: Literal["ipd", "stag_hunt", "chicken", "matching_pennies", "matrix"], wrappers: None = None, **options: Any
+) -> "MatrixGame": ...
+@overload
+def make(name: str, wrappers: Mapping[str, Any] | Sequence[str] | None = None, **options: Any) -> Env: ...
 def make(name: str, wrappers: Mapping[str, Any] | Sequence[str] | None = None, **options: Any) -> Env:
     """The game `name` with `options`, inside `wrappers`, innermost first.
 

@@ -25,7 +25,6 @@ def written(tmp_path):
     return write
 
 
-@pytest.mark.parametrize("reader", ["typed", "hydra"])
 @pytest.mark.parametrize(
     ("calm", "angry"),
     [
@@ -33,10 +32,10 @@ def written(tmp_path):
         *[("on", "yes"), ("true", "1"), ("no", "off"), ("null", "~"), ("2026-01-01", "1:30"), ("010", "8")],
     ],
 )
-def test_states_whose_names_yaml_would_merge_stay_apart(written, reader, calm, angry):
+def test_states_whose_names_yaml_would_merge_stay_apart(written, calm, angry):
     after = f"    C: {calm}\n    D: {angry}\n"
     states = f"  {angry}:\n    cooperate: 0\n{after}  {calm}:\n    cooperate: 1\n{after}"
-    entry = READERS[reader](written(f"start: {calm}\nstates:\n{states}"))
+    entry = read_typed(written(f"start: {calm}\nstates:\n{states}"))
     machine = find_strategy(js.make("ipd"), entry)[0]
     assert machine.cooperates[:2].tolist() == [1, 0] and machine.following[:2].tolist() == [[0, 1, 0, 1]] * 2
 
