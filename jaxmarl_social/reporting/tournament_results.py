@@ -39,17 +39,14 @@ def write_tournament(
 
 
 def plain_standings(standings: Standings) -> dict[str, Any]:
-    """The `table`, `self_play` and `ranking` of a summary."""
+    """The `table`, `self_play` and `ranking` of a summary, and the statistic that each `mean` in them is."""
     rows = _plain({"self_play": standings.self_play, "ranking": standings.ranking})
     ranking = [{"rank": rank(standings, group), "group": group, **cell} for group, cell in rows["ranking"].items()]
-    return {"table": _plain(standings.table), "self_play": rows["self_play"], "ranking": ranking}
+    return {"statistic": "IQM", "table": _plain(standings.table), "self_play": rows["self_play"], "ranking": ranking}
 
 
 def _plain(table: Table) -> dict[str, Any]:
-    return {
-        group: {other: dict(zip(("iqm", "low", "high"), cell, strict=True)) for other, cell in row.items()}
-        for group, row in table.items()
-    }
+    return {group: {other: cell._asdict() for other, cell in row.items()} for group, row in table.items()}
 
 
 def draw_tournament(

@@ -12,7 +12,7 @@ from jaxmarl_social.evaluation.standings import Standings, Table
 from jaxmarl_social.evaluation.statistics import Estimate, Score
 from jaxmarl_social.evaluation.tournament import Tournament
 from jaxmarl_social.storage.files import writing
-from jaxmarl_social.storage.migrations.results import stored_statistic, upgraded_standings
+from jaxmarl_social.storage.migrations.results import upgraded_standings
 from jaxmarl_social.storage.run_folder import RunFolder
 
 
@@ -57,7 +57,7 @@ class TournamentFolder(RunFolder):
             metrics = {name: np.array([row[name] or "nan" for row in rows], float) for name in rows[0]}
             counts = metrics.pop("count_0").astype(int) if "count_0" in metrics else None
             result = Tournament(groups, pairs, metrics, counts)
-            if _has_ranking(result, super().summary()):
+            if _has_ranking(result, self.summary()):
                 return result
         except (OSError, ValueError, LookupError, csv.Error):
             pass
@@ -67,15 +67,14 @@ class TournamentFolder(RunFolder):
 def stored_standings(summary: Mapping[str, Any]) -> tuple[Standings, list[Table], str]:
     """The standings in a summary, the tables of its Schelling diagram, and the name of their statistic."""
     rows = {"self_play": summary["self_play"], "ranking": {entry["group"]: entry for entry in summary["ranking"]}}
-    statistic = stored_statistic(summary["ranking"][0])
     standings = Standings(_table(summary["table"]), **_table(rows))
     mixes = list(map(_table, summary.get("schelling", ())))
-    return standings, mixes, "IQM" if statistic == "iqm" else statistic
+    return standings, mixes, summary["statistic"]
 
 
 def _table(rows: Mapping[str, Any]) -> Table:
     def estimate(cell: Mapping[str, Any]) -> Estimate:
-        return Estimate(*np.array([cell[key] for key in (stored_statistic(cell), "low", "high")], float).tolist())
+        return Estimate(*np.array([cell[key] for key in Estimate._fields], float).tolist())
 
     return {group: {name: estimate(cell) for name, cell in row.items()} for group, row in rows.items()}
 
@@ -84,10 +83,10 @@ def _has_ranking(result: Tournament, summary: dict[str, Any]) -> bool:
     """Whether the pairs give the scores that the summary was written with."""
     ranking = result.standings(summary["score"]).ranking
     for entry in summary["ranking"]:
-        score, statistic = ranking[entry["group"]], stored_statistic(entry)
-        if entry[statistic] is None:
+        if entry["mean"] is None:
             continue
-        figure = score.seeds.mean() if statistic == "mean" and isinstance(score, Score) else score.mean
-        if not np.isclose(figure, entry[statistic]):
+        score = ranking[entry["group"]]
+        figure = score.seeds.mean() if summary["statistic"] == "mean" and isinstance(score, Score) else score.mean
+        if not np.isclose(figure, entry["mean"]):
             return False
     return True

@@ -49,7 +49,7 @@ def test_the_round_robin_of_naive_learners_and_lola_in_chicken(tmp_path, capsys)
     means = np.array([[np.mean(cell) for cell in row] for row in (naive, lola)])
     # From an independent prototype. LOLA bullies a naive learner, and crashes into itself.
     assert (abs(means - [[0, -0.97], [0.94, -86.6]]) < [[0.1, 0.1], [0.1, 6]]).all()
-    stored = summary_of(tmp_path / "league")["table"]["lola"]["naive"]["iqm"]
+    stored = summary_of(tmp_path / "league")["table"]["lola"]["naive"]["mean"]
     assert len(lola[0]) == 511 and stored == pytest.approx(trim_mean(lola[0], 0.25))
     assert "closed form" in capsys.readouterr().out and (tmp_path / "league/heatmap.png").exists()
     assert run_other(report, f"runs=[{tmp_path}/league]", f"out={tmp_path}/report") == 0

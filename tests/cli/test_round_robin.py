@@ -46,7 +46,7 @@ def test_a_stopped_round_robin_keeps_its_finished_pairs(tmp_path, capsys, monkey
     (tmp_path / "pairs.csv").write_text(",".join(RoundRobinFolder.HEADINGS) + "\nexact_naive,exa")
     assert run_other(round_robin, methods, *SMALL, f"out={tmp_path}") == 0
     table = json.loads((tmp_path / "summary.json").read_text())["table"]
-    assert table["exact_naive"]["exact_naive"]["iqm"] == 7 and -3 < table["exact_lola"]["exact_lola"]["iqm"] < 0
+    assert table["exact_naive"]["exact_naive"]["mean"] == 7 and -3 < table["exact_lola"]["exact_lola"]["mean"] < 0
     assert capsys.readouterr().out.count("finished earlier") == 1
     assert run_other(round_robin, methods, *SMALL, "seed=1", f"out={tmp_path}") == 2
     assert "already holds results" in capsys.readouterr().err

@@ -67,9 +67,9 @@ def test_the_summary_says_who_played_and_how_they_did(league):
         (7, 10),
         (9, 10),
     ]
-    assert summary["table"]["tft"]["=ad"] == dict.fromkeys(["iqm", "low", "high"], -33 / 16)
-    assert summary["table"]["=ad"]["=ad"]["iqm"] is None and summary["self_play"]["=ad"]["iqm"] == -2
-    ranking = [(entry["rank"], entry["group"], entry["iqm"]) for entry in summary["ranking"]]
+    assert summary["table"]["tft"]["=ad"] == dict.fromkeys(["mean", "low", "high"], -33 / 16)
+    assert summary["table"]["=ad"]["=ad"]["mean"] is None and summary["self_play"]["=ad"]["mean"] == -2
+    ranking = [(entry["rank"], entry["group"], entry["mean"]) for entry in summary["ranking"]]
     assert ranking == [(1, "tft", -49 / 32), (2, "=ad", -62 / 32)]
     assert (league / "heatmap.png").read_bytes().startswith(b"\x89PNG")
 

@@ -24,8 +24,8 @@ def test_mixes_earn_their_closed_form_and_seats_rotate(tmp_path):
     assert run_other(tournament, players, *game, "episodes=61", "trajectories=true", f"out={tmp_path}") == 0
     tables = json.loads((tmp_path / "summary.json").read_text())["schelling"]
     for own, table in enumerate(tables):  # A seat plays half of the rounds, with each of three partners alike.
-        assert table["c"]["d"]["iqm"] == pytest.approx((2 * own - 2 * (3 - own)) / 6, abs=0.08)
-        assert table["d"]["c"]["iqm"] == pytest.approx(4 * (3 - own) / 6, abs=0.08)
+        assert table["c"]["d"]["mean"] == pytest.approx((2 * own - 2 * (3 - own)) / 6, abs=0.08)
+        assert table["d"]["c"]["mean"] == pytest.approx(4 * (3 - own) / 6, abs=0.08)
     assert [row["count_0"] for row in csv.DictReader((tmp_path / "pairs.csv").open())] == list("44123")
     episodes = json.loads((tmp_path / "trajectories.json").read_text())["c_0 vs d_0"]
     seated = np.array([episode["players"] for episode in episodes]) == "d_0"

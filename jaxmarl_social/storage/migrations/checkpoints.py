@@ -30,6 +30,6 @@ def read_orbax(folder: Path, names: Iterable[str]) -> Iterator[tuple[str, np.nda
     for parent, _, files in os.walk(root):
         for path in (Path(parent, name) for name in files):
             memory.write(path.relative_to(root).as_posix(), path.read_bytes()).result()
-    database = tensorstore.KvStore.open({"driver": "ocdbt", "base": {"driver": "memory"}}, context=context).result()
     for name in names:
-        yield name, tensorstore.open({"driver": "zarr"}, kvstore=database / f"{name}/").result().read().result()
+        database = {"driver": "ocdbt", "base": {"driver": "memory"}, "path": f"{name}/"}
+        yield name, tensorstore.open({"driver": "zarr", "kvstore": database}, context=context).result().read().result()

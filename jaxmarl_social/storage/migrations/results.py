@@ -87,9 +87,18 @@ def _steps_of_every_episode(env: Mapping[str, Any]) -> int | None:
 
 def upgraded_standings(summary: dict[str, Any]) -> dict[str, Any]:
     """A tournament's summary used to hold means, and later also their IQMs in a block of their own."""
-    return {key: value for key, value in summary.items() if key != "iqm"} | summary.get("iqm", {})
+    if not summary or "statistic" in summary:
+        return summary
+    others = {key: value for key, value in summary.items() if key != "iqm"}
+    return others | _as_estimates(summary.get("iqm", {})) | {"statistic": "IQM" if "iqm" in summary else "mean"}
 
 
-def stored_statistic(cell: Mapping[str, Any]) -> str:
-    """The key of the figure in a cell of a tournament's summary. The earliest hold only a mean."""
-    return "iqm" if "iqm" in cell else "mean"
+def _as_estimates(block: Any) -> Any:
+    """With the key `mean` in every cell that had `iqm`. A group may have that name too, and keeps it."""
+    if isinstance(block, list):
+        return [_as_estimates(entry) for entry in block]
+    if not isinstance(block, dict):
+        return block
+    if "iqm" in block and not isinstance(block["iqm"], dict):
+        return {"mean" if key == "iqm" else key: value for key, value in block.items()}
+    return {key: _as_estimates(value) for key, value in block.items()}
