@@ -28,15 +28,15 @@ def serve(work: Callable[[], object]) -> None:
 
 
 class Elsewhere(subprocess.Popen):
-    """A process with the package of `checkout` and our benchmarks. It serves what "module:function" makes."""
+    """A process with the package of `checkout`. It serves what "module:function" of the benchmarks in `home` makes."""
 
-    def __init__(self, checkout: Path, maker: str, *arguments: str) -> None:
+    def __init__(self, checkout: Path, maker: str, *arguments: str, home: Path = Path(__file__).parents[1]) -> None:
         super().__init__(
             [sys.executable, "-c", _SCRIPT, checkout.resolve(), maker, *arguments],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
-            cwd=Path(__file__).parents[1],
+            cwd=home,
             env=os.environ | {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"},
         )
         self.cpu_seconds: list[float] = []

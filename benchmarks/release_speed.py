@@ -56,7 +56,7 @@ def chunk_costs(other: Path, name: str) -> list[float]:
     with tempfile.TemporaryDirectory() as scratch:
         files, maker = [Path(scratch, side) for side in ("theirs", "ours")], "benchmarks.release_speed:chunks"
         with (
-            Elsewhere(other, maker, name, str(files[0])) as theirs,
+            Elsewhere(other, maker, name, str(files[0]), home=other) as theirs,  # Only its own know its internals.
             Elsewhere(ROOT, maker, name, str(files[1])) as ours,
         ):
             timings = compare({"theirs": theirs, "ours": ours}, repeats=9)
