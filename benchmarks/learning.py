@@ -3,7 +3,7 @@
     python -m benchmarks.learning [--games GAME ...] [--learners LEARNER ...]
 
 Each result goes into learning.json at once. One that is there is reused until the pair's settings change, so the
-benchmark can be stopped and continued. `python -m benchmarks.pairs` then puts the results into docs/pairs.md.
+benchmark can be stopped and continued. `python -m benchmarks.pairs` then puts the results into docs/results/pairs.md.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""Put every learner of configs/algo on every registered game, and rewrite docs/pairs.md with the outcomes.
+"""Put every learner of configs/algo on every registered game, and rewrite docs/results/pairs.md with the outcomes.
 
     python -m benchmarks.pairs
 
@@ -22,7 +22,7 @@ from jaxmarl_social.core.metrics import as_rates
 from jaxmarl_social.core.settings import overridden
 from jaxmarl_social.learners.methods import tuned_values
 
-PAGE = Path(__file__).parents[1] / "docs" / "pairs.md"
+PAGE = Path(__file__).parents[1] / "docs" / "results" / "pairs.md"
 UNEXPLAINED = "The cause is not known."
 INTRODUCTION = """\
 # Which learner plays which game
@@ -31,7 +31,7 @@ What `python -m jaxmarl_social.train env=GAME algo=LEARNER` does with nothing el
 
 | Mark | Meaning |
 |---|---|
-| **learns** +x | On its [tuned defaults](configuration.md#tuned-defaults), its worst seed gained x over random play |
+| **learns** +x | On its [tuned defaults](../guides/configuration.md#tuned-defaults), every seed beat random by x |
 | fails +x | It gained less than the game's margin, for the numbered reason |
 | not run | The benchmark has no result for today's settings |
 | tuned | It takes its family's defaults, which were benchmarked on another game. It is known only to trace. |
@@ -45,12 +45,12 @@ METHOD = """\
 results in `benchmarks/learning.json`. A gain is a seat's return for one episode, less its return when all play at
 random. It is taken in self-play and as the one team among random players, and the larger counts. In a dilemma, selfish
 learners rightly defect, which pays only against others, while cooperators gain only among themselves. The margin is
-about a fifth of what good play gains, so a mark says that a learner learns, and the [results](results.md) how well.
+about a fifth of what good play gains, so a mark says that a learner learns, and the [results](index.md) how well.
 The defaults are tuned on seeds below 100, and tuned there again if a pair fails here.
 """
 CLOSING = """\
-[Exact learners](learners/exact.md) need a game with a closed form, and [meta-shapers](learners/meta-shapers.md) any
-game of two seats. [PSRO and magnetic mirror descent](learners/solvers.md) are tuned only in their experiments.
+[Exact learners](../methods/exact.md) need a game with a closed form, and [meta-shapers](../methods/meta-shapers.md) any
+game of two seats. [PSRO and magnetic mirror descent](../methods/solvers.md) are tuned only in their experiments.
 
 `python -m benchmarks.pairs` traces every pair and writes this page. A test keeps it current, and traces a seventh.
 """

@@ -1,6 +1,6 @@
 """Shaper beside pax: `taskset -c 0 python -m benchmarks.shaper_speed [PYTHON CLONE]`.
 
-CLONE is a clone of ucl-dark/pax, and PYTHON an interpreter that runs it (see docs/speed.md). Both train one seed at the
+CLONE is a clone of ucl-dark/pax, and PYTHON runs it (see docs/results/speed.md). Both train one seed at the
 settings of its `shaper_v_tabular`, with fewer candidates: a GRU of 16 against tabular PPO of 2 epochs of 4 minibatches,
 in trials of 100 episodes of 100 steps in 2 games. pax runs unedited, with its logger off. A time is the median of whole
 generations, after those that compile. Our PPO in self-play on the same game is timed too.

@@ -1,4 +1,4 @@
-# The other keys and their defaults are described in docs/configuration.md.
+# The other keys and their defaults are described in docs/guides/configuration.md.
 env:
   name: ipd
 seeds: 8

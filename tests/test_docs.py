@@ -49,7 +49,7 @@ def test_the_readmes_method_can_be_compared(tmp_path, monkeypatch):
 @pytest.mark.exhaustive
 def test_the_guide_to_adding_a_game(tmp_path, monkeypatch):
     """Its files as they stand, and its commands at a smaller size."""
-    guide = (ROOT / "docs/extending.md").read_text(encoding="utf-8")
+    guide = (ROOT / "docs/guides/game.md").read_text(encoding="utf-8")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
     monkeypatch.setattr(GAMES, "_classes", dict(GAMES._classes))  # Other tests list every game.
@@ -71,12 +71,12 @@ def test_links_lead_somewhere(page):
 
 
 def test_every_experiment_has_a_target_and_a_result():
-    results = (ROOT / "docs/results.md").read_text(encoding="utf-8")
+    results = (ROOT / "docs/results/index.md").read_text(encoding="utf-8")
     assert [name for name in choices("exp") if name not in targets() or f"| `{name}` |" not in results] == []
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", ["who-plays.md", "hooks.md", "learners/your-own.md"])
+@pytest.mark.parametrize("page", ["guides/who-plays.md", "guides/hooks.md", "guides/learner.md"])
 def test_the_commands_that_seat_learners_and_set_hooks_trace(page, monkeypatch):
     monkeypatch.chdir(ROOT)
     blocks = "".join(re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"), re.DOTALL))
@@ -88,7 +88,7 @@ def test_the_commands_that_seat_learners_and_set_hooks_trace(page, monkeypatch):
 
 @pytest.mark.slow
 def test_the_advantage_of_the_hooks_page_trains_and_logs():
-    assert "train/past" in example("docs/hooks.md")["result"].rows[-1]
+    assert "train/past" in example("docs/guides/hooks.md")["result"].rows[-1]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -1,4 +1,4 @@
-# The classic strategies of the prisoner's dilemma, in the forms that a user may write too. docs/strategies.md has their sources.
+# The classic strategies of the prisoner's dilemma, in the forms that a user may write too. docs/games/strategies.md has their sources.
 suspicious_tit_for_tat: {memory_one: [0, 1, 0, 1, 0]}
 bully: {memory_one: [0, 0, 1, 0, 1]}
 alternator: {memory_one: [1, 0, 0, 1, 1]}

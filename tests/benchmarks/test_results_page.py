@@ -9,7 +9,7 @@ from jaxmarl_social.jobs.experiment import build_experiment
 from jaxmarl_social.learners.departures import departures
 from tests.commands import request_of
 
-PAGE = Path(__file__).parents[2] / "docs/results.md"
+PAGE = Path(__file__).parents[2] / "docs/results/index.md"
 QUICK = ["coin_aa", "ipd_loqa_defaults", "ipd_shaper"]
 
 

@@ -13,7 +13,7 @@ SMALL = 'steps, seeds, trials = 20_480, 2, 2\ngames, baselines = ["ipd"], ["pg"]
 @pytest.mark.exhaustive
 def test_the_tutorial_goes_from_a_new_method_to_the_table(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
-    notebook = nbformat.read(ROOT / "docs/tutorial.ipynb", as_version=4)
+    notebook = nbformat.read(ROOT / "docs/tutorials/tutorial.ipynb", as_version=4)
     (sizes,) = (cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", ()))
     sizes.source = SMALL
     nbclient.execute(notebook, cwd=tmp_path, timeout=600)

@@ -44,7 +44,7 @@ def test_they_are_small_and_name_no_folder():
 
 
 def test_the_manual_states_their_figures():
-    page = (ROOT / "docs/pretrained.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/guides/pretrained.md").read_text(encoding="utf-8")
     assert [row for row in table_rows() if row not in page] == []
 
 
