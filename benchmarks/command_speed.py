@@ -4,6 +4,7 @@ The parts are `start`, `scaling`, `sweep`, `saving` and `comparison`. Each begin
 its own, which its later commands share, as a user's would.
 """
 
+import argparse
 import itertools
 import json
 import os
@@ -11,14 +12,18 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
 
+from benchmarks import tables
+
 ROOT = Path(__file__).resolve().parents[1]
 IPD_AA = ("+exp=ipd_aa",)
 GRID = {"algo.lr": (1e-3, 2e-3, 3e-3, 5e-3), "algo.advantage.beta": (0.1, 0.2, 0.3, 0.4)}
+
+Findings = Iterator[tuple[str, str]]  # a case and its result
 
 
 class Cost(NamedTuple):
@@ -57,40 +62,40 @@ def train(scratch: Path, *arguments: str, cores: int | None = None, runs: bool =
     return cost
 
 
-def start(scratch: Path) -> None:
-    for _ in range(2):
-        train(scratch, "+exp=ipd_aa")
+def start(scratch: Path) -> Findings:
+    for cache in ("an empty", "a filled"):
+        yield f"`+exp=ipd_aa`, with {cache} compilation cache", f"{train(scratch, '+exp=ipd_aa').seconds:.1f} s"
     for question in ("--help", "sedes=4", "algo.lr=-1", "algo.network.hiden=[4]"):
         train(scratch, question, "+exp=ipd_aa", runs=False)
 
 
-def scaling(scratch: Path) -> None:
+def scaling(scratch: Path) -> Findings:
     def second_time(*arguments: str, cores: int | None = None) -> Cost:
         train(scratch, *arguments, "updates=1", cores=cores)
         return train(scratch, *arguments, cores=cores)
 
     base = second_time(*IPD_AA, "seeds=4")
     seeds = second_time(*IPD_AA, "seeds=40")
-    updates = train(scratch, *IPD_AA, "seeds=4", "updates=6000")
+    updates = train(scratch, *IPD_AA, "seeds=4", "updates=9000")
     one_core = second_time(*IPD_AA, "seeds=40", cores=1)
     for name, more in (("seeds", seeds), ("updates", updates)):
         time_ratio, memory_ratio = more.training / base.training, more.megabytes / base.megabytes
-        print(f"Ten times the {name}: {time_ratio:.1f} times the training time, {memory_ratio:.2f} times the memory")
+        yield f"Ten times the {name}", f"{time_ratio:.1f} times the training time, {memory_ratio:.2f} times the memory"
     training, whole = one_core.training / seeds.training, one_core.seconds / seeds.seconds
-    print(f"All cores against one: {training:.2f} in training, {whole:.2f} from start to exit")
+    yield "All cores against one, 40 seeds", f"{training:.2f} times as fast in training, {whole:.2f} times in all"
 
 
-def sweep(scratch: Path) -> None:
+def sweep(scratch: Path) -> Findings:
     (scratch / "apart").mkdir()
     together = train(scratch, *IPD_AA, "seeds=4", *(f"+sweep.{key}={list(values)}" for key, values in GRID.items()))
     apart = sum(
         train(scratch / "apart", *IPD_AA, "seeds=4", *map("{}={}".format, GRID, values)).seconds
         for values in itertools.product(*GRID.values())
     )
-    print(f"One sweep {together.seconds:.0f} s, separate commands {apart:.0f} s: {apart / together.seconds:.1f}")
+    yield "A sweep of 16 settings and 4 seeds", f"{together.seconds:.0f} s, against {apart:.0f} s for 16 commands"
 
 
-def saving(scratch: Path) -> None:
+def saving(scratch: Path) -> Findings:
     """In this process, with a clock round everything that observes the job."""
     from jaxmarl_social import train as command
     from jaxmarl_social.training.runner import Job, Observer
@@ -113,27 +118,32 @@ def saving(scratch: Path) -> None:
     with mock.patch.object(Job, "run", run_timed):
         command.main(["+exp=negotiation_aa", "seeds=2", f"out={scratch / 'run'}", f"cache_dir={scratch / 'cache'}"])
     seconds = json.loads((scratch / "run/summary.json").read_text())["run_seconds"]
-    print(f"Logging and saving: {sum(spent):.1f} s of {seconds:.1f} s of training, {sum(spent) / seconds:.1%}")
+    yield "Logging and saving in `negotiation_aa`", f"{sum(spent):.1f} s beside {seconds:.1f} s of training"
 
 
-def comparison(scratch: Path) -> None:
+def comparison(scratch: Path) -> Findings:
     command = [sys.executable, "-m", "jaxmarl_social.compare", "games=[ipd,stag_hunt]", "methods=[ppo,aa,loqa,lola]"]
     command += ["steps=1e6", "trials=8", "seeds=16", f"out={scratch / 'paper'}", f"cache_dir={scratch / 'cache'}"]
-    for label in ("A comparison", "The same command again"):
+    for label in ("Four methods compared on two matrix games, with 8 trials and 16 seeds", "The same comparison again"):
         begun = time.perf_counter()
         subprocess.run(command, cwd=ROOT, check=True)
-        print(f"{label}: {time.perf_counter() - begun:.0f} s", flush=True)
+        yield label, f"{time.perf_counter() - begun:.0f} s"
 
 
 PARTS = {part.__name__: part for part in (start, scaling, sweep, saving, comparison)}
 
 
 def main() -> None:
-    if set(sys.argv[1:]) - set(PARTS):
-        sys.exit(__doc__)
-    for name in sys.argv[1:] or PARTS:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("parts", nargs="*", default=list(PARTS))
+    tables.add_store_option(parser)
+    arguments, rows = parser.parse_args(), []
+    if not set(arguments.parts) <= set(PARTS):
+        parser.error(f"the parts are {', '.join(PARTS)}.")
+    for name in arguments.parts:
         with tempfile.TemporaryDirectory() as scratch:
-            PARTS[name](Path(scratch))
+            rows += [{"Case": case, "Result": result} for case, result in PARTS[name](Path(scratch))]
+    tables.publish("command_speed", rows, arguments.store)
 
 
 if __name__ == "__main__":

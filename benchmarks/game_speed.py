@@ -17,6 +17,7 @@ import jax.numpy as jnp
 from jax import Array
 
 import jaxmarl_social as js
+from benchmarks import tables
 from benchmarks.elsewhere import Elsewhere
 from benchmarks.timing import Program, seconds_a_call, seconds_of
 from jaxmarl_social.core.arrays import size_in_bytes
@@ -151,8 +152,8 @@ def at_its_best(game: Game, batches: Iterable[int], steps: int = STEPS) -> Entra
     )
 
 
-def race(title: str, entrants: Mapping[str, Entrant], repeats: int = 7) -> None:
-    """Print each one's steps a second, and how many times as fast the first is."""
+def race(title: str, entrants: Mapping[str, Entrant], repeats: int = 7) -> dict[str, float]:
+    """Each one's steps a second. They are printed, with how many times as fast the first is."""
     seconds = seconds_a_call({name: entrant.play for name, entrant in entrants.items()}, repeats)
     rates = {name: entrant.games * entrant.steps / seconds[name] for name, entrant in entrants.items()}
     print(f"{title} ({jax.devices()[0].device_kind}, JAX {jax.__version__})")
@@ -161,6 +162,7 @@ def race(title: str, entrants: Mapping[str, Entrant], repeats: int = 7) -> None:
         print(f"  {name:<24}{rates[name]:>14,.0f} steps/s   ratio {ratio:6.2f}   {games} games x {steps} steps")
         if notes:
             print(f"    {notes}", flush=True)
+    return rates
 
 
 def rollout_elsewhere(name: str, library: str, games: str, steps: str) -> Program:
@@ -176,16 +178,17 @@ def contestants(name: str) -> dict[str, Game]:
         return {OURS: our_game(name)}
 
 
-def contest(name: str, batches: Sequence[int], steps: int, beside: Path | None) -> None:
+def contest(name: str, batches: Sequence[int], steps: int, beside: Path | None) -> dict[str, float]:
     entrants = {library: at_its_best(game, batches, steps) for library, game in contestants(name).items()}
     with ExitStack() as processes:
         if beside:
             library, ours = next(iter(entrants.items()))
             maker = "benchmarks.game_speed:rollout_elsewhere", name, library, str(ours.games), str(steps)
             entrants[beside.name] = Entrant(processes.enter_context(Elsewhere(beside, *maker)), ours.games, steps)
-        race(name, entrants)
+        rates = race(name, entrants)
     if name in DIFFERENCES:
         print(f"  {DIFFERENCES[name]}", flush=True)
+    return rates
 
 
 def add_sizes(parser: argparse.ArgumentParser, on_cpu: Sequence[int], elsewhere: Sequence[int]) -> None:
@@ -206,13 +209,19 @@ def main() -> None:
     parser.add_argument("games", nargs="*", metavar="GAME", help=f"any of ours; by default {', '.join(CONTESTS)}")
     parser.add_argument("--beside", type=Path, metavar="PATH", help="another checkout, timed at our best batch size")
     add_sizes(parser, on_cpu=[256, 1024, 4096, 16384], elsewhere=[4096, 16384, 65536])
-    arguments = parser.parse_args()
+    tables.add_store_option(parser)
+    arguments, rows = parser.parse_args(), []
     if unknown := [name for name in arguments.games if name not in js.list_envs()]:
         parser.error(f"unknown game {unknown[0]!r}; choose from {', '.join(js.list_envs())}")
     if arguments.beside and not (arguments.beside / "jaxmarl_social").is_dir():
         parser.error(f"{arguments.beside} has no folder jaxmarl_social")
     for name in arguments.games or CONTESTS:
-        contest(name, arguments.batches, arguments.steps, arguments.beside)
+        rates = contest(name, arguments.batches, arguments.steps, arguments.beside)
+        if (ours := rates.pop(OURS, None)) is not None:
+            for peer, theirs in rates.items():
+                row = {"Game": f"`{name}`", "Peer": peer, "Our steps/s": ours, "Its steps/s": theirs}
+                rows.append(row | {"Ratio": ours / theirs})
+    tables.publish("game_speed", rows, arguments.store)
 
 
 if __name__ == "__main__":

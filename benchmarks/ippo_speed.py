@@ -16,6 +16,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from benchmarks import tables
 from benchmarks.learner_speed import training_speed
 from jaxmarl_social.config.hardware import Hardware
 from jaxmarl_social.storage.files import read_mapping
@@ -96,11 +97,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("python", type=Path)
     parser.add_argument("script", type=Path)
+    tables.add_store_option(parser)
     arguments = parser.parse_args()
     Hardware(cache_dir=None).set_up()
-    print("| Trainer | Steps/s | Ratio | Compile, s |\n|---|---|---|---|")
-    for row in measure(arguments.python, arguments.script):
-        print("| {} | {:,.0f} | {:.1f} | {:.0f} |".format(*row), flush=True)
+    headings = ("Trainer", "Steps/s", "Ratio", "Seconds to compile")
+    rows = [dict(zip(headings, row, strict=True)) for row in measure(arguments.python, arguments.script)]
+    tables.publish("ippo_speed", rows, arguments.store)
 
 
 if __name__ == "__main__":

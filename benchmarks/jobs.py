@@ -5,6 +5,7 @@ peak. Neither may grow faster than the work does, and the exit code is 1 if one 
 trained first, outside the clock.
 """
 
+import argparse
 import functools
 import shlex
 import sys
@@ -12,6 +13,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks import tables
 from benchmarks.command_speed import Cost, run_process
 
 NOISE = 1.25  # by which two timings of the same work may differ
@@ -72,23 +74,29 @@ def measure(job: Job, size: int, scratch: Path) -> Cost:
 
 
 def main() -> None:
-    if set(sys.argv[1:]) - set(JOBS):
-        sys.exit(f"{__doc__}\nThe jobs are {', '.join(JOBS)}.")
-    print("| Job | What grows | Seconds | Peak MB | Work, time and memory grow by |\n|---|---|---|---|---|")
-    too_steep = []
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("jobs", nargs="*", default=list(JOBS), help=", ".join(JOBS))
+    tables.add_store_option(parser)
+    arguments = parser.parse_args()
+    if not set(arguments.jobs) <= set(JOBS):
+        parser.error(f"the jobs are {', '.join(JOBS)}.")
+    rows, too_steep = [], []
     with tempfile.TemporaryDirectory() as scratch:
-        for name in sys.argv[1:] or JOBS:
+        for name in arguments.jobs:
             job = JOBS[name]
             usual, large = (measure(job, size, Path(scratch)) for size in (job.usual, 10 * job.usual))
-            time_ratio, memory_ratio = large.seconds / usual.seconds, large.megabytes / usual.megabytes
-            print(
-                f"| `{name}` | {job.grows}, {job.usual:,} to {10 * job.usual:,} "
-                f"| {usual.seconds:.1f}, {large.seconds:.1f} | {usual.megabytes:,.0f}, {large.megabytes:,.0f} "
-                f"| {job.work}, {time_ratio:.1f}, {memory_ratio:.1f} |",
-                flush=True,
+            rows.append(
+                {
+                    "Job": f"`{name}`",
+                    "What grows": f"{job.grows}, {job.usual:,} to {10 * job.usual:,}",
+                    "Factor of work": job.work,
+                    "Seconds": f"{usual.seconds:.1f} to {large.seconds:.1f}",
+                    "Peak MB": f"{usual.megabytes:,.0f} to {large.megabytes:,.0f}",
+                }
             )
-            if max(time_ratio, memory_ratio) > job.work * NOISE:
+            if max(large.seconds / usual.seconds, large.megabytes / usual.megabytes) > job.work * NOISE:
                 too_steep.append(name)
+    tables.publish("jobs", rows, arguments.store)
     if too_steep:
         sys.exit(f"These grow faster than their work: {', '.join(too_steep)}.")
 

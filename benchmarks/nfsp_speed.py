@@ -17,6 +17,7 @@ from open_spiel.python.examples.nfsp_kuhn_jax import NFSPPolicies
 from open_spiel.python.jax import nfsp
 
 import jaxmarl_social as js
+from benchmarks import tables
 from benchmarks.timing import compare
 from jaxmarl_social.config.arguments import parse
 from jaxmarl_social.config.request import resolve
@@ -93,17 +94,29 @@ def our_rate_at_their_settings(updates: int = 5000) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--limit", type=float, default=3600, help="seconds after which OpenSpiel is stopped")
-    limit = parser.parse_args().limit
+    tables.add_store_option(parser)
+    arguments = parser.parse_args()
     jax.config.update("jax_enable_compilation_cache", False)
 
-    ours = our_race()
-    print(f"kuhn, to exploitability {TARGET} ({jax.devices()[0].device_kind}, JAX {jax.__version__})")
-    print(f"  jaxmarl_social {ours}", flush=True)
-    theirs = their_race(limit)
-    bound = "" if theirs.exploitability <= TARGET else "more than "
-    print(f"  OpenSpiel      {theirs}   ratio {bound}{theirs.seconds / ours.seconds:.0f}")
+    ours, theirs = our_race(), their_race(arguments.limit)
     our_rate, their_rate = our_rate_at_their_settings(), theirs.episodes / theirs.seconds
-    print(f"episodes/s at equal settings: {our_rate:,.0f} against {their_rate:,.0f}, ratio {our_rate / their_rate:.0f}")
+    bound = "" if theirs.exploitability <= TARGET else "more than "
+    rows = [
+        {
+            "Figure": f"Seconds to an exploitability of {TARGET}",
+            "Ours": ours.seconds,
+            "OpenSpiel": f"{bound}{theirs.seconds:.0f}",
+            "Ratio": f"{bound}{theirs.seconds / ours.seconds:.0f}",
+        },
+        {
+            "Figure": "Episodes/s at equal settings",
+            "Ours": our_rate,
+            "OpenSpiel": their_rate,
+            "Ratio": our_rate / their_rate,
+        },
+    ]
+    print(f"Ours: {ours}\nOpenSpiel: {theirs}")
+    tables.publish("nfsp_speed", rows, arguments.store)
 
 
 if __name__ == "__main__":

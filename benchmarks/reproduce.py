@@ -1,39 +1,36 @@
-"""Train experiments on seeds that they were not tuned on, and write one table beside the published figures.
+"""Train experiments on seeds that they were not tuned on, store their figures, and write them into the manual.
 
     python -m benchmarks.reproduce [EXPERIMENT ...] [--out runs/reproduce]
 
-Finished runs in the folder are reused, and unfinished ones continue. `targets/*.yaml` lists each experiment's seeds
-and figures, each a `metric`, perhaps `minus` another. A seed succeeds if it meets every bound of its experiment.
+Finished runs in the folder are reused, and unfinished ones continue. `benchmarks.results` describes the targets.
 """
 
 import argparse
-import math
 import subprocess
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import jax
 import numpy as np
 
-from jaxmarl_social.core.display import number
+import jaxmarl_social as js
+from benchmarks import results, tables
+from jaxmarl_social.config.arguments import parse
+from jaxmarl_social.config.request import resolve
 from jaxmarl_social.core.errors import unknown
-from jaxmarl_social.evaluation.statistics import estimate
+from jaxmarl_social.core.metrics import as_numbers, as_rates
+from jaxmarl_social.evaluation.statistics import finite_values
+from jaxmarl_social.jobs.experiment import build_experiment
 from jaxmarl_social.learners.departures import departures
-from jaxmarl_social.reporting.tables import interval
-from jaxmarl_social.storage.files import read_mapping
 from jaxmarl_social.storage.run_folder import RunFolder
 
 FIRST_SEED = 1000  # tuning uses seeds below 100
-HEADINGS = (
-    *("Experiment", "Figure", "Published", "Target", "Ours", "95% interval", "Seeds that succeed", "CPU s a seed"),
-    "Departures from the paper",
-)
+RANDOM_ROUNDS = 8  # of an experiment's evaluation, for random play
 
 
 def targets() -> dict[str, Any]:
-    files = sorted((Path(__file__).parent / "targets").glob("*.yaml"))
-    return {name: target for path in files for name, target in read_mapping(path).items()}
+    return {name: target for topic in results.topics().values() for name, target in topic.items()}
 
 
 def command_of(name: str, target: dict[str, Any]) -> list[str]:
@@ -56,32 +53,50 @@ def values(final: dict[str, Any], figure: dict[str, Any]) -> np.ndarray:
     return np.array(final[figure["metric"]], float) - np.array(less, float)
 
 
-def meets(value: float, figure: dict[str, Any]) -> bool:
-    return figure.get("at_least", -math.inf) <= value <= figure.get("at_most", math.inf)
+def random_play(name: str, target: dict[str, Any]) -> dict[str, float]:
+    """What the experiment's own evaluators say of random players, for the metrics of the target that they measure."""
+    experiment = build_experiment(resolve(parse(command_of(name, target)).values).settings)
+    agents = [js.scripted_agent(experiment.evaluation_env, "random")]
+    # A learner's own account of its reward, exact or over a trial, stands beside that of random self-play.
+    wanted = {
+        metric: metric.replace("exact/", "self_play/").replace("trial/", "self_play/")
+        for figure in target["figures"]
+        for metric in (figure["metric"], figure.get("minus"))
+        if metric
+    }
+    found, keys = {}, jax.random.split(jax.random.key(FIRST_SEED), RANDOM_ROUNDS)
+    for evaluator in experiment.evaluators:
+        rounds = jax.jit(
+            lambda keys, evaluator=evaluator: jax.lax.map(lambda key: as_rates(evaluator(agents, key)), keys)
+        )
+        if any(metric.startswith(tuple(rounds.eval_shape(keys))) for metric in wanted.values()):
+            found |= as_numbers(jax.tree.map(lambda part: part.sum(0), rounds(keys)))
+    return {metric: float(found[source]) for metric, source in wanted.items() if source in found}
 
 
-def table_rows(name: str, target: dict[str, Any], folder: RunFolder) -> Iterator[tuple[str, ...]]:
+def result_of(name: str, target: dict[str, Any], folder: RunFolder) -> dict[str, Any]:
+    """What is stored of a finished run. A seed succeeds if it meets every bound of its experiment."""
     summary, stages = folder.summary(), map(RunFolder, folder.path.glob("stages/*"))
     final, seeds = summary["final"], len(summary["seeds"])
     seconds = summary["cpu_seconds"] + sum(stage.summary()["cpu_seconds"] for stage in stages)
     bounded = [figure for figure in target["figures"] if {"at_least", "at_most"} & set(figure)]
-    successes = sum(all(meets(values(final, figure)[run], figure) for figure in bounded) for run in range(seeds))
-    succeeded = f"{successes} of {seeds}" if bounded else f"({seeds} seeds)"
-    about_run = (succeeded, f"{seconds / seeds:.0f}", "; ".join(departures(folder.config()["algo"])))
-    for index, figure in enumerate(target["figures"]):
-        mean, low, high = estimate(values(final, figure))
-        bounds = " and ".join(
-            f"{sign} {figure[key]}" for key, sign in (("at_least", "≥"), ("at_most", "≤")) if key in figure
-        )
-        missed = " (missed)" if bounds and not meets(mean, figure) else ""
-        cells = (
-            " less ".join(f"`{figure[key]}`" for key in ("metric", "minus") if key in figure),
-            str(figure.get("published", "")),
-            bounds,
-            number(mean) + missed,
-            interval(low, high),
-        )
-        yield (f"`{name}`", *cells, *about_run) if index == 0 else ("", *cells, "", "", "")
+    successes = sum(all(results.meets(values(final, x)[seed], x) for x in bounded) for seed in range(seeds))
+    random, figures = random_play(name, target), {}
+    for figure in target["figures"]:
+        found = {}
+        if len(by_seed := finite_values(values(final, figure))):
+            found = {"mean": by_seed.mean(), "lowest": by_seed.min(), "highest": by_seed.max()}
+        if figure["metric"] in random and np.isfinite(by_chance := values(random, figure)):
+            found["random"] = by_chance
+        figures[results.label(figure)] = {key: float(f"{value:.7g}") for key, value in found.items()}
+    return {
+        "setup": tables.setup() | {"version": summary["versions"]["jaxmarl_social"]},
+        "seeds": seeds,
+        "successes": successes if bounded else None,
+        "cpu_seconds": float(f"{seconds / seeds:.2g}"),
+        "departures": list(departures(folder.config()["algo"])),
+        "figures": figures,
+    }
 
 
 def main() -> None:
@@ -93,17 +108,16 @@ def main() -> None:
     for name in set(arguments.experiments) - set(known):
         parser.error(unknown("experiment", name, known))
 
-    rows = [HEADINGS, ("---",) * len(HEADINGS)]
-    for name, target in known.items():
+    for name in arguments.experiments or known:
         folder = RunFolder(arguments.out / name)
-        if name in (arguments.experiments or known) and not arguments.table_only:
-            train(name, target, folder)
+        if not arguments.table_only:
+            train(name, known[name], folder)
         if folder.summary_path.exists() and folder.summary()["finished"]:
-            rows += table_rows(name, target, folder)
-    table = "".join(f"| {' | '.join(row)} |\n" for row in rows)
-    arguments.out.mkdir(parents=True, exist_ok=True)
-    (arguments.out / "results.md").write_text(table, encoding="utf-8")
-    print(table)
+            result = result_of(name, known[name], folder)
+            tables.write(results.STORED / f"{name}.json", result)
+            results.write_tables()
+            print(tables.markdown(list(results.rows(name, known[name], result))), flush=True)
+            jax.clear_caches()
 
 
 if __name__ == "__main__":

@@ -1,9 +1,15 @@
 """Shaper beside pax: `taskset -c 0 python -m benchmarks.shaper_speed [PYTHON CLONE]`.
 
-CLONE is a clone of ucl-dark/pax, and PYTHON runs it (see docs/results/speed.md). Both train one seed at the
+CLONE is a clone of ucl-dark/pax, and PYTHON runs it. Both train one seed at the
 settings of its `shaper_v_tabular`, with fewer candidates: a GRU of 16 against tabular PPO of 2 epochs of 4 minibatches,
 in trials of 100 episodes of 100 steps in 2 games. pax runs unedited, with its logger off. A time is the median of whole
 generations, after those that compile. Our PPO in self-play on the same game is timed too.
+
+Beside its own requirements, pax needs these versions, so its JAX is not ours:
+
+    pip install jax==0.4.23 jaxlib==0.4.23 'numpy<2' 'scipy<1.12' flax==0.7.5 dm-haiku==0.0.11 optax==0.1.7
+    pip install chex==0.1.85 distrax==0.1.5 gymnax==0.0.6 evosax==0.1.5 orbax-checkpoint==0.4.8
+    pip install tensorflow-probability==0.23.0
 """
 
 import argparse
@@ -14,6 +20,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from benchmarks import tables
 from benchmarks.learner_speed import training_speed
 from jaxmarl_social.config.hardware import Hardware
 
@@ -62,18 +69,22 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("python", type=Path, nargs="?")
     parser.add_argument("clone", type=Path, nargs="?")
+    tables.add_store_option(parser)
     arguments = parser.parse_args()
     if arguments.python and not (arguments.clone and (arguments.clone / "pax").is_dir()):
         parser.error("the second argument must be a clone of pax.")
     Hardware(cache_dir=None).set_up()
-    rows = {
+    speeds = {
         "Our Shaper": training_speed(OURS, seconds=4)[:2],
         **({"pax's Shaper": pax_speed(arguments.python, arguments.clone)} if arguments.python else {}),
         "Our PPO": training_speed(["+exp=ipd_ppo"], seconds=4)[:2],
     }
-    print("| Trainer | Steps/s | Our Shaper's ratio | Compile, s |\n|---|---|---|---|")
-    for name, (speed, compiling) in rows.items():
-        print(f"| {name} | {speed:,.0f} | {rows['Our Shaper'][0] / speed:.1f} | {compiling:.0f} |")
+    ours = speeds["Our Shaper"][0]
+    rows = [
+        {"Trainer": name, "Steps/s": speed, "Our Shaper's ratio": ours / speed, "Seconds to compile": compiling}
+        for name, (speed, compiling) in speeds.items()
+    ]
+    tables.publish("shaper_speed", rows, arguments.store)
 
 
 if __name__ == "__main__":

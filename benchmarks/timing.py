@@ -69,15 +69,3 @@ def seconds_a_call(programs: Mapping[str, Callable[[], Any]], repeats: int) -> d
     calls = {name: math.ceil(SHORTEST_TURN / seconds_of(program)) for name, program in programs.items()}
     turns = [{name: seconds_of(program, calls[name]) for name, program in programs.items()} for _ in range(repeats)]
     return {name: statistics.median(turn[name] for turn in turns) for name in programs}
-
-
-def report(title: str, timings: Mapping[str, Timing], amount: int, unit: str = "steps") -> None:
-    """Print each program's rate for `amount` units of work, and how many times faster the first one is."""
-    ours = next(iter(timings.values()))
-    print(f"{title} ({jax.devices()[0].device_kind}, JAX {jax.__version__})")
-    for name, timing in timings.items():
-        line = f"  {name:<24}{amount / timing.seconds:>14,.0f} {unit}/s   first call {timing.first_seconds:5.1f} s"
-        if timing is not ours:
-            line += f"   ratio {timing.seconds / ours.seconds:.1f}"
-            line += f" (in CPU time {timing.cpu_seconds / ours.cpu_seconds:.1f})"
-        print(line)

@@ -5,6 +5,7 @@ list of agents to its table of pairs. The loop gets its agents already seated an
 made, and waits for nothing until the end. Both have one CPU device for each core, as the command does.
 """
 
+import argparse
 import resource
 import subprocess
 import sys
@@ -18,7 +19,8 @@ import jax
 import numpy as np
 
 import jaxmarl_social as js
-from benchmarks.timing import compare, report
+from benchmarks import tables
+from benchmarks.timing import Timing, compare
 from jaxmarl_social.agents.match import Match
 from jaxmarl_social.agents.network_policy import NetworkPolicy
 from jaxmarl_social.config.hardware import Hardware
@@ -46,14 +48,21 @@ def python_loop(env: js.Env, agents: list[js.Agent]) -> Callable[[], Any]:
     return lambda: [match(pair, key) for pair, key in zip(pairs, keys, strict=True)]
 
 
-def beside_a_loop(game: str, network: js.Network, count: int) -> None:
+def row(title: str, timings: dict[str, Timing], pairs: int) -> tables.Row:
+    (_, ours), (peer, theirs) = timings.items()
+    rates = {"Our pairs/s": pairs / ours.seconds, "Its pairs/s": pairs / theirs.seconds}
+    ratios = {"Ratio": theirs.seconds / ours.seconds, "Ratio in CPU time": theirs.cpu_seconds / ours.cpu_seconds}
+    return {"Tournament": title, "Peer": peer, **rates, **ratios}
+
+
+def beside_a_loop(game: str, network: js.Network, count: int) -> tables.Row:
     env = js.make(game)
     agents = members(env, network, count)
-    timings = compare({"tournament": tournament(env, agents), "loop over a jitted match": python_loop(env, agents)}, 3)
-    report(f"{game}, {count} members, hidden layers {list(network.hidden)}", timings, count**2, "pairs")
+    timings = compare({"tournament": tournament(env, agents), "A loop over matches": python_loop(env, agents)}, 3)
+    return row(f"`{game}`, {count} networks", timings, count**2)
 
 
-def beside_axelrod(noise: float) -> None:
+def beside_axelrod(noise: float) -> tables.Row:
     """Without noise, Axelrod keeps its cache of deterministic matches, and plays only the others 32 times."""
     import axelrod
 
@@ -95,7 +104,7 @@ def beside_axelrod(noise: float) -> None:
 
     ours = tournament(with_noise(js.make("ipd", horizon=turns), noise), list(theirs))
     timings = compare({"tournament": ours, "Axelrod": their_tournament}, 1)
-    report(f"ipd, {len(theirs)} scripted players, {turns} steps, noise {noise}", timings, len(theirs) ** 2, "pairs")
+    return row(f"`ipd`, {len(theirs)} scripted players, {turns} steps, noise {noise:g}", timings, len(theirs) ** 2)
 
 
 def scaling() -> None:
@@ -120,7 +129,7 @@ def large_tournament() -> None:
     print(f"coin_game, 200 members: peak memory {peak / 1e9:.2f} GB, {time.perf_counter() - start:.0f} s in all")
 
 
-PARTS = {
+PARTS: dict[str, Callable[[], tables.Row | None]] = {
     # First, because a child's peak starts from its parent's size.
     "memory": memory,
     "ipd": partial(beside_a_loop, "ipd", IPD_NETWORK, 64),
@@ -130,13 +139,22 @@ PARTS = {
     "scaling": scaling,
 }
 
-if __name__ == "__main__":
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("parts", nargs="*", default=list(PARTS), help=", ".join(PARTS))
+    parser.add_argument("--large", action="store_true", help=argparse.SUPPRESS)
+    tables.add_store_option(parser)
+    arguments = parser.parse_args()
+    if not set(arguments.parts) <= set(PARTS):
+        parser.error(f"the parts are {', '.join(PARTS)}.")
     Hardware(cache_dir=None).set_up()
-    if sys.argv[1:] == ["--large"]:
+    if arguments.large:
         large_tournament()
-    elif not set(sys.argv[1:]) <= set(PARTS):
-        sys.exit(f"The parts are: {', '.join(PARTS)}.")
-    else:
-        for name, part in PARTS.items():
-            if name in sys.argv[1:] or not sys.argv[1:]:
-                part()
+        return
+    rows = [part() for name, part in PARTS.items() if name in arguments.parts]
+    tables.publish("tournament_speed", [x for x in rows if x], arguments.store)
+
+
+if __name__ == "__main__":
+    main()

@@ -3,11 +3,12 @@
 It plays the runs that `benchmarks.reproduce` left in the folder, runs/reproduce by default.
 """
 
-import sys
+import argparse
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks import tables
 from jaxmarl_social.config.evaluate import EvaluateConfig
 from jaxmarl_social.jobs.run_evaluation import RunEvaluation
 
@@ -27,12 +28,17 @@ def success(run: Path, size: int) -> float:
 
 
 def main() -> None:
-    folder, *games = sys.argv[1:] or ["runs/reproduce"]
-    print(f"| Game | {' | '.join(map(str, SIZES))} |\n|{'---|' * (1 + len(SIZES))}")
-    for game in games or PUBLISHED:
-        ours = (success(Path(folder, RUNS[game]), size) for size in SIZES)
-        cells = (f"{100 * rate:.0f} ({theirs})" for rate, theirs in zip(ours, PUBLISHED[game], strict=True))
-        print(f"| `{game}` | {' | '.join(cells)} |", flush=True)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", nargs="?", type=Path, default=Path("runs/reproduce"))
+    parser.add_argument("games", nargs="*", default=list(RUNS), help=", ".join(RUNS))
+    tables.add_store_option(parser)
+    arguments, rows = parser.parse_args(), []
+    for game in arguments.games:
+        row = {"Game": f"`{game}`"}
+        for size, published in zip(SIZES, PUBLISHED[game], strict=True):
+            row[f"{size} agents"] = f"{100 * success(arguments.folder / RUNS[game], size):.0f} ({published})"
+        rows.append(row)
+    tables.publish("zero_shot", rows, arguments.store)
 
 
 if __name__ == "__main__":
