@@ -218,8 +218,8 @@ def main() -> None:
     for name in arguments.games or CONTESTS:
         rates = contest(name, arguments.batches, arguments.steps, arguments.beside)
         if (ours := rates.pop(OURS, None)) is not None:
-            for peer, theirs in rates.items():
-                row = {"Game": f"`{name}`", "Peer": peer, "Our steps/s": ours, "Its steps/s": theirs}
+            for library, theirs in rates.items():
+                row = {"Game": f"`{name}`", "Peer": library, "Our steps/s": ours, "Its steps/s": theirs}
                 rows.append(row | {"Ratio": ours / theirs})
     tables.publish("game_speed", rows, arguments.store)
 
