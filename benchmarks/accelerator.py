@@ -16,6 +16,7 @@ import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from benchmarks import tables
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.storage.files import read_mapping, write_json
 
@@ -109,6 +110,14 @@ def targets_table(records: dict[str, Any]) -> str:
     return "\n".join(lines) + "\n"
 
 
+def training_rows(records: dict[str, Any]) -> list[tables.Row]:
+    return [
+        {"Experiment": f"`{name.removeprefix('learner:')}`", "Seeds": x["seeds"], "Steps/s": x["steps_per_second"]}
+        for name, x in records.items()
+        if name.startswith("learner:") and x["status"] == "done"
+    ]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--minutes", type=float, default=8.0)
@@ -117,6 +126,7 @@ def main() -> None:
     parser.add_argument("--device", choices=["cpu", "gpu", "tpu"], help="insist on this one")
     parser.add_argument("--ippo", type=Path, help="baselines/IPPO/ippo_ff_mpe.py in a clone of JaxMARL, for `ppo`")
     parser.add_argument("--socialjax", type=Path, help="a clone of SocialJax, for `commons` and `socialjax_ppo`")
+    tables.add_store_option(parser)
     arguments = parser.parse_args()
     if not arguments.minutes > 0:
         parser.error("--minutes must be above 0.")
@@ -134,6 +144,8 @@ def main() -> None:
     except (ConfigError, OSError) as error:
         parser.error(str(error))
     print(targets_table(records))
+    if arguments.store:
+        tables.publish("gpu_training", training_rows(records), store=True)
     for name, flag in waiting.items():
         if records.get(name, {}).get("status") != "done":
             print(f"{name} needs --{flag}.")

@@ -64,6 +64,19 @@ def forget_games():
             sys.modules.pop(module, None)
 
 
+@pytest.fixture(autouse=True)
+def forget_plugins(request):
+    """A module from a test's own folder would hide a later test's module of the same name."""
+    if "tmp_path" not in request.fixturenames:
+        yield
+        return
+    folder, before = str(request.getfixturevalue("tmp_path")), set(sys.modules)
+    yield
+    for name in set(sys.modules) - before:
+        if str(getattr(sys.modules[name], "__file__", "")).startswith(folder):
+            del sys.modules[name]
+
+
 def pytest_addoption(parser):
     parser.addoption("--reference-dir", metavar="DIR", help="replay the recordings in DIR, not tests/reference/data")
     parser.addoption("--no-skips", action="store_true", help="fail a test that would be skipped, as CI does")
