@@ -47,7 +47,8 @@ class Env(Component):
     A game declares its options as fields, and supplies `action_space`, `reset` and `step`.
 
     Attributes:
-        horizon: an episode is truncated after this many steps.
+        num_agents: The number of seats.
+        horizon: The number of steps after which an episode is truncated.
         symmetric: set it to True if the seats are interchangeable. Learners then give them one set of weights.
         symmetric_teams: set it to True if teammates are interchangeable. Learners then give each team one set.
         binary_observations: whether every observed number is 0 or 1, so that replay may store it as a bit.

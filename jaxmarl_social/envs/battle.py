@@ -45,18 +45,25 @@ class BattleState(NamedTuple):
 
 
 class Battle(Env):
-    """Two seats move at once until one has no hit points left. The survivor gets 1 and the other -1.
+    """A duel in which two seats move at once until one has no hit points left. The survivor gets 1 and the other -1.
 
     Action 0 strikes with the seat's power, which then returns to 1. Action 1 raises a shield, which turns a strike into
-    healing if it holds. The probability of that starts at 1, and halves with each shield in a row that has held.
-    Action 2 adds 1 to the power.
+    healing if it holds. The probability that it holds starts at 1, and halves with each shield in a row that has held,
+    whether or not a strike came. Action 2 adds 1 to the power.
 
-    A seat sees `[hp / max_hp, power / max_hp, shield probability]` of the opponent, then of itself.
+    A seat sees `[hp / max_hp, power / max_hp, shield probability]` of the opponent, and then of itself.
+
+    The metrics are shares of the finished episodes: each seat's `win_rate`, the `draw_rate`, and each seat's `score`,
+    which is its wins plus half the draws. A double knock-out and a time limit both count as draws.
 
     Attributes:
-        max_hp: the hit points at the start, and their limit. Power stops there too, since more would change nothing.
-        max_streak: the shield probability stops halving after this many holds, which keeps the states finite.
-        double_knockout_reward: what each seat gets if both fall together. With 0 the game is zero-sum.
+        horizon: The number of steps after which the duel ends as a draw that pays nothing.
+        max_hp: The hit points at the start, and the most that a seat can have. Power stops at this number too, since
+            more would change nothing.
+        max_streak: The shield's probability stops halving after this many holds in a row, which keeps the number of
+            states finite. The original game has no such limit. The default first matters to a sixth shield after five
+            have held, which happens once in 1,024 attempts.
+        double_knockout_reward: The reward of each seat if both fall together. With 0, the game is zero-sum.
     """
 
     symmetric = True

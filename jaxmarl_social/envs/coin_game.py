@@ -34,16 +34,23 @@ class CoinState(NamedTuple):
 
 
 class CoinGame(Env):
-    """Two players on a torus. Any coin pays its taker 1, and costs its owner 2 if the other player takes it.
+    """Two players collect coins on a torus. A coin pays its taker 1, and costs its owner 2 if the other takes it.
 
-    A seat sees four one-hot planes of int8, flattened: itself, the other, its own coin and the other's coin.
+    The players may share a cell, and may both take the same coin. A seat sees four one-hot planes of int8, flattened:
+    its position, the other player's, its coin and the other player's coin.
+
+    The metric `coins_taken` is the number of coins that a seat takes in a step, and `own_coin_share` is the share of
+    them that belonged to it.
 
     Attributes:
-        size: the side of the board, at most 512.
-        coins: with 1, the coin's owner alternates, it appears on a free cell, and the moves are left, right, up
-            and down. 2 gives JaxMARL's variant: each seat always has a coin, which may appear anywhere, and the
-            moves are right, left, down, up and stay.
-        centred: shift each seat's view so that it stands in the middle.
+        size: The number of cells along each side of the board.
+        coins: The number of coins on the board. With 1, as in the programs of LOQA and POLA, the coin's owner
+            alternates, a new coin appears on a free cell, and the actions are left, right, up and down. With 2, as in
+            JaxMARL, each player always has a coin, a new coin may appear on any cell, and the actions are right, left,
+            down, up and stay. Unlike JaxMARL, this game also pays the last step. Scores of the two variants cannot be
+            compared.
+        centred: Whether each seat's view is shifted so that its player stands in the middle. Agents learn much sooner
+            from this view, and can play only with the view that they were trained on.
     """
 
     binary_observations = True

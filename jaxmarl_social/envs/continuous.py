@@ -53,7 +53,11 @@ class ContinuousGame(Env):
 
 
 class Tandem(ContinuousGame):
-    """Letcher et al. 2019 (SOS): a seat that picks x earns `2x - s^2`, where s is the sum of both. It sees nothing."""
+    """The tandem game (Letcher et al. 2019). A seat that picks x earns `2x - s^2`, where s is the sum of both picks.
+
+    A pick is a number from -8 to 8, and the observation is a constant. Every pair with s = 1 is an equilibrium, while
+    the seats earn most together at s = 1/2.
+    """
 
     symmetric = True
 
@@ -78,12 +82,15 @@ class Tandem(ContinuousGame):
 class Cournot(ContinuousGame):
     """Firms choose quantities, and sell them at the price `intercept - slope * total`, which may be negative.
 
-    A firm sees its own last quantity and the others' as shares of `capacity`, and then the last price as a share of
-    `intercept`. All are 0 at the start.
+    A firm sees its last quantity and the other firms' as shares of `capacity`, and then the last price as a share of
+    `intercept`. All of these are 0 at the start. The metric `total` is the sum of the quantities.
 
     Attributes:
-        cost: what it costs to make one unit.
-        capacity: the most that a firm can make.
+        num_agents: The number of firms.
+        intercept: The price when nothing is made.
+        slope: How far the price falls with each unit that is made.
+        cost: The cost of making one unit. It must be below `intercept`.
+        capacity: The largest quantity that a firm can make in one step.
     """
 
     symmetric = True

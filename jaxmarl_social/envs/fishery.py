@@ -20,13 +20,21 @@ class FisheryState(NamedTuple):
 
 
 class Fishery(Env):
-    """Each seat picks an effort. The stock s grows by `growth s (1 - s)`, and loses `catchability s` for each unit.
+    """The seats fish from one stock, which regrows fastest when the sea is half full.
 
-    A seat sees its own last effort and the others' as shares of `most_effort`, the stock, and its index as one-hot.
+    Each seat picks an effort, and E is the sum of the efforts. In a step, the stock s grows by `growth s (1 - s)`, and
+    loses the catch `catchability E s`, or all that there is. The catch is shared in proportion to effort.
+
+    A seat sees its last effort and the other seats' as shares of `most_effort`, the stock, and its seat as a one-hot
+    vector. The metric `total` is E, and `stock` is the mean stock.
 
     Attributes:
-        price: what the whole sea's stock sells for. The catch is shared in proportion to effort.
-        cost: what a unit of effort costs.
+        growth: The rate at which a small stock grows in one step.
+        catchability: The share of the stock that one unit of effort catches.
+        price: The price of a catch as large as the full sea's stock.
+        cost: The cost of one unit of effort.
+        first_stock: The stock at the start, as a share of what the sea can hold.
+        most_effort: The largest effort that a seat can make in one step.
     """
 
     symmetric = True

@@ -31,19 +31,31 @@ class ReciprocityState(NamedTuple):
 
 
 class IndirectReciprocity(Env):
-    """Each round a random pair plays a 2 x 2 game. Bystanders are not `active`, and earn nothing.
+    """In each round a random pair plays a 2 x 2 game, while the others watch (Baker 2020).
+
+    A seat that watches is not `active` and earns nothing. Its previous action is shown as -1. The observation has these
+    columns:
 
         obs.vector  identity, previous action, whether it has just played, whether it plays next
         obs.others  previous action, whether it plays next, identity
 
+    The metric `defection` is the share of all moves that defect, and `defections` and `cooperations` count each seat's
+    moves in an episode. Three more give the share of defections by all seats but the last: `defection_against_last`
+    when they face the last seat, `defection_among_rest` when they face each other, and
+    `defection_among_rest_since_entry` when they face each other after the last seat's first round. Every rate pools its
+    counts over episodes, where the original program averages each episode's rate.
+
     Attributes:
-        payoffs: a player's, by its own action and then its partner's. Action 0 cooperates.
-        identity_size: the uniform numbers that name each seat for one episode.
-        show_latest: also show each seat's action in the last round that it played, as a last column.
-        hold_out: seat 0 only watches, until it meets the last seat in the final round.
-        last_always_plays: the last seat is in every pair from which it is not barred.
-        last_enters_at: the last seat is barred from the rounds before this one.
-        last_plays_on_entry: it is sure to play that round.
+        payoffs: A player's payoffs, with a row for each of its actions and a column for each of its partner's. Action 0
+            cooperates.
+        identity_size: The length of the vector of uniform random numbers that names each seat for one episode. The
+            `attention` network keeps a memory for each of the other seats, and so needs none.
+        show_latest: Whether a last column also shows each seat's action in the latest round that it played.
+        hold_out: Whether seat 0 only watches until the final round. It then meets the last seat, whatever the other
+            options say.
+        last_always_plays: Whether the last seat plays in every round from which it is not barred.
+        last_enters_at: The first round in which the last seat may play. With None, it may play from the start.
+        last_plays_on_entry: Whether the last seat is sure to play in the round `last_enters_at`.
     """
 
     file_options = ("payoffs",)
@@ -63,11 +75,11 @@ class IndirectReciprocity(Env):
         if table.shape != (2, 2, 2) or (isinstance(table, np.ndarray) and (table[..., 0] != table[..., 1].T).any()):
             raise ConfigError("must be one 2 x 2 table, since either player of a pair faces the same game.", "payoffs")
         if self.last_plays_on_entry and self.last_enters_at is None:
-            raise ConfigError("needs last_enters_at.", "last_plays_on_entry")
+            raise ConfigError("needs last_enters_at, the round in which the last seat enters.", "last_plays_on_entry")
         barring = [name for name in ("hold_out", "last_enters_at") if getattr(self, name)]
         if self.num_agents - len(barring) < 2:
             raise ConfigError(
-                f"with {' and '.join(barring)}, no pair is left to play: it takes {len(barring) + 2} seats.",
+                f"with {' and '.join(barring)}, no pair is left to play: the game needs {len(barring) + 2} seats.",
                 "num_agents",
             )
         check_rows_of_others(self.num_agents, self.identity_size)

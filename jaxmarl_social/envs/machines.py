@@ -65,10 +65,15 @@ class Machine(NamedTuple):
 
 
 class ZeroDeterminant(OptionSet):
-    """Press and Dyson 2012: in the long run, `other - l = slope (own - l)`.
+    """A zero-determinant strategy (Press and Dyson 2012), whose probabilities follow from the game's payoffs.
+
+    In the long run it enforces `theirs - l = slope (mine - l)` between the two players' mean payoffs.
 
     Attributes:
-        baseline: where l lies, from mutual defection's payoff at 0 to mutual cooperation's at 1.
+        baseline: Where the level l lies, from the payoff of mutual defection at 0 to that of mutual cooperation at 1.
+        slope: The slope of the enforced line. Below 1, the strategy takes the larger part of any surplus over l.
+        phi: The scale of the strategy's departures from repeating its last action. It must be small enough that every
+            probability lies between 0 and 1.
     """
 
     baseline: float = static(at_least=0, at_most=1)
@@ -127,7 +132,9 @@ def _five_probs(given: Any) -> list[Any]:
     """From a list or an array. A pandas Series may name them, in any order."""
     probs = as_python(given)
     if not (isinstance(probs, list | tuple) or getattr(probs, "ndim", 0) == 1) or len(probs) != 5:
-        raise ConfigError(f"must list five chances: at the start, and after {', '.join(PAIRS)}; got {brief(probs)}.")
+        raise ConfigError(
+            f"must list five probabilities: at the start and after {', '.join(PAIRS)}; got {brief(probs)}."
+        )
     order = positions(given.index, ("start", *PAIRS), "") if hasattr(given, "iloc") else range(5)
     return [probs[index] for index in order]
 
@@ -183,7 +190,7 @@ def _payoffs(env: Env) -> Any:
     """The reward, the sucker's payoff, the temptation and the punishment."""
     game: Any = env.game
     if not game.symmetric:
-        raise ConfigError("follows from the payoffs, and so needs a symmetric game.")
+        raise ConfigError("this strategy is computed from the payoffs, and so needs a symmetric game.")
     return game.payoffs[..., 0].ravel()
 
 

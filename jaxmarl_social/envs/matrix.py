@@ -31,19 +31,28 @@ _START, _NEVER = -1, -2  # in place of a cell of the table
 
 
 class MatrixGame(Env):
-    """A payoff table played `horizon` times. The default table is Bach or Stravinsky.
+    """A table of payoffs that is played `horizon` times. The default table is Bach or Stravinsky.
 
-    The state is the number of steps taken. A seat sees a one-hot vector: entry 0 at the start, and afterwards entry
-    `1 + own * choices + other` for the last actions. With two actions that is start, CC, CD, DC, DD.
-    With more seats the digits go on with the actions of the next seats, in a circle.
-    Nobody sees a clock, so the end is a truncation.
+    A seat sees a one-hot vector. Entry 0 is set at the start, and afterwards the entry `1 + a * choices + b`, where a
+    is the seat's last action and b is the other's. With two actions, the entries are start, CC, CD, DC and DD. With
+    more seats, the digits go on with the actions of the next seats, in a circle. Nobody sees a clock, so the end of an
+    episode is a truncation. The metric `cooperation` is the share of a seat's actions that are 0.
+
+    Seats may have different numbers of actions, and the actions that a seat lacks are masked. The game is `symmetric`
+    if any two seats that swap their actions also swap their payoffs.
 
     Attributes:
-        num_agents: follows from the table.
-        payoffs: `[rows, columns, 2]`, where seat 0 picks the row and seat 1 the column, and so on for more seats.
-            A square `[rows, columns]` table gives the row player's payoffs in a symmetric game, and `[2^seats, seats]`
-            the cells in a flat list. Gambit's `.nfg` file, or its text, is replaced by its table.
-        player_payoffs: one table for each player, `[2, rows, columns]` and so on. It is moved into `payoffs`.
+        num_agents: The number of seats. It follows from the table, and any other number is refused.
+        payoffs: The table, as nested lists, an array or a pandas DataFrame. The shape `[rows, columns, 2]` holds both
+            payoffs in each cell, where seat 0 picks the row, and `[a, b, c, 3]` and so on do so for more seats. A
+            square table holds the row player's payoffs in a symmetric game. The shape `[2^seats, seats]` lists the
+            cells of a game of two actions as rows, such as CC, CD, DC and DD. The shape `[seats + 1, 2]` is pax's table
+            of what a cooperator and a defector earn when k seats defect, which is recognised by its placeholders, 1000
+            and -1000. A path, or a text that begins with `NFG`, is read in Gambit's `.nfg` format. A run stores the
+            table itself, and never the path.
+        player_payoffs: One table for each player, in place of `payoffs`, as in `nashpy.Game(A, B)`. Its shape is
+            `[2, rows, columns]`, `[3, a, b, c]` and so on, with seat 0's action first in every table. A shape such as
+            `[2, 2, 2]` fits both options, so take care to use the right one.
     """
 
     file_options: ClassVar[tuple[str, ...]] = ("payoffs",)
@@ -160,25 +169,35 @@ class MatrixGame(Env):
 
 
 class PrisonersDilemma(MatrixGame):
-    """The payoffs of Foerster et al. 2018 (LOLA)."""
+    """The iterated prisoner's dilemma, a `MatrixGame` with the payoffs of Foerster et al. 2018 (LOLA).
+
+    Action 0 cooperates and action 1 defects. Two cooperators get -1 each and two defectors -2 each. A defector gets 0
+    against a cooperator, who gets -3.
+    """
 
     payoffs: Any = leaf(((-1, -3), (0, -2)))
 
 
 class StagHunt(MatrixGame):
-    """Action 0 hunts the stag, which pays only if both do."""
+    """The stag hunt, a `MatrixGame`. Action 0 hunts the stag, which pays 4 if both seats do so and otherwise 0.
+
+    Action 1 hunts hares, which pays 3 beside a stag hunter and 2 beside another hare hunter.
+    """
 
     payoffs: Any = leaf(((4, 0), (3, 2)))
 
 
 class Chicken(MatrixGame):
-    """Action 0 swerves."""
+    """The game of chicken, a `MatrixGame`. Action 0 swerves, and action 1 drives straight on.
+
+    A seat that drives on takes 1 from a seat that swerves. If both drive on, each gets -10.
+    """
 
     payoffs: Any = leaf(((0, -1), (1, -10)))
 
 
 class MatchingPennies(MatrixGame):
-    """Seat 0 wins when the actions match."""
+    """Matching pennies, a zero-sum `MatrixGame`. Seat 0 wins 1 if the actions match, and otherwise seat 1 does."""
 
     payoffs: Any = leaf((((1, -1), (-1, 1)), ((-1, 1), (1, -1))))
 

@@ -15,7 +15,11 @@ from jaxmarl_social.envs.matrix import COOPERATE, MatrixGame
 
 
 class CountingGame(MatrixGame):
-    """A matrix game whose table follows from `num_agents`. An observation has `2^num_agents + 1` entries."""
+    """A matrix game whose payoffs depend only on how many seats cooperate. Action 0 cooperates.
+
+    Attributes:
+        num_agents: The number of seats, from which the table follows. An observation has `2^num_agents + 1` entries.
+    """
 
     symmetric = True
     file_options = ()
@@ -39,14 +43,21 @@ class CountingGame(MatrixGame):
 
 
 class NPlayerDilemma(CountingGame):
-    """Defecting always pays 1 more, and costs everyone else 2."""
+    """The prisoner's dilemma for three or more players (Souly et al. 2023).
+
+    With k cooperators, a cooperator earns `2 (k - 1)` and a defector `2k + 1`. So a seat that defects gains 1, and
+    costs every other seat 2.
+    """
 
     def paid(self, cooperators: np.ndarray, cooperates: np.ndarray) -> Any:
         return np.where(cooperates, 2 * (cooperators - 1), 2 * cooperators + 1)
 
 
 class NPlayerStagHunt(CountingGame):
-    """Hunting costs 3. If at least half hunt, everyone gets 6 times the share that did."""
+    """The stag hunt for three or more players (Souly et al. 2023).
+
+    Hunting costs 3. If at least half of the seats hunt, every seat gets 6 times the share that hunted.
+    """
 
     def paid(self, cooperators: np.ndarray, cooperates: np.ndarray) -> Any:
         caught = cooperators >= math.ceil(self.num_agents / 2)
@@ -54,14 +65,22 @@ class NPlayerStagHunt(CountingGame):
 
 
 class Tragedy(CountingGame):
-    """The tragedy of the commons. Restraint costs 3, and if more than half show it, everyone gets 5."""
+    """The tragedy of the commons for three or more players (Souly et al. 2023).
+
+    Restraint costs 3. If more than half of the seats show it, every seat gets 5.
+    """
 
     def paid(self, cooperators: np.ndarray, cooperates: np.ndarray) -> Any:
         return 5 * (cooperators > self.num_agents / 2) - 3 * cooperates
 
 
 class Contribution(CountingGame):
-    """Contributing costs 1. The pot is multiplied by `factor`, and shared equally."""
+    """A public goods game (Zhao et al. 2022). Contributing costs 1, and the multiplied pot is shared equally.
+
+    Attributes:
+        factor: The number by which the pot is multiplied. It must lie between 1 and `num_agents`, or there is no
+            dilemma.
+    """
 
     num_agents: int = static(2, at_least=2, at_most=10)
     factor: float = leaf(1.33, above=1)

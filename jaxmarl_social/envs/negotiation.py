@@ -45,12 +45,24 @@ class NegotiationState(NamedTuple):
 class _Negotiation(Env):
     """Both seats claim items on every turn. The last turn of a round is paid, and then a new round is drawn.
 
-    A seat sees the pool, its utilities, its last claim, the other's utilities and the other's last claim, over 10.
+    A seat sees the pool, its utilities, its last claim, the other's utilities and the other's last claim, all divided
+    by 10.
+
+    The metrics are taken over the paid turns. `efficiency` is the sum of both payoffs as a share of the best possible
+    sum, and `greed` is a seat's mean claim on the items that the other seat values more, as a share of 5.
 
     Attributes:
-        sampling: how each round's pool and utilities are drawn.
-        min_turns, mean_turns, max_turns: the rounds of an episode last Poisson(`mean_turns`) turns, clipped to the
-            other two. The length is drawn at the reset and never shown.
+        horizon: The number of turns in an episode, which spans many rounds.
+        sampling: How each round's pool and utilities are drawn. In "high_contrast", there is one of each of the three
+            items, which is worth 5 to a random seat and 1 to the other. "high_contrast_no_sampling" fixes those
+            utilities at (5, 5, 1) and (1, 1, 5), so its seats are not symmetric. "uniform" draws every quantity and
+            utility from 1 to 5, and "competitive" does so with the same utilities for both seats. "no_sampling" has
+            four of each item, with the utilities (10, 3, 2) and (3, 10, 2). "cooperative" has four of each item, with
+            the utilities (a, -b, 0) and (-a, b, 0), where a and b are drawn from 1 to 5.
+        min_turns: The fewest turns that a round can last.
+        mean_turns: The mean of the Poisson distribution from which the length of a round is drawn, before it is clipped
+            to `min_turns` and `max_turns`. The length is drawn once for each episode, and is never shown.
+        max_turns: The most turns that a round can last.
     """
 
     num_agents: Literal[2] = static(2)
@@ -164,11 +176,14 @@ class _Negotiation(Env):
 
 
 class Negotiation(_Negotiation):
-    """Claims are real numbers from 0 to 5. A reward is the utility of what a seat receives, over 15.
+    """Two seats divide three kinds of item by claims that are real numbers from 0 to 5.
+
+    A seat's reward is the utility of what it receives, divided by 15.
 
     Attributes:
-        share: with "capped", a claim of 5 asks for a whole item: claims that add up to more are scaled down, and
-            what nobody asks for is lost. "proportional" divides each item as the ratio game does.
+        share: How an item is divided. With "capped", a claim of 5 asks for the whole item, claims that add up to more
+            are scaled down, and what nobody asks for is lost. With "proportional", the item is divided in the ratio of
+            the two claims.
     """
 
     share: Literal["capped", "proportional"] = static("capped")
@@ -187,11 +202,11 @@ class Negotiation(_Negotiation):
 
 
 class _WholeNumberNegotiation(_Negotiation):
-    """Claims are whole numbers from 0 to 5.
+    """A negotiation whose claims are whole numbers from 0 to 5.
 
     Attributes:
-        normalise: divide a seat's reward by its utility for the whole pool; under cooperative sampling, where that
-            can be zero, by the best joint payoff.
+        normalise: Whether a seat's reward is divided by its utility for the whole pool. Under "cooperative" sampling
+            that utility can be zero, so the reward is divided by the best joint payoff instead.
     """
 
     normalise: bool = static(False)
@@ -203,17 +218,21 @@ class _WholeNumberNegotiation(_Negotiation):
 
 
 class RatioNegotiation(_WholeNumberNegotiation):
-    """Each item is divided in the ratio of the two claims, and is lost if nobody claims it."""
+    """A negotiation in which each item is divided in the ratio of the two claims, and is lost if nobody claims it.
+
+    Claims are whole numbers from 0 to 5, and a seat's reward is the utility of what it receives.
+    """
 
     def _allocation(self, pool: Array, claims: Array) -> Array:
         return _in_proportion(pool, claims)
 
 
 class StrictNegotiation(_WholeNumberNegotiation):
-    """Each seat receives what it claims if the pool covers both claims for every item. Otherwise neither gets any.
+    """A negotiation in which both seats get their claims if the pool covers them all, and otherwise get nothing.
 
-    An odd quantity cannot be halved, so the observation ends with a coin: 1 for the seat that has first pick in this
-    round, and 0 for the other. It binds nobody, but lets two equal players settle a tie.
+    An odd quantity cannot be halved, so the observation ends with a fair coin: 1 for the seat that has first pick in
+    this round, and 0 for the other. The coin binds nobody, but lets two equal players settle a tie. The metric
+    `agreement` is the share of rounds in which the pool covered both claims.
     """
 
     sampling: Sampling = static("uniform")

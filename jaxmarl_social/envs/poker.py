@@ -51,10 +51,14 @@ class PokerState(NamedTuple):
 
 
 class Poker(Env):
-    """One hand between two seats, who ante 1 each. The only reward is the net chips, at the end.
+    """One hand of poker between two seats, who ante 1 each. The only reward is the net chips at the end.
 
-    Only the seat to act is `active`, and both seats get its action mask. Each seat always sees its own information
-    state, as int8 zeros and ones: two for the seat, then its card, any board card, and the betting.
+    Only the seat to act is `active`, and both seats get its action mask. Each seat always sees its information state,
+    as int8 zeros and ones: two entries for the seat, then its card, any board card, and the betting.
+
+    Attributes:
+        horizon: The most steps that a hand can last. The default is the length of the longest hand. A hand that a lower
+            limit cuts short pays nothing.
     """
 
     cards: ClassVar[int]
@@ -189,10 +193,10 @@ class Poker(Env):
 
 
 class Kuhn(Poker):
-    """Three cards and one bet of 1. Action 0 passes (checks or folds) and action 1 bets (or calls).
+    """Kuhn poker, which has three cards and one bet of 1. Action 0 checks or folds, and action 1 bets or calls.
 
-    Observation: 0-1 the seat, 2-4 its card, and `5 + 2 * position + action` for each action so far.
-    An unknown action passes.
+    Entries 0 and 1 of the observation show the seat, entries 2 to 4 its card, and the entry `5 + 2 * position + action`
+    is set for each action so far. An unknown action is played as action 0.
     """
 
     cards, cards_dealt, choices, features, default_action = 3, 2, 2, 11, PASS
@@ -225,11 +229,13 @@ class Kuhn(Poker):
 
 
 class Leduc(Poker):
-    """Three ranks in two suits, and two rounds of betting with a board card between them.
+    """Leduc poker, which has three ranks in two suits, and two rounds of betting with a board card between them.
 
-    Action 0 folds, 1 checks or calls, and 2 raises: by 2 in the first round and 4 in the second, at most twice in each.
-    Observation: 0-1 the seat, 2-7 its card, 8-13 the board card, and `14 + 8 * round + 2 * position` for a call, or
-    the next entry for a raise. An illegal or unknown action calls.
+    Action 0 folds, action 1 checks or calls, and action 2 raises. A raise is 2 in the first round and 4 in the second,
+    and each round allows two. An illegal or unknown action calls.
+
+    Entries 0 and 1 of the observation show the seat, 2 to 7 its card, and 8 to 13 the board card. A call sets the entry
+    `14 + 8 * round + 2 * position`, and a raise sets the next one.
     """
 
     cards, cards_dealt, choices, features, default_action = 6, 3, 3, 30, CALL

@@ -14,7 +14,11 @@ BySeat = float | tuple[float, ...]
 
 
 class Preference(Component):
-    """Arrays are `[..., seats]`. A coefficient is one number, or a list with one for each seat."""
+    """The base of the social preferences, whose arrays are `[..., seats]`.
+
+    Each coefficient is one number, or a list with a number for each seat. A seat's trace e is a running sum of its
+    rewards, which starts an episode at 0.
+    """
 
     def traces(self, earlier: Array, reward: Array) -> Array:
         """Each seat's trace of its rewards, up to and including this step. Traces start an episode at 0."""
@@ -36,14 +40,19 @@ class Preference(Component):
 
 
 class InequityAversion(Preference):
-    """Hughes et al. 2018, equation 3, with e the traces:
+    """A seat dislikes earning less than the others, and also earning more (Hughes et al. 2018, equation 3).
+
+    With e the traces of the rewards and N the number of seats, seat i learns from:
 
         r_i - (alpha sum_j max(e_j - e_i, 0) + beta sum_j max(e_i - e_j, 0)) / (N - 1)
 
+    Each option is one number, or a list with a number for each seat.
+
     Attributes:
-        alpha: envy.
-        beta: guilt.
-        decay: of the traces, which is gamma lambda in the paper.
+        alpha: The weight of envy, the penalty for being behind the others.
+        beta: The weight of guilt, the penalty for being ahead of the others.
+        decay: In each step, a trace becomes `decay * e + r`. This is gamma lambda in the paper, whose value we could
+            not confirm.
     """
 
     alpha: BySeat = leaf(5.0, at_least=0)
@@ -62,12 +71,23 @@ class InequityAversion(Preference):
 
 
 class SVO(Preference):
-    """Social value orientation (McKee et al. 2020): `r_i - weight |angle - atan2(mean of the others' e, e_i)|`.
+    """Social value orientation: a seat prefers one ratio of the others' rewards to its own (McKee et al. 2020).
+
+    With e the traces of the rewards, seat i learns from the following, or just from r_i while all traces are 0:
+
+        r_i - weight |angle - atan2(mean of the others' e, e_i)|
+
+    Each option is one number, or a list with a number for each seat.
 
     Attributes:
-        angle: in degrees: 0 is selfish, 45 prosocial and 90 altruistic. The difference is charged in radians.
-        offset: a negative trace would turn the angle round, and make a fair outcome look the least fair. So by default
-            one side's loss counts as the other's gain. A number is instead added to every reward in the traces e.
+        angle: The preferred angle, in degrees: 0 is selfish, 45 is prosocial and 90 is altruistic. The difference from
+            it is charged in radians.
+        weight: The penalty for each radian of difference. We could not confirm the paper's value.
+        decay: In each step, a trace becomes `decay * e + r`. With 0, the trace is the step's reward.
+        offset: How negative rewards are treated. The paper assumes that there are none, and its formula would make an
+            equal loss look the least fair outcome. With None, one side's loss counts as the other side's gain, so -1
+            and -1 are read as 1 and 1, and 0 and -3 as 3 and 0. A number is instead added to every reward in the
+            traces, and 0 gives the paper's formula in any game.
     """
 
     angle: BySeat = leaf(45.0, at_least=-180, at_most=180)
@@ -90,7 +110,14 @@ class SVO(Preference):
 
 
 class RewardExchange(Preference):
-    """Willis et al. 2024: `self_interest r_i + (1 - self_interest) (mean of the others' r)`."""
+    """Each seat gives a share of its reward to the others (Willis et al. 2024).
+
+    Seat i learns from `self_interest r_i + (1 - self_interest) (mean of the others' r)`.
+
+    Attributes:
+        self_interest: The share of its reward that a seat keeps. It is one number, or a list with a number for each
+            seat.
+    """
 
     self_interest: BySeat = leaf(0.5, at_least=0, at_most=1)
 

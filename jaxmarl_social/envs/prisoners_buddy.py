@@ -30,19 +30,28 @@ class BuddyState(NamedTuple):
 
 
 class PrisonersBuddy(Env):
-    """Every round each seat picks another or sits out. Only every `period`-th round pays; the rest are signals.
+    """In every round each seat picks another seat or sits out, and two seats that pick each other gain (Baker 2020).
 
-    An action is (0 to pick or 1 to sit out, a row of `obs.others`).
+    Only every `period`-th round pays, and the other rounds serve as signals. An action has two parts: 0 to pick or 1 to
+    sit out, and a row of `obs.others`. The observation has these columns:
 
-        obs.vector  identity, picked at the last payout, the next round pays, its target's identity, option (2)
-        obs.others  option (2), picked me, I picked it, the same two at the last payout, picked anyone then,
+        obs.vector  identity, picked at the last payout, the next round pays, its target's identity, picked, sat out
+        obs.others  picked, sat out, picked me, I picked it, the same two at the last payout, picked anyone then,
                     identity, its target's identity
 
+    The metric `buddies` is the number of seats with a buddy at a payout, and `partnership_length` is the number of
+    payouts for which a pair stays together. `payouts`, `buddies_lost` and `unreturned_picks` are counts for one
+    episode, and `ever_unpicked` counts the seats that nobody picked at some payout. `perfect_game` is the share of
+    episodes that keep as many pairs as there can be, unchanged. It counts only episodes with at least two payouts,
+    whereas the original program calls all shorter ones perfect.
+
     Attributes:
-        buddy_reward: for each of two seats that pick each other.
-        unreturned_reward: for a pick that is not returned.
-        picked_reward: for its target.
-        identity_size: the uniform numbers that name each seat for one episode.
+        period: The number of rounds from one payout to the next.
+        buddy_reward: The reward of each of two seats that pick each other.
+        unreturned_reward: The reward of a seat whose pick is not returned.
+        picked_reward: The reward that a seat gets for each pick that it does not return.
+        identity_size: The length of the vector of uniform random numbers that names each seat for one episode. The
+            `attention` network keeps a memory for each of the other seats, and so needs none.
     """
 
     symmetric = True

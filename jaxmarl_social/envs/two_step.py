@@ -27,9 +27,11 @@ class TwoStepState(NamedTuple):
 
 
 class TwoStep(Env):
-    """Seat 0 picks the payoff table that the team plays in the second step. Each seat is paid half of its reward.
+    """The two-step game (Rashid et al. 2018). Seat 0 picks the table of payoffs that the team plays in the second step.
 
-    A seat sees a one-hot vector of 6, with entry `state + 3 * seat` set. The last observation repeats the second.
+    Each seat is paid half of the team's reward. A seat sees a one-hot vector of 6, with the entry `state + 3 * seat`
+    set, and the last observation repeats the second. The metric `risky_share` is the share of episodes that end in the
+    state 2B.
     """
 
     symmetric_teams = True  # A seat sees which one it is.

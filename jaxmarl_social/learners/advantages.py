@@ -119,11 +119,14 @@ class Advantage(Component):
 
 
 class GAE(Advantage):
-    """The naive learner's advantage.
+    """Generalised advantage estimation (Schulman et al. 2016), the advantage of a naive learner.
 
     Attributes:
-        standardise: to mean 0 and standard deviation 1, over the steps of the seats that share weights.
-        per_seat: standardise each seat on its own, for seats that share weights but differ in their rewards' scale.
+        standardise: Whether the advantages are scaled to a mean of 0 and a standard deviation of 1. This is done for
+            each set of weights apart, over the steps in which its seats act, so an opponent's rewards never set a
+            learner's scale. A rollout of a single step is left as it is.
+        per_seat: Whether each seat is standardised on its own. Use it for seats that share weights but whose rewards
+            differ in scale.
     """
 
     standardise: bool = static(True)
@@ -137,9 +140,10 @@ class GAE(Advantage):
 
 
 class Reinforce(Advantage):
-    """The rest of the episode's discounted rewards, less their mean over the games. It reads no critic.
+    """The discounted rewards of the rest of the episode in this rollout, less their mean over the games.
 
-    A single game would be its own baseline, so it takes the mean return of the previous rollout, which is its carry.
+    It reads no critic. A single game would be its own baseline, so with one game it subtracts the mean return of the
+    previous rollout.
     """
 
     def __call__(self, experience: Experience, carry: Any) -> tuple[Array, Any]:
@@ -169,10 +173,15 @@ class TeamGAE(GAE):
 
 
 class Shaping(GAE):
-    """The naive advantage plus `beta` times a term that pays for what a seat's play teaches the others.
+    """The naive advantage, plus `beta` times a term that pays a seat for what its play teaches the others.
 
-    For each other seat, that is its advantage now, times a sum of this seat's advantages at the steps where it acted:
-    only there can it learn anything.
+    For each other seat, the term is that seat's present advantage, times a sum of this seat's past advantages. The sum
+    counts only the steps in which the other seat acted, as it can learn only there. It runs from the start of the
+    episode, also across rollouts.
+
+    Attributes:
+        beta: The weight of the shaping term. With 0, the learner is naive. Weights are not interchangeable between the
+            forms of the term.
     """
 
     beta: float = leaf(1.0, tune=True)
@@ -194,16 +203,21 @@ class Shaping(GAE):
 
 
 class Alignment(Shaping):
-    """Advantage Alignment (Duque et al. 2025). With `A` a seat's advantage and `B` the sum of the other seats':
+    """Advantage Alignment (Duque et al. 2025).
 
-        discounted:  A_t + beta gamma (sum_{k<t} gamma^(t-k) A_k) B_t      (the paper's)
-        average:     A_t + beta (1/t) (sum_{k<t} A_k) B_t                  (its authors' later programs)
+    With A a seat's advantage and B the sum of the other seats' advantages, the two forms are:
 
-    Advantages are standardised before the product and not again. Without that, the added term grows with the square
-    of the rewards' scale.
+        discounted:  A_t + beta gamma (sum_{k<t} gamma^(t-k) A_k) B_t
+        average:     A_t + beta (1/t) (sum_{k<t} A_k) B_t
+
+    Advantages are standardised before they are multiplied, and not again. Without that, the added term would grow with
+    the square of the rewards' scale.
 
     Attributes:
-        decay: below 1, the sum forgets sooner: each step multiplies it by this too.
+        form: "discounted" is the paper's formula. "average" is the form in its authors' programs for negotiation and
+            Melting Pot.
+        decay: In each step, the sum of past advantages is also multiplied by this number. A recurrent policy learns to
+            punish for as long as the sum remembers a loss, so a value below 1 shortens its grudges.
     """
 
     beta: float = leaf(0.6)
@@ -217,12 +231,15 @@ class Alignment(Shaping):
 
 
 class CoinAlignment(Shaping):
-    """The form behind the published Coin Game results of Advantage Alignment:
+    """The form of Advantage Alignment behind its published results on the Coin Game.
+
+    With A a seat's advantage and B the sum of the other seats' advantages, it is:
 
         A_t + beta gamma (sum_{k<t} (decay gamma)^(t-1-k) A_k) B_t
 
     Attributes:
-        opponent_lambda: the trace decay of `B`, the sum of the other seats' advantages; 1 is return minus value.
+        decay: In each step, the sum of past advantages is multiplied by this number as well as by gamma.
+        opponent_lambda: The GAE lambda with which B is estimated. With 1, B is the return minus the value.
     """
 
     standardise: bool = static(False)
@@ -238,10 +255,14 @@ class CoinAlignment(Shaping):
 
 
 class LOQA(CoinAlignment):
-    """Learning with Opponent Q-learning Awareness (Aghajohari et al. 2024), for two players and a Q critic.
+    """Learning with Opponent Q-learning Awareness (Aghajohari et al. 2024). It needs two seats and a Q critic.
 
-    It is `CoinAlignment` with each past `A_k` multiplied by `(1 - p_k) / temperature`. `p_k` is the softmax of the
-    opponent's legal action values at the action that it took, whose value is replaced by its return from step k.
+    It is `CoinAlignment` with each past `A_k` multiplied by `(1 - p_k) / temperature`. Here `p_k` is the probability of
+    the opponent's action under a softmax of its legal action values, in which the value of that action is replaced by
+    the opponent's return from step k.
+
+    Attributes:
+        temperature: The temperature of the softmax that models the opponent's policy.
     """
 
     needs_action_values = True

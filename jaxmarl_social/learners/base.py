@@ -25,14 +25,17 @@ _AROUND_A_LEARNER = Registry("algorithm", {"self_play": "learners.self_play:Self
 
 
 class Algorithm(Component):
-    """One training run, as pure functions of a state that holds everything that changes, its key included.
+    """One training run, as pure functions of a state that holds everything that changes, including its random key.
 
-    Sizes are static; coefficients, the env and any fixed opponent are leaves. `validate` refuses a game that the
-    learner cannot play. The state is a named tuple whose field `weights` holds the trained parameters and no more.
+    Sizes are static, while coefficients, the game and any fixed opponent are leaves. `validate` refuses a game that the
+    algorithm cannot play. The state is a named tuple whose field `weights` holds the trained parameters and nothing
+    else.
 
     Attributes:
-        num_envs: games played in parallel.
-        rollout_steps: steps of each game for one update.
+        env: The game to train on.
+        num_envs: The number of games that are played in parallel.
+        rollout_steps: The number of steps that each game is played for one update. Episodes and memories run on from
+            one update to the next.
     """
 
     registry = ALGORITHMS

@@ -38,18 +38,26 @@ class LOLAState(NamedTuple):
 
 
 class LOLA(LearnerAlgorithm):
-    """Each of its seats climbs its return against the opponent as that would be after `lookahead` naive updates.
+    """Learning with Opponent-Learning Awareness (Foerster et al. 2018), from sampled episodes of a game of two seats.
 
-    It differentiates through those updates, so it is paid for what its play teaches the opponent. Every rollout
-    starts new games, and only the first episode of each counts.
+    Each seat imagines its opponent taking `lookahead` naive updates, and climbs its return against the result. It
+    differentiates through those updates with DiCE, so it is paid for what its play teaches the opponent. Every rollout
+    starts new games, and only the first episode of each game counts. A learner that shares the game sees a time limit
+    there.
 
     Attributes:
-        rollout_steps: by default the game's horizon.
-        network: of each seat's policy, and of its baseline.
-        lookahead: the opponent's imagined steps of plain gradient ascent, each on a rollout of its own. With 0, or
-            against an opponent that does not learn by a policy gradient, it is a naive learner.
-        inner_lr: the size of those steps.
-        entropy: the weight of the entropy bonus, which the imagined opponent does not get.
+        rollout_steps: The number of steps in a rollout, which by default is the game's horizon.
+        network: The network of each seat's policy, and of its baseline.
+        lookahead: The number of plain gradient steps that the opponent is imagined to take. Each needs a rollout of its
+            own, which counts towards the run's steps. With 0, or against an opponent that does not learn by a policy
+            gradient, LOLA is a naive learner.
+        inner_lr: The size of the imagined steps, whatever optimiser the opponent really uses.
+        optimizer: The optimiser of the policies and the baselines.
+        lr: The step size of the policies.
+        critic_lr: The step size of the baselines.
+        gamma: The discount for each step.
+        entropy: The weight of the entropy bonus, which the imagined opponent does not get.
+        max_grad_norm: The global norm to which each network's gradient is clipped. None does not clip.
     """
 
     whole_episodes = shapeable = True
@@ -70,7 +78,9 @@ class LOLA(LearnerAlgorithm):
         if self.env.num_agents != len(SEATS):
             raise ConfigError(f"LOLA models one opponent, so it needs 2 seats; this game has {self.env.num_agents}.")
         if self.reward_transforms:
-            raise ConfigError("would not reach the rollouts that LOLA imagines. Use a wrapper.", "reward_transforms")
+            raise ConfigError(
+                "a transform cannot change the rollouts that LOLA imagines. Use a wrapper instead.", "reward_transforms"
+            )
 
     @property
     def policy(self) -> NetworkPolicy:

@@ -22,14 +22,17 @@ from jaxmarl_social.learners.self_play import OneLearner
 
 
 class Mixed(Seating):
-    """Every learner learns from the same rollout.
+    """Seats different learners and opponents in one game. Every learner learns from the same rollout.
 
     Attributes:
-        learners: one for each team, or for each seat, or one for all. An entry is a learner, the name of a method
-            such as "aa", a mapping with such a name and options, `Opponents`, an agent or the name of a strategy.
-        seats: those of each entry, to divide them in another way.
-        pool: snapshots of every learner, which stand in for it in some of the games.
-        rollout_steps: by default 16, or the horizon if a learner needs whole episodes.
+        learners: One entry for each team, one for each seat, or a single entry for all seats. An entry is a learner,
+            the name of a method such as "aa", a mapping with such a name and options, `Opponents`, an agent, a saved
+            run or the name of a strategy.
+        seats: The seats of each entry, such as `[[0], [1, 2]]`, to divide them in another way.
+        pool: The options of a pool of every learner's past snapshots, which stand in for it in some of the games. None
+            keeps no pool.
+        rollout_steps: The number of steps that each game is played for one update. By default it is 16, or the game's
+            horizon if a learner needs whole episodes.
     """
 
     rollout_steps: int | None = static(None, at_least=1, below=2**31)  # type: ignore[assignment]
@@ -97,13 +100,15 @@ def divided_seats(env: Env, count: int, seats: Sequence[Sequence[int]] | None) -
     everyone = tuple(range(env.num_agents))
     if seats is not None:
         if len(seats) != count or not all(seats) or tuple(sorted(seat for held in seats for seat in held)) != everyone:
-            raise ConfigError(f"must divide {list(everyone)} among the {count} learners.", "seats")
+            raise ConfigError(f"must divide the seats {list(everyone)} among the {count} learners.", "seats")
         return tuple(tuple(sorted(held)) for held in seats)
     for division in (env.teams, tuple((seat,) for seat in everyone), (everyone,)):
         if len(division) == count:
             return tuple(map(tuple, division))
-    problem = f"lists {count}, but the game has {len(env.teams)} teams and {len(everyone)} seats."
-    raise ConfigError(f"{problem} Give one for each, or say which seats each holds in `seats`.", "learners")
+    problem = f"lists {count} learners, but the game has {len(env.teams)} teams and {len(everyone)} seats."
+    raise ConfigError(
+        f"{problem} Give one learner for each team or seat, or list each learner's seats in `seats`.", "learners"
+    )
 
 
 def warn_of_sizes(entry: Any, host: Algorithm) -> None:

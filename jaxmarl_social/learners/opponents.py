@@ -79,12 +79,13 @@ class FixedPlayer:
 
 
 class Opponents(Learner):
-    """Players that do not learn. One is drawn for each episode, starts with fresh memory, and never explores.
+    """Players that do not learn. One is drawn for each episode, starts with a fresh memory, and never explores.
 
     Attributes:
-        members: fixed players. With several, every step costs as much as all of theirs.
-        weights: how often each is drawn; by default equally.
-        past: in place of members, snapshots of the first learner.
+        members: The fixed players: names of strategies, saved runs or agents. Every step costs as much as a step of all
+            of them together.
+        weights: How often each member is drawn, relative to the others. By default they are drawn equally often.
+        past: The options of a store of the first learner's past snapshots, which play in place of `members`.
     """
 
     members: Parsed[tuple[Opponent, ...]] = leaf(())
@@ -100,9 +101,13 @@ class Opponents(Learner):
         if bool(self.members) == bool(self.past):
             raise ConfigError("needs either members, or past=true for snapshots of the learner.")
         if self.past and not self.env.symmetric:
-            raise ConfigError("needs a game whose seats are alike. In another, seat it alone with algo.pool.", "past")
+            raise ConfigError(
+                "needs a game whose seats are alike. In any other game, train the learner alone with algo.pool.", "past"
+            )
         if self.weights is not None and (len(self.weights) != len(self.members) or not any(self.weights)):
-            raise ConfigError(f"needs one for each of the {len(self.members)} members, not all 0.", "weights")
+            raise ConfigError(
+                f"needs a weight for each of the {len(self.members)} members, and at least one above 0.", "weights"
+            )
         if self.reward_transforms or self.anneal:
             raise ConfigError("opponents do not learn, so they take no reward_transforms and no anneal.")
         if self.past:

@@ -23,11 +23,12 @@ _PLAY = ("agents", "diagnostics", "init", "saved_agents", "step", "steps_per_upd
 
 
 class OneLearner(Seating):
-    """Seats one `learner`, and perhaps a fixed opponent.
+    """An algorithm that seats one learner, and perhaps a fixed opponent.
 
     Attributes:
-        opponent: a scripted strategy's name, or an agent, that plays `opponent_seats` and does not learn.
-        opponent_seats: by default, all but the first team.
+        opponent: A player that takes `opponent_seats` and does not learn. It is the name of a scripted strategy, a
+            saved run or an agent. With None, the learner plays every seat.
+        opponent_seats: The seats of the opponent. By default it takes all seats outside the first team.
     """
 
     opponent: Parsed[Opponent | None] = leaf(None)
@@ -48,7 +49,7 @@ class OneLearner(Seating):
         everyone = tuple(range(self.env.num_agents))
         if self.opponent is None:
             if self.opponent_seats is not None:
-                raise ConfigError("needs an opponent.", "opponent_seats")
+                raise ConfigError("needs an opponent to play these seats. Set opponent too.", "opponent_seats")
             return everyone, None
         entry = self.opponent.entry if isinstance(self.opponent, FixedPlayer) else self.opponent
         if self.opponent_seats:
@@ -58,13 +59,20 @@ class OneLearner(Seating):
         else:
             taken = tuple(seat for seat in everyone if seat not in self.env.teams[0]) or everyone[1:]
         if not set() < set(taken) < set(everyone):
-            raise ConfigError(f"must be some, but not all, of {list(everyone)}; got {list(taken)}.", "opponent_seats")
+            raise ConfigError(
+                f"must be some, but not all, of the seats {list(everyone)}; got {list(taken)}.", "opponent_seats"
+            )
         with within("opponent"):
             return tuple(seat for seat in everyone if seat not in taken), FixedPlayer.seated(entry, self.env, taken)
 
 
 class SelfPlay(OneLearner):
-    """What `algo=NAME` makes of a user's `Learner`. Its config holds the learner's options beside its own."""
+    """The algorithm that `algo=NAME` builds around a user's `Learner`. Its config also holds the learner's options.
+
+    Attributes:
+        pool: The options of a pool of the learner's past snapshots, which play against it. None keeps no pool.
+        learner: The learner that is trained.
+    """
 
     pool: Parsed[Pool | None] = static(None)
     learner: Parsed[Learner] = leaf()

@@ -163,7 +163,7 @@ def test_noise_picks_another_legal_action():
         ({"start": "b", "states": {"a": {"cooperate": 1, "C": "a", "D": "a"}}}, "start: unknown state 'b'"),
         ({"states": {"a": {"cooperate": 1, "C": "a", "D": "a"}}}, "start: is required"),
         ({"start": "a", "states": {"a": {"cooperate": 2, "C": "a", "D": "a"}}}, r"states\.a\.cooperate: must be"),
-        ({"memory_one": [1, 0, 1, 0]}, "memory_one: must list five chances"),
+        ({"memory_one": [1, 0, 1, 0]}, "memory_one: must list five probabilities"),
         ({"memory_one": [1, 1, -0.1, 1, 0]}, r"memory_one\.CD: must be at least 0"),
         ({"start": 1, "states": {1: {}, "1": {}}}, "states: names the state '1' twice"),
         ({"memory_1": [1] * 5}, "just one of memory_one"),

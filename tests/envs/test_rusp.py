@@ -141,7 +141,7 @@ def test_memory_does_not_depend_on_the_random_horizon():
     [
         ("indirect_reciprocity", {"num_agents": 2, "hold_out": True}, "no pair is left"),
         ("indirect_reciprocity", {"num_agents": 2, "last_enters_at": 1}, "no pair is left"),
-        ("indirect_reciprocity", {"hold_out": True, "last_enters_at": 2}, "it takes 4 seats"),
+        ("indirect_reciprocity", {"hold_out": True, "last_enters_at": 2}, "the game needs 4 seats"),
         ("indirect_reciprocity", {"last_plays_on_entry": True}, "needs last_enters_at"),
         ("indirect_reciprocity", {"payoffs": np.eye(3)}, "2 x 2"),
         ("prisoners_buddy", {"wrappers": {"rusp": {"min_team_size": 3, "max_team_size": 4}}}, "cannot form teams"),

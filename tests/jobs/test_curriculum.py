@@ -43,7 +43,7 @@ def test_stages_advance_on_success_carry_their_weights_and_resume_midway(tmp_pat
     ("arguments", "message"),
     [
         ("+exp=spread_curriculum algo.network.entity_attention=false", "mpnn with entity_attention=true"),
-        ("+exp=line_curriculum env.identity_size=7", "7 are too few for 10 seats"),
+        ("+exp=line_curriculum env.identity_size=7", "7 identities are too few for 10 seats"),
         ("+exp=line_curriculum curriculum.num_agents=[1,3]", "at least 2 seats"),
         ("+exp=line_curriculum env.num_agents=5", "is set by the curriculum"),
         ("env=line algo=mappo curriculum.num_agents=[2,3]", "depends on their number"),

@@ -153,7 +153,7 @@ def test_pooling_moves_each_games_memory_towards_their_mean():
     ("options", "message"),
     [
         ({"env": js.make("tragedy")}, "needs 2 seats"),
-        ({"co_learner": "tit_for_tat"}, "co_learner: must learn"),
+        ({"co_learner": "tit_for_tat"}, "co_learner: must be a learner"),
         ({"co_learner": "exact"}, "^network: has memory"),
         ({"co_learner": "exact", "network": "table", "outer": "ppo"}, "outer: must be es"),
         ({"co_learner": "exact", "network": "table", "env": js.make("coin_game")}, "^co_learner: .* closed form"),

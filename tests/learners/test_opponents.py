@@ -186,7 +186,7 @@ def test_two_kinds_of_learner_with_different_networks_each_learn_their_own_seat(
         ({"learners": ["lola", "lola"], "seats": [[0], [0]]}, "seats: must divide"),
         ({"learners": ["lola", {"name": "opponents"}]}, "needs either members"),
         ({"learners": ["lola", {"name": "opponents", "members": ["grin"]}]}, "Did you mean 'grim'"),
-        ({"learners": ["lola", {"name": "opponents", "members": ["grim"], "weights": [0]}]}, "not all 0"),
+        ({"learners": ["lola", {"name": "opponents", "members": ["grim"], "weights": [0]}]}, "at least one above 0"),
         (
             {"learners": ["lola", {"name": "opponents", "past": True}], "num_envs": 4},
             "learners.1.past.groups: 8 does not divide",

@@ -93,5 +93,5 @@ def test_rewards_are_scaled_by_the_spread_of_all_sums_so_far():
 def test_the_clipped_value_loss():
     losses = Critic(clip=0.2).loss(jnp.array([0.1, 0.9, -0.9]), target=jnp.ones(3), old=jnp.zeros(3))
     np.testing.assert_allclose(losses, [0.9**2 / 2, 0.8**2 / 2, 1.9**2 / 2], rtol=1e-6)
-    with pytest.raises(js.ConfigError, match="critic.shared: needs an mlp"):
+    with pytest.raises(js.ConfigError, match="critic.shared: .* must be an mlp"):
         js.OnPolicy(env=js.make("ipd"), critic={"shared": True, "network": "gru"})

@@ -30,12 +30,16 @@ class GoalState(NamedTuple):
 
 
 class GoalGame(Particles):
-    """Seats are assigned to goals anew each step, so that the sum of their distances is least.
+    """One team must put a disc on each of its goals. Every seat earns minus the mean distance that is left.
 
-    `obs.entities` holds each landmark's place relative to the seat. Teammates are known only through messages.
+    In each step, the seats are assigned to the goals so that the sum of their distances is least. `obs.entities` holds
+    each landmark's position relative to the seat. A seat knows of its teammates only through messages.
+
+    The metric `success` is the share of episodes that end in success, and `final_distance` is the mean distance at the
+    end of an episode.
 
     Attributes:
-        threshold: the episode ends in success once every seat is closer than this to its goal.
+        threshold: The episode ends in success once every seat is closer than this to its goal.
     """
 
     symmetric = True
@@ -98,7 +102,10 @@ class GoalGame(Particles):
 
 
 class Spread(GoalGame):
-    """Cover as many landmarks as there are seats."""
+    """A team of discs must cover as many landmarks as it has seats (Agarwal, Kumar and Sycara 2019).
+
+    Every seat earns minus the mean distance from the discs to their landmarks, but no less than -15.
+    """
 
     threshold: float = leaf(0.1, above=0)
 
@@ -113,7 +120,11 @@ class Spread(GoalGame):
 
 
 class Formation(GoalGame):
-    """Form a regular polygon round one landmark. It is turned to the seat with the least polar angle."""
+    """A team of discs must form a regular polygon of radius 0.5 round a landmark (Agarwal, Kumar and Sycara 2019).
+
+    The polygon is turned towards the disc with the least polar angle. Every seat earns minus the mean distance from the
+    discs to their corners, where each distance counts up to 2.
+    """
 
     def place_landmarks(self, key: Array) -> Array:
         return self.arena_size / 2 * signed_uniform(key, (1, 2))
@@ -125,7 +136,10 @@ class Formation(GoalGame):
 
 
 class Line(GoalGame):
-    """Stand evenly spaced from one landmark to the other."""
+    """A team of discs must stand evenly spaced from one landmark to another (Agarwal, Kumar and Sycara 2019).
+
+    Every seat earns minus the mean distance from the discs to their places, where each distance counts up to 2.
+    """
 
     radius = 0.03
 

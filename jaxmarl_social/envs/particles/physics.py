@@ -30,14 +30,17 @@ class Bodies(NamedTuple):
 class Particles(Env):
     """Discs of mass 1 that push each other apart, on a plane with no walls.
 
-    `obs.vector` is the one-hot identity, the velocity and the position. `obs.links` joins teammates.
+    The actions are stay, left, right, down and up. A step lasts 0.1, keeps 75% of the velocity, and applies a thrust of
+    5. `obs.vector` holds the one-hot identity, the velocity and the position, and `obs.links` joins teammates.
 
     Attributes:
-        arena_size: discs start within this distance of the origin, in each coordinate.
-        identity_size: the length of the one-hot identity: 0, or at least the number of seats.
-        link_range: teammates further apart than this are not linked.
-        link_dropout: the probability that one direction of a link fails, which cuts both.
-        link_redraw: the probability, each step, that the failures are drawn anew.
+        arena_size: The discs start within this distance of the origin, in each coordinate.
+        identity_size: The length of a seat's one-hot identity. It is 0, or at least the number of seats in the largest
+            game that the trained weights will play.
+        link_range: Teammates that are further apart than this are not linked. The paper uses 1, and None sets no limit.
+        link_dropout: The probability that one direction of a link fails, which cuts both directions. It applies on top
+            of `link_range`. The paper uses 0.15.
+        link_redraw: The probability, in each step, that the failed links are drawn anew.
     """
 
     num_agents: int = static(3, at_least=1, at_most=256)
@@ -51,8 +54,8 @@ class Particles(Env):
     def validate(self) -> None:
         if 0 < self.identity_size < self.num_agents:
             raise ConfigError(
-                f"{self.identity_size} are too few for {self.num_agents} seats. Weights keep the number that they were "
-                "trained with, so train with as many as the largest team needs, or with 0.",
+                f"{self.identity_size} identities are too few for {self.num_agents} seats. Trained weights keep their "
+                "identity_size, so train with an identity for each seat of the largest game, or with 0.",
                 "identity_size",
             )
 

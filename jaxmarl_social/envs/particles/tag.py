@@ -24,16 +24,23 @@ class TagState(NamedTuple):
 
 
 class Tag(Particles):
-    """Each pursuer earns, and each evader loses, the mean over evaders of
+    """A team of pursuers chases a team of faster evaders.
 
-        [a pursuer is within `reach`] - distance_weight * min(distance to the nearest, 2) + how far outside the arena
+    Each pursuer earns, and each evader loses, the mean over the evaders of the following sum. Its last term ensures
+    that fleeing for ever does not pay.
 
-    so that fleeing for ever does not pay. Each row of `obs.entities` is an opponent's relative position, its
-    velocity and a 1; the larger team's rows are padded with zeros.
+        [a pursuer is within reach] - distance_weight * min(distance to the nearest, 2) + distance outside the arena
+
+    Each row of `obs.entities` holds an opponent's relative position, its velocity and a 1. Rows of zeros pad the view
+    of the larger team. The metrics `tagged` and `outside` are the shares of evaders that are within reach of a pursuer
+    and outside the arena.
 
     Attributes:
-        evaders: they take the last seats.
-        pursuer_thrust: as a part of the evaders'.
+        num_agents: The number of pursuers and evaders together.
+        evaders: The number of evaders, who take the last seats.
+        pursuer_thrust: The pursuers' thrust, as a share of the evaders'.
+        reach: An evader is tagged while a pursuer is closer than this.
+        distance_weight: The weight of the distance from an evader to the nearest pursuer in the reward.
     """
 
     symmetric_teams = True
@@ -47,7 +54,7 @@ class Tag(Particles):
     def validate(self) -> None:
         super().validate()
         if self.evaders >= self.num_agents:
-            raise ConfigError(f"{self.evaders} of {self.num_agents} seats leaves no pursuer.", "evaders")
+            raise ConfigError(f"{self.evaders} evaders in {self.num_agents} seats leave no pursuer.", "evaders")
 
     @property
     def teams(self) -> tuple[tuple[int, ...], ...]:

@@ -40,14 +40,33 @@ class RacingState(NamedTuple):
 
 
 class Racing(Env):
-    """Two cars race round a circuit on which a block leaves room for one. An action is (throttle, steering).
+    """Two cars race round a circuit on which a block leaves room for only one. An action is (throttle, steering).
 
-    A crash is for good, and the episode ends when both cars have crashed. `view.Sensors` lists what a seat sees.
+    A crash is for good, and the episode ends when both cars have crashed. The observation has 28 entries. Vectors are
+    (ahead, left) of the car unless they are on the map, and a distance d that is marked * is shown as
+    `d / sqrt(|d|^2 + 20^2)`.
+
+        0       speed, divided by 40 m/s
+        1, 2    whether the car has the slipstream; whether it has crashed
+        3       distance to the left of the middle of the road, divided by 5 m and clipped to 2
+        4-5     direction of the road
+        6-13    middle of the road 5, 10, 20 and 35 m further on, each divided by that distance and clipped to 2
+        14      distance* past the end of the ground that the car has earned
+        15-18   position and direction on the map
+        19-21   the block*; the distance* to it along the road
+        22-25   the rival*; its relative velocity, divided by 40 m/s
+        26, 27  distance* to the rival along the road; whether the rival has crashed
+
+    Each car's metrics are the `laps` that it earns in an episode, the shares of episodes in which it `finished_lap` or
+    `crashed`, and, until it crashes, its mean `speed` and the share of its steps that end `off_track`.
 
     Attributes:
-        reward: "progress" pays for new ground, which must be covered in order and on the track. "lane_keeping" pays
-            for staying on a lane's centre with little use of the controls, at any speed.
-        retire_off_track: a car that leaves the track counts as crashed, which spares a learner long idle episodes.
+        reward: What the cars are paid for. "progress" pays 0.1 for each metre of new ground, which must be covered in
+            order and on the track. "lane_keeping" is the original program's reward,
+            `on_road (1 + 1 / (1 + 4 e^2) - 0.3 |action| - crashed) / 2`, where e is the distance from the centre of the
+            lane. It makes no race, as standing still earns the most.
+        retire_off_track: Whether a car that leaves the track counts as crashed. This spares a learner long episodes in
+            which it can earn nothing.
     """
 
     symmetric = True

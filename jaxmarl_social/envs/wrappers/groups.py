@@ -25,14 +25,18 @@ _IN_VECTOR = ("vector", "others", "links")
 
 
 class Groups(Wrapper):
-    """A group sees its members' observations side by side, makes their actions as parts of one, and earns their sum.
+    """Presents groups of seats as one agent each.
 
-    Smaller groups are padded to the largest: with zeros in observations, and with action parts that are ignored
-    and, if discrete, masked to choice 0. The metric `member_reward` keeps each inner seat's reward.
+    A group sees its members' observations side by side, with `others` and `links` as a part of `vector`. It chooses
+    their actions as the parts of one action, earns the sum of their rewards, and is `active` if any member is. Each
+    member follows a scripted strategy on its own. The metric `member_reward` keeps each inner seat's reward.
+
+    Smaller groups are padded to the size of the largest, with zeros in their observations and with parts of the action
+    that are ignored.
 
     Attributes:
-        seats: the members of each group; by default the game's teams. The groups take the first seats, in this
-            order, and every seat that is not named follows on its own.
+        seats: The members of each group, such as `[[0, 1], [2, 3]]`. By default the groups are the game's teams. The
+            groups take the first seats in this order, and every seat that is not named follows on its own.
     """
 
     symmetric: bool = derived(True)

@@ -20,7 +20,13 @@ class NoiseState(NamedTuple):
 
 
 class Noise(Wrapper):
-    """With the probability `chance`, each action is replaced by another legal one, which is then seen and paid."""
+    """Now and then replaces a discrete action by another legal one. The seats see and are paid for what was played.
+
+    A run is evaluated with the noise that it trained with, and a tournament's `noise` replaces that.
+
+    Attributes:
+        chance: The probability that an action is replaced.
+    """
 
     symmetric = True
 
@@ -28,7 +34,7 @@ class Noise(Wrapper):
 
     def validate(self) -> None:
         if not isinstance(self.action_space, Discrete):
-            raise ConfigError("needs a game with discrete actions.")
+            raise ConfigError("noise needs a game with discrete actions, but this game's actions are continuous.")
 
     @property
     def fixed_length(self) -> bool:

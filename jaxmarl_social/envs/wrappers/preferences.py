@@ -18,7 +18,11 @@ class TracedState(NamedTuple):
 
 
 class Preferring(preferences.Preference, Wrapper):
-    """Unless it changes `only_rewards`, each seat's `vector` gains its own trace and then the others', squashed."""
+    """A social preference as a wrapper.
+
+    Unless the wrapper changes `only_rewards`, each seat's `vector` gains the inverse hyperbolic sine of its trace and
+    then of the other seats' traces.
+    """
 
     symmetric: bool = derived(True)
 

@@ -25,13 +25,16 @@ class HorizonState(NamedTuple):
 
 
 class RandomHorizon(Wrapper):
-    """Replaces the game's time limit by a length that is drawn at each reset, and is a true end.
+    """Replaces the game's time limit by a length that is drawn at each reset. The episode then ends by termination.
 
-    Seats also see t, the steps taken. Only critics see t / length, the length and the steps left.
+    Each seat's `vector` gains t, the number of steps taken. Only critics see t / length, the length and the steps that
+    are left. Give exactly one of the two options.
 
     Attributes:
-        stop_chance: the probability of ending after each step. The length is geometric, with the mean 1 / stop_chance.
-        between: the bounds of a uniform length, both included. Give this or `stop_chance`.
+        stop_chance: The probability that the episode ends after each step. The length is then geometric, with the mean
+            `1 / stop_chance` and no cap.
+        between: The shortest and the longest length, such as `[10, 20]`. The length is then uniform, with both ends
+            included.
     """
 
     symmetric = True
@@ -41,7 +44,10 @@ class RandomHorizon(Wrapper):
 
     def derive(self) -> dict[str, Any]:
         if (self.stop_chance is None) == (self.between is None):
-            raise ConfigError("needs exactly one of stop_chance (geometric) and between (uniform); the other is null.")
+            raise ConfigError(
+                "needs exactly one of stop_chance, for a geometric length, and between, for a uniform length. "
+                "Set the other to null."
+            )
         if self.between is not None and (len(self.between) != 2 or self.between[0] > self.between[1]):
             raise ConfigError(f"must be [shortest, longest], got {list(self.between)}.", "between")
         return super().derive() | {"horizon": self.between[1] if self.between else LONGEST}

@@ -41,9 +41,14 @@ class RUSPState(NamedTuple):
 
 
 class RUSP(Wrapper):
-    """Each episode puts the seats in random teams that share rewards by random weights, which they see through noise.
+    """Randomised uncertain social preferences (Baker 2020): the seats share their rewards in random teams.
 
-    With W the weights, V[k] seat k's noisy view of them and S[k] its noise levels, seat i gets these columns:
+    Each episode draws the teams, and a weight W[i,j] for every two teammates and for each seat itself. Seat i learns
+    from the mean of the rewards, weighted by row i of W, or from its own reward if that row underflows. The metric
+    `shared_reward` is the mean of what the seats learn from.
+
+    The seats see W only through noise. With V[k] the view of seat k and S[k] its noise levels, seat i gains these
+    columns:
 
         obs.vector         S[i,i,i], V[i,i,i]
         obs.others         V[i,i,j], S[i,i,j], V[i,j,j], S[i,j,j]
@@ -51,12 +56,17 @@ class RUSP(Wrapper):
         critic_obs.others  W[i,j], W[j,j], V[j,j,i], S[j,j,i]
 
     Attributes:
-        preset: "training" follows the other options. "selfish" overrules them: no sharing, self-weights of 1 and no
-            noise, which is how agents are judged.
-        max_team_size: by default all seats. If it equals `min_team_size`, the seats left over form a smaller team.
-        alpha: with `beta`, the parameters of the weights' Beta distribution.
-        random_self_weight: false fixes each seat's weight on itself at 1.
-        noise: the bounds of the uniform noise levels.
+        preset: With "training", the other options apply. "selfish" overrules them: nothing is shared, each seat's
+            weight on itself is 1, and there is no noise. Trained agents are evaluated with "selfish".
+        min_team_size: The size of the smallest team. Every way to write the number of seats as a sum of the allowed
+            sizes is equally likely.
+        max_team_size: The size of the largest team, which by default is the number of seats. If it equals
+            `min_team_size`, the seats that are left over form a smaller team.
+        alpha: The first parameter of the Beta distribution from which the weights are drawn.
+        beta: The second parameter of that Beta distribution.
+        random_self_weight: Whether a seat's weight on itself is drawn too. Otherwise it is 1.
+        noise: The lowest and the highest noise level. A level is the standard deviation of the noise on one seat's view
+            of one weight, and is drawn uniformly between these bounds.
     """
 
     symmetric = True
@@ -83,7 +93,9 @@ class RUSP(Wrapper):
             )
         others = self.env.observation_space.others
         if self.num_agents < 2 or (others and others.shape[0] != self.num_agents - 1):
-            raise ConfigError("needs at least 2 seats, and all of the game's: list it before scripted_seat.")
+            raise ConfigError(
+                "rusp needs at least 2 seats, and must wrap all of the game's seats. List it before scripted_seat."
+            )
 
     @property
     def ineffective_options(self) -> dict[str, str]:

@@ -32,12 +32,14 @@ class _StaticMapping(dict):
 
 
 class ScriptedSeat(Wrapper):
-    """One of the game's strategies plays its last seat, and the other seats remain.
+    """Makes a scripted player part of the game. It plays the last seat, so the wrapped game has one seat fewer.
 
-    They still see it, and the game's metrics still count it. The metric `scripted_reward` is what it earns.
+    The other seats still see it, and the game's metrics still count it. The metric `scripted_reward` is what it earns.
+    List this wrapper after `rusp`, so that the scripted player is part of the random teams.
 
     Attributes:
-        strategy: its name, or in a 2 x 2 matrix game a mapping that holds a memory-one vector or a machine.
+        strategy: The name of one of the game's strategies. In a 2 x 2 matrix game, it may also be a mapping that holds
+            a memory-one vector or a finite-state machine.
     """
 
     symmetric = True
@@ -48,7 +50,7 @@ class ScriptedSeat(Wrapper):
         with within("strategy"):
             find_strategy(self.env, self.strategy)
         if self.env.num_agents < 2:
-            raise ConfigError("would take the game's only seat.")
+            raise ConfigError("the scripted player would take the game's only seat, and leave none for an agent.")
         facts = super().derive() | {"num_agents": self.env.num_agents - 1}
         if isinstance(self.strategy, dict):
             facts["strategy"] = _StaticMapping({key: as_python(value) for key, value in self.strategy.items()})

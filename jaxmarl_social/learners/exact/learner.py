@@ -27,14 +27,21 @@ class ExactState(NamedTuple):
 
 
 class Exact(LearnerAlgorithm):
-    """Follows a `rule` on the closed form of the game. Each of its seats has separate weights.
+    """A learner that differentiates the closed form of its game, and moves its weights by a `rule`.
 
-    It reads the others' policies and ignores the steps that were played, which serve only for `train/reward`.
+    It plays a matrix game of two seats, `tandem` or `cournot`, without wrappers, and each seat has separate weights. It
+    samples nothing: the steps that are played serve only for `train/reward`. It can share a game with any player that
+    has no memory. It reads that player's policy as weights of its own kind, and expects naive steps in them, whatever
+    the player really does.
 
     Attributes:
-        lr: of plain gradient ascent on the unscaled return.
-        gamma: the discount of a matrix game, which is played for ever. 0 makes it one-shot.
-        spread: the standard deviation of the first weights. By default 1 for logits, and else 0.1.
+        rule: How the weights move: "naive", "lookahead", "lola_2018", "lola", "sos", "pola", "cola" or a `Rule` of your
+            own.
+        lr: The step size of plain gradient ascent on the return, which is not scaled by `1 - gamma`.
+        gamma: The discount of a matrix game, which is valued as if it were played for ever. With 0, the game is played
+            once.
+        spread: The standard deviation of the initial weights. By default it is 1 for the logits of a matrix game, and
+            0.1 in the other games.
     """
 
     shapeable = True
@@ -52,7 +59,11 @@ class Exact(LearnerAlgorithm):
 
     def validate(self) -> None:
         if self.reward_transforms:
-            raise ConfigError("would not reach the closed form. Change the game's payoffs.", "reward_transforms")
+            raise ConfigError(
+                "an exact learner reads the game's closed form, which a transform cannot change. "
+                "Change the game's payoffs instead.",
+                "reward_transforms",
+            )
 
     @property
     def game(self) -> ClosedForm:

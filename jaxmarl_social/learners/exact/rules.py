@@ -51,17 +51,17 @@ class Rule(Component):
 
 
 class Naive(Rule):
-    """Each seat climbs the gradient of its value, and takes the others as fixed."""
+    """Each seat climbs the gradient of its value, and treats the other seats as fixed."""
 
     def direction(self, game: ClosedForm, weights: Array, fitted: Any) -> Array:
         return simultaneous_gradients(game.values, weights)
 
 
 class Anticipating(Rule):
-    """The base of the rules that expect the others to take a naive step.
+    """The base of the rules that expect the other seats to take a naive gradient step.
 
     Attributes:
-        inner_lr: the size of the step that it expects the others to take, alpha in the papers.
+        inner_lr: The size of the step that the other seats are expected to take, which the papers call alpha.
     """
 
     inner_lr: float = leaf(1.0, at_least=0, tune=True)
@@ -93,7 +93,7 @@ class Anticipating(Rule):
 
 
 class LookAhead(Anticipating):
-    """Zhang and Lesser 2010: it answers the others' next step, and does not try to change it."""
+    """Each seat answers the others' next step, but does not try to change that step (Zhang and Lesser 2010)."""
 
     def direction(self, game: ClosedForm, weights: Array, fitted: Any) -> Array:
         gradient, ahead, _ = self.terms(game, weights)
@@ -101,7 +101,7 @@ class LookAhead(Anticipating):
 
 
 class LOLA2018(Anticipating):
-    """Foerster et al. 2018, equation 4.4, which drops the term that looks ahead."""
+    """LOLA as first published (Foerster et al. 2018, equation 4.4). It shapes the others, and does not look ahead."""
 
     def direction(self, game: ClosedForm, weights: Array, fitted: Any) -> Array:
         gradient, _, shaping = self.terms(game, weights)
@@ -109,7 +109,7 @@ class LOLA2018(Anticipating):
 
 
 class ExactLOLA(Anticipating):
-    """With both terms, as in Letcher et al. 2019 and Lu et al. 2022."""
+    """LOLA with both the look-ahead and the shaping term, as in Letcher et al. 2019 and Lu et al. 2022."""
 
     def direction(self, game: ClosedForm, weights: Array, fitted: Any) -> Array:
         gradient, ahead, shaping = self.terms(game, weights)
@@ -117,11 +117,13 @@ class ExactLOLA(Anticipating):
 
 
 class SOS(Anticipating):
-    """Stable opponent shaping (Letcher et al. 2019, algorithm 1): as much shaping as keeps LookAhead's fixed points.
+    """Stable opponent shaping (Letcher et al. 2019, algorithm 1).
+
+    It adds as much of LOLA's shaping term to `LookAhead` as it can without changing the fixed points.
 
     Attributes:
-        alignment: the share of LookAhead's progress that shaping may undo, a in the paper.
-        near: the norm of the gradient below which shaping fades, b in the paper.
+        alignment: The share of LookAhead's progress that shaping may undo, which the paper calls a.
+        near: The norm of the gradient below which shaping fades away, which the paper calls b.
     """
 
     alignment: float = leaf(0.5, above=0, below=1)
@@ -143,12 +145,17 @@ class _Ascent(NamedTuple):
 
 
 class POLA(Anticipating):
-    """Proximal LOLA, in the outer form of Zhao et al. 2022. In one update, seat i takes steps of `lr` to the top of
+    """Proximal LOLA, in the outer form of Zhao et al. 2022.
+
+    In one update, seat i takes steps of the learner's `lr` from its weights x to the x' that maximises:
 
         V_i(x', y + alpha dV_j(x', y) / dy) - beta KL(x || x')
 
     Attributes:
-        tolerance: it stops once a step moves its policy by less than this KL, both ways, or after `steps`.
+        beta: The weight of the KL divergence, which is summed over the states. In a game whose actions are numbers,
+            half the squared distance takes its place.
+        tolerance: An update ends once a step changes the policy by less than this KL divergence, in both directions.
+        steps: The most steps that one update may take.
     """
 
     inner_lr: float = leaf(5.0, at_least=0, tune=True)
@@ -173,14 +180,20 @@ class POLA(Anticipating):
 
 
 class COLA(Anticipating):
-    """Consistent LOLA (Willi et al. 2022). It first fits directions h that are each LOLA's answer to the others':
+    """Consistent LOLA (Willi et al. 2022).
+
+    Before the first update, it fits a direction h for each seat that is LOLA's answer to the others' directions:
 
         h_i(x) = d/dx_i V_i(x_i, x_others + alpha h_others(x))
 
+    Every fresh learner repeats this fit, which makes it a slow co-learner for a meta-shaper.
+
     Attributes:
-        network: of each seat's h.
-        reach: it is fitted on `batch` weights at a time, drawn uniformly within this distance of 0.
-        fit_lr: Adam's, which falls to 0 along a cosine in `steps`.
+        network: The network of each seat's h.
+        reach: The fit draws its weights uniformly within this distance of 0.
+        batch: The number of weight vectors in each step of the fit.
+        steps: The number of steps of the fit.
+        fit_lr: The step size of Adam in the fit. It falls to 0 along a cosine.
     """
 
     network: Parsed[MLP] = static(MLP(hidden=(16, 16), activation="tanh"))

@@ -79,29 +79,45 @@ class MADDPGState(NamedTuple):
 
 
 class JointCritic(Component):
-    """
+    """The options of MADDPG's critics, which see all seats' observations and actions.
+
     Attributes:
-        network: by default the actors', if that is an mlp.
+        network: The critics' network. By default it is like the actors' if that is an `mlp`, and otherwise the default
+            `mlp`.
     """
 
     network: Parsed[Network | None] = static(None)
 
 
 class MADDPG(InheritsNetwork, Algorithm):
-    """Each seat's actor climbs a critic that sees all seats' observations and actions, both trained from replay.
+    """Multi-agent deep deterministic policy gradient (Lowe et al. 2017).
+
+    Each seat's actor climbs a critic that sees all seats' observations and actions. Both learn from replayed single
+    steps, so neither may have memory.
 
     Attributes:
-        network: of the actors.
-        weights: one actor and critic for all seats ("shared"), for each "team", or for each seat ("separate", as in
+        network: The actors' network.
+        critic: The options of the critics.
+        weights: Which seats share an actor and a critic: all seats ("shared"), each "team", or none ("separate", as in
             the paper). "auto" shares them only among seats that the game says are interchangeable.
-        play: how a Gumbel-softmax vector becomes a discrete action while training. Its "argmax" is an exact sample of
-            the policy; to "sample" from it, as the original does, is noisier.
-        temperature: of the Gumbel-softmax.
-        noise: the standard deviation of continuous exploration, in units of half the action's range.
-        output_penalty: the weight of the actor's mean squared output, which keeps discrete actors exploring.
-        target_rate: how far the target networks move after each gradient step.
-        gradient_steps: for each rollout, each on a fresh batch of `batch_size` steps out of the last `capacity`.
-        critic_warmup: updates in which only the critics learn.
+        play: How a Gumbel-softmax vector becomes a discrete action in training. Its "argmax" is an exact sample of the
+            policy. To "sample" from it, as RLlib's example does, is noisier.
+        temperature: The temperature of the Gumbel-softmax.
+        noise: The standard deviation of the exploration noise on continuous actions, in units of half the action's
+            range.
+        gamma: The discount for each step.
+        lr: The step size of the actors.
+        critic_lr: The step size of the critics.
+        optimizer: The optimiser of the actors and the critics.
+        output_penalty: The weight of a penalty on the actor's mean squared output, which keeps discrete actors
+            exploring. A continuous output beyond its range also pays its squared excess.
+        max_grad_norm: The global norm to which each network's gradient is clipped. None does not clip.
+        target_rate: The share of the way that the target networks move towards the trained ones after each gradient
+            step.
+        gradient_steps: The number of gradient steps after each rollout.
+        batch_size: The number of replayed steps in each gradient step.
+        capacity: The number of steps that the replay buffer holds. It must be at least `batch_size`.
+        critic_warmup: The number of updates at the start in which only the critics learn.
     """
 
     _inheriting = "critic.network"

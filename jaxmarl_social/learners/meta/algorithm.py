@@ -35,15 +35,30 @@ class MetaState(NamedTuple):
 
 
 class MetaShaper(Algorithm):
-    """One update plays many trials against fresh co-learners, and raises the shaper's mean reward over them.
+    """Trains a shaper on whole trials, in each of which a fresh co-learner learns against it.
+
+    One update plays many trials, and raises the shaper's mean reward over them. The game must have two seats.
+
+    The metrics are the game's rewards per step, in fresh trials. `trial/reward_0`, `trial/reward_1` and `trial/welfare`
+    cover whole trials, and those under `trial_end/` cover the last tenth. `by_episode/reward_<seat>_<episode>` is
+    stored but not printed.
 
     Attributes:
-        episodes: of a trial. Each is `rollout_steps` steps of `num_envs` games, by default the game's horizon.
-        co_learner: any learner, or the name of a method. Against an exact one, episodes are scored on its closed form.
-        sees: the game's "observations", or in a game with a closed form both "policies" of the last episode.
-        network: the shaper's, which decides what it keeps between episodes.
-        pooling: before each step, its memory moves this share of the way to the mean over a trial's games.
-        evaluation_trials: the fresh ones behind `trial/`.
+        num_envs: The number of games that are played in parallel within one trial.
+        rollout_steps: The number of steps in each episode of a trial, which by default is the game's horizon. The games
+            then restart, and the co-learner sees a time limit.
+        episodes: The number of episodes in a trial. The co-learner updates after each.
+        co_learner: The learner to be shaped: a method's name, a mapping with a name and options, or a learner. Its
+            `anneal` counts episodes, and so needs `anneal.updates`. Against an exact learner, an episode is scored on
+            the game's closed form, an unscored episode opens the trial, and the shaper may have no memory.
+        outer: What changes the shaper's weights between trials: "es" or "ppo".
+        sees: What the shaper sees. With "observations", it plays the game's steps. With "policies", in a game with a
+            closed form, it sees both policies of the last episode and chooses its next policy.
+        network: The shaper's network, which decides what it remembers from one episode to the next.
+        pooling: Before each step, the shaper's memory moves this share of the way to its mean over a trial's games. pax
+            uses 0.5 in matching pennies. It needs `outer=es`.
+        seat: The shaper's seat. The co-learner takes the other.
+        evaluation_trials: The number of fresh trials behind the metrics.
     """
 
     _splits_games = False
@@ -97,14 +112,17 @@ class MetaShaper(Algorithm):
             )
         if isinstance(self.co_learner, Opponents):
             raise ConfigError(
-                "must learn, or there is nothing to shape. Train ppo against a fixed opponent.", "co_learner"
+                "must be a learner, or there is nothing to shape. To train against a fixed opponent, use ppo.",
+                "co_learner",
             )
         exact = isinstance(self.co_learner, Exact)
         if exact and self.network.has_memory:
-            raise ConfigError("has memory, so an exact co-learner cannot read its policy.", "network")
+            raise ConfigError(
+                "the shaper's network has memory, so an exact co-learner cannot read its policy.", "network"
+            )
         if exact and self.outer.replays and self.sees == "observations":
             raise ConfigError(
-                "must be es: an exact co-learner ignores what is played, which is all that ppo varies.", "outer"
+                "must be es: ppo learns by varying the actions, and an exact co-learner ignores the actions.", "outer"
             )
         if self.pooling and (self.outer.replays or self.sees == "policies"):
             raise ConfigError("needs outer=es and sees=observations.", "pooling")

@@ -44,11 +44,12 @@ class Task(NamedTuple):
 
 
 class OuterOptimizer(Component):
-    """Trains a shaper on whole trials. Its weights are an actor, which is the shaper's, and perhaps a critic.
+    """Trains a shaper on whole trials. Its weights are the shaper's, and perhaps a critic's.
 
     Attributes:
-        co_learners: the fresh ones that it meets for one update, each in a trial of its own.
-        replays: it keeps every step of its trials.
+        co_learners: The number of fresh co-learners that the shaper meets in one update, each in a trial of its own.
+        optimizer: The optimiser of the shaper's weights.
+        replays: Whether it keeps every step of its trials, so that its memory grows with their length.
     """
 
     registry = Registry("outer optimiser", {"es": "learners.meta.outer:ES", "ppo": "learners.meta.outer:OuterPPO"})
@@ -73,10 +74,14 @@ class OuterOptimizer(Component):
 class ES(OuterOptimizer):
     """Evolution strategies (Salimans et al. 2017), with mirrored noise and centred ranks.
 
-    All candidates meet the same co-learners, with the same random numbers. What is saved and judged is their mean.
+    All candidates meet the same co-learners, with the same random numbers. Their mean is the shaper that is saved and
+    evaluated.
 
     Attributes:
-        sigma: the standard deviation of the noise.
+        candidates: The number of perturbed copies of the shaper in one update. It must be even, as they come in
+            mirrored pairs.
+        sigma: The standard deviation of the noise that is added to the weights.
+        lr: The step size of the mean weights.
     """
 
     candidates: int = static(64, at_least=2, at_most=10**6)
@@ -109,11 +114,20 @@ class ES(OuterOptimizer):
 
 
 class OuterPPO(OuterOptimizer):
-    """PPO on whole trials, with the returns of COALA-PG. The baseline is each step's mean, and then a linear critic.
+    """PPO on whole trials, with the returns of COALA-PG (Meulemans et al. 2025).
+
+    The baseline is each step's mean over the trials, and then a linear critic.
 
     Attributes:
-        batch_aware: count the rest of an action's own episode `1 / num_envs` times. Without, it is M-FOS's estimator.
-        gamma: the discount for each later episode.
+        batch_aware: Whether the rest of an action's own episode is divided by the number of games in a trial, as in
+            COALA-PG. Without this, the estimator is that of M-FOS.
+        gamma: The discount for each later episode of a trial.
+        lr: The step size of the shaper and its critic.
+        entropy: The weight of the entropy bonus.
+        clip: PPO's range for the probability ratio. None gives the plain policy gradient.
+        epochs: The number of gradient steps on the trials of one update.
+        value_weight: The weight of the value loss beside the policy's loss.
+        max_grad_norm: The global norm to which the gradient is clipped. None does not clip.
     """
 
     replays = True

@@ -115,7 +115,9 @@ class Choosing(Shaper):
 
     def validate(self) -> None:
         if self.network.has_memory or self.network.joins_seats:
-            raise ConfigError("must be an mlp, as the two policies are all that there is to know.", "network")
+            raise ConfigError(
+                "must be an mlp, as a shaper that sees both policies needs no memory or messages.", "network"
+            )
         space = self.space
         with within("network"):
             self.network.fitted_to(space)

@@ -27,20 +27,30 @@ class Inputs(NamedTuple):
 
 
 class Critic(Component):
-    """A value network, always fitted to true returns and never to a shaped advantage.
+    """The on-policy learner's value network. It is always fitted to true returns, and never to a shaped advantage.
+
+    It starts at the value of random play, because errors that all share a sign would mislead a product of advantages.
+    With `normalise_rewards`, it starts at 0.
 
     Attributes:
-        network: by default, of the same kind as the policy's; if `shared`, one hidden layer. It computes in the
-            policy's dtype unless it is given one.
-        shared: `network` reads the features of the policy's network, which the value loss then trains too.
-        weight: of the value loss beside the policy's, which matters if `shared`.
-        kind: "v" learns a state's value. "q" learns each action's, and takes `V = sum_a pi(a) Q(a)`.
-        centralised: also see the other seats' observations, which gives MAPPO.
-        sees_actions: learn a second baseline that also sees the others' current actions, never the seat's own, and
-            subtract it in place of the value. Returns still bootstrap from the value, which needs no next action.
-        target_rate: fit to the returns of a target network, which moves this far towards the critic each update.
-        huber: use the Huber loss with this threshold in place of the squared error.
-        clip: PPO's clipped value loss, under which a value gains nothing by moving further than this in one update.
+        network: The critic's network. By default it is like the policy's, or has one hidden layer of 64 units if it is
+            `shared`. It computes in the policy's dtype unless it is given one.
+        shared: Whether `network` reads the features of the policy's network, beside the game's `critic_obs`. The value
+            loss then trains both networks, and one pass serves both.
+        weight: The weight of the value loss beside the policy's loss, which matters if the critic is `shared`.
+        kind: With "v", the critic learns a state's value. With "q", it learns each action's value and takes
+            `V = sum_a pi(a) Q(a)`, so that with `gae_lambda=0` its target is that of expected SARSA.
+        centralised: Whether the critic also sees the other seats' observations, which gives MAPPO. It always sees the
+            game's `critic_obs`.
+        sees_actions: Whether the advantage subtracts a second baseline, which also sees the other seats' current
+            actions. Returns still bootstrap from the value. Shaping advantages refuse it, as they need the very effect
+            that it subtracts.
+        target_rate: If set, the critic is fitted to the returns of a target network, which moves this share of the way
+            towards it in each update. A slow target lags behind rising returns, so advantages run positive and shaping
+            leans towards altruism.
+        huber: If set, a Huber loss with this threshold replaces the squared error.
+        clip: If set, the range of PPO's clipped value loss, under which a value gains nothing by moving further than
+            this in one update.
     """
 
     network: Parsed[Network | None] = static(None)
@@ -65,7 +75,10 @@ class Critic(Component):
         given = None if "network" in self.left_open else self.network
         network = (given or self.default_network(policy_network)).following(policy_network)
         if self.shared and (type(network) is not MLP or network.conv or self.target_rate is not None):
-            raise ConfigError("needs an mlp without conv as the critic's network, and no target_rate.", "shared")
+            raise ConfigError(
+                "a shared critic's network must be an mlp without conv, and the critic may have no target_rate.",
+                "shared",
+            )
         with within("network"):
             network = network if self.shared else network.fitted_to(env.observation_space)
         return self.bound_to(body=policy_network if self.shared else None, network=network)

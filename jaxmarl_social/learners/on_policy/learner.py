@@ -39,29 +39,59 @@ from jaxmarl_social.learners.self_play import LearnerAlgorithm
 
 
 class OnPolicyAnneal(Anneal):
-    """`lr` applies to both step sizes."""
+    """The on-policy learner's schedule. Over `updates` updates, coefficients move to these multiples of their start.
+
+    Attributes:
+        lr: The multiple of their start at which both `lr` and `critic_lr` end.
+        entropy: The multiple of its start at which the weight of the entropy bonus ends.
+    """
 
     entropy: float = leaf(1.0, at_least=0)
 
 
 class OnPolicy(InheritsNetwork, LearnerAlgorithm):
-    """Policy gradient, PPO, MAPPO, Advantage Alignment or LOQA, against itself, a fixed opponent or a `pool`.
+    """The learner behind the policy gradient, PPO, MAPPO, Advantage Alignment, LOQA and magnetic mirror descent.
 
-    An update values every seat's steps, turns the values into advantages, and fits each parameter group. Shaping needs
-    the others' values, so it also trains a critic for the seats that others hold. Its snapshots bring their critics.
+    An update values every seat's steps, turns the values into advantages, and fits each set of weights. Only the steps
+    that the current weights played, and in which the seat was `active`, count in the policy's loss. Shaping needs the
+    others' values, so the learner also trains a critic for the seats that other players hold. That critic is not part
+    of the weights, and starts afresh under `init_from`. A snapshot brings its own critic.
+
+    Discrete actions use a softmax for each part. Continuous actions use a Gaussian that the game clips, whose learned
+    standard deviation stays between e^-5 and e^0.5 times half the action's range.
 
     Attributes:
-        clip: PPO's range for the probability ratio. None gives the plain policy gradient.
-        entropy: the weight of the entropy bonus.
-        overshoot: the weight of a penalty on a Gaussian's mean beyond the action's range, where the game's clipping
+        pool: The options of a pool of the learner's past snapshots, which play against it. None keeps no pool.
+        network: The policy's network.
+        critic: The options of the value network.
+        advantage: What each log-probability is weighted by, such as "gae" or "alignment".
+        loss_terms: A list of further terms that are added to the policy's loss.
+        optimizer: The optimiser of the policy and the critic.
+        gamma: The discount for each step. A termination ends a return, while a time limit bootstraps from the true last
+            observation.
+        gae_lambda: The lambda of generalised advantage estimation. With 0, the advantages are one-step TD errors.
+        lr: The step size of the policy.
+        critic_lr: The step size of the critic.
+        entropy: The weight of the entropy bonus.
+        overshoot: The weight of a penalty on a Gaussian's mean beyond the action's range, where the game's clipping
             would leave it no gradient to return by.
-        random_actions: the probability of a uniformly random action while training, so that states which the policy
-            avoids are still taught. A discrete one is trained on like any other, with no importance weight.
-        reward_scale: multiplies the rewards that are learned from, never those that are reported.
-        normalise_rewards: first divide them by a running estimate of the standard deviation of each seat's returns.
-        weights: one set for all seats ("shared"), for each "team", or for each seat ("separate"). "auto" is "shared"
-            if the game is `symmetric`. Otherwise it is "team" if the game says that teammates are interchangeable or
-            the network passes messages, and else "separate".
+        clip: PPO's range for the probability ratio. None gives the plain policy gradient.
+        max_grad_norm: The global norm to which the gradient is clipped, for each network on its own unless the critic
+            is shared. None does not clip.
+        epochs: The number of passes over each rollout.
+        minibatches: The number of parts into which a pass divides the rollout. A minibatch holds every seat of its
+            steps, and whole sequences if a network has memory.
+        anneal: A schedule that moves the step sizes, the entropy bonus or any other coefficient along a cosine. None
+            keeps them constant.
+        random_actions: The probability of a uniformly random action in training, so that the learner still sees the
+            states that its policy avoids. A discrete random action is trained on like any other, with no importance
+            weight. A continuous one trains only the critic, as it would shrink the standard deviation.
+        reward_scale: The factor by which the rewards are multiplied for learning. Reported rewards do not change.
+        normalise_rewards: Whether the rewards are first divided by a running estimate of the standard deviation of each
+            seat's discounted return, and clipped at 10.
+        weights: Which seats share a set of weights: all seats ("shared"), each "team", or none ("separate"). "auto"
+            means "shared" if the game is `symmetric`. Otherwise it means "team" if the game says that teammates are
+            interchangeable or the network passes messages, and else "separate".
     """
 
     shapeable = takes_pool = True
@@ -101,7 +131,9 @@ class OnPolicy(InheritsNetwork, LearnerAlgorithm):
         recurrent = self.network.has_memory or self.critic.reader.has_memory
         what, size = ("num_envs", 1) if recurrent else ("num_envs x rollout_steps", self.rollout_steps)
         if (size := size * self.num_envs) % self.minibatches:
-            raise ConfigError(f"{self.minibatches} does not divide {what}, {size}.", "minibatches")
+            raise ConfigError(
+                f"{self.minibatches} does not divide {what}, {size}, into equal minibatches.", "minibatches"
+            )
 
     @property
     def policy(self) -> NetworkPolicy:

@@ -71,10 +71,14 @@ class EntropyBonus(LossTerm):
 
 
 class Magnet(LossTerm):
-    """Magnetic mirror descent (Sokota et al. 2023): `weight KL(policy || magnet)`.
+    """The loss term of magnetic mirror descent (Sokota et al. 2023), which is `weight KL(policy || magnet)`.
+
+    The magnet is a copy of the policy that follows it slowly. The divergence is summed exactly over the legal actions.
+    The network may have neither memory nor messages.
 
     Attributes:
-        rate: the magnet is a copy of the policy, which moves this share of the way to it after each update.
+        weight: The weight of the divergence in the loss.
+        rate: The share of the way that the magnet's parameters move towards the policy's after each update.
     """
 
     weight: float = leaf(0.2, at_least=0, tune=True)

@@ -13,9 +13,15 @@ from jaxmarl_social.core.settings import position
 
 
 class Anneal(OpenComponent):
-    """Over `updates` updates, coefficients move by a cosine to these multiples of their start.
+    """A schedule. Over `updates` updates, coefficients move along half a cosine to multiples of their start.
 
-    Any of the learner's may be given by its dotted name, as in `loss_terms.my_term.weight`.
+    Any coefficient of the learner may be given by its dotted name, as in `loss_terms.my_term.weight=0`. A value of None
+    switches off a schedule that an experiment has set.
+
+    Attributes:
+        updates: The number of updates that the schedule lasts. On the command line, the default is the length of the
+            run.
+        lr: The multiple of its start at which the step size ends. Set it to 1 to keep the step size constant.
     """
 
     updates: int = leaf(at_least=1, below=2**31)

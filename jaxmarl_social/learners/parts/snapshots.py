@@ -28,13 +28,16 @@ class SnapshotState(NamedTuple):
 
 
 class Snapshots(Component):
-    """A first-in, first-out store. Each of `groups` equal groups of the games meets one snapshot at a time.
+    """A first-in, first-out store of a learner's past agents, which play against it.
 
-    A snapshot plays an episode to its end. The groups draw again as soon as no game is left with the draw before.
+    A snapshot plays an episode to its end. New snapshots are drawn as soon as no game is still playing one from the
+    draw before the latest.
 
     Attributes:
-        size: the number of snapshots that are stored.
-        every: updates between snapshots.
+        size: The number of snapshots that are stored.
+        every: The number of updates from one snapshot to the next.
+        groups: The number of equal groups into which the games are divided. Each group meets one snapshot at a time. It
+            must divide `num_envs`.
     """
 
     size: int = static(100, at_least=1, below=2**31)
@@ -75,12 +78,12 @@ class Snapshots(Component):
 
 
 class Pool(Snapshots):
-    """Snapshots that stand in for the learners, which together hold every seat.
+    """Past snapshots that stand in for the learners in some of their seats.
 
     Attributes:
-        share: the part of the groups that meet their snapshot. The rest are plain self-play.
-        teams: how many teams a snapshot plays when the seats are alike and share weights. Otherwise each group
-            has the learner play one team, in turn, and the snapshot all others.
+        share: The share of the groups of games that meet a snapshot. The other groups are plain self-play.
+        teams: The number of teams that a snapshot plays, if the seats are alike and share weights. Otherwise the
+            learner plays one team in each group, taking the teams in turn, and the snapshot plays all the others.
     """
 
     share: float = static(1.0, above=0, at_most=1)
@@ -88,7 +91,9 @@ class Pool(Snapshots):
 
     def validate(self) -> None:
         if abs(self.share * self.groups - round(self.share * self.groups)) > 1e-6:
-            raise ConfigError(f"{self.share} of {self.groups} groups is not a whole number.", "share")
+            raise ConfigError(
+                f"a share of {self.share} of {self.groups} groups is not a whole number of groups.", "share"
+            )
 
     def lineup(self, env: Env, sets: tuple[Seats, ...]) -> Lineup:
         """`sets` are the seats of the learners' sets of weights."""

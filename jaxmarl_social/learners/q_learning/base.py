@@ -39,16 +39,27 @@ class QBase(LearnerAlgorithm):
     """The base of the learners that fit action values to replayed steps.
 
     Attributes:
-        gamma: the discount for each step of the game.
-        n_step: a target sums the rewards up to the seat's n-th next decision.
-        double_q: the online network chooses the next action, and the target network values it.
-        huber: the error beyond which the loss grows linearly. None gives the squared error.
-        target_every: gradient steps between moves of the target network.
-        target_rate: how far it then moves towards the online network; 1 copies it.
-        capacity: the size of the replay buffer, in items.
-        warmup: items that a buffer must hold before learning starts, unless it is full sooner.
-        gradient_steps: for each rollout.
-        reward_scale: multiplies the rewards that are learned from, never those that are reported.
+        network: The network of the action values.
+        gamma: The discount for each step of the game. A time limit bootstraps.
+        n_step: A target sums the rewards up to the seat's n-th next decision. A window that is cut short is discounted
+            by its real length.
+        double_q: Whether the online network chooses the next action, which the target network then values.
+        duelling: Whether the network has a duelling head, `Q = V + A - mean A`.
+        huber: If set, a Huber loss with this threshold replaces the squared error.
+        epsilon: The probability of a random legal action in training. It is a number, or a schedule with `start`,
+            `end`, `steps` and `decay`.
+        lr: The step size of the action values.
+        optimizer: The optimiser of all the learner's networks.
+        max_grad_norm: The global norm to which the gradient is clipped, for each set of weights on its own unless a
+            mixer joins them. None does not clip.
+        target_every: The number of gradient steps from one move of the target network to the next.
+        target_rate: The share of the way that the target network then moves towards the online network. With 1, it
+            becomes a copy.
+        capacity: The number of items that the replay buffer holds. It must be at least `batch_size`.
+        batch_size: The number of replayed items in each gradient step.
+        warmup: The number of items that a buffer must hold before learning starts, unless it is full sooner.
+        gradient_steps: The number of gradient steps after each rollout.
+        reward_scale: The factor by which the rewards are multiplied for learning. Reported rewards do not change.
     """
 
     imagined_rollouts = 0

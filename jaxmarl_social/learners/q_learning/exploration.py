@@ -12,12 +12,16 @@ from jaxmarl_social.core.options import leaf, static
 
 
 class Epsilon(Component):
-    """The probability of a random legal action after t game steps: end + (start - end) f(t / steps).
+    """The probability of a random legal action after t game steps, which is `end + (start - end) f(t / steps)`.
 
-    A plain number stands for a constant probability.
+    In a config, a plain number stands for a constant probability.
 
     Attributes:
-        decay: f(x) is max(0, 1 - x) if "linear", exp(-x) if "exponential", and 1 / (1 + sqrt(x)) if "sqrt".
+        start: The probability at the start of the run.
+        end: The probability that the schedule approaches.
+        steps: The time scale of the schedule, in game steps summed over the parallel games.
+        decay: The shape of the schedule. f(x) is `max(0, 1 - x)` for "linear", `exp(-x)` for "exponential", and
+            `1 / (1 + sqrt(x))` for "sqrt".
     """
 
     start: float = leaf(1.0, at_least=0, at_most=1)

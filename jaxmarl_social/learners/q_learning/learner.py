@@ -31,7 +31,16 @@ from jaxmarl_social.learners.q_learning.windows import Windows, at_times, n_step
 
 
 class Priorities(Component):
-    """A sequence is replayed in proportion to (its mean |error| + floor)^alpha. `beta` 1 undoes that in full."""
+    """Prioritised replay. A sequence is drawn with a probability P in proportion to `(mean |error| + floor)^alpha`.
+
+    The acting weights give a sequence its first priority, and every replay overwrites it. Separate networks without a
+    mixer share one buffer, so each seat's errors are first divided by their mean size in the batch.
+
+    Attributes:
+        alpha: How strongly large errors are preferred. With 0, replay is uniform.
+        beta: The loss of a sequence is weighted by `(P / P_min)^-beta`. With 1, this fully corrects for the priorities.
+        floor: A small number that is added to each error, so that every sequence can still be drawn.
+    """
 
     alpha: float = leaf(0.6, at_least=0)
     beta: float = leaf(0.4, at_least=0, at_most=1)
@@ -77,16 +86,26 @@ class QState(NamedTuple):
 
 
 class QLearning(QBase):
-    """IQL, VDN or QMIX. Its seats play epsilon-greedily, and learn from replayed sequences of their steps.
+    """The learner behind IQL, VDN, QMIX and Ape-X. Its seats play epsilon-greedily, and learn from replay.
+
+    An item of replay is a sequence of steps, which may span the end of an episode. It is stored with the memory that it
+    began with, and replay clears that memory where acting did.
+
+    An action of several parts is worth the mean of its parts' values, so the parts cannot depend on each other. A seat
+    that is not `active` is worth the mean of its action values, which is trained like any other value.
 
     Attributes:
-        mixer: with "none", each seat learns its team's reward alone (IQL). The others learn all seats' reward as one.
-        mixer_width: of QMIX's hidden layer.
-        weights: one network for all seats ("shared") or for each ("separate"); "auto" shares in a symmetric game.
-        sequence_length: steps in an item of replay, which `capacity` and `batch_size` count. By default a rollout.
-        priorities: None replays uniformly.
-        ladder: game i of N explores with epsilon^(1 + ladder i / (N - 1)). Ape-X has 7.
-        actor_refresh: updates between the copies of the weights that play. None always plays the newest.
+        mixer: How the seats' values are joined. With "none", each seat learns its team's reward alone, which is IQL.
+            "vdn" and "qmix" learn the sum of the seats' rewards as one value.
+        mixer_width: The width of the hidden layer of QMIX's mixer.
+        weights: Whether all seats have one network ("shared") or each has its own ("separate"). "auto" means "shared"
+            if the game is `symmetric`.
+        sequence_length: The number of steps in one item of replay, which by default is `rollout_steps`. It must divide
+            `rollout_steps`, and be at least `n_step`.
+        priorities: The options of prioritised replay. With None, replay is uniform.
+        ladder: If set, game i of N explores with the probability `epsilon^(1 + ladder i / (N - 1))`. Ape-X uses 7.
+        actor_refresh: If set, the games are played by a copy of the weights that is refreshed after this many updates.
+            With None, they are played by the newest weights.
     """
 
     num_envs: int = static(32, at_least=1, below=2**31)

@@ -77,7 +77,11 @@ class Anticipation(Policy):
 
 
 class NFSPAnneal(Anneal):
-    """`average_lr` is the part of its start to which the average policy's step size falls."""
+    """NFSP's schedule. Over `updates` updates, coefficients move to these multiples of their start.
+
+    Attributes:
+        average_lr: The multiple of its start at which the average policy's step size ends.
+    """
 
     average_lr: float = leaf(0.05, at_least=0)
 
@@ -113,15 +117,27 @@ class NFSPState(NamedTuple):
 
 
 class NFSP(InheritsNetwork, QBase):
-    """Each seat learns a best response by Q-learning, and the average of its best responses by imitation.
+    """Neural Fictitious Self-Play (Heinrich and Silver 2016), for any game with discrete actions.
+
+    Each seat learns a best response by Q-learning, and the average of its best responses by imitation. An item of
+    replay is one transition, which runs to the seat's next decision or to the end of the episode. Neither network may
+    have memory.
 
     Attributes:
-        eta: the probability that a seat plays its best response in an episode.
-        average_network: by default the same as `network`.
-        reservoir_capacity: how many best-response decisions each seat keeps. `capacity` counts its transitions.
-        imitates: which actions the reservoir gets. "played" includes exploratory moves, as in the paper. "greedy"
-            replaces them by the greedy action. "greedy_line" also drops the rest of an episode after one, so that
-            each decision is weighted by the greedy policy's probability of reaching it.
+        n_step: A target sums the rewards up to the seat's n-th next decision. Keep it at 1 unless `eta` is large.
+            Nothing corrects for the behaviour, so a long window values the average policy and not the best response.
+        anneal: A schedule that moves both step sizes, or any other coefficient, along a cosine. None keeps them
+            constant.
+        eta: The probability that a seat plays its epsilon-greedy best response for a whole episode. Otherwise it plays
+            its average policy.
+        average_network: The network of the average policy, which by default is like `network`.
+        average_lr: The step size of the average policy.
+        reservoir_capacity: The number of decisions as a best responder that each seat keeps, as a uniform sample of all
+            that it has made.
+        imitates: Which actions the average policy imitates. "played" includes the exploratory moves, as in the paper,
+            which blurs the average unless epsilon is small. "greedy" replaces them by the greedy action, and suits long
+            games. "greedy_line" also drops the rest of an episode after an exploratory move, so that each decision is
+            weighted by the greedy policy's probability of reaching it. It suits short games with hidden information.
     """
 
     _inheriting = "average_network"
@@ -142,7 +158,9 @@ class NFSP(InheritsNetwork, QBase):
         check_capacity(self.reservoir_capacity, self.batch_size, "reservoir_capacity")
         for key, network in self.nested(Network).items():
             if network.has_memory:
-                raise ConfigError("NFSP replays single decisions, so it needs a network without memory: mlp.", key)
+                raise ConfigError(
+                    "NFSP replays single decisions, so it needs a network without memory, such as mlp.", key
+                )
 
     @property
     def store_sizes(self) -> tuple[str, ...]:

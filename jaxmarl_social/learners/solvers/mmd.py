@@ -23,15 +23,17 @@ class MMDState(NamedTuple):
 
 
 class TabularMMD(Algorithm):
-    """Both seats at once, with Q the exact action values given the information state:
+    """Tabular magnetic mirror descent (Sokota et al. 2023), for `kuhn` and `leduc`. It draws no random numbers.
+
+    With Q the exact action values of each information state, both seats update at once:
 
         pi' ~ (pi magnet^(alpha eta) exp(eta Q))^(1 / (1 + alpha eta))        magnet' ~ magnet^(1 - tau) pi'^tau
 
     Attributes:
-        temperature: alpha.
-        lr: eta.
-        magnet_rate: tau.
-        decays: alpha and eta are divided by the square root of the update's number.
+        temperature: The strength of the pull towards the magnet, alpha.
+        lr: The step size, eta.
+        magnet_rate: How fast the magnet follows the policy, tau. With 0, the magnet stays uniform.
+        decays: Whether alpha and eta are divided by the square root of the update's number.
     """
 
     num_envs: int = derived(1)

@@ -50,17 +50,30 @@ class PSROState(NamedTuple):
 
 
 class PSRO(Algorithm):
-    """Each seat has a list of policies, which starts with uniform play, and a mixture of them.
+    """Policy-space response oracles (Lanctot et al. 2017), for a game of two seats with single discrete actions.
 
-    One update adds each seat's response to the other's mixture, completes the table of payoffs, and solves it.
+    Each seat has a list of policies, which starts with uniform play, and a mixture of them. One update adds each seat's
+    response to the other's mixture, completes the table of payoffs, and solves it.
+
+    The steps of an update are those of both responses and, outside poker, those of the `2 * size * episodes` episodes
+    behind the new payoffs, each counted to the horizon. The solver runs on the host, so the program is compiled anew
+    for every command.
 
     Attributes:
-        oracle: the learner, or the name of a method, that finds each response afresh in `oracle_updates`. None is
-            the exact best response.
-        greedy: a learned response joins as its likeliest actions.
-        solver: by default "nash" in a zero-sum game, and else "replicator".
-        size: of each list. Once it is full, a response replaces the member with the lowest probability.
-        episodes: behind each payoff, in a game without a tree.
+        num_envs: The number of games that are played in parallel to train one response.
+        rollout_steps: The number of steps in each rollout of a response's training, which by default is the game's
+            horizon.
+        oracle: The learner, or the name of a method, that finds each response from a fresh start. Its `anneal` needs
+            its own `updates`. None is the exact best response, which exists in `kuhn` and `leduc`.
+        oracle_updates: The number of updates for which each response is trained.
+        greedy: Whether a learned response joins the list with its likeliest actions, in place of its sampled ones.
+        solver: How the mixtures follow from the table. "uniform" gives fictitious play. "nash" solves a zero-sum game
+            by a linear programme. "alpha_rank" takes the marginals of alpha-rank under strong selection, and allows a
+            `size` of at most 44. "replicator" averages 100,000 steps of 0.001 of projected replicator dynamics. The
+            default is "nash" in a zero-sum game, and otherwise "replicator".
+        size: The most policies that each list holds. Once a list is full, a response replaces the member with the
+            lowest probability, and convergence is no longer assured.
+        episodes: The number of episodes from which each payoff is estimated. In poker, the payoffs are exact.
     """
 
     _splits_games = False
