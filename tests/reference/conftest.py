@@ -8,9 +8,16 @@ if it takes `case`, and otherwise once for each file. `recording` is the whole f
 
     @pytest.mark.replays("poker_kuhn.json", "poker_leduc.json")
     def test_uniform_policy(recording): ...
+
+A name may be a pattern. A recording of Melting Pot is an .npz file, and comes as a `melting_pot.Recording`.
 """
 
-from tests.reference.recordings import folder_of, parameters
+from pathlib import Path
+
+import pytest
+
+from tests.reference.melting_pot import Recording
+from tests.reference.recordings import folder_of, matching, parameters
 
 
 def pytest_configure(config):
@@ -22,6 +29,11 @@ def pytest_generate_tests(metafunc):
     if marker := metafunc.definition.get_closest_marker("replays"):
         names = [name for name in ("recording", "case") if name in metafunc.fixturenames]
         folder = folder_of(metafunc.config)
-        metafunc.parametrize(
-            names, [p for file in marker.args for p in parameters(folder / file, names, **marker.kwargs)]
-        )
+        files = [file for pattern in marker.args for file in matching(pattern)]
+        runs = [run for file in files for run in parameters(folder / file, names, **marker.kwargs)]
+        metafunc.parametrize(names, runs, indirect=["recording"] if "recording" in names else [])
+
+
+@pytest.fixture
+def recording(request):
+    return Recording(request.param) if isinstance(request.param, Path) else request.param

@@ -15,7 +15,7 @@ def folder_of(config):
     folder = DATA if given is None else config.invocation_params.dir / Path(given).expanduser()
     if not folder.is_dir():
         raise pytest.UsageError(f"--reference-dir: {folder} is not a folder.")
-    known = sorted(path.name for path in DATA.glob("*.json"))
+    known = sorted(path.name for path in DATA.iterdir())
     if not any((folder / name).is_file() for name in known):
         raise pytest.UsageError(f"--reference-dir: {folder} holds no recordings. Their names are: {', '.join(known)}.")
     return folder
@@ -24,6 +24,11 @@ def folder_of(config):
 @functools.cache
 def read(path):
     return json.loads(path.read_text(encoding="utf-8"))
+
+
+def matching(pattern):
+    """The names of the stored recordings that match. A pattern that matches none is kept, and so is skipped."""
+    return sorted(path.name for path in DATA.glob(pattern)) or [pattern]
 
 
 def config_of(case, known):
@@ -41,6 +46,8 @@ def parameters(path, names, cases="episodes"):
 
     if not path.is_file():
         return [run(path.stem, pytest.mark.skip(reason=f"{path.parent} has no {path.name}"))]
+    if path.suffix == ".npz":  # The fixture opens it, as all of them together would fill much memory.
+        return [run(path.stem, recording=path)]
     recording = read(path)
     if "case" not in names:
         return [run(path.stem, recording=recording)]

@@ -1,0 +1,1 @@
+"""Records the real Melting Pot, for the replays in `tests/reference/`."""
