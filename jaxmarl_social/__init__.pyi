@@ -19,6 +19,7 @@ from .envs.base import Env, TimeStep
 from .envs.canvas import Canvas
 from .envs.closed_form import iterated_returns
 from .envs.contract import check_env
+from .envs.grid import Beam, GridGame, Layer, Players, Rng, Shot, Sight
 from .envs.observation import Observation
 from .envs.resetting import auto_reset
 from .envs.spaces import Box, Discrete
@@ -80,6 +81,7 @@ __all__ = [
     "Algorithm",
     "Alignment",
     "Attention",
+    "Beam",
     "Box",
     "Canvas",
     "CoinAlignment",
@@ -91,6 +93,8 @@ __all__ = [
     "ExactLOLA",
     "Experience",
     "Fifo",
+    "GridGame",
+    "Layer",
     "Learner",
     "LookAhead",
     "LossTerm",
@@ -106,10 +110,14 @@ __all__ = [
     "Optimizer",
     "OuterOptimizer",
     "OuterPPO",
+    "Players",
     "Policy",
     "QLearning",
     "RewardTransform",
+    "Rng",
     "Rule",
+    "Shot",
+    "Sight",
     "Steps",
     "Strategy",
     "TabularMMD",

@@ -12,8 +12,7 @@ from scipy.stats import chisquare
 
 import jaxmarl_social as js
 from jaxmarl_social.core.arrays import take
-from jaxmarl_social.envs.commons import grid
-from jaxmarl_social.envs.commons.outcomes import Tally
+from jaxmarl_social.envs.grid.outcomes import Tally
 
 both = pytest.mark.parametrize("name", ["harvest", "cleanup"])
 AHEAD = np.array([(-1, 0), (0, 1), (1, 0), (0, -1)])  # by heading, as (row, column)
@@ -198,9 +197,13 @@ def test_contests_are_fair_swaps_fail_and_spawning_is_uniform():
 
 def test_seats_that_return_together_take_the_free_spawn_cells_uniformly():
     env, keys = js.make("harvest", map="PPPPPP\nA\n", num_agents=5), jax.random.split(jax.random.key(0), 6000)
-    words = jax.vmap(lambda key: jax.random.bits(key, (5,)))(keys)
-    before, arriving = jnp.array([12, 4, 12, 1, 12]), jnp.array([True, False, True, False, True])
-    cells = np.asarray(jax.jit(jax.vmap(lambda words: grid.spawn(env.layout, before, arriving, words)))(words))
+
+    def respawn(key):
+        players = env.reset(key)[0].players
+        away = players._replace(cells=jnp.array([12, 4, 12, 1, 12]), absences=jnp.array([1, 0, 1, 0, 1]))
+        return env.respawn(js.Rng(key), away).cells
+
+    cells = np.asarray(jax.jit(jax.vmap(respawn))(keys))
     outcomes, counts = np.unique(cells, axis=0, return_counts=True)
     assert outcomes.tolist() == [[a, 4, b, 1, c] for a, b, c in itertools.permutations([0, 2, 3, 5], 3)]
     assert chisquare(counts).pvalue > 1e-4

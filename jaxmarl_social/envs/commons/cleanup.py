@@ -3,42 +3,71 @@
 from typing import Any, NamedTuple
 
 import jax.numpy as jnp
-import numpy as np
 from jax import Array
 
-from jaxmarl_social.core.arrays import look_up, short_sum
 from jaxmarl_social.core.errors import ConfigError
-from jaxmarl_social.core.metrics import Metrics, rate
+from jaxmarl_social.core.metrics import rate
 from jaxmarl_social.core.options import leaf, static
-from jaxmarl_social.envs import random
-from jaxmarl_social.envs.base import TimeStep
-from jaxmarl_social.envs.commons import grid, scripts
-from jaxmarl_social.envs.commons.engine import Commons, CommonsState, Turn, fire, readiness_of
-from jaxmarl_social.envs.commons.layout import CLEAN_RIVER, DIRTY_RIVER, ORCHARD, STREAM
-from jaxmarl_social.envs.commons.scripts import CLEANING, WASTE, WATER
-from jaxmarl_social.envs.numerics import default_numerics
+from jaxmarl_social.envs.commons.base import APPLES, SYNONYMS, ZAPS, Commons
+from jaxmarl_social.envs.commons.river_maps import (
+    CLEAN_RIVER,
+    DIRTY_RIVER,
+    ORCHARD,
+    RIVER,
+    RIVER_SYNONYMS,
+    SSD_RIVER,
+    STREAM,
+    h_is_waste,
+)
+from jaxmarl_social.envs.grid import Beam, Layer, Players, Rng, packaged_maps
+from jaxmarl_social.envs.grid.layout import MapText, is_named
+from jaxmarl_social.envs.grid.views import PLAYER_PLANES
+from jaxmarl_social.envs.observation import Observation, columns
 from jaxmarl_social.envs.strategies import Strategy
 
-RIVER = CLEAN_RIVER + DIRTY_RIVER
-MAX_RIVER_CELLS = 8192  # A step multiplies by a square matrix of this side.
+CLEAN_ENOUGH, MEAL = 0.2, 30  # a scripted cleaner leaves at this share of waste in view, for this many steps
 
 
 class River(NamedTuple):
     waste: Array  # bool [cells]
-    beams: Array  # bool [cells], lit in the step just taken
+    beams: Array  # bool [cells], lit in the last step
     cooldowns: Array  # [seats], steps until each can clean
 
 
+class CleanUpState(NamedTuple):
+    players: Players
+    apples: Array  # bool [cells]
+    zaps: Array  # bool [cells], lit in the last step
+    river: River
+    t: Array
+
+
 class CleanUp(Commons):
-    """With d the share of the river that is waste, an apple grows at `growth * clip(1 - d / barren_at, 0, 1)`.
+    """Apples grow only while the river is clean, and cleaning it pays nothing.
+
+    With d the share of the river that is waste, a site grows an apple with the probability
+    `growth * clip(1 - d / barren_at, 0, 1)` in each step.
 
     Attributes:
-        waste_chance: the probability that a clean cell of the river turns to waste, in each step after `grace` steps.
         clean_cooldown: the steps after cleaning in which the seat cannot clean.
+        grace: the steps at the start in which no waste appears.
+        waste_chance: the probability that one clean cell of the river turns to waste, in each later step.
+        growth: the probability that a site grows an apple in a step, beside a clean river.
+        barren_at: the share of waste at which nothing grows.
     """
 
-    name, characters = "cleanup", ORCHARD + RIVER + STREAM
-    choices, planes, end_prob = grid.CLEAN + 1, CLEANING + 1, 0.2
+    maps, letters = packaged_maps(__package__, "cleanup"), ORCHARD + RIVER + STREAM
+    synonyms = SYNONYMS | RIVER_SYNONYMS
+    layers = {
+        "grass": Layer("#dcebd0", observed=False),
+        "water": Layer("#9ecae1"),
+        "waste": Layer("#8a7650"),
+        "cleaning": Layer("#e0f7ff", size=0.7),
+        "zap": ZAPS,
+        "apple": APPLES,
+    }
+    planes = ("wall", "apple", *PLAYER_PLANES, "zap", "water", "waste", "cleaning")
+    extra_actions = ("zap", "clean")
 
     zap_cooldown: int = static(10, at_least=0, below=2**30)
     removal: int = static(50, at_least=0, below=2**30)
@@ -48,64 +77,92 @@ class CleanUp(Commons):
     growth: float = leaf(0.05, at_least=0, at_most=1)
     barren_at: float = leaf(0.4, above=0)
 
-    def validate(self) -> None:
-        if not (self.layout.where(RIVER).any() and self.layout.where(ORCHARD).any()):
-            raise ConfigError(f"needs a river ({CLEAN_RIVER} or {DIRTY_RIVER}) and an orchard ({ORCHARD}).", "map")
-        if (count := len(self.layout.cells(RIVER))) > MAX_RIVER_CELLS:
-            raise ConfigError(f"has {count:,} cells of river, and the limit is {MAX_RIVER_CELLS:,}.", "map")
+    @property
+    def clean_beam(self) -> Beam:
+        return Beam(3, self.clean_cooldown)
+
+    def first_state(self, rng: Rng, players: Players) -> CleanUpState:
+        nowhere = jnp.zeros(self.layout.size, bool)
+        river = River(jnp.asarray(self.layout.where(DIRTY_RIVER)), nowhere, players.cooldowns)
+        return CleanUpState(players, nowhere, nowhere, river, jnp.int32(0))
+
+    def play(self, rng: Rng, state: CleanUpState, actions: Array) -> tuple[CleanUpState, Array, dict[str, Any]]:
+        """Apples and waste appear first, both by the state at the start of the step."""
+        before, waste, in_river = state.players, state.river.waste, self.layout.where(RIVER)
+        share = self.count(waste) / int(in_river.sum())
+        grown = rng.bernoulli(self.growth * (1 - share / self.barren_at), waste.shape)
+        apples = state.apples | grown & self.layout.where(ORCHARD)
+        spills = (state.t >= self.grace) & rng.bernoulli(self.waste_chance)
+        waste |= spills & rng.one_of(in_river & ~waste)
+
+        # As in Melting Pot, an apple lasts until the moves are over. One that grew under a player pays that player,
+        # and again whoever steps onto its cell, which a blocked player does too.
+        players = self.move(rng, before, actions)
+        underfoot = self.at(apples, before.cells)
+        entered = self.at(apples, players.cells) & before.stepping(actions)
+        apples &= ~self.occupied(before) & ~self.occupied(players)
+
+        pressed = actions == self.action("clean")
+        firing, cooldowns = self.clean_beam.trigger(pressed, state.river.cooldowns, players.present)
+        cleaning = self.shoot(self.clean_beam, players, firing, stops=waste, through_players=True)
+        river = River(waste & (cleaning.cell_hits == 0), cleaning.lit, cooldowns)
+        players, zap = self.zap(rng, players, actions)
+        events = {"cleaned": cleaning.count(waste), "waste_share": rate(share), "zap_hits": zap.players_hit.sum()}
+        return CleanUpState(players, apples, zap.lit, river, state.t), underfoot.astype(jnp.float32) + entered, events
+
+    def contents(self, state: CleanUpState) -> dict[str, Any]:
+        return {
+            "grass": self.layout.where(ORCHARD),
+            "water": self.layout.where(RIVER + STREAM) & ~state.river.waste,
+            "waste": state.river.waste,
+            "cleaning": state.river.beams,
+            "zap": state.zaps,
+            "apple": state.apples,
+        }
+
+    def vector(self, state: CleanUpState) -> Array:
+        zap, clean = state.players.cooldowns, state.river.cooldowns
+        return columns(self.zap_beam.readiness(zap), self.clean_beam.readiness(clean))
 
     @property
     def strategies(self) -> dict[str, Strategy]:
-        return super().strategies | scripts.cleaners(self.window)
+        """A cooperator cleans the river in view, eats for a while, and goes back. A defector only eats."""
 
-    @default_numerics
-    def reset(self, key: Array) -> tuple[CommonsState, TimeStep]:
-        state = self.first_state(key, np.zeros(self.layout.size, bool))
-        river = River(jnp.asarray(self.layout.where(DIRTY_RIVER)), state.zaps, state.players.cooldowns)
-        return self._show(self.idle_turn(state._replace(river=river)), jnp.uint32(0), jnp.zeros(self.num_agents), 0.0)
+        def eat(obs: Observation, _: Array) -> Array:
+            sight = self.sight(obs)
+            return sight.head_for(sight["apple"])
 
-    @default_numerics
-    def step(self, key: Array, state: CommonsState, actions: Array) -> tuple[CommonsState, TimeStep]:
-        """Apples and waste appear first, both by the state at the start of the step."""
-        sites, waste = self.layout.where(ORCHARD), state.river.waste
-        words, uniforms, (word, spill_word, cell_word) = self.random_numbers(key, extra=2)
-        cells = self.layout.cells(RIVER)
-        # How many clean cells the river has up to each of its own, as a product: a CPU's cumulative sum is far slower.
-        clean = jnp.dot(np.tri(len(cells), dtype=np.float32), ~look_up(waste, cells), precision="highest")
-        share = 1 - clean[-1] / len(cells)
-        grown = sites & (uniforms < self.growth * (1 - share / self.barren_at))
-        apples, underfoot = self.eat(state.apples | grown, state.players.cells)
-        passed = (clean <= random.below(cell_word, jnp.maximum(clean[-1], 1))).sum()
-        spills = (state.t >= self.grace) & (random.fraction(spill_word) < self.waste_chance)
-        spilt = jnp.where(spills, grid.at(jnp.asarray(cells), passed, outside=-1), -1)
-        waste = waste | (np.arange(self.layout.size) == spilt)
+        def remember(obs: Observation, meal: Array) -> Array:
+            sight = self.sight(obs)
+            waste, water = sight["waste"].sum(), sight["water"].sum()
+            finished = (water >= 2 * self.side + 1) & (waste <= CLEAN_ENOUGH * (waste + water))
+            return jnp.where(meal > 0, meal - 1, MEAL * finished)
 
-        turn = self.take_turn(words, state._replace(apples=apples), actions)
-        river, cleaned = self._clean(turn, waste)
-        turn = turn._replace(state=turn.state._replace(river=river), eaten=turn.eaten + underfoot)
-        return self._show(turn, word, cleaned, share)
+        def work_then_eat(obs: Observation, meal: Array) -> Array:
+            sight = self.sight(obs)
+            approach = sight.head_for(sight["waste"] & (sight.places[..., 0] > 0))
+            work = jnp.where(sight.in_reach(self.clean_beam, sight["waste"]), sight.play("clean"), approach)
+            return jnp.where(meal[0] > 0, eat(obs, meal), work)
 
-    def painted(self, state: CommonsState) -> list[tuple[Any, str, float]]:
-        where, river = self.layout.where, state.river
-        ground = [(where(ORCHARD), "#dcebd0"), (where(RIVER + STREAM), "#9ecae1"), (river.waste, "#8a7650")]
-        return [*((*layer, 1) for layer in ground), (river.beams, "#e0f7ff", 0.7), *super().painted(state)]
+        cleaner = Strategy(work_then_eat, remember, memory_size=1)
+        return super().strategies | {"always_cooperate": cleaner, "always_defect": Strategy(eat)}
 
-    def _clean(self, turn: Turn, waste: Array) -> tuple[River, Array]:
-        """The river after the beams, and the cells that each seat cleared. Those who hit one cell share it."""
-        firing, cooldowns = fire(
-            turn.actions == grid.CLEAN, turn.state.river.cooldowns, self.clean_cooldown, turn.present
-        )
-        dirty = grid.at(waste, turn.lanes)
-        lit = grid.beam(self.layout, turn.lanes, firing, dirty)
-        beams = grid.marked(self.layout, turn.lanes, lit.astype(jnp.uint8))
-        credit = (lit & dirty) / jnp.maximum(grid.at(beams, turn.lanes, outside=0), 1)
-        return River(waste & (beams == 0), beams > 0, cooldowns), short_sum(short_sum(credit))
+    def meanings(self, text: MapText) -> dict[str, str]:
+        meanings = super().meanings(text)
+        if not is_named(self.map, self.maps) and text.letters <= set(meanings) and h_is_waste(text, self.legend):
+            meanings[CLEAN_RIVER] = DIRTY_RIVER
+        return meanings
 
-    def _show(self, turn: Turn, word: Array, cleaned: Array, share: Array | float) -> tuple[CommonsState, TimeStep]:
-        def metrics(done: Array) -> Metrics:
-            return {"cleaned": rate(cleaned, done), "waste_share": rate(share, turn.state.t > 0)}
+    def derive(self) -> dict[str, Any]:
+        facts = super().derive()
+        if self.legend == "ssd":  # The stored picture must give the same map again under that legend.
+            facts["map"] = facts["map"].replace(CLEAN_RIVER, SSD_RIVER)
+        return facts
 
-        river = turn.state.river
-        water = self.layout.where(RIVER + STREAM) & ~river.waste
-        planes = {WATER: water, WASTE: river.waste, CLEANING: river.beams}
-        return self.show(turn, word, metrics, planes, [readiness_of(river.cooldowns, self.clean_cooldown)])
+    def validate(self) -> None:
+        if not (self.layout.where(RIVER).any() and self.layout.where(ORCHARD).any()):
+            raise ConfigError(f"needs a river ({CLEAN_RIVER} or {DIRTY_RIVER}) and an orchard ({ORCHARD}).", "map")
+
+    @property
+    def ineffective_options(self) -> dict[str, str]:
+        return {"legend": f"the {self.map} map is built in"} if self.map in self.maps else {}

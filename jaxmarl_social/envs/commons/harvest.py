@@ -1,35 +1,50 @@
 """Commons Harvest: apples grow back only near other apples."""
 
 import functools
+from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jaxmarl_social.core.arrays import look_up
 from jaxmarl_social.core.errors import ConfigError
-from jaxmarl_social.core.metrics import Metrics, rate
 from jaxmarl_social.core.options import leaf, static
-from jaxmarl_social.envs.base import TimeStep
-from jaxmarl_social.envs.commons import grid, scripts
-from jaxmarl_social.envs.commons.engine import ZAPS, Commons, CommonsState, Turn
-from jaxmarl_social.envs.commons.layout import APPLE, Layout
-from jaxmarl_social.envs.numerics import default_numerics
+from jaxmarl_social.envs.commons.base import APPLES, SYNONYMS, ZAPS, Commons
+from jaxmarl_social.envs.grid import Layer, Players, Rng, packaged_maps
+from jaxmarl_social.envs.grid.geometry import disc
+from jaxmarl_social.envs.grid.layout import Layout
+from jaxmarl_social.envs.grid.views import PLAYER_PLANES
+from jaxmarl_social.envs.observation import Observation, columns
 from jaxmarl_social.envs.strategies import Strategy
 
+APPLE = "A"
+RADIUS = 2  # within which apples seed a site
+SAFE_NEIGHBOURS = 6  # a restrained harvester leaves an apple that has fewer
 MAX_PATCHES = 1000
 
 
+class HarvestState(NamedTuple):
+    players: Players
+    apples: Array  # bool [cells]
+    seeds: Array  # [cells], the apples near a site when the last step began, or 0 if it held one during that step
+    withered: Array  # bool [cells], the sites that had no apple near them when they were last empty
+    zaps: Array  # bool [cells], lit in the last step
+    t: Array
+
+
 class Harvest(Commons):
-    """A patch that is eaten bare stays bare.
+    """Apples regrow near other apples, so a patch that is eaten bare stays bare.
 
     Attributes:
         regrowth: the probability that an empty site regrows in a step, with 1, 2, and 3 or more apples within a
             distance of 2.
     """
 
-    name, characters = "harvest", APPLE
-    choices, planes, end_prob = grid.ZAP + 1, ZAPS + 1, 0.15
+    maps, letters, synonyms = packaged_maps(__package__, "harvest"), APPLE, SYNONYMS
+    layers = {"grass": Layer("#dcebd0", observed=False), "zap": ZAPS, "apple": APPLES}
+    planes = ("wall", "apple", *PLAYER_PLANES, "zap")
+    extra_actions = ("zap",)
+    end_prob = 0.15
 
     zap_cooldown: int = static(2, at_least=0, below=2**30)
     removal: int = static(4, at_least=0, below=2**30)
@@ -44,53 +59,68 @@ class Harvest(Commons):
             raise ConfigError(f"has {count:,} separate patches of apples, and the limit is {MAX_PATCHES:,}.", "map")
 
     @property
-    def strategies(self) -> dict[str, Strategy]:
-        return super().strategies | scripts.harvesters(self.window)
+    def ineffective_options(self) -> dict[str, str]:
+        return {"legend": "it only says how a river is drawn"}
 
-    @default_numerics
-    def reset(self, key: Array) -> tuple[CommonsState, TimeStep]:
-        return self._show(self.idle_turn(self.first_state(key, self.layout.where(APPLE))), jnp.uint32(0))
+    def first_state(self, rng: Rng, players: Players) -> HarvestState:
+        apples, nowhere = jnp.asarray(self.layout.where(APPLE)), jnp.zeros(self.layout.size, bool)
+        return HarvestState(players, apples, nowhere.astype(jnp.uint8), nowhere, nowhere, jnp.int32(0))
 
-    @default_numerics
-    def step(self, key: Array, state: CommonsState, actions: Array) -> tuple[CommonsState, TimeStep]:
-        """Apples grow last, by their neighbours at the start of the step."""
-        sites = self.layout.where(APPLE)
-        words, uniforms, (word,) = self.random_numbers(key)
-        near = grid.neighbours(state.apples.reshape(self.layout.shape)).ravel()
+    def play(self, rng: Rng, state: HarvestState, actions: Array) -> tuple[HarvestState, Array, dict[str, Any]]:
+        """As in Melting Pot, a site regrows by the count of one step earlier, and so not just after it was eaten."""
         one, two, more = self.regrowth
-        prob = jnp.where(near > 2, more, jnp.where(near == 2, two, one))
-        grown = sites & (near > 0) & (uniforms < prob)
-        turn = self.take_turn(words, state, actions)
-        apples, underfoot = self.eat(turn.state.apples | grown, turn.state.players.cells)
-        return self._show(turn._replace(state=turn.state._replace(apples=apples), eaten=turn.eaten + underfoot), word)
+        probability = jnp.where(state.seeds > 2, more, jnp.where(state.seeds == 2, two, one))
+        apples = state.apples | (state.seeds > 0) & rng.bernoulli(probability)
+        near, sites = self.neighbours(state.apples, RADIUS), self.layout.where(APPLE)
+        seeds = jnp.where(sites & ~apples, near, 0)
+        withered = jnp.where(state.apples, state.withered, sites & (near == 0))
 
-    def _show(self, turn: Turn, word: Array) -> tuple[CommonsState, TimeStep]:
-        def metrics(done: Array) -> Metrics:
-            by_patch = self._patches() @ look_up(turn.state.apples, self.layout.cells(APPLE)).astype(jnp.float32)
-            return {
-                "apples_left": rate(done * by_patch.sum(), done),
-                "live_patches": rate(done * (by_patch > 0).sum(), done),
-            }
+        players = self.move(rng, state.players, actions)
+        eaten = self.at(apples, players.cells)
+        apples &= ~self.occupied(players)
+        players, shot = self.zap(rng, players, actions)
+        state = HarvestState(players, apples, seeds, withered, shot.lit, state.t)
+        return state, eaten, {"zap_hits": shot.players_hit.sum()}
 
-        return self.show(turn, word, metrics, {}, [])
+    def contents(self, state: HarvestState) -> dict[str, Array]:
+        return {"grass": self.layout.where(APPLE) & ~state.withered, "zap": state.zaps, "apple": state.apples}
 
-    def _patches(self) -> np.ndarray:
-        """`[patches, sites]`, 1 where the site is in the patch."""
-        labels = _patch_of_sites(self.layout)
-        return (labels == np.arange(labels.max() + 1)[:, None]).astype(np.float32)
+    def vector(self, state: HarvestState) -> Array:
+        return columns(self.zap_beam.readiness(state.players.cooldowns))
+
+    def final_metrics(self, state: HarvestState) -> dict[str, Array]:
+        patches = _patch_of_sites(self.layout)
+        in_patch = (patches == np.arange(patches.max() + 1)[:, None]).astype(np.float32)
+        by_patch = in_patch @ self.at(state.apples, self.layout.cells(APPLE)).astype(jnp.float32)
+        return {"apples_left": by_patch.sum(), "live_patches": (by_patch > 0).sum()}
+
+    @property
+    def strategies(self) -> dict[str, Strategy]:
+        """A cooperator eats only apples that have many neighbours, and a defector eats any. Neither zaps."""
+
+        def restrained(obs: Observation, _: Array) -> Array:
+            sight = self.sight(obs)
+            safe = sight["apple"] & (sight.neighbours(sight["apple"], RADIUS) >= SAFE_NEIGHBOURS)
+            return sight.head_for(safe, avoid=sight["apple"] & ~safe)
+
+        def greedy(obs: Observation, _: Array) -> Array:
+            sight = self.sight(obs)
+            return sight.head_for(sight["apple"])
+
+        return super().strategies | {"always_cooperate": Strategy(restrained), "always_defect": Strategy(greedy)}
 
 
 @functools.lru_cache(8)
 def _patch_of_sites(layout: Layout) -> np.ndarray:
     """`[sites]`: a patch is a set of sites that can seed each other. Patches are numbered by their first sites."""
     sites = [divmod(cell, layout.shape[1]) for cell in layout.cells(APPLE).tolist()]
-    patch_of, unreached = {}, set(sites)
+    patch_of, unreached, shifts = {}, set(sites), disc(RADIUS)
     for patch, first in enumerate(site for site in sites if site in unreached):
         reached = [first]
         unreached.remove(first)
         for row, column in reached:  # The list grows as it is read.
             patch_of[row, column] = patch
-            near = {(row + down, column + right) for down, right in grid.NEIGHBOURHOOD} & unreached
+            near = {(row + down, column + right) for down, right in shifts} & unreached
             unreached -= near
             reached.extend(near)
     return np.array([patch_of[site] for site in sites])

@@ -1,0 +1,101 @@
+"""What lies on the map, and the planes in which each seat sees it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NamedTuple
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from jaxmarl_social.core.arrays import look_up
+from jaxmarl_social.core.xla.fusion import materialise
+from jaxmarl_social.envs.grid.geometry import Window, cells_at, scattered
+from jaxmarl_social.envs.grid.layout import Layout
+from jaxmarl_social.envs.grid.players import Players
+
+# The last four say which way another player faces, as the viewer sees it.
+PLAYER_PLANES = ("self", "other", "facing_away", "facing_right", "facing_towards", "facing_left")
+MAX_BITS = 32
+_MOST_TABULATED = 16  # planes
+
+
+class Layer(NamedTuple):
+    """One kind of thing in a grid game, and how it is drawn.
+
+    Attributes:
+        colour: written like "#2ca02c". An owned layer is drawn in its owner's colour.
+        size: the share of a cell's width that it covers.
+        kind: what `contents` returns for it. "plain" is bool `[cells]`. "owned" is int `[cells]`, the owner's seat or
+            -1, and has the planes `my_NAME` and `their_NAME`. "worn" is bool `[seats]`, and is seen on those players.
+        observed: False leaves it out of the planes, as scenery that only pictures show.
+    """
+
+    colour: str
+    size: float = 1.0
+    kind: Literal["plain", "owned", "worn"] = "plain"
+    observed: bool = True
+
+
+def plane_names(layers: Mapping[str, Layer]) -> tuple[str, ...]:
+    names = ["wall", *PLAYER_PLANES]
+    for name, layer in layers.items():
+        if layer.observed:
+            names += [f"my_{name}", f"their_{name}"] if layer.kind == "owned" else [name]
+    return tuple(names)
+
+
+def code_bits(layers: Mapping[str, Layer], seats: int) -> int:
+    """The bits of a cell's code: one for each plane, and then the owner of each owned layer."""
+    owned = sum(layer.observed and layer.kind == "owned" for layer in layers.values())
+    return len(plane_names(layers)) + owned * seats.bit_length()
+
+
+def plane_views(
+    layout: Layout,
+    window: Window,
+    players: Players,
+    layers: Mapping[str, Layer],
+    contents: Mapping[str, Any],
+    planes: Sequence[str],
+) -> Array:
+    """bool `[seats, rows, columns, planes]`. Each plane is a bit of a cell's code, so that a view takes one gather."""
+    seats, places = len(players.cells), window.places
+    code = np.uint16 if code_bits(layers, seats) <= 16 else np.uint32
+    bit = {name: code(1 << index) for index, name in enumerate(planes)}
+    headings = players.headings.astype(code)
+
+    on_players, on_cells, owner_shifts = bit["other"] | bit["facing_away"] << headings, code(0), {}
+    for name, layer in layers.items():
+        if not layer.observed:
+            continue
+        if layer.kind == "worn":
+            on_players |= contents[name] * bit[name]
+        elif layer.kind == "plain":
+            on_cells = on_cells | contents[name] * bit[name]
+        else:
+            owner_shifts[name] = len(planes) + len(owner_shifts) * seats.bit_length()
+            owners = (contents[name] + 1).astype(code)
+            on_cells = on_cells | owners << owner_shifts[name] | (owners > 0) * bit[f"their_{name}"]
+    codes = scattered(layout, players.cells, on_players) | on_cells
+    codes = materialise(jnp.append(codes, bit["wall"]), games_axis=0)
+    seen = cells_at(layout, players.cells, players.headings, places.reshape(-1, 2))
+    seen = materialise(look_up(codes, seen), games_axis=0)
+
+    for name, shift in owner_shifts.items():
+        is_mine = (seen >> shift) & (2 ** seats.bit_length() - 1) == np.arange(1, seats + 1, dtype=code)[:, None]
+        seen ^= is_mine * (bit[f"my_{name}"] | bit[f"their_{name}"])
+    shift = planes.index("facing_away")
+    facing = (seen >> shift) & 15
+    others = (((facing << 4 | facing) >> headings[:, None]) & 15) << shift | seen & bit["other"]
+    things = seen & (code(2 ** len(planes) - 1) ^ code(15 << shift) ^ bit["other"])
+    seen = things | jnp.where((places == 0).all(-1).ravel(), bit["self"], others)
+    seen = materialise(jnp.where(players.present[:, None], seen, 0), games_axis=0)
+    return _unpacked(seen.reshape(seats, *places.shape[:2]), len(planes))
+
+
+def _unpacked(codes: Array, planes: int) -> Array:
+    bits = (1 << np.arange(planes)).astype(codes.dtype)
+    if planes > _MOST_TABULATED:
+        return codes[..., None] & bits > 0
+    # A CPU copies whole rows of a table far faster than it tests single bits.
+    return look_up(np.arange(2**planes)[:, None] & bits > 0, codes)
