@@ -25,6 +25,7 @@ from .envs.resetting import auto_reset
 from .envs.spaces import Box, Discrete
 from .envs.strategies import Strategy
 from .envs.wrappers import Wrapper
+from .envs.wrappers.mechanism import GameStep, Mechanism, Settlement
 from .evaluation.evaluators import Evaluator
 from .interop import from_jaxmarl, to_jaxmarl, to_pettingzoo
 from .jobs.audit import audit_agents
@@ -93,11 +94,13 @@ __all__ = [
     "ExactLOLA",
     "Experience",
     "Fifo",
+    "GameStep",
     "GridGame",
     "Layer",
     "Learner",
     "LookAhead",
     "LossTerm",
+    "Mechanism",
     "MetaShaper",
     "Minibatch",
     "Mixed",
@@ -116,6 +119,7 @@ __all__ = [
     "RewardTransform",
     "Rng",
     "Rule",
+    "Settlement",
     "Shot",
     "Sight",
     "Steps",

@@ -104,6 +104,29 @@ class Interval(distrax.Uniform):
         return self.mean()
 
 
+class WithNeutralParts(Distribution):
+    """The actions of `distribution` with further parts that are always 0, as `layout`, a `Bystander`, places them."""
+
+    def __init__(self, distribution: Distribution, layout: Any) -> None:
+        self.distribution, self._layout = distribution, layout
+
+    @property
+    def event_shape(self) -> tuple[int, ...]:
+        return self._layout.action_space.shape
+
+    def _sample_n(self, key: Array, n: int) -> Array:
+        return self._layout.whole_action(self.distribution.sample(seed=key, sample_shape=n))
+
+    def log_prob(self, value: Array) -> Array:
+        return self.distribution.log_prob(self._layout.trained_action(value))
+
+    def entropy(self) -> Array:
+        return self.distribution.entropy()
+
+    def mode(self) -> Array:
+        return self._layout.whole_action(self.distribution.mode())
+
+
 def masked(logits: Array, mask: Array | None) -> Array:
     """The lowest float where `mask` is false: unlike -inf, it leaves entropies and gradients finite."""
     return logits if mask is None else jnp.where(mask, logits, jnp.finfo(logits.dtype).min)

@@ -79,14 +79,15 @@ class NetworkPolicy(Policy):
         if isinstance(space, Discrete):
             logits = outputs.reshape(*outputs.shape[:-1], *space.shape, space.choices)
             return distributions.categorical(logits, mask, space.parts is not None, self.greedy)
-        middle, half_range = (space.high + space.low) / 2, (space.high - space.low) / 2
+        low, high = space.bounds(outputs.ndim)
+        middle, half_range = (high + low) / 2, (high - low) / 2
         mean = middle + half_range * outputs
         if self.greedy:
             return distributions.interval(mean, mean)
         # The gradient passes the clip, so that a deviation at its bound can return.
         fixed = jax.lax.stop_gradient(params["log_std"])
         log_std = jnp.clip(fixed, LOWEST_LOG_STD, HIGHEST_LOG_STD) + (params["log_std"] - fixed)
-        return distributions.gaussian(mean, half_range * jnp.exp(log_std))
+        return distributions.gaussian(mean, half_range * jnp.broadcast_to(jnp.exp(log_std), mean.shape))
 
     def bounded(self, params: Any) -> Any:
         """Clips the standard deviation after a gradient step, so that it does not drift beyond its bounds."""
@@ -103,8 +104,9 @@ class NetworkPolicy(Policy):
         space: Any = self.action_space
         if isinstance(space, Discrete):
             return 0.0
-        beyond = dist.mean() - jnp.clip(dist.mean(), space.low, space.high)
-        return short_sum((2 * beyond / (space.high - space.low)) ** 2)
+        beyond = dist.mean() - space.clip(dist.mean())
+        low, high = space.bounds(beyond.ndim)
+        return short_sum((2 * beyond / (high - low)) ** 2)
 
     def as_greedy(self) -> Policy:
         return self.replace(greedy=True)

@@ -13,7 +13,7 @@ from jaxmarl_social.agents.base import Agent, Policy
 from jaxmarl_social.core.options import as_python
 from jaxmarl_social.core.xla.backend import switch
 from jaxmarl_social.envs.base import Env
-from jaxmarl_social.envs.machines import Machine, find_strategy
+from jaxmarl_social.envs.machines import Machine, find_strategy, strategies_of
 from jaxmarl_social.envs.observation import Observation
 from jaxmarl_social.envs.spaces import Discrete
 from jaxmarl_social.envs.strategies import Strategy, follow
@@ -31,7 +31,7 @@ class Script(NamedTuple):
 
     @property
     def strategies(self) -> dict[str, Strategy]:
-        return (self.machine or self.env).strategies
+        return strategies_of(self.env, self.machine)
 
 
 class ScriptedPolicy(Policy):

@@ -56,6 +56,7 @@ WRAPPERS = Registry(
         "inequity_aversion": "envs.wrappers.preferences:InequityAversion",
         "svo": "envs.wrappers.preferences:SVO",
         "reward_exchange": "envs.wrappers.preferences:RewardExchange",
+        "gifting": "envs.wrappers.gifting:Gifting",
     },
 )
 

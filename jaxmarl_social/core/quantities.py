@@ -23,7 +23,7 @@ _BUILT_IN = {
     # To defect against a defector is to reciprocate.
     "(vs|rapport)_always_defect/defection|defection_vs_always_defect": Quantity(SHARE),
     r"defection(_\w+)?": Quantity(SHARE, lower_is_better=True),
-    r"(\w+_)?reward|welfare|tournament/score": Quantity(REWARD),
+    r"(\w+_)?reward|welfare|tournament/score|transfers|net_transfer": Quantity(REWARD),
     r"(\w+_)?return|team_\d+/gain": Quantity(RETURN),
     "episode_length|sustainability": Quantity("steps"),
     "partnership_length": Quantity("payouts"),
@@ -31,7 +31,7 @@ _BUILT_IN = {
     "speed": Quantity("speed"),
     "crashed|off_track|outside|waste_share|greed": Quantity(SHARE, lower_is_better=True),
     r"policy/\w+|cooperation|success|equality|agreement|perfect_game|finished_lap|tagged|epsilon": Quantity(SHARE),
-    "(win|draw)_rate|(own_coin|risky)_share|score": Quantity(SHARE),
+    "(win|draw)_rate|(own_coin|risky|gift)_share|score|paused": Quantity(SHARE),
     "hold_out/gap": Quantity("difference of shares"),
     "defections|zap_hits|buddies_lost|unreturned_picks|ever_unpicked": Quantity(_COUNT, lower_is_better=True),
     "cooperations|cleaned|apples_left|live_patches|laps|payouts": Quantity(_COUNT),

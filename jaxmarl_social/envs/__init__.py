@@ -10,6 +10,7 @@ from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.options import as_python, default_of
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.envs.wrappers import Wrapper
+from jaxmarl_social.envs.wrappers.mechanism import without_mechanisms
 
 if TYPE_CHECKING:
     from jaxmarl_social.envs.matrix import MatrixGame
@@ -57,7 +58,7 @@ def warn_of_no_effect(env: Env, typed: Mapping[str, Any]) -> None:
     """Warns of each argument of `make` in `typed` that differs from its default, and yet has no effect in `env`."""
     wrappers = _by_name(typed.get("wrappers"))
     game, reasons = env.game, env.game.ineffective_options
-    if game.horizon != env.horizon:
+    if game.horizon != without_mechanisms(env).horizon:
         reasons = reasons | {"horizon": "a wrapper decides when episodes end"}
     found = _ineffective(game, reasons, typed, "")
     while isinstance(env, Wrapper):

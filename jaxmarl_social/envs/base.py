@@ -22,6 +22,8 @@ from jaxmarl_social.envs.observation import Observation
 from jaxmarl_social.envs.spaces import Discrete, Space
 from jaxmarl_social.envs.strategies import Strategy
 
+PAUSED = "paused"  # the metric of the steps in which a mechanism holds the game still
+
 
 class TimeStep(NamedTuple):
     """What a reset or a step shows. `reward`, the end flags and `metrics` describe the step just taken."""
@@ -39,6 +41,11 @@ class TimeStep(NamedTuple):
     @property
     def done(self) -> Array:
         return self.terminated | self.truncated
+
+    @property
+    def game_steps(self) -> Array | float:
+        """1, or 0 if a mechanism held the game still in this step. Rewards per step are divided by its sum."""
+        return 1 - self.metrics[PAUSED].total if PAUSED in self.metrics else 1.0
 
 
 class Env(Component):
@@ -144,7 +151,7 @@ class Env(Component):
     def strategies(self) -> dict[str, Strategy]:
         """The scripted players by name. A dilemma adds at least `always_cooperate` and `always_defect`."""
         space: Any = self.action_space
-        anything = jnp.ones((*space.shape, space.choices)) if isinstance(space, Discrete) else (space.low, space.high)
+        anything = jnp.ones((*space.shape, space.choices)) if isinstance(space, Discrete) else space.bounds()
         return {"random": Strategy(lambda obs, memory: anything)}
 
     @property
@@ -242,6 +249,8 @@ class Env(Component):
         mask = None
         if isinstance(space, Discrete):
             mask = jnp.broadcast_to(jnp.asarray(action_mask, bool), (seats, *space.shape, space.choices))
+            if space.is_uneven:
+                mask &= space.mask[None]
         return TimeStep(
             obs=in_32_bits(obs),
             critic_obs=in_32_bits(critic_obs),

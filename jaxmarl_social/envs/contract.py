@@ -120,6 +120,8 @@ def _check_single_trace(env: Env, key: Array) -> None:
 def _check_play(env: Env, played: TimeStep) -> None:
     _require(all(np.isfinite(x).all() for x in jax.tree.leaves(played)), "every number must be finite")
     _require(played.action_mask is None or played.action_mask.any(-1).all(), "an action mask must never be all false")
+    if isinstance(space := env.action_space, Discrete):
+        _require(not (played.action_mask & ~space.mask).any(), "an action mask must rule out a part's spare choices")
     _require(not (played.terminated & played.truncated).any(), "a step cannot both terminate and truncate")
     length = np.zeros(played.done.shape[1], int)
     for done in played.done:

@@ -160,7 +160,7 @@ class MatrixPolicy(Evaluator):
         env, agent = without_reward_wrappers(self.env), seated(agents, range(2))
         if isinstance(env, MatrixGame) and has_exact_reply(env, agent):
             memory, states = agent.initial_memory(key), matrix_table(env).timesteps
-            by_state = jax.vmap(lambda state: _cooperation(state, agent(memory, state)[0].probs))(states)
+            by_state = jax.vmap(lambda state: _cooperation(state, agent(memory, state)[0].probs[:, COOPERATE]))(states)
             cooperation = jax.tree.map(lambda part: part.sum(0).T, by_state)
         else:
             cooperation = self._played(agents, key)
@@ -170,14 +170,16 @@ class MatrixPolicy(Evaluator):
         """The rate of cooperation against random play, `[states, seats]`."""
 
         def measure(before: TimeStep, move: Move, after: TimeStep) -> Metrics:
-            assert move.probs is not None
-            return {"policy": _cooperation(before, move.probs)}
+            if move.probs is not None:
+                return {"policy": _cooperation(before, move.probs[:, COOPERATE])}
+            # A mechanism may pause the game or replace a move, so count what the game played.
+            return {"policy": _cooperation(before, *after.metrics["cooperation"])}
 
         played = visits(self.env, agents, ["random"], np.eye(2, dtype=bool), key, self.episodes, measure)["policy"]
         return jax.tree.map(lambda part: jnp.stack([part[0, 1, 0], part[0, 0, 1]], axis=1), played)
 
 
-def _cooperation(timestep: TimeStep, probs: Array) -> Rate:
-    """`[seats, states]`, counted in the state that each seat sees."""
+def _cooperation(timestep: TimeStep, cooperates: Array, counts: Array | None = None) -> Rate:
+    """`[seats, states]`, counted in the state that each seat sees. The other arguments are `[seats]`."""
     seen = timestep.obs.vector[:, : len(_STATES)]
-    return rate(seen * probs[:, COOPERATE, None], seen)
+    return rate(seen * cooperates[:, None], seen if counts is None else seen * counts[:, None])

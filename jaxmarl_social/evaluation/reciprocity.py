@@ -70,5 +70,6 @@ class Reciprocity(Evaluator):
 
 
 def _against_last(before: TimeStep, move: Move, after: TimeStep) -> Metrics:
-    partners = before.active[:-1] & before.active[-1]
-    return {"against_last": rate((partners & (move.action[:-1] == DEFECT)).sum(), partners.sum())}
+    partners = before.active[:-1] & before.active[-1] & (after.game_steps > 0)
+    moves = move.action.reshape(len(move.action), -1)[:, 0]  # A mechanism's parts follow the game's.
+    return {"against_last": rate((partners & (moves[:-1] == DEFECT)).sum(), partners.sum())}

@@ -97,7 +97,10 @@ class AsPettingZoo(_BASE):
             infos.append({"active": bool(timestep.active[seat]), "raw_reward": float(timestep.raw_reward[seat])})
             if timestep.action_mask is not None:
                 mask = timestep.action_mask[seat].astype(np.int8)
-                infos[-1]["action_mask"] = mask if mask.ndim == 1 else tuple(mask)  # type: ignore[assignment]
+                if mask.ndim > 1:
+                    sizes = self.env.action_space.sizes  # type: ignore[attr-defined]
+                    mask = tuple(row[:size] for row, size in zip(mask, sizes, strict=True))
+                infos[-1]["action_mask"] = mask
         ends = ([bool(end)] * seats for end in (timestep.terminated, timestep.truncated))
         columns = (self._rows.copy(), timestep.reward.tolist(), *ends, infos)
         return tuple(dict(zip(self.possible_agents, column, strict=True)) for column in columns)

@@ -38,5 +38,5 @@ def action_space(env: Env, spaces: Any) -> Any:
     """One seat's actions, in the classes of `spaces`: Gymnasium's module, or JaxMARL's."""
     space: Any = env.action_space
     if not isinstance(space, Discrete):
-        return spaces.Box(space.low, space.high, space.shape)
-    return spaces.MultiDiscrete([space.choices] * space.parts) if space.parts else spaces.Discrete(space.choices)
+        return spaces.Box(*space.bounds(), space.shape)
+    return spaces.MultiDiscrete(list(space.sizes)) if space.parts else spaces.Discrete(space.choices)

@@ -12,7 +12,7 @@ from jaxmarl_social.envs.base import Env
 from jaxmarl_social.evaluation.evaluators import Evaluator, default_evaluators
 from jaxmarl_social.learners.base import Algorithm
 from jaxmarl_social.learners.entries import prepared
-from jaxmarl_social.storage.compatibility import check_game, describe_game
+from jaxmarl_social.storage.compatibility import as_known, check_game, describe_game
 from jaxmarl_social.storage.identity import same_grid
 from jaxmarl_social.storage.recorder import described_settings
 from jaxmarl_social.storage.sources import Sources
@@ -104,7 +104,8 @@ def _build_setting(config: RunConfig, sources: Sources) -> Experiment:
     with within("evaluation.env"):
         evaluation_env = with_options(as_judged(env), config.evaluation.env)
         if config.evaluation.env:
-            check_game(describe_game(env), evaluation_env, "the agent")
+            trained = describe_game(env)
+            check_game(trained, as_known(trained, evaluation_env), "the agent")
             if evaluation_env.num_agents != env.num_agents:
                 raise ConfigError("must keep the number of seats. To play with another, use the evaluate command.")
     with within("evaluation.evaluators"):

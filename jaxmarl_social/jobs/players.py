@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from jaxmarl_social.agents.base import Agent
+from jaxmarl_social.agents.bystander import fitted
 from jaxmarl_social.agents.scripted import scripted_agent
 from jaxmarl_social.core.built_in import WRAPPERS
 from jaxmarl_social.core.display import brief
@@ -180,7 +181,8 @@ def _by_setting(group: str, entries: list[Any], env: Env | None, read: Reader) -
 
 def _members(source: Any, env: Env, read: Reader, greedy: bool | None) -> list[Member]:
     if isinstance(source, Agent):
-        return [Member(source.as_greedy() if greedy else source, {"policy": type(source.policy).__name__})]
+        agent = fitted(source, env)
+        return [Member(agent.as_greedy() if greedy else agent, {"policy": type(source.policy).__name__})]
     if not isinstance(source, RunSource):
         return [Member(scripted_agent(env, source), {"strategy": source})]
     run = read(source.run, source.checkpoint).at_setting(source.setting)

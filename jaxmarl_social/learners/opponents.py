@@ -9,6 +9,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from jaxmarl_social.agents.base import Agent, Policy, SamplingNoise, Turn
+from jaxmarl_social.agents.bystander import fitted
 from jaxmarl_social.agents.network_policy import NetworkPolicy
 from jaxmarl_social.agents.networks import Network
 from jaxmarl_social.agents.scripted import scripted_agent
@@ -61,7 +62,9 @@ class FixedPlayer:
         if names_a_run(entry):
             entry = _SOURCES["run"](run=os.fspath(entry))
         player = entry.agent(env) if isinstance(entry, Opponent) else entry
-        return cls(entry, player.in_seats(seats) if isinstance(player, Agent) else scripted_agent(env, player, seats))
+        if not isinstance(player, Agent):
+            return cls(entry, scripted_agent(env, player, seats))
+        return cls(entry, fitted(player, env).in_seats(seats))
 
     @property
     def seats(self) -> Seats:

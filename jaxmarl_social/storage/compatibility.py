@@ -8,12 +8,15 @@ import numpy as np
 
 from jaxmarl_social.agents.base import Policy
 from jaxmarl_social.agents.networks import Network
+from jaxmarl_social.core.built_in import WRAPPERS
 from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.registry import BUILT_IN
 from jaxmarl_social.envs import env_config
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.envs.observation import Observation
 from jaxmarl_social.envs.spaces import Discrete, Space
 from jaxmarl_social.envs.wrappers import Wrapper
+from jaxmarl_social.envs.wrappers.mechanism import mechanisms_of, without_mechanisms
 
 GameDescription = Mapping[str, Any]  # what `describe_game` gives
 
@@ -23,7 +26,7 @@ _FOR_ANY_NUMBER = {"entities": "mpnn with entity_attention=true", "others": "att
 def describe_game(env: Env) -> dict[str, Any]:
     """What an agent depends on, as plain data."""
     observation = {name: list(x.shape) for name, x in env.observation_space._asdict().items() if x is not None}
-    return {
+    described = {
         "name": env_config(env)["name"],
         "version": env.version,
         "seats": env.num_agents,
@@ -33,6 +36,21 @@ def describe_game(env: Env) -> dict[str, Any]:
         "view": {option: getattr(env.game, option) for option in env.game.view_options},
         "columns": added_columns(env),
     }
+    return described | ({"mechanisms": names} if (names := _mechanism_names(env)) else {})
+
+
+def unknown_mechanisms(trained: GameDescription, env: Env) -> list[int]:
+    """The positions in `mechanisms_of(env)` of the mechanisms that the `trained` game did not have."""
+    return [index for index, name in enumerate(_mechanism_names(env)) if name not in trained.get("mechanisms", ())]
+
+
+def as_known(trained: GameDescription, env: Env) -> Env:
+    """`env` as the agents of the `trained` game play it, which is without the mechanisms that they do not know."""
+    return without_mechanisms(env, unknown_mechanisms(trained, env))
+
+
+def _mechanism_names(env: Env) -> list[str]:
+    return [WRAPPERS.name_of(type(mechanism)).removeprefix(BUILT_IN) for mechanism in mechanisms_of(env)]
 
 
 def added_columns(env: Env) -> dict[str, list[str]]:
@@ -74,6 +92,9 @@ def check_meaning(trained: GameDescription, given: GameDescription, player: obje
 def check_game(trained: GameDescription, env: Env, player: object, policy: Policy | None = None) -> None:
     """Refuse a game with other spaces, another view or other rules. Sizes that `policy` ignores may differ."""
     given, name = describe_game(env), trained["name"]
+    for mechanism in trained.get("mechanisms", ()):
+        if mechanism not in given.get("mechanisms", ()):
+            raise ConfigError(f"{player} was trained with the mechanism {mechanism}, which this {given['name']} lacks.")
     networks = list(policy.nested(Network).values()) if policy else []
     was, now = (_what_weights_need(game, networks) for game in (trained, given))
     for aspect in ("observation", "actions"):

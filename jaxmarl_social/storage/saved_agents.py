@@ -14,6 +14,7 @@ import numpy as np
 from flax.traverse_util import unflatten_dict
 
 from jaxmarl_social.agents.base import Agent, Policy, seated
+from jaxmarl_social.agents.bystander import as_bystander
 from jaxmarl_social.core.arrays import take
 from jaxmarl_social.core.component import Component
 from jaxmarl_social.core.errors import ConfigError, unknown
@@ -29,7 +30,15 @@ from jaxmarl_social.envs.machines import is_machine, strategy_names
 from jaxmarl_social.learners.opponents import Opponent
 from jaxmarl_social.storage.array_files import Arrays
 from jaxmarl_social.storage.checkpoints import fingerprint
-from jaxmarl_social.storage.compatibility import added_columns, check_game, describe_game, same_roles, spaces_of
+from jaxmarl_social.storage.compatibility import (
+    added_columns,
+    as_known,
+    check_game,
+    describe_game,
+    same_roles,
+    spaces_of,
+    unknown_mechanisms,
+)
 from jaxmarl_social.storage.files import as_yaml, write_yaml
 from jaxmarl_social.storage.identity import ADJUSTABLE
 from jaxmarl_social.storage.migrations.configs import config_of, upgraded_manifest
@@ -211,7 +220,7 @@ class SavedRun:
     def check_fits(self, env: Env) -> None:
         """Refuse a game in which the saved weights cannot play."""
         for entry in self._manifest["agents"]["agent"]:
-            check_game(self.game, env, self.path, self._policy(entry))
+            check_game(self.game, as_known(self.game, env), self.path, self._policy(entry))
 
     def _policy(self, entry: Mapping[str, Any]) -> Policy:
         """The policy of one of the manifest's agents, as today's code builds it."""
@@ -233,8 +242,8 @@ class SavedRun:
         if env is not None:
             self.check_fits(env)
         arrays, trained = take(self._arrays, row), self._manifest["game"]
-        game = trained if env is None else describe_game(env)
-        return [
+        game = trained if env is None else describe_game(as_known(trained, env))
+        agents = [
             Agent(
                 policy=self._policy(entry).fitted_to(*spaces_of(game)),
                 seats=same_roles(entry["seats"], trained, game),
@@ -244,6 +253,7 @@ class SavedRun:
             )
             for index, entry in enumerate(self._manifest["agents"][role])
         ]
+        return agents if env is None else [as_bystander(x, env, unknown_mechanisms(trained, env)) for x in agents]
 
     def agent(
         self,
@@ -281,7 +291,8 @@ def load_agent(
         seats: by default all. Each is played by the weights that were trained in it, or else by the first set.
         checkpoint: an update at which one was kept; by default the newest.
         role: "best_response" opens NFSP's other network.
-        env: the game that it is to play, if that has another number of seats. One that does not fit is refused.
+        env: the game that it is to play, if that has another number of seats, or a mechanism that the run did
+            not have, in which the agent takes the neutral action. A game that does not fit is refused.
         setting: of a sweep, by its number in the sweep's table.
     """
     return jax.device_put(SavedRun(run, checkpoint, setting).agent(seed, seats, role, env=env))

@@ -35,7 +35,8 @@ class EpisodeReturns(Wrapper):
 
     def step(self, key: Array, state: ReturnsState, actions: Array) -> tuple[ReturnsState, TimeStep]:
         inner, timestep = self.env.step(key, state.inner, actions)
-        return _show(ReturnsState(inner, state.returns + timestep.raw_reward, state.length + 1), timestep)
+        length = state.length + jnp.asarray(timestep.game_steps, jnp.int32)
+        return _show(ReturnsState(inner, state.returns + timestep.raw_reward, length), timestep)
 
 
 def _show(state: ReturnsState, timestep: TimeStep) -> tuple[ReturnsState, TimeStep]:

@@ -1,6 +1,5 @@
 """Presents groups of seats as one agent each."""
 
-import math
 from typing import Any
 
 import jax
@@ -14,8 +13,9 @@ from jaxmarl_social.core.metrics import rate
 from jaxmarl_social.core.options import derived, static
 from jaxmarl_social.envs.base import TimeStep
 from jaxmarl_social.envs.observation import Observation
-from jaxmarl_social.envs.spaces import Discrete, Space
+from jaxmarl_social.envs.spaces import Discrete, Space, joined_spaces
 from jaxmarl_social.envs.strategies import Strategy
+from jaxmarl_social.envs.transfers import NET_TRANSFER
 from jaxmarl_social.envs.wrappers import Wrapper
 
 Seats = tuple[int, ...]
@@ -67,7 +67,7 @@ class Groups(Wrapper):
         space = self.env.action_space
         if isinstance(space, Discrete):
             space = space.replace(pointer_after=None)  # A group has no rows of `others` to point at.
-        return space if self._size == 1 else space.replace(parts=self._size * math.prod(space.shape))
+        return space if self._size == 1 else joined_spaces([space] * self._size)
 
     @property
     def teams(self) -> tuple[Seats, ...]:
@@ -113,6 +113,9 @@ class Groups(Wrapper):
         if mask is not None:
             mask = self._by_group(mask, padding=np.arange(mask.shape[-1]) == 0)
             mask = mask.reshape(self.num_agents, *self.action_space.shape, -1)
+        metrics = inner.metrics | {"member_reward": rate(inner.raw_reward, paid)}
+        if net := metrics.get(NET_TRANSFER):
+            metrics[NET_TRANSFER] = rate(self._by_group(net.total).sum(1), net.cases[0])
         return inner._replace(
             obs=self._joined(inner.obs),
             critic_obs=None if inner.critic_obs is None else self._joined(inner.critic_obs),
@@ -120,7 +123,7 @@ class Groups(Wrapper):
             active=self._by_group(inner.active).any(1),
             reward=self._by_group(inner.reward).sum(1),
             raw_reward=self._by_group(inner.raw_reward).sum(1),
-            metrics=inner.metrics | {"member_reward": rate(inner.raw_reward, paid)},
+            metrics=metrics,
         )
 
     def _joined(self, obs: Observation) -> Observation:

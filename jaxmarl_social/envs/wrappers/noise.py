@@ -12,6 +12,7 @@ from jaxmarl_social.envs import random
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.spaces import Discrete, draw
 from jaxmarl_social.envs.wrappers import Wrapper
+from jaxmarl_social.envs.wrappers.mechanism import mechanisms_of
 
 
 class NoiseState(NamedTuple):
@@ -63,6 +64,6 @@ def with_noise(env: Env, chance: float | None) -> Env:
         return env
     if isinstance(env, Noise):
         return env.replace(chance=chance)
-    if isinstance(env, Wrapper) and env.nested(Noise):
+    if isinstance(env, Wrapper) and (env.nested(Noise) or mechanisms_of(env)):  # A mechanism's actions do not slip.
         return env.replace(env=with_noise(env.env, chance))
     return Noise(env=env, chance=chance) if chance else env

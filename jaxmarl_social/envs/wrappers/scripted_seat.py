@@ -11,10 +11,11 @@ from jaxmarl_social.core.metrics import rate
 from jaxmarl_social.core.options import as_python, static
 from jaxmarl_social.envs import random
 from jaxmarl_social.envs.base import TimeStep
-from jaxmarl_social.envs.machines import find_strategy
+from jaxmarl_social.envs.machines import find_strategy, strategies_of
 from jaxmarl_social.envs.observation import seen_by
 from jaxmarl_social.envs.spaces import Discrete, draw
 from jaxmarl_social.envs.strategies import Strategy, follow
+from jaxmarl_social.envs.transfers import NET_TRANSFER
 from jaxmarl_social.envs.wrappers import Wrapper
 
 
@@ -63,7 +64,7 @@ class ScriptedSeat(Wrapper):
     @property
     def _script(self) -> Strategy:
         machine, name = find_strategy(self.env, self.strategy)
-        return (machine or self.env).strategies[name]
+        return strategies_of(self.env, machine)[name]
 
     def inner_state(self, state: ScriptState) -> Any:
         return state.inner
@@ -90,4 +91,6 @@ class ScriptedSeat(Wrapper):
         names = ("obs", "critic_obs", "action_mask", "active", "reward", "raw_reward")
         remaining = seen_by({name: getattr(timestep, name) for name in names}, range(self.num_agents))
         metrics = timestep.metrics | {"scripted_reward": rate(timestep.raw_reward[-1], paid)}
+        if NET_TRANSFER in metrics:
+            metrics[NET_TRANSFER] = take(metrics[NET_TRANSFER], slice(self.num_agents))
         return ScriptState(inner, memory, action), timestep._replace(**remaining, metrics=metrics)

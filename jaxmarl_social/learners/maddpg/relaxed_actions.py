@@ -55,7 +55,8 @@ class RelaxedActions(Wrapper):
     def step(self, key: Array, state: Any, actions: Array) -> tuple[Any, TimeStep]:
         space: Any = self.env.action_space
         if not self.discrete:
-            actions = space.low + (space.high - space.low) * (self.relaxed(actions) + 1) / 2
+            low, high = space.bounds(actions.ndim)
+            actions = low + (high - low) * (self.relaxed(actions) + 1) / 2
         elif self.play == "argmax":
             actions = self._by_part(actions).argmax(-1)
         else:
