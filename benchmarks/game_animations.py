@@ -15,7 +15,7 @@ from jaxmarl_social.learners.opponents import FixedPlayer
 from jaxmarl_social.reporting.animation import Moment, pictures_of
 
 BOARD_MILLISECONDS, TABLE_MILLISECONDS, LAST_MILLISECONDS = 200, 1200, 2500
-COLOURS = 48
+COLOURS = 255  # A GIF has 256, and keeps one for the pixels that do not change.
 
 
 def default_choices(env: js.Env) -> dict[str, Any]:
@@ -59,8 +59,10 @@ def _cropped(pictures: Sequence[Image.Image]) -> list[Image.Image]:
 
 
 def _gif(pictures: Sequence[Image.Image], milliseconds: int) -> bytes:
-    """All frames share one palette, so that the file holds only what changes from each frame to the next."""
-    palette = Image.fromarray(np.concatenate(pictures)).quantize(COLOURS, Image.Quantize.FASTOCTREE)
+    """All frames share a palette of their commonest colours, so that the file holds only what changes between them."""
+    counts = Image.fromarray(np.concatenate(pictures)).getcolors(2**24) or []
+    palette = Image.new("P", (1, 1))
+    palette.putpalette(np.array([colour for _, colour in sorted(counts)[-COLOURS:]], np.uint8).tobytes())
     first, *rest = (picture.quantize(palette=palette, dither=Image.Dither.NONE) for picture in pictures)
     durations, file = [milliseconds] * len(rest) + [LAST_MILLISECONDS], io.BytesIO()
     first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0, optimize=True)

@@ -6,6 +6,7 @@
 
 A page shows the figures of some games between the lines `<!-- games: NAME ... -->` and `<!-- end -->`. A game is drawn
 if a page shows `images/games/NAME.gif`. The choices for its animation are stored, and are the defaults of the next run.
+A trained player is given as `runs/EXPERIMENT`.
 """
 
 import argparse
@@ -95,8 +96,8 @@ def _estimate(mean: float, margin: float) -> str:
     """Both are rounded to the margin's first digit, so that no noise is shown."""
     if margin < 1e-6:
         return f"{mean:z,.4g}"
-    decimals = max(0, -int(np.floor(np.log10(float(f"{margin:.1g}")))))
-    return f"{mean:z,.{decimals}f} ± {margin:,.{decimals}f}"
+    digits = -int(np.floor(np.log10(float(f"{margin:.1g}"))))
+    return " ± ".join(f"{round(number, digits):z,.{max(digits, 0)}f}" for number in (mean, margin))
 
 
 def pages() -> dict[Path, str]:
@@ -118,12 +119,19 @@ def update(name: str, choices: dict[str, Any]) -> None:
     figures = {"setup": tables.setup(), "game": facts(env), "random": random_play(env)}
     if any(picture in text for text in pages().values()):
         figures["animation"] = game_animations.default_choices(env) | stored(name).get("animation", {}) | choices
-        path = tables.DOCS / picture
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, game_animations.animation(name, env, **figures["animation"]))
-        print(f"{picture}: {path.stat().st_size // 1000} kB")
+        _draw(name, env, tables.DOCS / picture, figures["animation"])
     tables.write(STORED / f"{name}.json", figures)
     print(table([name]).splitlines()[2], flush=True)
+
+
+def _draw(name: str, env: js.Env, path: Path, choices: dict[str, Any]) -> None:
+    missing = [run for run in choices["players"] if run.startswith("runs/") and not Path(run).exists()]
+    if missing:
+        print(f"{path.name} is left as it is. To draw it, train +exp={Path(missing[0]).name} out={missing[0]}.")
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(path, game_animations.animation(name, env, **choices))
+    print(f"{path.name}: {path.stat().st_size // 1000} kB")
 
 
 def main() -> None:

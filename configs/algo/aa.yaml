@@ -1,5 +1,6 @@
 # @package _global_
-# Advantage Alignment on the plain policy gradient. Random actions keep teaching the states that cooperators avoid.
+# Advantage Alignment, which shapes the others' learning by changing the advantage of a plain policy gradient.
+# Its random actions let it learn about the states that cooperators avoid.
 defaults: [pg, _self_]
 
 algo:

@@ -1,5 +1,5 @@
 # @package _global_
-# QMIX with Ape-X's epsilon ladder, lagging actors and prioritised replay.
+# QMIX with Ape-X's different exploration rates, lagging actors and prioritised replay.
 defaults: [qmix, _self_]
 
 algo:

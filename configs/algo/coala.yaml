@@ -1,5 +1,5 @@
 # @package _global_
-# COALA-PG: Shaper's network, trained by a policy gradient that knows the co-learner to learn from a batch of games.
+# COALA-PG, a meta-shaper whose policy gradient allows for a co-learner that learns from a batch of games.
 algo:
   name: meta_shaper
   network: {name: lasting_gru}

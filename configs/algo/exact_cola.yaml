@@ -1,5 +1,5 @@
 # @package _global_
-# Consistent LOLA, which first fits an update that anticipates itself.
+# Consistent LOLA on a game's closed form. It first fits an update rule that anticipates itself.
 algo:
   name: exact
   rule: cola

@@ -1,5 +1,5 @@
 # @package _global_
-# LOLA on the closed form, with the terms that look ahead and that shape.
+# LOLA on a game's closed form, with both the look-ahead term and the shaping term.
 algo:
   name: exact
   rule: lola

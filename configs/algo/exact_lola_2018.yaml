@@ -1,5 +1,5 @@
 # @package _global_
-# LOLA as first published, with the shaping term alone.
+# LOLA on a game's closed form as it was first published, with the shaping term alone.
 algo:
   name: exact
   rule: lola_2018

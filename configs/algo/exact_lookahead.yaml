@@ -1,5 +1,5 @@
 # @package _global_
-# Ascent against the others' next step, without trying to change it.
+# LookAhead on a game's closed form. It answers the others' next step, without trying to change that step.
 algo:
   name: exact
   rule: lookahead

@@ -1,5 +1,5 @@
 # @package _global_
-# Exact M-FOS: it sees both policies of the last episode and chooses its next, against a naive exact learner.
+# Exact M-FOS, a meta-shaper that sees both policies of the last episode and chooses its next policy.
 algo:
   name: meta_shaper
   sees: policies

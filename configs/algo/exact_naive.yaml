@@ -1,5 +1,5 @@
 # @package _global_
-# Plain gradient ascent on the closed form.
+# Plain gradient ascent on a game's closed form.
 algo:
   name: exact
   rule: naive

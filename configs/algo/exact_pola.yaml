@@ -1,5 +1,5 @@
 # @package _global_
-# Proximal LOLA on the closed form. One update is a whole optimisation, so a few are enough.
+# Proximal LOLA on a game's closed form. Each update is a whole optimisation, so a few updates are enough.
 algo:
   name: exact
   rule: pola

@@ -1,5 +1,5 @@
 # @package _global_
-# Stable opponent shaping, on the closed form.
+# Stable opponent shaping on a game's closed form.
 algo:
   name: exact
   rule: sos

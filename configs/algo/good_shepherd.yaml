@@ -1,5 +1,5 @@
 # @package _global_
-# Good Shepherd: one fixed policy, which evolution strategies choose for what it teaches a co-learner.
+# Good Shepherd, a meta-shaper with one fixed policy, which is evolved for what it teaches a co-learner.
 defaults: [shaper, _self_]
 
 algo:

@@ -1,5 +1,5 @@
 # @package _global_
-# Independent Q-learning: each seat learns its team's reward, and treats the others as part of the game.
+# Independent Q-learning. Each seat learns its team's reward, and treats the other seats as part of the game.
 algo:
   name: q_learning
   mixer: none

@@ -1,4 +1,4 @@
 # @package _global_
-# LOLA with DiCE: each seat differentiates through one imagined update of the other.
+# LOLA from sampled episodes. Each seat differentiates through an imagined update of the other seat.
 algo:
   name: lola

@@ -1,5 +1,5 @@
 # @package _global_
-# Learning with Opponent Q-learning Awareness: two seats, discrete actions.
+# Learning with Opponent Q-learning Awareness, which shapes one opponent in a game with discrete actions.
 defaults: [pg, _self_]
 
 algo:

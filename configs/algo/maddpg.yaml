@@ -1,4 +1,4 @@
 # @package _global_
-# Actors that climb centralised critics, from replay: Gumbel-softmax if actions are discrete, else deterministic.
+# MADDPG, whose actors climb centralised critics. Both learn from replayed steps.
 algo:
   name: maddpg

@@ -1,5 +1,5 @@
 # @package _global_
-# Sampled M-FOS: a summary of each episode conditions the policy of the next.
+# Sampled M-FOS, a meta-shaper whose summary of each episode conditions its policy in the next.
 defaults: [shaper, _self_]
 
 algo:

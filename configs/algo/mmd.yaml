@@ -1,5 +1,5 @@
 # @package _global_
-# Magnetic mirror descent: PPO, pulled towards a copy of its policy that follows slowly.
+# Magnetic mirror descent, which is PPO with a pull towards a slowly moving copy of its policy.
 algo:
   name: on_policy
   advantage: {name: gae, standardise: false}  # so that the pull keeps its weight against the rewards

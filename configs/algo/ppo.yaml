@@ -1,4 +1,4 @@
 # @package _global_
-# Proximal policy optimisation, each seat on its own rewards.
+# Proximal policy optimisation, in which each seat learns from its own rewards.
 algo:
   name: on_policy

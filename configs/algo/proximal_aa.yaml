@@ -1,5 +1,5 @@
 # @package _global_
-# Proximal Advantage Alignment: the aligned advantage in PPO's clipped objective.
+# Proximal Advantage Alignment, which puts the aligned advantage into PPO's clipped objective.
 defaults: [aa, _self_]
 
 algo:

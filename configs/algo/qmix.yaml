@@ -1,5 +1,5 @@
 # @package _global_
-# QMIX: the joint value is a monotonic function of the seats' utilities, which depends on the state.
+# QMIX. The team's value is a monotonic function of the seats' values, and that function depends on the state.
 defaults: [iql, _self_]
 
 algo:

@@ -1,5 +1,6 @@
 # @package _global_
-# Shaper: a GRU that lasts through a trial, found by evolution strategies. The co-learner is the tabular PPO of pax.
+# Shaper, a meta-shaper with a GRU whose memory lasts through a trial, trained by evolution strategies.
+# Its co-learner is the tabular PPO of pax.
 algo:
   name: meta_shaper
   network: {name: lasting_gru}

@@ -1,5 +1,5 @@
 # @package _global_
-# Joint PPO on a message-passing network, at the settings of Agarwal, Kumar and Sycara 2019.
+# PPO with a message-passing network for each team, at the settings of Agarwal, Kumar and Sycara 2019.
 algo:
   name: on_policy
   network: {name: mpnn, width: 128}

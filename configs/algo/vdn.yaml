@@ -1,5 +1,5 @@
 # @package _global_
-# Value decomposition: the seats' utilities add up to one joint value.
+# Value decomposition networks. The team's value is the sum of the seats' values.
 defaults: [iql, _self_]
 
 algo:
