@@ -24,6 +24,7 @@ from benchmarks.reproduce import FIRST_SEED
 from jaxmarl_social.config.arguments import parse
 from jaxmarl_social.config.files import choices
 from jaxmarl_social.config.request import resolve
+from jaxmarl_social.core.built_in import GAMES
 from jaxmarl_social.core.metrics import Metrics, rate
 from jaxmarl_social.core.settings import overridden
 from jaxmarl_social.evaluation.evaluators import Evaluator
@@ -102,9 +103,15 @@ def stored() -> dict[str, dict[str, Any]]:
 
 
 def result_of(game: str, learner: str) -> dict[str, Any] | None:
-    """None unless it was measured with today's settings."""
+    """None unless it was measured with today's settings and rules."""
     result = stored().get(f"{game}/{learner}")
-    return result if result and result["settings"] == fingerprint(settings_of(game, learner)) else None
+    if result and (result["settings"], result["rules"]) == (fingerprint(settings_of(game, learner)), _rules(game)):
+        return result
+    return None
+
+
+def _rules(game: str) -> int:
+    return GAMES[game].version
 
 
 def gain(result: Mapping[str, Any]) -> float:
@@ -119,7 +126,8 @@ def measure(settings: Mapping[str, Any], seed: int = FIRST_SEED) -> dict[str, An
     schedule = {"seed": seed, "seeds": trial.seeds, "updates": updates, "log_every": updates, "final_rounds": 1}
     final = js.train_agents(experiment.algorithm, evaluators=evaluators, **schedule).final
     gains = {name: [round(float(x), 3) for x in final[name]] for name in ("self_play", "vs_random")}
-    return {"settings": fingerprint(settings), **gains, "cpu_seconds": round(time.process_time() - start)}
+    measured_with = {"settings": fingerprint(settings), "rules": _rules(settings["env"]["name"])}
+    return measured_with | gains | {"cpu_seconds": round(time.process_time() - start)}
 
 
 def main() -> None:

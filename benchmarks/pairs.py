@@ -16,7 +16,7 @@ from typing import Any
 import jax
 
 import jaxmarl_social as js
-from benchmarks import learning
+from benchmarks import learning, tables
 from benchmarks.learning import learners
 from jaxmarl_social.core.metrics import as_rates
 from jaxmarl_social.core.settings import overridden
@@ -25,34 +25,22 @@ from jaxmarl_social.learners.methods import tuned_values
 PAGE = Path(__file__).parents[1] / "docs" / "results" / "pairs.md"
 UNEXPLAINED = "The cause is not known."
 INTRODUCTION = """\
-# Which learner plays which game
+# Which learner learns which game
 
-What `python -m jaxmarl_social.train env=GAME algo=LEARNER` does with nothing else given:
+`python -m benchmarks.learning` trains each learner with its tuned defaults on one game of each family, using seeds
+from 1000. The table gives the worst seed's gain, which is its return for one episode less the return of random play.
+A learner "learns" if that gain reaches the game's margin, which is about a fifth of what good play gains.
 
-| Mark | Meaning |
-|---|---|
-| **learns** +x | On its [tuned defaults](../guides/configuration.md#tuned-defaults), every seed beat random by x |
-| fails +x | It gained less than the game's margin, for the numbered reason |
-| not run | The benchmark has no result for today's settings |
-| tuned | It takes its family's defaults, which were benchmarked on another game. It is known only to trace. |
-| untuned | It traces on the learner's own defaults, and may learn little |
-| no | It is refused before anything compiles, for the numbered reason |
+The gain is measured both in self-play and among random players, and the larger of the two counts. In a dilemma,
+selfish learners rightly defect, which pays only against others, whereas cooperators gain only among themselves.
 """
-METHOD = """\
-## The benchmark
+ALL_PAIRS = """\
+A pair that is marked "no" is refused before anything compiles, and a number refers to a reason below. "not run" means
+that the pair has not been measured with today's settings and rules. In the table of the other games, "tuned" means
+that the pair takes its family's defaults, and "untuned" that it takes the learner's own. Both are only known to run.
 
-`python -m benchmarks.learning` trains each learner on one game of each family, on seeds from 1000, and stores the
-results in `benchmarks/learning.json`. A gain is a seat's return for one episode, less its return when all play at
-random. It is taken in self-play and as the one team among random players, and the larger counts. In a dilemma, selfish
-learners rightly defect, which pays only against others, while cooperators gain only among themselves. The margin is
-about a fifth of what good play gains, so a mark says that a learner learns, and the [results](index.md) how well.
-The defaults are tuned on seeds below 100, and tuned there again if a pair fails here.
-"""
-CLOSING = """\
-[Exact learners](../methods/exact.md) need a game with a closed form, and [meta-shapers](../methods/meta-shapers.md) any
-game of two seats. [PSRO and magnetic mirror descent](../methods/solvers.md) are tuned only in their experiments.
-
-`python -m benchmarks.pairs` traces every pair and writes this page. A test keeps it current, and traces a seventh.
+[Exact learners](../methods/exact.md) need a game with a closed form, and [meta-shapers](../methods/meta-shapers.md)
+take any game of two players. `python -m benchmarks.pairs` writes this page.
 """
 
 Refusals = Mapping[str, str | None]  # by game; None where the pair traces
@@ -139,19 +127,23 @@ def page(outcomes: Mapping[str, Refusals]) -> str:
     cells = {
         pair: f"{text} ({reasons.index(reason) + 1})" if reason else text for pair, (text, reason) in marks.items()
     }
-    rows = [[f"`{game}`", *(cells[game, learner] for learner in outcomes)] for game in js.list_envs()]
-    table = _table(["Game", *(f"`{learner}`" for learner in outcomes)], rows)
-    trials = _table(["Game", "Margin", "Seeds"], [[f"`{game}`", *row[:2]] for game, row in learning.TRIALS.items()])
+    rows = {
+        game: {"Game": f"`{game}`"} | {f"`{learner}`": cells[game, learner] for learner in outcomes}
+        for game in js.list_envs()
+    }
+    measured = [rows[game] | {"Margin": x.margin, "Seeds": x.seeds} for game, x in learning.TRIALS.items()]
+    others = [row for game, row in rows.items() if game not in learning.TRIALS]
     notes = "".join(f"{number}. {reason}\n" for number, reason in enumerate(reasons, 1))
-    return "\n".join([INTRODUCTION, table, "## Reasons\n", notes, METHOD, trials, CLOSING])
+    folds = [_fold("All other games", tables.markdown(others)), _fold("Reasons", notes)]
+    return "\n".join([INTRODUCTION, tables.markdown(measured), ALL_PAIRS, *folds])
+
+
+def _fold(title: str, text: str) -> str:
+    return f'<details markdown="1">\n<summary>{title}</summary>\n\n{text}\n</details>\n'
 
 
 def _signed(gain: float) -> str:
     return f"{gain:+.{0 if abs(gain) >= 100 else 1 if abs(gain) >= 1 else 2}f}"
-
-
-def _table(headings: list[str], rows: list[list[Any]]) -> str:
-    return "".join(f"| {' | '.join(map(str, row))} |\n" for row in [headings, ["---"] * len(headings), *rows])
 
 
 def main() -> None:

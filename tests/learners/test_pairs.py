@@ -16,7 +16,7 @@ def test_every_game_traces_or_is_refused_as_the_docs_say(learner):
 
 
 def test_a_mark_needs_every_seed_to_gain_and_lapses_with_its_settings(monkeypatch):
-    result = {"settings": learning.fingerprint(learning.settings_of("ipd", "aa"))}
+    result = {"settings": learning.fingerprint(learning.settings_of("ipd", "aa")), "rules": js.make("ipd").version}
     monkeypatch.setattr(learning, "stored", lambda: {"ipd/aa": result})
     result |= {"self_play": [8, -8], "vs_random": [0, 7]}
     assert pairs.mark("ipd", "aa", None) == ("**learns** +7.0", None)
@@ -34,10 +34,10 @@ def test_the_gains_of_a_defector_are_those_of_the_payoff_table():
 
 
 def documented(learner):
-    table, notes = (part.splitlines() for part in pairs.PAGE.read_text(encoding="utf-8").split("\n## ")[:2])
+    lines = pairs.PAGE.read_text(encoding="utf-8").splitlines()
     rows = (
-        [cell.strip(" `") for cell in line.split("|")[1:-1]] for line in table if line.startswith(("| Game", "| `"))
+        [cell.strip(" `") for cell in line.split("|")[1:-1]] for line in lines if line.startswith(("| Game", "| `"))
     )
-    column, reasons = next(rows).index(learner), dict(line.split(". ", 1) for line in notes if line[:1].isdigit())
-    cells = {row[0]: row[column].removesuffix(")").partition(" (") for row in rows}
+    column, reasons = next(rows).index(learner), dict(line.split(". ", 1) for line in lines if line[:1].isdigit())
+    cells = {row[0]: row[column].removesuffix(")").partition(" (") for row in rows if row[0] != "Game"}
     return {game: (text, reasons.get(number)) for game, (text, _, number) in cells.items()}
