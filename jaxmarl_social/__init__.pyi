@@ -5,6 +5,7 @@ from .agents.mlp import GRU, MLP
 from .agents.mpnn import MPNN
 from .agents.network_policy import NetworkPolicy
 from .agents.networks import Network
+from .agents.payments import PayingPolicy
 from .agents.scripted import scripted_agent
 from .analysis.alpha_rank import alpha_rank, fixation_probabilities
 from .analysis.nash import nash_average
@@ -43,6 +44,7 @@ from .learners.base import Algorithm
 from .learners.exact.learner import Exact
 from .learners.exact.rules import COLA, LOLA2018, POLA, SOS, ExactLOLA, LookAhead, Naive, Rule
 from .learners.learner import Learner
+from .learners.lio import LIO
 from .learners.lola import LOLA
 from .learners.maddpg.algorithm import MADDPG
 from .learners.meta.algorithm import MetaShaper
@@ -53,6 +55,7 @@ from .learners.on_policy.loss_terms import LossTerm, Minibatch
 from .learners.opponents import Opponents
 from .learners.parts.hooks import RewardTransform
 from .learners.parts.optimiser import Optimizer
+from .learners.parts.outlook import Outlook
 from .learners.parts.replay import Fifo
 from .learners.parts.rollout import Steps, collect, start_games
 from .learners.q_learning.learner import QLearning
@@ -67,6 +70,7 @@ __all__ = [
     "ES",
     "GAE",
     "GRU",
+    "LIO",
     "LOLA",
     "LOLA2018",
     "LOQA",
@@ -113,6 +117,8 @@ __all__ = [
     "Optimizer",
     "OuterOptimizer",
     "OuterPPO",
+    "Outlook",
+    "PayingPolicy",
     "Players",
     "Policy",
     "QLearning",

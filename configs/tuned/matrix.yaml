@@ -72,3 +72,9 @@ entries:
     games: *pairs
     updates: 300
     log_every: 50
+  - learners: [lio]
+    algo:
+      network: {hidden: [16]}
+      payer_network: {hidden: [16]}
+      max_payment: 3
+    updates: 200

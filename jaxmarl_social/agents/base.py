@@ -17,8 +17,9 @@ from jaxmarl_social.core.options import leaf, static
 from jaxmarl_social.core.registry import Registry
 from jaxmarl_social.core.xla.fusion import barrier
 from jaxmarl_social.envs.base import TimeStep
-from jaxmarl_social.envs.observation import Observation, seen_by
+from jaxmarl_social.envs.observation import Observation, other_seats, seen_by
 from jaxmarl_social.envs.spaces import Space
+from jaxmarl_social.envs.transfers import with_transfers
 
 if TYPE_CHECKING:
     from jaxmarl_social.agents.distributions import Distribution
@@ -60,7 +61,13 @@ class SamplingNoise(NamedTuple):
 
 
 class Policy(Component):
-    """How to act, given parameters. Every option is static, so equal policies share one compiled program."""
+    """The base class for a way of choosing actions from params. A subclass implements `__call__`.
+
+    Every option is static, so equal policies share one compiled program. Anything that is learned or swept belongs in
+    the params. A registered policy is saved and loaded with its run. For that, its options must be plain data that do
+    not depend on the learner's state. Its params may be arrays and None, nested in tuples, lists, NamedTuples and dicts
+    with `str` or `int` keys. A NamedTuple gets its class back only if that class has been imported.
+    """
 
     registry = Registry(
         "policy",
@@ -68,6 +75,7 @@ class Policy(Component):
             "network": "agents.network_policy:NetworkPolicy",
             "tabular": "agents.tabular:Tabular",
             "drawn": "agents.drawn:Drawn",
+            "paying": "agents.payments:PayingPolicy",
         },
     )
 
@@ -89,7 +97,10 @@ class Policy(Component):
         return None if jax.tree.leaves(memory) else (jnp.ones(1, jnp.float32), memory)
 
     def __call__(self, params: Any, memory: Any, obs: Observation, mask: Array | None) -> tuple["Distribution", Any]:
-        """A distribution with one row for each row of `obs`, and the next memory."""
+        """Returns a distrax distribution with a row for each of the agent's seats in one game, and the next memory.
+
+        The distribution must give no probability to an action that `mask` forbids.
+        """
         raise NotImplementedError
 
     def play(self, params: Any, memory: Any, obs: Observation, mask: Array | None, noise: SamplingNoise) -> Turn:
@@ -100,6 +111,29 @@ class Policy(Component):
             return Turn(noise.move(dist), memory)
 
         return jax.vmap(in_game)(memory, obs, mask, noise)
+
+    def payments(self, params: Any, memory: Any, obs: Observation, others_actions: Array) -> Array:
+        """What each of its seats pays each other seat for the step just played. Override it to pay.
+
+        A payment is added to the recipient's `reward` wherever the agent plays, and never to its `raw_reward`. It is
+        not taken from the payer's reward, so the payer's learner decides what paying costs.
+
+        Args:
+            params: The agent's parameters.
+            memory: Its memory after acting, with a leading axis of games.
+            obs: What its seats acted on, `[games, its seats, ...]`.
+            others_actions: `[games, its seats, other seats, *action shape]`. As in `obs.others`, row s of seat i is
+                seat (i - 1 - s) mod N.
+
+        Returns:
+            `[games, its seats, other seats]`, in the same order. A negative payment is a fine.
+        """
+        return jnp.zeros(others_actions.shape[:3], jnp.float32)
+
+    @property
+    def pays(self) -> bool:
+        """Whether it overrides `payments`. A policy that holds other policies says whether any of them pays."""
+        return type(self).payments is not Policy.payments
 
     def as_greedy(self) -> "Policy":
         """This policy, always taking its likeliest action. A scripted player stays as it is."""
@@ -118,7 +152,15 @@ class Policy(Component):
 
 
 class Agent(Component):
-    """A policy, the seats that it plays, and its parameters. Agents of one policy and seating stack and `vmap`."""
+    """A player that is ready to act. Agents with the same policy and seats can be stacked and vmapped.
+
+    An agent sees only the observations and masks of its own seats, and the links among them.
+
+    Attributes:
+        policy: How it chooses actions, such as a `NetworkPolicy`.
+        seats: The seats that it plays.
+        params: The arrays that its policy acts with.
+    """
 
     policy: Policy = static()
     seats: tuple[int, ...] = static(at_least=0)
@@ -132,6 +174,7 @@ class Agent(Component):
         return f"Agent(policy={self.policy!r}, seats={brief(self.seats)}, params={self.policy._describe(self.params)})"
 
     def initial_memory(self, key: Array) -> Any:
+        """Returns the memory for the start of an episode, or None if the policy has no memory."""
         return self.policy.initial_memory(self.params, key, len(self.seats))
 
     def __call__(self, memory: Any, timestep: TimeStep) -> tuple["Distribution", Any]:
@@ -143,7 +186,25 @@ class Agent(Component):
         """`[rounds, its seats, its seats]`: how much each listens to each. None if its policy passes no messages."""
         return self.policy.attention(self.params, memory, seen_by(timestep.obs, self.seats))
 
+    def payments(self, memory: Any, timestep: TimeStep, actions: Array) -> Array:
+        """`[games, its seats, seats]`: what it pays each seat for the `actions` that were played on `timestep`.
+
+        All arguments have a leading axis of games, and `memory` is the one after acting. A seat is paid only for an
+        action that counted, and never by itself.
+        """
+        count, seats = actions.shape[1], np.array(self.seats)
+        obs, others_actions = seen_by(timestep.obs, self.seats, axis=1), actions[:, other_seats(count)[seats]]
+        by_row = self.policy.payments(self.params, memory, obs, others_actions)
+        if (shape := jnp.shape(by_row)) != (wanted := others_actions.shape[:3]):
+            problem = f"must have the shape [games, its seats, other seats], here {list(wanted)}; got {list(shape)}"
+            raise ConfigError(f"{type(self.policy).__name__}.payments {problem}.")
+        # The row after the last is the payer's own seat.
+        by_row = jnp.pad(jnp.asarray(by_row, jnp.float32), [(0, 0), (0, 0), (0, 1)])
+        by_seat = by_row[:, np.arange(len(seats))[:, None], (seats[:, None] - 1 - np.arange(count)) % count]
+        return jnp.where(timestep.active[:, None], by_seat, 0.0)
+
     def as_greedy(self) -> "Agent":
+        """Returns a copy that always takes its most likely action."""
         return self.replace(policy=self.policy.as_greedy())
 
     def in_seats(self, seats: Sequence[int]) -> "Agent":
@@ -165,6 +226,12 @@ def play(agent: Agent, memory: Any, timestep: TimeStep, noise: SamplingNoise) ->
     """`Policy.play` in the agent's seats, from the `timestep` and `noise` of all seats."""
     seen = seen_by((timestep.obs, timestep.action_mask, noise), agent.seats, axis=1)
     return agent.policy.play(agent.params, memory, *seen)
+
+
+def with_payments(timestep: TimeStep, payments: Array) -> TimeStep:
+    """`timestep` after `payments`, `[..., payer, recipient]`. No payer loses them, so they count as created reward."""
+    received = payments.sum(-2)
+    return with_transfers(timestep, jnp.zeros_like(received), received)
 
 
 def initial_memories(agents: Sequence[Agent], key: Array) -> tuple:
@@ -202,6 +269,17 @@ class JointPolicy(Policy):
         ]
         moves, memories, _ = zip(*results, strict=True)
         return Turn(merge_seats(moves, self.rows, axis=1), memories)
+
+    def payments(self, params: Any, memory: Any, obs: Observation, others_actions: Array) -> Array:
+        parts = [
+            agent.policy.payments(agent.params, part_memory, *seen_by((obs, others_actions), agent.seats, axis=1))
+            for agent, part_memory in zip(self.agents(params), memory, strict=True)
+        ]
+        return merge_seats(parts, self.rows, axis=1)
+
+    @property
+    def pays(self) -> bool:
+        return any(policy.pays for policy in self.policies)
 
     def as_greedy(self) -> Policy:
         return self.replace(policies=tuple(policy.as_greedy() for policy in self.policies))

@@ -60,6 +60,14 @@ class Bystander(Policy):
         move = Move(self.whole_action(move.action), move.log_prob, None)
         return Turn(move, self._unless_paused(obs, memory, following), features)
 
+    def payments(self, params: Any, memory: Any, obs: Observation, others_actions: Array) -> Array:
+        paid = self.policy.payments(params, memory, self.trained_view(obs), self.trained_action(others_actions))
+        return self._unless_paused(obs, jnp.zeros_like(paid), paid)
+
+    @property
+    def pays(self) -> bool:
+        return self.policy.pays
+
     def as_greedy(self) -> Self:
         return self.replace(policy=self.policy.as_greedy())
 

@@ -2,22 +2,25 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jaxmarl_social.agents.base import Agent, Move, SamplingNoise, initial_memories, play
+from jaxmarl_social.agents.base import Agent, Move, SamplingNoise, initial_memories, play, with_payments
+from jaxmarl_social.agents.bystander import fitted
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import merge_seats, repeat, select, take
 from jaxmarl_social.core.metrics import Metrics, added, pooled, rate
 from jaxmarl_social.core.xla.backend import loop
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.observation import Observation
+from jaxmarl_social.envs.transfers import NET_TRANSFER
 
+T = TypeVar("T")
 Measure = Callable[[TimeStep, Move, TimeStep], Metrics]
-SQUARED_RETURN = "squared_return"
+NET_RETURN, SQUARED_RETURN = "net_return", "squared_return"
 
 
 class Visitor(NamedTuple):
@@ -71,7 +74,10 @@ class Match(NamedTuple):
         if not jax.dtypes.issubdtype(key.dtype, jax.dtypes.prng_key):  # Every step makes typed keys.
             key = jax.random.wrap_key_data(key)
         key, reset_key, memory_key = random.split(key, 3)
-        return Episode(*self.env.reset(reset_key), initial_memories(self._players, memory_key), key)
+        state, timestep = self.env.reset(reset_key)
+        if self._has_payer:  # Every timestep of an episode has the same metrics.
+            timestep = with_payments(timestep, jnp.zeros((self.env.num_agents,) * 2, jnp.float32))
+        return Episode(state, timestep, initial_memories(self._players, memory_key), key)
 
     def advance(self, episode: Episode) -> tuple[Episode, Move]:
         """One step. It does not restart or stop an episode that is over."""
@@ -128,26 +134,45 @@ class Match(NamedTuple):
             noise.append(SamplingNoise(keys[:, seats:-2]))
         answers = map(play, self._players, batch.memories, [timestep] * len(noise), noise)
         moves, memories, _ = zip(*answers, strict=True)
-        move = merge_seats(moves[: len(self.agents)], [agent.seats for agent in self.agents], axis=1)
-        if self.visitor:
-            move = select(self.visitor.seats[None], moves[-1], move)
-        return Episode(*jax.vmap(self.env.step)(keys[:, -2], batch.state, move.action), memories, keys[:, -1]), move
+        move = self._by_seat(moves)
+        state, after = jax.vmap(self.env.step)(keys[:, -2], batch.state, move.action)
+        if self._has_payer:
+            players = zip(self._players, memories, strict=True)
+            rows = [agent.payments(memory, timestep, move.action) for agent, memory in players]
+            after = with_payments(after, self._by_seat(rows))
+        return Episode(state, after, memories, keys[:, -1]), move
+
+    def _by_seat(self, parts: Sequence[T]) -> T:
+        """`[games, seats, ...]`, from each player's `[games, its seats, ...]`."""
+        merged = merge_seats(parts[: len(self.agents)], [agent.seats for agent in self.agents], axis=1)
+        return select(self.visitor.seats[None], parts[-1], merged) if self.visitor else merged
+
+    @property
+    def _has_payer(self) -> bool:
+        return any(agent.policy.pays for agent in self._players)
 
     @property
     def _players(self) -> list[Agent]:
-        return [*self.agents, self.visitor.agent] if self.visitor else list(self.agents)
+        agents = [*self.agents, self.visitor.agent] if self.visitor else self.agents
+        return [fitted(agent, self.env) for agent in agents]
 
 
-def with_squared_return(metrics: Metrics) -> Metrics:
-    """Adds the second moment to the metrics of single episodes, so that a standard error survives their pooling."""
-    return metrics | {SQUARED_RETURN: rate(metrics["return"].total ** 2, metrics["return"].cases)}
+def with_net_return(metrics: Metrics) -> Metrics:
+    """Adds the return after transfers and payments, which a responder maximises, to the metrics of single episodes.
+
+    It also adds the square, so that a standard error survives their pooling.
+    """
+    total, episodes = metrics["return"]
+    if NET_TRANSFER in metrics:
+        total = total + metrics[NET_TRANSFER].total
+    return metrics | {NET_RETURN: rate(total, episodes), SQUARED_RETURN: rate(total**2, episodes)}
 
 
 def _step_metrics(measure: Measure | None, before: TimeStep, move: Move, after: TimeStep) -> Metrics:
     return {
-        "reward": rate(after.raw_reward),
+        "reward": rate(after.raw_reward, after.game_steps),
         "return": rate(after.raw_reward, after.done),
-        "episode_length": rate(1.0, after.done),
+        "episode_length": rate(after.game_steps, after.done),
         **after.metrics,
         **(measure(before, move, after) if measure else {}),
     }

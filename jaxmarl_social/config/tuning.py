@@ -21,7 +21,7 @@ _PLAIN = {"on_policy": "ppo", "q_learning": "iql"}
 # What saved weights must agree in.
 _SHAPES = (
     *("algo.network", "algo.average_network", "algo.weights", "algo.duelling", "algo.mixer_width"),
-    *("algo.critic.network", "algo.critic.shared", "algo.critic.kind"),
+    *("algo.critic.network", "algo.critic.shared", "algo.critic.kind", "algo.payer_network"),
 )
 
 

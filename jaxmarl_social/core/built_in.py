@@ -26,6 +26,9 @@ GAMES = Registry(
         "leduc": "envs.poker:Leduc",
         "battle": "envs.battle:Battle",
         "two_step": "envs.two_step:TwoStep",
+        "escape_room": "envs.escape_room:EscapeRoom",
+        "sender_receiver": "envs.sender_receiver:SenderReceiver",
+        "partner_choice": "envs.partner_choice:PartnerChoice",
         "indirect_reciprocity": "envs.indirect_reciprocity:IndirectReciprocity",
         "prisoners_buddy": "envs.prisoners_buddy:PrisonersBuddy",
         "spread": "envs.particles.goals:Spread",
@@ -56,6 +59,7 @@ WRAPPERS = Registry(
         "inequity_aversion": "envs.wrappers.preferences:InequityAversion",
         "svo": "envs.wrappers.preferences:SVO",
         "reward_exchange": "envs.wrappers.preferences:RewardExchange",
+        "cheap_talk": "envs.wrappers.cheap_talk:CheapTalk",
         "gifting": "envs.wrappers.gifting:Gifting",
     },
 )
@@ -78,6 +82,7 @@ ALGORITHMS = Registry(
     {
         "on_policy": "learners.on_policy.learner:OnPolicy",
         "lola": "learners.lola:LOLA",
+        "lio": "learners.lio:LIO",
         "nfsp": "learners.q_learning.nfsp:NFSP",
         "q_learning": "learners.q_learning.learner:QLearning",
         "maddpg": "learners.maddpg.algorithm:MADDPG",
@@ -94,6 +99,7 @@ LEARNERS = Registry(
     {
         "on_policy": "learners.on_policy.learner:OnPolicy",
         "lola": "learners.lola:LOLA",
+        "lio": "learners.lio:LIO",
         "nfsp": "learners.q_learning.nfsp:NFSP",
         "q_learning": "learners.q_learning.learner:QLearning",
         "opponents": "learners.opponents:Opponents",

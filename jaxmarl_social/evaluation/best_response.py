@@ -9,6 +9,7 @@ from jax import Array
 
 from jaxmarl_social.agents.base import Agent
 from jaxmarl_social.agents.trees import SequenceForm
+from jaxmarl_social.core.arrays import repeat
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.matrix import MatrixGame
 from jaxmarl_social.envs.solvable import MarkovGame, StateTable, TreeGame, is_solvable
@@ -16,7 +17,10 @@ from jaxmarl_social.evaluation.solvers import action_probs, solve_tree, start_va
 
 
 class Reply(NamedTuple):
-    """Returns for one episode, with a last axis of the seats in which the agent is answered."""
+    """Returns for one episode, with a last axis of the seats in which the agent is answered.
+
+    The first two include what the agent pays that seat, and `left` is the game's own reward.
+    """
 
     on_policy: Array  # of the agent's own policy in that seat
     best: Array  # of the best response there
@@ -29,6 +33,8 @@ def has_exact_solver(env: Env) -> bool:
 
 
 def has_exact_reply(env: Env, agent: Agent) -> bool:
+    if agent.policy.pays and isinstance(env, TreeGame):  # A tree holds rewards only at its leaves.
+        return False
     return has_exact_solver(env) and not jax.tree.leaves(jax.eval_shape(agent.initial_memory, jax.random.key(0)))
 
 
@@ -45,9 +51,10 @@ def exact_reply(env: Env, agent: Agent) -> Reply:
     assert isinstance(env, MarkovGame | MatrixGame)
     table = env.state_table() if isinstance(env, MarkovGame) else matrix_table(env)
     probabilities = action_probs(table, policy)
+    earned = table.rewards + _received(table, agent) if agent.policy.pays else table.rewards
 
     def in_seat(seat: int) -> Array:
-        rewards = (table.rewards[..., seat], table.rewards[..., 1 - seat])
+        rewards = (earned[..., seat], table.rewards[..., 1 - seat])
         following, responding = jax.lax.map(
             lambda responds: start_values(table, probabilities, seat, env.horizon, rewards, responds),
             jnp.array([False, True]),
@@ -55,6 +62,17 @@ def exact_reply(env: Env, agent: Agent) -> Reply:
         return jnp.stack([following[0], *responding])
 
     return Reply(*jnp.stack([in_seat(0), in_seat(1)], axis=1))
+
+
+def _received(table: StateTable, agent: Agent) -> Array:
+    """`[branches, states, seats]`: what `agent` pays each seat from the other one."""
+    states, memory = len(table.timesteps.active), agent.initial_memory(jax.random.key(0))
+
+    def on_branch(actions: Array) -> Array:
+        return agent.payments(memory, table.timesteps, repeat(actions, states)).sum(1)
+
+    with jax.default_matmul_precision("float32"):
+        return jax.vmap(on_branch)(jnp.asarray(table.actions))
 
 
 def matrix_table(env: MatrixGame) -> StateTable:

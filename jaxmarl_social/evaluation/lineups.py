@@ -11,7 +11,7 @@ import numpy as np
 from jax import Array
 
 from jaxmarl_social.agents.base import Agent
-from jaxmarl_social.agents.match import Episode, Frame, Match, Played, Visitor, with_squared_return
+from jaxmarl_social.agents.match import Episode, Frame, Match, Played, Visitor, with_net_return
 from jaxmarl_social.core.arrays import joined_axes, select, size_in_bytes, take
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.metrics import Metrics, pooled
@@ -19,6 +19,7 @@ from jaxmarl_social.core.xla.backend import on_cpu
 from jaxmarl_social.core.xla.devices import devices_for, even_share, over_devices
 from jaxmarl_social.core.xla.hosts import gathered
 from jaxmarl_social.envs.base import Env
+from jaxmarl_social.envs.transfers import CREATED_REWARD, NET_TRANSFER, TRANSFERS
 
 # Episodes that one device plays at once. A CPU is fastest while they fit in its cache.
 CPU_CHUNK, ACCELERATOR_CHUNK = 512, 2**16
@@ -42,7 +43,7 @@ class _Plan(NamedTuple):
     episodes: int  # vmapped in a piece
     record: int  # steps
     effort: int | None  # of the compiler
-    squares: bool  # whether the squared returns are measured too
+    squares: bool  # whether the net returns and their squares are measured too
 
 
 class _Piece(NamedTuple):
@@ -72,12 +73,13 @@ def play_lineups(
         on_episode: given each episode's match and frames `[steps, ...]`. A match's episodes come together, in order.
         on_progress: given the share of the episodes that have been played.
         visited: bool `[matches, seats]`. A lineup's first player is then a `Visitor` that takes these seats.
-        squares: also measure each seat's squared return.
+        squares: also measure each seat's return after transfers and payments, and its square.
     """
     stacks, kinds, rows = stacked_by_architecture(env, players)
     ids = np.array([zlib.crc32(player.name.encode(errors="replace")) for player in players], np.uint32)
     combinations, which = np.unique(kinds[lineups], axis=0, return_inverse=True)
-    totals, done, repeats = None, 0, _repeat_numbers(lineups)
+    totals: Metrics = {}
+    done, repeats = 0, _repeat_numbers(lineups)
     for index, combination in enumerate(combinations):
         matches, agents = np.flatnonzero(which.ravel() == index), [stacks[kind] for kind in combination]
         plan = _plan(env, agents, len(matches), episodes, chunk, on_episode is not None, squares)
@@ -89,9 +91,7 @@ def play_lineups(
             piece_ids = np.column_stack([piece_ids, repeats[match_of]])
         pieces = _Piece(rows[seated], piece_ids, first.astype(np.int32), take(visited, match_of))
         for indices, played in _play_pieces(plan, (env, agents, np.uint32(seed), np.int32(episodes)), pieces):
-            totals = totals or jax.tree.map(lambda x: np.zeros((len(lineups), *x.shape[1:])), played.metrics)
-            for total, part in zip(jax.tree.leaves(totals), jax.tree.leaves(played.metrics), strict=True):
-                np.add.at(total, match_of[indices], part)
+            _add_to_matches(totals, played.metrics, match_of[indices], len(lineups))
             counts = np.minimum(plan.episodes, episodes - first[indices])
             if on_episode:
                 for piece, frames in _episodes(played.frames, counts):
@@ -99,8 +99,20 @@ def play_lineups(
             done += int(counts.sum())
             if on_progress:
                 on_progress(done / (len(lineups) * episodes))
-    assert totals is not None
-    return totals
+    # Only the matches with a payer report payments. In the others nothing was paid, so the figure is 0 and not missing.
+    for name in totals.keys() & {NET_TRANSFER, TRANSFERS, CREATED_REWARD}:
+        steps = totals["reward"].cases
+        totals[name] = totals[name]._replace(cases=steps if name == NET_TRANSFER else steps[:, 0])
+    return dict(sorted(totals.items()))
+
+
+def _add_to_matches(totals: Metrics, pieces: Metrics, match_of: np.ndarray, matches: int) -> None:
+    """Adds the metrics of each piece to its match's row of `totals`."""
+    for name, value in pieces.items():
+        if name not in totals:
+            totals[name] = jax.tree.map(lambda x: np.zeros((matches, *x.shape[1:])), value)
+        for total, part in zip(totals[name], value, strict=True):
+            np.add.at(total, match_of, part)  # type: ignore[arg-type]
 
 
 def _repeat_numbers(lineups: np.ndarray) -> np.ndarray:
@@ -199,7 +211,7 @@ def _program(plan: _Plan) -> Callable[[Any, _Piece], Played]:
         for number in piece.ids:
             key = jax.random.fold_in(key, number)
         played = match.play_each(jax.vmap(jax.random.fold_in, (None, 0))(key, numbers), None, plan.record, "pieces")
-        metrics = with_squared_return(played.metrics) if plan.squares else played.metrics
+        metrics = with_net_return(played.metrics) if plan.squares else played.metrics
         counted = select(numbers < episodes, metrics, jax.tree.map(jnp.zeros_like, metrics))
         return Played(pooled(counted), played.frames)
 

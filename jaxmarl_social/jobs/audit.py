@@ -8,10 +8,9 @@ import jax
 import numpy as np
 
 from jaxmarl_social.agents.base import Agent
-from jaxmarl_social.agents.match import SQUARED_RETURN
 from jaxmarl_social.agents.scripted import scripted_agent
 from jaxmarl_social.config.evaluate import AuditSettings
-from jaxmarl_social.core.arrays import stack
+from jaxmarl_social.core.arrays import stack, take
 from jaxmarl_social.core.display import Display, counted, number
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.options import checked_argument
@@ -24,7 +23,7 @@ from jaxmarl_social.evaluation.lineups import Player, has_diverged, play_lineups
 from jaxmarl_social.evaluation.measures import RESPONSE_COOPERATES, step_name
 from jaxmarl_social.evaluation.statistics import robust_estimate
 from jaxmarl_social.jobs.players import game_to_play, open_members
-from jaxmarl_social.jobs.responder import Returns, responder, responder_options, trained_returns
+from jaxmarl_social.jobs.responder import MOMENTS, Returns, responder, responder_options, trained_returns
 from jaxmarl_social.training.sweep import share_a_program
 
 MOST_PARTNERS = 8  # that each agent meets in cross-play
@@ -34,7 +33,11 @@ _SLACK = 0.02
 
 
 class Audit(NamedTuple):
-    """The figures of an audit. A name with a `/` is a reward for one step and seat, and any other a return."""
+    """The figures of an audit. A name with a `/` is a reward for one step and seat, and any other a return.
+
+    A responder receives any transfers and payments, and maximises its reward with them. So `best_response` and its gain
+    include them, while every other figure is the game's own reward.
+    """
 
     exact: bool  # if not, `best_response` and its gain are lower bounds
     final: dict[str, np.ndarray]  # `[agents]` each
@@ -207,9 +210,9 @@ class Auditor:
         # An agent does not visit itself: in self-play it keeps its links to its copies.
         visited = np.tile(self.sides, (len(lineups) // len(self.sides), 1)) & (lineups[:, :1] != lineups[:, 1:])
         played = play_lineups(self.env, players, lineups, episodes, seed, visited=visited, squares=True)
-        returns, squares, rewards, steps = (
+        returns, net_returns, squares, rewards, steps = (
             np.reshape(total / cases, (count, -1, len(self.sides), np.size(total[0])))
-            for total, cases in map(played.__getitem__, ("return", SQUARED_RETURN, "reward", "episode_length"))
+            for total, cases in map(played.__getitem__, (*MOMENTS, "reward", "episode_length"))
         )
         first_partner = 1 + len(scripts)
 
@@ -222,7 +225,7 @@ class Auditor:
             }
 
         final = by_visitor(returns) | {step_name(name): values for name, values in by_visitor(rewards).items()}
-        compared = Returns.from_moments(returns[:, :first_partner], squares[:, :first_partner], episodes)
+        compared = take(Returns.from_moments(returns, net_returns, squares, episodes), np.s_[:, :first_partner])
         return final, self._by_side(compared), steps[:, 0].mean((1, 2))
 
     def _by_side(self, returns: Returns) -> _Visits:
@@ -240,17 +243,18 @@ class Auditor:
     def _trained_replies(self, visits: _Visits, seed: int) -> Reply:
         """`[agents, sides]`, with NaN for a response that did worse than the agent's own policy."""
         by_side = [trained_returns(responders, self.settings, seed) for responders in self._responders]
-        (best, error), left = self._by_side(Returns(*np.stack(by_side, 2)))
-        lead = visits.visitor.mean - best[:, None]  # of each visitor over the trained response
+        (_, best, error), left = self._by_side(Returns(*np.stack(by_side, 2)))
+        earned = visits.visitor.net_mean
+        lead = earned - best[:, None]  # of each visitor over the trained response
         noise = _STANDARD_ERRORS * np.hypot(visits.visitor.standard_error, error[:, None])
-        on_policy, scripts = visits.visitor.mean[:, 0], list(self.env.strategies)
-        random_play = visits.visitor.mean[:, 1 + scripts.index("random")] if "random" in scripts else on_policy
+        on_policy, scripts = earned[:, 0], list(self.env.strategies)
+        random_play = earned[:, 1 + scripts.index("random")] if "random" in scripts else on_policy
         slack = _SLACK * np.abs(on_policy - random_play) + 1e-5 * np.abs(on_policy)  # and float32's rounding
         succeeded = lead[:, 0] <= noise[:, 0] + slack
         # A scripted player that clearly beats the trained response is the better lower bound.
         for visitor in range(1, 1 + len(scripts)):
-            is_better = (lead[:, visitor] > noise[:, visitor]) & (visits.visitor.mean[:, visitor] > best)
-            best = np.where(is_better, visits.visitor.mean[:, visitor], best)
+            is_better = (lead[:, visitor] > noise[:, visitor]) & (earned[:, visitor] > best)
+            best = np.where(is_better, earned[:, visitor], best)
             left = np.where(is_better, visits.host[:, visitor], left)
         best = np.maximum(best, on_policy)  # The agent's own policy is a response too, so no gain is negative.
         return Reply(on_policy, *(np.where(succeeded, part, np.nan) for part in (best, left)))  # type: ignore[arg-type]

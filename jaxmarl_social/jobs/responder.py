@@ -11,7 +11,7 @@ import numpy as np
 from jax import Array
 
 from jaxmarl_social.agents.base import Agent
-from jaxmarl_social.agents.match import SQUARED_RETURN, Match, with_squared_return
+from jaxmarl_social.agents.match import NET_RETURN, SQUARED_RETURN, Match, with_net_return
 from jaxmarl_social.config.evaluate import AuditSettings, ScenarioSettings
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import size_in_bytes
@@ -30,6 +30,7 @@ from jaxmarl_social.training.runner import Job
 from jaxmarl_social.training.schedule import Schedule
 
 Settings = AuditSettings | ScenarioSettings
+MOMENTS = ("return", NET_RETURN, SQUARED_RETURN)
 _MEASURED_TIMES = 4  # the settings' episodes, on which a trained responder is measured
 _EPISODES_AT_ONCE = 256
 _ROLLOUT_BYTES = 2**27  # of observations; a game with many players gets a smaller batch
@@ -39,23 +40,25 @@ _SEATING = ("env", "opponent", "opponent_seats")
 class Returns(NamedTuple):
     """The estimated return of one episode, with a last axis of seats."""
 
-    mean: np.ndarray
-    standard_error: np.ndarray
+    mean: np.ndarray  # of the game's own reward
+    net_mean: np.ndarray  # after transfers and payments, which is what a responder maximises
+    standard_error: np.ndarray  # of `net_mean`
 
     @classmethod
-    def from_moments(cls, mean: np.ndarray, mean_square: np.ndarray, episodes: int) -> "Returns":
-        return cls(mean, np.sqrt(np.maximum(mean_square - mean**2, 0) / max(episodes - 1, 1)))
+    def from_moments(cls, mean: np.ndarray, net_mean: np.ndarray, mean_square: np.ndarray, episodes: int) -> "Returns":
+        """From the means of the metrics `MOMENTS`."""
+        return cls(mean, net_mean, np.sqrt(np.maximum(mean_square - net_mean**2, 0) / max(episodes - 1, 1)))
 
 
 class _ReturnMoments(Evaluator):
-    """Each seat's return and its square, with the responder and the fixed players in their seats."""
+    """Each seat's `MOMENTS`, with the responder and the fixed players in their seats."""
 
     def line_up(self, agents: Sequence[Agent], opponents: Sequence[Agent]) -> Sequence[Agent]:
         return [*agents, *opponents]
 
     def __call__(self, agents: Sequence[Agent], key: Array) -> Metrics:
-        played = with_squared_return(Match(self.env, agents).play_each(random.split(key, self.episodes)).metrics)
-        return pooled({name: played[name] for name in ("return", SQUARED_RETURN)})
+        played = with_net_return(Match(self.env, agents).play_each(random.split(key, self.episodes)).metrics)
+        return pooled({name: played[name] for name in MOMENTS})
 
 
 def responder_options(env: Env, settings: Settings) -> dict[str, Any]:
@@ -128,7 +131,5 @@ def trained_returns(responders: Sequence[Variant], settings: Settings, seed: int
         warnings.warn("a trained responder turned non-finite. Lower its algo.lr.", stacklevel=2)
     assert job.final is not None
     seats = range(job.algorithm.env.num_agents)
-    mean, mean_square = (
-        np.stack([job.final[f"{name}_{seat}"] for seat in seats], -1) for name in ("return", SQUARED_RETURN)
-    )
-    return Returns.from_moments(mean, mean_square, rounds * per_round)
+    mean, net_mean, mean_square = (np.stack([job.final[f"{name}_{seat}"] for seat in seats], -1) for name in MOMENTS)
+    return Returns.from_moments(mean, net_mean, mean_square, rounds * per_round)

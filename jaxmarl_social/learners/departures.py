@@ -96,6 +96,11 @@ def _lola(algo: Config) -> Iterator[str]:
     return _differing(algo, {"entropy": 0}, "paper")
 
 
+def _lio(algo: Config) -> Iterator[str]:
+    yield "the policies learn with a critic (paper: plain policy gradient without a baseline)"
+    yield from _differing(algo, {"optimizer.name": "sgd", "weights": "separate"}, "paper")
+
+
 def _nfsp(algo: Config) -> Iterator[str]:
     return _differing(algo, _NFSP, "paper")
 
@@ -126,6 +131,7 @@ _RULES = {
     "meta_shaper": _meta_shaper,
     "exact": _exact,
     "lola": _lola,
+    "lio": _lio,
     "nfsp": _nfsp,
     "maddpg": _maddpg,
 }

@@ -18,6 +18,7 @@ from jaxmarl_social.learners.parts.anneal import Anneal, by_position, scaled
 from jaxmarl_social.learners.parts.hooks import RewardTransform
 from jaxmarl_social.learners.parts.lineup import Lineup, Seats, check_count
 from jaxmarl_social.learners.parts.optimiser import OWN_STEP_SIZE, check_step_sizes, overruled_step_sizes
+from jaxmarl_social.learners.parts.outlook import Outlook
 from jaxmarl_social.learners.parts.rollout import Steps
 from jaxmarl_social.learners.parts.unused import Unused
 
@@ -26,17 +27,26 @@ SEATING_OPTIONS = ("env", "num_envs", "rollout_steps", "opponent", "opponent_sea
 
 
 class Learner(Component):
-    """Subclass this, and implement `init`, `agent` and `update`. `validate` runs once it has its seats.
+    """The base class for a learning rule. A subclass implements `init`, `agent` and `update`.
 
-    A learner is a frozen set of options. `seated` binds them to a game, and returns a separate copy that can learn.
-    Its state is a named tuple whose field `weights` holds the trained parameters.
+    A learner never plays a game itself, so it can be seated against any other learner or opponent. It is a frozen set
+    of options. `seated` binds them to a game, and returns a separate copy that can learn. `validate` runs at that
+    point, and may refuse the game with a `ConfigError`.
+
+    Under `algo=NAME`, a registered learner also takes the options `num_envs` (128), `rollout_steps` (16), `opponent`,
+    `opponent_seats` and `pool`.
 
     Attributes:
-        seats: those that it holds. Its algorithm sets them, with `env`, `num_envs`, `rollout_steps` and `lineup`.
-        updates: how many it has had, as a traced number. Its annealed coefficients already reflect them.
-        whole_episodes: every rollout must begin new episodes.
-        shapeable: it learns by the gradient of the `NetworkPolicy` that it plays, so LOLA can look ahead.
-        takes_pool: snapshots may play its own seats in some games, as it heeds `steps.current` or learns off-policy.
+        env: The game, once the learner is seated. `num_envs` and `rollout_steps` then give the size of a rollout.
+        seats: The seats that it holds, as a tuple. One agent plays them all, unless the learner overrides `sets`.
+        updates: The number of updates so far, as a traced number. Annealed coefficients already reflect it.
+        whole_episodes: Set it to True if every rollout must begin with new episodes.
+        shapeable: Set it to True if it learns by the gradient of the `NetworkPolicy` that it plays. LOLA can then
+            look ahead through it, and a payer can differentiate through its `update`.
+        takes_pool: Set it to True to allow `pool`, under which snapshots play its seats in some games. It must then
+            learn only where `steps.current` is true, or learn off-policy.
+        reward_transforms: Transforms that change the rewards that it learns from, in their order.
+        anneal: A schedule that moves its coefficients along half a cosine. Without one, they stay constant.
     """
 
     registry = LEARNERS
@@ -54,15 +64,25 @@ class Learner(Component):
     updates: Any = derived(static=False)
 
     def init(self, key: Array) -> Any:
+        """Returns the first state, a NamedTuple whose field `weights` holds the trained parameters."""
         raise NotImplementedError
 
     def agent(self, state: Any) -> Agent:
-        """What plays `self.seats`."""
+        """Returns the `Agent` that plays `self.seats`. It is also the agent that is evaluated and saved."""
         raise NotImplementedError
 
     def update(self, state: Any, steps: Steps, key: Array) -> tuple[Any, Mapping[str, Any]]:
-        """The state after learning from a rollout of all seats, and metrics."""
+        """Learns from a rollout of all seats. Returns the next state, of the same shapes and dtypes, and metrics."""
         raise NotImplementedError
+
+    def update_payments(self, state: Any, steps: Steps, outlook: Outlook, key: Array) -> tuple[Any, Mapping[str, Any]]:
+        """Override it to learn what to pay. It returns the state and metrics, as `update` does.
+
+        A learner pays if its agent's policy overrides `Policy.payments`. If any player pays, this is called after all
+        learners have had their `update`, with the state that its own returned. `steps` is the same rollout, before any
+        reward transform, and `outlook` gives the updated players as a differentiable function of `steps.payments`.
+        """
+        return state, {}
 
     def exploration(self, state: Any) -> ArrayLike | None:
         """The probability of a random legal action in training, which broadcasts to `[games, seats]`."""
@@ -85,7 +105,7 @@ class Learner(Component):
         return {}
 
     def behaviour(self, state: Any) -> tuple[Agent, ...]:
-        """What plays in training, if that differs from what is evaluated."""
+        """Returns the agents that play in training. Override it if they differ from those that are evaluated."""
         return self.learner_agents(state)
 
     def snapshot(self, state: Any) -> tuple[Agent, ...]:

@@ -167,6 +167,17 @@ class Mixture(Policy):
             move = select(drawn == index, turn.move, move)
         return Turn(move, (drawn, tuple(turn.memory for turn in turns)))
 
+    def payments(self, params: Any, memory: Any, obs: Observation, others_actions: Array) -> Array:
+        drawn, memories = memory
+        paid = super().payments(params, memory, obs, others_actions)
+        for index, (policy, member) in enumerate(zip(self.policies, params[0], strict=True)):
+            paid = select(drawn == index, policy.payments(member, memories[index], obs, others_actions), paid)
+        return paid
+
+    @property
+    def pays(self) -> bool:
+        return any(policy.pays for policy in self.policies)
+
     def __call__(self, params: Any, memory: Any, obs: Observation, mask: Array | None) -> tuple[Any, Any]:
         from jaxmarl_social.agents.distributions import of_one_kind
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
+import jax
 import jax.numpy as jnp
 from jax import Array
 
@@ -18,6 +19,7 @@ from jaxmarl_social.learners.learner import Learner
 from jaxmarl_social.learners.opponents import Opponents
 from jaxmarl_social.learners.parts.hooks import check_unchanged, results_of
 from jaxmarl_social.learners.parts.lineup import Block, Lineup, Seats, current
+from jaxmarl_social.learners.parts.outlook import Outlook
 from jaxmarl_social.learners.parts.rollout import Games, Player, Steps, collect, play_metrics, start_games
 from jaxmarl_social.learners.parts.snapshots import Pool, Snapshots, SnapshotState
 from jaxmarl_social.learners.parts.unused import Unused
@@ -33,6 +35,14 @@ class State(NamedTuple):
     games: Games | None  # None if every rollout begins new ones
     updates: Array
     key: Array
+
+
+class _Updated(NamedTuple):
+    """What one learner has made of a rollout."""
+
+    state: Any
+    hook_states: tuple
+    metrics: Metrics
 
 
 class Seating(Algorithm):
@@ -104,12 +114,43 @@ class Seating(Algorithm):
             _update(learner, learner_state, transform_states, given, key)
             for (learner, learner_state), transform_states, key in zip(pairs, state.transforms, keys, strict=True)
         ]
+        if given.payments is not None:
+            before = state._replace(snapshots=snapshots, games=games)
+            results = self._with_updated_payments(before, given, keys, results)
         states, transforms, metrics = zip(*results, strict=True)
         games_after = None if state.games is None else games
         state = State(*_split(self.learners_in_play, states), transforms, None, games_after, state.updates + 1, key)
         if pool and snapshots:
             snapshots = pool.store(snapshots, self._snapshot(state), state.updates, self.rollout_steps)
         return state._replace(snapshots=snapshots), steps, joined(play_metrics(steps), numbered(metrics))
+
+    def _with_updated_payments(
+        self, before: State, steps: Steps, keys: Sequence[Array], results: Sequence[_Updated]
+    ) -> list[_Updated]:
+        """Lets each learner change what it pays. `results` are those of their updates from the state `before`."""
+        pairs = self._with_states(before)
+
+        def players_of(updated: Sequence[_Updated]) -> list[Player]:
+            weights, rest = _split(self.learners_in_play, [result.state for result in updated])
+            return self._acting(before._replace(weights=weights, learners=rest))
+
+        def players_after(other_steps: Steps) -> list[Player]:
+            arguments = zip(pairs, before.transforms, keys, results, strict=True)
+            return players_of(
+                [
+                    _update(learner, state, hook_states, other_steps, key) if learner.shapeable else result
+                    for (learner, state), hook_states, key, result in arguments
+                ]
+            )
+
+        assert before.games is not None
+        outlook = Outlook(self.env, self.lineup, steps, before.games, players_of(results), players_after)
+        following = []
+        for (learner, _), key, result in zip(pairs, keys, results, strict=True):
+            returned = learner.update_payments(result.state, steps, outlook, jax.random.fold_in(key, 0))
+            state, metrics = _checked(learner, "update_payments", result.state, returned)
+            following.append(_Updated(state, result.hook_states, joined(result.metrics, metrics)))
+        return following
 
     def agents(self, state: State) -> tuple[Agent, ...]:
         """The first agent also takes the seats in which its snapshots play. Dropout is off in all of them."""
@@ -264,7 +305,7 @@ def _init_transforms(learner: Learner, key: Array) -> tuple:
     return tuple(hook.init(hook_key, learner.env, learner.num_envs) for hook, hook_key in hooks)
 
 
-def _update(learner: Learner, state: Any, hook_states: tuple, steps: Steps, key: Array) -> tuple[Any, tuple, Metrics]:
+def _update(learner: Learner, state: Any, hook_states: tuple, steps: Steps, key: Array) -> _Updated:
     following, metrics = [], []
     for hook, hook_state in zip(learner.transforms, hook_states, strict=True):
         reward, later, logged = results_of(hook, hook(steps, hook_state), ("reward", "state"), steps.after.reward.shape)
@@ -272,14 +313,18 @@ def _update(learner: Learner, state: Any, hook_states: tuple, steps: Steps, key:
         steps = steps._replace(after=steps.after._replace(reward=jnp.asarray(reward, jnp.float32)))
         following.append(later)
         metrics.append(logged)
-    result = learner.update(state, steps, key)
-    if type(result) is not tuple or len(result) != 2 or not isinstance(result[1], Mapping):
-        raise ConfigError(f"{type(learner).__name__}.update must return its state and a dict of metrics.")
-    check_unchanged(learner, state, result[0])
-    updated = result[0]
+    updated, logged = _checked(learner, "update", state, learner.update(state, steps, key))
     if updated.weights is not state.weights:  # A meta-shaper keeps its masks, as its whole trial is replayed later.
         updated = updated._replace(weights=with_new_dropout(updated.weights, key))
-    return updated, tuple(following), joined(*metrics, result[1])
+    return _Updated(updated, tuple(following), joined(*metrics, logged))
+
+
+def _checked(learner: Learner, method: str, state: Any, result: Any) -> tuple[Any, Mapping[str, Any]]:
+    """What one of the learner's methods returned when it was given `state`."""
+    if type(result) is not tuple or len(result) != 2 or not isinstance(result[1], Mapping):
+        raise ConfigError(f"{type(learner).__name__}.{method} must return its state and a dict of metrics.")
+    check_unchanged(learner, state, result[0])
+    return result
 
 
 def _split(learners: Sequence[Learner], states: Sequence[Any]) -> tuple[Any, tuple]:

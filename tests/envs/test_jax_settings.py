@@ -26,6 +26,7 @@ WRAPPERS = {
     "inequity_aversion": {"alpha": [1, 2, 3]},
     "svo": {},
     "reward_exchange": {},
+    "cheap_talk": {},
     "gifting": {},
 }
 GAMES |= {name: ("indirect_reciprocity", {"wrappers": {name: options}}) for name, options in WRAPPERS.items()}

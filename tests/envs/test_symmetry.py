@@ -6,7 +6,7 @@ import pytest
 
 import jaxmarl_social as js
 
-UNEQUAL_SEATS = {"matching_pennies", "matrix", "kuhn", "leduc", "two_step", "tag", "harvest"}
+UNEQUAL_SEATS = {"matching_pennies", "matrix", "kuhn", "leduc", "two_step", "sender_receiver", "tag", "harvest"}
 
 
 class Firms(js.Env):

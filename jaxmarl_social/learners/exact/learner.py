@@ -93,6 +93,8 @@ class Exact(LearnerAlgorithm):
         return tuple(map(self.game.agent, state.weights, self.seats))
 
     def update(self, state: ExactState, steps: Steps, key: Array) -> tuple[ExactState, Metrics]:
+        if steps.payments is not None:
+            raise ConfigError("an exact learner reads the game's payoffs alone, so it cannot play with one who pays.")
         weights = self.game.weights_of(steps.players)
         with jax.default_matmul_precision("float32"):
             moves = self.rule(self.game, weights, self.lr, state.fitted) - weights

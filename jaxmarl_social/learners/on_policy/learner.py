@@ -193,10 +193,13 @@ class OnPolicy(InheritsNetwork, LearnerAlgorithm):
         )
         memory = self.critic.initial_memory(self.num_envs, seats)
         state = OnPolicyState((), groups, memory, None).with_valued_weights(weights)
-        return self.learner_warm_start(state, state.weights)
+        return self._with_target_critics(state)
 
     def learner_warm_start(self, state: OnPolicyState, weights: tuple[ActorCritic, ...]) -> OnPolicyState:
-        state = state._replace(weights=weights)
+        return self._with_target_critics(state._replace(weights=weights))
+
+    def _with_target_critics(self, state: OnPolicyState) -> OnPolicyState:
+        """Each starts as a copy of its critic."""
         if self.critic.target_rate is None:
             return state
         pairs = zip(state.sets, state.valued_weights, strict=True)

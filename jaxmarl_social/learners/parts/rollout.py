@@ -10,7 +10,7 @@ import jax.numpy as jnp
 from flax import struct
 from jax import Array
 
-from jaxmarl_social.agents.base import Agent, Move, SamplingNoise, play
+from jaxmarl_social.agents.base import Agent, Move, Policy, SamplingNoise, play, with_payments
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import joined_axes, merge_seats, repeat, select, split_axis, take, take_seats
 from jaxmarl_social.core.metrics import Metrics, pooled, rate
@@ -38,6 +38,10 @@ class Population(struct.PyTreeNode):
     @property
     def seats(self) -> tuple[int, ...]:
         return self.agent.seats
+
+    @property
+    def policy(self) -> Policy:
+        return self.agent.policy
 
     def each(self, function: Callable[..., T], versions: Any, t: Array, step: Any, *batches: Any) -> T:
         """`function(version, *batches)`, each of `versions` on its own games.
@@ -72,7 +76,14 @@ Player = Agent | Population
 
 
 class Games(NamedTuple):
-    """Games in progress. Every array has a leading axis of games."""
+    """Games in progress. Every array has a leading axis of games.
+
+    Attributes:
+        state: The state of each game.
+        timestep: The timestep to act on next.
+        memories: The memory of each player.
+        t: The number of steps taken in the current episode.
+    """
 
     state: Any
     timestep: TimeStep  # the one to act on next
@@ -81,7 +92,29 @@ class Games(NamedTuple):
 
 
 class Steps(NamedTuple):
-    """What every seat lived through, `[time, games, seats, ...]`. What no learner reads is never stored."""
+    """A rollout of all seats, with the axes `[time, games, seats, ...]`. What no learner reads is never stored.
+
+    Episodes end and begin inside a rollout, and continue into the next one. If seats take turns, a waiting seat still
+    has an action, which the game ignores. Train the policy only where `before.active` is true. Keep every step's
+    reward, because a seat is often paid while it waits.
+
+    Attributes:
+        before: The `TimeStep` that the players acted on, with `obs`, `action_mask` and `active`.
+        move: What was played. It has the `action`, its `log_prob` under the player's policy, and the `probs` of all
+            actions. `probs` is None for multi-part and continuous actions.
+        after: The `TimeStep` that followed, with `reward` and the true next `obs`, also at an episode's end. Its
+            `terminated`, `truncated` and `done` are `[time, games]`.
+        t: The number of earlier steps in the episode, `[time, games]`.
+        explored: Whether a random action replaced the policy's action.
+        memories: Each player's memory after acting, before any reset.
+        features: The features that each player's network computed from `before`, or None.
+        current: Whether the seat's learner played the step, and not a snapshot. It is set for a learner's `update`.
+        payments: What each seat paid each other, `[time, games, payer, recipient]`, or None if no player pays.
+            `after.reward` includes what a seat received.
+        players: The agents that played, in the order of `memories`, without a time axis. Snapshots come as one player,
+            whose `agent` has stacked params.
+        start_memories: Each player's memory before the first step.
+    """
 
     before: TimeStep  # what the players acted on
     move: Move
@@ -91,16 +124,19 @@ class Steps(NamedTuple):
     memories: tuple  # each player's memory after acting, before any reset
     features: tuple  # what each player's network made of `before`; None if it has none
     current: Any = None  # whether the seat's learner played it, and not a snapshot; set for a learner's `update`
+    payments: Any = None  # [time, games, payer, recipient], which `after.reward` includes; None if no player pays
     # These two have no time axis.
     players: tuple = ()  # the agents that played, in the order of `memories`
     start_memories: tuple = ()  # theirs before the first step
 
     @property
     def first(self) -> Array:
+        """Whether a step is the first of its episode, `[time, games]`."""
         return self.t == 0
 
 
 def start_games(env: Env, players: Sequence[Player], key: Array, num_envs: int) -> Games:
+    """Starts `num_envs` games for `collect`. `players` are agents that cover each seat once."""
     reset_keys, memory_keys = random.split(key, (2, num_envs))
     state, timestep = by_share(lambda env, keys: jax.vmap(env.reset)(keys), env, reset_keys)
     return Games(state, timestep, _fresh_memories(players, memory_keys), jnp.zeros(num_envs, jnp.int32))
@@ -131,7 +167,11 @@ def collect(
         renewed = tuple(map(_next_episode, players, memories, _fresh_memories(players, memory_keys)))
         following = Games(state, upcoming, select(after.done, renewed, memories), jnp.where(after.done, 0, games.t + 1))
         explored = jnp.zeros_like(games.timestep.active) if noise.explores is None else noise.explores
-        return split_games((following, Steps(games.timestep, move, after, games.t, explored, memories, features)))
+        played = Steps(games.timestep, move, after, games.t, explored, memories, features)
+        if any(player.policy.pays for player in players):
+            payments = _payments(players, played, index)
+            played = played._replace(after=with_payments(after, payments), payments=payments)
+        return split_games((following, played))
 
     if random_actions is not None:
         random_actions = barrier(jnp.broadcast_to(random_actions, games.timestep.active.shape).ravel())
@@ -151,7 +191,8 @@ def collect(
 def play_metrics(steps: Steps) -> Metrics:
     """The game's own metrics, each seat's raw reward per step, and the length of episodes."""
     after = steps.after
-    rates = {"reward": rate(after.raw_reward), "episode_length": rate(after.done * (steps.t + 1), after.done)}
+    reward = rate(after.raw_reward, jnp.broadcast_to(after.game_steps, after.done.shape)[..., None])
+    rates = {"reward": reward, "episode_length": rate(after.done * (steps.t + 1), after.done)}
     return summed_shares(lambda _, metrics: pooled(metrics, axes=2), None, rates | after.metrics, axis=1)
 
 
@@ -201,3 +242,14 @@ def _moves(players: Sequence[Player], games: Games, noise: SamplingNoise, step: 
     ]
     moves, memories, features = zip(*results, strict=True)
     return merge_seats(moves, [player.seats for player in players], axis=1), memories, features
+
+
+def _payments(players: Sequence[Player], played: Steps, step: Array) -> Array:
+    """`[games, payer, recipient]`, for one step."""
+    rows = [
+        player.each(Agent.payments, player.agent, played.t, step, memory, played.before, played.move.action)
+        if isinstance(player, Population)
+        else player.payments(memory, played.before, played.move.action)
+        for player, memory in zip(players, played.memories, strict=True)
+    ]
+    return merge_seats(rows, [player.seats for player in players], axis=1)
