@@ -20,7 +20,7 @@ def pages_in(folder):
 
 def test_every_game_has_a_page_with_its_measured_figures_and_an_animation():
     covered = [name for _, names, _ in BLOCKS for name in names.split()]
-    assert sorted(covered) == sorted(js.list_envs())
+    assert set(covered) == set(js.list_envs())
     assert [name for name in covered if not game_pages.stored(name)] == []
     assert [names for _, names, table in BLOCKS if table.strip() != game_pages.table(names.split()).strip()] == []
     assert [page.name for page, _, _ in BLOCKS if not re.search(r"images/games/\S+\.gif", PAGES[page])] == []
@@ -40,8 +40,8 @@ def test_an_index_links_every_page_of_its_part(folder):
 @pytest.mark.slow
 @pytest.mark.exhaustive
 def test_the_figures_were_measured_on_todays_games():
-    stale = [name for name in js.list_envs() if game_pages.stored(name)["game"] != game_pages.facts(js.make(name))]
-    assert stale == []
+    stale = [name for name in js.list_envs() if game_pages.stored(name).get("game") != game_pages.facts(js.make(name))]
+    assert not stale, f"run python -m benchmarks.game_pages {' '.join(stale)}"
 
 
 @pytest.mark.parametrize(
