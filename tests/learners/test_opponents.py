@@ -178,7 +178,7 @@ def test_two_kinds_of_learner_with_different_networks_each_learn_their_own_seat(
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"learners": ["on_policy"] * 3}, "lists 3, but the game has 2 teams"),
+        ({"learners": ["on_policy"] * 3}, "lists 3 learners, but the game has 2 teams"),
         ({"learners": ["grim", "tit_for_tat"]}, "needs a learner"),
         ({"learners": ["on_policy", "maddpg"]}, "unknown learner that can share a game 'maddpg'"),
         ({"learners": ["lola", {"name": "on_policy", "lrr": 1}]}, "learners.1.lrr: unknown option"),

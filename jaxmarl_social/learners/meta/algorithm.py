@@ -118,7 +118,7 @@ class MetaShaper(Algorithm):
         exact = isinstance(self.co_learner, Exact)
         if exact and self.network.has_memory:
             raise ConfigError(
-                "the shaper's network has memory, so an exact co-learner cannot read its policy.", "network"
+                "has memory, so an exact co-learner cannot read the shaper's policy. Use an mlp or a table.", "network"
             )
         if exact and self.outer.replays and self.sees == "observations":
             raise ConfigError(
