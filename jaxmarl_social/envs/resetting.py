@@ -48,16 +48,16 @@ def _restart_all(env: Env, key: Array, stepped: EnvOutput) -> EnvOutput:
 
 
 def _restart_if_any(env: Env, key: Array, stepped: EnvOutput) -> EnvOutput:
-    return jax.lax.cond(_in_any_game(stepped[1].done), lambda: _restart_all(env, key, stepped), lambda: stepped)
+    return jax.lax.cond(in_any_game(stepped[1].done), lambda: _restart_all(env, key, stepped), lambda: stepped)
 
 
 @custom_vmap
-def _in_any_game(done: Array) -> Array:
+def in_any_game(done: Array) -> Array:
     """One answer for the whole batch, so that a branch on it stays a branch."""
     return done
 
 
-_in_any_game.def_vmap(lambda games, batched, done: (_in_any_game(done.any()), False))
+in_any_game.def_vmap(lambda games, batched, done: (in_any_game(done.any()), False))
 
 
 @jax.custom_jvp

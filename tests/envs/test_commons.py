@@ -70,19 +70,20 @@ def test_rewards_are_the_apples_that_vanish_or_grow_underfoot(name):
     on_site = np.append(env.layout.where("AB"), True)[cells]
     assert vanished.sum() > 50 and (vanished == had_apple.sum(-1))[stayed].all()
     assert (extra >= 0).all() and not extra[~on_site[1:] & ~on_site[:-1]].any()
-    np.testing.assert_array_equal(states.tally.apples[-1], timesteps.raw_reward.sum(0))
+    assert name == "cleanup" or timesteps.reward.max() == 1
+    np.testing.assert_array_equal(states.players.tally.returns[-1], timesteps.raw_reward.sum(0))
 
 
-def test_regrowth_follows_the_neighbours_and_a_bare_patch_stays_bare():
-    env, states, *_ = random_play("harvest", games=8)
+def test_regrowth_follows_the_neighbours_of_one_step_earlier_and_a_bare_patch_stays_bare():
+    env, states, *_ = random_play("harvest")
     apples = states.apples.reshape(-1, 8, *env.layout.shape)
     ring = np.isin(np.abs(np.mgrid[-2:3, -2:3]).sum(0), (1, 2))
-    near = np.minimum(correlate(apples[:-1].astype(int), ring[None, None].astype(int), mode="constant"), 3)
-    occupied = (states.players.cells[1:, ..., None] == np.arange(env.layout.size)).any(2).reshape(near.shape)
-    empty = env.layout.where("A").reshape(env.layout.shape) & ~apples[:-1] & ~occupied
-    for count, chance in enumerate([0, 0.0025, 0.005, 0.025]):
-        grown = apples[1:][empty & (near == count)]
-        assert len(grown) > 3000 and abs(grown.mean() - chance) <= 4 * np.sqrt(chance / len(grown))
+    near = np.minimum(correlate(apples[:-2].astype(int), ring[None, None].astype(int), mode="constant"), 3)
+    occupied = (states.players.cells[..., None] == np.arange(env.layout.size)).any(2).reshape(apples.shape)
+    empty = env.layout.where("A").reshape(env.layout.shape) & ~apples[:-2] & ~apples[1:-1]
+    for count, probability in enumerate([0, 0.0025, 0.005, 0.025]):
+        grown = apples[2:][empty & ~occupied[1:-1] & ~occupied[2:] & (near == count)]
+        assert len(grown) > 3000 and abs(grown.mean() - probability) <= 4 * np.sqrt(probability / len(grown))
 
 
 def test_without_cleaning_nothing_grows_and_the_river_fills():
@@ -145,7 +146,8 @@ def test_moves_beams_cooldowns_and_removal(name, picture):
             lit = {
                 x for s in np.flatnonzero(firing) for x in beam_cells(env, cells[s], now.headings[s], cells[present])
             }
-            assert lit == set(np.flatnonzero(after.zaps)) and (hit == present & np.isin(cells, list(lit))).all()
+            assert lit - set(cells[present]) == set(np.flatnonzero(after.zaps))
+            assert (hit == present & np.isin(cells, list(lit))).all()
             checked += hit.any()
         if name == "cleanup" and t < 50 and not hit.any():
             cleaning = np.flatnonzero(present & (chosen == 8) & (before.river.cooldowns == 0))
@@ -215,7 +217,7 @@ def test_the_first_two_seats_of_harvest_start_inside():
 
 
 def test_social_outcomes():
-    tally = Tally(apples=jnp.array([3.0, 1.0, 0.0, 0.0]), times=jnp.array([60.0, 40.0, 0.0, 0.0]))
+    tally = Tally.start(4).add(jnp.array([3.0, 0.0, -1.0, 0.0]), 20).add(jnp.array([0.0, 1.0, 0.0, 0.0]), 40)
     assert (tally.equality, tally.sustainability) == (1 - 20 / 32, 30)
     assert (Tally.start(3).equality, Tally.start(3).sustainability) == (1, 0)
     _, states, timesteps, _ = random_play("cleanup")
@@ -225,13 +227,13 @@ def test_social_outcomes():
     assert totals["waste_share"] == pytest.approx(states.river.waste[:-1].sum(-1).mean() / 147, rel=1e-4)
 
 
-def test_the_random_end_comes_only_at_hundreds_after_a_thousand():
+def test_the_random_end_comes_every_hundred_steps_after_a_thousand():
     env, keys = js.make("harvest", map="PA\n", num_agents=1, random_end=True), jax.random.split(jax.random.key(0), 4000)
 
     def ends(key, t):
         return env.step(key, env.reset(key)[0]._replace(t=t - 1), jnp.zeros(1, int))[1].terminated
 
-    shares = jax.jit(jax.vmap(jax.vmap(ends, (0, None)), (None, 0)))(keys, jnp.array([1000, 1099, 1100, 4200])).mean(1)
+    shares = jax.jit(jax.vmap(jax.vmap(ends, (0, None)), (None, 0)))(keys, jnp.array([999, 1100, 1099, 4199])).mean(1)
     assert env.horizon == 5000 and shares.tolist() == pytest.approx([0, 0, 0.15, 0.15], abs=0.02)
 
 

@@ -73,7 +73,6 @@ def test_every_whole_number_of_every_game_has_a_limit(name):
     [
         ("harvest", {"map": field(257, 256, "A")}, "map: .* limit is 65,536 cells"),
         ("harvest", {"map": ["P" * 7, *["", "", "A.." * 40] * 30]}, "map: has 1,200 separate patches"),
-        ("cleanup", {"map": [*field(100, 100, "F"), "B"]}, "map: has 9,993 cells of river"),
         ("harvest", {"map": field(100, 100, "A"), "side": 60}, "side: a view of 1,331 cells is too large"),
         ("matrix", {"payoffs": np.broadcast_to(0, (10**5, 10**5))}, "payoffs: .* at most 1,100,000 numbers"),
         ("matrix", {"payoffs": np.zeros((2, 2, 500, 3))}, "payoffs: 3 seats with up to 500 actions"),

@@ -93,7 +93,7 @@ class CleanUp(Commons):
         grown = rng.bernoulli(self.growth * (1 - share / self.barren_at), waste.shape)
         apples = state.apples | grown & self.layout.where(ORCHARD)
         spills = (state.t >= self.grace) & rng.bernoulli(self.waste_chance)
-        waste |= spills & rng.one_of(in_river & ~waste)
+        waste |= self.scatter(rng.cells(in_river & ~waste, 1), spills)
 
         # As in Melting Pot, an apple lasts until the moves are over. One that grew under a player pays that player,
         # and again whoever steps onto its cell, which a blocked player does too.

@@ -54,10 +54,10 @@ class Shot:
         self, layout: Layout, beam: Beam, players: Players, firing: Array, stops: Array | None, through_players: bool
     ) -> None:
         self._layout, self._players, self._stops = layout, players, stops
-        self.cells = cells_at(layout, players.cells, players.headings, beam.places)
+        self.cells = materialise(cells_at(layout, players.cells, players.headings, beam.places))
         self._player_stops = jnp.zeros(self.cells.shape, bool)
         if not through_players:
-            self._player_stops = functools.reduce(jnp.logical_or, (self.cells == cell for cell in players.cells))
+            self._player_stops = materialise(any_of(self.cells[..., None] == players.cells))
         stopping = self._player_stops if stops is None else self._player_stops | at(stops, self.cells)
         going, reached = firing[:, None], []
         for distance in range(beam.length):

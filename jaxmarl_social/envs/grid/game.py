@@ -1,7 +1,7 @@
 """The base of every game on a grid."""
 
-from collections.abc import Mapping
-from typing import Any, ClassVar
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -9,9 +9,11 @@ import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
+from jaxmarl_social.core.arrays import select, short_sum
 from jaxmarl_social.core.errors import ConfigError, unknown, within
 from jaxmarl_social.core.metrics import Metrics, Rate, rate
 from jaxmarl_social.core.options import derived, static
+from jaxmarl_social.core.xla.fusion import compiling_for_cpu
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.canvas import Canvas
 from jaxmarl_social.envs.grid import geometry, views
@@ -29,15 +31,16 @@ from jaxmarl_social.envs.grid.layout import (
     map_text,
     translated,
 )
-from jaxmarl_social.envs.grid.outcomes import social_outcomes
 from jaxmarl_social.envs.grid.players import Players, moved, placed, respawned
 from jaxmarl_social.envs.grid.rng import Rng
 from jaxmarl_social.envs.grid.sight import Sight
 from jaxmarl_social.envs.grid.views import Layer
 from jaxmarl_social.envs.numerics import default_numerics
 from jaxmarl_social.envs.observation import Observation
+from jaxmarl_social.envs.resetting import in_any_game
 from jaxmarl_social.envs.spaces import Discrete
 
+T = TypeVar("T")
 END_EVERY = 100  # steps between the draws of a random end
 MAX_VIEWED = 10_000_000  # the map's cells times a view's, as `geometry.cells_at` tabulates every view
 
@@ -131,7 +134,7 @@ class GridGame(Env):
 
         A step fails if it leads into a wall, another player or one of `obstacles`, which is bool `[cells]`.
         """
-        return moved(self.layout, rng.order(self.num_agents), players, actions, obstacles)
+        return moved(self.layout, rng.bits((self.num_agents,)), players, actions, obstacles)
 
     def shoot(
         self, beam: Beam, players: Players, firing: Array, stops: Array | None = None, through_players: bool = False
@@ -167,11 +170,19 @@ class GridGame(Env):
 
     def count(self, things: Array) -> Array:
         """How many cells hold `things`, which is bool `[..., cells]`."""
-        return things.sum(-1, dtype=jnp.int32)
+        return geometry.total(things)
 
     def neighbours(self, things: Array, radius: float) -> Array:
         """For each cell, how many other cells within a Euclidean distance hold `things`, which is bool `[cells]`."""
         return geometry.neighbours(things.reshape(self.layout.shape), radius, self.torus).ravel()
+
+    def seldom(self, condition: Array, if_true: Callable[[], T], otherwise: T) -> T:
+        """`if_true()` or `otherwise`, by a scalar `condition`. A CPU skips the call if no game of a batch needs it."""
+
+        def chosen() -> T:
+            return select(condition, if_true(), otherwise)
+
+        return jax.lax.cond(in_any_game(condition), chosen, lambda: otherwise) if compiling_for_cpu() else chosen()
 
     def sight(self, obs: Observation) -> Sight:
         """One seat's observation, with helpers for a scripted player."""
@@ -285,7 +296,12 @@ def _advance(game: GridGame, key: Array, state: Any, actions: Array) -> tuple[An
     if game.random_end:  # Melting Pot counts the reset as a step, so its first end is at step 1099.
         ends = (t >= game.least_length) & ((t + 1) % END_EVERY == 0) & rng.bernoulli(game.end_prob)
     done = ends | (t >= game.time_limit)
-    metrics = social_outcomes(tally, rewards, present, done)
+    metrics = {"efficiency": rate(short_sum(rewards)), "peace": rate(geometry.count_of(present))}
     metrics |= {name: event if isinstance(event, Rate) else rate(event, done) for name, event in events.items()}
-    metrics |= {name: rate(done * value, done) for name, value in game.final_metrics(state).items()}
+
+    def final() -> Metrics:
+        facts = {"equality": tally.equality, "sustainability": tally.sustainability, **game.final_metrics(state)}
+        return {name: rate(value) for name, value in facts.items()}
+
+    metrics |= game.seldom(done, final, jax.tree.map(jnp.zeros_like, jax.eval_shape(final)))
     return state, rewards, ends, metrics

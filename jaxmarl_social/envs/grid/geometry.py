@@ -8,6 +8,7 @@ import numpy as np
 from jax import Array
 
 from jaxmarl_social.core.arrays import added_up, look_up, short_sum
+from jaxmarl_social.core.xla.fusion import materialise
 from jaxmarl_social.envs.grid.layout import WALL, Layout
 
 MOVES = ("stay", "forward", "backward", "step_left", "step_right", "turn_left", "turn_right")
@@ -53,7 +54,8 @@ def cells_at(layout: Layout, cells: Array, headings: Array, places: np.ndarray) 
 
 def at(grid: Array | np.ndarray, cells: Array, outside: float = 0) -> Array:
     """`grid[cells]`, with `outside` off the map."""
-    return look_up(jnp.append(grid, jnp.asarray(outside, grid.dtype)), cells)
+    inside = look_up(grid, jnp.minimum(cells, len(grid) - 1))
+    return jnp.where(cells < len(grid), inside, jnp.asarray(outside, grid.dtype))
 
 
 def scattered(layout: Layout, cells: Array, amounts: Array) -> Array:
@@ -69,6 +71,15 @@ def any_of(flags: Array, axis: int = -1) -> Array:
 def count_of(flags: Array | np.ndarray, axis: int = -1) -> Array:
     """`flags.sum(axis)`, as in `any_of`."""
     return short_sum(jnp.asarray(flags, jnp.int32), axis)
+
+
+def total(flags: Array) -> Array:
+    """`flags.sum(-1)` over many cells. Adding rows of 32 first fills a CPU's vectors."""
+    padded = jnp.pad(flags, [(0, 0)] * (flags.ndim - 1) + [(0, -flags.shape[-1] % 32)])
+    rows = padded.reshape(*flags.shape[:-1], -1, 32)
+    if rows.shape[-2] > 64:  # Too many to write out.
+        return flags.sum(-1, dtype=jnp.int32)
+    return materialise(short_sum(rows.astype(jnp.uint8), -2), games_axis=0).sum(-1, dtype=jnp.int32)
 
 
 def disc(radius: float) -> list[tuple[int, int]]:

@@ -6,7 +6,6 @@ import jax.numpy as jnp
 from jax import Array
 
 from jaxmarl_social.core.arrays import short_sum
-from jaxmarl_social.core.metrics import Metrics, rate
 
 
 class Tally(NamedTuple):
@@ -35,16 +34,6 @@ class Tally(NamedTuple):
     def sustainability(self) -> Array:
         """The mean, over the seats that have scored, of the mean step at which they did; 0 if none has."""
         return _ratio(short_sum(_ratio(self.times, self.gains)), short_sum(jnp.sign(self.gains)))
-
-
-def social_outcomes(tally: Tally, rewards: Array, present: Array, done: Array) -> Metrics:
-    """The metrics of one step, in which the seats that were `present` could act."""
-    return {
-        "efficiency": rate(short_sum(rewards)),
-        "equality": rate(done * tally.equality, done),
-        "sustainability": rate(done * tally.sustainability, done),
-        "peace": rate(short_sum(present.astype(jnp.float32))),
-    }
 
 
 def _ratio(total: Array, cases: Array) -> Array:

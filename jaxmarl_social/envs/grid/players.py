@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
@@ -10,9 +9,18 @@ from jax.typing import ArrayLike
 
 from jaxmarl_social.core.arrays import look_up, short_sum
 from jaxmarl_social.core.random import below
-from jaxmarl_social.core.xla.backend import on_cpu
 from jaxmarl_social.core.xla.fusion import materialise
-from jaxmarl_social.envs.grid.geometry import FORWARD, RIGHT, STEPS, TURN_LEFT, TURN_RIGHT, at, cells_at, count_of
+from jaxmarl_social.envs.grid.geometry import (
+    FORWARD,
+    RIGHT,
+    STEPS,
+    TURN_LEFT,
+    TURN_RIGHT,
+    any_of,
+    at,
+    cells_at,
+    count_of,
+)
 from jaxmarl_social.envs.grid.layout import FIRST_SPAWN, Layout
 from jaxmarl_social.envs.grid.outcomes import Tally
 from jaxmarl_social.envs.grid.rng import Rng
@@ -79,14 +87,9 @@ def moved(layout: Layout, turns: Array, players: Players, actions: Array, obstac
     for way, action in enumerate(STEPS):
         wanted = jnp.where(actions == action, around[:, way], wanted)
     blocked = wanted == layout.size if obstacles is None else at(obstacles, wanted, outside=True)
-    wanted = jnp.where(blocked, cells, wanted)
-
-    def move(turn: Array, cells: Array) -> Array:
-        target = short_sum(jnp.where(turns == turn, wanted, 0))
-        return jnp.where((turns == turn) & (count_of(cells == target) == 0), wanted, cells)
-
+    cells, wanted, turns = materialise((cells, jnp.where(blocked, cells, wanted), turns))
     return players._replace(
-        cells=materialise(jax.lax.fori_loop(0, len(cells), move, cells, unroll=not on_cpu())),
+        cells=materialise(jnp.where(_steps_succeed(cells, wanted, turns), wanted, cells)),
         headings=materialise((headings + (actions == TURN_RIGHT) + 3 * (actions == TURN_LEFT)) & 3),
         frozen=jnp.maximum(players.frozen - 1, 0),
     )
@@ -109,6 +112,28 @@ def respawned(layout: Layout, spawn_letters: str, rng: Rng, players: Players) ->
         absences=jnp.maximum(players.absences - 1, 0),
         frozen=jnp.where(arriving, 0, players.frozen),
     )
+
+
+def _steps_succeed(cells: Array, wanted: Array, turns: Array) -> Array:
+    """Who gets to its `wanted` cell if the seats step in the order of `turns`, found without a loop over the turns.
+
+    A cell goes to the first seat that asks for it after its occupant's turn, provided that the occupant gets away.
+    So each seat succeeds, fails, or waits on one other seat, and each round doubles the length of the chains resolved.
+    """
+    seats = len(cells)
+    succeeds, fails = seats, seats + 1
+    wants_cell_of = wanted[:, None] == cells
+    occupant = jnp.where(any_of(wants_cell_of), short_sum(wants_cell_of * np.arange(seats, dtype=np.int32)), succeeds)
+    too_early = any_of(wants_cell_of & (turns[:, None] <= turns))
+    waits_on = materialise(jnp.where(too_early, fails, occupant))
+    beaten = any_of((wanted[:, None] == wanted) & (turns < turns[:, None]) & (waits_on != fails))
+    waits_on = materialise(jnp.where(beaten, fails, waits_on))
+    for _ in range((seats - 1).bit_length()):
+        further = waits_on
+        for seat in range(seats):
+            further = jnp.where(waits_on == seat, waits_on[seat], further)
+        waits_on = materialise(further)
+    return waits_on == succeeds
 
 
 def _distinct(words: Array, count: Array | int, drawing: Array | np.ndarray) -> Array:

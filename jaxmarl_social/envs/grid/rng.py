@@ -1,6 +1,5 @@
 """The random numbers of one step."""
 
-import itertools
 import math
 
 import jax.numpy as jnp
@@ -9,7 +8,7 @@ from jax import Array, lax
 from jax.typing import ArrayLike
 
 from jaxmarl_social.core import random
-from jaxmarl_social.core.arrays import ranks
+from jaxmarl_social.core.arrays import added_up, look_up, ranks
 from jaxmarl_social.core.random import Shape
 from jaxmarl_social.core.xla.fusion import materialise
 
@@ -59,20 +58,19 @@ class Rng:
 
         If there is none, every draw is the number of cells, which is off the map.
         """
-        # Each word holds 32 cells. A draw finds its word by the counts, and then halves that word five times.
-        padded = jnp.pad(jnp.asarray(candidates, jnp.uint32), (0, -len(candidates) % 32))
-        words = materialise((padded.reshape(-1, 32) << np.arange(32, dtype=np.uint32)).sum(-1, dtype=jnp.uint32))
-        counts = list(lax.population_count(words).astype(jnp.int32))
-        *starts, total = materialise(list(itertools.accumulate(counts, initial=jnp.int32(0))))
-        picks = self.integers(jnp.maximum(total, 1), (count,))
-        cells, word, passed = jnp.zeros(count, jnp.int32), jnp.zeros(count, jnp.uint32), jnp.zeros(count, jnp.int32)
-        for index, start in enumerate(starts):
-            later = picks >= start
-            cells = jnp.where(later, 32 * index, cells)
-            word, passed = jnp.where(later, words[index], word), jnp.where(later, start, passed)
-        cells, word, picks = materialise((cells, word, picks - passed))
+        # Bit b of word w is cell b * width + w. A draw finds its word by the counts, and then halves it five times.
+        width = max(32, -(-len(candidates) // 32))
+        rows = jnp.pad(jnp.asarray(candidates, bool), (0, -len(candidates) % width)).reshape(-1, width)
+        words = materialise(added_up(row.astype(np.uint32) << bit for bit, row in enumerate(rows)), games_axis=0)
+        counts = lax.population_count(words).astype(np.float32)
+        ends = jnp.dot(np.tri(width, dtype=np.float32), counts, precision="highest").astype(np.int32)  # a fast cumsum
+        picks = materialise(self.integers(jnp.maximum(ends[-1], 1), (count,)))
+        index = materialise((ends[:-1] <= picks[:, None]).sum(-1, dtype=np.int32))
+        word = look_up(words, index)
+        picks -= look_up(ends, index) - lax.population_count(word).astype(np.int32)
         for half in (16, 8, 4, 2, 1):
-            lower = lax.population_count(word & (2**half - 1)).astype(jnp.int32)
+            lower = lax.population_count(word & (2**half - 1)).astype(np.int32)
             later = picks >= lower
-            cells, word, picks = cells + half * later, jnp.where(later, word >> half, word), picks - lower * later
-        return materialise(jnp.where(total > 0, cells, len(candidates)))
+            index, picks = index + half * width * later, picks - lower * later
+            word = jnp.where(later, word >> half, word)
+        return materialise(jnp.where(ends[-1] > 0, index, len(candidates)))
