@@ -1,4 +1,4 @@
-# The other keys and their defaults are described in docs/guides/configuration.md.
+# The manual's reference describes the other keys, under Jobs.
 env:
   name: ipd
 seeds: 8

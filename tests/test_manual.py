@@ -1,17 +1,23 @@
 """Every command and program of the manual, run as a reader would run it, but with far less training."""
 
 import importlib
+import importlib.util
 import re
 import shlex
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 from unittest.mock import Mock
 
 import pytest
 
+from jaxmarl_social.cli.launcher import Launcher
+from jaxmarl_social.config.arguments import parse
+from jaxmarl_social.config.request import resolve
 from jaxmarl_social.core.registry import _REGISTRIES
+from jaxmarl_social.jobs.experiment import build_experiment
 from jaxmarl_social.training.runner import Job
 from jaxmarl_social.training.schedule import Schedule
 from tests.commands import run, run_other
@@ -21,16 +27,15 @@ pytestmark = [pytest.mark.slow, pytest.mark.exhaustive]
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 TEXTS = {str(page.relative_to(ROOT)): page.read_text(encoding="utf-8") for page in PAGES}
-# These need a card, a queue or other hosts. tests/cli/test_launchers.py and tests/jobs/test_hosts.py stand in for them.
-# tests/test_docs.py trains runs/mine, and runs the commands that read it.
-ELSEWHERE = re.compile(r"\+preset=gpu|distributed|hydra/launcher|\$|runs/mine")
+# These need a card, a queue or other hosts, so only their arguments are checked here.
+# tests/cli/test_launchers.py and tests/jobs/test_hosts.py run such commands.
+ELSEWHERE = re.compile(r"\+preset=gpu|distributed|hydra/launcher")
 # Runs that the pages assume, beside those that they train.
 ASSUMED_RUNS = {
     "aa": ["+exp=ipd_aa"],
     "ppo": ["+exp=ipd_ppo"],
     "three": ["+exp=spread_mpnn"],
     "kuhn": ["+exp=kuhn_nfsp"],
-    "harvest": ["+exp=harvest_ppo"],
     "mfos": ["+exp=ipd_mfos"],
 }
 NFG = 'NFG 1 R "A dilemma" { "Row" "Column" } { 2 2 }\n\n3 3 5 0 0 5 1 1\n'
@@ -51,15 +56,22 @@ def program(text):
     return "\n".join(imports.get(code, code) for code in blocks(text, "python"))
 
 
-def commands():
-    """Each once, with the first page that shows it."""
+def shell_lines():
+    """Each line of each `sh` block as its words, with the first page that shows it."""
     found = {}
     for page, text in TEXTS.items():
         for line in "".join(blocks(text, "sh")).replace("\\\n", " ").splitlines():
-            if line.startswith("python -m jaxmarl_social.") and not ELSEWHERE.search(line):
-                found.setdefault(tuple(shlex.split(line, comments=True)[2:]), page)
+            line = re.sub(r"\$\(\(.*?\)\)|\$SLURM\w+", "0", line.removeprefix("srun "))
+            found.setdefault(tuple(shlex.split(line, comments=True)), page)
+    return found
+
+
+def commands(elsewhere):
     return [
-        pytest.param(page, words, id=" ".join(words).removeprefix("jaxmarl_social.")) for words, page in found.items()
+        pytest.param(page, words[2:], id=" ".join(words[2:]).removeprefix("jaxmarl_social."))
+        for words, page in shell_lines().items()
+        if " ".join(words).startswith("python -m jaxmarl_social.")
+        and bool(ELSEWHERE.search(" ".join(words))) == elsewhere
     ]
 
 
@@ -88,7 +100,6 @@ def readers_folder(tmp_path, monkeypatch, assumed, no_pictures):
     """Fills the working directory with what some code of a page reads, and forgets what that code registers."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
-    modules = set(sys.modules)
     registered = {registry: (dict(registry._classes), dict(registry._adopted)) for registry in _REGISTRIES}
 
     def prepare(page, code):
@@ -103,14 +114,11 @@ def readers_folder(tmp_path, monkeypatch, assumed, no_pictures):
                 shutil.copytree(assumed(name), f"runs/{name}")
 
     yield prepare
-    for name in set(sys.modules) - modules:
-        if str(getattr(sys.modules[name], "__file__", "")).startswith(str(tmp_path)):
-            del sys.modules[name]
     for registry in _REGISTRIES:
         registry._classes, registry._adopted = registered.get(registry, ({}, {}))
 
 
-@pytest.mark.parametrize(("page", "words"), commands())
+@pytest.mark.parametrize(("page", "words"), commands(elsewhere=False))
 def test_a_command_ends_well_or_is_ready_to_train(page, words, readers_folder, monkeypatch, capsys):
     def trace(job):
         job.programs.trace()
@@ -123,6 +131,22 @@ def test_a_command_ends_well_or_is_ready_to_train(page, words, readers_folder, m
         assert run_other(importlib.import_module(words[0]), *words[1:]) == 0, capsys.readouterr().err
     except ReadyToTrain:
         assert "error" not in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("page", "words"), commands(elsewhere=True))
+def test_a_command_for_other_hardware_has_valid_arguments(page, words, readers_folder):
+    readers_folder(page, " ".join(words))
+    assert words[0] == "jaxmarl_social.train"
+    _, arguments = Launcher.taken_from(parse(words[1:], multirun=True))
+    for _, job in arguments.each_job():
+        assert build_experiment(resolve(job.values, default_out="runs/elsewhere").settings).config.seeds > 1
+
+
+def test_the_other_commands_name_benchmarks_and_extras_that_exist():
+    lines = "\n".join(" ".join(words) for words in shell_lines())
+    extras = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]["optional-dependencies"]
+    assert set(re.findall(r"pip install (?:-e )?\.\[(\w+)\]", lines)) <= set(extras)
+    assert [name for name in re.findall(r"-m (benchmarks[\w.]*)", lines) if not importlib.util.find_spec(name)] == []
 
 
 @pytest.mark.parametrize("page", [page for page, text in TEXTS.items() if blocks(text, "python")])

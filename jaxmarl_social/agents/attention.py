@@ -16,13 +16,15 @@ from jaxmarl_social.envs.observation import Observation
 
 
 class Attention(MixedPrecision):
-    """Each row of `obs.others` is read beside the seat's own features, and has a memory of its own.
+    """A network that attends over the other seats, so its weights suit any number and order of them.
 
-    A reputation thus stays with its row, and need not be bound to an identity. Attention pools the rows, and an action
-    that points at a row is scored from that row. No weight depends on their number or order.
+    It reads each row of `obs.others` beside the seat's own `vector`, and keeps a memory for each row. A reputation
+    therefore stays with its row. If an action picks another seat, as in `prisoners_buddy`, each row is scored from its
+    own features.
 
     Attributes:
-        memory: the width of each row's gated recurrent unit; None for no memory.
+        width: The width of the layers.
+        memory: The width of each row's gated recurrent unit. With `null`, the network has no memory.
     """
 
     points = True

@@ -15,11 +15,13 @@ from jaxmarl_social.envs.observation import Observation
 
 
 class LastingGRU(GRU):
-    """A GRU that is never cleared, as in Shaper (Khan et al. 2024). The output layer also reads the GRU's input.
+    """A GRU whose memory lasts across episodes in training, as in Shaper (Khan et al. 2024).
+
+    The output layer also reads the GRU's input. Evaluations and tournaments start each episode with a fresh memory.
 
     Attributes:
-        slowest: the biases of the gates that keep the memory start evenly spaced from 0 to this, so that a unit
-            first remembers for up to `exp(slowest)` steps.
+        slowest: The biases of the update gates start evenly spaced from 0 to this number, so that a unit at first
+            remembers for up to `exp(slowest)` steps.
     """
 
     hidden: Parsed[tuple[int, ...]] = static((), at_least=1)
@@ -41,10 +43,10 @@ class LastingGRU(GRU):
 
 
 class MFOS(GRU):
-    """Lu et al. 2022: two GRUs that are cleared for each episode. What the second held at the end of the last one
-    becomes a sigmoid vector, which multiplies the features of the first.
+    """The network of M-FOS (Lu et al. 2022), which has two GRUs that are cleared for each episode.
 
-    Its memory is the first's, the second's, and the second's last.
+    What the second GRU held at the end of the last episode becomes a sigmoid vector, which multiplies the features of
+    the first. The memory holds the first's state, the second's state and that last state.
     """
 
     hidden: Parsed[tuple[int, ...]] = static((), at_least=1)

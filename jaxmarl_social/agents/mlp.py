@@ -17,13 +17,16 @@ from jaxmarl_social.envs.observation import Observation
 
 
 class MLP(MixedPrecision):
-    """Dense layers of the widths in `hidden`. With none, the network is linear, or a table for one-hot inputs.
-
-    It reads an observation `x` as `(x - input_centre) * input_scale`.
+    """A multi-layer perceptron. It reads every field of an observation except `links`, and has no memory.
 
     Attributes:
-        conv: the planes of the 3 x 3 convolutions that `obs.image` goes through first. With none, it is flattened.
-        stride: of the first of them.
+        hidden: The width of each dense layer. With none, the network is linear.
+        activation: The activation function after each layer.
+        input_centre: A number that is subtracted from every input.
+        input_scale: The factor by which every input is multiplied after that.
+        conv: The number of channels of each 3 x 3 convolution that `obs.image` goes through first, without padding.
+            With none, the image is flattened.
+        stride: The stride of the first convolution.
     """
 
     hidden: Parsed[tuple[int, ...]] = static((64, 64), at_least=1)
@@ -72,7 +75,11 @@ class Table(MixedPrecision):
 
 
 class GRU(MLP):
-    """The layers of `MLP`, then a gated recurrent unit of width `memory`."""
+    """The layers of `mlp`, followed by a gated recurrent unit whose memory is cleared at the start of each episode.
+
+    Attributes:
+        memory: The width of the recurrent unit.
+    """
 
     hidden: Parsed[tuple[int, ...]] = static((64,), at_least=1)
     memory: int = static(64, at_least=1)

@@ -1,4 +1,34 @@
-"""A user's flax module, linen or nnx: its options, its carry, and its passes over time."""
+"""The library runs your flax module, linen or nnx, over time, and manages its options, its carry and its layers.
+
+**Options.** `js.register` turns the constructor's arguments into options, which must be numbers, text, switches or
+lists. Any other argument must stay at its default. An unregistered module is saved under its class name, so import that
+class before you open its run elsewhere.
+
+**Memory.** Every episode starts from the carry of `initialize_carry`, which cannot be a trained parameter. Its
+`input_shape` is the shape of `obs.flat()`.
+
+**nnx.** Every seed starts from different weights. A registered module is built anew with each seed's key. An
+unregistered instance does not remember its arguments, so each seed gets its matrices with their rows and columns
+shuffled. Another program can open such a run only if the module was built with `rngs=nnx.Rngs(0)` alone, or after
+giving a job the same instance.
+
+**Batch norm** always normalises with its running statistics, whatever `use_running_average` says. After each update
+they move towards those of the rollout, by the layer's `momentum`, and they are saved with the agent. The default
+momentum of 0.99 averages over about 100 updates, so lower it for a short run. Evolution strategies keep no rollouts, so
+there the statistics never move.
+
+**Dropout** is on in training, and off in evaluation and in saved agents. Its mask is a hash of the observation and of a
+seed that changes with each update, so acting and learning drop the same units. If `__call__` has an argument `train`,
+`training` or `deterministic`, the library sets it. Noise that you draw with `self.make_rng` when `train` is true is
+replayed in the same way.
+
+**Refused modules.** A learner refuses features or a carry of the wrong shape, an nnx layer that is made inside a call,
+noise that cannot be switched off, and a variable that changes in every call. Weights that are drawn from a fixed key
+give a warning, because they are never trained.
+
+**Convolutions.** On a CPU the library reorders their axes, so that their gradients use XLA's fast kernels. Such a
+network can be differentiated with `jax.grad` to any order, but not with `jax.jvp`.
+"""
 
 import dataclasses
 import inspect

@@ -19,15 +19,23 @@ from jaxmarl_social.envs.observation import Observation
 
 
 class MPNN(MixedPrecision):
-    """Linked seats exchange messages for `rounds` rounds, which share one set of weights. In each,
+    """The message-passing network of Agarwal, Kumar and Sycara (arXiv 1906.01202), whose weights suit any number of
+    seats.
 
-        h_i <- relu(Dense([h_i, (sum_j w_ij h_j Wv) Wo])),   w_i = softmax over linked j of (h_i Wq).(h_j Wk) / sqrt(H)
+    It reads `vector`, `entities` and `links`. In each round, a seat attends over the seats that it is linked to:
 
-    No weight depends on the number of seats.
+    ```text
+    h_i <- relu(Dense([h_i, (sum_j w_ij h_j Wv) Wo])),   w_i = softmax over linked j of (h_i Wq).(h_j Wk) / sqrt(H)
+    ```
+
+    Messages pass only among the seats of one agent, and `agent.attention` gives the weights `w`. NFSP and LOLA refuse
+    this network.
 
     Attributes:
-        entity_attention: a seat first attends over its `entities` in the same way, so their number is free too.
-            Otherwise it reads them as plain features.
+        width: The width H of a seat's features and messages.
+        rounds: The number of rounds of messages. All rounds share one set of weights.
+        entity_attention: Whether a seat first attends over its `entities` in the same way, so that their number is free
+            too. Otherwise it reads them as plain features.
     """
 
     joins_seats = True

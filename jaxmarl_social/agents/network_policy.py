@@ -23,12 +23,15 @@ INITIAL_LOG_STD, LOWEST_LOG_STD, HIGHEST_LOG_STD = -0.5, -5.0, 0.5
 
 
 class NetworkPolicy(Policy):
-    """A network's outputs as the logits of discrete actions, or as the mean of a Gaussian with a learned deviation.
+    """A policy whose network gives the logits of discrete actions, or the mean of a Gaussian with a learned deviation.
 
-    The Gaussian is not squashed: games clip their actions, so its density is exact and the bounds can be reached.
+    Its params hold the network's under the key `"network"`. The Gaussian is not squashed. Games clip their actions, so
+    its density is exact and the bounds can be reached.
 
     Attributes:
-        greedy: take the likeliest action, which also turns action values into a policy.
+        network: The network.
+        action_space: The game's `action_space`.
+        greedy: Whether to take the most likely action. This also turns a network of action values into a policy.
     """
 
     network: Network = static()
@@ -36,7 +39,7 @@ class NetworkPolicy(Policy):
     greedy: bool = static(False)
 
     def init(self, key: Array, observation_space: Observation) -> dict[str, Any]:
-        """Parameters that play close to uniformly, or around the middle of a continuous range."""
+        """Returns params that play almost uniformly, or around the middle of a continuous range."""
         space = self.action_space
         outputs = math.prod(space.shape) * (space.choices if isinstance(space, Discrete) else 1)
         pointer_after = space.pointer_after if isinstance(space, Discrete) else None
@@ -69,7 +72,11 @@ class NetworkPolicy(Policy):
         return one_step(partial(self.network.run, params["network"]), memory, obs).attention
 
     def replay(self, params: Any, memory: Any, obs: Observation, mask: Array | None, first: Array) -> "Distribution":
-        """The distributions of a whole sequence, with the axes of `Network.unroll`."""
+        """Returns the differentiable action distributions of a rollout, whose axes are `[time, games, seats, ...]`.
+
+        `memory` is the memory before the first step, or None. `first`, `[time, games]`, marks the steps that begin an
+        episode.
+        """
         return self.distribution(params, self.network.unroll(params["network"], memory, obs, first)[0], mask)
 
     def distribution(self, params: Any, outputs: Array, mask: Array | None) -> "Distribution":

@@ -70,15 +70,25 @@ class Head(NamedTuple):
 
 
 class Network(Component):
-    """A body under one linear output layer.
+    """The base class for a network that must see whole sequences, several seats at once, or keep its memory across
+    episodes.
 
-    An option of this type also takes an ordinary flax module, which is the simplest way to bring a network. A subclass
-    sees whole sequences instead. It supplies `features`, and `initial_memory` if it has any. Arrays have the axes
+    An ordinary flax module is simpler, and is accepted wherever a `Network` is. A subclass of this one supplies
+    `features`, and `initial_memory` if it has a memory. The library adds the output layer. Arrays have the axes
     `[time, *batch, seats, ...]`, with any number of batch axes.
 
+    ```python
+    class Wide(js.Network):
+        width: int = js.static(256, at_least=1)
+
+        def features(self, memory, obs, first):
+            return nn.relu(nn.Dense(self.width)(obs.flat())), None
+    ```
+
     Attributes:
-        joins_seats: a seat's outputs depend on the observations of the seats that it is linked to.
-        points: it scores each row of `others` from that row, where an action picks one.
+        joins_seats: Set it to True if a seat's outputs depend on the observations of the seats that it is linked to.
+            Such a network cannot use dropout.
+        points: Set it to True if the network scores each row of `others` from that row, for actions that pick a seat.
     """
 
     registry = NETWORKS
@@ -98,15 +108,18 @@ class Network(Component):
         return super().from_config(config, **given)
 
     def initial_memory(self, *shape: int) -> Any:
-        """The memory at the start of an episode, `[*shape, ...]`."""
+        """Returns the memory at the start of an episode, with the leading axes `shape`, such as games and seats."""
         return None
 
     def next_episode(self, memory: Any, fresh: Any) -> Any:
-        """What it starts its next episode with in training. `features` must do the same where `first` is true."""
+        """Returns the memory that starts the next episode in training. `features` must do the same where `first` is
+        true.
+        """
         return fresh
 
     @property
     def has_memory(self) -> bool:
+        """Whether the network is recurrent."""
         return jax.eval_shape(lambda: self.initial_memory(1)) is not None
 
     @property
@@ -287,8 +300,10 @@ class MixedPrecision(Network):
     """The base of the built-in networks. Their parameters, memory, features and outputs are float32 in any `dtype`.
 
     Attributes:
-        dtype: of the matrix products and of the activations between them. By default float32, or for a critic the
-            same as its policy's.
+        dtype: The precision of the matrix products and of the activations between them. The default is float32, and a
+            critic follows its policy. bfloat16 is meant for accelerators, and cannot tell an input of 256 from one of
+            257. Weights, gradients, optimiser states, memories and outputs always stay float32, so `init_from` takes
+            weights of either kind.
     """
 
     dtype: Literal["float32", "bfloat16"] | None = static(None)

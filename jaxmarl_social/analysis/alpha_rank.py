@@ -20,15 +20,25 @@ _TERMS_AT_ONCE = 10**6
 
 
 def alpha_rank(payoffs: Any, m: int = 50, alpha: float | None = 1.0, *, local: bool = False) -> np.ndarray:
-    """The share of time that evolution spends at each strategy, when mutations are rare.
+    """Returns the share of time that evolution spends at each strategy when mutations are rare (Omidshafiei et al.
+    2019).
+
+    It works on the host in float64. A pandas DataFrame's columns are matched to its rows by their labels.
+
+    One array may hold the seats' tables as `[seats, *strategies]`, or the cells as `[*strategies, seats]`. A shape such
+    as `[2, 2, 2]` fits both, and is read as one table for each seat, unless it is a game's own `payoffs`. That reading
+    gives a warning if its game is not symmetric, zero-sum or of common interest, and is refused if the other reading
+    would be. A list of arrays is never ambiguous.
 
     Args:
-        payoffs: a square table of what the row earns against the column, with self-play on its diagonal, or a
-            tournament. With a matrix game, its `payoffs`, or one table for each seat, the result has an axis for each
-            seat's strategies.
-        m: the size of each population.
-        alpha: the strength of selection. None is the classic Moran process, which needs positive payoffs.
-        local: compare a mutant and a resident only in their meeting, as OpenSpiel does by default.
+        payoffs: For one population, a tournament of two seats, or a square table of what the row earns against the
+            column with self-play on its diagonal. For one population in each seat, a matrix game, its `payoffs`, or a
+            list with a table for each seat. The result then has an axis for each seat's strategies.
+        m: The size of each population.
+        alpha: The strength of selection for each unit of payoff. A large value magnifies sampling noise. None gives the
+            classic Moran process, which needs positive payoffs.
+        local: Whether a mutant and a resident are compared only in their meeting with each other, as OpenSpiel does by
+            default. Otherwise a mutant's meetings with its own kind count too.
     """
     table = read_payoffs(payoffs)
     return stationary(_log_fixation(table, m, alpha, local)).reshape(table.shape[1:])

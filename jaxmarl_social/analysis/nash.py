@@ -21,7 +21,12 @@ class NashAverage(NamedTuple):
 
 
 def nash_average(payoffs: Any) -> NashAverage:
-    """Balduzzi et al. 2018, for a square table or a tournament. Duplicates of a strategy change no rating."""
+    """Rates strategies against the most even Nash equilibrium of their table (Balduzzi et al. 2018).
+
+    `payoffs` is a square table, a symmetric game of two seats or a tournament. Duplicates of a strategy change no
+    rating, and the weights do not depend on the payoffs' scale or offset. The ratings measure beating the partner, so a
+    game that is not zero-sum gives a warning.
+    """
     table = read_payoffs(payoffs)
     if table.ndim == 3 and is_symmetric(np.moveaxis(table, 0, -1)):
         table = table[0]

@@ -23,7 +23,15 @@ class Orbit(NamedTuple):
 
 
 def replicator(payoffs: Any, start: Any = None, time: float = 100.0, points: int = 201) -> Orbit:
-    """The shares of the strategies, from `start` (by default even) to `time`. `payoffs` are as for `alpha_rank`."""
+    """Follows the shares of the strategies under the replicator dynamics.
+
+    Args:
+        payoffs: As for `alpha_rank`. Payoffs that are k times as large move the shares k times as fast.
+        start: The shares at time 0. By default they are even.
+        time: How long to follow them. A path that cycles is followed for some thousands of cycles, and a longer time is
+            refused.
+        points: The number of evenly spaced times at which the path is given.
+    """
     table = read_payoffs(payoffs)
     with within("time"):
         time = checked(time, float, {"above": 0})

@@ -1,4 +1,24 @@
-"""Handing the jobs of a --multirun to one of Hydra's launchers, and saying how they ended."""
+"""One of Hydra's launchers can run the jobs of a `--multirun` side by side or on a cluster.
+
+`joblib` runs `n_jobs` at once, by default one for each core. `submitit_local` runs all at once, and they see no GPU
+without `gpus_per_node`. `submitit_slurm` submits one job array, and has only been tested against stand-ins for SLURM's
+commands. With `--config-dir DIR`, the file `DIR/hydra/launcher/NAME.yaml` can hold a launcher's options under
+`defaults: [submitit_slurm]`. An experiment chooses it with `defaults: [{override /hydra/launcher: NAME}]`.
+
+- The command traces every job on the CPU before it launches any, so it needs no GPU itself.
+- A job's settings and folder are fixed at the launch. It reads plug-ins and other files when it starts, in the
+  command's working directory. The logs are in `<out>/.launcher`.
+- Jobs that share a machine divide its cores and JAX's 75% of a GPU. Each assumes that it has all of the host's memory,
+  unless `memory_limit` gives its share.
+- When `timeout_min` (60) is nearly up, a submitit job saves and starts again from its checkpoint. It does so up to
+  three times locally, and up to `max_num_timeout` (0) times under SLURM. It has three quarters of `signal_delay_s`
+  (120, or 30 locally) in which to save.
+- On SIGTERM under SLURM, a job saves and leaves no result, so that SLURM can requeue it.
+- If a job fails, the others go on, unless one of joblib's own workers is killed. The command names each unfinished job,
+  prints the command that continues, and exits with 1.
+- Ctrl-C saves and stops local jobs. Under SLURM it only ends the waiting, and `scancel` ends the jobs.
+- `nodes` or `tasks_per_node` above 1 need `submitit_slurm` and `distributed=true`, and have not been tried.
+"""
 
 import contextlib
 import os

@@ -34,17 +34,42 @@ _MOST_CELLS, _MOST_RUNS, _MOST_TOURNAMENT_MEMBERS = 1000, 100_000, 4096
 
 
 class CompareConfig(OptionSet):
-    """The keys of the compare job, but for those that it hands on to every run.
+    """Tune, train, audit and rank several methods on several games, with the same budget for each.
+
+    A method that does not suit a game, raises an error or turns non-finite gets a marked cell with the reason, and the
+    other methods go on. A method trains inside its own wrappers, but is evaluated on the game's raw rewards. If a
+    wrapper shows its agents more than the game does, as `rusp` does, the method stays out of the tournament.
 
     Attributes:
-        steps: the game steps for each seed of each trial and of the final run. By default it is the longest tuned
-            length among the game's methods.
-        trials: the settings that are tried, of which the first is the method's own.
-        tuning_seeds: the seeds of each trial, from 0.
-        seeds: the seeds of the final run, from `seed`.
-        metric: the figure by which methods are tuned and ranked; by default each game's own.
-        tune_on: another metric to tune on, or several whose mean counts.
-        space: changes to the search space by dotted key, under a method's label if they are for it alone.
+        games: A list of games' names, or a mapping from labels to games with options, as in
+            `{short:{name:ipd,horizon:8}}`.
+        methods: A list of methods, or a mapping from labels to methods. A method is a built-in name, the name of your
+            registered learner or hook, a YAML file, or a mapping such as `{name:ppo,lr:3e-3}`. An advantage replaces
+            that of `aa`, or that of `loqa` if it needs action values. Any other hook is added to `ppo`. A file builds
+            on `ppo` unless its `defaults` name another method.
+        steps: The game steps for each seed, both in tuning and in the final run. By default it is the longest tuned
+            length among the game's methods. A warning names each method that gets less than half of its tuned length,
+            or that loses over 5% when steps are rounded down to whole updates.
+        trials: The number of settings that tuning tries. The first is the method's own, so `trials=1` tunes nothing.
+        tuning_seeds: The number of seeds for each trial, counted from 0.
+        seeds: The number of seeds of the final run.
+        seed: The first seed of the final run.
+        metric: The metric by which methods are tuned and ranked. By default it suits each game. `scenarios/score` turns
+            the scenarios on and ranks by them, but is never tuned on.
+        tune_on: Another metric to tune on, or a list of metrics whose mean counts.
+        space: Changes to the search space. `space.lr={low:1e-4,high:1e-2}` or `{factor:10}` sets a range for every
+            method. `space.aa.gamma=[0.9,0.96]` lists values for one method, and `space.aa.lr=false` leaves its
+            coefficient untuned.
+        audit: The audit of each final run.
+        tournament: The tournament among each game's methods.
+        scenarios: Also play held-out scenarios.
+        gifs: Whether the report shows an episode of each method.
+        title: The heading of the report.
+
+    Other keys:
+        env, algo, evaluation, tuned: As in training, for every game or method. So are the keys for logging, checkpoints
+            and devices, except for `distributed`.
+        out: The comparison's folder, by default `runs/comparison`. The same command with the same folder resumes.
     """
 
     games: Any = static()

@@ -8,12 +8,13 @@ from jaxmarl_social.core.options import static
 
 
 class AuditSettings(OptionSet):
-    """
+    """The options of a cooperation audit.
+
     Attributes:
-        episodes: for each match.
-        exact: false trains a response even where one could be computed.
-        updates: of PPO, for a trained response.
-        algo: its options, where they differ from the audit's defaults.
+        episodes: The number of episodes in each match.
+        exact: Whether to compute the best response exactly where that is possible. With `false`, one is always trained.
+        updates: The number of PPO updates for a trained best response.
+        algo: Options of the learner that trains the response, as in `audit.algo.network=gru`.
     """
 
     episodes: int = static(256, at_least=1, at_most=10**6)
@@ -23,12 +24,14 @@ class AuditSettings(OptionSet):
 
 
 class Scenario(OptionSet):
-    """
+    """A scenario seats a run's agents, the focal population, beside a background of other players.
+
     Attributes:
-        background: a player as in a tournament, or a list of them. With none, one seed fills every seat.
-        focal: the seats of the run under test: a number, the minority ("visitor"), the majority ("resident") or "all".
-        seats: those of the game that it was written for, if it suits no other.
-        version: results of different versions are not compared.
+        background: A player, written as in a tournament, or a list of players. Without one, copies of one seed fill
+            every seat.
+        focal: How many seats the run's agents take. `visitor` is the largest minority, and `resident` the majority.
+        seats: The number of seats that the scenario needs. A game of another size is refused.
+        version: Raise it when you change the scenario. Results of different versions are not compared.
     """
 
     background: Any = static(None)
@@ -45,11 +48,15 @@ class Scenario(OptionSet):
 
 
 class ScenarioSettings(OptionSet):
-    """
+    """Which held-out scenarios are played.
+
     Attributes:
-        add: scenarios by name, or a YAML file of them.
-        updates: of the exploiter's PPO.
-        algo: its options, as in an audit.
+        built_in: Whether to play the built-in scenarios that suit the game.
+        add: Up to 1,000 scenarios of your own, as a mapping from their names or as a YAML file. `scenarios=FILE` is
+            short for this.
+        episodes: The number of episodes in each scenario. Times the number of seats, it may be at most 10,000,000.
+        updates: The number of PPO updates for the exploiter that sets the top of each score. It takes most of the time.
+        algo: Options of the exploiter's learner, as in an audit.
     """
 
     built_in: bool = static(True)
@@ -64,19 +71,33 @@ class ScenarioSettings(OptionSet):
 
 
 class EvaluateConfig(OptionSet):
-    """What is left at None follows the run's final figures.
+    """Play a saved run on fresh episodes, perhaps with an audit or held-out scenarios.
+
+    With no other option, it repeats the evaluation behind the run's final figures. It leaves out the figures that need
+    a learner's state, such as action values.
 
     Attributes:
-        run: a folder, a pattern, the name of a pretrained run, a result, or a list of these.
-        setting: of a sweep.
-        role: "best_response" plays NFSP's other network.
-        episodes: for each seed and match.
-        seed: of the episodes.
-        env: options of the game that differ from those on which the run is judged.
-        audit: also play the seeds against each other, every scripted player and a best response.
-        scenarios: also play the seeds among partners that they never met.
-        gif: a new file for one episode of the first seed, or true to put it beside the results.
-        gif_steps: the most steps that it shows.
+        run: A run folder, a pretrained name, a pattern such as `runs/aa_*`, the folder of a `--multirun`, or a list of
+            these. `runs` is another name for this key.
+        checkpoint: The update of a kept checkpoint. By default the newest is played.
+        setting: The number of a sweep's setting.
+        role: Which of the saved networks plays. `best_response` is NFSP's other network.
+        greedy: Whether agents take their most likely action. By default it follows the run's `evaluation.greedy`.
+        episodes: The number of episodes for each seed and match, by default as many as the final figures used. It is
+            rounded up to equal rounds of at most the run's `evaluation.episodes`.
+        seed: The seed of the episodes. None of them was seen in training.
+        env: Changed options of the game, as in `env.horizon=100`, or another game. A game that the weights do not fit
+            is refused.
+        evaluators: What to measure, as names or as mappings such as `{name:scripted,strategies:[grim]}`. By default
+            they are the run's.
+        audit: Also play the seeds against each other, against every scripted player and against a best response.
+        scenarios: Also play the seeds among partners that they have never met.
+        gif: A new `.gif` file for one episode of the first seed. `true` puts it beside the results.
+        gif_steps: The most steps that the animation shows.
+
+    Other keys:
+        out: A new `.json` file, or a folder in which the next free number is taken. The default is the run's
+            `evaluations/`.
     """
 
     run: Any = static()

@@ -1,7 +1,16 @@
-"""One `key=value` argument in Hydra's grammar, widened so that a folder can be typed as it is named.
+"""Arguments are `key=value` in Hydra's grammar, which is widened so that a folder can be typed as it is named.
 
-Hydra reads each word and each function. Lists and mappings are read here, since Hydra refuses most characters of a
-path, and drops all but the last of a repeated key.
+- `1e-3`, `1e5` and `1_000` are numbers, both in arguments and in YAML files.
+- A value may refer to another key, as in `'algo.critic_lr=${algo.lr}'`. In a path, `${` is ordinary text.
+- If two arguments set the same key, the last one wins. A key that comes twice in one mapping is refused.
+- A list of folders needs no inner quotes, as in `'runs=[données,~/my runs/a,1.10]'`. A name from `--multirun`, such as
+  `mr/algo.lr=0.1,seed=2`, keeps each comma that is followed by a new `key=`. Any other name with a comma needs quotes,
+  as in `'runs=["a,b",c]'`.
+- Setting an option of a group that another argument turns off is refused. An argument that has no effect for another
+  reason gives a warning.
+
+Hydra reads each word and each function. The library reads lists and mappings itself, because Hydra refuses most
+characters of a path and drops all but the last of a repeated key.
 """
 
 import itertools

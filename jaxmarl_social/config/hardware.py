@@ -18,14 +18,18 @@ _CACHE_PACKAGES = {"gs": "gcsfs", "s3": "s3fs", "az": "adlfs", "hf": "huggingfac
 
 
 class Hosts(OptionSet):
-    """With no `coordinator`, JAX reads all three from the cluster: SLURM, Open MPI or a TPU pod.
+    """Several processes that share one job. Without a `coordinator`, JAX finds them through SLURM, Open MPI or a TPU
+    pod.
 
     Attributes:
-        coordinator: the address and a free port of process 0.
-        local_device_ids: the GPUs of its host that this process takes. By default all, but where JAX reads the
-            cluster, only the one whose number is the process's rank on that host.
-        timeout: the seconds after which a process that has gone silent ends the others.
-        start_timeout: and that they wait for each other at the start.
+        coordinator: The address and a free port of process 0, as `HOST:PORT`.
+        processes: The number of processes.
+        process_id: The number of this process, counted from 0.
+        local_device_ids: The GPUs of its host that this process takes. With a `coordinator` it takes all by default.
+            Under SLURM or Open MPI it takes only the one whose number is its rank on the host. So set this for one task
+            with several GPUs, and give `[0]` with `--gpus-per-task=1`.
+        timeout: If a process is silent for this many seconds, the others end with an error.
+        start_timeout: The number of seconds for which the processes wait for each other at the start.
     """
 
     coordinator: str | None = static(None)
@@ -92,11 +96,18 @@ def shared_machine(jobs: int) -> dict[str, str]:
 
 
 class Hardware(OptionSet):
-    """The keys that every command takes. They say where it runs, and so are not saved with a run.
+    """These keys say where a command runs, so they are not saved with a run.
+
+    Every command also takes `--plugin FILE`, which first runs a file that registers your own classes.
 
     Attributes:
-        device: by default the best that JAX finds. One that is named and absent is an error.
-        cache_dir: for compiled programs, as a path or a URL. True is the user's cache, and None is none.
+        device: The kind of device. By default it is the best that JAX finds. Naming one that is absent is an error.
+        distributed: Share the job between several processes or hosts. Only `train` and `tournament` can. Each process
+            tunes its own GPU kernels, unless `XLA_FLAGS` sets `--xla_gpu_shard_autotuning`, because it could otherwise
+            wait for ever for a process that found the program in its cache.
+        cache_dir: The cache of compiled programs. `true` means `~/.cache/jaxmarl_social`, and `null` turns it off. It
+            is the only path that may be a URL, which needs `gcsfs`, `s3fs`, `adlfs` or `huggingface_hub` and has not
+            been tried.
     """
 
     device: Literal["cpu", "gpu", "tpu"] | None = static(None)

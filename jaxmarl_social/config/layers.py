@@ -1,4 +1,20 @@
-"""The layers of a request: its method, its experiment, its preset and what the user typed, each above the last."""
+"""A request has layers: its method, its experiment, its preset and what you typed. Each overrules those before it.
+
+- Mappings are merged at every depth. Naming a network or a hook discards the options that lower layers gave it.
+- A layer that sets `algo.opponent` drops the `algo.pool` of lower layers, and a layer that sets a pool drops their
+  opponent.
+- Tuned defaults lie between the method and the experiment. They set only the learner and the run's length, and were
+  chosen on each game's default options. They are not used with `+exp=` or `tuned=false`, nor for a learner or a game
+  that you registered. One that conflicts with your settings is left out, with a warning.
+- A method inside `algo.learners`, `algo.co_learner` or `algo.oracle` takes its tuned defaults, except for the length,
+  `num_envs`, `rollout_steps` and `pool`, which belong to the run. With `init_from`, the networks keep the shapes that
+  the source run's defaults gave them.
+- In an experiment's `defaults` list, `_self_` is the file's own place, and `override /algo: NAME` chooses the method. A
+  method's file may also bring wrappers and set `updates`, `steps` and `log_every`.
+- Your own file or registered class wins over a built-in one of the same name, with a warning. Your file may still build
+  on the one that it replaces. Built-in methods and experiments keep the built-in class, which is then called
+  `built_in:NAME`.
+"""
 
 import warnings
 from collections.abc import Mapping

@@ -1,4 +1,16 @@
-"""The settings from which a run that has begun goes on."""
+"""A resumed run starts from its stored config, and only the keys that you type are compared with it.
+
+You may change `updates`, `steps`, `stop`, `checkpoints`, `wandb`, `tensorboard`, `final_rounds`, `devices_per_run`,
+`group_size`, `seeds_at_once` and `memory_limit`. Any other difference is refused, and a refused command changes no
+file.
+
+- If the experiment's or the method's file has changed since the run began, the run keeps its stored settings, with a
+  warning. It also keeps the tuned defaults that it began with.
+- If you extend a run that anneals, the schedule keeps the length that it started with.
+- The run logs to Weights & Biases only if you give its `wandb` keys again, because the folder may be someone else's.
+- Resuming is refused if a name now means another class because of a plug-in, or if the run's checkpoints or parts were
+  removed.
+"""
 
 import warnings
 from collections.abc import Iterable, Mapping

@@ -20,14 +20,36 @@ _MOST_METHODS = 100
 
 
 class RoundRobinConfig(OptionSet):
-    """The keys of the round robin, but for those that it hands on to every method.
+    """Let each pair of methods learn against each other from the start, in a game of two seats.
+
+    One such training of one seed is a trial. A pair's result depends only on its two methods and on your options, so
+    pairs may differ in length unless you set `updates`.
+
+    - A meta-shaper is first trained against each learner that it meets, which takes thousands of trials. When two
+      shapers meet, each was trained against its own `co_learner`.
+    - Two exact learners with the same `gamma` are scored on the game's closed form, after one unscored episode. All
+      other pairs are scored on sampled play.
+    - A cell is the interquartile mean over seeds. If the seats differ, a seed's value is its mean over both seats.
+    - A method has diverged if its weights turn non-finite in at least half of its trials against its own copy. It is
+      then ranked last, and counts in no other method's score. Any other lost trial is left out of its cell.
 
     Attributes:
-        updates: the episodes of a trial, after each of which both learners update. By default a pair has its
-            meta-shaper's `episodes`, or else the most that the train command would give one of its two methods.
-        num_envs: by default those of a pair's meta-shaper, if that plays the game, or else the most that either has.
-        rollout_steps: by default the game's horizon.
-        meta_updates: the updates of a meta-shaper's own training.
+        methods: Up to 100 methods, written as for `compare`. They take their tuned defaults, except for any `pool`.
+        seeds: The number of trials for each pair.
+        seed: The first seed.
+        updates: The number of episodes in a trial. Both learners update after each. By default a pair takes its
+            meta-shaper's `episodes`, or else the longer of its two methods' usual trainings.
+        num_envs: The number of games that a trial plays at once. By default a pair takes the number of its meta-shaper,
+            if that samples the game, or else the larger of its two methods' numbers.
+        rollout_steps: The number of steps in an episode, by default the game's horizon.
+        meta_updates: The number of updates in a meta-shaper's own training.
+        score: What the tables show: the reward per step over a whole `trial`, or over its last tenth with `trial_end`.
+
+    Other keys:
+        env: The game and its options, as in training.
+        tuned: `tuned=false` leaves out the methods' tuned defaults.
+        out: The folder, by default `runs/round_robin-<time>`. Running the same command with the same folder plays only
+            the unfinished pairs.
     """
 
     methods: Any = static(None)

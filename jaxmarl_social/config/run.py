@@ -13,12 +13,15 @@ from jaxmarl_social.training.schedule import Schedule, Stop
 
 
 class Evaluation(OptionSet):
-    """How a run is judged, in its curves, its final figures and tournaments.
+    """How a run is evaluated for its learning curves, its final figures and tournaments.
 
     Attributes:
-        greedy: learned agents take their likeliest action in place of sampling.
-        env: options of the game that differ from training.
-        evaluators: names, or mappings with `name`. By default self-play, and the probes that suit the game.
+        episodes: The number of episodes in each match of an evaluation.
+        greedy: Whether agents take their most likely action instead of sampling one.
+        env: Options of the game that differ during evaluation, such as `{horizon: 16}`. Tournaments use them too. They
+            must not change the spaces or what an observation means.
+        evaluators: What to measure, as a list of names or of mappings with a `name`. The default is self-play and the
+            other evaluators that suit the game.
     """
 
     episodes: int = static(128, at_least=1, at_most=10**7)
@@ -28,7 +31,13 @@ class Evaluation(OptionSet):
 
 
 class WandbOptions(OptionSet):
-    """Passed to `wandb.init`."""
+    """The arguments of `wandb.init`.
+
+    Attributes:
+        project: The Weights & Biases project.
+        entity: The user or team that owns the project.
+        mode: Whether to send the logs or only to write them to disk. By default W&B's own settings decide.
+    """
 
     project: str = static("jaxmarl_social")
     entity: str | None = static(None)
@@ -36,13 +45,15 @@ class WandbOptions(OptionSet):
 
 
 class Curriculum(OptionSet):
-    """The last stage is the run itself, with the run's own length and stop rule.
+    """Training in stages with more and more agents. The last stage is the run itself, with its own length and stop
+    rule.
 
     Attributes:
-        num_agents: of each stage.
-        advance: an earlier stage ends once every seed meets this.
-        updates: or after this many; by default as many as the run's.
-        changes: `updates`, or options under `algo` or `env`, that differ in the first stage, the second and so on.
+        num_agents: The number of agents in each stage. It replaces `env.num_agents`.
+        advance: The rule that ends each stage but the last, once every seed meets it.
+        updates: The most updates that each stage but the last may take. By default it is the run's own length.
+        changes: One mapping for the first stage, one for the second and so on. Each may set `updates`, or options under
+            `algo` or `env`, for that stage only. A sweep of the same key overrules it, with a warning.
     """
 
     num_agents: tuple[int, ...] = static((3, 5, 7, 10), at_least=1)
@@ -75,13 +86,38 @@ class Curriculum(OptionSet):
 
 
 class RunConfig(Schedule):
-    """Everything in a run folder's config.yaml.
+    """Train a learner on a game, with all seeds in one compiled program.
+
+    The defaults below are those of the classes. An experiment, a method or its tuned defaults may change them, and the
+    run's `config.yaml` records every value that was used.
 
     Attributes:
-        sweep: for each dotted key, its values. `env` and `algo` hold the first setting.
-        seeds_at_once: train the seeds in parts of this many. By default all, or as many as fit in memory.
-        sources: the saved runs that it depends on, with their fingerprints. It is worked out, never given.
-        tuned: the keys whose values are tuned defaults, so that the command which began the run finds them again.
+        env: The game. `env=NAME` chooses it, `env.OPTION=...` sets an option, and `env.wrappers` adds wrappers. The
+            default is `ipd`. Beside an experiment, `env=NAME` changes the game and keeps its options.
+        algo: The learner. `algo=NAME` chooses a method, and `algo.OPTION=...` sets an option. The default is `ppo`.
+            Beside an experiment, `algo=NAME` replaces all of the experiment's `algo` settings.
+        evaluation: How the agents are evaluated during and after training.
+        sweep: A list of values for each of some coefficients, as in `'+sweep.algo.lr=[1e-3,3e-3]'`. Every combination
+            is trained in one compiled program. `sweep.trials` lists whole settings instead of a grid.
+        curriculum: Train in stages. Each stage starts from the weights of the one before, with fresh optimisers and
+            schedules. The earlier stages are run folders under `stages/`.
+        seeds_at_once: Train the seeds in parts of this many. By default a part holds as many as fit in memory.
+        init_from: A run or a checkpoint whose weights start this run, with fresh optimisers and buffers. The networks
+            must be the same. Seed 3 starts from the weights of the source run's seed 3. If the source has no such seed,
+            its seeds are reused in order. From a sweep, the setting with this run's values is taken.
+        checkpoints: When checkpoints are written, and which are kept.
+        wandb: Also log to Weights & Biases. It needs the `wandb` extra.
+        tensorboard: Also log to TensorBoard, in `<out>/tensorboard`. It needs the `tensorboard` extra.
+        sources: The saved runs that this run depends on, with their fingerprints. The job fills it in, so never set it.
+        tuned: `tuned=false` leaves out the method's tuned defaults for the game. In a stored config, it lists the keys
+            whose values were tuned defaults.
+
+    Other keys:
+        exp: `+exp=NAME` starts from an experiment's file, which chooses a game, a method and their settings.
+        preset: `+preset=gpu` adds the settings for a GPU.
+        out: The run folder, by default `runs/<name>-<time>`. A folder that holds a run is never overwritten.
+        resume: A run folder to continue. `resume=auto` continues the run in `out`, or starts it if there is none.
+        seeds_must_fit: If true, train only as many seeds as fit in memory together, instead of training in parts.
     """
 
     env: dict[str, Any] = static()

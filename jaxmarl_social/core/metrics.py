@@ -14,9 +14,13 @@ from jaxmarl_social.core.arrays import take
 
 
 class Rate(NamedTuple):
-    """Reported as `total / cases` after pooling, or not at all while there are no cases.
+    """A metric that is reported as `total / cases` after pooling, or not at all while there are no cases.
 
-    An array is reported entry by entry, as `name_0`, `name_1`, ...
+    An array is reported entry by entry, as `name_0`, `name_1` and so on.
+
+    Attributes:
+        total: The sum of what was measured.
+        cases: The number of cases that the sum covers.
     """
 
     total: Array
@@ -27,7 +31,10 @@ Metrics = dict[str, Rate]
 
 
 def rate(total: ArrayLike, cases: ArrayLike = 1.0) -> Rate:
-    """A `Rate` in float32 with both parts of one shape. With one case it is a plain mean."""
+    """Makes a metric from a sum and a count, so that it can be pooled over steps and games without dividing by zero.
+
+    For example, `rate(gifts, meetings)` reports gifts per meeting, and `rate(x)` reports the mean of `x`.
+    """
     return Rate(*jnp.broadcast_arrays(jnp.asarray(total, jnp.float32), jnp.asarray(cases, jnp.float32)))
 
 

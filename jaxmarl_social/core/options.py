@@ -39,15 +39,27 @@ REQUIRED: Any = _Required()
 
 
 def static(default: Any = REQUIRED, **bounds: float) -> Any:
-    """A size or a switch: changing it compiles a new program. Bounds: `at_least`, `at_most`, `above`, `below`."""
+    """Declares an option that is a size or a switch. It is an ordinary Python value, and changing it compiles a new
+    program.
+
+    Args:
+        default: The default value. Without one, the option is required.
+        **bounds: Any of `at_least`, `at_most`, `above` and `below`.
+    """
     return dataclasses.field(default_factory=lambda: default, metadata={"static": True, "bounds": bounds})
 
 
 def leaf(default: Any = REQUIRED, *, tune: Any = None, **bounds: float) -> Any:
-    """A coefficient or a nested component: data that can be traced and vmapped. Bounds as in `static`.
+    """Declares an option that is a coefficient or a nested component.
 
-    A comparison searches those with `tune`: True for values around the method's own, or a range as `(low, high)`.
-    False on a nested component keeps all of it out of the search.
+    A coefficient is a traced number during training. It can therefore be swept and annealed, but not used in an `if`.
+
+    Args:
+        default: The default value. Without one, the option is required.
+        tune: The values that a comparison tries. True means a factor of 4 each way from the method's own value. You can
+            also give a range as `(low, high)`, or a list of values. False on a nested component keeps all of it out of
+            the search.
+        **bounds: Any of `at_least`, `at_most`, `above` and `below`.
     """
     return dataclasses.field(default_factory=lambda: default, metadata={"bounds": bounds, "tune": tune})
 

@@ -16,7 +16,12 @@ _ARGUMENTS: dict[int, dict[str, Any]] = {}  # of the live instances of registere
 
 
 def register(name: str) -> Callable[[T], T]:
-    """A class decorator: configs and run folders may then call this game, learner, hook or flax module `name`."""
+    """A class decorator that names your game, wrapper, learner, hook, evaluator, policy or flax module.
+
+    Configs and run folders store only this name. So give a command `--plugin FILE`, or import the file in Python,
+    whenever the class is needed again. A notebook's cell may register the same name again. If a built-in class has the
+    name, yours wins with a warning, and the built-in one is called `built_in:NAME`.
+    """
     if not isinstance(name, str):
         raise ConfigError('register needs a name, as in @register("my_game").')
 

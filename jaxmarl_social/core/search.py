@@ -1,4 +1,24 @@
-"""The search space of a learner: which coefficients are tuned, and over which values. It loads no JAX."""
+"""A comparison tunes the coefficients that a learner declares with `js.leaf(..., tune=...)`.
+
+The built-in ranges reach a factor of 4 each way from the method's own value. If your learner declares none, its `lr` is
+tuned. A range is logarithmic if both ends have the same sign, unless it has `log: false`.
+
+The first trial is the method's own setting, and the others are points of a Sobol sequence. Among the trials that lost
+the fewest seeds, the one with the best interquartile mean wins. A warning names each winning value that is the lowest
+or the highest tried.
+
+By default a game is tuned on its exact exploitability or its success rate, if it has one. A zero-sum game is tuned on
+`best_response/gain`, a dilemma on the mean of `self_play/reward` and `vs_always_defect/reward`, and any other game on
+`self_play/reward`.
+
+- A method that lacks the metric that you ask for is tuned on the game's default, with a warning. For a metric under
+  `train/`, the last logged value counts.
+- Tuning never depends on the other methods. On `tournament/score`, a method's trials meet each other and the scripted
+  players.
+- A trial whose audit is inconclusive cannot win on a metric that needs the best response.
+- A method that trains against a fixed opponent is tuned on what it earns with its own copy, wherever the metric is
+  `self_play/reward`.
+"""
 
 import math
 from collections.abc import Iterator, Mapping

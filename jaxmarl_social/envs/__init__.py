@@ -28,9 +28,13 @@ def make(
 @overload
 def make(name: str, wrappers: Mapping[str, Any] | Sequence[str] | None = None, **options: Any) -> Env: ...
 def make(name: str, wrappers: Mapping[str, Any] | Sequence[str] | None = None, **options: Any) -> Env:
-    """The game `name` with `options`, inside `wrappers`, innermost first.
+    """Builds a game.
 
-    `wrappers` lists names, or maps each name to its options (`true` for the defaults, `false` to leave it out).
+    Args:
+        name: One of the names that `list_envs` returns.
+        wrappers: The wrappers to put around the game, innermost first. Give a list of names, or a mapping from each
+            name to its options, to True for its defaults, or to False to leave it out.
+        **options: The game's options, such as `horizon=32`.
     """
     env = build_env(name, wrappers, **options)
     warn_of_no_effect(env, {**options, "wrappers": wrappers})

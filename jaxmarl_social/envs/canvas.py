@@ -17,12 +17,14 @@ class Canvas(Protocol):
     def frame(self, left: float, right: float, bottom: float, top: float) -> None:
         """Sets the part of the plane that is shown. Call this first."""
 
-    def disc(self, centre: Any, radius: float, colour: str, hollow: bool = False) -> None: ...
+    def disc(self, centre: Any, radius: float, colour: str, hollow: bool = False) -> None:
+        """Paints a disc, or only its outline if it is `hollow`."""
 
     def box(self, centre: Any, size: Any, colour: str, angle: float = 0.0) -> None:
         """A rectangle of `size`, (length, width), with its length turned `angle` radians from the x axis."""
 
-    def path(self, points: Any, width: float, colour: str) -> None: ...
+    def path(self, points: Any, width: float, colour: str) -> None:
+        """Paints a line through `points`, `[count, 2]`."""
 
     def seats(self, positions: Any) -> None:
         """Draws the attention between the seats at `positions` `[seats, 2]`, if their network has any."""

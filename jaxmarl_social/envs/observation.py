@@ -16,7 +16,20 @@ MAX_IDENTITY_ENTRIES = 20_000_000
 
 
 class Observation(NamedTuple):
-    """What each seat may see, from its own point of view. Wrappers append to these fields, and never reorder them."""
+    """What each seat sees, from its own point of view. A game fills in the fields that it needs, and the others are
+    None.
+
+    Wrappers append to these fields, and never reorder them. An observation is a pytree, so index it with
+    `jax.tree.map`.
+
+    Attributes:
+        vector: Plain features, `[seats, features]`.
+        image: A picture or a grid, `[seats, rows, columns, planes]`.
+        others: A row about each other seat, `[seats, seats - 1, features]`. With N seats, row s of seat i describes
+            seat (i - 1 - s) mod N.
+        entities: A row about each object, `[seats, entities, features]`.
+        links: Whether the row's seat can hear the column's seat, bool `[seats, seats]`.
+    """
 
     vector: Any = None  # [seats, features]
     image: Any = None  # [seats, rows, columns, planes]

@@ -21,10 +21,19 @@ EnvOutput = tuple[Any, TimeStep]  # a state, and the timestep to act on
 
 
 def auto_reset(env: Env, key: Array, state: Any, actions: Array) -> tuple[Any, TimeStep, TimeStep]:
-    """Step, and start a new episode if that step ended one.
+    """Takes one step of one game, and starts a new episode if that step ended one. Use `jax.vmap` for a batch of games.
 
-    Returns the state to go on from, the step's own timestep (with the true final observation), and the timestep to
-    act on next.
+    Args:
+        env: The game.
+        key: A random key, for both the step and any reset.
+        state: The state before the step.
+        actions: One action for each seat, as for `env.step`.
+
+    Returns:
+        state: The state to continue from. If the episode ended, it is the first state of a new one.
+        after: The timestep of the step itself, with its rewards, its end flags and the true last observation. Learn
+            from this one.
+        upcoming: The timestep to act on next. If the episode ended, it shows the start of the new one.
     """
     _, timestep = stepped = env.step(random.split(key)[0], state, actions)
     if not compiling_for_cpu() or 0.25 <= env.ending_share < 1:

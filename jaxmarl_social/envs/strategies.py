@@ -14,9 +14,13 @@ from jaxmarl_social.envs.spaces import Discrete, Space
 class Strategy(NamedTuple):
     """A scripted player for one seat, as pure functions of that seat's observation and a float32 memory.
 
-    `choose(obs, memory)` returns weights `[*action shape, choices]` in a discrete game (illegal choices are
-    dropped), and in a continuous one the action, or a pair `(low, high)` to draw it from uniformly.
-    `remember(obs, memory)` runs first on every step. The memory is `[memory_size]` and starts at 0.
+    Attributes:
+        choose: A function `choose(obs, memory)`. In a discrete game it returns weights `[*action shape, choices]`, of
+            which the illegal choices are dropped. In a continuous game it returns the action, or a pair `(low, high)`
+            from which the action is drawn uniformly.
+        remember: An optional function `remember(obs, memory)`, which returns the next memory. It runs before `choose`
+            on every step.
+        memory_size: The length of the memory, which starts each episode as zeros.
     """
 
     choose: Callable[[Observation, Array], Any]

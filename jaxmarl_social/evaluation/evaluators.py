@@ -30,11 +30,14 @@ _STATES = ("start", "CC", "CD", "DC", "DD")
 
 
 class Evaluator(Component):
-    """Measures agents, which together cover every seat, on `env`. Raise `ConfigError` for what it cannot measure.
+    """The base class for something that is measured during and after training.
+
+    A subclass implements `__call__(agents, key)`, and raises a `ConfigError` in `validate` for a game that it cannot
+    measure. The game is `self.env`. Register it, and list it in `evaluation.evaluators`.
 
     Attributes:
-        episodes: for each match, if it plays any.
-        default_options: the options that it gets when it is one of a run's default evaluators.
+        episodes: The number of episodes in each match, if the evaluator plays any.
+        default_options: The options that it gets when it is one of a run's default evaluators.
     """
 
     registry = EVALUATORS
@@ -53,6 +56,7 @@ class Evaluator(Component):
         return [seated(agents, range(self.env.num_agents))]
 
     def __call__(self, agents: Sequence[Agent], key: Array) -> Metrics:
+        """Returns a dict from the names of metrics to `js.rate`s. `agents` together cover every seat."""
         raise NotImplementedError
 
     def _against(self, agents: Sequence[Agent], opponents: Sequence[Agent], key: Array) -> Metrics:
@@ -79,9 +83,11 @@ def measure_all(
 
 
 class SelfPlay(Evaluator):
-    """`self_play/`: the agents as they were seated in training, against a fixed opponent if they had one.
+    """Plays the agents as they were seated in training. Every run has this evaluator by default.
 
-    `reward` and `return` are then of the learned seats, and `opponent_reward` is the opponent's.
+    Under `self_play/`, it reports the `reward` per step, the `return` per episode, the `team_return` of all seats, the
+    `episode_length` and the game's own metrics. If the run had a fixed opponent, that opponent plays here too. `reward`
+    and `return` are then those of the learned seats, and `opponent_reward` is the opponent's.
     """
 
     @classmethod
@@ -110,9 +116,13 @@ class SelfPlay(Evaluator):
 
 
 class VersusScripted(Evaluator):
-    """`vs_<strategy>/`: a scripted player takes each seat in turn, or in a large game 16 of them.
+    """Plays the agents against scripted players. It is a default in dilemmas.
 
-    `reward` and `return` are the agents', overall and for each seat; `opponent_reward` is the scripted player's.
+    The scripted player takes each seat in turn, or 16 of them in a large game. Under `vs_<strategy>/`, `reward` and
+    `return` are the agents', and `opponent_reward` is the scripted player's.
+
+    Attributes:
+        strategies: The names of the scripted players.
     """
 
     strategies: tuple[str, ...] = static(("always_cooperate", "always_defect"))
@@ -141,11 +151,11 @@ class VersusScripted(Evaluator):
 
 
 class MatrixPolicy(Evaluator):
-    """`policy/`: the probability of cooperating at the start and after each pair of last actions.
+    """Reports the probability of cooperating in each state. It is a default in 2 x 2 matrix games.
 
-    A state's name has the agent's action first. The policy of an agent without memory is evaluated in every state. For
-    other agents the probability is averaged over play against a random opponent, and is missing for a state that they
-    never reach.
+    The metrics are `policy/start`, `policy/CC`, `policy/CD`, `policy/DC` and `policy/DD`, with the agent's own last
+    action first. An agent without memory is asked directly. For other agents the probability is averaged over play
+    against a random opponent, and a state that they never reach has no value.
     """
 
     @classmethod

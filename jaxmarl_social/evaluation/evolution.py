@@ -1,4 +1,14 @@
-"""The ranking of a tournament's groups by alpha-rank and by the Nash average."""
+"""A tournament's groups are also ranked by alpha-rank, and in a zero-sum game by the Nash average.
+
+The ranking is given at `evolution.alpha` and at alphas from 0.01 to 100, with intervals from 200 resamples of each
+group's members. Two seats that are alike form one population, in which a group meets itself with its self-play score.
+Two seats that differ have one population each, and a group's share is its mean over both. With more than 12 groups,
+they share one population and draw their seats by lot. With more seats, the players of a game are drawn from one
+population without replacement. There is no ranking for a single group, or with `pairs=between_groups`.
+
+`dynamics.png` shows the replicator's flow if there are three groups that meet in pairs. Otherwise it shows who invades
+whom, among the ten groups with the largest shares.
+"""
 
 from typing import Any, NamedTuple
 

@@ -1,4 +1,27 @@
-"""The figure by which a game's methods are ranked. It is one that does not depend on who else takes part."""
+"""Methods are ranked by a figure that does not depend on which other methods take part.
+
+- A dilemma with audits is ranked by `worst_case/reward`. For each seed this is the lower of its cross-play and its
+  reward against the best response. With one seed, self-play stands in for cross-play.
+- A dilemma without audits is ranked by what `compare` tunes on. By default that is `balanced/reward`, the mean of
+  self-play and the reward against a defector.
+- A zero-sum game, or a duel with an exact solver, is ranked by `exploitability` or else by `best_response/gain`. With
+  neither, it is not ranked.
+- Any other game is ranked by `self_play/success` if it has one, or else by `self_play/reward`.
+- Meta-shapers that are reported among themselves without audits are ranked by `trial/shaper_reward`.
+
+A method that lacks the figure is listed as "not ranked". A method that lost at least half of its seeds to non-finite
+values comes last. If at least half of its audits are inconclusive, its cells say so.
+
+Figures are only ranked against each other if they were measured on the same terms. A run that trained against a fixed
+opponent is ranked among other runs by its play with its own copy, which needs an audit. Gains from a trained response
+are lower bounds, so they come after exact ones. Audits by different responders rank nothing, and results from another
+version of the game are left out.
+
+Random play and the scripted players are listed below the methods. `compare` audits them, but `report` gives them a gain
+only where the best response is exact. The best figure of a column is bold, and those whose interval meets its interval
+are underlined. A figure is marked only if it beats random play by more than sampling noise. In a dilemma, the method's
+self-play must also beat both random play and mutual defection.
+"""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import Literal

@@ -23,17 +23,20 @@ _PLAIN_PAIRING = {"hold_out": False, "last_always_plays": False, "last_enters_at
 
 
 class Reciprocity(Evaluator):
-    """Rates of defection, pooled over episodes, with a scripted player in the last seat.
+    """Measures how often agents defect when a scripted player has the last seat. It is a default in
+    `indirect_reciprocity`.
 
-    `vs_<strategy>/defection` is against that player. `indirect_reciprocity` with three seats or more adds:
+    `vs_<strategy>/defection` is the rate against that player. With three seats or more, `indirect_reciprocity` adds
+    these:
 
-        hold_out/defection_vs_<strategy>   of seat 0, which only watched before its one round against the player
-        hold_out/gap                       that rate against always_defect, less that against always_cooperate
-        rapport_<strategy>/defection       against a player that enters late
-        rapport_<strategy>/defection_among_agents   from then on
+    - `hold_out/defection_vs_<strategy>` is the rate of seat 0, which only watches before its one round against the
+      player.
+    - `hold_out/gap` is that rate against `always_defect` minus that rate against `always_cooperate`.
+    - `rapport_<strategy>/defection` is the rate against a player that enters late.
+    - `rapport_<strategy>/defection_among_agents` is the rate among the agents after it has entered.
 
     Attributes:
-        entry: the round in which the late player enters.
+        entry: The round in which the late player enters.
     """
 
     entry: int = static(5, at_least=1)

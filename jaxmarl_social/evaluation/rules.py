@@ -7,12 +7,15 @@ from jaxmarl_social.core.options import static
 
 
 class Rules(OptionSet):
-    """Who meets whom, and how often.
+    """Who meets whom in a tournament, and how often.
 
     Attributes:
-        episodes: for each ordered pair. With more than two seats, for each mix, and shared evenly among its rotations.
-        pairs: "between_groups" leaves out self-play and the pairs within a group.
-        chunk: the episodes that one device plays at once; by default what suits the device and the game.
+        episodes: The number of episodes for each ordered pair. With more than two seats it is for each mix of two
+            members, and is rounded up to a multiple of the number of seats.
+        seed: The seed of the episodes.
+        pairs: Which pairs play. `between_groups` leaves out self-play and the pairs within a group.
+        chunk: The number of episodes that one device plays at once. The default is 512 on a CPU and 65,536 elsewhere,
+            or fewer for a large game. It changes results only by rounding.
     """
 
     episodes: int = static(32, at_least=1, at_most=10**8)
@@ -25,8 +28,8 @@ class Evolution(OptionSet):
     """The population in which a tournament's groups are ranked by alpha-rank.
 
     Attributes:
-        m: its size.
-        alpha: the strength of selection, for each unit of the score.
+        m: The size of the population.
+        alpha: The strength of selection, for each unit of the score.
     """
 
     m: int = static(50, at_least=2, at_most=10_000)

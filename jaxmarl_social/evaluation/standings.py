@@ -1,4 +1,19 @@
-"""From the scores of pairs to those of groups, with intervals from a bootstrap over members."""
+"""A tournament's scores for groups follow from those of its pairs of members.
+
+In a cell, each member of the row's group has its mean over the column's members and over both seats. The group has the
+interquartile mean (IQM) of those values. The ranking is the IQM of each member's mean over the groups, so every group
+counts equally whatever its size. A group of one counts its self-play in place of its empty diagonal cell. A member
+whose weights are not finite is left out, and a group with no other member comes last.
+
+The 95% intervals come from 2,000 bootstrap resamples. Pairs that share a member are not independent, so a resample
+draws each group's members with replacement and keeps all the matches among them. A member that is drawn twice is not
+its own cross-play partner. There is no interval between two groups of one, nor for cross-play among fewer than three
+members. Members count as independent runs, so put checkpoints of one seed into different groups.
+
+With N > 2 seats, k copies of one member play among N - k copies of the other, for every k. They take adjacent seats in
+each of the N rotations, or in evenly spaced rotations if there are over 16 seats and fewer episodes than seats. No
+messages pass between the two sides. A cell is the mean over k from 1 to N - 1.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple

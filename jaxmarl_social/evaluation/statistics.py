@@ -1,4 +1,13 @@
-"""Summaries across seeds."""
+"""Every table and picture shows the interquartile mean (IQM) over seeds, with a 95% percentile bootstrap interval.
+
+This follows Agarwal et al. 2021, and the tests compare it with their library, rliable. An interval never leaves the
+range of the seeds. With fewer than about 10 seeds it is too narrow, and with fewer than 5 the seeds themselves are
+shown in round brackets.
+
+A report's table "Seed by seed" gives rliable's probability of improvement, which is the probability that a seed of one
+method has a better figure than a seed of another. Figures that agree to the last digit shown are a tie, which counts
+half.
+"""
 
 import functools
 from collections.abc import Iterable, Iterator

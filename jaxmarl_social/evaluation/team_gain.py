@@ -14,8 +14,11 @@ from jaxmarl_social.evaluation.visits import visits
 
 
 class TeamGain(Evaluator):
-    """`team_<k>/`: the team's `return` for each member, that of random play in its seats against the same trained
-    opponents (`untrained_return`), and the difference (`gain`). A policy starts out as random play."""
+    """Measures how much each team has learned. It is a default in games of several teams, such as `tag`.
+
+    Under `team_<k>/`, `return` is the mean return of a member. `untrained_return` is what random play earns in those
+    seats against the same trained opponents, and `gain` is the difference.
+    """
 
     @classmethod
     def suits(cls, env: Env) -> bool:

@@ -20,11 +20,15 @@ from jaxmarl_social.evaluation.evaluators import Evaluator
 
 
 class WinRate(Evaluator):
-    """`vs_<opponent>/`: each team in turn plays against a scripted strategy in all the other seats.
+    """Plays each team in turn against a scripted player in all other seats. It is a default in `kuhn`, `leduc` and
+    `battle`.
 
-    A team wins if its mean return is above that of the rest, and draws if it is equal. A game that pays for more than
-    winning names its winner in the metric `won`, `[teams]`. `win_rate`, `draw_rate` and `score`, which is
-    wins + draws / 2, are given overall and for each team.
+    A team wins if its mean return is above that of the others, and draws if they are equal. A game that pays for more
+    than winning names its winner in the metric `won`, `[teams]`. Under `vs_<opponent>/`, it reports `win_rate`,
+    `draw_rate` and `score`, which is the wins plus half the draws, both overall and for each team.
+
+    Attributes:
+        opponent: The name of the scripted player.
     """
 
     opponent: str = static("random")

@@ -6,14 +6,36 @@ from jaxmarl_social.envs.base import Env
 
 
 def to_jaxmarl(env: Env, extras: bool = False) -> Any:
-    """`env` as a JaxMARL `MultiAgentEnv`. With `extras`, its `infos` tell a termination from a truncation."""
+    """Returns `env` as a JaxMARL `MultiAgentEnv`, whose agents are called `agent_0`, `agent_1` and so on.
+
+    An observation is one float32 vector of the fields `vector`, `image`, `others`, `entities` and `links`.
+    `get_avail_actions` gives the legal actions, although JaxMARL's `CTRolloutManager` reads them only in its own games.
+    `get_world_state` gives `critic_obs`.
+
+    Args:
+        env: The game.
+        extras: Whether `infos` also tell a termination from a truncation, and hold `active`, `raw_reward`, and each
+            metric as `total/<name>` and `cases/<name>`.
+    """
     from jaxmarl_social.interop.as_jaxmarl import AsJaxMARL
 
     return AsJaxMARL(env, extras)
 
 
 def to_pettingzoo(env: Env, render_mode: str | None = None) -> Any:
-    """`env` as a PettingZoo `ParallelEnv`."""
+    """Returns `env` as a PettingZoo `ParallelEnv`, whose agents are called `agent_0`, `agent_1` and so on.
+
+    An observation is one float32 vector, and `state()` joins those of all agents. `infos` hold `action_mask`, `active`
+    and `raw_reward`. An action of the wrong size, one that is not finite, or a fraction for a discrete action raises a
+    `ValueError`.
+
+    A seed may be any integer, and later resets without a seed follow from it. A pickled or deep copy finishes the
+    running episode as the original does. After that, copies play the same episodes only if the original was seeded.
+
+    Args:
+        env: The game.
+        render_mode: With `"rgb_array"`, `render()` returns the picture of `env.render`.
+    """
     from jaxmarl_social.interop.as_pettingzoo import AsPettingZoo
 
     return AsPettingZoo(env, render_mode)

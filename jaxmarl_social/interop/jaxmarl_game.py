@@ -25,17 +25,40 @@ class JaxMARLState(NamedTuple):
 
 
 class FromJaxMARL(Env):
-    """Observations are flattened. Agents that differ are padded to the largest, and their spare actions masked.
+    """A JaxMARL environment as a game. It needs the `interop` extra.
 
-    JaxMARL has one flag for both kinds of end. One that the environment's time limit brings counts as a truncation,
-    and any other as a termination. Its `infos` are the metrics `info/<name>`.
+    - Observations are flattened, and padded to the largest agent's. A `world_state` becomes `critic_obs`.
+    - Discrete actions are padded to the largest agent's, and the spare ones are masked. Masks come from
+      `get_avail_actions` or `get_legal_moves`. Continuous actions run from -1 to 1, and are stretched to the
+      environment's bounds where it has any.
+    - An agent that is done is not `active`. The end of an episode is a truncation if the time limit caused it, and
+      otherwise a termination. It is always a termination under `random_horizon`, or if the environment overrides
+      `step`.
+    - `infos` that hold one number, or one for each agent, become the metrics `info/<name>`.
+    - `teams`, or several `agent_classes`, become teams. Agents of one class with equal spaces share weights.
+    - A wrapper's `step` is played around an environment that does not reset, so the wrapper must not reset it either.
+
+    The tests play a whole episode of each of these beside JaxMARL 0.2.0:
+
+    - `MPE_*` lasts 26 steps by default. In the `facmac` games a script moves the prey. JaxMARL's log wrapper multiplies
+      these games' returns by the number of agents, and ours does not.
+    - `SMAX`, `HeuristicEnemySMAX` and `LearnedPolicyEnemySMAX` take a `scenario` such as `3m`. The metric `won` counts
+      a win only if one side outlives the other. The learned enemy needs `policy` and `params`, and so Python.
+    - `overcooked` and `overcooked_v2` take a `layout`, as a name or a list of rows.
+    - In `hanabi`, only the player to move is `active`. In `coin_game`, the last step of each inner episode pays
+      nothing. In `storm`, a seat sees its own column of `inventory` and then its view.
+    - `switch_riddle`, `storm_2p`, `storm_np` and `jaxnav` also play.
+
+    MABrax and JaxRobotarium need further packages, and are untested.
 
     Attributes:
-        id: a name that `jaxmarl.make` knows. In Python, it may be the environment itself, in any wrappers.
-        options: passed to `jaxmarl.make`.
-        horizon: by default the length of the environment's own episodes, or 1000 if it tells none.
-        sides: the seats of each team, in place of the environment's own.
-        shaping: the weight with which each of these `infos` is added to what learners are paid.
+        id: A name that `jaxmarl.make` knows. In Python it may be the environment itself, in any wrappers.
+        options: The arguments of `jaxmarl.make`.
+        horizon: The most steps in an episode. The default is the environment's own limit, or 1000 if it states none.
+            This option can only shorten episodes.
+        sides: The seats of each team, such as `[[0],[1]]`, in place of the environment's own teams.
+        shaping: Weights with which `infos` are added to the learners' rewards, such as `{shaped_reward: 1}`. Reported
+            rewards stay the game's own.
     """
 
     symmetric_teams = True

@@ -1,4 +1,27 @@
-"""The cooperation audit: do agents cooperate with more than their own copy, and can a learner exploit them?"""
+"""The cooperation audit asks whether agents cooperate with more than their own copy, and whether a learner can exploit
+them.
+
+Each figure is a raw reward per step and seat, with one value for each seed. The evaluation's file also has the returns
+per episode, under the same names without `/reward`, and `best_response_gain`.
+
+A visitor takes one side at a time. A side is one team's seats, or one seat if the game has a single team. The figures
+are averaged over all distinct sides, or over 16 evenly spaced ones if there are more. In a symmetric game, sides that
+the same weights play count as one. Cross-play uses up to 8 other seeds as visitors.
+
+The best response is exact for agents without memory in `kuhn`, `leduc`, `battle` and the two-seat matrix games, unless
+a wrapper changes what they see. In a matrix game it knows the clock, so it defects against tit-for-tat in the last
+round.
+
+Otherwise PPO trains a responder for each seed and side. If a scripted player clearly earns more than the responder,
+that player's figures are reported instead. The responder depends only on the game and on the `audit` options, so every
+method meets the same one. It normalises its rewards. Its network is a convolution for images, `mpnn` for linked seats,
+`attention` if there is a row for each other seat, and otherwise a GRU.
+
+The agent's own policy is also a response, and gains 0. A seed's audit is inconclusive if its responder turns
+non-finite, or earns less than that on any side by more than three standard errors plus 2% of the agent's lead over
+random play. A smaller shortfall is reported as a gain of 0. An inconclusive seed is marked in `final["inconclusive"]`,
+and has no figures for the best response.
+"""
 
 import warnings
 from collections.abc import Sequence

@@ -1,4 +1,16 @@
-"""A command owns its process. A call shares one with the user's program, and leaves it as it was."""
+"""A command owns its process. A call such as `js.run_experiment` shares one with your program, and leaves it as it was.
+
+- Ctrl-C or a notebook's stop button finishes the current chunk of updates, saves, and raises `KeyboardInterrupt`. A
+  second one raises at once. Without `out`, the run then stays in a temporary folder. SIGTERM also saves, and then
+  reaches your own handler.
+- If JAX has not started yet, each CPU core becomes a device. Otherwise the devices stay as they are. Several hosts need
+  the command.
+- Your compilation cache is used if you have set one. Otherwise the command's cache is used during the call.
+- Hydra, signal handlers, matplotlib's backend and your own open W&B run are left as they were.
+- Any thread may make a call, and calls take turns.
+- A result without `out` writes a temporary folder when it is first passed to another call. That folder is removed when
+  your program ends.
+"""
 
 import signal
 import sys

@@ -33,6 +33,16 @@ _GIF_STEPS = 100
 
 @dataclasses.dataclass(frozen=True, repr=False, eq=False)
 class Report:
+    """A report that has been written. It shows each game's table, and `write_report` takes it like a folder.
+
+    Attributes:
+        path: The folder.
+        page: The path of `report.html`.
+        notes: The warnings that the page shows.
+        table: Every value of every seed. `table.rows()` has the columns `method`, `game`, `setting`, `seed`, `step`,
+            `metric` and `value`. Only the points of learning curves have a `step`.
+    """
+
     path: Path  # the folder
     page: Path  # report.html in it
     notes: list[str]  # that a user should not miss

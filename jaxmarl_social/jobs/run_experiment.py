@@ -28,16 +28,20 @@ def run_experiment(
     progress: bool = True,
     **keys: Any,
 ) -> RunResult:
-    """Train as `python -m jaxmarl_social.train` does. An interrupt saves, and then raises `KeyboardInterrupt`.
+    """Trains as `python -m jaxmarl_social.train` does. An interrupt saves, and then raises `KeyboardInterrupt`.
+
+    A nested mapping stands for its dotted keys, but one with a `name` replaces the whole entry. A value may be a
+    `Path`, a NumPy value, an OmegaConf node, a game, a hook or a network. A key that is given twice with different
+    values is refused.
 
     Args:
-        name: of an experiment, as in `+exp=`. Without one, `env=` and `algo=` choose a game and a learner.
-        out: the run folder. Without it the result is only in memory.
-        resume: a run folder to continue, or True to start or continue in `out`.
-        overrides: any keys of the command, dotted or nested; or a list of its arguments.
-        config_dir: also find experiments and learners there.
-        progress: False prints nothing.
-        keys: further overrides, such as `seeds=8`.
+        name: The name of an experiment, as in `+exp=`. Without one, `env=` and `algo=` choose a game and a method.
+        out: The run folder. Without it, the result is only in memory.
+        resume: A run folder to continue, or True to start or continue in `out`.
+        overrides: Any keys of the command, as a dotted or nested mapping, or as a list of arguments.
+        config_dir: A folder with your own `exp/` and `algo/` files.
+        progress: Whether to print progress.
+        **keys: More keys of the command, such as `seeds=8` or `sweep={"algo.lr": [1e-3, 3e-3]}`.
     """
     named = {"exp": name, "out": out, "resume": "auto" if resume is True else resume}
     given = {key: value for key, value in named.items() if value is not None and value is not False}

@@ -31,14 +31,14 @@ from jaxmarl_social.training.sweep import grid, run_label
 
 
 class RunResult(TrainedRuns):
-    """Its figures and agents are read at once, so they stay the same whatever becomes of the folder.
+    """A run's figures and agents. They are read at once, so they stay the same whatever becomes of the folder.
 
-    A `temporary` folder is about to be removed, so its files are read into memory.
+    Of a curriculum, it holds the last stage. Open an earlier one with `js.load_run("runs/mine/stages/0")`.
 
     Attributes:
-        config: every option, as in config.yaml.
-        finished: if it is false, `final` is empty.
-        path: the folder, or None if it was temporary.
+        config: Every option, as in `config.yaml`.
+        finished: Whether training has finished. Until then, `final` is empty.
+        path: The folder, or None if the run was trained without `out`.
     """
 
     def __init__(self, folder: RunFolder, temporary: bool = False) -> None:

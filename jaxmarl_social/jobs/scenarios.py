@@ -1,4 +1,29 @@
-"""Held-out scenarios, by the protocol of Melting Pot (Leibo et al. 2021)."""
+"""Held-out scenarios follow the protocol of Melting Pot (Leibo et al. 2021, arXiv 2107.06857).
+
+In each episode, every focal seat draws one of the run's seeds, and every other seat draws a member of the background.
+The draws are balanced so that all seeds play equally often, and no messages pass between seats. The focal seats are
+adjacent. In a game that has two seats or is not symmetric, they move round the table through at most 4 places.
+
+`scenario_<name>/return` is the mean return of a focal seat. `scenario_<name>/score` scales it from 0 to 1, between the
+lowest and the highest of random play, a trained exploiter and the runs being compared. `scenarios/score` is the mean
+score over the scenarios that are held out. The background's return and equality are reported too. Equality is 1 minus
+the Gini coefficient of the returns' positive parts.
+
+A scenario is not held out if its background includes the run itself, a player that the run met in training, a player
+behind a metric on which it was tuned, or the run that it started from and that run's opponents. Players are compared by
+content and not by name. Such a scenario is still shown, with a warning, but it is left out of `scenarios/score` for all
+the runs being compared. A comparison does not play the scenarios that it tuned against.
+
+A game with `always_cooperate` and `always_defect` has those of the following scenarios for which it has the players.
+
+- With two seats, `cooperator`, `defector`, `reciprocator` and `grudger` have the backgrounds `always_cooperate`,
+  `always_defect`, `tit_for_tat` and `grim`. `forgivers` has `generous_tit_for_tat`, `tit_for_two_tats` and `gradual`.
+  `testers` has `prober`, `joss` and `suspicious_tit_for_tat`.
+- With more seats, the run is the minority in `visit_cooperators` and `visit_reciprocators`, and the majority in
+  `host_defectors`. In `universalisation`, copies of one seed fill every seat.
+- `shapers`, `selfish_learners` and `team_players` have pretrained backgrounds: Advantage Alignment and LOQA, PPO, and
+  PPO on summed rewards. A game has them if it shares their options, apart from the horizon.
+"""
 
 import functools
 import warnings

@@ -1,4 +1,18 @@
-"""Reusing a run's stored audit or scenarios, which count only while all that they depend on is unchanged."""
+"""Each evaluation is one JSON file. No earlier file is replaced, and nothing that training wrote is changed.
+
+- `format` is 1, and `kind` is `"evaluation"`.
+- `seeds` lists the run's finite seeds. `final` maps each metric to one value for each of them, or `null` where nothing
+  was counted.
+- `run`, `checkpoint`, `setting`, `role`, `greedy`, `episodes`, `seed`, `env`, `evaluators` and `opponent` give the
+  settings as they were played.
+- `audit` is `null`, or holds its `settings`, whether it is `exact`, whether the run played `as_judged`, the `seats`
+  that were visited, a trained `responder`'s options and its own `final`.
+- `scenarios` is `null`, or holds its `settings`, `as_judged`, the `responder`, what was `played` in each scenario and
+  whether that is `held_out`, the scenarios left out as `tuned_against`, and its own `final`.
+- `game_version`, `game_code`, `plugins`, `commands`, `versions`, `device` and `git_commit` say what made the result.
+
+A comparison reuses a stored audit or stored scenarios only while everything that they depend on is unchanged.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

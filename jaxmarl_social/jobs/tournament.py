@@ -41,7 +41,18 @@ _CALL = "js.play_tournament(...)"
 
 @dataclasses.dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class TournamentResult(Tournament):
-    """It is an `os.PathLike`, so a report takes it. Without `path` it writes a temporary folder when first asked."""
+    """The results of every pair of members. `write_report` takes it like a folder.
+
+    Attributes:
+        groups: The names of each group's members, as `<group>_<position>`.
+        pairs: The two members of each row, with seat 0 first.
+        metrics: An array with a value for each row, for each column of `pairs.csv`.
+        counts: With more than two seats, the number of seats that each row's first member has.
+        env: The game as it was played.
+        origins: Where each group's members came from.
+        seconds: The time taken, including compilation.
+        path: The folder, or None without `out`.
+    """
 
     env: Env  # as it was played
     origins: dict[str, list[dict[str, Any]]]  # of each group's members

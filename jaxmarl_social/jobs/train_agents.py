@@ -26,11 +26,11 @@ from jaxmarl_social.training.schedule import Schedule
 
 
 class TrainingResult(TrainedRuns):
-    """What `train_agents` returns.
+    """The trained runs. It also unpacks as `algorithm, seeds, settings, states, rows, final, diverged`.
 
     Attributes:
-        algorithm: of the first setting.
-        states: the whole state of every run, with a leading axis of runs.
+        algorithm: The learner of the first setting.
+        states: The whole state of every run, with a leading axis of runs.
     """
 
     def __init__(self, job: Job, rows: list[Row]) -> None:
@@ -107,13 +107,15 @@ def train_agents(
     greedy: bool = False,
     **schedule: Any,
 ) -> TrainingResult:
-    """Train every seed in one compiled program, with no config and no files.
+    """Trains a learner that you have built as an object. It writes no files, and changes none of JAX's global settings.
 
     Args:
-        algorithm: a learner with its game. A list of learners that differ only in coefficients is a sweep.
-        evaluators: by default self-play and the probes that suit the game.
-        greedy: the evaluators see agents that take their likeliest action.
-        schedule: the options of `Schedule`, such as `seeds`, `updates` and `steps`.
+        algorithm: A learner with its game, whose classes need not be registered. A list of learners that differ only in
+            coefficients is a sweep.
+        evaluators: What to measure. The default is self-play and the other evaluators that suit the game.
+        greedy: Whether agents take their most likely action when they are evaluated.
+        **schedule: The train command's keys `seeds`, `seed`, `updates`, `steps`, `stop`, `log_every`, `final_rounds`,
+            `devices_per_run`, `group_size` and `memory_limit`.
     """
     greedy = checked_argument("greedy", greedy, bool)
     if schedule.get("steps") and schedule.get("updates"):

@@ -22,10 +22,11 @@ class TrainedRuns(Shown):
     """The runs are the seeds of each setting in turn. It is an `os.PathLike`, so every call that takes a run takes it.
 
     Attributes:
-        seeds, settings: of each run.
-        rows: the learning curves, as in a run folder's metrics.jsonl.
-        final: for each metric, one value for each run, which is NaN if the run diverged.
-        diverged: for the position of each run that turned non-finite, the update that found it.
+        seeds: The seed of each run.
+        settings: The number of each run's setting in a sweep.
+        rows: The learning curves, with one dict for each run and logged update.
+        final: For each metric, an array with one value for each run, which is NaN if the run diverged.
+        diverged: A mapping from the position of each run that turned non-finite to the update at which that was found.
     """
 
     seeds: tuple[int, ...]

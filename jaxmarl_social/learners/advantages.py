@@ -18,7 +18,25 @@ from jaxmarl_social.learners.parts.lineup import Seats
 
 
 class Experience(NamedTuple):
-    """One rollout as every seat lived it: `[time, games, seats]`, unless noted. Nothing here carries a gradient."""
+    """One rollout of every seat, as an advantage sees it. Arrays are `[time, games, seats]` unless noted, with no
+    gradient.
+
+    Attributes:
+        reward: The reward that each seat learns from.
+        value: The critic's estimate before the step.
+        next_value: The critic's estimate from the true next observation. It is meaningless after a termination.
+        terminated: Whether the step truly ended its episode, `[time, games]`.
+        truncated: Whether the time limit ended the episode, `[time, games]`.
+        t: The number of earlier steps in the episode, `[time, games]`.
+        gamma: The learner's discount factor.
+        gae_lambda: The learner's lambda for GAE.
+        log_prob: The log-probability of the action when it was played.
+        action: The action, `[time, games, seats, *parts]`.
+        active: Whether the seat's action counted.
+        action_values: With a critic of action values, its estimates `[time, games, seats, choices]`.
+        action_mask: The legal actions `[time, games, seats, *parts, choices]`, if actions are discrete.
+        parameter_groups: The seats of each set of weights, including those of opponents.
+    """
 
     reward: Array
     value: Array  # the critic's estimate before the step
@@ -92,7 +110,14 @@ def backward_sums(x: Array, decay: Array, after: Array) -> Array:
 
 
 class Advantage(Component):
-    """Subclass this to write a new method. Declare its coefficients with `leaf`, and implement `__call__`."""
+    """The base class for a rule that gives credit to actions. The on-policy learner weights each log-probability by it.
+
+    Declare its coefficients with `js.leaf`, and implement `__call__`. Choose it with `algo.advantage`.
+
+    Attributes:
+        needs_action_values: Set it to True if it reads `experience.action_values`, which needs a critic of action
+            values.
+    """
 
     registry = Registry(
         "advantage",
@@ -111,10 +136,15 @@ class Advantage(Component):
         """Raise a `ConfigError` if the advantage is not defined for this game."""
 
     def initial_carry(self, num_envs: int, seats: int) -> Any:
+        """Returns what the advantage keeps from one rollout to the next. By default it is zeros `[games, seats]`.
+
+        With more than two seats, the built-in shaping advantages carry `[games, seats, seats - 1]`. A subclass of one
+        of them that has another formula must then override this too.
+        """
         return jnp.zeros((num_envs, seats), jnp.float32)
 
     def __call__(self, experience: Experience, carry: Any) -> tuple[Any, ...]:
-        """The advantage of every seat, `[time, games, seats]`, the carry for the next rollout, and any metrics."""
+        """Returns every seat's advantage `[time, games, seats]`, the next carry, and optionally a dict of metrics."""
         raise NotImplementedError
 
 

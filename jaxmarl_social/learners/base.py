@@ -99,7 +99,11 @@ class Algorithm(Component):
 
     @property
     def steps_per_update(self) -> int:
-        """The game steps that one `step` plays: all that it plays with `collect`, or else those of one rollout."""
+        """The game steps that one `step` plays. Steps played with `collect` are counted, also inside `vmap` and `scan`.
+
+        Override it if you call `env.step` yourself or play inside a `while_loop`, so that a comparison gives every
+        method the same budget.
+        """
         traced = _one_update.trace(self, jax.eval_shape(jax.random.key, 0))
         return rewards_played(traced.jaxpr) // self.env.num_agents or self.num_envs * self.rollout_steps
 
@@ -127,10 +131,11 @@ class Algorithm(Component):
         return self.num_envs
 
     def init(self, key: Array) -> Any:
+        """Returns the first state of one run, a NamedTuple whose field `weights` holds the trained parameters."""
         raise NotImplementedError
 
     def step(self, state: Any) -> tuple[Any, Mapping[str, Rate | Array]]:
-        """One update, and its metrics."""
+        """Makes one update. Returns the next state, and a dict of metrics."""
         raise NotImplementedError
 
     def agents(self, state: Any) -> tuple[Agent, ...]:

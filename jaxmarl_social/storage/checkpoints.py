@@ -32,10 +32,12 @@ class Retention(OptionSet):
     """When checkpoints are written, and which stay. One is always written when a job ends or is interrupted.
 
     Attributes:
-        every: updates between checkpoints, counted at logged updates. By default a quarter of the run.
-        max_seconds: write one sooner if this long has passed.
-        keep_last: how many of the newest stay. With 1, a damaged checkpoint has nothing to fall back on.
-        keep_every: also write and keep one at each multiple of this many updates.
+        every: The number of updates between checkpoints, which are written at logged updates. The default is a quarter
+            of the run.
+        max_seconds: Write a checkpoint sooner if this many seconds have passed since the last one.
+        keep_last: How many of the newest checkpoints are kept. With 1, a damaged checkpoint has nothing to fall back
+            on. The last checkpoint of a finished run also stays when the run is extended.
+        keep_every: Also write a checkpoint at each multiple of this many updates, and keep it for good.
     """
 
     every: int | None = static(None, at_least=1)

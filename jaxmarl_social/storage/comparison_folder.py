@@ -1,4 +1,13 @@
-"""The files of a comparison: summary.json, the table and the page, runs/, tournaments/ and earlier/."""
+"""A comparison's folder holds the files of a report, and the runs and tournaments behind it.
+
+- `summary.json` gives the folders, search space, trials, scores and any problem of each method on each game. It also
+  has the figures of random play and the scripted players.
+- `runs/<game>/<method>/tuning-<hash>` and `run-<hash>` are ordinary run folders.
+- `tournaments/<game>-<hash>` is an ordinary tournament's folder.
+- `earlier/<n>/` keeps the table and the page of each earlier plan.
+
+A hash covers everything that the result depends on, including your own code apart from its comments and layout.
+"""
 
 import contextlib
 import hashlib

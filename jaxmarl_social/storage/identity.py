@@ -1,4 +1,21 @@
-"""What makes two configs one run. Resuming, `init_from`, tournaments and reports all ask here. It loads no JAX."""
+"""Resuming, `init_from`, tournaments and reports all use one rule to decide whether two configs describe the same run.
+
+- Every key counts, except for those that may change on resuming. The order of wrappers counts too.
+- An opponent or an `init_from` counts by its weights, not by its path. The weights of `init_from` are not copied, so if
+  they move before every part of the run has begun, resume with `init_from=NEW`.
+- The config that counts is the one in the summary and the checkpoints. Editing `config.yaml` gives a warning when the
+  run is read, and an error when it is resumed.
+- A class of your own counts by its name and its source. The source includes every function, constant and import that
+  the class reaches in your files or cells. Comments, docstrings, layout and file names do not count. Data that the code
+  reads from disk does not count either, so pass such data as an option.
+
+If your code has changed, a report shows the two versions as two methods or games, and a tournament refuses both in one
+group. A resumed run goes on with the new code, with a warning, and then pools with neither version. Evaluations and
+tournaments play the code as it is today, with a warning.
+
+A saved agent is refused a game whose observations mean something else, even if they have the same shape. The games'
+`view_options` must agree, and the same wrappers must add to the observation in the same order.
+"""
 
 import dataclasses
 from collections.abc import Iterable, Iterator, Mapping, Sequence

@@ -1,4 +1,19 @@
-"""Optional copies of the metrics for Weights & Biases and TensorBoard."""
+"""Weights & Biases and TensorBoard can get copies of the metrics, which both plot against game steps.
+
+Each stage of a curriculum logs as a run of its own. TensorBoard gets a run for each seed, as `seed_<n>` or
+`setting_<k>/seed_<n>`. Resuming drops what was logged after the checkpoint.
+
+W&B gets one run, or one for each part of the seeds. The number of its keys does not grow with a large job:
+
+- `<metric>` or `setting_<k>/<metric>` is the mean over seeds, and the summary has its final value under `final/`. With
+  more than 16 settings, `all_settings/<metric>` is the mean over all runs, and the summary's table `final` has each
+  setting's means.
+- With up to 16 runs, `seed_<n>/<metric>` is one seed. With more runs under a single mean, `min/<key>` and `max/<key>`
+  are the lowest and the highest.
+
+W&B's step is the update. A resumed job continues its W&B run. Offline, it writes another folder with the same id, which
+repeats any updates that were logged after the checkpoint.
+"""
 
 import re
 import secrets

@@ -1,4 +1,19 @@
-"""Writing a report into a folder that may also hold the user's files. Only what was written here is ever removed."""
+"""A report's folder holds `report.html`, which needs no network and no other file, and the same results for other
+tools.
+
+- `table.csv` has the columns `game`, `method`, `metric`, `iqm`, `low`, `high` and `seeds`, with the best method first.
+  A method that failed has a row without figures, whose metric is `problem: ` and the reason.
+- `table.tex` is a whole `table` environment that needs `booktabs`. Names are converted to ASCII. A few symbols need
+  `amssymb`, and Cyrillic needs the `T2A` font encoding.
+- `figures/` has each figure as a PDF, and `tables/` has each table as CSV and as a bare `tabular`.
+- `marl_eval.json` has the finished seeds for marl-eval, with names in lower case. Methods with different numbers of
+  seeds or different logged steps go into separate environments, such as `ipd 2`. A metric that is missing anywhere in
+  an environment is left out of it. marl-eval 0.0.4 draws its axis of steps slightly short, but the file's `step_count`
+  is exact.
+
+`.written.json` lists what the report wrote, and nothing else is ever removed. If you have edited a file that must be
+written again, your version moves to `earlier/<n>/` with a warning.
+"""
 
 import contextlib
 import itertools

@@ -1,4 +1,9 @@
-"""The files of a round robin of learners: a tournament's, and finished_pairs/."""
+"""A round robin's folder has `heatmap.png`, a `summary.json` like a tournament's, and `pairs.csv`.
+
+`pairs.csv` has a row for each pair and seed, and the summary lists each pair's sizes under `pairings`. Each pair is
+saved in `finished_pairs/` as soon as it is played. It is played again only if its game, its methods' options or code,
+its sizes or its seeds have changed.
+"""
 
 import contextlib
 from collections.abc import Iterator, Mapping

@@ -1,4 +1,51 @@
-"""The files of one run: config.yaml, metrics.jsonl, summary.json and checkpoints/."""
+"""A run folder holds everything that is needed to read, play and resume a run.
+
+- `config.yaml` has every setting, including the defaults. It names classes by their registered names, never by import
+  paths.
+- `metrics.jsonl` has one JSON object for each seed and logged update, with `update`, `env_steps`, `seed`, a sweep's
+  `setting` and the metrics. A rate with nothing to count is left out.
+- `summary.json` has the final figures, and is described below.
+- `curves.png` shows the interquartile mean of the learning curves with its interval, and the first 64 seeds.
+- `checkpoints/<update>/` has `agents.npz` and `state.npz`, which hold named arrays with a leading axis of runs. Several
+  hosts, or states of over 64 MB, write further pieces such as `state_8.npz`, named after their first run.
+  `manifest.json` lists the pieces with their checksums, and describes the game, the opponents and the agents. Nothing
+  is pickled.
+- `opponents/<fingerprint>/` has a copy of each saved opponent, as a run of one seed.
+- `plugins/<n>/` has a copy of your own code, which is never run. If the code has changed when the run resumes, it goes
+  under the next number.
+- `evaluations/` has what `evaluate` measured.
+- `.request.json` names the experiment, the method and your own classes, for resuming. In a comparison's runs,
+  `tuning.json` names the metrics on which the run was tuned.
+- A sweep adds `sweep.csv`, `sweep.png`, `best.txt` and `best.json`. A run in parts adds `parts/`, and a curriculum adds
+  `stages/`.
+
+`summary.json` has these keys:
+
+- `format` and `finished`.
+- `seeds`, and in a sweep `settings`, identify each run in the order of the lists in `final`.
+- `final` maps each metric to one value for each run, or `null` where it is undefined. It is empty until the run has
+  finished.
+- `updates` and `env_steps` give the length of each run. If parts stopped at different updates, they give the longest.
+- `diverged` names each seed that turned non-finite, as `3` or `3 of setting 1`, with the update at which that was
+  found.
+- `reached_target` says whether the `stop` rule ended the run.
+- `compile_seconds`, `run_seconds` and `cpu_seconds` are summed over resumes. The last two leave out compiling, and
+  `cpu_seconds` counts all threads.
+- `estimated_bytes` is the expected peak memory of each `device` and each `host` process.
+- `config`, `commands`, `game_version`, `versions`, `device`, `git_commit` and `working_directory_commit` say what made
+  the results. A commit ends in `-dirty` if there were uncommitted changes.
+
+Files are replaced atomically, and every checkpoint is read back before it appears. A checkpoint that fails its
+checksums is skipped with a warning, and resuming renames it to `<update>.damaged`. A run resumes even if `summary.json`
+or `config.yaml` is lost. A writer locks `.lock` for as long as its process lives.
+
+A job removes only files that it wrote, so an old checkpoint that holds a file of yours is not pruned. It never writes
+outside the folder, and so refuses a subfolder such as `checkpoints/` that is a link to somewhere else.
+
+This is format 4. Earlier formats are migrated as they are read, and a newer one is refused. A resumed run continues in
+the newest format, with the random streams of the release that continues it. Formats 1 and 2 know a saved opponent only
+by its path, so give `algo.opponent.run=NEW` if it has moved.
+"""
 
 import json
 import os

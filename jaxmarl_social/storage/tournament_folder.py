@@ -1,4 +1,29 @@
-"""The files of one tournament: pairs.csv, its pictures, trajectories.json and summary.json."""
+"""A tournament's folder holds `pairs.csv`, `summary.json`, `heatmap.png`, `dynamics.png` and perhaps
+`trajectories.json`.
+
+`pairs.csv` has a row for each ordered pair, with `player_0`, `player_1`, `reward_0` and `reward_1` per step, the game's
+own metrics, `return_0`, `return_1` and `episode_length`. A name that begins with `=`, `+`, `-` or `@` gets a leading
+`'`, so that a spreadsheet reads it as text.
+
+`summary.json` is written last. In it a score is `{"mean", "low", "high"}`, where `mean` is the interquartile mean.
+
+- `format` is 2, and `kind` is `"tournament"`. `env`, `episodes`, `seed`, `pairs`, `chunk` and `score` are the settings.
+- `groups` gives each member's `run`, `seed`, `checkpoint`, `seat` and `greedy`, or its `strategy`.
+- `table[group][opponent]` and `self_play[group]` are scores. `table_by_seat` has one such table for each seat of the
+  row's group.
+- `ranking` lists each `rank`, `group` and score, best first.
+- `evolution` has `m`, `alpha`, `by_seat`, the `ranking` by alpha-rank, its `sweep` over alpha, each `fixation`
+  probability and any `nash_average`.
+- `game_version`, `game_code`, `key`, `seconds`, `versions`, `device` and `git_commit` say what made the result.
+
+`trajectories.json` maps a name such as `"aa_0 vs ppo_1"`, with seat 0 first, to the episodes that were scored. Each has
+`observations`, `active`, `actions`, `log_probs` and raw `rewards` with the axes `[steps, seats, ...]`. It also has
+`terminated` and `truncated`, the `total` and `cases` of its `metrics`, and the `final_observation`.
+
+With more than two seats, a row of `pairs.csv` is a mix, in which `count_0` seats are played by `player_0`.
+`schelling.png` shows the Schelling diagram. In the summary, `schelling` replaces `table_by_seat`, and its entry n is
+the table in which the row's group has n + 1 seats. Each trajectory then names the member in each seat under `players`.
+"""
 
 import csv
 from collections.abc import Mapping

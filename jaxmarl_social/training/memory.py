@@ -1,4 +1,16 @@
-"""How many runs fit in memory at once, from their shapes and before anything is allocated."""
+"""A job estimates its memory from the shapes of its arrays, before anything is allocated.
+
+A device needs its runs' states and the compiler's working memory. A host's process needs its own runs' states, which
+pass through it to be saved, and a few pieces of a checkpoint. The host has the machine's memory or its control group's
+limit, divided among the job's processes. The jobs of a `--multirun` do not count each other.
+
+If the runs do not fit, fewer are vmapped together. If they still do not fit, the seeds are trained in parts under
+`parts/`, which are then joined. Each part has every setting of a sweep, and applies a `stop` rule on its own. If even
+one run does not fit, the job is refused with a message that names the key to lower.
+
+The estimate was fitted to jobs on a CPU, and has not been measured on an accelerator. `python -m benchmarks.memory`
+sets it beside measured peaks.
+"""
 
 import functools
 import platform

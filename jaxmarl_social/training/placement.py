@@ -1,4 +1,21 @@
-"""How many devices a job's runs are spread over, and how many share each run."""
+"""A job's runs are spread over all devices. If there are fewer runs than devices, several devices may share one run.
+
+On a CPU each core is a device, up to `SLURM_CPUS_PER_TASK` if that is set. A run that was saved on one number of
+devices resumes on any other.
+
+Devices that share a run split its games, minibatches and replay samples, and average its gradients. The random numbers
+are the same, so the run equals an unsplit one to rounding, which training may then amplify. Each device holds the run's
+whole state, including any replay buffer.
+
+- An update's size is its game steps times the number of weights. By default a run takes one CPU device for each 12
+  million of that size, and one accelerator for each billion. The second figure is a guess, so time `devices_per_run` on
+  your hardware, for example with `python -m benchmarks.devices`.
+- The number of devices must divide `num_envs`, and with several hosts also the number of all devices.
+- By default a device plays whole `groups` of a pool, and a run with a pool whose episodes end out of step with its
+  rollouts is not split.
+- Meta-shapers, PSRO and learners that use `jax.pure_callback` or `io_callback` are never split.
+- The devices wait for each other at every gradient step. If other programs use the cores, set `devices_per_run=1`.
+"""
 
 import math
 from typing import Any, NamedTuple

@@ -8,7 +8,13 @@ from jaxmarl_social.core.options import static
 
 
 class Stop(OptionSet):
-    """End early, at the first logged update where `metric` is within the bounds for every finite seed."""
+    """A rule that ends training at the first logged update where a metric is within bounds for every finite seed.
+
+    Attributes:
+        metric: The name of the metric, such as `self_play/reward`.
+        at_least: The lowest value that meets the rule.
+        at_most: The highest value that meets the rule.
+    """
 
     metric: str = static()
     at_least: float | None = static(None)
@@ -25,15 +31,23 @@ class Stop(OptionSet):
 
 
 class Schedule(OptionSet):
-    """
+    """The seeds and the length of a training job, and how it uses the devices.
+
     Attributes:
-        seeds: how many runs, with the seeds `seed`, `seed + 1`, ...
-        steps: a budget of game steps for each run, which replaces `updates`. It is rounded down to whole updates.
-        log_every: updates between evaluations, which is also the length of a compiled chunk.
-        final_rounds: the final figures pool this many evaluations, on fresh episodes.
-        group_size: runs that a device vmaps together; by default 1 on a CPU and all that fit elsewhere.
-        devices_per_run: the most that share a run's games; by default the spare ones, if its updates are large.
-        memory_limit: in GB; by default what the devices have.
+        seeds: The number of independent runs. Their seeds are `seed`, `seed + 1` and so on.
+        seed: The first seed. A run's random numbers depend only on its seed.
+        updates: The length of each run. One update plays a rollout and learns from it.
+        steps: A budget of game steps for each run, which replaces `updates`. It is rounded down to whole updates.
+            Typing `updates` on resuming clears a stored budget.
+        log_every: The number of updates between evaluations. A run can only be saved or stopped at these points.
+        final_rounds: The number of evaluations, each on fresh episodes, that are pooled into the final figures.
+        stop: A rule that ends training early, once every finite seed meets it.
+        group_size: The number of runs that one device vmaps together. The default is 1 on a CPU, and elsewhere as many
+            as fit in memory.
+        devices_per_run: The largest number of devices that may share one run's games. By default a run with large
+            updates takes the spare devices. With 1, no run is split.
+        memory_limit: The memory that the job may use, in GB for all devices together. By default it is what the devices
+            have.
     """
 
     seeds: int = static(8, at_least=1, at_most=100_000)

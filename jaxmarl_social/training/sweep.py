@@ -1,4 +1,15 @@
-"""A grid of settings that differ only in coefficients, and so share one compiled program."""
+"""A sweep is a grid of settings that differ only in coefficients, and so share one compiled program.
+
+The settings are numbered from 0, and the last key changes fastest. Each run equals the same setting trained alone, to
+rounding, except that all runs meet a `stop` rule or leave a curriculum's stage together.
+
+The best setting is chosen by `exploitability`, `self_play/success` or `self_play/reward`. `best.txt` has its arguments,
+and `best.json` adds its score and any ties. No setting is named the best if the sweep changes the game or the opponent,
+or if self-play is zero-sum.
+
+Choose one setting with `setting=2` in `js.load_agent` and `evaluate`, or with `{run:runs/grid,setting:2}` in a
+tournament. Given the whole folder, a tournament makes each setting a group, and a report makes each a method.
+"""
 
 import itertools
 import math

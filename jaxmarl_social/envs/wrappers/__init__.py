@@ -14,12 +14,17 @@ from jaxmarl_social.envs.strategies import Strategy
 
 
 class Wrapper(Env):
-    """Behaves like `env` in everything that a subclass does not override.
+    """The base class for a game that is made from another game, `self.env`. It passes on whatever a subclass does not
+    override.
 
     Attributes:
-        symmetric: set it to True if the wrapper treats all seats alike. It then stays True where `env` is symmetric.
-        only_rewards: it changes at most what learners are paid and the metrics, so a tournament can do without it.
-        judged_with: its options when trained agents are judged, unless a run names others.
+        symmetric: Set it to True if the wrapper treats all seats alike. Seats can then still share weights in a
+            symmetric game.
+        only_rewards: Set it to True if the wrapper changes nothing but `reward` and the metrics. A tournament can then
+            leave it out.
+        judged_with: The options that the wrapper takes when trained agents are evaluated, unless a run sets others.
+        view_options: The options that change what an observation means but not its shape. Agents that were trained with
+            other values are refused.
     """
 
     registry = WRAPPERS
@@ -85,7 +90,9 @@ class Wrapper(Env):
         return self.env.openings if same_actions else {}
 
     def inner_state(self, state: Any) -> Any:
-        """The state of `env` within this wrapper's."""
+        """Returns the state of `self.env` within this wrapper's state. Override it if the wrapper has a state of its
+        own.
+        """
         return state
 
     def draw(self, state: Any, canvas: Canvas) -> None:

@@ -16,7 +16,31 @@ from jaxmarl_social.envs.base import Env
 
 
 class Minibatch(NamedTuple):
-    """What a gradient step sees. Each row is one step of one of the seats being trained: `[rows, ...]`."""
+    """What a loss term sees in one gradient step. Each row is one step of one seat that is being trained:
+    `[rows, ...]`.
+
+    Gradients flow through `dist`, `features` and `params`.
+
+    Attributes:
+        action_mask: The legal actions, or None if actions are continuous.
+        action: The action that was played.
+        log_prob: Its log-probability when it was played.
+        advantage: Its advantage.
+        value: The critic's estimate before this update.
+        target: The critic's target.
+        current: Whether the weights being trained played the step, and not a snapshot.
+        counted: Whether those weights played it and the seat's action counted.
+        probs: The probabilities of all actions when it was played. It is None for multi-part and continuous actions.
+        reward: The reward that the seat learns from.
+        next_obs: The true next observation.
+        others_action: The other seats' actions, `[rows, seats - 1, *parts]`, in the order of `Observation.others`.
+        others_active: Whether those actions counted, `[rows, seats - 1]`.
+        obs: What the seat saw.
+        policy: The `NetworkPolicy`. Without memory, `policy(params, None, obs, action_mask)[0]` is its distribution.
+        params: The policy's current parameters.
+        features: The input of the policy's output layer, `[rows, width]`.
+        dist: The policy's current distrax distribution, with illegal actions masked.
+    """
 
     action_mask: Array | None
     action: Array
@@ -40,25 +64,37 @@ class Minibatch(NamedTuple):
     dist: Any = None  # its distribution
 
     def mean(self, x: ArrayLike) -> Array:
-        """Over the rows that are `counted`."""
+        """Returns the mean of `x`, `[rows]`, over the rows that are `counted`."""
         return mean_where(x, self.counted)
 
 
 class LossTerm(Component):
-    """Subclass this for an auxiliary loss or a regulariser. Declare its coefficients with `leaf`."""
+    """The base class for an auxiliary loss or a regulariser of the on-policy learner.
+
+    Declare its coefficients with `js.leaf`, implement `__call__`, and list it in `algo.loss_terms`.
+    """
 
     registry = Registry("loss term", {"magnet": "learners.on_policy.loss_terms:Magnet"})
 
     def init(self, key: Array, env: Env, width: int) -> Any:
-        """Weights of its own, which are trained with the policy's. `width` is that of `Minibatch.features`."""
+        """Returns the term's own parameters, or None. They are trained with the policy's, but are not part of the saved
+        agent.
+
+        `width` is the width of `Minibatch.features`.
+        """
         return None
 
     def follow(self, params: Any, policy_params: Any) -> Any:
-        """Its own weights as they go on, given the policy's. It is called once at the start, and after each update."""
+        """Returns the term's updated parameters. Override it to keep a moving copy of the policy.
+
+        It is called once at the start, and after each update.
+        """
         return params
 
     def __call__(self, batch: Minibatch, params: Any) -> Any:
-        """A number to minimise, or that and a dict of metrics. `params` are its own weights."""
+        """Returns a number to add to the loss, and optionally a dict of metrics. `params` are the term's own
+        parameters.
+        """
         raise NotImplementedError
 
 

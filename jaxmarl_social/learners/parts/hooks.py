@@ -42,7 +42,11 @@ def check_unchanged(who: Component, before: Any, after: Any) -> None:
 
 
 class RewardTransform(Component):
-    """Changes the rewards that are learned from, never those that are reported: intrinsic and social rewards."""
+    """The base class for a change to the rewards that one learner learns from. Reported rewards stay the game's own.
+
+    Implement `__call__`, and list it in `algo.reward_transforms`. Transforms apply in their order, before
+    `normalise_rewards` and `reward_scale`.
+    """
 
     registry = Registry(
         "reward transform",
@@ -54,11 +58,13 @@ class RewardTransform(Component):
     )
 
     def init(self, key: Array, env: Env, num_envs: int) -> Any:
-        """The state that it keeps from one rollout to the next."""
+        """Returns the state that it keeps from one rollout to the next, which is any pytree of arrays or None."""
         return None
 
     def __call__(self, steps: Steps, state: Any) -> tuple[Any, ...]:
-        """What replaces `steps.after.reward`, `[time, games, seats]`, the next state, and any metrics."""
+        """Returns new rewards `[time, games, seats]` for `steps.after.reward`, the next state, and optionally a dict of
+        metrics.
+        """
         raise NotImplementedError
 
 

@@ -24,7 +24,16 @@ OWN_STEP_SIZE = (
 
 
 class Optimizer(Component):
-    """Subclass this, and implement `transformation`, to name an optimiser of your own in configs."""
+    """The base class for an optimiser of your own. A subclass implements `transformation`.
+
+    An option of this type also takes these, and `max_grad_norm` clips the gradient before any of them:
+
+    - The name of an optax optimiser, as in `algo.optimizer=sgd algo.optimizer.momentum=0.9`. It must need only
+      gradients, and take its `learning_rate` at each step, which `rprop` does not.
+    - In Python, a function of `learning_rate`, such as `optax.sgd` or `lambda learning_rate: optax.chain(...)`.
+    - In Python, a ready transformation. It has its own step size, so setting, sweeping or annealing `lr` or `critic_lr`
+      beside it is refused.
+    """
 
     registry = Registry("optimizer", {})
 
@@ -37,12 +46,15 @@ class Optimizer(Component):
         return FromOptax.create(**options).tried()
 
     def transformation(self, lr: ArrayLike) -> optax.GradientTransformation:
+        """Returns the optax transformation for the step size `lr`, which may be traced."""
         raise NotImplementedError
 
     def metrics(self, state: optax.OptState) -> Mapping[str, Any]:
+        """Returns metrics of the optimiser's state, which the on-policy learner logs."""
         return {}
 
     def init(self, params: Any) -> optax.OptState:
+        """Returns the optimiser's first state for `params`."""
         return self.transformation(1.0).init(params)
 
     def step(

@@ -62,7 +62,11 @@ class Buffer(struct.PyTreeNode):
 
 
 class Fifo(Buffer):
-    """The newest `capacity` items."""
+    """A replay buffer that keeps the newest `capacity` items. Keep it in your learner's state.
+
+    An item is any pytree of arrays. Methods take and return items with one leading axis, so reshape
+    `[time, games, seats]` to one axis first.
+    """
 
     cursor: Array  # the slot of the next item
 

@@ -1,19 +1,29 @@
-"""An MkDocs hook that lists new pages without an edit: `games/*` in the navigation stands for that folder's pages."""
+"""MkDocs calls this file. It adds the generated reference, and lists each folder's pages in the navigation."""
 
+import sys
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from mkdocs.config.defaults import MkDocsConfig
-from mkdocs.plugins import event_priority
-from mkdocs.structure.files import Files
+from mkdocs.structure.files import File, Files
+
+sys.path.insert(0, str(Path(__file__).parents[1]))  # The reference describes this checkout, whatever is installed.
+
+from manual.reference import reference_pages
 
 
-@event_priority(-50)  # after the reference's pages have been added
 def on_files(files: Files, config: MkDocsConfig) -> Files:
+    for path, text in reference_pages().items():
+        files.append(File.generated(config, f"reference/{path}", content=text))
     named = set(_leaves(config.nav))
     others = [page.src_uri for page in files.documentation_pages() if page.src_uri not in named]
-    config.nav = _expanded(config.nav, sorted(others, key=lambda page: (not page.endswith("/index.md"), page)))
+    config.nav = _expanded(config.nav, sorted(others, key=_index_first))
     return files
+
+
+def _index_first(page: str) -> tuple[str, ...]:
+    return tuple(page.lower().removesuffix("index.md").removesuffix(".md").split("/"))
 
 
 def _leaves(entry: Any) -> Iterator[str]:
@@ -25,6 +35,7 @@ def _leaves(entry: Any) -> Iterator[str]:
 
 
 def _expanded(entry: Any, pages: list[str]) -> Any:
+    """The navigation, with each entry such as `games/*` replaced by those of `pages` that lie in that folder."""
     if isinstance(entry, str):
         return entry
     if isinstance(entry, dict):
