@@ -41,6 +41,7 @@ class Coins(GridGame):
         penalty: what a player loses when the other takes one of its coins.
     """
 
+    substrate = "coins"
     letters, synonyms = SITE, {"P": "_"}
     layers = {"coin": Layer("#d4a017", 0.5, "owned")}
     least_length, end_prob = 300, 0.05

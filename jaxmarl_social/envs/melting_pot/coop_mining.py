@@ -39,6 +39,7 @@ class CoopMining(GridGame):
         gold_reward: what gold pays each of its two miners.
     """
 
+    substrate = "coop_mining"
     maps, letters = packaged_maps(__package__, "mine"), SITE
     layers = {
         "beam": Layer("#ffcaca"),

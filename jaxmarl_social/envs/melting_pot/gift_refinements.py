@@ -42,6 +42,7 @@ class GiftRefinements(GridGame):
         capacity: the most tokens of each grade that a player can hold. Any more are lost.
     """
 
+    substrate = "gift_refinements"
     maps, letters, synonyms = packaged_maps(__package__, "mine"), SITE, {SITE: "T"}
     layers = {"beam": Layer("#ffcaca"), "token": Layer("#d4a017", 0.5)}
     extra_actions = ("give", "consume")

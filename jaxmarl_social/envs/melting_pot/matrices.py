@@ -14,6 +14,7 @@ CHICKEN, CHICKEN_EDGES = ((3, 2), (5, 0)), (1.5, 2.5, 3.5)
 class PrisonersDilemmaRepeated(InTheMatrix):
     """The Prisoner's Dilemma in the Matrix, for two players with a short view. The first kind cooperates."""
 
+    substrate = "prisoners_dilemma_in_the_matrix__repeated"
     maps, band_edges, end_prob = packaged_maps(__package__, "matrix_repeated"), PRISONERS_DILEMMA_EDGES, 0.1
 
     num_agents: int = static(2, at_least=2, at_most=256)
@@ -28,6 +29,7 @@ class PrisonersDilemmaRepeated(InTheMatrix):
 class StagHuntRepeated(PrisonersDilemmaRepeated):
     """The Stag Hunt in the Matrix, for two players with a short view. The first kind is stag, and the second hare."""
 
+    substrate = "stag_hunt_in_the_matrix__repeated"
     maps, band_edges, longest_length = packaged_maps(__package__, "stag_hunt_repeated"), STAG_HUNT_EDGES, 2500
 
     payoffs: Any = leaf(STAG_HUNT)
@@ -36,6 +38,7 @@ class StagHuntRepeated(PrisonersDilemmaRepeated):
 class ChickenRepeated(PrisonersDilemmaRepeated):
     """Chicken in the Matrix, for two players with a short view. The first kind is dove, and the second hawk."""
 
+    substrate = "chicken_in_the_matrix__repeated"
     band_edges = CHICKEN_EDGES
 
     payoffs: Any = leaf(CHICKEN)
@@ -44,6 +47,7 @@ class ChickenRepeated(PrisonersDilemmaRepeated):
 class PrisonersDilemmaArena(InTheMatrix):
     """The Prisoner's Dilemma in the Matrix, for eight players who choose whom to meet. The first kind cooperates."""
 
+    substrate = "prisoners_dilemma_in_the_matrix__arena"
     maps, band_edges, end_prob = packaged_maps(__package__, "matrix_arena"), PRISONERS_DILEMMA_EDGES, 0.15
 
     num_agents: int = static(8, at_least=2, at_most=256)
@@ -56,6 +60,7 @@ class PrisonersDilemmaArena(InTheMatrix):
 class StagHuntArena(PrisonersDilemmaArena):
     """The Stag Hunt in the Matrix, for eight players. The first kind is stag, and the second hare."""
 
+    substrate = "stag_hunt_in_the_matrix__arena"
     maps, band_edges, end_prob = packaged_maps(__package__, "stag_hunt_arena"), STAG_HUNT_EDGES, 0.1
 
     payoffs: Any = leaf(STAG_HUNT)
@@ -64,6 +69,7 @@ class StagHuntArena(PrisonersDilemmaArena):
 class ChickenArena(PrisonersDilemmaArena):
     """Chicken in the Matrix, for eight players. The first kind is dove, and the second hawk."""
 
+    substrate = "chicken_in_the_matrix__arena"
     band_edges, end_prob = CHICKEN_EDGES, 0.2
 
     payoffs: Any = leaf(CHICKEN)

@@ -8,6 +8,7 @@ import numpy as np
 from jax import Array
 
 from jaxmarl_social.envs.grid import Beam, GridGame, Players, Rng
+from jaxmarl_social.envs.grid.geometry import any_of
 
 BEAM = Beam(length=3, cooldown=2)
 HEALTH = 3  # the hits that destroy a resource
@@ -31,43 +32,46 @@ def fire(
     until the step ends.
     """
     shot, order = game.shoot(BEAM, players, firing), rng.order(game.num_agents)
-    cells, unblocked = shot.cells[order], shot.reached[order]
-    on_resource = game.at(resources, cells)
+    cells, on_resource, wear = shot.cells, game.at(resources, shot.cells), game.at(damage, shot.cells)
 
-    def wear_down(damage: Array, beam: tuple[Array, Array, Array]) -> tuple[Array, tuple[Array, Array]]:
-        cells, unblocked, on_resource = beam
-        before = game.at(damage, cells)
-        stops = on_resource & (before < HEALTH - 1)
-        stopped_earlier = jnp.stack([stops[:, :distance].any(1) for distance in range(BEAM.length)], 1)
-        reached = unblocked & ~stopped_earlier
-        after = jnp.where(reached & on_resource, (before + 1) % HEALTH, before)
-        return damage.at[cells].set(after, mode="drop"), (reached, stops)
+    def reach(unblocked: Array, on_resource: Array, wear: Array) -> Array:
+        passes = ~on_resource | (wear % HEALTH == HEALTH - 1)
+        first, second = passes[..., 0], passes[..., 1]
+        return unblocked & jnp.stack([jnp.ones_like(first), first, first & second], -1)
 
-    damage, (reached, stops) = jax.lax.scan(wear_down, damage, (cells, unblocked, on_resource))
-    targets = (jnp.where(reached, cells, -1)[..., None] == players.cells).any(2)  # [turns, lanes, seats]
-    shooters = order[:, None] == np.arange(game.num_agents)
-    challenged = _first_contacts(shooters, targets) & available & available[order, None]
-    return Volley(
-        damage,
-        destroyed=game.scatter(cells, reached & on_resource & ~stops),
-        lit=game.scatter(cells, reached & ~stops) & ~game.occupied(players),
-        challenges=(shooters[:, :, None] & challenged[:, None]).any(0),
-    )
+    def reach_in_turn() -> Array:
+        def take_turn(wear: Array, seat: Array) -> tuple[Array, Array]:
+            reached = reach(shot.reached[seat], on_resource[seat], wear[seat])
+            return wear + (cells[..., None] == jnp.where(reached, cells[seat], -1).ravel()).any(-1), reached
+
+        return jax.lax.scan(take_turn, wear, order)[1][jnp.argsort(order)]
+
+    # The order matters only if two beams cross on a resource, or if several lanes end on players.
+    crossing = game.count(resources & (shot.cell_hits > 1)) > 0
+    reached = game.seldom(crossing, reach_in_turn, reach(shot.reached, on_resource, wear))
+    targets = any_of(jnp.where(reached, cells, -1)[..., None] == players.cells, axis=2)  # [seats, lanes, seats]
+    met = game.seldom(game.count(targets.ravel()) > 1, lambda: _first_contacts(order, targets), any_of(targets, axis=1))
+
+    hits = game.scatter(cells, reached.astype(damage.dtype))
+    damage += resources * hits
+    destroyed = damage >= HEALTH
+    lit = (hits > 0) & (destroyed | ~resources) & ~game.occupied(players)
+    return Volley(damage % HEALTH, destroyed, lit, met & available & available[:, None])
 
 
-def _first_contacts(shooters: Array, targets: Array) -> Array:
-    """bool `[turns, seats]`: whom each turn's shooter hit while neither had yet been in a contact in this step.
+def _first_contacts(order: Array, targets: Array) -> Array:
+    """bool `[seats, seats]`: whom each seat hit while neither had yet been in a contact in this step.
 
     Every contact counts, whether or not it leads to an interaction. Lanes are taken left, right and then centre.
     """
 
-    def take_turn(touched: Array, turn: tuple[Array, Array]) -> tuple[Array, Array]:
-        shooter, (left, centre, right) = turn
+    def take_turn(touched: Array, seat: Array) -> tuple[Array, Array]:
+        shooter, (left, centre, right) = np.arange(len(order)) == seat, targets[seat]
         met = jnp.zeros_like(touched)
         for target in (left, right, centre):
             untouched = target & ~touched
-            met |= untouched & ~(shooter & touched).any()
-            touched |= target | shooter & untouched.any()
+            met |= untouched & ~any_of(shooter & touched)
+            touched |= target | shooter & any_of(untouched)
         return touched, met
 
-    return jax.lax.scan(take_turn, jnp.zeros(len(shooters), bool), (shooters, targets))[1]
+    return jax.lax.scan(take_turn, jnp.zeros(len(order), bool), order)[1][jnp.argsort(order)]
