@@ -46,17 +46,19 @@ def fire(
 
         return jax.lax.scan(take_turn, wear, order)[1][jnp.argsort(order)]
 
-    # The order matters only if two beams cross on a resource, or if several lanes end on players.
+    # The order matters only if two beams cross on a resource, or if another hit could forestall an interaction.
     crossing = game.count(resources & (shot.cell_hits > 1)) > 0
     reached = game.seldom(crossing, reach_in_turn, reach(shot.reached, on_resource, wear))
     targets = any_of(jnp.where(reached, cells, -1)[..., None] == players.cells, axis=2)  # [seats, lanes, seats]
-    met = game.seldom(game.count(targets.ravel()) > 1, lambda: _first_contacts(order, targets), any_of(targets, axis=1))
+    possible = any_of(targets, axis=1) & available & available[:, None]
+    contested = (game.count(possible.ravel()) > 0) & (game.count(targets.ravel()) > 1)
+    challenges = game.seldom(contested, lambda: possible & _first_contacts(order, targets), possible)
 
     hits = game.scatter(cells, reached.astype(damage.dtype))
     damage += resources * hits
     destroyed = damage >= HEALTH
     lit = (hits > 0) & (destroyed | ~resources) & ~game.occupied(players)
-    return Volley(damage % HEALTH, destroyed, lit, met & available & available[:, None])
+    return Volley(damage % HEALTH, destroyed, lit, challenges)
 
 
 def _first_contacts(order: Array, targets: Array) -> Array:
