@@ -67,7 +67,7 @@ class CoopMining(GridGame):
     def first_state(self, rng: Rng, players: Players) -> MiningState:
         """As in Melting Pot, ore has had one step in which to grow."""
         iron, gold = self._new_ore(rng, ~self.occupied(players))
-        waiting_at = jnp.full(self.num_agents, self.layout.size)
+        waiting_at = jnp.full(self.num_agents, self.layout.size, jnp.int32)
         return MiningState(players, iron, gold, waiting_at, jnp.zeros(self.layout.size, bool), jnp.int32(0))
 
     def play(self, rng: Rng, state: MiningState, actions: Array) -> tuple[MiningState, Array, dict[str, Any]]:
