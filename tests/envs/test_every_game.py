@@ -17,7 +17,12 @@ PAYS_SOON = {
     "prisoners_buddy": {"period": 3},
     "cleanup": {"map": "small", "num_agents": 4, "barren_at": 2.0, "growth": 0.5},
     "harvest": {"map": "small", "num_agents": 4},
+    "melting_pot/coins": {"map": "small", "growth": 0.1},
+    "melting_pot/coop_mining": {"map": ["POOP", "OOOP"], "num_agents": 3, "iron_growth": 0.2, "gold_growth": 0.2},
+    "melting_pot/gift_refinements": {"map": ["POOP", "OOOP"], "num_agents": 3, "growth": 0.2},
 }
+# An interaction in the Matrix is paid 17 steps later.
+PAYS_SOON |= {name: {"map": ["PaaP"], "num_agents": 2, "horizon": 24} for name in js.list_envs() if "_matrix_" in name}
 
 
 @pytest.mark.slow
@@ -30,8 +35,8 @@ def test_contract(name):
 @every_game
 def test_the_horizon_is_exact_and_zeroes_nothing_and_symmetric_seats_earn_alike(name):
     """The same random play with a time limit at HORIZON, and without one there."""
-    games = (js.make(name, horizon=horizon, **PAYS_SOON.get(name, {})) for horizon in (HORIZON, HORIZON + 1))
-    short, long = (played(game, GAMES, HORIZON) for game in games)
+    env = js.make(name, **{"horizon": HORIZON} | PAYS_SOON.get(name, {}))
+    short, long = (played(game, GAMES, env.horizon) for game in (env, env.replace(horizon=env.horizon + 1)))
     reached_the_limit = ~long.done.any(0)
     assert not short.truncated[:-1].any() and not long.truncated.any()
     np.testing.assert_array_equal(short.truncated[-1], reached_the_limit)
