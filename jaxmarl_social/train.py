@@ -62,7 +62,7 @@ def main(argv: Sequence[str]) -> int:
 
 def _request(job: Arguments, stamp: str, subfolder: str) -> Request:
     name = "multirun" if subfolder else job.values.get("exp") or job.values.get("env")
-    default_out = f"runs/{name if isinstance(name, str) else 'run'}-{stamp}"
+    default_out = f"runs/{name.replace('/', '-') if isinstance(name, str) else 'run'}-{stamp}"
     return resolve(job.values, job.config_dir, job.plugins, default_out, subfolder)
 
 

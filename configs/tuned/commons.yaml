@@ -1,4 +1,10 @@
-games: [harvest, cleanup]
+games:
+  - harvest
+  - cleanup
+  - melting_pot/commons_harvest__open
+  - melting_pot/commons_harvest__closed
+  - melting_pot/commons_harvest__partnership
+  - melting_pot/clean_up
 entries:
   - learners: [pg, ppo, mappo, aa, proximal_aa]
     algo:

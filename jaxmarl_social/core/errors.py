@@ -33,11 +33,16 @@ def within(key: str) -> Iterator[None]:
         raise kind(error.problem, ".".join(filter(None, (key, error.key)))) from None
 
 
-def unknown(kind: str, name: object, known: Iterable[str]) -> str:
-    """The message for a name that is not among `known`, with the nearest one."""
+def closest(name: str, known: Iterable[str]) -> str | None:
+    """The most similar in spelling, if any is similar."""
+    return next(iter(difflib.get_close_matches(name, list(known), n=1, cutoff=0.5)), None)
+
+
+def unknown(kind: str, name: object, known: Iterable[str], nearest: str | None = None) -> str:
+    """The message for a name that is not among `known`, with the `nearest` one, by default in spelling."""
     names = sorted(known)
-    nearest = difflib.get_close_matches(str(name), names, n=1, cutoff=0.5)
-    hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
+    nearest = nearest or closest(str(name), names)
+    hint = f" Did you mean '{nearest}'?" if nearest else ""
     return f"unknown {kind} '{name}'.{hint} Known: {', '.join(names) or 'none'}."
 
 

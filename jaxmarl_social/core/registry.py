@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Collection
 from typing import Any
 
-from jaxmarl_social.core.errors import ConfigError, unknown
+from jaxmarl_social.core.errors import ConfigError, closest, unknown
 
 # `built_in:gae` is always the library's class, even if a user's class has taken the name `gae`.
 BUILT_IN = "built_in:"
@@ -50,7 +50,15 @@ class Registry:
     def check(self, name: object) -> None:
         """Refuse an unknown name, without importing any class."""
         if name not in self:
-            raise ConfigError(f"{unknown(self.kind, name, self.names())} Your own needs --plugin FILE.")
+            problem = unknown(self.kind, name, self.names(), self._nearest(str(name)))
+            raise ConfigError(f"{problem} Your own needs --plugin FILE.")
+
+    def _nearest(self, name: str) -> str | None:
+        """A prefix such as `melting_pot/` is not compared. If one was typed, only names with a prefix are offered."""
+        names = [known for known in self.names() if "/" in known or "/" not in name]
+        by_ending = {known.rpartition("/")[2]: known for known in names}
+        ending = closest(name.rpartition("/")[2], by_ending)
+        return by_ending[ending] if ending else None
 
     def is_free(self, name: str, cls: type) -> bool:
         """Also if `cls` is a new version of the user's class of that name, as when a notebook's cell runs again."""

@@ -21,6 +21,7 @@ from jaxmarl_social.envs import as_judged, build_env, env_config, make, with_opt
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.storage.checkpoints import fingerprint
 from jaxmarl_social.storage.identity import conflicts
+from jaxmarl_social.storage.migrations.rules import earlier_rules
 from jaxmarl_social.storage.named_arrays import named_arrays
 from jaxmarl_social.storage.saved_agents import RunSource, SavedRun, player_source
 from jaxmarl_social.training.sweep import grid, setting_name
@@ -140,7 +141,8 @@ def _check_one_group(runs: Sequence[SavedRun]) -> None:
 def _trained_game(run: SavedRun) -> dict[str, Any]:
     rules = _rules(as_judged(build_env(**run.config["env"])))
     wrappers = [key.removeprefix("wrappers.") for key in rules if key.startswith("wrappers.")]
-    return rules | {"wrappers": wrappers, "version": run.game["version"], "code": run.code_keys.get("rules")}
+    versions = [*map(int, earlier_rules(run.checkpoint.manifest, run.game["version"])), run.game["version"]]
+    return rules | {"wrappers": wrappers, "versions": versions, "code": run.code_keys.get("rules")}
 
 
 def _groups(players: Any) -> dict[str, list[Any]]:

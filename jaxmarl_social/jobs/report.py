@@ -116,7 +116,10 @@ def _add_references(game: GameResults) -> None:
     """A report trains nothing, so only exact best responses answer them."""
     if not (env := game.shown[0].sources[0].loaded_game()):
         if not game.references:
-            game.notes.append(f"{game.title} has no references and no marks without the --plugin that its runs had.")
+            reason = "without the --plugin that its runs had"
+            if GAMES.is_built_in(name := game.shown[0].sources[0].game["name"]) and not GAMES.is_users(name):
+                reason = "as its runs were trained on an earlier version of its rules, or need a --plugin"
+            game.notes.append(f"{game.title} has no references and no marks {reason}.")
         return
     audit = AuditSettings()
     needs_audits = game.is_audited and not game.references and is_solved(env, audit)

@@ -61,6 +61,8 @@ _MOST_SEATS_IN_ALL = 10**7  # over a scenario's episodes, for each of which the 
 _MOST_SEATINGS = 4  # of a scenario; each takes an exploiter of its own
 # What the exploiters have earned, by all that it depends on, as every run of a command meets the same scenarios.
 _EXPLOITED: dict[Hashable, float] = {}
+# Games that have the pretrained agents of another name.
+_SAME_GAMES = {"melting_pot/commons_harvest__open": "harvest", "melting_pot/clean_up": "cleanup"}
 
 
 class SeatedScenario(NamedTuple):
@@ -123,6 +125,7 @@ def built_in_scenarios(env: Env) -> dict[str, Any]:
 def _was_trained_on(env: Env, run: RunFolder) -> bool:
     """Whether `run` was trained on the rules of `env`, whatever the length of its episodes."""
     config, rules = run.config(), env_config(env) | {"horizon": None}
+    rules["name"] = _SAME_GAMES.get(rules["name"], rules["name"])
     if config["env"]["name"] != rules["name"]:  # which spares building the other games
         return False
     return env_config(without_reward_wrappers(judged_game(config))) | {"horizon": None} == rules

@@ -11,6 +11,7 @@ from jaxmarl_social.storage.checkpoints import Checkpoint
 from jaxmarl_social.storage.code_copies import copy_code
 from jaxmarl_social.storage.files import write_yaml
 from jaxmarl_social.storage.loggers import TensorBoardLogger, WandbLogger, start_wandb
+from jaxmarl_social.storage.migrations.rules import earlier_rules
 from jaxmarl_social.storage.parts import join_parts, reserve
 from jaxmarl_social.storage.recorder import Recorder, restore
 from jaxmarl_social.storage.run_request import write_request
@@ -64,6 +65,9 @@ def _compile_job(plan: Plan) -> Job:
     job = plan.experiment.job(plan.programs)
     if not plan.folder.checkpoints.updates() and (origin := plan.origin()):
         start_from(job, origin, (plan.whole or plan).experiment.config)
+        if plan.stages:  # They are part of the same run.
+            versions = earlier_rules(origin.checkpoint.manifest, job.algorithm.env.version)
+            job.progress.earlier_rules = dict.fromkeys(versions, 0)
     job.compile()
     return job
 

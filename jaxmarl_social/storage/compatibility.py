@@ -1,5 +1,6 @@
 """Whether saved weights can play a game, and in which seats."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -17,6 +18,7 @@ from jaxmarl_social.envs.observation import Observation
 from jaxmarl_social.envs.spaces import Discrete, Space
 from jaxmarl_social.envs.wrappers import Wrapper
 from jaxmarl_social.envs.wrappers.mechanism import mechanisms_of, without_mechanisms
+from jaxmarl_social.storage.migrations.rules import carries_over
 
 GameDescription = Mapping[str, Any]  # what `describe_game` gives
 
@@ -104,11 +106,18 @@ def check_game(trained: GameDescription, env: Env, player: object, policy: Polic
                 f"but this {given['name']} has {given[aspect]}.{_advice(was['observation'], now['observation'])}"
             )
     check_meaning(trained, given, player)
-    if name == given["name"] and trained["version"] != given["version"]:
-        raise ConfigError(
-            f"{player} was trained on version {trained['version']} of the rules of {name}, "
-            f"but these are version {given['version']}."
-        )
+    if name == given["name"]:
+        check_version(trained, given["version"], player)
+
+
+def check_version(trained: GameDescription, version: int, player: object) -> None:
+    """Refuse another version of the same game's rules, or warn of one that its agents can play."""
+    if trained["version"] == version:
+        return
+    problem = f"{player} was trained on version {trained['version']} of the rules of {trained['name']}"
+    if not carries_over(trained, version):
+        raise ConfigError(f"{problem}, but these are version {version}.")
+    warnings.warn(f"{problem}, and plays version {version} here. Figures of the two do not compare.", stacklevel=1)
 
 
 def same_roles(seats: Sequence[int], trained: GameDescription, game: GameDescription) -> tuple[int, ...]:

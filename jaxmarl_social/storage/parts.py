@@ -42,4 +42,6 @@ def _joined(records: Sequence[dict[str, Any]]) -> dict[str, Any]:
     if "diverged" in joined:
         joined["diverged"] = {run: at for record in records for run, at in record["diverged"].items()}
         joined["reached_target"] = all(record["reached_target"] for record in records)
+    if "earlier_rules" in joined:
+        joined["earlier_rules"] = {key: at for record in records for key, at in record.get("earlier_rules", {}).items()}
     return joined

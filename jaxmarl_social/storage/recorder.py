@@ -14,9 +14,10 @@ from jaxmarl_social.core.xla.hosts import anywhere, on_every_host, on_writer, sh
 from jaxmarl_social.learners.seating import Seating
 from jaxmarl_social.storage.array_files import Arrays
 from jaxmarl_social.storage.checkpoints import Checkpoint, Piece, Retention, concatenated
-from jaxmarl_social.storage.compatibility import describe_game
+from jaxmarl_social.storage.compatibility import check_version, describe_game
 from jaxmarl_social.storage.files import FORMAT, as_yaml, write_json
 from jaxmarl_social.storage.migrations.configs import config_of
+from jaxmarl_social.storage.migrations.rules import earlier_rules
 from jaxmarl_social.storage.migrations.states import upgraded_state
 from jaxmarl_social.storage.named_arrays import filled, named_arrays
 from jaxmarl_social.storage.provenance import provenance
@@ -56,6 +57,9 @@ class Recorder(Observer):
         if update:
             commands = [*self.folder.summary().get("commands", []), *self._provenance["commands"]]
             self._provenance["commands"] = list(dict.fromkeys(commands))
+        stored = self.folder.summary()
+        if stored.get("final") and (version := stored.get("game_version", 1)) != job.algorithm.env.version:
+            write_json(self.folder.path / f"summary_on_rules_{version}.json", stored)  # They cannot be measured again.
         self._write_summary(job)
         self.folder.checkpoints.set_aside_after(update)
         rows = [row for row in self.folder.rows() if row["update"] <= update] if update else []
@@ -156,11 +160,8 @@ def restore(job: Job, folder: RunFolder) -> None:
 
     checkpoint, arrays = folder.checkpoints.newest(read, shared)
     job.progress = Progress(**checkpoint.manifest["progress"])
-    if (version := checkpoint.manifest["game"]["version"]) != job.algorithm.env.version:
-        raise ConfigError(
-            f"{folder.path} was trained on version {version} of its game's rules, and these are version "
-            f"{job.algorithm.env.version}. Start a new run."
-        )
+    check_version(checkpoint.manifest["game"], job.algorithm.env.version, folder.path)
+    job.progress.earlier_rules = earlier_rules(checkpoint.manifest, job.algorithm.env.version)
     stop = (config_of(checkpoint.manifest) or folder.config()).get("stop")
     if job.schedule.stop != (stop and Stop.from_config(stop)):
         job.progress.reached_target = False

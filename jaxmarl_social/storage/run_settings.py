@@ -137,6 +137,8 @@ class RunSetting:
             config = overridden(config, sharing_in_effect(config, self.files.manifest))
         length = {"steps": config["steps"]} if config.get("steps") else {"updates": config["updates"]}
         rules = {"version": self.game.get("version")} | ({"code": code} if code else {})
+        if earlier := self.summary.get("earlier_rules"):
+            rules["earlier_rules"] = earlier
         return {key: config.get(key) for key in _SETTING_KEYS} | length | rules
 
     @property

@@ -28,6 +28,8 @@ class Progress:
     update: int = 0
     diverged: dict[str, int] = dataclasses.field(default_factory=dict)  # by `run_label`, the update that found it
     reached_target: bool = False
+    # By version, the last update that was trained on each earlier version of the game's rules.
+    earlier_rules: dict[str, int] = dataclasses.field(default_factory=dict)
     compile_seconds: float = 0.0
     run_seconds: float = 0.0
     cpu_seconds: float = 0.0

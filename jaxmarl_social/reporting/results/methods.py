@@ -168,6 +168,8 @@ def _notes(source: RunSetting) -> Iterator[str]:
         yield f"{place} had a fixed opponent: its self-play figures are its own against that one."
     if any("+" in key for key in source.files.code_keys.values()):
         yield f"The code of {place} changed while it trained. Each version is in its plugins/."
+    for version, update in source.summary.get("earlier_rules", {}).items():
+        yield f"{place} was trained on version {version} of its game's rules up to update {update}."
     if source.config.get("curriculum"):
         yield f"Only the last stage of {place} is shown and counted. The others are in its stages/."
     elif source.config.get("init_from"):

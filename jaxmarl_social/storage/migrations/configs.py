@@ -28,7 +28,7 @@ def upgraded_config(config: dict[str, Any], stored_format: int = FORMAT) -> dict
     config = _as_adapted_then(config)
     if stored_format < 4:
         players = {key: with_former_classics(config[key]) for key in ("env", "algo", "sweep") if key in config}
-        config = _without_idle_offset(config | players)
+        config = _with_grid_options(_without_idle_offset(config | players))
     algo = config.get("algo")
     later = _LATER_OPTIONS.get(str(algo.get("name")), {}) if isinstance(algo, dict) else {}
     config = config | {"algo": config["algo"] | later | config["algo"]} if later else config
@@ -54,6 +54,12 @@ def _without_idle_offset(config: dict[str, Any]) -> dict[str, Any]:
     is_svo = keys and (keys[0] == "env.wrappers.svo" or at_key(config, f"{keys[0]}.name") == "svo")
     is_idle = is_svo and at_key(config, f"{keys[0]}.offset") == 0
     return overridden(config, {f"{keys[0]}.offset": None}) if is_idle else config
+
+
+def _with_grid_options(config: dict[str, Any]) -> dict[str, Any]:
+    if at_key(config, "env.name") not in ("harvest", "cleanup"):
+        return config
+    return config | {"env": config["env"] | {"roles": None, "zap_length": 3} | config["env"]}
 
 
 def _with_decay(entry: Any) -> Any:

@@ -12,6 +12,7 @@ from jaxmarl_social.learners.parts.replay.packing import Layout
 from jaxmarl_social.learners.seating import State
 from jaxmarl_social.storage.array_files import Arrays
 from jaxmarl_social.storage.migrations.learner_arrays import former_names, renamed, with_carries
+from jaxmarl_social.storage.migrations.rules import with_todays_games
 from jaxmarl_social.storage.named_arrays import named_arrays
 
 # Applied in turn, these lead from an array's name in today's state to its name in format 1.
@@ -30,7 +31,7 @@ _FORMER_NAMES = (
 
 def upgraded_state(arrays: Arrays, shapes: Any, manifest: Mapping[str, Any]) -> Arrays:
     """The stored `arrays`, `[runs, ...]`, under the names and with the dtypes of today's state, which has `shapes`."""
-    wanted = named_arrays(shapes)
+    wanted, arrays = named_arrays(shapes), with_todays_games(arrays, manifest["game"])
     former = former_names(wanted, arrays, len(shapes.learners) if isinstance(shapes, State) else 1)
     if manifest["format"] == 1:
         as_before = {former[name]: x for name, x in wanted.items()}
