@@ -18,6 +18,7 @@ SAID = "version 1 of the rules of (harvest|cleanup), and plays version 2 here"
 both = pytest.mark.parametrize("game", ["harvest", "cleanup"])
 
 
+@pytest.mark.slow
 @both
 def test_the_whole_state_opens_with_its_episodes_under_way(game):
     stored = RunFolder(STORED / game).checkpoints.at(4).read("state")
@@ -43,7 +44,7 @@ def test_it_evaluates_and_resumes_on_todays_rules_and_never_pools_with_a_new_run
     assert json.loads((old.path / "evaluations/001.json").read_text())["game_version"] == 2
 
     with pytest.warns(UserWarning, match=SAID):
-        js.run_experiment([*typed, "updates=5", f"out={resumed.path}", "resume=auto"])
+        js.run_experiment(resume=resumed.path, updates=5)
     assert resumed.summary()["earlier_rules"] == {"1": 4} and resumed.summary()["game_version"] == 2
     assert json.loads((resumed.path / "summary_on_rules_1.json").read_text()) == old.summary()
 
