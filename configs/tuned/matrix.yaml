@@ -4,6 +4,16 @@ entries:
     algo:
       network: {hidden: [16]}
     updates: 200
+  # A mechanism's entry lies above that of ppo. Players must go on trying a contract or a mediator until it is worth it.
+  - learners: [contract, mediator]
+    algo:
+      lr: 3e-3
+      entropy: 0.5
+      anneal: {lr: 1, entropy: 0}
+  # To punish costs the punisher, so only the entropy bonus keeps the players doing it.
+  - learners: [punishment]
+    algo: {gamma: 0.9, gae_lambda: 0.8, lr: 3e-3, entropy: 0.5, epochs: 1}
+    updates: 400
   # Many random actions keep teaching what to do after a defection, without which shapers never learn to forgive.
   - learners: [aa, proximal_aa]
     algo:

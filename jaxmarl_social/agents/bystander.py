@@ -121,7 +121,7 @@ def as_bystander(agent: Agent, env: Env, unknown: Collection[int]) -> Agent:
         widths = zip(_widths(mechanism.env), _widths(mechanism), strict=True)
         hidden += [(field, start, stop) for field, (start, stop) in enumerate(widths) if start < stop]
         if mechanism.most_pauses:
-            pause_columns.append(mechanism.pause_column)
+            pause_columns.append(mechanism.first_column)
     trained_space = without_mechanisms(env, unknown).action_space
     if len(parts) != math.prod(trained_space.shape):
         raise ConfigError(

@@ -10,6 +10,7 @@ from jax import Array
 
 from jaxmarl_social.agents.base import Agent, Move, SamplingNoise, initial_memories, play, with_payments
 from jaxmarl_social.agents.bystander import fitted
+from jaxmarl_social.agents.mediator import brought_by, mediated
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import merge_seats, repeat, select, take
 from jaxmarl_social.core.metrics import Metrics, added, pooled, rate
@@ -135,7 +136,8 @@ class Match(NamedTuple):
         answers = map(play, self._players, batch.memories, [timestep] * len(noise), noise)
         moves, memories, _ = zip(*answers, strict=True)
         move = self._by_seat(moves)
-        state, after = jax.vmap(self.env.step)(keys[:, -2], batch.state, move.action)
+        env = mediated(self.env, brought_by(self._players))
+        state, after = jax.vmap(env.step)(keys[:, -2], batch.state, move.action)
         if self._has_payer:
             players = zip(self._players, memories, strict=True)
             rows = [agent.payments(memory, timestep, move.action) for agent, memory in players]

@@ -76,7 +76,10 @@ def read_methods(entries: Any, config_dir: Path | None) -> dict[str, Method]:
 
 def method_keys(method: Method) -> dict[str, Any]:
     """The dotted keys that choose the method in a run's request."""
-    return {"algo": method} if isinstance(method, LearnerObject) else {"algo": method.learner, **method.values}
+    if isinstance(method, LearnerObject):
+        return {"algo": method}
+    named = Method(method.learner, mechanism=method.mechanism) if method.mechanism else method.learner
+    return {"algo": named, **method.values}
 
 
 @contextmanager

@@ -23,7 +23,7 @@ from typing import Any, NamedTuple
 
 from jaxmarl_social.config.files import Composition, compose
 from jaxmarl_social.config.interpolation import interpolated, literal, with_literal_paths
-from jaxmarl_social.config.methods import Method, read_method
+from jaxmarl_social.config.methods import Method, read_method, wrapper_values
 from jaxmarl_social.config.tuning import LENGTHS, chosen_keys
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.registry import BUILT_IN
@@ -74,7 +74,8 @@ class Layers(NamedTuple):
         is_another = advantage not in (None, name_in(at_key(settings, "algo.advantage")))
         if is_another and at_key(settings, "algo.anneal.advantage"):
             del settings["algo"]["anneal"]["advantage"]  # That schedule was for the advantage that is replaced.
-        return self._with_typed(settings)
+        mechanism = (self.method or base).mechanism
+        return _with_outermost(self._with_typed(settings), mechanism) if mechanism else self._with_typed(settings)
 
     def above(self, stored: Mapping[str, Any]) -> dict[str, Any]:
         """A `stored` config with the preset and what was typed."""
@@ -117,6 +118,7 @@ def read_layers(values: Mapping[str, Any], config_dir: Path | None) -> Layers:
             if not isinstance(method := typed.pop("algo"), str | Method):
                 raise ConfigError(f"must be the name of a method, got {method!r}.")
             method = read_method(method, config_dir) if isinstance(method, str) else method
+        typed = method.for_mechanism(typed)
     if method and "algo" in choices:
         for key in method.run:
             if key not in LENGTHS:
@@ -136,6 +138,18 @@ def _with_names_apart(values: Mapping[str, Any]) -> dict[str, Any]:
         else:
             typed[key] = value
     return typed
+
+
+def _with_outermost(settings: dict[str, Any], mechanism: str) -> dict[str, Any]:
+    """`settings` with `mechanism` as the last wrapper of the game, so that the others make the same game without it."""
+    if not isinstance(settings.get("env"), Mapping):
+        return settings
+    wrappers = settings["env"].get("wrappers") or {}
+    if not isinstance(wrappers, Mapping):
+        with within("env"):
+            wrappers = {key.split(".")[2]: True for key in wrapper_values(wrappers)}
+    inner = {name: options for name, options in wrappers.items() if name != mechanism}
+    return overridden(settings, {"env.wrappers": inner | {mechanism: wrappers.get(mechanism, True)}})
 
 
 def _making_room(settings: Mapping[str, Any], values: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,8 +1,10 @@
-"""Reading a method as users write it: a name, a hook, a .yaml file or a mapping of options.
+"""Reading a method as users write it: a name, a hook, a mechanism, a .yaml file or a mapping of options.
 
 Each is reduced to a built-in method or a registered learner, and changes to it. So it has that one's tuned defaults.
+A mechanism is reduced to PPO in the game with that mechanism.
 """
 
+import re
 import sys
 import warnings
 from collections.abc import Mapping, Sequence
@@ -17,7 +19,14 @@ from jaxmarl_social.core.errors import ConfigError, unknown, within
 from jaxmarl_social.core.paths import local_path
 from jaxmarl_social.core.registry import BUILT_IN
 from jaxmarl_social.core.settings import flattened, overlap
-from jaxmarl_social.learners.methods import CONFIGS, is_method, method_names, warn_if_replaced
+from jaxmarl_social.learners.methods import (
+    CONFIGS,
+    is_mechanism,
+    is_method,
+    mechanism_names,
+    method_names,
+    warn_if_replaced,
+)
 
 SUFFIXES = (".yaml", ".yml")
 _RUN_KEYS = {*RunConfig.option_names(), *Hardware.option_names(), "out", "resume", "seeds_must_fit"} - {"algo"}
@@ -28,15 +37,28 @@ class Method(NamedTuple):
     values: Mapping[str, Any] = {}  # by dotted key: `algo.*`, `env.wrappers.*` and `evaluation.greedy`
     space: Sequence[Any] = ()  # changes to its search space, of which the later win
     run: Mapping[str, Any] = {}  # the other keys of a run that its files set, such as `updates`
+    mechanism: str | None = None  # which it adds to the game, outside all other wrappers
 
     def then(self, other: "Method") -> "Method":
         """With the values of `other` above its own."""
-        values = {key: x for key, x in self.values.items() if not any(_replaces(new, key) for new in other.values)}
-        return Method(self.learner, values | dict(other.values), (*self.space, *other.space), {**self.run, **other.run})
+        changes, mechanism = self.for_mechanism(other.values), self.mechanism or other.mechanism
+        values = {key: x for key, x in self.values.items() if not any(_replaces(new, key) for new in changes)}
+        return Method(self.learner, values | changes, (*self.space, *other.space), {**self.run, **other.run}, mechanism)
+
+    def for_mechanism(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """`values`, in which the key `algo.OPTION` has become the wrapper's if its mechanism has that option."""
+        moved = dict[str, Any]()
+        for key, value in values.items():
+            found = re.fullmatch(r"(sweep\.)?algo\.((\w+).*)", key)
+            if found and self.mechanism and found[3] in WRAPPERS[self.mechanism].option_names():  # type: ignore[attr-defined]
+                key = f"{found[1] or ''}env.wrappers.{self.mechanism}.{found[2]}"
+            moved[key] = value
+        return moved
 
     @property
     def wrappers(self) -> list[str]:
-        return list(dict.fromkeys(key.split(".")[2] for key in self.values if key.startswith("env.wrappers.")))
+        names = [key.split(".")[2] for key in self.values if key.startswith("env.wrappers.")]
+        return list(dict.fromkeys([*names, self.mechanism] if self.mechanism else names))
 
 
 def built_in_method(name: str) -> Method:
@@ -44,8 +66,12 @@ def built_in_method(name: str) -> Method:
     return Method(BUILT_IN + name if ALGORITHMS.is_users(name) else name)
 
 
+def mechanism_method(name: str) -> Method:
+    return built_in_method("ppo")._replace(mechanism=name)
+
+
 def method_choices(config_dir: Path | None) -> list[str]:
-    return sorted({*choices("algo", config_dir), *ALGORITHMS.names()})
+    return sorted({*choices("algo", config_dir), *ALGORITHMS.names(), *mechanism_names()})
 
 
 def read_method(entry: str | Mapping[str, Any], config_dir: Path | None = None, label: str | None = None) -> Method:
@@ -132,6 +158,8 @@ class _Reader:
             if is_method(name):
                 warnings.warn(f"the method {name} is your hook of that name, and not the built-in one.", stacklevel=2)
             return hooks[name]
+        if is_mechanism(name):
+            return mechanism_method(WRAPPERS.name_of(WRAPPERS[name]) if name.startswith(BUILT_IN) else name)
         return Method(name) if is_method(name) or name in ALGORITHMS else None
 
     def _first_unopened(self, paths: Sequence[Path]) -> Path | None:

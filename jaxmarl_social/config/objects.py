@@ -8,15 +8,16 @@ from jaxmarl_social.agents.networks import Network
 from jaxmarl_social.config.arguments import Arguments
 from jaxmarl_social.config.entries import LearnerObject, labels_and_entries
 from jaxmarl_social.config.files import config_folder
-from jaxmarl_social.config.methods import built_in_method, hook_method
-from jaxmarl_social.config.values import adopt_classes, dotted_values, plain
-from jaxmarl_social.core.built_in import ALGORITHMS, LEARNERS
+from jaxmarl_social.config.methods import built_in_method, hook_method, mechanism_method
+from jaxmarl_social.config.values import adopt_classes, dotted_values, mechanism_options, plain
+from jaxmarl_social.core.built_in import ALGORITHMS, LEARNERS, WRAPPERS
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.option_set import OptionSet
 from jaxmarl_social.core.registering import flax_api
 from jaxmarl_social.core.registry import BUILT_IN
 from jaxmarl_social.core.settings import flattened, name_in
 from jaxmarl_social.envs.base import Env
+from jaxmarl_social.envs.wrappers.mechanism import Mechanism
 from jaxmarl_social.learners.base import Algorithm
 from jaxmarl_social.learners.learner import SEATING_OPTIONS, Learner
 
@@ -59,20 +60,26 @@ def _game_entry(game: Any) -> Entry:
 
 
 def _method_entry(method: Any) -> Entry:
-    """A hook joins the built-in method that is nearest to it, and a network is trained by PPO."""
+    """A hook joins the built-in method that is nearest to it, and PPO trains a network or with a mechanism."""
     kind = _class_of(method)
     if issubclass(kind, Algorithm | Learner):
         name = ALGORITHMS.adopt(kind)
         if issubclass(kind, Learner):
             LEARNERS.adopt(kind)
         return name, LearnerObject(name, {} if method is kind else flattened(_options_of(method), "algo."))
+    if issubclass(kind, Mechanism):
+        name = WRAPPERS.adopt(kind)
+        options = {} if method is kind else mechanism_options(method)
+        return name, mechanism_method(name)._replace(values=flattened(options, f"env.wrappers.{name}."))
     if issubclass(kind, OptionSet) or flax_api(kind):
         config = plain(method)
         if issubclass(kind, Network) or flax_api(kind):
             return name_in(config), built_in_method("ppo")._replace(values={"algo.network": config})
         if with_hook := hook_method(kind, config):
             return name_in(config), with_hook
-    raise ConfigError(f"must be names, files, mappings of options, hooks, networks or learners, got {method!r}.")
+    raise ConfigError(
+        f"must be names, files, mappings of options, hooks, networks, learners or mechanisms, got {method!r}."
+    )
 
 
 def _options_of(learner: Any) -> dict[str, Any]:

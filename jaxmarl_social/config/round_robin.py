@@ -14,6 +14,7 @@ from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.option_set import OptionSet
 from jaxmarl_social.core.options import static
 from jaxmarl_social.core.settings import overlap
+from jaxmarl_social.learners.methods import mechanism_for_one_seat
 
 _SHARED_KEYS = ("env", "tuned")
 _MOST_METHODS = 100
@@ -88,6 +89,8 @@ def read_round_robin(arguments: Arguments) -> RoundRobinRequest:
     request = RoundRobinRequest(config, methods, shared, out, hardware, arguments.config_dir)
     for label, method in methods.items():
         with blamed_on(f"methods.{label}"):
+            if method.mechanism:
+                raise mechanism_for_one_seat(method.mechanism)
             if method.wrappers:
                 raise ConfigError("brings wrappers, but both seats play one game. Use algo.reward_transforms.")
             request.run_request(label)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from jaxmarl_social.config.files import choices, compose
 from jaxmarl_social.config.methods import Method
-from jaxmarl_social.core.built_in import ALGORITHMS
+from jaxmarl_social.core.built_in import ALGORITHMS, WRAPPERS
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.registry import BUILT_IN
 from jaxmarl_social.core.settings import at_key, dotted, name_in, overlaps, overridden
@@ -69,6 +69,9 @@ def tuning_for(settings: Mapping[str, Any], method: Method, chosen: Mapping[str,
     game, kind = settings["env"]["name"], settings["algo"]["name"]
     name = tuned_as(method, kind)
     known = methods.tuned_values(game, name) if name else None
+    has_built_in_mechanism = name == "ppo" and method.mechanism and not WRAPPERS.is_users(method.mechanism)
+    if has_built_in_mechanism and (above_ppo := methods.tuned_values(game, str(method.mechanism))):
+        name, known = method.mechanism, (known or {}) | above_ppo
     values = known or {}
     if isinstance(settings.get("init_from"), str):
         values = {key: value for key, value in values.items() if not overlaps(key, _SHAPES)}

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from jaxmarl_social.agents.networks import Network
-from jaxmarl_social.core.built_in import ALGORITHMS, LEARNERS, NETWORKS
+from jaxmarl_social.core.built_in import ALGORITHMS, LEARNERS, NETWORKS, WRAPPERS
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.option_set import OptionSet, options_within
 from jaxmarl_social.core.registering import flax_api
 from jaxmarl_social.core.settings import flattened
 from jaxmarl_social.envs import env_config
 from jaxmarl_social.envs.base import Env
+from jaxmarl_social.envs.wrappers.mechanism import Mechanism
 from jaxmarl_social.learners.learner import Learner
 
 
@@ -84,7 +85,14 @@ def plain(value: Any) -> Any:
     return value
 
 
+def mechanism_options(mechanism: Mechanism) -> dict[str, Any]:
+    """All its options but its game. Those that it left open are worked out again for each game that it wraps."""
+    return {name: plain(value) for name, value in mechanism.arguments().items() if name != "env"}
+
+
 def _config_of(options: OptionSet) -> dict[str, Any]:
+    if isinstance(options, Mechanism) and options.env is None:  # It stands for a method.
+        return {"name": WRAPPERS.name_of(type(options)), **mechanism_options(options)}
     if isinstance(options, Env):
         return env_config(options)
     if {"env", "params"} & options.declared_options().keys():

@@ -70,8 +70,14 @@ WRAPPERS = Registry(
         "reward_exchange": "envs.wrappers.preferences:RewardExchange",
         "cheap_talk": "envs.wrappers.cheap_talk:CheapTalk",
         "gifting": "envs.wrappers.gifting:Gifting",
+        "punishment": "envs.wrappers.punishment:Punishment",
+        "contract": "envs.wrappers.contract:Contract",
+        "mediator": "envs.wrappers.mediator:Mediator",
     },
 )
+
+# The wrappers that add an action. Each is also a method, which is PPO with that wrapper.
+MECHANISMS = ("gifting", "punishment", "contract", "mediator", "cheap_talk")
 
 EVALUATORS = Registry(
     "evaluator",

@@ -22,7 +22,7 @@ class Space(Component):
     """The actions of one seat.
 
     Attributes:
-        parts: the length of a multi-part or continuous action, and None for a single choice.
+        parts: The length of a multi-part or continuous action. It is None for a single choice.
     """
 
     registry = Registry("action space", {"discrete": "envs.spaces:Discrete", "box": "envs.spaces:Box"})
@@ -54,17 +54,17 @@ class Space(Component):
 
 
 class Discrete(Space):
-    """Each part of the action is an int32 from 0 to one less than its number of choices.
+    """Discrete actions. Each part of an action is an int32 from 0 to one less than its number of choices.
 
     `Discrete(choices=5)` is a single choice, `Discrete(choices=5, parts=2)` two of them, and `Discrete(choices=(5, 3))`
     has parts of different sizes. Masks and logits are then as wide as the largest part, whose size `choices` holds,
     and `Env.timestep` masks the spare choices of the others.
 
     Attributes:
-        choices: the number of choices, or a list with one number for each part.
-        pointer_after: if set, the action has two parts: one of this many choices, and then a row of `obs.others`.
+        choices: The number of choices for each part, or a list with one number for each.
+        pointer_after: If it is set, an action has two parts: one of this many choices, and then a row of `obs.others`.
             The game masks the spare choices of the shorter part.
-        sizes: the number of choices of each part. It follows from `choices`, and is not an argument.
+        sizes: The number of choices of each part. It follows from `choices`, and is not an argument.
     """
 
     dtype = jnp.int32
@@ -111,12 +111,12 @@ class Discrete(Space):
 
 
 class Box(Space):
-    """Each part of the action is a float32. Games clip it to its bounds, which `clip` does.
+    """Continuous actions. Each part of an action is a float32, which games clip to its bounds with `clip`.
 
     Attributes:
-        parts: the length of an action. It may be left out if a bound is a list.
-        low: the lower bound, or a list with one for each part.
-        high: the upper bound, or a list with one for each part.
+        parts: The length of an action. It may be left out if a bound is a list.
+        low: The lowest value of every part, or a list with one for each.
+        high: The highest value of every part, or a list with one for each.
     """
 
     dtype = jnp.float32

@@ -17,6 +17,9 @@ BALANCED = "balanced/reward"  # the mean of self-play and the reward against a d
 EXPLOITABILITY, SUCCESS = "exploitability", "self_play/success"
 SCENARIOS = "scenarios/score"
 OVERVIEW = (SELF_PLAY, CROSS_PLAY, VS_DEFECTOR, GAIN, TOURNAMENT)  # all are rewards for each step and seat
+TRANSFERS, CREATED = "self_play/transfers", "self_play/created_reward"
+PAYMENTS = (TRANSFERS, CREATED)  # which stand beside the game's own reward, and are neither good nor bad
+TABLE = (SELF_PLAY, *PAYMENTS, *OVERVIEW[1:])  # the order of a table's columns
 VS_RESPONSE, RESPONSE, RESPONSE_COOPERATES = (
     "vs_best_response/reward",
     "best_response/reward",
@@ -25,6 +28,8 @@ VS_RESPONSE, RESPONSE, RESPONSE_COOPERATES = (
 
 _LABELS = {
     SELF_PLAY: "Self-play",
+    TRANSFERS: "Transfers",
+    CREATED: "Reward created",
     CROSS_PLAY: "Cross-play",
     VS_DEFECTOR: "Against a defector",
     SHAPER: "Shaper over a trial",

@@ -19,6 +19,7 @@ from jaxmarl_social.core.options import checked_argument
 from jaxmarl_social.core.settings import differences
 from jaxmarl_social.envs import as_judged, build_env, env_config, make, with_options
 from jaxmarl_social.envs.base import Env
+from jaxmarl_social.learners.methods import is_mechanism
 from jaxmarl_social.storage.checkpoints import fingerprint
 from jaxmarl_social.storage.identity import conflicts
 from jaxmarl_social.storage.migrations.rules import earlier_rules
@@ -209,7 +210,8 @@ def finite_seeds(run: SavedRun) -> list[int]:
 def _common_game(trained: Mapping[str, Env], changes: Mapping[str, Any]) -> Env:
     """The game of the `trained` players, with `changes`. Where they differ, `changes` must name the game.
 
-    A named game keeps the options on which the runs of that game agree, and takes its defaults for the others.
+    It has every mechanism that one of them has. A named game keeps the options on which the runs of that game agree,
+    and takes its defaults for the others.
     """
     names = {player: env_config(env)["name"] for player, env in trained.items()}
     name = changes.get("name", next(iter(names.values()), None))
@@ -221,7 +223,7 @@ def _common_game(trained: Mapping[str, Env], changes: Mapping[str, Any]) -> Env:
     players = {player: _rules(with_options(env, changes)) for player, env in trained.items() if names[player] == name}
     if not players:
         return make(**{str(key): value for key, value in changes.items()})
-    (first, agreed), *others = players.items()
+    (first, agreed), *others = _with_all_mechanisms(players).items()
     disputed = {}
     for player, rules in others:
         for key in agreed | rules:
@@ -243,6 +245,20 @@ def _common_game(trained: Mapping[str, Env], changes: Mapping[str, Any]) -> Env:
             problem = f"the wrappers nest as {list(wrappers)} for {first}, but as {order} for {player}."
             warnings.warn(f"{problem} The first order is played.", stacklevel=2)
     return build_env(**options, wrappers=wrappers)
+
+
+def _with_all_mechanisms(players: Mapping[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
+    """Each player's rules, with the mechanisms that only others have. It takes the neutral action in those."""
+    everything: dict[str, Any] = {}
+    for rules in sorted(players.values(), key=len, reverse=True):
+        everything |= {key: value for key, value in rules.items() if key not in everything}
+    mechanisms = {key for key in everything if key.startswith("wrappers.") and is_mechanism(key.partition(".")[2])}
+    return {
+        player: rules
+        if mechanisms <= set(rules)
+        else {key: rules.get(key, value) for key, value in everything.items() if key in rules or key in mechanisms}
+        for player, rules in players.items()
+    }
 
 
 def _rules(env: Env) -> dict[str, Any]:

@@ -23,6 +23,7 @@ from jaxmarl_social.envs import without_reward_wrappers
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.envs.matrix import MatrixGame
 from jaxmarl_social.envs.negotiation import Negotiation, RatioNegotiation, StrictNegotiation
+from jaxmarl_social.envs.wrappers.mechanism import without_mechanisms
 from jaxmarl_social.evaluation.evaluators import Evaluator
 from jaxmarl_social.learners.on_policy.learner import OnPolicy
 from jaxmarl_social.training.programs import Variant
@@ -66,7 +67,7 @@ def responder_options(env: Env, settings: Settings) -> dict[str, Any]:
     for key in _SEATING:
         if key in settings.algo:
             raise ConfigError("follows from the game and the players, and cannot be set.", key)
-    env = without_reward_wrappers(env)
+    env = without_mechanisms(without_reward_wrappers(env))  # A mechanism is part of a method.
     rollout_steps = 16 if env.horizon <= 16 else 32
     options = {
         "num_envs": 128,

@@ -16,6 +16,7 @@ from jaxmarl_social.core.metrics import Rate
 from jaxmarl_social.core.options import leaf, static
 from jaxmarl_social.core.registry import Registry
 from jaxmarl_social.envs.base import Env
+from jaxmarl_social.envs.wrappers.mediator import mediator_of
 from jaxmarl_social.learners.parts.lineup import Seats
 from jaxmarl_social.learners.parts.step_count import rewards_played
 from jaxmarl_social.learners.parts.unused import Unused, typed_keys, warn_of_typed
@@ -40,6 +41,7 @@ class Algorithm(Component):
 
     registry = ALGORITHMS
     _splits_games: ClassVar[bool] = True  # whether several devices may share one run
+    _trains_mediator: ClassVar[bool] = False
     _typed: ClassVar[tuple[str, ...]] = ()  # the options that an instance's constructor was given
 
     env: Any = leaf()
@@ -90,6 +92,8 @@ class Algorithm(Component):
 
     def derive(self) -> dict[str, Any]:
         check_game(self.env)
+        if mediator_of(self.env) and not self._trains_mediator:
+            raise ConfigError(f"{type(self).__name__} cannot train the game's mediator. Use ppo, or another learner.")
         return fitted_networks(self, self.env)
 
     @property

@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-from jaxmarl_social.core.built_in import ALGORITHMS, GAMES, LEARNERS
+from jaxmarl_social.core.built_in import ALGORITHMS, GAMES, LEARNERS, MECHANISMS, WRAPPERS
 from jaxmarl_social.core.errors import ConfigError, unknown
 from jaxmarl_social.core.registry import BUILT_IN, built_in_name
 from jaxmarl_social.core.settings import dotted, flattened, layered, overlaps, overridden
@@ -38,6 +38,23 @@ def method_names() -> list[str]:
 def is_method(name: Any) -> bool:
     """Whether `name` means a built-in method. A learner that the user registers takes the name over."""
     return isinstance(name, str) and name.removeprefix(BUILT_IN) in method_names() and not ALGORITHMS.is_users(name)
+
+
+def mechanism_names() -> list[str]:
+    """The built-in mechanisms and the user's. As a method, each is PPO in the game with that mechanism."""
+    users = [name for name in WRAPPERS.users_names() if hasattr(WRAPPERS[name], "added_space")]
+    return [*(name for name in MECHANISMS if not WRAPPERS.is_users(name)), *users]
+
+
+def is_mechanism(name: Any) -> bool:
+    return name in mechanism_names() or name in [BUILT_IN + mechanism for mechanism in MECHANISMS]
+
+
+def mechanism_for_one_seat(name: str) -> ConfigError:
+    return ConfigError(
+        f"{name} is a mechanism, which changes the game for all seats, so it cannot be one seat's learner. "
+        f"Add it to the game with env.wrappers.{name}=true, and seat ppo."
+    )
 
 
 def warn_if_replaced(name: Any) -> None:
@@ -129,6 +146,8 @@ def with_anneal_length(
 
 def check_learner_name(name: Any, methods: Collection[str]) -> None:
     if name not in LEARNERS and name not in ALGORITHMS:
+        if is_mechanism(name):
+            raise mechanism_for_one_seat(name)
         problem = unknown("learner or strategy", name, {*methods, *LEARNERS.names()})
         raise ConfigError(f"{problem} Write a folder with a /, as in ./{name}.")
 

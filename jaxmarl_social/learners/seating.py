@@ -9,16 +9,19 @@ from jax import Array
 
 from jaxmarl_social.agents.base import Agent, seated
 from jaxmarl_social.agents.layer_state import with_new_dropout, without_dropout
+from jaxmarl_social.agents.mediator import brought_by, carrying, mediated
 from jaxmarl_social.core import random
 from jaxmarl_social.core.arrays import merge_seats, repeat
 from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.metrics import Metrics, as_rates, joined, numbered
 from jaxmarl_social.core.options import derived
+from jaxmarl_social.envs.wrappers.mediator import mediator_of
 from jaxmarl_social.learners.base import Algorithm
 from jaxmarl_social.learners.learner import Learner
 from jaxmarl_social.learners.opponents import Opponents
 from jaxmarl_social.learners.parts.hooks import check_unchanged, results_of
 from jaxmarl_social.learners.parts.lineup import Block, Lineup, Seats, current
+from jaxmarl_social.learners.parts.mediation import MediatorState, init_mediator, update_mediator
 from jaxmarl_social.learners.parts.outlook import Outlook
 from jaxmarl_social.learners.parts.rollout import Games, Player, Steps, collect, play_metrics, start_games
 from jaxmarl_social.learners.parts.snapshots import Pool, Snapshots, SnapshotState
@@ -35,6 +38,7 @@ class State(NamedTuple):
     games: Games | None  # None if every rollout begins new ones
     updates: Array
     key: Array
+    mediator: MediatorState | None = None  # if the game has one, and no opponent has brought it
 
 
 class _Updated(NamedTuple):
@@ -49,6 +53,7 @@ class Seating(Algorithm):
     """A subclass says who holds each seat, in `players`. This class plays the rollout and updates the learners."""
 
     _who_restarts: ClassVar[str] = "LOLA"
+    _trains_mediator = True
 
     lineup: Lineup = derived()
 
@@ -93,7 +98,8 @@ class Seating(Algorithm):
         states = [learner.learner_init(key) for learner, key in zip(learners, keys[::2], strict=True)]
         transforms = tuple(map(_init_transforms, learners, keys[1::2]))
         state = State(*_split(learners, states), transforms, None, None, updates, key)
-        state = state._replace(snapshots=self._first_snapshots(state))
+        mediator = init_mediator(self.env, key) if self._opponents_mediator() is None else None
+        state = state._replace(snapshots=self._first_snapshots(state), mediator=mediator)
         return state if self._restarts else state._replace(games=self._start_games(state, games_key))
 
     def step(self, state: State) -> tuple[State, Metrics]:
@@ -106,7 +112,8 @@ class Seating(Algorithm):
         games = state.games or self._start_games(state, start_key)
         snapshots = pool.draw(state.snapshots, draw_key, state.updates, games.t) if pool and state.snapshots else None
         players, random_actions = self._acting(state._replace(snapshots=snapshots)), self._random_actions(pairs)
-        games, steps = collect(self.env, players, games, play_key, self.rollout_steps, random_actions)
+        env = mediated(self.env, self._mediator(state))
+        games, steps = collect(env, players, games, play_key, self.rollout_steps, random_actions)
 
         given = steps._replace(current=repeat(current(self.lineup, self.num_envs), self.rollout_steps))
         given = _cut_short(given) if self._restarts else given
@@ -119,10 +126,12 @@ class Seating(Algorithm):
             results = self._with_updated_payments(before, given, keys, results)
         states, transforms, metrics = zip(*results, strict=True)
         games_after = None if state.games is None else games
-        state = State(*_split(self.learners_in_play, states), transforms, None, games_after, state.updates + 1, key)
+        mediator, of_mediator = update_mediator(self.env, state.mediator, steps) if state.mediator else (None, {})
+        weights, rest = _split(self.learners_in_play, states)
+        state = State(weights, rest, transforms, None, games_after, state.updates + 1, key, mediator)
         if pool and snapshots:
             snapshots = pool.store(snapshots, self._snapshot(state), state.updates, self.rollout_steps)
-        return state._replace(snapshots=snapshots), steps, joined(play_metrics(steps), numbered(metrics))
+        return state._replace(snapshots=snapshots), steps, joined(play_metrics(steps), numbered(metrics), of_mediator)
 
     def _with_updated_payments(
         self, before: State, steps: Steps, keys: Sequence[Array], results: Sequence[_Updated]
@@ -144,7 +153,8 @@ class Seating(Algorithm):
             )
 
         assert before.games is not None
-        outlook = Outlook(self.env, self.lineup, steps, before.games, players_of(results), players_after)
+        env = mediated(self.env, self._mediator(before))
+        outlook = Outlook(env, self.lineup, steps, before.games, players_of(results), players_after)
         following = []
         for (learner, _), key, result in zip(pairs, keys, results, strict=True):
             returned = learner.update_payments(result.state, steps, outlook, jax.random.fold_in(key, 0))
@@ -155,7 +165,8 @@ class Seating(Algorithm):
     def agents(self, state: State) -> tuple[Agent, ...]:
         """The first agent also takes the seats in which its snapshots play. Dropout is off in all of them."""
         pairs = self._with_states(without_dropout(state))
-        first, *others = (agent for learner, learner_state in pairs for agent in learner.learner_agents(learner_state))
+        learned = (agent for learner, learner_state in pairs for agent in learner.learner_agents(learner_state))
+        first, *others = (carrying(agent, self._mediator(state)) for agent in learned)
         if stand_ins := [seat for opponents in self.opponents if opponents.past for seat in opponents.seats]:
             first = first.in_seats(sorted([*first.seats, *stand_ins]))
         return first, *others, *self._fixed_agents()
@@ -189,6 +200,14 @@ class Seating(Algorithm):
 
     def _fixed_agents(self) -> list[Agent]:
         return [agent for opponents in self.opponents for agent in opponents.agents()]
+
+    def _mediator(self, state: State) -> Any:
+        """The params of the game's mediator, or None."""
+        return state.mediator.actor if state.mediator else self._opponents_mediator()
+
+    def _opponents_mediator(self) -> Any:
+        """A mediator that a fixed opponent brings stays as fixed as that opponent."""
+        return brought_by(self._fixed_agents()) if mediator_of(self.env) else None
 
     def _line_up(self) -> Lineup:
         """Each agent plays its own seats. `Opponents` with a `past` play snapshots of the first."""
@@ -248,7 +267,10 @@ class Seating(Algorithm):
 
     def _with_states(self, state: State) -> list[tuple[Learner, Any]]:
         weights = state.weights if len(state.learners) > 1 else [state.weights]
-        parts = zip(self.learners_in_play, state.learners, weights, strict=True)
+        learners = self.learners_in_play
+        if (mediator := self._mediator(state)) is not None:  # for those that play games of their own
+            learners = [learner.bound_to(env=mediated(learner.env, mediator)) for learner in learners]
+        parts = zip(learners, state.learners, weights, strict=True)
         return [(learner.at(state.updates), rest._replace(weights=params)) for learner, rest, params in parts]
 
     def _start_games(self, state: State, key: Array) -> Games:

@@ -14,6 +14,7 @@ from typing import Any
 
 from jaxmarl_social.core.built_in import GAMES
 from jaxmarl_social.core.option_set import OptionSet
+from jaxmarl_social.envs.wrappers.mechanism import Mechanism
 from jaxmarl_social.storage.code_keys import classes_key
 from jaxmarl_social.storage.script_classes import script_source
 
@@ -43,11 +44,13 @@ def class_names(objects: Iterable[Any], without: Sequence[str] = ()) -> list[str
 
 
 def rules_class_names(env: Any) -> list[str]:
-    """As `class_names`, without the wrappers that are off when agents are judged, which are part of a method."""
+    """As `class_names`, without a method's wrappers: mechanisms, and those that are off when agents are judged."""
     layers = [env]
     while layers[-1] is not env.game:
         layers.append(layers[-1].env)
-    rules = [layer for layer in layers[:-1] if not (layer.only_rewards or layer.judged_with)]
+    rules = [
+        layer for layer in layers[:-1] if not (layer.only_rewards or layer.judged_with or isinstance(layer, Mechanism))
+    ]
     return class_names([*rules, env.game], without=["env"])
 
 

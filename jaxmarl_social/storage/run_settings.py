@@ -12,6 +12,8 @@ from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.settings import dotted, overridden
 from jaxmarl_social.envs import as_judged, build_env, with_options
 from jaxmarl_social.envs.base import Env
+from jaxmarl_social.envs.wrappers.mechanism import without_mechanisms
+from jaxmarl_social.learners.methods import is_mechanism
 from jaxmarl_social.storage.files import check_format, read_mapping
 from jaxmarl_social.storage.identity import conflicts
 from jaxmarl_social.storage.migrations.configs import upgraded_manifest
@@ -194,7 +196,7 @@ class RunSetting:
         return [*self.summary.get("reward_wrappers", ()), *(name for name in known if known[name].only_rewards)]
 
     def loaded_game(self) -> Env | None:
-        """Its game, if that is built in or registered by the user, as no folder may load another.
+        """Its game without mechanisms, if that is built in or registered by the user, as no folder may load another.
 
         None also if the game's code is not that which the run was trained on.
         """
@@ -206,6 +208,7 @@ class RunSetting:
         }
         try:
             env = with_options(as_judged(build_env(**options | {"wrappers": wrappers})), changes)
+            env = without_mechanisms(env)
         except ConfigError:
             return None
         rules = self.game.get("version", 1), self.game.get("code")
@@ -260,13 +263,14 @@ def read_settings(folder: RunFolder) -> Iterator[RunSetting]:
 
 
 def rules_of(env: Mapping[str, Any], changes: Mapping[str, Any], ignored: Sequence[str] = ()) -> dict[str, Any]:
-    """The options of `env` as it is judged with `changes`, without the `ignored` wrappers and those of training."""
+    """The options of `env` as it is judged with `changes`, without the `ignored` wrappers and those of a method."""
     game = overridden(env, changes)
     wrappers = game.pop("wrappers", None) or {}
     wrappers = dict.fromkeys(wrappers, True) if isinstance(wrappers, list) else wrappers
     judged_inside = {key.split(".")[1] for key in changes if key.startswith("wrappers.")}
     names = [name for name, options in wrappers.items() if options is not False and name not in ignored]
     names = [name for name in names if name in judged_inside or not _only_for_training(name)]
+    names = [name for name in names if name in judged_inside or not is_mechanism(name)]
     return (
         game | {f"wrappers.{name}": wrappers[name] for name in names} | ({"wrappers": names} if len(names) > 1 else {})
     )

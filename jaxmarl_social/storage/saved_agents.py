@@ -27,6 +27,7 @@ from jaxmarl_social.core.typed_files import read_typed
 from jaxmarl_social.envs import as_judged, build_env, with_options
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.envs.machines import is_machine, strategy_names
+from jaxmarl_social.envs.wrappers.mechanism import mechanisms_of
 from jaxmarl_social.learners.opponents import Opponent
 from jaxmarl_social.storage.array_files import Arrays
 from jaxmarl_social.storage.checkpoints import fingerprint
@@ -199,6 +200,10 @@ class SavedRun:
         check_same_classes(RunFolder(self.path), env)
         if trained and trained.rpartition("+")[2] != rules_key(env):
             warnings.warn(f"the code of the game has changed since {self.path} was trained on it.", stacklevel=2)
+        elif (trained := self.code_keys.get("env")) and mechanisms_of(env):
+            today = code_key(build_env(**self.config["env"]))
+            if trained.rpartition("+")[2] != today:
+                warnings.warn(f"the code of the mechanism has changed since {self.path} was trained.", stacklevel=2)
         return env
 
     @cached_property

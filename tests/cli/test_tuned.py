@@ -6,6 +6,7 @@ import yaml
 
 import jaxmarl_social as js
 from jaxmarl_social.config.files import choices
+from jaxmarl_social.core.built_in import MECHANISMS
 from jaxmarl_social.core.settings import at_key
 from jaxmarl_social.jobs.train import plan_request
 from jaxmarl_social.learners import methods
@@ -41,7 +42,8 @@ def test_every_entry_names_known_learners_and_games_of_its_family_and_leaves_the
     families = [yaml.safe_load(path.read_text()) for path in choices("tuned").values()]
     assert sorted(game for family in families for game in family["games"]) == js.list_envs()
     for family, entry in ((own, entry) for own in families for entry in own["entries"]):
-        assert set(entry["learners"]) <= set(choices("algo")) and set(entry.get("games", ())) <= set(family["games"])
+        assert set(entry["learners"]) <= {*choices("algo"), *MECHANISMS}
+        assert set(entry.get("games", ())) <= set(family["games"])
         assert set(entry) <= {"learners", "games", "algo", "updates", "log_every"}
 
 

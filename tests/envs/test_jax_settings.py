@@ -28,6 +28,9 @@ WRAPPERS = {
     "reward_exchange": {},
     "cheap_talk": {},
     "gifting": {},
+    "punishment": {},
+    "contract": {},
+    "mediator": {},
 }
 GAMES |= {name: ("indirect_reciprocity", {"wrappers": {name: options}}) for name, options in WRAPPERS.items()}
 every_game = pytest.mark.parametrize(("name", "options"), GAMES.values(), ids=GAMES)

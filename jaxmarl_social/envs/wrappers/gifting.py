@@ -17,7 +17,7 @@ class Gifting(Mechanism):
     share of actions with a gift.
 
     Attributes:
-        gift: the reward that a gift moves.
+        gift: The reward that a gift moves.
     """
 
     symmetric = True

@@ -13,6 +13,7 @@ from jax.typing import ArrayLike
 from jaxmarl_social.core.arrays import select
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.metrics import as_rates, rate
+from jaxmarl_social.core.options import leaf
 from jaxmarl_social.envs import random
 from jaxmarl_social.envs.base import PAUSED, Env, TimeStep
 from jaxmarl_social.envs.numerics import in_32_bits
@@ -27,21 +28,35 @@ _LONGEST = 2**31 - 1
 
 
 class GameStep(NamedTuple):
-    """One step as a mechanism sees it. While the mechanism pauses the game, `after` is `before` without rewards."""
+    """One step as a mechanism sees it. While the mechanism pauses the game, `after` is `before` without rewards.
 
-    before: TimeStep  # the wrapped game's timestep on which the seats acted
-    moves: Array  # the actions that the wrapped game played
-    choices: Array  # the added actions, `[seats]` or `[seats, parts]`
-    after: TimeStep  # what the wrapped game returned
+    Attributes:
+        before: The wrapped game's timestep on which the seats acted.
+        moves: The actions that the wrapped game played.
+        choices: The added actions, `[seats]` or `[seats, parts]`.
+        after: The timestep that the wrapped game returned.
+    """
+
+    before: TimeStep
+    moves: Array
+    choices: Array
+    after: TimeStep
 
 
 class Settlement(NamedTuple):
-    """What a mechanism makes of one step. Reward is created or destroyed unless the two sums are equal."""
+    """What a mechanism makes of one step. Reward is created or destroyed unless the two sums are equal.
 
-    given: ArrayLike = 0.0  # [seats], the reward that each seat loses
-    received: ArrayLike = 0.0  # [seats], the reward that each seat gains
-    memory: Any = None  # the mechanism's next memory
-    metrics: Mapping[str, Any] = {}  # numbers or `rate`s
+    Attributes:
+        given: The reward that each seat loses, `[seats]`.
+        received: The reward that each seat gains, `[seats]`.
+        memory: The mechanism's next memory.
+        metrics: Numbers or results of `rate` to report, by name.
+    """
+
+    given: ArrayLike = 0.0
+    received: ArrayLike = 0.0
+    memory: Any = None
+    metrics: Mapping[str, Any] = {}
 
 
 class MechanismState(NamedTuple):
@@ -60,7 +75,12 @@ class Mechanism(Wrapper):
 
     A mechanism's own state is its memory, which is any pytree of arrays. Set `symmetric = True` in a subclass that
     treats all seats alike, so that they can share weights.
+
+    Attributes:
+        env: The game that it wraps. Without one, it stands for a method, which is PPO with this mechanism.
     """
+
+    env: Any = leaf(None)
 
     @property
     def added_space(self) -> Space:
@@ -132,18 +152,18 @@ class Mechanism(Wrapper):
         """A strategy of the wrapped game as one of this game. It neither sees nor uses the mechanism."""
 
         def choose(obs: Observation, memory: Array) -> Any:
-            return self._actions.with_neutral(strategy.choose(self._game_view(obs), memory))
+            return self._actions.with_neutral(strategy.choose(self.game_view(obs), memory))
 
         def remember(obs: Observation, memory: Array) -> Array:
             assert strategy.remember
-            following = strategy.remember(self._game_view(obs), memory)
-            return jnp.where(obs.vector[self.pause_column] > 0, memory, following) if self.most_pauses else following
+            following = strategy.remember(self.game_view(obs), memory)
+            return jnp.where(obs.vector[self.first_column] > 0, memory, following) if self.most_pauses else following
 
         return Strategy(choose, remember if strategy.remember else None, strategy.memory_size)
 
     @property
-    def pause_column(self) -> int:
-        """The entry of `obs.vector` that announces a pause, if the mechanism has any."""
+    def first_column(self) -> int:
+        """The first entry that it adds to `obs.vector`. If it has pauses, this one announces them."""
         vector = self.env.observation_space.vector
         return 0 if vector is None else vector.shape[-1]
 
@@ -178,11 +198,15 @@ class Mechanism(Wrapper):
         state = MechanismState(inner, latest, memory)
         return state, self._shown(state, after)
 
+    def _complete(self) -> None:
+        if self.env is not None:
+            super()._complete()
+
     @property
     def _actions(self) -> AddedActions:
         return AddedActions(self.env.action_space, self.added_space)
 
-    def _game_view(self, obs: Observation) -> Observation:
+    def game_view(self, obs: Observation) -> Observation:
         """`obs` without what this and any outer wrapper have appended."""
         fields = zip(obs, self.env.observation_space, strict=True)
         return Observation(*(None if space is None else x[..., : space.shape[-1]] for x, space in fields))

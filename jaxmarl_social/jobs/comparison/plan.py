@@ -20,6 +20,7 @@ from jaxmarl_social.jobs.comparison.search_space import SearchSpace, change_spac
 from jaxmarl_social.jobs.experiment import Experiment
 from jaxmarl_social.jobs.scenarios import open_scenarios
 from jaxmarl_social.jobs.train import build_request
+from jaxmarl_social.learners.methods import is_mechanism
 from jaxmarl_social.reporting.results.methods import SAME_LENGTH
 from jaxmarl_social.storage.comparison_folder import ComparisonFolder
 
@@ -123,10 +124,10 @@ def _default_lengths(plan: ComparisonPlan, method: str) -> dict[str, int]:
 
 def _build(request: ComparisonRequest, game: str, method: str, **values: Any) -> tuple[Experiment, bool]:
     """Also returns whether the method has tuned defaults for the game."""
-    # A method may train on other rules, but all methods are judged on the same.
+    # A method may train on other rules, but all methods are judged on the same, each with its own mechanisms.
     for name in request.wrappers_of(method, game):
         wrapper: Any = WRAPPERS[name]
-        if not (wrapper.only_rewards or wrapper.judged_with):
+        if not (wrapper.only_rewards or wrapper.judged_with or is_mechanism(name)):
             values[f"evaluation.env.wrappers.{name}"] = False
     run_request = request.run_request(game, method, values)
     return build_request(run_request), run_request.tuning.are_known

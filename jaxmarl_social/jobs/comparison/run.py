@@ -18,6 +18,7 @@ from jaxmarl_social.config.tournament import TournamentConfig
 from jaxmarl_social.core.errors import ConfigError, one_line
 from jaxmarl_social.envs import env_config, without_reward_wrappers
 from jaxmarl_social.envs.base import Env
+from jaxmarl_social.envs.wrappers.mechanism import without_mechanisms
 from jaxmarl_social.jobs.call import resumable_call
 from jaxmarl_social.jobs.comparison.cells import Cell
 from jaxmarl_social.jobs.comparison.forecast import Forecast, Step
@@ -61,7 +62,8 @@ def compare_methods(
 
     Args:
         games: names, games or mappings of options, as a list or as a mapping from labels.
-        methods: likewise, names, files, mappings of options, hooks, networks or learners. None need be registered.
+        methods: likewise, names, files, mappings of options, hooks, networks, learners or mechanisms. None need be
+            registered.
         out: the comparison's folder. Without it, the results last until the process ends.
         config_dir: also find methods in its `algo/`.
         progress: False prints nothing.
@@ -213,10 +215,20 @@ class _Comparison:
 
 
 def _seeing_the_same_game(cells: Sequence[Cell]) -> list[Cell]:
-    """The cells whose agents see the game as most do. A method's wrapper may show its agents more."""
-    games = [env_config(without_reward_wrappers(cell.experiment.evaluation_env)) for cell in cells]
+    """The cells whose agents see the game as most do. A method's wrapper may show its agents more.
+
+    The tournament's game has the mechanisms of all, so of the methods that give one other options, the first plays.
+    """
+    envs = [without_reward_wrappers(cell.experiment.evaluation_env) for cell in cells]
+    games = [env_config(without_mechanisms(env)) for env in envs]
     common = max(games, key=lambda game: (games.count(game), -len(game["wrappers"])))
-    return [cell for cell, game in zip(cells, games, strict=True) if game == common]
+    playing, in_play = [], dict[str, Any]()
+    for cell, env, game in zip(cells, envs, games, strict=True):
+        wrappers = env_config(env)["wrappers"]
+        if game == common and all(in_play.get(name, options) == options for name, options in wrappers.items()):
+            playing.append(cell)
+            in_play |= wrappers
+    return playing
 
 
 def _references_key(env: Env, audit: AuditSettings | None, asked: Sequence[str]) -> str:

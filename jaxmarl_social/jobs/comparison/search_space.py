@@ -20,6 +20,7 @@ class SearchSpace:
     def __init__(self, experiment: Experiment, wrappers: Sequence[str]) -> None:
         """`wrappers` are those that belong to the method, and not to the game."""
         env = experiment.algorithm.env
+        self._wrappers = wrappers
         self._config = {"algo": experiment.config.algo, "env": env_config(env)}
         self.coefficients = dict(coefficients(experiment.algorithm, "algo."))
         while isinstance(env, Wrapper):
@@ -41,8 +42,12 @@ class SearchSpace:
     def key_of(self, name: str) -> str | None:
         """The key of the coefficient that a user means, if there is one.
 
-        The user may leave out `algo.` or `env.`, and may call an entry of a list by its name or by its position.
+        The user may leave out `algo.`, `env.` or the name of a method's wrapper, and may call an entry of a list by its
+        name or by its position.
         """
+        for wrapper in self._wrappers:
+            if (key := f"env.wrappers.{wrapper}.{name}") in self.coefficients:
+                return key
         if not name.startswith(("algo.", "env.")):
             name = f"env.{name}" if name.startswith("wrappers.") else f"algo.{name}"
         parts: list[str] = []

@@ -22,7 +22,7 @@ def marked_column(game: GameResults, metric: str) -> list[Marked]:
     rivals = {
         method.name: score for method, score in zip(game.shown, scores, strict=True) if _competes(game, method, metric)
     }
-    if len(rivals) < 2:
+    if len(rivals) < 2 or metric in measures.PAYMENTS:
         return [Marked(score, "") for score in scores]
     best = (min if game.lower_is_better(metric) else max)(rivals.values(), key=lambda score: score.mean)
     column = []

@@ -35,7 +35,7 @@ class Line(NamedTuple):
 
 def columns(game: GameResults) -> list[str]:
     """The metrics of a game's overview, beginning with the one that it is ranked by."""
-    names = [game.metric, *measures.OVERVIEW, measures.SCENARIOS, measures.EXPLOITABILITY, measures.SUCCESS]
+    names = [game.metric, *measures.TABLE, measures.SCENARIOS, measures.EXPLOITABILITY, measures.SUCCESS]
     return [name for name in dict.fromkeys(names) if name in game.metrics]
 
 
@@ -56,7 +56,8 @@ def lines(game: GameResults) -> list[Line]:
 
 def reference_lines(game: GameResults) -> list[Line]:
     metrics = columns(game)
-    players = game.references.figures if game.references and metrics else {}
+    played = game.references.figures if game.references and metrics else {}
+    players = {name: dict.fromkeys(measures.PAYMENTS, 0.0) | figures for name, figures in played.items()}
     return [
         Line(f"{name} (scripted)", {metric: Marked(Estimate(figures.get(metric, math.nan)), "") for metric in metrics})
         for name, figures in players.items()
@@ -82,7 +83,8 @@ def game_overview(page: Document, game: GameResults) -> None:
     if metrics:
         page.text(" ".join(terms(game)))
         _note_what_the_first_is_worst_at(page, game)
-        page.figure(f"{game.title} overview", partial(overview_dots, game, metrics))
+        compared = [name for name in metrics if name == game.metric or name not in measures.PAYMENTS]
+        page.figure(f"{game.title} overview", partial(overview_dots, game, compared))
 
 
 def print_overviews(games: Sequence[GameResults], console: Console) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from jaxmarl_social.evaluation.measures import OVERVIEW, label
+from jaxmarl_social.evaluation.measures import TABLE, label
 from jaxmarl_social.evaluation.statistics import Estimate
 from jaxmarl_social.reporting.latex import booktabs, latex_text
 from jaxmarl_social.reporting.page.marks import DILEMMA_MARKS, MARKS
@@ -90,4 +90,4 @@ def _across(span: int, share: float, text: str) -> str:
 
 
 def _place(metric: str) -> int:
-    return OVERVIEW.index(metric) if metric in OVERVIEW else len(OVERVIEW)
+    return TABLE.index(metric) if metric in TABLE else len(TABLE)

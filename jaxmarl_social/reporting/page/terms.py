@@ -6,9 +6,17 @@ from jaxmarl_social.core.display import counted
 from jaxmarl_social.core.quantities import unit
 from jaxmarl_social.evaluation import measures
 from jaxmarl_social.learners.departures import departures
+from jaxmarl_social.learners.methods import is_mechanism
 from jaxmarl_social.reporting.results.game import GameResults
 
 REFERENCES = "A scripted player is a reference, whose partner in cross-play is its own copy. A dash was not measured."
+
+_PAYMENTS = (
+    "Rewards are the game's own, without any payment. Beside them, in self-play, transfers are the reward that passes "
+    "between seats, and the reward created is what payments add to the total, or destroy if it is negative."
+)
+_RESPONSE_PAYS = "A best response may use the method's mechanism, and its gain counts what it pays and is paid."
+_TOURNAMENT_PAYS = "The tournament's game has all the mechanisms, and an agent takes the neutral action in the others'."
 
 
 def ranking_words(game: GameResults) -> str:
@@ -33,6 +41,12 @@ def terms(game: GameResults) -> list[str]:
     sentences = [f"Training: {_by_method(budgets)}."]
     tuning = {method.name: game.tuning_budgets.get(method.name, "not recorded") for method in shown}
     sentences.append(f"Tuning: {_by_method(tuning)}.")
+    if measures.TRANSFERS in game.metrics:
+        sentences.append(_PAYMENTS)
+        if measures.GAIN in game.metrics:
+            sentences.append(_RESPONSE_PAYS)
+        if game.league and any(map(is_mechanism, game.league.summary["env"].get("wrappers") or ())):
+            sentences.append(_TOURNAMENT_PAYS)
     bounded = [method.name for method in shown if method.has_trained_response]
     references = game.references
     if references and not references.exact and any(measures.GAIN in found for found in references.figures.values()):

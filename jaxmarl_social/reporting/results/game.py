@@ -101,6 +101,7 @@ class GameResults:
     def rank(self) -> None:
         """Add the figures that need all the methods and the references. Call it once."""
         self._score_scenarios()
+        self._add_absent_payments()
         for method in self.shown:
             label, shapers_reward = self.label(method), measures.shapers_reward(method.sources[0].config["algo"])
             for seed in method.counted:
@@ -221,6 +222,14 @@ class GameResults:
         is_audited = measures.GAIN in self.metrics and not self.audits_differ
         usual = ranking_metrics(self.kind, self.tuned_on, measured, is_audited)
         return [self.asked, *usual] if self.asked in self.metrics else usual
+
+    def _add_absent_payments(self) -> None:
+        """Beside a method whose players pay, one that has no way to pay shows 0."""
+        paying = [method for method in self.shown if measures.TRANSFERS in self.metrics_of(method)]
+        for method in self.shown if paying else ():
+            if method not in paying and measures.SELF_PLAY in self.metrics_of(method):
+                for seed in method.counted:
+                    self.table.add_final(self.label(method), seed, dict.fromkeys(measures.PAYMENTS, 0.0))
 
     def _score_scenarios(self) -> None:
         """Each folder is a focal population, and all of them set the scale."""
