@@ -14,7 +14,7 @@ import jax
 import numpy as np
 
 import jaxmarl_social as js
-from benchmarks import breakdown, commons_speed, game_speed, ippo_speed, socialjax_ppo_speed, tournament_speed
+from benchmarks import breakdown, game_speed, grid_speed, ippo_speed, socialjax_ppo_speed, tournament_speed
 from benchmarks.accelerator import PEERS
 from benchmarks.learner_speed import Training, experiment_of, training_speed
 from benchmarks.timing import compare, seconds_a_call
@@ -147,7 +147,8 @@ def game(name: str) -> Figures:
 
 
 def commons(name: str, socialjax: Path) -> Figures:
-    games = {game_speed.OURS: game_speed.our_game(name), "SocialJax": commons_speed.socialjax_game(socialjax, name)}
+    peer = grid_speed.socialjax_game(socialjax, {"harvest": "commons_harvest__open", "cleanup": "clean_up"}[name])
+    games = {game_speed.OURS: game_speed.our_game(name), "SocialJax": peer}
     return _race(games, (4,) if on_cpu() else (128, 1024, 4096))
 
 

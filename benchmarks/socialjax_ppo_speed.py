@@ -2,7 +2,7 @@
 
 The script runs unedited, with its own config files and with Weights & Biases turned off. Ours has the same network,
 shared by the 7 players, and the same batch, epochs and coefficients. Each trains one seed on its own Harvest: see
-`benchmarks.commons_speed` for how they differ. The first update, which compiles, is outside the clock.
+`benchmarks.grid_speed` for how they differ. The first update, which compiles, is outside the clock.
 
 The script's batch is 256 games of 1,000 steps, which takes a CPU far too long. There the default is the smallest batch
 that keeps the script's minibatch of 512 steps, and with it the work for each step.
@@ -25,8 +25,8 @@ import numpy as np
 from jax import Array
 
 import jaxmarl_social as js
-from benchmarks.commons_speed import checkout_of
 from benchmarks.game_speed import positive
+from benchmarks.grid_speed import checkout_of
 from benchmarks.learner_speed import Training
 from benchmarks.timing import compare
 from jaxmarl_social.agents.networks import Head, Pass
