@@ -129,6 +129,20 @@ def gru(x: Array, memory: Array, first: Array, name: str = "") -> Array:
     return barrier(jnp.moveaxis(memories, 0, -2).reshape(width, *x.shape[1:]))
 
 
+def patch_features(pixels: Array, side: int, width: int, dtype: DTypeLike) -> Array:
+    """RGB `[..., height, width, 3]` to `[..., rows, columns, width]`: one linear layer over each square of pixels.
+
+    It takes the image's mean square from each, so that the floor, which fills most of a view, gives features near 0.
+    """
+    *batch, height, breadth, channels = pixels.shape
+    rows, columns = height // side, breadth // side
+    kernel, bias = Dense(width, scale=4.0, name="patches")(side * side * channels)
+    squares = barrier(pixels.reshape(-1, side, columns, side * channels).swapaxes(1, 2))
+    features = squares.reshape(-1, len(kernel)).astype(dtype) @ (kernel / 255).astype(dtype)
+    features = features.reshape(*batch, rows, columns, width)
+    return biased(features - features.mean((-3, -2), keepdims=True), bias, -1)
+
+
 def convolution(image: Array, planes: int, stride: int) -> Array:
     """A 3 x 3 convolution without padding, of `[rows, columns, planes, batch]`."""
     kernel, bias = Parameter((3, 3, image.shape[2], planes))(), Parameter((planes,), nn.initializers.zeros)()

@@ -1,6 +1,7 @@
 """The built-in networks of dense layers: the MLP, a table, and the GRU."""
 
 import math
+from collections.abc import Iterable
 from typing import Any, Literal, Self
 
 import jax
@@ -8,12 +9,24 @@ import jax.numpy as jnp
 from jax import Array
 
 from jaxmarl_social.agents.encoders import each_seat, features_first
-from jaxmarl_social.agents.layers import Dense, batch_first, batch_last, convolution, dense, gru, linear, relu
+from jaxmarl_social.agents.layers import (
+    Dense,
+    batch_first,
+    batch_last,
+    convolution,
+    dense,
+    gru,
+    linear,
+    patch_features,
+    relu,
+)
 from jaxmarl_social.agents.networks import Head, MixedPrecision, Pass
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.options import Parsed, static
 from jaxmarl_social.core.xla.fusion import barrier
-from jaxmarl_social.envs.observation import Observation
+from jaxmarl_social.envs.observation import TILE, Observation, Pixels
+
+PATCH_FEATURES = 16  # as in the first layer of Melting Pot's baselines
 
 
 class MLP(MixedPrecision):
@@ -27,6 +40,8 @@ class MLP(MixedPrecision):
         conv: The number of channels of each 3 x 3 convolution that `obs.image` goes through first, without padding.
             With none, the image is flattened.
         stride: The stride of the first convolution.
+        patch: If set, `obs.image` is RGB from 0 to 255, and one dense layer first turns each square of this many pixels
+            a side into 16 channels. By default it is 8 in a game that shows pixels.
     """
 
     hidden: Parsed[tuple[int, ...]] = static((64, 64), at_least=1)
@@ -35,13 +50,25 @@ class MLP(MixedPrecision):
     input_scale: float = static(1.0, above=0)
     conv: Parsed[tuple[int, ...]] = static((), at_least=1)
     stride: int = static(1, at_least=1)
+    patch: int | None = static(None, at_least=1)
 
     def fitted_to(self, space: Observation) -> Self:
-        if self.conv and space.image is None:
-            raise ConfigError("needs a game that shows an image.", "conv")
-        if self.conv and (min(space.image.shape[:2]) - 3) // self.stride < 2 * (len(self.conv) - 1):
-            raise ConfigError(f"these layers leave nothing of an image of {list(space.image.shape[:2])}.", "conv")
-        return self
+        if space.image is None:
+            if self.conv or self.patch:
+                raise ConfigError("needs a game that shows an image.", "conv" if self.conv else "patch")
+            return self
+        patch = TILE if self.patch is None and isinstance(space.image, Pixels) else self.patch
+        sides = list(space.image.shape[:2])
+        if patch and any(side % patch for side in sides):
+            raise ConfigError(f"must divide the sides of the image, {sides}.", "patch")
+        sides = [side // (patch or 1) for side in sides]
+        if self.conv and (min(sides) - 3) // self.stride < 2 * (len(self.conv) - 1):
+            raise ConfigError(f"these layers leave nothing of an image of {sides}.", "conv")
+        return self if patch == self.patch else self.bound_to(patch=patch)
+
+    def to_config(self, without: Iterable[str] = ()) -> dict[str, Any]:
+        """A config names `patch` only if there is one, so that a run has one form, whenever it was stored."""
+        return super().to_config(without if self.patch else [*without, "patch"])
 
     def features(self, memory: Any, obs: Observation, first: Array) -> tuple[Array, Any]:
         x, batch = self._hidden_layers(obs)
@@ -50,8 +77,11 @@ class MLP(MixedPrecision):
     def _hidden_layers(self, obs: Observation) -> tuple[Array, tuple[int, ...]]:
         """Their result `[width, rows]` in `dtype`, and the axes `[time, *batch, seats]` that the rows stand for."""
         activation = {"relu": relu, "tanh": jnp.tanh}[self.activation]
+        pixels = obs.image
         if (self.input_centre, self.input_scale) != (0, 1):
             obs = jax.tree.map(lambda x: (x - self.input_centre) * self.input_scale, obs)
+        if self.patch:
+            obs = obs._replace(image=activation(patch_features(pixels, self.patch, PATCH_FEATURES, self.dtype)))
         if self.conv:
             batch, view = obs.image.shape[:-3], obs.image.shape[-3:]
             image = barrier(obs.image.reshape(math.prod(batch), -1)).T.astype(self.dtype).reshape(*view, -1)

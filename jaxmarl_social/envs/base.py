@@ -18,7 +18,7 @@ from jaxmarl_social.core.metrics import Metrics
 from jaxmarl_social.core.options import derived, static
 from jaxmarl_social.envs.canvas import Canvas
 from jaxmarl_social.envs.numerics import in_32_bits
-from jaxmarl_social.envs.observation import Observation
+from jaxmarl_social.envs.observation import Observation, Pixels
 from jaxmarl_social.envs.spaces import Discrete, Space
 from jaxmarl_social.envs.strategies import Strategy
 
@@ -215,7 +215,13 @@ class Env(Component):
     @property
     def observation_space(self) -> Observation:
         """The shape and dtype of each field of one seat's observation."""
-        return jax.tree.map(lambda field: jax.ShapeDtypeStruct(field.shape[1:], field.dtype), self._shapes[1].obs)
+        space = jax.tree.map(lambda field: jax.ShapeDtypeStruct(field.shape[1:], field.dtype), self._shapes[1].obs)
+        return space._replace(image=Pixels(space.image.shape, space.image.dtype)) if self.game.shows_pixels else space
+
+    @property
+    def shows_pixels(self) -> bool:
+        """Whether `obs.image` is uint8 RGB in tiles of 8 x 8 pixels, which the built-in networks then read as such."""
+        return False
 
     @functools.cached_property
     def _shapes(self) -> tuple[Any, TimeStep]:

@@ -13,6 +13,7 @@ from jaxmarl_social.core.errors import ConfigError
 
 T = TypeVar("T")
 MAX_IDENTITY_ENTRIES = 20_000_000
+TILE = 8  # pixels along the side of a cell
 
 
 class Observation(NamedTuple):
@@ -46,6 +47,10 @@ class Observation(NamedTuple):
         fields = [(self.vector, 1), (self.image, 3), (self.others, 2), (self.entities, 2)]
         rows = [jax.lax.collapse(jnp.asarray(x, jnp.float32), -rank) for x, rank in fields if x is not None]
         return jnp.concatenate(rows, -1)
+
+
+class Pixels(jax.ShapeDtypeStruct):
+    """The space of an image that is uint8 RGB in square tiles, which the built-in networks read tile by tile."""
 
 
 def appended(obs: Observation | None, extra: Observation | None) -> Any:

@@ -32,6 +32,7 @@ class River(NamedTuple):
     waste: Array  # bool [cells]
     beams: Array  # bool [cells], lit in the last step
     cooldowns: Array  # [seats], steps until each can clean
+    ripples: Array | None = None  # [cells], the first of the water's four frames, if Melting Pot's tiles show them
 
 
 class CleanUpState(NamedTuple):
@@ -56,6 +57,7 @@ class CleanUp(Commons):
         barren_at: the share of waste at which nothing grows.
     """
 
+    substrate = "clean_up"
     maps, letters = packaged_maps(__package__, "cleanup"), ORCHARD + RIVER + STREAM
     synonyms = SYNONYMS | RIVER_SYNONYMS
     layers = {
@@ -83,7 +85,8 @@ class CleanUp(Commons):
 
     def first_state(self, rng: Rng, players: Players) -> CleanUpState:
         nowhere = jnp.zeros(self.layout.size, bool)
-        river = River(jnp.asarray(self.layout.where(DIRTY_RIVER)), nowhere, players.cooldowns)
+        ripples = rng.integers(4, nowhere.shape).astype(jnp.uint8) if self.tiles == "melting_pot" else None
+        river = River(jnp.asarray(self.layout.where(DIRTY_RIVER)), nowhere, players.cooldowns, ripples)
         return CleanUpState(players, nowhere, nowhere, river, jnp.int32(0))
 
     def play(self, rng: Rng, state: CleanUpState, actions: Array) -> tuple[CleanUpState, Array, dict[str, Any]]:
@@ -105,7 +108,7 @@ class CleanUp(Commons):
         pressed = actions == self.action("clean")
         firing, cooldowns = self.clean_beam.trigger(pressed, state.river.cooldowns, players.present)
         cleaning = self.shoot(self.clean_beam, players, firing, stops=waste, through_players=True)
-        river = River(waste & (cleaning.cell_hits == 0), cleaning.lit, cooldowns)
+        river = River(waste & (cleaning.cell_hits == 0), cleaning.lit, cooldowns, state.river.ripples)
         players, zap = self.zap(rng, players, actions)
         events = {"cleaned": cleaning.count(waste), "waste_share": rate(share), "zap_hits": zap.players_hit.sum()}
         return CleanUpState(players, apples, zap.lit, river, state.t), underfoot.astype(jnp.float32) + entered, events
@@ -119,6 +122,9 @@ class CleanUp(Commons):
             "zap": state.zaps,
             "apple": state.apples,
         }
+
+    def animation(self, state: CleanUpState) -> Array | None:
+        return None if state.river.ripples is None else (state.river.ripples + state.t // 3) % 4
 
     def vector(self, state: CleanUpState) -> Array:
         zap, clean = state.players.cooldowns, state.river.cooldowns

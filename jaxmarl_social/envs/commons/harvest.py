@@ -40,6 +40,7 @@ class Harvest(Commons):
             distance of 2.
     """
 
+    substrate = "commons_harvest__open"
     maps, letters, synonyms = packaged_maps(__package__, "harvest"), APPLE, SYNONYMS
     layers = {"grass": Layer("#dcebd0", observed=False), "zap": ZAPS, "apple": APPLES}
     planes = ("wall", "apple", *PLAYER_PLANES, "zap")

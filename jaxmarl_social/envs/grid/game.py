@@ -1,7 +1,7 @@
 """The base of every game on a grid."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, ClassVar, TypeVar
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, ClassVar, Literal, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -31,6 +31,7 @@ from jaxmarl_social.envs.grid.layout import (
     map_text,
     translated,
 )
+from jaxmarl_social.envs.grid.pixels.camera import Camera, camera_of
 from jaxmarl_social.envs.grid.players import Players, moved, placed, respawned
 from jaxmarl_social.envs.grid.rng import Rng
 from jaxmarl_social.envs.grid.sight import Sight
@@ -64,6 +65,10 @@ class GridGame(Env):
         ahead: how many cells a seat sees in front of it.
         behind: how many cells it sees behind it.
         side: how many cells it sees to either side.
+        observe: with "rgb", `obs.image` is uint8 pixels in place of the planes, 8 x 8 for each cell.
+        tiles: whose sprites make those pixels. "own" follows the `layers`, and "melting_pot" reads the sprites of the
+            `substrate` from an installed Melting Pot.
+        substrate: the game's name in Melting Pot, if it has one.
         maps: the game's pictures by name. `.` is floor, `W` wall and `P` a spawn cell. The first seats start on `Q`.
         letters: the further letters that its maps may have.
         synonyms: for any letter, the other characters that mean the same.
@@ -73,7 +78,8 @@ class GridGame(Env):
         extra_actions: the names of the actions that follow the seven moves.
     """
 
-    view_options, file_options = ("ahead",), ("map",)
+    file_options = ("map",)
+    substrate: ClassVar[str | None] = None
     maps: ClassVar[Mapping[str, str]] = {}
     letters: ClassVar[str] = ""
     synonyms: ClassVar[Mapping[str, str]] = {}
@@ -95,6 +101,8 @@ class GridGame(Env):
     ahead: int = static(9, at_least=3, at_most=100)
     behind: int = static(1, at_least=1, at_most=100)
     side: int = static(5, at_least=1, at_most=100)
+    observe: Literal["planes", "rgb"] = static("planes")
+    tiles: Literal["own", "melting_pot"] = static("own")
     layout: Layout = derived()
 
     # What a game writes.
@@ -122,6 +130,10 @@ class GridGame(Env):
     def final_metrics(self, state: Any) -> Mapping[str, Array]:
         """Override to report facts about the last state of each episode."""
         return {}
+
+    def animation(self, state: Any) -> Array | None:
+        """Override to give `[cells]`, the frame that Melting Pot's animated scenery shows in each."""
+        return None
 
     # What its rules may call.
 
@@ -186,6 +198,8 @@ class GridGame(Env):
 
     def sight(self, obs: Observation) -> Sight:
         """One seat's observation, with helpers for a scripted player."""
+        if self.shows_pixels:
+            return Sight(self.camera.planes(obs.image), self.window, self.action_names)
         planes = {name: obs.image[..., index].astype(bool) for index, name in enumerate(self.planes)}
         return Sight(planes, self.window, self.action_names)
 
@@ -203,6 +217,19 @@ class GridGame(Env):
     def planes(self) -> tuple[str, ...]:
         """The names of the planes of `obs.image`, in their order."""
         return views.plane_names(self.layers)
+
+    @property
+    def shows_pixels(self) -> bool:
+        return self.observe == "rgb"
+
+    @property
+    def camera(self) -> Camera:
+        """What draws the views of `observe="rgb"`."""
+        return camera_of(self, self.layout, self.tiles)
+
+    @property
+    def view_options(self) -> tuple[str, ...]:  # type: ignore[override]
+        return ("ahead", "tiles") if self.shows_pixels else ("ahead",)
 
     @property
     def window(self) -> Window:
@@ -234,6 +261,8 @@ class GridGame(Env):
         players, vector = state.players, self.vector(state)
         if vector is not None:
             vector = jnp.where(players.present[:, None], vector, 0).astype(jnp.float32)
+        if self.shows_pixels:
+            return Observation(vector, self.camera.views(players, self.contents(state), self.animation(state)))
         image = views.plane_views(self.layout, self.window, players, self.layers, self.contents(state), self.planes)
         return Observation(vector, image)
 
@@ -252,6 +281,10 @@ class GridGame(Env):
             layout = Layout(translated(text, self.meanings(text), self.spawn_letters, self.num_agents), self.torus)
         self._check_view(layout)
         self._check_roles()
+        if self.shows_pixels:
+            camera_of(self, layout, self.tiles)  # It refuses a game that it cannot draw.
+        elif self.tiles != "own":
+            raise ConfigError("only pixels have tiles, so set observe=rgb too.", "tiles")
         horizon = self.horizon or (self.longest_length if self.random_end else self.usual_length)
         if self.random_end and not self.end_prob:
             raise ConfigError("this game's episodes have a fixed length.", "random_end")
@@ -264,6 +297,10 @@ class GridGame(Env):
             "symmetric": not layout.where(FIRST_SPAWN).any() and len(set(self.seat_roles)) == 1,
             "horizon": horizon,
         }
+
+    def to_config(self, without: Iterable[str] = ()) -> dict[str, Any]:
+        """A config without `observe` means planes, so that such a run has one form, whenever it was stored."""
+        return super().to_config(without if self.shows_pixels else [*without, "observe", "tiles"])
 
     def _check_view(self, layout: Layout) -> None:
         if (viewed := self.window.places.size // 2) * layout.size > MAX_VIEWED:

@@ -58,7 +58,19 @@ def plane_views(
     contents: Mapping[str, Any],
     planes: Sequence[str],
 ) -> Array:
-    """bool `[seats, rows, columns, planes]`. Each plane is a bit of a cell's code, so that a view takes one gather."""
+    """bool `[seats, rows, columns, planes]`."""
+    return _unpacked(plane_codes(layout, window, players, layers, contents, planes), len(planes))
+
+
+def plane_codes(
+    layout: Layout,
+    window: Window,
+    players: Players,
+    layers: Mapping[str, Layer],
+    contents: Mapping[str, Any],
+    planes: Sequence[str],
+) -> Array:
+    """`[seats, rows, columns]`. Each plane is a bit of a cell's code, so that a view takes one gather."""
     seats, places = len(players.cells), window.places
     code = np.uint16 if code_bits(layers, seats) <= 16 else np.uint32
     bit = {name: code(1 << index) for index, name in enumerate(planes)}
@@ -90,7 +102,7 @@ def plane_views(
     things = seen & (code(2 ** len(planes) - 1) ^ code(15 << shift) ^ bit["other"])
     seen = things | jnp.where((places == 0).all(-1).ravel(), bit["self"], others)
     seen = materialise(jnp.where(players.present[:, None], seen, 0), games_axis=0)
-    return _unpacked(seen.reshape(seats, *places.shape[:2]), len(planes))
+    return seen.reshape(seats, *places.shape[:2])
 
 
 def _unpacked(codes: Array, planes: int) -> Array:

@@ -13,6 +13,7 @@ class OpenHarvest(Harvest):
 class ClosedHarvest(Harvest):
     """Commons Harvest in two rooms with one door each, which the first two players start in and can defend alone."""
 
+    substrate = "commons_harvest__closed"
     maps = packaged_maps(__package__, "harvest_closed")
 
     zap_length: int = static(4, at_least=1, at_most=20)
@@ -24,6 +25,7 @@ class ClosedHarvest(Harvest):
 class PartnershipHarvest(ClosedHarvest):
     """Commons Harvest in one room with two doors, which the first two players start in and can only defend together."""
 
+    substrate = "commons_harvest__partnership"
     maps = packaged_maps(__package__, "harvest_partnership")
 
 
