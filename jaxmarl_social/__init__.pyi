@@ -20,7 +20,7 @@ from .envs.base import Env, TimeStep
 from .envs.canvas import Canvas
 from .envs.closed_form import iterated_returns
 from .envs.contract import check_env
-from .envs.grid import Beam, GridGame, Layer, Players, Rng, Shot, Sight
+from .envs.grid import Beam, GridGame, Layer, Players, Rng, Sanctions, SanctionsGame, Shot, Sight
 from .envs.observation import Observation
 from .envs.resetting import auto_reset
 from .envs.spaces import Box, Discrete
@@ -125,6 +125,8 @@ __all__ = [
     "RewardTransform",
     "Rng",
     "Rule",
+    "Sanctions",
+    "SanctionsGame",
     "Settlement",
     "Shot",
     "Sight",

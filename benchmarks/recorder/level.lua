@@ -15,6 +15,8 @@ local function listNumbers(prefix, fields, depth, out)
       out[#out + 1] = prefix .. key .. '=' .. value
     elseif kind == 'boolean' then
       out[#out + 1] = prefix .. key .. (value and '=1' or '=0')
+    elseif kind == 'table' and rawget(value, 'name') == 'Avatar' then  -- a reference to a player, counted from 1
+      out[#out + 1] = prefix .. key .. '=' .. value:getIndex()
     elseif kind == 'table' and depth > 0 and not NO_STATE[key] and not rawget(value, 'gameObject') then
       listNumbers(prefix .. key .. '.', value, depth - 1, out)
     end

@@ -20,6 +20,10 @@ PAYS_SOON = {
     "melting_pot/coins": {"map": "small", "growth": 0.1},
     "melting_pot/coop_mining": {"map": ["POOP", "OOOP"], "num_agents": 3, "iron_growth": 0.2, "gold_growth": 0.2},
     "melting_pot/gift_refinements": {"map": ["POOP", "OOOP"], "num_agents": 3, "growth": 0.2},
+    "melting_pot/externality_mushrooms__dense": {"map": [".RG.", ".BR."], "num_agents": 3},
+    "melting_pot/territory__open": {"map": ["PRRP"], "num_agents": 2, "pay_delay": 0},
+    "melting_pot/territory__rooms": {"map": ["PRRP"], "num_agents": 2, "pay_delay": 0},
+    "melting_pot/allelopathic_harvest__open": {"map": [".RG."], "num_agents": 2, "ripening": 0.1, "ripening_delay": 1},
 }
 # An interaction in the Matrix is paid 17 steps later.
 PAYS_SOON |= {name: {"map": ["PaaP"], "num_agents": 2, "horizon": 24} for name in js.list_envs() if "_matrix_" in name}

@@ -7,6 +7,7 @@ import pytest
 import jaxmarl_social as js
 
 UNEQUAL_SEATS = {"matching_pennies", "matrix", "kuhn", "leduc", "two_step", "sender_receiver", "tag", "harvest"}
+UNEQUAL_SEATS |= {"melting_pot/allelopathic_harvest__open"}
 
 
 class Firms(js.Env):

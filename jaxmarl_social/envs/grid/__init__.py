@@ -9,7 +9,20 @@ from jaxmarl_social.envs.grid.game import GridGame
 from jaxmarl_social.envs.grid.layout import packaged_maps
 from jaxmarl_social.envs.grid.players import FOREVER, Players
 from jaxmarl_social.envs.grid.rng import Rng
+from jaxmarl_social.envs.grid.sanctions import Sanctions, SanctionsGame
 from jaxmarl_social.envs.grid.sight import Sight
 from jaxmarl_social.envs.grid.views import Layer
 
-__all__ = ["FOREVER", "Beam", "GridGame", "Layer", "Players", "Rng", "Shot", "Sight", "packaged_maps"]
+__all__ = [
+    "FOREVER",
+    "Beam",
+    "GridGame",
+    "Layer",
+    "Players",
+    "Rng",
+    "Sanctions",
+    "SanctionsGame",
+    "Shot",
+    "Sight",
+    "packaged_maps",
+]

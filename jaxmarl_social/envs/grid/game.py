@@ -13,7 +13,7 @@ from jaxmarl_social.core.arrays import select, short_sum
 from jaxmarl_social.core.errors import ConfigError, unknown, within
 from jaxmarl_social.core.metrics import Metrics, Rate, rate
 from jaxmarl_social.core.options import derived, static
-from jaxmarl_social.core.xla.fusion import compiling_for_cpu
+from jaxmarl_social.core.xla.fusion import compiling_for_cpu, materialise
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.canvas import Canvas
 from jaxmarl_social.envs.grid import geometry, views
@@ -176,6 +176,10 @@ class GridGame(Env):
             return geometry.scattered(self.layout, cells, amounts.astype(jnp.uint8)) > 0
         return geometry.scattered(self.layout, cells, amounts)
 
+    def highest(self, cells: Array, amounts: Array) -> Array:
+        """`[cells]`: the highest of the `amounts` at `cells`, and 0 where there is none. They must not be negative."""
+        return jnp.zeros(self.layout.size, amounts.dtype).at[cells.ravel()].max(amounts.ravel(), mode="drop")
+
     def occupied(self, players: Players) -> Array:
         """bool `[cells]`: where a player stands."""
         return self.scatter(players.cells, jnp.ones(self.num_agents, bool))
@@ -183,6 +187,12 @@ class GridGame(Env):
     def count(self, things: Array) -> Array:
         """How many cells hold `things`, which is bool `[..., cells]`."""
         return geometry.total(things)
+
+    def count_by_seat(self, owners: Array) -> Array:
+        """`[seats]`: how many cells each seat has in `owners`, which is int `[cells]` with -1 for nobody."""
+        return geometry.total(
+            materialise(owners, games_axis=0) == np.arange(self.num_agents, dtype=owners.dtype)[:, None]
+        )
 
     def neighbours(self, things: Array, radius: float) -> Array:
         """For each cell, how many other cells within a Euclidean distance hold `things`, which is bool `[cells]`."""
