@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
+from jax import Array, lax
+from jax.typing import ArrayLike
 
 from jaxmarl_social.core.arrays import added_up, look_up, short_sum
 from jaxmarl_social.core.xla.fusion import materialise
@@ -50,6 +51,24 @@ def cells_at(layout: Layout, cells: Array, headings: Array, places: np.ndarray) 
     table = np.where(np.append(layout.where(WALL), True)[table], layout.size, table)
     table = np.concatenate([table, np.full_like(table[:1], layout.size)]).astype(np.int32)
     return look_up(table, cells, headings).reshape(len(cells), *places.shape[:-1])
+
+
+def viewed(layout: Layout, values: Array, wall: ArrayLike, cells: Array, headings: Array, places: np.ndarray) -> Array:
+    """`[seats, count]`: the `values`, `[cells]`, at `places`, `[count, 2]`, from each seat. Off the map is `wall`.
+
+    On a padded map a view has the same offsets from every cell. A table as in `cells_at` would not fit a CPU's cache.
+    """
+    (height, width), (ahead, right), margin = layout.shape, places.T, int(np.abs(places).max())
+    values = materialise(jnp.where(layout.where(WALL), wall, values), games_axis=0).reshape(height, width)
+    if layout.torus:
+        padded = jnp.pad(values, margin, mode="wrap")
+    else:  # One row's left margin is also the right margin of the row before it.
+        padded = lax.pad(values, jnp.asarray(wall, values.dtype), [(margin, margin + 1, 0), (margin, 0, 0)])
+    stride, cells = padded.shape[1], jnp.minimum(cells, layout.size - 1)
+    starts = materialise(cells + cells // width * (stride - width) + margin * (stride + 1), games_axis=0)
+    offsets = np.stack([-ahead, right, ahead, -right]) * stride + np.stack([right, ahead, -right, -ahead])
+    index = starts[:, None] + look_up(offsets.astype(np.int32), headings)
+    return materialise(look_up(materialise(padded, games_axis=0).ravel(), index), games_axis=0)
 
 
 def at(grid: Array | np.ndarray, cells: Array, outside: float = 0) -> Array:

@@ -9,7 +9,7 @@ from jax import Array
 
 from jaxmarl_social.core.arrays import look_up
 from jaxmarl_social.core.xla.fusion import materialise
-from jaxmarl_social.envs.grid.geometry import Window, cells_at, scattered
+from jaxmarl_social.envs.grid.geometry import Window, scattered, viewed
 from jaxmarl_social.envs.grid.layout import Layout
 from jaxmarl_social.envs.grid.players import Players
 
@@ -89,9 +89,7 @@ def plane_codes(
             owners = (contents[name] + 1).astype(code)
             on_cells = on_cells | owners << owner_shifts[name] | (owners > 0) * bit[f"their_{name}"]
     codes = scattered(layout, players.cells, on_players) | on_cells
-    codes = materialise(jnp.append(codes, bit["wall"]), games_axis=0)
-    seen = cells_at(layout, players.cells, players.headings, places.reshape(-1, 2))
-    seen = materialise(look_up(codes, seen), games_axis=0)
+    seen = viewed(layout, codes, bit["wall"], players.cells, players.headings, places.reshape(-1, 2))
 
     for name, shift in owner_shifts.items():
         is_mine = (seen >> shift) & (2 ** seats.bit_length() - 1) == np.arange(1, seats + 1, dtype=code)[:, None]
