@@ -1,29 +1,33 @@
-"""From methods to a table: python -m jaxmarl_social.compare 'games=[...]' 'methods=[...]' [key=value ...]
+"""Compare methods: python -m jaxmarl_social.compare 'games=[...]' 'methods=[...]' [key=value ...]
 
   'games=[ipd,stag_hunt]' 'methods=[ppo,aa,mine.yaml]' trials=8 seeds=16 out=runs/paper
 
-On each game it tunes every method with the same budget, trains its best setting on fresh seeds, audits it, and plays
-the methods' tournament. It writes table.csv, table.tex and report.html. The same command resumes, and with one more
-game, or one more method that needs no more steps, it trains only what is new.
+On each game, it tunes every method with the same budget, trains the best setting on fresh seeds, and audits it. The
+methods then play a tournament. It writes report.html, table.csv and table.tex. Run the same command again to resume.
 
-  methods=[aa,mine,mine.yaml]                  a learner; a plug-in's learner or hook; a file of a learner's options
-  methods={AA:aa,Fast:{name:ppo,lr:3e-3}}      with labels and options
-  games={short:{name:ipd,horizon:8}}           the same for games
-  steps=1e6                                    for each seed; by default the longest tuned length of a game's methods
-  trials=8 tuning_seeds=4                      settings that are tried, on the seeds from 0; trials=1 tunes nothing
-  seeds=16 seed=1000                           of the final runs
-  metric=cross_play/reward                     tune and rank by this; by default, by what suits each game
-  tune_on=[self_play/reward,cross_play/reward] tune on another metric, or on the mean of several
-  space.lr={low:1e-4,high:1e-2}                a range for every method that has the coefficient
-  space.aa.gamma=[0.9,0.96] space.aa.lr=false  for one method: values to try; not tuned. Also {factor:10}.
-  env.horizon=32 algo.num_envs=64              options for every game or method; also evaluation.*, tuned=false
-  audit.updates=800 tournament.episodes=64     options of the audits and the tournaments; false for none
-  scenarios=true metric=scenarios/score        also play held-out scenarios; and rank by their score
-  gifs=false title=Results                     of the report
-  out=runs/paper                               by default runs/comparison
-  device=gpu cache_dir=DIR                     as in training
-  --config-dir DIR                             also find methods in DIR/algo/
-  --plugin FILE                                first run a file that registers your own classes
+Games and methods:
+  'methods=[aa,mine,mine.yaml]'              List built-in methods, classes that you registered, or files.
+  'methods={AA:aa,Fast:{name:ppo,lr:3e-3}}'  Give methods labels and options.
+  'games={short:{name:ipd,horizon:8}}'       Give games labels and options.
+  env.horizon=32 algo.num_envs=64            Set an option for every game or every method.
+
+Budget and tuning:
+  steps=1e6                        Set each seed's game steps. The default is the longest tuned length.
+  trials=8 tuning_seeds=4          Try 8 settings on 4 seeds each. trials=1 tunes nothing.
+  seeds=16 seed=1000               Set the number of seeds in the final runs, and the first seed.
+  metric=cross_play/reward         Tune and rank by this metric.
+  tune_on=self_play/reward         Tune on another metric, or on the mean of a list.
+  'space.lr={low:1e-4,high:1e-2}'  Search this range for every method that has the coefficient.
+  'space.aa.gamma=[0.9,0.96]'      Try these values for one method. false leaves a coefficient untuned.
+
+Other options:
+  audit.updates=800 tournament.episodes=64  Change the audits or the tournaments. audit=false skips the audits.
+  scenarios=true                            Also play held-out scenarios. metric=scenarios/score ranks by them.
+  gifs=false title=Results                  Leave out the report's animations, and set its heading.
+  out=runs/paper                            Choose the folder. The default is runs/comparison.
+  device=gpu                                Require a GPU.
+  --config-dir DIR                          Also find methods in DIR/algo/.
+  --plugin FILE                             First run a file that registers your own classes.
 """
 
 import signal

@@ -1,20 +1,25 @@
-"""Play a saved run: python -m jaxmarl_social.evaluate run=FOLDER [key=value ...]
+"""Evaluate a saved run: python -m jaxmarl_social.evaluate run=FOLDER [key=value ...]
 
-run=runs/aa                        every finite seed, judged as at the end of training, on fresh episodes
-'run=[runs/aa,runs/ppo_*]'         several, also as runs=; a pattern, or the folder of a --multirun
-run=pretrained/coin_aa             one that comes with the package
-audit=true                         also cross-play, every scripted player and a best response
-scenarios=true                     also play as residents and visitors among partners that they never met
-scenarios=mine.yaml                with scenarios of your own too
-gif=episode.gif gif_steps=100      also draw one episode of the first seed, or its start
-checkpoint=450 setting=2           an earlier checkpoint; one setting of a sweep
-role=best_response                 another of the networks that the run saved
-greedy=true                        take the likeliest action in place of sampling
-episodes=4096 seed=1               how many episodes each seed plays, and which
-env.num_agents=7 env=stag_hunt     changed options, or another game, in which the weights can play
-'evaluators=[exploitability]'      what to measure
-out=results.json                   a new file, or a folder; by default the next number in RUN/evaluations/
---plugin FILE                      first run a file that registers your own classes
+What to evaluate:
+  run=runs/aa                 Play every seed on fresh episodes, as at the end of training.
+  'run=[runs/aa,runs/ppo_*]'  Evaluate several runs, given as folders or patterns.
+  run=pretrained/coin_aa      Evaluate a run that comes with the package.
+  checkpoint=450 setting=2    Choose an earlier checkpoint, or one setting of a sweep.
+  role=best_response          Play another of the networks that the run saved.
+
+What to measure:
+  audit=true                     Also play against other seeds, scripted players and a best response.
+  scenarios=true                 Also play among partners that the agents have never met.
+  scenarios=mine.yaml            Add scenarios of your own to the built-in ones.
+  'evaluators=[exploitability]'  Replace the run's evaluators with these.
+  gif=episode.gif gif_steps=100  Draw the first 100 steps of one episode.
+
+How to play:
+  greedy=true                     Take the most likely action instead of sampling one.
+  episodes=4096 seed=1            Set the number of episodes for each seed, and their random seed.
+  env.num_agents=7 env=stag_hunt  Change the game's options, or choose another game that the agents fit.
+  out=results.json                Save to this new file instead of the run's evaluations/ folder.
+  --plugin FILE                   First run a file that registers your own classes.
 """
 
 from collections.abc import Sequence

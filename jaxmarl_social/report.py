@@ -1,14 +1,17 @@
-"""Compare runs on one HTML page: python -m jaxmarl_social.report 'runs=[FOLDER,...]' [key=value ...]
+"""Draw runs on one HTML page: python -m jaxmarl_social.report 'runs=[FOLDER,...]' [key=value ...]
 
-'runs=[runs/aa,runs/ppo,runs/league]'     runs with their audits, and tournaments; runs of one setting pool
-'runs={aa:[runs/ipd_aa,runs/coin_aa]}'    name the methods, to compare them across games
-'runs=[runs/aa_*]'                        every folder that matches
-'runs=[runs/paper]'                       a comparison, or the jobs of a --multirun
-'tournaments=[runs/league]'               beside named methods
-metric=vs_always_defect/reward            by which methods are ranked; by default, what suits each game
-gifs=false title=Results                  no episodes; a heading
-out=reports/first                         a folder for report.html, table.csv, table.tex, figures/ and more
---plugin FILE                             first run a file that registers your own game, to draw its episodes
+What to show:
+  'runs=[runs/aa,runs/ppo,runs/league]'   Show runs and tournaments. Runs that differ only in seeds are pooled.
+  'runs=[runs/aa_*]'                      Show every folder that matches a pattern.
+  'runs=[runs/paper]'                     Show a comparison, or the jobs of a --multirun.
+  'runs={aa:[runs/ipd_aa,runs/coin_aa]}'  Name the methods yourself, to compare them across games.
+  'tournaments=[runs/league]'             Add tournaments to such named methods.
+
+Options:
+  metric=vs_always_defect/reward  Rank by this metric instead of the one that suits each game.
+  gifs=false title=Results        Leave out the animations, and set the heading.
+  out=reports/first               Choose the folder for report.html, table.csv and table.tex.
+  --plugin FILE                   First run a file that registers your own classes.
 """
 
 from collections.abc import Sequence

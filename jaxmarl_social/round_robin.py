@@ -1,18 +1,20 @@
-"""Methods learn against each other: python -m jaxmarl_social.round_robin 'methods=[...]' [key=value ...]
+"""Let methods learn against each other: python -m jaxmarl_social.round_robin 'methods=[...]' [key=value ...]
 
   'methods=[exact_naive,exact_lola,exact_mfos]' env=ipd out=runs/learners
 
-A method is written as for the compare command: a built-in learner, a .yaml file, a name that a --plugin FILE registers,
-or a mapping such as {name:exact_lola,lr:0.5}. A meta-shaper is first trained against each learner that it meets.
-If it is stopped, the same command with the same out= keeps the finished pairs and plays the rest.
+Each pair of methods trains together from the start, once for each seed. One such training is called a trial.
+A method is a built-in name, the name of a class that you registered, a .yaml file, or a mapping such as
+{name:exact_lola,lr:0.5}. If you stop the command, run it again with the same out= to play the remaining pairs.
 
-  env=stag_hunt env.horizon=32       the game, which must have two seats
-  seeds=16 seed=0                    the trials of each pair
-  updates=200                        the episodes of a trial, after each of which both update
-  num_envs=128 rollout_steps=16      the games and the steps of an episode
-  meta_updates=300                   those of a meta-shaper's own training
-  score=trial_end                    tables of a trial's last tenth, in place of the whole
-  tuned=false                        leave out the learners' tuned defaults
+Options:
+  env=stag_hunt env.horizon=32   Choose the game, which must have two seats.
+  seeds=16 seed=0                Set the number of trials for each pair, and the first seed.
+  updates=200                    Set the number of episodes in a trial. Both learners update after each.
+  num_envs=128 rollout_steps=16  Set how many games are played at once, and the steps of an episode.
+  meta_updates=300               Set how long a meta-shaper first trains against each learner that it meets.
+  score=trial_end                Score the last tenth of each trial instead of all of it.
+  tuned=false                    Use the methods' own defaults instead of the tuned ones.
+  --plugin FILE                  First run a file that registers your own classes.
 """
 
 import time

@@ -1,28 +1,30 @@
-"""Play every pair of players: python -m jaxmarl_social.tournament 'players={NAME:PLAYER,...}' [key=value ...]
+"""Play a tournament: python -m jaxmarl_social.tournament 'players={NAME:PLAYER,...}' [key=value ...]
 
   'players={aa:runs/aa,ppo:runs/ppo,ad:always_defect}' out=runs/league
 
-With more than two seats, every mix of two members plays, and the picture is a Schelling diagram.
+Each name is a group, and every pair of members plays. In a game with more than two seats, each pair plays in every mix.
 
-A player is one of:
-  runs/aa                            every finite seed of a run
-  runs/aa/checkpoints/450            the same at a kept checkpoint
-  {run:runs/aa,seed:3,seat:0}        one seed, or the weights that were trained in one seat
-  runs/sweep                         a sweep: each setting is a group; {run:runs/sweep,setting:2} is one
-  always_defect                      a scripted strategy of the game, or in a 2 x 2 game a classic such as gradual
-  mine.yaml                          a memory-one vector or a finite-state machine of your own
-  [runs/aa1,runs/aa2]                several of these as one group
+A player is one of these:
+  runs/aa                      Every seed of a run that stayed finite.
+  runs/aa/checkpoints/450      The same seeds at an earlier checkpoint.
+  {run:runs/aa,seed:3,seat:0}  One seed. With a seat, the weights trained there play every seat.
+  runs/sweep                   A sweep, with a group for each setting. {run:runs/sweep,setting:2} picks one.
+  always_defect                A scripted strategy of the game, or in a 2 x 2 game a classic such as gradual.
+  mine.yaml                    A file with your own memory-one strategy or finite-state machine.
+  [runs/aa1,runs/aa2]          Several of these as one group.
 
-  episodes=32 seed=0                 how many episodes each ordered pair plays, and which
-  env.horizon=100 env=stag_hunt      changed options or another game; by default the one that the runs share
-  noise=0.05                         the probability that an action is replaced by another
-  evolution={alpha:1,m:50}           the strength of selection and the size of the population, for alpha-rank
-  pairs=between_groups               no self-play, and no pairs within a group
-  score=return                       tables of the return per episode, in place of the reward per step
-  greedy=true                        likeliest actions; by default each run plays as it is judged
-  trajectories=true                  also write every step to trajectories.json
-  wandb=true                         also log to Weights & Biases
-  chunk=512                          the episodes that one device plays at once
+Options:
+  episodes=32 seed=0             Set the number of episodes for each ordered pair, and their random seed.
+  env.horizon=100 env=stag_hunt  Change the runs' game, or name one if all players are scripted.
+  noise=0.05                     Replace each action by another with this probability.
+  evolution={alpha:1,m:50}       Set alpha-rank's strength of selection and its population size.
+  pairs=between_groups           Leave out self-play and the pairs within a group.
+  score=return                   Show the return per episode instead of the reward per step.
+  greedy=true                    Let trained agents take their most likely action.
+  trajectories=true              Also write every step to trajectories.json.
+  wandb=true                     Also log to Weights & Biases.
+  chunk=512                      Set how many episodes one device plays at once.
+  --plugin FILE                  First run a file that registers your own classes.
 """
 
 import time

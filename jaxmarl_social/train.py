@@ -1,21 +1,30 @@
 """Train agents: python -m jaxmarl_social.train [+exp=NAME] [key=value ...]
 
-  +exp=ipd_aa seeds=8 updates=600 algo.lr=1e-3 out=runs/aa   an experiment, with changes
-  env=stag_hunt algo=ppo env.horizon=32                      any game with any learner, on tuned defaults
-  env=stag_hunt algo=ppo tuned=false                         or on the learner's own
-  algo=mixed 'algo.learners=[aa,iql]'                        a different learner for each team
-  '+sweep.algo.lr=[1e-3,3e-3]'                               a grid of coefficients, in one compilation
-  --multirun algo.num_envs=64,128                            any other keys, one job after the other
-  --multirun ... hydra/launcher=joblib                       or side by side; also submitit_slurm, submitit_local
-  resume=runs/aa [updates=1200]                              exactly where it stopped, or further
-  +exp=ipd_aa out=runs/aa resume=auto                        start or continue: safe to requeue
-  +exp=ipd_aa init_from=runs/aa                              a new run from saved weights
-  +preset=gpu device=gpu distributed=true                    sizes for a GPU; insist on one; several hosts
-  wandb=true tensorboard=true                                also log there
-  --config-dir DIR                                           also find experiments in DIR/exp/, methods in DIR/algo/
-  --plugin FILE                                              first run a file that registers your own classes
+What to train:
+  +exp=ipd_aa algo.lr=1e-3               Run an experiment, with one of its options changed.
+  env=stag_hunt algo=ppo env.horizon=32  Train any method on any game, with the defaults tuned for that pair.
+  tuned=false                            Use the method's own defaults instead of the tuned ones.
+  algo=mixed 'algo.learners=[aa,iql]'    Give each team a different learner.
+  seeds=8 updates=600 out=runs/aa        Set the number of seeds, their length and the folder.
+  '+sweep.algo.lr=[1e-3,3e-3]'           Try several values of a coefficient in one compiled program.
+  --multirun algo.num_envs=64,128        Try several values of any option, one job after another.
 
-A misspelt key lists the known ones; a run's config.yaml shows them all with their values.
+Saved runs:
+  resume=runs/aa           Continue a run. Add updates=1200 to make it longer.
+  out=runs/aa resume=auto  Start a run, or continue it if it exists. This is safe to requeue.
+  init_from=runs/aa        Start a new run from the weights of a saved one.
+
+Hardware and logging:
+  +preset=gpu                           Require a GPU, and train enough seeds to fill it.
+  --multirun ... hydra/launcher=joblib  Run the jobs side by side. On a cluster, use submitit_slurm.
+  distributed=true                      Share one job between several hosts.
+  wandb=true tensorboard=true           Also log to Weights & Biases or TensorBoard.
+
+Your own files:
+  --config-dir DIR  Also find experiments in DIR/exp/ and methods in DIR/algo/.
+  --plugin FILE     First run a file that registers your own classes.
+
+The manual's reference describes every key, and a run's config.yaml shows their values.
 """
 
 import contextlib

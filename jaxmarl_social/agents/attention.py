@@ -39,7 +39,9 @@ class Attention(MixedPrecision):
 
     def fitted_to(self, space: Observation) -> Self:
         if space.others is None or space.vector is None:
-            raise ConfigError("attention reads `vector` and `others`, which this game lacks; rusp adds them.")
+            raise ConfigError(
+                "attention reads `vector` and `others`, which this game lacks. The wrapper rusp adds them."
+            )
         return self.bound_to(rows=space.others.shape[0])
 
     def initial_memory(self, *shape: int) -> Array | None:

@@ -55,9 +55,13 @@ _declared: dict[str, Quantity] = {}
 
 
 def declare_metric(name: str, *, lower_is_better: bool = False, unit: str = "") -> None:
-    """Say how a metric of your own game, learner or evaluator is ranked and labelled.
+    """Says how a metric of your own game, learner or evaluator is ranked and labelled. Otherwise higher counts as
+    better.
 
-    `name` is the one that your code gives it, such as "spills", and also covers `self_play/spills_0` and the like.
+    Args:
+        name: The name that your code gives it, such as "spills". It also covers `self_play/spills_0` and the like.
+        lower_is_better: Whether rankings, sweeps and tuning should prefer low values.
+        unit: The unit for tables and axes, such as "litres per episode".
     """
     if not (isinstance(name, str) and name and isinstance(unit, str) and isinstance(lower_is_better, bool)):
         raise ConfigError("declare_metric takes a name and a unit as text, and lower_is_better as True or False.")

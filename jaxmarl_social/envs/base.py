@@ -26,7 +26,21 @@ PAUSED = "paused"  # the metric of the steps in which a mechanism holds the game
 
 
 class TimeStep(NamedTuple):
-    """What a reset or a step shows. `reward`, the end flags and `metrics` describe the step just taken."""
+    """What a reset or a step returns beside the state. `reward`, the end flags and `metrics` describe the step just
+    taken.
+
+    Attributes:
+        obs: What each seat sees, as an `Observation` with a leading axis of seats.
+        critic_obs: Extra input for a centralised critic, or None. Agents never see it.
+        action_mask: Which actions are legal, bool `[seats, choices]` or `[seats, parts, choices]`. Every seat always
+            has a legal action. It is None if actions are continuous.
+        active: Whose next action counts, bool `[seats]`. The game ignores the other seats' actions.
+        reward: What each seat learns from, `[seats]`, after any wrappers have changed it.
+        raw_reward: What the game itself paid, `[seats]`. Every table reports this one.
+        terminated: Whether the episode has truly ended, as a scalar.
+        truncated: Whether the time limit has ended the episode, as a scalar. Learners bootstrap past it.
+        metrics: The game's own measurements, as a dict of `js.rate(total, cases)`.
+    """
 
     obs: Observation
     critic_obs: Observation | None  # extra input for centralised training only
@@ -40,6 +54,7 @@ class TimeStep(NamedTuple):
 
     @property
     def done(self) -> Array:
+        """Whether the episode has ended for either reason."""
         return self.terminated | self.truncated
 
     @property
@@ -91,11 +106,14 @@ class Env(Component):
         raise NotImplementedError
 
     def reset(self, key: Array) -> tuple[Any, TimeStep]:
-        """The first state of an episode, and its timestep."""
+        """Starts an episode. Returns its first state, which may be any pytree of arrays, and its first timestep."""
         raise NotImplementedError
 
     def step(self, key: Array, state: Any, actions: Array) -> tuple[Any, TimeStep]:
-        """Play `actions`: `[seats]`, or `[seats, parts]` for multi-part and continuous actions."""
+        """Plays one step, and returns the next state and its timestep.
+
+        `actions` has the shape `[seats]`, or `[seats, parts]` for multi-part and continuous actions.
+        """
         raise NotImplementedError
 
     def checked_actions(self, actions: Any) -> Array:
@@ -248,7 +266,18 @@ class Env(Component):
         critic_obs: Observation | None = None,
         metrics: Metrics | None = None,
     ) -> TimeStep:
-        """The timestep after `t` steps, with the time limit applied and scalars broadcast to every seat."""
+        """Builds the timestep that `reset` or `step` returns, with 32-bit observations and rewards.
+
+        Args:
+            obs: What each seat sees, with a leading axis of seats.
+            t: The number of steps played so far. The episode is truncated when it reaches the time limit.
+            reward: Each seat's reward. A scalar is given to every seat.
+            terminated: Whether the episode has truly ended.
+            active: Whose next action counts, for games with turns.
+            action_mask: Which actions are legal, `[seats, choices]`. By default all are.
+            critic_obs: Extra input for a centralised critic.
+            metrics: A dict of `js.rate`s, which must have the same keys in `reset` and in `step`.
+        """
         space, seats = self.action_space, self.num_agents
         reward = jnp.broadcast_to(jnp.asarray(reward, jnp.float32), (seats,))
         terminated = jnp.asarray(terminated, bool)

@@ -104,7 +104,7 @@ class Plan(NamedTuple):
         if not folder.has_config:
             raise ConfigError(f"{folder.path} already holds other results. Choose another folder.", "out")
         if not self.resume:
-            problem = f"{folder.path} already holds a run. Continue it with resume=auto, or choose another."
+            problem = f"{folder.path} already holds a run. Continue it with resume=auto, or choose another folder."
             raise ConfigError(problem, "out")
         for stored in folder.recorded_configs() or [folder.config()]:
             for key, was, now in self._conflicts(stored):

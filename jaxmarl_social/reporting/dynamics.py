@@ -52,7 +52,7 @@ def dynamics_figure(found: Dynamics, result: Tournament, score: str) -> Figure:
         title = "Replicator dynamics. Darker is faster."
     else:
         _invasions(axes, found, groups)
-        title = "An arrow points to a group that invades, with its chance as a multiple of drift's."
+        title = "An arrow points to a group that invades, labelled with its probability relative to neutral drift."
     figure.suptitle(f"{title}\nSeats are drawn by lot." if found.by_seat else title, fontsize=9)
     return figure
 

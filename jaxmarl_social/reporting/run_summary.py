@@ -64,7 +64,7 @@ def report_evaluation(results: Mapping[str, Any], per_seat: bool, console: Conso
         console.print(audit_verdict({"exact": audit["exact"], **found}))
     if scenarios := results["scenarios"]:
         console.print(
-            "Scenarios: returns for each head. A score runs from the lowest to the highest of run and anchors."
+            "Scenarios: returns per seat. A score places the run from 0 to 1 beside random play and an exploiter."
         )
         console.print(_scenario_table(scenarios["played"], scenarios["final"]))
     console.print(f"{STATISTIC} {UNITS}")

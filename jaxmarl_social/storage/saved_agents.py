@@ -288,17 +288,17 @@ def load_agent(
     env: Env | None = None,
     setting: int | None = None,
 ) -> Agent:
-    """The agent that a run saved.
+    """Returns an agent that a run saved. If the run used a policy or a network of yours, import that class first.
 
     Args:
-        run: its folder, or one that comes with the package, such as "pretrained/coin_aa".
-        seed: one of the `seeds` in summary.json; by default the first that stayed finite.
-        seats: by default all. Each is played by the weights that were trained in it, or else by the first set.
-        checkpoint: an update at which one was kept; by default the newest.
-        role: "best_response" opens NFSP's other network.
-        env: the game that it is to play, if that has another number of seats, or a mechanism that the run did
-            not have, in which the agent takes the neutral action. A game that does not fit is refused.
-        setting: of a sweep, by its number in the sweep's table.
+        run: A run folder, a result, or a pretrained name such as "pretrained/coin_aa".
+        seed: One of the run's seeds. By default it is the first that stayed finite.
+        seats: The seats to play, by default all. Each is played by the weights that were trained in it, or else by the
+            first set of weights.
+        checkpoint: The update of a kept checkpoint, by default the newest.
+        role: Which saved network to open. "best_response" is NFSP's other network.
+        env: The game that it is to play, if that has another number of seats. A game that does not fit is refused.
+        setting: The number of a sweep's setting.
     """
     return jax.device_put(SavedRun(run, checkpoint, setting).agent(seed, seats, role, env=env))
 

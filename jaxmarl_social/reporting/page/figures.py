@@ -68,7 +68,7 @@ def policy_bars(game: GameResults, metrics: Sequence[str]) -> Figure:
 
     A bar says how many seeds it stands for, if some never came to its state.
     """
-    figure, (axes,) = panels(["chance of cooperating"], "after the own and the other's last action")
+    figure, (axes,) = panels(["chance of cooperating"], "last actions: its own, then the other's")
     methods = game.shown
     width = 0.8 / len(methods)
     for colour, method in enumerate(methods):

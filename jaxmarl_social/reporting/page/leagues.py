@@ -26,7 +26,7 @@ def tournament_section(page: Document, league: League, score: str, self_play: bo
     if summary["kind"] == "round_robin":
         standings, mixes, _ = stored_standings(summary)
         title = learners_title(summary["score"])
-        score, about = "reward", "Each pair learned against each other from the start."
+        score, about = "reward", "The two methods of each pair learned against each other from the start."
     elif result:
         standings, title = result.standings(score), score_title(score)
         mixes = [] if result.counts is None else result.schelling(score)

@@ -10,7 +10,7 @@ from jaxmarl_social.reporting.results.references import DEFECTOR, RANDOM, Refere
 from jaxmarl_social.reporting.tables import Marked
 
 MARKS = (
-    "The best is bold, and those whose interval or range of seeds meets its own are underlined. "
+    "The best is bold. A figure is underlined if its interval or range of seeds overlaps the best one's. "
     "Only a figure that clearly beats random play's is marked."
 )
 DILEMMA_MARKS = "In a dilemma, the method must also beat random play and mutual defection in self-play."

@@ -96,7 +96,7 @@ def print_overviews(games: Sequence[GameResults], console: Console) -> None:
         for text in (*(f"{line.name}: {line.problem}" for line in methods if line.problem), " ".join(terms(game))):
             console.print(Text(text))
     if games:
-        marks = "* marks the best, and + those level with it, if they beat random play."
+        marks = "* marks the best, and + those tied with it, if they beat random play."
         console.print(Text(f"{STATISTIC} Rewards are for one step and seat; {marks}"))
 
 

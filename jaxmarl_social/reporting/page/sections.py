@@ -58,7 +58,7 @@ def _scenarios(page: Document, game: GameResults) -> None:
     if names := [name for name in game.metrics if name.startswith("scenario_") and name.endswith("/return")]:
         page.heading("Held-out scenarios")
         page.text(
-            "The focal return for each head. A scenario's score runs from 0 at the lowest mean to 1 at the "
+            "Each figure is a return per seat. A scenario's score runs from 0 at the lowest mean to 1 at the "
             "highest, among the methods, random play and a trained exploiter."
         )
         methods = [method for method in game.shown if method.evaluations("scenarios")]

@@ -9,7 +9,7 @@ from jaxmarl_social.learners.departures import departures
 from jaxmarl_social.learners.methods import is_mechanism
 from jaxmarl_social.reporting.results.game import GameResults
 
-REFERENCES = "A scripted player is a reference, whose partner in cross-play is its own copy. A dash was not measured."
+REFERENCES = "Scripted players are references, and meet their own copy in cross-play. A dash means not measured."
 
 _PAYMENTS = (
     "Rewards are the game's own, without any payment. Beside them, in self-play, transfers are the reward that passes "
@@ -54,14 +54,14 @@ def terms(game: GameResults) -> list[str]:
     if bounded:
         sentences.append(
             f"The best response was trained, so its gain is a lower bound, for {', '.join(bounded)}. "
-            "A better one may leave them another reward."
+            "A stronger response could change what they earn against it."
         )
         if any(method.audits and not method.has_trained_response for method in shown):
             sentences.append("The other methods met the exact best response, which is a harder test.")
     elif measures.GAIN in game.metrics:
         sentences.append("The best responses are exact, so no figure is a lower bound.")
     if game.audits_differ:
-        sentences.append("The methods met different responders, so their audits neither rank nor mark them.")
+        sentences.append("The methods met different responders, so their audits are not used to rank them.")
     if opponents := {method.name: ", ".join(method.opponents) for method in shown if method.opponents}:
         against = "; ".join(f"{players} for {name}" for name, players in opponents.items())
         sentences.append(f"Self-play is against a fixed opponent: {against}.")

@@ -256,11 +256,11 @@ class GameResults:
             yield f"The methods on {title} met different responders. Audit them again alike, to rank by their audits."
         if not self.is_ranked:
             needs = "a conclusive audit" if measures.needs_response(metric) else "the same opponents for all"
-            yield f"{title} is not ranked, for want of {metric}, which needs {needs}."
+            yield f"{title} is not ranked, because it lacks {metric}, which needs {needs}."
             return
         if self.asked and self.asked != metric:
             yield f"{title} has no {self.asked}, so it is ranked by {metric}."
         if unranked := [method.name for method in self.shown if not len(self.comparable_score(method, metric).seeds)]:
-            yield f"Not ranked in {title}, for want of {metric}: {', '.join(unranked)}."
+            yield f"Not ranked in {title}, because they lack {metric}: {', '.join(unranked)}."
         if not quantity(metric):
             yield f"{metric} is ranked highest first. If less is better, say so with js.declare_metric in a --plugin."

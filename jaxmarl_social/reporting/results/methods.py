@@ -165,7 +165,7 @@ def _notes(source: RunSetting) -> Iterator[str]:
     if not source.summary.get("finished"):
         yield f"{place} is unfinished, and is shown as far as it goes."
     if source.learned_seats:
-        yield f"{place} had a fixed opponent: its self-play figures are its own against that one."
+        yield f"{place} had a fixed opponent: its self-play figures are against that opponent."
     if any("+" in key for key in source.files.code_keys.values()):
         yield f"The code of {place} changed while it trained. Each version is in its plugins/."
     for version, update in source.summary.get("earlier_rules", {}).items():
