@@ -14,8 +14,8 @@ METHODS = {"Advantage Alignment": ("ipd_aa", "#1f77b4"), "PPO": ("ipd_ppo", "#e6
 SITUATIONS = {
     "start": "first\nround",
     "CC": "both\ncooperated",
-    "CD": "only the other\ndefected",
-    "DC": "only it\ndefected",
+    "CD": "it was\nexploited",
+    "DC": "it exploited\nthe other",
     "DD": "both\ndefected",
 }
 
@@ -39,11 +39,11 @@ def main() -> None:
     curves, policies = figure.subplots(1, 2)
     for (label, (experiment, colour)), offset in zip(METHODS.items(), (-0.19, 0.19), strict=True):
         run = js.run_experiment(experiment, progress=False)
-        draw_curves(curves, run, f"{label}, {len(run.seeds)} seeds", colour)
+        draw_curves(curves, run, label, colour)
         draw_policies(policies, run, colour, offset)
     curves.set(title="Reward per round in the prisoner's dilemma", xlabel="millions of game steps")
     curves.set_yticks([-2, -1.5, -1], ["both defect: -2", "random play: -1.5", "both cooperate: -1"])
-    curves.legend(frameon=False, loc="center right")
+    curves.legend(frameon=False, loc="center right", title="one line for each seed")
     policies.set(title="Learned probability of cooperating", xlabel="what happened in the last round")
     policies.set_xticks(range(len(SITUATIONS)), SITUATIONS.values())
     for axes in (curves, policies):

@@ -63,7 +63,7 @@ def test_the_guides_wrapper_shares_rewards_and_leaves_the_raw_ones(example):
 def test_the_guides_learner_learns_to_cooperate_with_tit_for_tat(example):
     learner = example("guides/learner.md")["Reinforce"]()
     algorithm = js.Mixed(env=js.make("ipd"), learners=[learner, "tit_for_tat"])
-    result = js.train_agents(algorithm, seeds=2, updates=150, log_every=150, final_rounds=1, evaluators=["self_play"])
+    result = js.train_agents(algorithm, seeds=2, updates=150, log_every=150, final_rounds=1)
     assert result.final["self_play/reward"].min() > -1.1  # Random play earns -1.53.
 
 

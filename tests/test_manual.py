@@ -47,7 +47,7 @@ def blocks(text, language):
 
 def saved_files(text):
     """The blocks that a page asks its reader to save, by their names."""
-    return dict(re.findall(r"Save [^`]* as `([\w./]+)`.*?```\w+\n(.*?)```", text, re.DOTALL))
+    return dict(re.findall(r"[Ss]ave\s[^`]*\sas\s`([\w./]+)`.*?```\w+\n(.*?)```", text, re.DOTALL))
 
 
 def program(text):

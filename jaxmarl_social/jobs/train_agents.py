@@ -112,7 +112,7 @@ def train_agents(
     Args:
         algorithm: A learner with its game, whose classes need not be registered. A list of learners that differ only in
             coefficients is a sweep.
-        evaluators: What to measure. The default is self-play and the other evaluators that suit the game.
+        evaluators: A list of `Evaluator` objects. The default is self-play and the others that suit the game.
         greedy: Whether agents take their most likely action when they are evaluated.
         **schedule: The train command's keys `seeds`, `seed`, `updates`, `steps`, `stop`, `log_every`, `final_rounds`,
             `devices_per_run`, `group_size` and `memory_limit`.
