@@ -28,7 +28,7 @@ from .envs.strategies import Strategy
 from .envs.wrappers import Wrapper
 from .envs.wrappers.mechanism import GameStep, Mechanism, Settlement
 from .evaluation.evaluators import Evaluator
-from .interop import from_jaxmarl, to_jaxmarl, to_pettingzoo
+from .interop import from_jaxmarl, to_jaxmarl, to_melting_pot, to_pettingzoo
 from .jobs.audit import audit_agents
 from .jobs.comparison.run import compare_methods
 from .jobs.evaluate import evaluate_run
@@ -163,6 +163,7 @@ __all__ = [
     "start_games",
     "static",
     "to_jaxmarl",
+    "to_melting_pot",
     "to_pettingzoo",
     "train_agents",
     "watch",

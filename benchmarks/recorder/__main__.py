@@ -22,6 +22,7 @@ def main() -> None:
     parser.add_argument("cases", nargs="*", metavar="CASE", default=["*"])
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
     parser.add_argument("--seed", type=int, default=1000)
+    parser.add_argument("--views", action="store_true", help="also store pixels, for tests/reference/test_pixels.py")
     arguments, cases = parser.parse_args(), read_cases()
     if not (arguments.checkout / "meltingpot").is_dir():
         parser.error(f"{arguments.checkout} has no folder meltingpot")
@@ -31,7 +32,7 @@ def main() -> None:
     arguments.out.mkdir(parents=True, exist_ok=True)
     for name in dict.fromkeys(name for pattern in arguments.cases for name in fnmatch.filter(cases, pattern)):
         try:
-            header, arrays = record(cases[name], arguments.seed)
+            header, arrays = record(cases[name], arguments.seed, arguments.views)
         except ImportError as error:
             parser.error(f"Melting Pot needs {error.name}; --help lists its packages")
         path = arguments.out / f"{name}.npz"

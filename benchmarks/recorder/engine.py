@@ -1,24 +1,22 @@
 """One episode of the real Melting Pot, with its symbolic state laid open."""
 
 import importlib
-import json
 import random
 import sys
-import tempfile
-import types
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from jaxmarl_social.envs.grid.pixels.real_engine import flat_settings, load_package, open_level
+
 NEVER = 10**6  # a step that no episode reaches
 
 
 def load_checkout(checkout: Path) -> None:
     """Makes `meltingpot` importable without its `__init__`, which imports the bots and with them TensorFlow."""
-    package = sys.modules["meltingpot"] = types.ModuleType("meltingpot")
-    package.__path__ = [str(checkout / "meltingpot")]
+    load_package(checkout / "meltingpot")
 
 
 class Engine:
@@ -98,27 +96,13 @@ def _action_names(substrate: str, action_set: Any) -> list[str]:
 
 
 def _build(settings: Mapping[str, Any], picture: str, changes: Mapping[str, Any], seed: int) -> Any:
-    import dmlab2d
-    from dmlab2d import runfiles_helper
-    from ml_collections import ConfigDict
-
-    builder = importlib.import_module("meltingpot.utils.substrates.builder")
-    settings = ConfigDict(settings).unlock()
-    builder.apply_prefab_overrides(settings)
-    builder.maybe_build_and_add_avatar_objects(settings)
-    flat = builder.parse_python_settings_for_dmlab2d(settings)
+    flat = flat_settings(settings)
     flat |= {"simulation.map": picture, "maxEpisodeLengthFrames": str(NEVER), "env_seed": str(seed)}
     _change(flat, "StochasticIntervalEpisodeEnding.minimumFramesPerEpisode", NEVER)
     for key, value in changes.items():
         if not _change(flat, key, value):
             raise ValueError(f"The substrate has no component {key.partition('.')[0]}.")
-
-    root = Path(sys.modules["meltingpot"].__path__[0]).parent
-    level = root / flat["levelDirectory"] / flat["levelName"]
-    with tempfile.TemporaryDirectory() as folder:
-        paths = f"local ROOT, LEVEL = {json.dumps(str(root))}, {json.dumps(str(level))}\n"
-        Path(folder, "recorded.lua").write_text(paths + Path(__file__).with_name("level.lua").read_text())
-        return dmlab2d.Lab2d(runfiles_helper.find(), flat | {"levelDirectory": folder, "levelName": "recorded"})
+    return open_level(flat, Path(__file__).with_name("level.lua").read_text())
 
 
 def _change(flat: dict[str, str], key: str, value: Any) -> int:

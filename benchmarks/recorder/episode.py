@@ -13,6 +13,7 @@ import yaml
 from benchmarks.recorder.engine import Engine
 
 AHEAD = np.array([(-1, 0), (0, 1), (1, 0), (0, -1)])  # for north, east, south and west
+VIEW_EVERY = 7  # frames
 STEPS = ("forward", "step_right", "backward", "step_left")
 
 
@@ -90,21 +91,29 @@ class Players:
         return STEPS[(self.rng.choice(closer) - heading) % 4]
 
 
-def record(case: Case, seed: int) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    """The header and the arrays. Each array has a row for every frame, but `actions` has one for every step."""
+def record(case: Case, seed: int, views: bool = False) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    """The header and the arrays. Each array has a row for every frame, but `actions` has one for every step.
+
+    With `views` there is also an array of that name, with the players' pixels in every seventh frame.
+    """
     engine = Engine(case.substrate, seed, case.roles, case.map, case.changes)
     players, objects = Players(case, engine, seed), {}
-    frames, history, events, actions = [], [], [], []
+    names = ["REWARD", *engine.observation_names]
+    frames, history, events, actions, pixels = [], [], [], [], []
     for frame in range(case.steps + 1):
         if frame:
             actions.append(players.act(frames[-1]["sprites"], objects))
             engine.step(actions[-1])
         objects = objects | engine.changed_objects()
         history.append(objects)
-        shown = {f"observations/{name}": engine.observation(name) for name in ["REWARD", *engine.observation_names]}
+        shown = {f"observations/{name}": engine.observation(name) for name in names}
         frames.append({"sprites": engine.sprites(), **shown})
         events += [{"frame": frame, **event} for event in engine.events()]
+        if views and frame % VIEW_EVERY == 0:
+            pixels.append(engine.observation("RGB"))
     arrays = {name: np.stack([frame[name] for frame in frames]) for name in frames[0]}
+    if views:
+        arrays["views"] = np.stack(pixels)
     states = sorted({fields["state"] for objects in history for fields in objects.values()})
     header = {
         "case": dataclasses.asdict(case) | {"map": engine.picture, "roles": engine.roles},
@@ -133,7 +142,12 @@ def _object_arrays(history: list[dict[int, dict[str, Any]]], states: list[str]) 
 
 
 def save(path: Path, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
-    """An .npz file. Whole numbers are stored as changes from frame to frame, which are mostly zero."""
+    """An .npz file. Whole numbers are stored as changes from frame to frame, which are mostly zero.
+
+    Views are Melting Pot's art, and go into a file of their own, which git ignores.
+    """
+    if "views" in arrays:
+        np.save(path.with_suffix(".views.npy"), arrays.pop("views"))
     header["shapes"], whole, fractional = {}, [], []
     for name, array in arrays.items():
         is_whole = bool((np.abs(array) < 2**14).all() and (array == np.round(array)).all())

@@ -1,6 +1,4 @@
 -- Runs one of Melting Pot's levels unchanged, and adds observations of its symbolic state.
--- `engine.py` defines ROOT, the checkout, and LEVEL, the level's folder, above these lines.
-package.path = ROOT .. '/?.lua;' .. LEVEL .. '/?.lua;' .. package.path
 local api = dofile(LEVEL .. '/init.lua')
 
 local HEADINGS = {N = 0, E = 1, S = 2, W = 3}

@@ -137,8 +137,8 @@ def patch_features(pixels: Array, side: int, width: int, dtype: DTypeLike) -> Ar
     *batch, height, breadth, channels = pixels.shape
     rows, columns = height // side, breadth // side
     kernel, bias = Dense(width, scale=4.0, name="patches")(side * side * channels)
-    squares = barrier(pixels.reshape(-1, side, columns, side * channels).swapaxes(1, 2))
-    features = squares.reshape(-1, len(kernel)).astype(dtype) @ (kernel / 255).astype(dtype)
+    squares = row_major(pixels.reshape(-1, side, columns, side * channels).swapaxes(1, 2))
+    features = barrier(squares.reshape(-1, len(kernel)).astype(dtype)) @ (kernel / 255).astype(dtype)
     features = features.reshape(*batch, rows, columns, width)
     return biased(features - features.mean((-3, -2), keepdims=True), bias, -1)
 

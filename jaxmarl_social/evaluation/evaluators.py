@@ -69,6 +69,11 @@ def default_evaluators(env: Env, episodes: int = 128) -> tuple[Evaluator, ...]:
     return tuple(kind(env=env, episodes=episodes, **kind.default_options) for kind in kinds if kind.suits(env))
 
 
+def evaluation_effort(evaluators: Sequence[Evaluator]) -> int | None:
+    """The compiler's effort. Evaluations run too little to repay the full one, but pixels need its vector code."""
+    return None if any(evaluator.env.game.shows_pixels for evaluator in evaluators) else 1
+
+
 def measure_all(
     evaluators: Sequence[Evaluator], agents: Sequence[Agent], opponents: Sequence[Agent], key: Array, greedy: bool
 ) -> Metrics:

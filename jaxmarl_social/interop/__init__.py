@@ -1,8 +1,11 @@
 """Adapters to and from other libraries, which the extra `interop` installs."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from jaxmarl_social.envs.base import Env
+
+if TYPE_CHECKING:
+    from jaxmarl_social.agents.base import Agent
 
 
 def to_jaxmarl(env: Env, extras: bool = False) -> Any:
@@ -39,6 +42,23 @@ def to_pettingzoo(env: Env, render_mode: str | None = None) -> Any:
     from jaxmarl_social.interop.as_pettingzoo import AsPettingZoo
 
     return AsPettingZoo(env, render_mode)
+
+
+def to_melting_pot(agent: "Agent", env: Env, seat: int | None = None, seed: int | None = None) -> Any:
+    """Returns `agent` as the `Policy` that Melting Pot's own evaluation takes. It needs Melting Pot for its sprites.
+
+    The policy reads the real `RGB` back into the planes or pixels that the agent was trained on, and uses only the
+    observations that Melting Pot gives a player. One policy can play any number of players at once.
+
+    Args:
+        agent: A trained or scripted agent.
+        env: The game that it was trained on. Its map and number of players may differ from the real substrate's.
+        seat: The seat whose weights play. By default it is the agent's first.
+        seed: It fixes the agent's random choices, given the order in which `initial_state` is called.
+    """
+    from jaxmarl_social.interop.as_melting_pot import MeltingPotPolicy
+
+    return MeltingPotPolicy(agent, env, seat, seed)
 
 
 def from_jaxmarl(env: Any, **options: Any) -> Env:

@@ -18,7 +18,7 @@ from jaxmarl_social.core.metrics import Metrics, added, as_numbers
 from jaxmarl_social.core.xla.devices import devices_for, even_share, over_devices
 from jaxmarl_social.envs import env_config, with_options, without_reward_wrappers
 from jaxmarl_social.envs.base import Env
-from jaxmarl_social.evaluation.evaluators import Evaluator, measure_all
+from jaxmarl_social.evaluation.evaluators import Evaluator, evaluation_effort, measure_all
 from jaxmarl_social.evaluation.exploitability import Exploitability
 from jaxmarl_social.evaluation.tournament import warn_of_reward_wrappers
 from jaxmarl_social.jobs.audit import Auditor
@@ -172,7 +172,7 @@ class RunEvaluation:
         seeds = np.resize(self.seeds, len(self.seeds) + -len(self.seeds) % devices)
         agents = [self.agent(seed, self._free_seats) for seed in seeds.tolist()]
         self._runs = (jax.tree.map(lambda *leaves: np.stack(leaves), *agents), seeds.astype(np.uint32))
-        self._program = over_devices(self._measure, devices, effort=1)
+        self._program = over_devices(self._measure, devices, evaluation_effort(self.evaluators))
         with within("evaluators"), jax.disable_jit(False):  # Loops would be unrolled.
             self._program.trace(self._shared(0), self._runs)
 

@@ -27,7 +27,7 @@ from jaxmarl_social.core.xla.devices import (
 from jaxmarl_social.core.xla.fusion import compiler_options
 from jaxmarl_social.core.xla.games_axis import GAMES
 from jaxmarl_social.core.xla.hosts import gathered
-from jaxmarl_social.evaluation.evaluators import Evaluator, measure_all
+from jaxmarl_social.evaluation.evaluators import Evaluator, evaluation_effort, measure_all
 from jaxmarl_social.learners.base import Algorithm
 from jaxmarl_social.training import sweep
 from jaxmarl_social.training.packed_metrics import PackedMetrics, packed
@@ -130,7 +130,8 @@ class Programs:
         # By the size of one update alone, so that the length of a job never changes its rounding.
         small = update_size(self.variants[0].algorithm, self.state_shapes.weights) < SMALL_UPDATE * len(self._rows)
         alone = self.placement.devices_per_run == 1
-        train, evaluate = (compiler_options(effort, threads=alone) for effort in (1 if small else None, 1))
+        efforts = 1 if small else None, evaluation_effort(self.variants[0].evaluators)
+        train, evaluate = (compiler_options(effort, threads=alone) for effort in efforts)
         earlier, start = self.compile_seconds, time.perf_counter()
         with ThreadPoolExecutor() as threads:
             jobs = {

@@ -31,7 +31,11 @@ def states_of(env, recording):
     states = states._replace(players=players, apples=apples, zaps=zaps, t=np.arange(recording.frames))
     if isinstance(env, CleanUp):
         waste, beams = inside(recording.shows("Dirt")), inside(recording.shows("BeamClean"))
-        return states._replace(river=River(waste, beams, recorded["Cleaner._coolingTimer"]))
+        river = River(waste, beams, recorded["Cleaner._coolingTimer"])
+        if env.tiles == "melting_pot":
+            frames = sum(frame * inside(recording.shows(f"water_{frame + 1}")) for frame in range(4))
+            river = river._replace(ripples=np.broadcast_to(frames[0], frames.shape))
+        return states._replace(river=river)
     sites = recording.objects["apple"]["state"]
     seeds = sum(count * (sites == f"appleWait_{count}") for count in range(13))
     withered = recording.objects["grass"]["state"] == "dessicated"

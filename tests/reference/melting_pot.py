@@ -36,6 +36,7 @@ class Recording:
         objects: by kind and then by field, `[frames, objects]`. Every object has `row`, `column`, `heading` and `state`
             (its name), and every number that its Lua components hold, such as `Zapper._coolingTimer`. Nil is 0.
         players: `objects["players"]`, in the order of the seats. It also has `present`.
+        views: the players' pixels in every seventh frame, if they were recorded with `--views`, and otherwise None.
     """
 
     def __init__(self, path):
@@ -47,6 +48,8 @@ class Recording:
         self.roles, self.map, self.changes = case["roles"], case["map"].split("\n"), case["changes"]
         self.action_names, self.sprite_names = header["action_names"], header["sprite_names"]
         self.actions, self.sprites, self._events = arrays["actions"], arrays["sprites"], header["events"]
+        views = path.with_suffix(".views.npy")
+        self.views = np.load(views) if views.exists() else None
         self.observations, self.objects = {}, {}
         for name, array in arrays.items():
             match name.split("/"):
@@ -114,6 +117,12 @@ def first_states(env, recording):
     return jax.tree.map(lambda x: np.repeat(x[None], recording.frames, 0), state)
 
 
+def conformed(env, states):
+    """A translation's states, in the dtypes and shapes of the game's own."""
+    shapes = jax.eval_shape(env.reset, jax.random.key(0))[0]
+    return jax.tree.map(lambda x, like: np.asarray(x, like.dtype).reshape(-1, *like.shape), states, shapes)
+
+
 def replay(env, recording, states, ignored=(), vectors=None, counts=None):
     """Asserts that `env` plays as the recording does.
 
@@ -125,8 +134,7 @@ def replay(env, recording, states, ignored=(), vectors=None, counts=None):
             It is written in JAX, for a single game.
     """
     assert env.action_space.choices == len(recording.action_names) and env.num_agents == len(recording.roles)
-    shapes = jax.eval_shape(env.reset, jax.random.key(0))[0]
-    states = jax.tree.map(lambda x, like: np.asarray(x, like.dtype).reshape(-1, *like.shape), states, shapes)
+    states = conformed(env, states)
     assert {len(x) for x in jax.tree.leaves(states)} == {recording.frames}, "the state needs a row for each frame"
     shown = {"reward": recording.rewards} | ({} if vectors is None else {"vector": vectors})
     recorded = _fields(states, ignored) | {name: np.asarray(x, np.float32) for name, x in shown.items()}

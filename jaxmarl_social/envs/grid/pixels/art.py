@@ -15,7 +15,8 @@ class Legend(NamedTuple):
     """What the sprites and the map of an `Art` stand for. In a sprite's name, `{}` is a player's number, from 1.
 
     Attributes:
-        sprites: the sprite of each of the game's layers.
+        sprites: the sprite of each of the game's layers, or of several in one cell, as in "ripe+red". If it has an
+            owner, the last of those is the owned layer.
         also_seen: for a layer, a pattern of further sprites that mean it. They are not painted for it.
         hides: for a layer, another that is never in the same cell, although its sprite is.
         player: the sprite of a player.
@@ -46,6 +47,30 @@ class Legend(NamedTuple):
     def has_owners(self) -> bool:
         return any("{}" in sprite for sprite in self.sprites.values())
 
+    @property
+    def layers(self) -> set[str]:
+        return {layer for key in self.sprites for layer in key.split("+")} | set(self.also_seen)
+
+    def painted(self) -> dict[tuple[str, ...], str]:
+        """The sprite for each set of planes. The viewer's things are player 1's, and all others are player 2's."""
+        painted = {}
+        for key, sprite in self.sprites.items():
+            *others, last = key.split("+")
+            if "{}" in sprite:
+                painted[(*others, f"my_{last}")], painted[(*others, f"their_{last}")] = map(sprite.format, (1, 2))
+            else:
+                painted[(*others, last)] = sprite
+        return painted
+
+    def as_painted(self, name: str, viewer: int) -> str | None:
+        """The sprite that we paint in place of one that the viewer of that number sees, if we paint any."""
+        for template in (*self.sprites.values(), *([self.player] if self.has_owners and not self.viewer else [])):
+            if (owner := number_in(name, template)) is not None:
+                return template.format(1 if owner == viewer else 2)
+        if self.is_player(name) or name in self.sprites.values():
+            return name
+        return next((self.sprites.get(x) for x, pattern in self.also_seen.items() if re.fullmatch(pattern, name)), None)
+
     def is_wall(self, name: str) -> bool:
         return bool(re.fullmatch(self.wall, name))
 
@@ -55,11 +80,12 @@ class Legend(NamedTuple):
     def planes_of(self, name: str, viewer: int) -> list[str]:
         """The planes of things that a sprite lights, for the viewer of that number."""
         planes = ["wall"] if self.is_wall(name) else []
-        for layer, sprite in self.sprites.items():
+        for key, sprite in self.sprites.items():
+            *others, last = key.split("+")
             if name == sprite:
-                planes.append(layer)
-            elif (owner := number_in(name, sprite)) is not None:
-                planes.append(f"my_{layer}" if owner == viewer else f"their_{layer}")
+                planes += [*others, last]
+            elif (owner := number_in(name, sprite)) is not None:  # The owned layer's own sprite says whose a cell is.
+                planes += others or [f"my_{last}" if owner == viewer else f"their_{last}"]
         return planes + [layer for layer, pattern in self.also_seen.items() if re.fullmatch(pattern, name)]
 
 

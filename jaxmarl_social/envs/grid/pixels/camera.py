@@ -40,8 +40,7 @@ def checked_substrate(game: "GridGame") -> str:
     """The game's name in Melting Pot, whose sprites must be able to show all that its players see."""
     if game.substrate not in LEGENDS:
         raise ConfigError(f"Melting Pot has no sprites for {type(game).__name__}, which is not one of its games.")
-    legend = LEGENDS[game.substrate]
-    drawn = {*legend.sprites, *legend.also_seen}
+    drawn = LEGENDS[game.substrate].layers
     if others := {name for name, layer in game.layers.items() if layer.observed} - drawn | drawn - set(game.layers):
         raise ConfigError(
             f"{type(game).__name__} and Melting Pot's {game.substrate} differ in the layer {min(others)}."

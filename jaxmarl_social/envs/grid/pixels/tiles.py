@@ -1,15 +1,16 @@
 """Every tile that a game's sprites can make, and the tables that find a cell's tile."""
 
+import functools
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jaxmarl_social.core.arrays import look_up
+from jaxmarl_social.core.arrays import added_up, look_up
 from jaxmarl_social.core.errors import ConfigError
-from jaxmarl_social.envs.grid.pixels.art import Art, Sprite, as_tiles, blend, number_in
+from jaxmarl_social.envs.grid.pixels.art import Art, Sprite, blend, number_in
 from jaxmarl_social.envs.grid.views import PLAYER_PLANES
 from jaxmarl_social.envs.observation import TILE
 
@@ -18,9 +19,9 @@ _LARGEST_TABLE = 2**16  # entries; layers share a table up to this size, so that
 
 
 class Slot(NamedTuple):
-    """What one layer of the art can show instead of its scenery: one of some planes' sprites, or perhaps a player."""
+    """What one layer of the art can show instead of its scenery: one of some things, or perhaps a player."""
 
-    planes: tuple[str, ...]
+    things: tuple[int, ...]  # the bits of the planes for which each sprite stands; a later one wins
     has_players: bool
 
 
@@ -71,21 +72,37 @@ class Tileset:
             indices = []
             for slot in slots:
                 choice = jnp.zeros(codes.shape, jnp.int32)
-                for number, plane in enumerate(slot.planes, 1):
-                    choice = jnp.where(codes & codes.dtype.type(self.bits([plane])), number, choice)
+                for number, bits in enumerate(np.array(slot.things, codes.dtype), 1):
+                    choice = jnp.where(codes & bits == bits, number, choice)
                 indices.append(
-                    jnp.where(players > 0, len(slot.planes) + players, choice) if slot.has_players else choice
+                    jnp.where(players > 0, len(slot.things) + players, choice) if slot.has_players else choice
                 )
             tiles = look_up(table.astype(np.int32), tiles, *indices)
         return tiles
 
     def codes_in(self, image: Array) -> Array:
         """`[rows, columns]`: the code of each tile of a view that this tileset drew, found by a checksum."""
-        weights = np.random.default_rng(0).integers(2**32, size=(TILE, TILE, 3), dtype=np.uint32)
-        # Of equal tiles `unique` keeps the first, which has the fewest things on it.
-        sums, first = np.unique((self.pixels * weights).sum((1, 2, 3), np.uint32), return_index=True)
-        seen = (as_tiles(image).astype(np.uint32) * weights).sum((-3, -2, -1), np.uint32)  # type: ignore[arg-type]
-        return jnp.asarray(self.codes[first].astype(np.uint32))[jnp.searchsorted(sums, seen)]
+        weights, sums, codes = self._checksums
+        terms = (weight * image[y::TILE, x::TILE, channel] for (y, x, channel), weight in weights.items())
+        return look_up(codes, jnp.searchsorted(sums, added_up(terms), method="scan_unrolled"))
+
+    @functools.cached_property
+    def _checksums(self) -> tuple[dict[tuple[Any, ...], np.uint32], np.ndarray, np.ndarray]:
+        """The weights of as few of a tile's bytes as tell all codes apart, the sorted sums, and the code of each."""
+        # Of equal tiles this keeps the first, which has the fewest things on it.
+        first = list({tile.tobytes(): row for row, tile in reversed(list(enumerate(self.pixels)))}.values())
+        tiles, codes, rng = self.pixels[first], self.codes[first], np.random.default_rng(0)
+        weights: dict[tuple[Any, ...], np.uint32] = {}
+        sums = np.zeros(len(tiles), np.uint32)
+        while True:
+            order = np.lexsort((codes, sums))
+            clashes = np.flatnonzero((np.diff(sums[order]) == 0) & (np.diff(codes[order]) != 0))
+            if not len(clashes):
+                sums, rows = np.unique(sums, return_index=True)
+                return weights, sums, codes[rows].astype(np.uint32)
+            place = tuple(np.argwhere(tiles[order[clashes[0]]] != tiles[order[clashes[0] + 1]])[0].tolist())
+            weights[place] = rng.integers(2**32, dtype=np.uint32)
+            sums = np.sum([weight * tiles[:, *at] for at, weight in weights.items()], 0, np.uint32)
 
     def bits(self, planes: Iterable[str]) -> int:
         return sum(1 << self.planes.index(plane) for plane in set(planes))
@@ -107,7 +124,8 @@ class Tileset:
         self.sceneries: list[tuple[str, ...]] = []
         for letter, stack in self.art.stacks.items():
             bare = (legend.bare.get(name, name) for name in stack)
-            scenery = tuple(name for name in bare if name not in legend.sprites.values())
+            still = (legend.frames[0] if name in legend.frames else name for name in bare)
+            scenery = tuple(name for name in still if name not in legend.sprites.values())
             if scenery not in self.sceneries:
                 frames = legend.frames if set(legend.frames) & set(scenery) else [None]
                 self.sceneries += [tuple(frame if x in legend.frames else x for x in scenery) for frame in frames]
@@ -129,11 +147,7 @@ class Tileset:
 
     def _choices(self, names: set[str]) -> tuple[Slot, list[tuple[str, int | None]]]:
         """The slot of a layer with these sprites, and its sprites with their facings. Things face north, as None."""
-        things = {}
-        for layer, sprite in self.art.legend.sprites.items():
-            owned = {f"my_{layer}": sprite.format(1), f"their_{layer}": sprite.format(2)}
-            things |= owned if "{}" in sprite else {layer: sprite}
-        things = {plane: sprite for plane, sprite in things.items() if sprite in names}
+        things = {self.bits(planes): name for planes, name in self.art.legend.painted().items() if name in names}
         choices: list[tuple[str, int | None]] = [(sprite, None) for sprite in things.values()]
         if has_players := self.players[0] in names:
             choices += [(name, facing) for name in self.players for facing in range(4)]
