@@ -14,6 +14,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import jax
 import jax.numpy as jnp
@@ -22,7 +23,7 @@ from jax import Array
 
 import jaxmarl_social as js
 from benchmarks import tables
-from benchmarks.game_speed import OURS, STEPS, Entrant, Game, at_its_best, our_game, positive, race
+from benchmarks.game_speed import OURS, Entrant, Game, at_its_best, our_game, positive, race
 from benchmarks.recorder.engine import load_checkout
 from jaxmarl_social.core.arrays import size_in_bytes
 from jaxmarl_social.core.xla.backend import on_cpu
@@ -38,7 +39,7 @@ SOCIALJAX_NAMES = {
     "territory__open": "territory_open",
     "prisoners_dilemma_in_the_matrix__arena": "pd_arena",
 }
-PIXELS, SOCIALJAX, MELTING_POT = "with pixels", "SocialJax", "Melting Pot"
+PIXELS, SOCIALJAX, MELTING_POT, VIEWS_ONLY = "with pixels", "SocialJax", "Melting Pot", "Melting Pot, views only"
 DIFFERENCES = {
     OURS: "A player sees its cells as boolean planes, or with pixels as Melting Pot's players do.",
     SOCIALJAX: (
@@ -46,14 +47,14 @@ DIFFERENCES = {
         "It resets every game at every step, and keeps what it needs."
     ),
     MELTING_POT: (
-        "A player sees RGB pixels. Its picture of the whole world is turned off, and the median leaves out its "
-        "resets, which take as long as 2,000 steps."
+        "A player sees RGB pixels. By default it also draws the whole world, which `views only` turns off. The median "
+        "leaves out its resets, which take as long as 2,000 steps."
     ),
 }
 # The C library maps a larger result afresh for each call, and a CPU then mostly waits for its pages. A trainer plays
 # many rollouts in one call, and does not.
 MOST_STORED = 30e6
-PIXEL_STEPS, MEMORY_GAMES = 16, 1024
+STEPS, PIXEL_STEPS, MEMORY_GAMES = 32, 16, 1024
 
 
 def checkout_of(package: str) -> Any:
@@ -81,24 +82,21 @@ def socialjax_game(checkout: Path, name: str) -> Game:
     return Game(env.reset, step, env.num_agents)
 
 
-def melting_pot_substrates(checkout: Path) -> Any:
-    """Its module `substrate`, whose games draw the players' views alone."""
+def melting_pot_entrant(name: str, steps: int, draws_world: bool) -> Entrant:
+    """The real engine as `substrate.build` makes it, or without its picture of the world, which no player sees."""
     import dmlab2d
 
-    class PlayersViews(dmlab2d.Environment):
-        def __init__(self, env: Any, observation_names: list[str], seed: int) -> None:
-            super().__init__(env, [name for name in observation_names if not name.startswith("WORLD.")], seed)
+    substrates, environment = importlib.import_module("meltingpot.substrate"), dmlab2d.Environment
 
-    dmlab2d.Environment = PlayersViews
-    load_checkout(checkout)
-    return importlib.import_module("meltingpot.substrate")
+    def players_views(env: Any, observation_names: list[str], seed: int) -> Any:
+        return environment(env, [name for name in observation_names if not name.startswith("WORLD.")], seed)
 
-
-def melting_pot_entrant(substrates: Any, name: str, steps: int) -> Entrant:
     config = substrates.get_config(name)
-    config.global_observation_names = []
-    env, rng = substrates.build_from_config(config, roles=config.default_player_roles), np.random.default_rng(1000)
-    players, choices, timestep = len(config.default_player_roles), len(config.action_set), env.reset()
+    config.global_observation_names = config.global_observation_names if draws_world else []
+    kind = environment if draws_world else players_views
+    with mock.patch.object(dmlab2d, "Environment", kind):
+        env, rng = substrates.build_from_config(config, roles=config.default_player_roles), np.random.default_rng(1000)
+        players, choices, timestep = len(config.default_player_roles), len(config.action_set), env.reset()
 
     def play() -> list[Any]:
         nonlocal timestep
@@ -108,7 +106,8 @@ def melting_pot_entrant(substrates: Any, name: str, steps: int) -> Entrant:
             timestep = env.step(rng.integers(choices, size=players))
             stored.append((views, timestep.reward, timestep.last()))
             if timestep.last():
-                timestep = env.reset()
+                with mock.patch.object(dmlab2d, "Environment", kind):  # A reset builds the engine again.
+                    timestep = env.reset()
         return stored
 
     pixels = sum(seen["RGB"].nbytes for seen in timestep.observation)
@@ -137,18 +136,18 @@ def megabytes(game: Game, games: int = MEMORY_GAMES) -> float:
     return (held + sizes.temp_size_in_bytes) / 1e6
 
 
-def measured(name: str, arguments: argparse.Namespace, substrates: Any) -> tables.Row:
+def measured(name: str, arguments: argparse.Namespace) -> tables.Row:
     ours, batches = our_game(PREFIX + name), arguments.batches
     entrants = {
         OURS: entrant(ours, batches, arguments.steps),
         PIXELS: entrant(our_game(PREFIX + name, observe="rgb"), batches, min(arguments.steps, PIXEL_STEPS)),
     }
     if arguments.socialjax and name in SOCIALJAX_NAMES:
-        # Its steps are slow and large, so a short rollout lets it play more games at once.
-        entrants[SOCIALJAX] = entrant(socialjax_game(arguments.socialjax, name), batches, min(arguments.steps, 32))
-    if substrates:
-        entrants[MELTING_POT] = melting_pot_entrant(substrates, name, arguments.steps)
-    rates = race(name, entrants, repeats=5)
+        entrants[SOCIALJAX] = entrant(socialjax_game(arguments.socialjax, name), batches, arguments.steps)
+    if arguments.melting_pot:
+        entrants[MELTING_POT] = melting_pot_entrant(name, arguments.steps, draws_world=True)
+        entrants[VIEWS_ONLY] = melting_pot_entrant(name, arguments.steps, draws_world=False)
+    rates = race(name, entrants, repeats=3)
 
     def ratio(first: str, second: str) -> float | None:
         return rates[first] / rates[second] if second in rates else None
@@ -157,6 +156,7 @@ def measured(name: str, arguments: argparse.Namespace, substrates: Any) -> table
         "Game": f"`{name}`",
         "Our steps/s": rates[OURS],
         "x Melting Pot": ratio(OURS, MELTING_POT),
+        "x its views only": ratio(OURS, VIEWS_ONLY),
         "x SocialJax": ratio(OURS, SOCIALJAX),
         "With pixels": rates[PIXELS],
         "Pixels x Melting Pot": ratio(PIXELS, MELTING_POT),
@@ -175,10 +175,12 @@ def main() -> None:
     tables.add_store_option(parser)
     arguments = parser.parse_args()
     try:
-        substrates = melting_pot_substrates(arguments.melting_pot) if arguments.melting_pot else None
+        if arguments.melting_pot:
+            load_checkout(arguments.melting_pot)
+            importlib.import_module("meltingpot.substrate")
     except ImportError as error:
         parser.error(f"Melting Pot needs {error.name}; --help lists its packages")
-    tables.publish("grid_speed", [measured(name, arguments, substrates) for name in arguments.games], arguments.store)
+    tables.publish("grid_speed", [measured(name, arguments) for name in arguments.games], arguments.store)
     for library, difference in DIFFERENCES.items():
         print(f"{library}: {difference}")
 

@@ -47,7 +47,7 @@ class Ring(js.GridGame):
 class ManyPlanes(Ring):
     """So many that their bits are tested one by one."""
 
-    layers = {f"nothing_{index}": js.Layer("#000000") for index in range(8)} | Ring.layers
+    layers = {f"nothing_{index}": js.Layer("#000000") for index in range(10)} | Ring.layers
 
     def contents(self, state):
         return dict.fromkeys(self.layers, jnp.zeros(self.layout.size, bool)) | super().contents(state)

@@ -32,7 +32,7 @@ from jaxmarl_social.envs.grid.layout import (
     translated,
 )
 from jaxmarl_social.envs.grid.pixels.camera import Camera, camera_of
-from jaxmarl_social.envs.grid.players import Players, moved, placed, respawned
+from jaxmarl_social.envs.grid.players import Players, arrivals, moved, placed
 from jaxmarl_social.envs.grid.rng import Rng
 from jaxmarl_social.envs.grid.sight import Sight
 from jaxmarl_social.envs.grid.views import Layer
@@ -43,7 +43,7 @@ from jaxmarl_social.envs.spaces import Discrete
 
 T = TypeVar("T")
 END_EVERY = 100  # steps between the draws of a random end
-MAX_VIEWED = 10_000_000  # the map's cells times a view's, as `geometry.cells_at` tabulates every view
+MAX_VIEWED = 10_000_000  # the map's cells times a view's, as a camera tabulates every view
 
 
 class GridGame(Env):
@@ -159,7 +159,12 @@ class GridGame(Env):
 
     def respawn(self, rng: Rng, players: Players) -> Players:
         """Counts the absences down, and puts those whose time is up on free spawn cells. Call it before `remove`."""
-        return respawned(self.layout, self.spawn_letters, rng, players)
+        arriving, places = players.absences == 1, (players.cells, players.headings)
+        cells, headings = self.seldom(
+            geometry.any_of(arriving), lambda: arrivals(self.layout, self.spawn_letters, rng, players), places
+        )
+        absences, frozen = jnp.maximum(players.absences - 1, 0), jnp.where(arriving, 0, players.frozen)
+        return players._replace(cells=cells, headings=headings, absences=absences, frozen=frozen)
 
     def remove(self, players: Players, who: Array, steps: ArrayLike) -> Players:
         """Takes `who` off the map. A seat that is removed in step t is back at the end of step t + `steps` + 1."""

@@ -95,8 +95,8 @@ def moved(layout: Layout, turns: Array, players: Players, actions: Array, obstac
     )
 
 
-def respawned(layout: Layout, spawn_letters: str, rng: Rng, players: Players) -> Players:
-    """Counts the absences down, and puts each seat whose time is up on a uniform free spawn cell."""
+def arrivals(layout: Layout, spawn_letters: str, rng: Rng, players: Players) -> tuple[Array, Array]:
+    """The seats' cells and headings, with each seat whose absence ends on a uniform free spawn cell."""
     spots, arriving = layout.cells(spawn_letters), players.absences == 1
     number_of = np.full(layout.size + 1, len(spots), np.int32)
     number_of[spots] = np.arange(len(spots))
@@ -106,12 +106,8 @@ def respawned(layout: Layout, spawn_letters: str, rng: Rng, players: Players) ->
     # From a number among the free spots to one among them all.
     free_before = taken - count_of(taken < taken[:, None])
     picks += count_of(used & (free_before <= picks[:, None]))
-    return players._replace(
-        cells=jnp.where(arriving, look_up(spots, jnp.where(arriving, picks, 0)), players.cells),
-        headings=jnp.where(arriving, rng.integers(4, arriving.shape), players.headings),
-        absences=jnp.maximum(players.absences - 1, 0),
-        frozen=jnp.where(arriving, 0, players.frozen),
-    )
+    cells = jnp.where(arriving, look_up(spots, jnp.where(arriving, picks, 0)), players.cells)
+    return cells, jnp.where(arriving, rng.integers(4, arriving.shape), players.headings)
 
 
 def _steps_succeed(cells: Array, wanted: Array, turns: Array) -> Array:

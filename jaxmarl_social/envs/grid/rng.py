@@ -48,11 +48,6 @@ class Rng:
         """0 to `count - 1` in a uniform order, such as each seat's turn."""
         return ranks(self.bits((count,)))
 
-    def one_of(self, candidates: Array | np.ndarray) -> Array:
-        """Keeps one uniformly drawn true entry along the last axis of the bool `candidates`, if there is any."""
-        words = jnp.where(candidates, self.bits(candidates.shape), 0)
-        return candidates & (words == words.max(-1, keepdims=True))
-
     def cells(self, candidates: Array | np.ndarray, count: int) -> Array:
         """`[count]`: independent uniform draws among the true cells of the bool `candidates`, `[cells]`.
 
@@ -62,8 +57,9 @@ class Rng:
         width = max(32, -(-len(candidates) // 32))
         rows = jnp.pad(jnp.asarray(candidates, bool), (0, -len(candidates) % width)).reshape(-1, width)
         words = materialise(added_up(row.astype(np.uint32) << bit for bit, row in enumerate(rows)), games_axis=0)
-        counts = lax.population_count(words).astype(np.float32)
-        ends = jnp.dot(np.tri(width, dtype=np.float32), counts, precision="highest").astype(np.int32)  # a fast cumsum
+        ends = lax.population_count(words).astype(np.int32)
+        for shift in 2 ** np.arange((width - 1).bit_length()):  # a cumulative sum, which XLA's own makes slowly
+            ends = materialise(ends + jnp.pad(ends[:-shift], (shift, 0)))
         picks = materialise(self.integers(jnp.maximum(ends[-1], 1), (count,)))
         index = materialise((ends[:-1] <= picks[:, None]).sum(-1, dtype=np.int32))
         word = look_up(words, index)

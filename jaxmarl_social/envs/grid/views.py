@@ -16,7 +16,7 @@ from jaxmarl_social.envs.grid.players import Players
 # The last four say which way another player faces, as the viewer sees it.
 PLAYER_PLANES = ("self", "other", "facing_away", "facing_right", "facing_towards", "facing_left")
 MAX_BITS = 32
-_MOST_TABULATED = 16  # planes
+_MOST_TABULATED = 18  # planes, whose table has 4.7 MB
 
 
 class Layer(NamedTuple):
@@ -108,4 +108,4 @@ def _unpacked(codes: Array, planes: int) -> Array:
     if planes > _MOST_TABULATED:
         return codes[..., None] & bits > 0
     # A CPU copies whole rows of a table far faster than it tests single bits.
-    return look_up(np.arange(2**planes)[:, None] & bits > 0, codes)
+    return look_up(np.arange(2**planes, dtype=np.uint32)[:, None] & bits > 0, codes)

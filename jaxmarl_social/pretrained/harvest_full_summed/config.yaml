@@ -13,10 +13,12 @@ env:
   num_agents: 7
   horizon: 400
   map: full
+  roles: null
   random_end: false
   ahead: 9
   behind: 1
   side: 5
+  zap_length: 3
   zap_cooldown: 2
   removal: 4
   regrowth: [0.0025, 0.005, 0.025]
@@ -24,13 +26,13 @@ env:
     summed_rewards: {}
 algo:
   name: on_policy
+  reward_transforms: []
+  anneal: {updates: 1000, lr: 0.1, entropy: 0.3}
   num_envs: 32
   rollout_steps: 50
   opponent: null
   opponent_seats: null
   pool: null
-  reward_transforms: []
-  anneal: {updates: 1000, lr: 0.1, entropy: 0.3, beta: 1.0}
   network:
     name: mlp
     hidden: [64]
@@ -73,7 +75,6 @@ algo:
   reward_scale: 0.1
   normalise_rewards: false
   weights: shared
-  rival: null
 evaluation:
   episodes: 8
   greedy: false

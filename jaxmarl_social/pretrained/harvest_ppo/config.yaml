@@ -13,23 +13,25 @@ env:
   num_agents: 4
   horizon: 400
   map: small
+  roles: null
   random_end: false
   ahead: 4
   behind: 2
   side: 3
+  zap_length: 3
   zap_cooldown: 2
   removal: 4
   regrowth: [0.0025, 0.005, 0.025]
   wrappers: {}
 algo:
   name: on_policy
+  reward_transforms: []
+  anneal: {updates: 700, lr: 0.1, entropy: 0.3}
   num_envs: 64
   rollout_steps: 50
   opponent: null
   opponent_seats: null
   pool: null
-  reward_transforms: []
-  anneal: {updates: 700, lr: 0.1, entropy: 0.3, beta: 1.0}
   network:
     name: mlp
     hidden: [64]
@@ -72,7 +74,6 @@ algo:
   reward_scale: 0.1
   normalise_rewards: false
   weights: shared
-  rival: null
 evaluation:
   episodes: 16
   greedy: false
