@@ -19,7 +19,7 @@ nav:
       - Train: [guides/configuration.md, guides/who-plays.md, guides/run-folder.md, guides/pretrained.md]
       - Judge: [guides/evaluation.md, guides/tournaments.md, guides/comparison.md]
       - Extend:
-          [guides/game.md, guides/grid-game.md, guides/grid-game.md, guides/wrapper.md, guides/network.md, guides/hooks.md, guides/learner.md]
+          [guides/game.md, guides/grid-game.md, guides/wrapper.md, guides/network.md, guides/hooks.md, guides/learner.md]
       - Scale up: [guides/gpu.md, guides/cluster.md]
       - More: [guides/python.md, guides/interop.md, guides/*, architecture.md, credits.md]
       - Games: [games/*]

@@ -1,5 +1,6 @@
 """The table of a class's options, with the types, bounds and defaults that the class itself checks."""
 
+import inspect
 import json
 import re
 import types
@@ -36,11 +37,12 @@ def sentence(text: str | None) -> str:
 
 
 def option_names(cls: type[OptionSet]) -> list[str]:
-    """The options that a config may set. A component's `env` is not among them, as the job supplies it."""
+    """The options that a config may set, with the inherited ones last. The job supplies a component's `env`."""
     supplied = {"env"} if issubclass(cls, Component) else set()
     if issubclass(cls, OpenComponent):
         supplied.add("others")
-    return [name for name in cls.option_names() if name not in supplied]
+    declared = dict.fromkeys(name for base in cls.__mro__ for name in inspect.get_annotations(base))
+    return [name for name in declared if name in cls.option_names() and name not in supplied]
 
 
 def option_classes(annotation: Any) -> list[type[OptionSet]]:

@@ -33,7 +33,7 @@ def python_pages(registered: Mapping[type, str], links: Mapping[Registry, str]) 
 
 
 def _function_parts(function: Any, classes: Mapping[type, str]) -> list[str]:
-    parts = [f"::: {function.__module__}.{function.__name__}\n    options: {{show_root_heading: false}}"]
+    parts = [f"::: {function.__module__}.{function.__name__}\n    options: {{heading_level: 2}}"]
     returned = inspect.signature(function).return_annotation
     for cls in typing.get_args(returned) or [returned]:
         if inspect.isclass(cls) and library_bases(cls) and cls not in classes:
