@@ -109,6 +109,7 @@ def readers_folder(tmp_path, monkeypatch, assumed, no_pictures):
             for name, content in saved_files(text).items():
                 Path(name).parent.mkdir(parents=True, exist_ok=True)
                 Path(name).write_text(content, encoding="utf-8")
+        code += "".join(content for name, content in saved_files(TEXTS[page]).items() if name in code)
         for name in {*ASSUMED_RUNS, "league"} & set(re.findall(r"""(?<!out=)(?<!out=")runs/(\w+)""", code)):
             if f'out="runs/{name}"' not in code:
                 shutil.copytree(assumed(name), f"runs/{name}")
