@@ -83,6 +83,17 @@ def materialise(tree: T, games_axis: int = -1) -> T:
     return jax.tree.map(one, tree) if compiling_for_cpu() else tree
 
 
+def computed_apart(function: Callable[[Array], Array], x: Array) -> Array:
+    """`function(x)` in kernels of its own, for a large result, which `materialise` would copy once more.
+
+    XLA fuses nothing across a branch, and cannot tell that this one is always taken.
+    """
+    if not compiling_for_cpu():
+        return function(x)
+    result = jax.eval_shape(function, x)
+    return lax.cond(lax.optimization_barrier(jnp.bool(True)), function, lambda _: jnp.zeros_like(result), x)
+
+
 @functools.cache
 def _storing(games_axis: int) -> Callable[[Array], Array]:
     def in_a_batch(games: int, batched: Any, x: Array) -> tuple[Array, bool]:

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
+from jax import Array, lax
 
 from jaxmarl_social.core.arrays import look_up
 from jaxmarl_social.core.errors import ConfigError, within
-from jaxmarl_social.core.xla.fusion import materialise
-from jaxmarl_social.envs.grid.geometry import Window, at, cells_at, coordinates_at, scattered
+from jaxmarl_social.core.xla.fusion import computed_apart, materialise
+from jaxmarl_social.envs.grid.geometry import Window, coordinates_at, scattered, viewed
 from jaxmarl_social.envs.grid.layout import FLOOR, WALL, Layout, is_named
 from jaxmarl_social.envs.grid.pixels import real_art
 from jaxmarl_social.envs.grid.pixels.legends import LEGENDS
@@ -78,14 +78,19 @@ class Camera:
         """uint8 `[seats, height, width, 3]`. `frames` is `[cells]`, the frame of any animated scenery."""
         tileset, layout, headings = self.tileset, self.layout, players.headings[:, None, None]
         codes = plane_codes(layout, self.window, players, self.layers, contents, tileset.planes)
-        seen = cells_at(layout, players.cells, players.headings, self.window.places)
+
+        def seen(values: Array) -> Array:
+            places = self.window.places.reshape(-1, 2)
+            in_view = viewed(layout, values, 0, players.cells, players.headings, places).reshape(codes.shape)
+            return in_view * players.present[:, None, None]
+
         table, animated = self._backdrops()
-        backdrops = look_up(table, players.cells, players.headings).astype(jnp.int32)
+        backdrops = materialise(look_up(table, players.cells, players.headings), games_axis=0).astype(jnp.int32)
         if frames is not None and animated.any():
-            backdrops += 4 * at(materialise(animated * frames, games_axis=0), seen).astype(jnp.int32)
+            backdrops += 4 * seen(animated * frames).astype(jnp.int32)
 
         standing = scattered(layout, players.cells, 4 * (tileset.as_seen.astype(np.int32) + 1) + players.headings)
-        standing = look_up(materialise(jnp.append(standing, 0), games_axis=0), seen)
+        standing = seen(standing.astype(jnp.int16)).astype(jnp.int32)
         others = jnp.where(standing > 0, (standing & ~3) - 3 + ((standing - headings) & 3), 0)
         viewers = 1 + 4 * tileset.as_viewer.astype(np.int32)[:, None, None]
         return self.pixels(backdrops, codes, jnp.where(self.is_viewer, viewers, others))
@@ -94,9 +99,10 @@ class Camera:
         """The views whose cells, `[seats, rows, columns]` each, are as `Tileset.tiles_of` takes them."""
         tiles = materialise(self.tileset.tiles_of(backdrops, codes, players), games_axis=0)
         seats, rows, columns = tiles.shape
-        # Each line of pixels of each tile is copied straight to its place. XLA vectorises that only in a kernel alone.
-        lines = materialise(tiles[:, :, None] * TILE + np.arange(TILE, dtype=np.int32)[:, None], games_axis=0)
-        pixels = materialise(look_up(self.tileset.pixels.reshape(-1, 3 * TILE), lines), games_axis=0)
+        # Each line of each tile goes straight to its place. It goes in words, as XLA copies short rows entry by entry.
+        lines, in_tile = self.tileset.pixels.reshape(-1, 3 * TILE).view(np.uint32), np.arange(TILE, dtype=np.int32)
+        words = computed_apart(lambda tiles: look_up(lines, tiles[:, :, None] * TILE + in_tile[:, None]), tiles)
+        pixels = computed_apart(lambda words: lax.bitcast_convert_type(words, np.uint8), words.ravel())
         return pixels.reshape(seats, rows * TILE, columns * TILE, 3)
 
     def planes(self, image: Array) -> dict[str, Array]:

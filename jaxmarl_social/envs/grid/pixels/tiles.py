@@ -10,6 +10,7 @@ from jax import Array
 
 from jaxmarl_social.core.arrays import added_up, look_up
 from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.xla.fusion import materialise
 from jaxmarl_social.envs.grid.pixels.art import Art, Sprite, blend, number_in
 from jaxmarl_social.envs.grid.views import PLAYER_PLANES
 from jaxmarl_social.envs.observation import TILE
@@ -77,7 +78,10 @@ class Tileset:
                 indices.append(
                     jnp.where(players > 0, len(slot.things) + players, choice) if slot.has_players else choice
                 )
-            tiles = look_up(table.astype(np.int32), tiles, *indices)
+            for size, index in zip(table.shape[1:], indices, strict=True):
+                tiles = tiles * size + index
+            # Apart, the index is computed in vectors, and the look-up is a plain load.
+            tiles = materialise(look_up(table.astype(np.int32).ravel(), materialise(tiles, games_axis=0)), games_axis=0)
         return tiles
 
     def codes_in(self, image: Array) -> Array:
