@@ -214,6 +214,9 @@ def _experiments_page() -> str:
 
 def _job_page(job: str) -> str:
     cls, function, files = _JOBS[job]
+    rows = list(option_rows(cls, {}))
+    if cls is RunConfig:  # The class requires a game and a learner, but the job has a default for each.
+        rows = [(key, "optional" if key in ("`env`", "`algo`") else default, text) for key, default, text in rows]
     others = [(f"`{key}`", "", sentence(text)) for key, text in section(cls, "Other keys").items()]
     parts = [
         f"# {job}",
@@ -221,7 +224,7 @@ def _job_page(job: str) -> str:
         f"Run it with `python -m jaxmarl_social.{job}`. In Python, [`js.{function}`](../python/{function}.md) "
         "takes the same keys. [Further keys](index.md#keys-of-every-job) choose the device.",
         "## Options",
-        table(_HEADER, [*option_rows(cls, {}), *others]),
+        table(_HEADER, [*rows, *others]),
     ]
     if cls is EvaluateConfig:
         parts += ["## A scenario", prose(Scenario), table(_HEADER, option_rows(Scenario, {}))]
