@@ -27,6 +27,7 @@ from .envs.spaces import Box, Discrete
 from .envs.strategies import Strategy
 from .envs.wrappers import Wrapper
 from .envs.wrappers.mechanism import GameStep, Mechanism, Settlement
+from .evaluation.collusion import Collusion
 from .evaluation.evaluators import Evaluator
 from .interop import from_jaxmarl, to_jaxmarl, to_melting_pot, to_pettingzoo
 from .jobs.audit import audit_agents
@@ -62,6 +63,7 @@ from .learners.q_learning.learner import QLearning
 from .learners.q_learning.nfsp import NFSP
 from .learners.solvers.mmd import TabularMMD
 from .learners.solvers.psro import PSRO
+from .learners.tabular_q.learner import TabularQ
 from .storage.saved_agents import load_agent
 
 __version__: str
@@ -90,6 +92,7 @@ __all__ = [
     "Box",
     "Canvas",
     "CoinAlignment",
+    "Collusion",
     "ConfigError",
     "Discrete",
     "Env",
@@ -133,6 +136,7 @@ __all__ = [
     "Steps",
     "Strategy",
     "TabularMMD",
+    "TabularQ",
     "TimeStep",
     "Wrapper",
     "alpha_rank",

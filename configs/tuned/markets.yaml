@@ -1,4 +1,4 @@
-games: [tandem, cournot, fishery]
+games: [tandem, cournot, fishery, pricing]
 entries:
   # Payoffs are steep here, and the steps of the matrix games would diverge.
   - learners: [exact_naive]

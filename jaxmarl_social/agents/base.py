@@ -74,6 +74,7 @@ class Policy(Component):
         {
             "network": "agents.network_policy:NetworkPolicy",
             "tabular": "agents.tabular:Tabular",
+            "value_table": "agents.value_table:ValueTable",
             "drawn": "agents.drawn:Drawn",
             "paying": "agents.payments:PayingPolicy",
         },

@@ -16,6 +16,7 @@ GAMES = Registry(
         "contribution": "envs.n_player:Contribution",
         "tandem": "envs.continuous:Tandem",
         "cournot": "envs.continuous:Cournot",
+        "pricing": "envs.pricing:Pricing",
         "fishery": "envs.fishery:Fishery",
         "coin_game": "envs.coin_game:CoinGame",
         "negotiation": "envs.negotiation:Negotiation",
@@ -93,6 +94,7 @@ EVALUATORS = Registry(
         "win_rate": "evaluation.win_rate:WinRate",
         "reciprocity": "evaluation.reciprocity:Reciprocity",
         "team_gain": "evaluation.team_gain:TeamGain",
+        "collusion": "evaluation.collusion:Collusion",
     },
 )
 
@@ -104,6 +106,7 @@ ALGORITHMS = Registry(
         "lio": "learners.lio:LIO",
         "nfsp": "learners.q_learning.nfsp:NFSP",
         "q_learning": "learners.q_learning.learner:QLearning",
+        "tabular_q": "learners.tabular_q.learner:TabularQ",
         "maddpg": "learners.maddpg.algorithm:MADDPG",
         "mixed": "learners.mixed:Mixed",
         "exact": "learners.exact.learner:Exact",
@@ -121,6 +124,7 @@ LEARNERS = Registry(
         "lio": "learners.lio:LIO",
         "nfsp": "learners.q_learning.nfsp:NFSP",
         "q_learning": "learners.q_learning.learner:QLearning",
+        "tabular_q": "learners.tabular_q.learner:TabularQ",
         "opponents": "learners.opponents:Opponents",
         "exact": "learners.exact.learner:Exact",
     },

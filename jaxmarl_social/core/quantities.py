@@ -50,6 +50,11 @@ _BUILT_IN = {
     "entropy": Quantity("nats"),
     "value": Quantity("discounted return"),
     "support": Quantity("policies"),
+    "profit_gain": Quantity("0 at Nash, 1 at monopoly"),
+    "(nash_|monopoly_)?price|impulse/(deviator|rival)": Quantity("price"),
+    "price_cut": Quantity("share of the price"),
+    "deterred|has_cycle|converged": Quantity(SHARE),
+    "(cycle|punishment)_length|steps_learned": Quantity("steps"),
 }
 _declared: dict[str, Quantity] = {}
 

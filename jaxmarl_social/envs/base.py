@@ -141,6 +141,11 @@ class Env(Component):
         return False
 
     @property
+    def one_hot_sizes(self) -> tuple[int, ...] | None:
+        """If `obs.flat()` is nothing but one-hot vectors side by side, their sizes. A table can then list them all."""
+        return None
+
+    @property
     def sums_rewards(self) -> bool:
         """Whether every seat learns from the sum of all seats' rewards."""
         return False

@@ -97,6 +97,10 @@ class MatrixGame(Env):
     def action_space(self) -> Discrete:
         return Discrete(choices=max(self.table_shape))
 
+    @property
+    def one_hot_sizes(self) -> tuple[int, ...]:
+        return (1 + self.action_space.choices ** len(self.table_shape),)
+
     def reset(self, key: Array) -> tuple[Array, TimeStep]:
         t = jnp.int32(0)
         return t, self._show(t, _START, 0.0, cooperated=np.zeros(len(self.table_shape)))

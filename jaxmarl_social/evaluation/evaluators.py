@@ -65,7 +65,7 @@ class Evaluator(Component):
 
 def default_evaluators(env: Env, episodes: int = 128) -> tuple[Evaluator, ...]:
     names = ("exploitability", "self_play", "scripted", "matrix_policy", "win_rate", "reciprocity", "team_gain")
-    kinds: list[Any] = [EVALUATORS[BUILT_IN + name] for name in names]
+    kinds: list[Any] = [EVALUATORS[BUILT_IN + name] for name in (*names, "collusion")]
     return tuple(kind(env=env, episodes=episodes, **kind.default_options) for kind in kinds if kind.suits(env))
 
 

@@ -46,6 +46,13 @@ _LABELS = {
     "best_response_score": "Best response's wins + draws / 2",
     EXPLOITABILITY: "Exploitability per episode",
     SUCCESS: "Success rate",
+    "collusion/profit_gain": "Profit gain",
+    "collusion/price": "Price",
+    "collusion/has_cycle": "Share that reach a cycle",
+    "collusion/cycle_length": "Length of the cycle",
+    "collusion/price_cut": "Rivals' price cut",
+    "collusion/deterred": "Deviations deterred",
+    "collusion/punishment_length": "Length of the punishment",
 }
 _LABEL_PATTERNS = {
     r"trial/reward_(\d+)": r"seat \1 over a trial",

@@ -1,0 +1,1 @@
+"""Online Q-learning with a table for each seat."""
