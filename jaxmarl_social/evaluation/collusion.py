@@ -92,9 +92,7 @@ class Collusion(Evaluator):
         if not isinstance(self.env.game, Pricing):
             raise ConfigError("collusion needs the game pricing.")
         if not self.suits(self.env):
-            raise ConfigError(
-                "collusion leaves wrappers out, so none may change seats, actions or observations."
-            )
+            raise ConfigError("collusion leaves wrappers out, so none may change seats, actions or observations.")
 
     def line_up(self, agents: Sequence[Agent], opponents: Sequence[Agent]) -> Sequence[Agent]:
         return [*agents, *opponents]

@@ -84,9 +84,8 @@ class Terminal(JobObserver):
         now, update = time.monotonic(), job.progress.update
         per_second = (update - self._start_update) / (now - self._start_time)
         steps = per_second * job.algorithm.steps_per_update * len(job.runs)
-        status = (
-            f"{steps:,.0f} steps/s  {datetime.timedelta(seconds=round((job.last_update - update) / per_second))} left"
-        )
+        left = datetime.timedelta(seconds=round((job.last_update - update) / per_second))
+        status = f"{steps:,.0f} steps/s  {'at most ' if job.schedule.stop else ''}{left} left"
         latest = [row for row in rows if row["update"] == update]
         if watched := next((name for name in _WATCHED if any(name in row for row in latest)), None):
             status += f"  {watched} {number(robust_estimate(row.get(watched) for row in latest).mean)}"

@@ -13,7 +13,7 @@ from jaxmarl_social.reporting.results.table import Curves
 
 _HEADLINES = (
     r"(self_play|vs_\w+)/(reward|defection)|self_play/(success|buddies|equality)|hold_out/gap|team_\d+/gain"
-    r"|trial/reward_\d|exploitability|best_response_score|policy/[A-Za-z]+"
+    r"|trial/reward_\d|exploitability|best_response_score|policy/[A-Za-z]+|collusion/(profit_gain|price_cut)"
 )
 _COLUMNS = 4
 _MOST_FAINT_LINES = 64  # More only hide each other.

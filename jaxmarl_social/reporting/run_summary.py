@@ -20,7 +20,7 @@ from jaxmarl_social.evaluation.measures import (
     is_inconclusive_in,
 )
 from jaxmarl_social.evaluation.statistics import robust_estimate
-from jaxmarl_social.reporting import curves
+from jaxmarl_social.reporting import collusion, curves
 from jaxmarl_social.reporting.drawing import save_picture
 from jaxmarl_social.reporting.results.scenario_scores import scenario_figures
 from jaxmarl_social.reporting.sweep_goal import comparable_settings, sweep_goal
@@ -119,6 +119,8 @@ def _summarise(folder: RunFolder, symmetric: bool, console: Console) -> None:
     rows = [row for row in folder.rows() if run_label(row["seed"], row.get("setting")) not in summary["diverged"]]
     if not sweep:
         console.print(metrics_table(summary["final"], per_seat), f"{STATISTIC} {UNITS}")
+        if collusion.PROFIT_GAIN in summary["final"]:
+            console.print(collusion.collusion_summary(summary["final"]))
     else:
         for key in without_effect(sweep, rows):
             warnings.warn(f"sweep.{key} had no effect: its values gave the same figures at every update.", stacklevel=2)

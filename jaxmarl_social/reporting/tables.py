@@ -71,8 +71,8 @@ def with_uncertainty(score: Estimate) -> str:
 
 
 def _without_repeats(names: Sequence[str], per_seat: bool) -> list[str]:
-    """Without what repeats another figure: returns against probes, single episodes, and seats unless `per_seat`."""
-    names = [name for name in names if not re.match(r"vs_.*/return|by_episode/", name)]
+    """Without returns against probes, single episodes or periods, and the seats' own figures unless `per_seat`."""
+    names = [name for name in names if not re.match(r"vs_.*/return|by_episode/|impulse/", name)]
     per_seat = per_seat or "trial/reward_0" in names
     shown = [name for name in names if per_seat or (base := re.sub(r"_\d+$", "", name)) == name or base not in names]
     return sorted(

@@ -12,7 +12,7 @@ import numpy as np
 from jax import Array
 
 from jaxmarl_social.core import random
-from jaxmarl_social.core.arrays import added_up, argmax, look_up, short_sum
+from jaxmarl_social.core.arrays import added_up, look_up, select, short_sum
 from jaxmarl_social.core.metrics import Metrics, rate
 from jaxmarl_social.core.xla.backend import scan
 from jaxmarl_social.core.xla.one_kernel import in_one_kernel, set_in_each
@@ -20,6 +20,7 @@ from jaxmarl_social.envs.pricing import Pricing
 from jaxmarl_social.learners.tabular_q.rule import Rule, Tables, joint_actions
 
 _GREEDY = -1  # in place of a random action
+_FEW_PRICES = 64
 
 
 class _Market(NamedTuple):
@@ -52,14 +53,28 @@ def play_market(
         next_value = look_up(tables.weights, seats, next_rows, look_up(greedy, seats, next_rows))
         value = rule.updated_value(tables, look_up(tables.weights, seats, rows, action), profit, next_value)
         weights = set_in_each(tables.weights, (rows, action), value)
-        best = argmax(look_up(weights, seats, rows))
+        best = _argmax(look_up(weights, seats, rows))
         tables = rule.counted(tables, weights, short_sum((best != greedy_action).astype(jnp.int32)) > 0)
         return _Market(tables, set_in_each(greedy, (rows,), best), history, next_rows, earned + profit), None
 
-    start = _Market(tables, argmax(tables.weights), history, _rows(env, history), jnp.zeros(firms, jnp.float32))
+    start = _Market(tables, _argmax(tables.weights), history, _rows(env, history), jnp.zeros(firms, jnp.float32))
     end = in_one_kernel(lambda: scan(period, start, random_actions)[0])
     metrics = {"reward": rate(end.earned, periods), "profit_gain": rate(env.profit_gain(end.earned / periods))}
     return end.tables, end.history, metrics
+
+
+def _argmax(values: Array) -> Array:
+    """`values.argmax(-1)` by a knockout of halves, whose comparisons need not wait for each other."""
+
+    def best(start: int, stop: int) -> tuple[Array, Array]:
+        if stop - start == 1:
+            return values[..., start], jnp.int32(start)
+        middle = (start + stop) // 2
+        lower, upper = best(start, middle), best(middle, stop)
+        return select(upper[0] > lower[0], upper, lower)
+
+    choices = values.shape[-1]
+    return best(0, choices)[1] if choices <= _FEW_PRICES else values.argmax(-1).astype(jnp.int32)
 
 
 def _rows(env: Pricing, history: Array) -> Array:

@@ -5,7 +5,8 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from jaxmarl_social.evaluation.measures import audit_figures, label
-from jaxmarl_social.evaluation.statistics import Score, probability_of_improvement
+from jaxmarl_social.evaluation.statistics import Score, estimate, probability_of_improvement
+from jaxmarl_social.reporting import collusion
 from jaxmarl_social.reporting.curves import headline_names
 from jaxmarl_social.reporting.page.document import Document
 from jaxmarl_social.reporting.page.figures import learning_curves, policy_bars
@@ -47,11 +48,33 @@ def game_section(page: Document, game: GameResults, episodes: Episodes) -> None:
             page.heading("Policies")
             states = sorted(policy, key=lambda name: "start" not in name)
             page.figure(f"{game.title} policies", partial(policy_bars, game, states))
+        _collusion(page, game)
         _audits(page, game)
         _scenarios(page, game)
     tuning_section(page, game)
     _episodes(page, episodes)
     _settings(page, game.methods)
+
+
+def _collusion(page: Document, game: GameResults) -> None:
+    finals = {
+        method.name: {name: game.final(method, name) for name in game.metrics}
+        for method in game.shown
+        if collusion.PROFIT_GAIN in game.metrics_of(method)
+    }
+    if not finals:
+        return
+    page.heading("Collusion")
+    page.text(
+        "Means over seeds, with 95% intervals. The profit gain is 0 at the Nash prices and 1 at the monopoly prices. "
+        "In period 1, one firm is forced to undercut the others. Firms collude if their profits are high, the rivals "
+        "answer with a price cut, and this deters the deviation by making it unprofitable."
+    )
+    rows = [[name, *(estimate(final.get(x, ())) for x in collusion.FIGURES)] for name, final in finals.items()]
+    page.table(
+        f"{game.title} collusion", ["method", *collusion.FIGURES], rows, {x: label(x) for x in collusion.FIGURES}
+    )
+    page.figure(f"{game.title} price cut", partial(collusion.response_figure, finals))
 
 
 def _scenarios(page: Document, game: GameResults) -> None:
