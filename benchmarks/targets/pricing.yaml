@@ -7,7 +7,6 @@ pricing_q:
     - {metric: collusion/price_cut, at_least: 0.12, at_most: 0.134, published: 0.127}
     - {metric: collusion/deterred, at_least: 0.919, at_most: 0.953, published: 0.936}
     - {metric: collusion/cycle_length}
-    - {metric: steps_learned}
 # These two have no target: the question is whether they collude.
 pricing_ppo: &tested
   seeds: 8

@@ -9,3 +9,27 @@ entries:
     games: [tandem, cournot]
     algo: {lr: 0.1, rule: {inner_lr: 0.1}}
     updates: 200
+  - learners: [ppo]
+    games: [pricing]
+    algo:
+      network: {hidden: [32]}
+      weights: separate
+      num_envs: 64
+      gamma: 0.95
+      reward_scale: 10
+      entropy: 0.003
+    updates: 1000
+    log_every: 100
+  # With less entropy, the firms settle on one price before they have learned to react to any other.
+  - learners: [aa]
+    games: [pricing]
+    algo:
+      network: {hidden: [32]}
+      advantage: {beta: 1, decay: 0.3}
+      num_envs: 64
+      gamma: 0.95
+      reward_scale: 10
+      entropy: 1.2
+      random_actions: 0.2
+    updates: 1500
+    log_every: 100
