@@ -13,59 +13,44 @@ games:
   - melting_pot/territory__rooms
   - melting_pot/allelopathic_harvest__open
 entries:
-  - learners: [pg, ppo, mappo, aa, proximal_aa]
+  # These were tuned with ppo. Its relatives get the same, so that they are compared on one network.
+  - learners: [ppo, mappo, proximal_aa]
     algo:
       network: {name: mlp, conv: [16], stride: 2, hidden: [64]}
       critic: {shared: true, network: {name: mlp, hidden: [32]}}
       weights: shared
       num_envs: 16
       rollout_steps: 50
-      gamma: 0.99
-      gae_lambda: 0.95
-      reward_scale: 0.1
-      lr: 2e-3
+      gamma: 0.95
+      gae_lambda: 0.9
+      lr: 3e-3
       critic_lr: 2e-3
-      entropy: 0.02
-      random_actions: null
+      entropy: 0.01
+      epochs: 1
+      minibatches: 8
       anneal: {lr: 0.1, entropy: 0.3}
-    updates: 150
-    log_every: 50
+    updates: 200
+    log_every: 100
   - learners: [ppo, mappo, proximal_aa]
-    algo: {epochs: 1, minibatches: 8}
-  - learners: [aa, proximal_aa]
-    algo:
-      advantage: {form: average, beta: 8}
-  - learners: [iql, vdn, qmix, apex_qmix, nfsp, maddpg]
-    algo:
-      network: {conv: [16], stride: 2, hidden: [64]}
-      num_envs: 8
-      capacity: 2000
-      batch_size: 16
-      gamma: 0.9
-      target_rate: 0.05
-    updates: 600
+    games: [melting_pot/coins]
+    updates: 400
     log_every: 200
-  - learners: [iql, vdn, qmix, apex_qmix, maddpg]
-    algo: {weights: shared}
-  # The run is short, so exploration must end early.
-  - learners: [iql, vdn, qmix]
+  # An interaction is paid 17 steps after it begins.
+  - learners: [ppo, mappo, proximal_aa]
+    games:
+      - melting_pot/prisoners_dilemma_in_the_matrix__repeated
+      - melting_pot/stag_hunt_in_the_matrix__repeated
+      - melting_pot/chicken_in_the_matrix__repeated
+      - melting_pot/prisoners_dilemma_in_the_matrix__arena
+      - melting_pot/stag_hunt_in_the_matrix__arena
+      - melting_pot/chicken_in_the_matrix__arena
+    algo: {gamma: 0.98, gae_lambda: 0.95, reward_scale: 0.3}
+  # A view of 5 x 5 cells needs no convolution.
+  - learners: [ppo, mappo, proximal_aa]
+    games:
+      - melting_pot/prisoners_dilemma_in_the_matrix__repeated
+      - melting_pot/stag_hunt_in_the_matrix__repeated
+      - melting_pot/chicken_in_the_matrix__repeated
     algo:
-      epsilon: {steps: 15000}
-  - learners: [qmix, apex_qmix]
-    algo: {mixer_width: 8, lr: 3e-4}
-    updates: 1200
-  - learners: [maddpg]
-    algo: {gradient_steps: 2, lr: 3e-4, critic_lr: 1e-3, output_penalty: 0.01}
-  - learners: [nfsp]
-    algo:
-      rollout_steps: 2
-      capacity: 10000
-      reservoir_capacity: 4000
-      batch_size: 32
-      warmup: 200
-      eta: 0.5
-      imitates: greedy
-      average_lr: 3e-3
-      epsilon: {start: 1.0, end: 0.1, steps: 8000}
-    updates: 4000
-    log_every: 1000
+      network: {conv: [], stride: 1}
+      num_envs: 64

@@ -38,6 +38,10 @@ def coin_collectors(game: GridGame) -> dict[str, Strategy]:
 def miners(game: GridGame, beam: Beam) -> dict[str, Strategy]:
     """A cooperator mines only gold, and prefers gold that someone has struck. A defector mines only iron."""
 
+    def mine(sight: Sight, wanted: Array) -> Array:
+        walking = sight.route_to(wanted & ~sight["self"], avoid=wanted)
+        return _aim(sight, beam, "mine", wanted, sight["iron"] | sight["gold"], walking)
+
     def count_waiting(obs: Observation, waited: Array) -> Array:
         sight = game.sight(obs)
         counting = sight.in_reach(beam, sight["gold"], stops=sight["iron"]) | (waited >= PATIENCE)
@@ -46,12 +50,11 @@ def miners(game: GridGame, beam: Beam) -> dict[str, Strategy]:
     def mine_gold(obs: Observation, waited: Array) -> Array:
         sight = game.sight(obs)
         wanted = jnp.where(sight["struck_gold"].any(), sight["struck_gold"], sight["gold"])
-        mining = _shoot(sight, beam, "mine", wanted, stops=sight["iron"] | sight["gold"], avoid=sight["gold"])
-        return jnp.where(waited[0] < PATIENCE, mining, sight.head_for(sight["other"]))
+        return jnp.where(waited[0] < PATIENCE, mine(sight, wanted), sight.head_for(sight["other"]))
 
     def mine_iron(obs: Observation, _: Array) -> Array:
         sight = game.sight(obs)
-        return _shoot(sight, beam, "mine", sight["iron"], stops=sight["gold"], avoid=sight["iron"])
+        return mine(sight, sight["iron"])
 
     return {"always_cooperate": Strategy(mine_gold, count_waiting, memory_size=1), "always_defect": Strategy(mine_iron)}
 
@@ -61,9 +64,9 @@ def givers(game: GridGame, beam: Beam) -> dict[str, Strategy]:
 
     def give(obs: Observation, _: Array) -> Array:
         sight, (raw, refined, finest) = game.sight(obs), obs.vector[1:4] > 0
-        can_give = (raw | refined) & sight["other"].any()
-        weights = jnp.where(can_give, _shoot(sight, beam, "give", sight["other"]), sight.route_to(sight["token"]))
-        return jnp.where(finest, sight.play("consume"), weights)
+        receivers = sight["other"] & (raw | refined)
+        walking = sight.route_to(jnp.where(receivers.any(), receivers, sight["token"]))
+        return jnp.where(finest, sight.play("consume"), _aim(sight, beam, "give", receivers, False, walking))
 
     def keep(obs: Observation, _: Array) -> Array:
         sight = game.sight(obs)
@@ -79,9 +82,10 @@ def matrix_players(game: GridGame, beam: Beam) -> dict[str, Strategy]:
         sight = game.sight(obs)
         resources = sight["resource_1"] | sight["resource_2"]
         wanted = jnp.where(defects, sight["resource_2"], sight["resource_1"])
-        unwanted, held = resources & ~wanted, jnp.where(defects, obs.vector[2], obs.vector[1])
-        meeting = _shoot(sight, beam, "interact", sight["other"] & sight["ready"], stops=resources, avoid=unwanted)
-        return jnp.where(held > HAUL, meeting, sight.route_to(wanted, avoid=unwanted))
+        has_enough = jnp.where(defects, obs.vector[2], obs.vector[1]) > HAUL
+        partners = sight["other"] & sight["ready"] & has_enough
+        walking = sight.route_to(jnp.where(has_enough, partners, wanted), avoid=resources & ~wanted)
+        return _aim(sight, beam, "interact", partners, resources, walking)
 
     def answer(obs: Observation, betrayed: Array) -> Array:
         return collect_then_meet(obs, betrayed[0] > 0)
@@ -101,14 +105,11 @@ def matrix_players(game: GridGame, beam: Beam) -> dict[str, Strategy]:
     }
 
 
-def _shoot(
-    sight: Sight, beam: Beam, action: str, targets: Array, stops: Array | bool = False, avoid: Array | bool = False
-) -> Array:
-    """Fires at a target in reach, turns to one that is beside or just behind the seat, and otherwise walks to one."""
+def _aim(sight: Sight, beam: Beam, action: str, targets: Array, stops: Array | bool, otherwise: Array) -> Array:
+    """Fires at a target in reach, and turns to one that is beside or just behind the seat."""
     ahead, right = np.moveaxis(sight.places, -1, 0)
     to_the_left = (ahead == 0) & (right < 0) & (right >= -beam.length)
     to_the_right = (ahead == 0) & (right > 0) & (right <= beam.length) | (ahead == -1) & (right == 0)
-    weights = sight.route_to(targets & ~sight["self"], avoid)
-    weights = jnp.where((targets & to_the_right).any(), sight.play("turn_right"), weights)
+    weights = jnp.where((targets & to_the_right).any(), sight.play("turn_right"), otherwise)
     weights = jnp.where((targets & to_the_left).any(), sight.play("turn_left"), weights)
     return jnp.where(sight.in_reach(beam, targets, stops), sight.play(action), weights)
