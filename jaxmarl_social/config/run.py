@@ -16,7 +16,8 @@ class Evaluation(OptionSet):
     """How a run is evaluated for its learning curves, its final figures and tournaments.
 
     Attributes:
-        episodes: The number of episodes in each match of an evaluation.
+        episodes: The number of episodes in each match of an evaluation. The default is 128, and as few as 2 in a game
+            with long episodes and large observations, such as one on a grid.
         greedy: Whether agents take their most likely action instead of sampling one.
         env: Options of the game that differ during evaluation, such as `{horizon: 16}`. Tournaments use them too. They
             must not change the spaces or what an observation means.
@@ -24,7 +25,7 @@ class Evaluation(OptionSet):
             other evaluators that suit the game.
     """
 
-    episodes: int = static(128, at_least=1, at_most=10**7)
+    episodes: int | None = static(None, at_least=1, at_most=10**7)
     greedy: bool = static(False)
     env: dict[str, Any] = static({})
     evaluators: tuple[Any, ...] | None = static(None)

@@ -27,6 +27,7 @@ from jaxmarl_social.evaluation.fixtures import evenly_spaced
 from jaxmarl_social.evaluation.visits import visits
 
 _STATES = ("start", "CC", "CD", "DC", "DD")
+_OBSERVED_IN_A_MATCH = 2**24  # numbers, over all its episodes, steps and seats
 
 
 class Evaluator(Component):
@@ -63,7 +64,14 @@ class Evaluator(Component):
         return self(self.line_up(agents, opponents), key)
 
 
-def default_evaluators(env: Env, episodes: int = 128) -> tuple[Evaluator, ...]:
+def default_episodes(env: Env) -> int:
+    """128 for each match, or fewer where evaluating would otherwise outlast the training."""
+    observed = env.horizon * env.num_agents * sum(field.size for field in jax.tree.leaves(env.observation_space))
+    return min(max(_OBSERVED_IN_A_MATCH // max(observed, 1), 2), 128)
+
+
+def default_evaluators(env: Env, episodes: int | None = None) -> tuple[Evaluator, ...]:
+    episodes = episodes or default_episodes(env)
     names = ("exploitability", "self_play", "scripted", "matrix_policy", "win_rate", "reciprocity", "team_gain")
     kinds: list[Any] = [EVALUATORS[BUILT_IN + name] for name in (*names, "collusion")]
     return tuple(kind(env=env, episodes=episodes, **kind.default_options) for kind in kinds if kind.suits(env))

@@ -9,7 +9,7 @@ from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.settings import at_key, dotted, overridden
 from jaxmarl_social.envs import as_judged, build_env, env_config, with_options, without_files
 from jaxmarl_social.envs.base import Env
-from jaxmarl_social.evaluation.evaluators import Evaluator, default_evaluators
+from jaxmarl_social.evaluation.evaluators import Evaluator, default_episodes, default_evaluators
 from jaxmarl_social.learners.base import Algorithm
 from jaxmarl_social.learners.entries import prepared
 from jaxmarl_social.storage.compatibility import as_known, check_game, describe_game
@@ -108,6 +108,8 @@ def _build_setting(config: RunConfig, sources: Sources) -> Experiment:
             check_game(trained, as_known(trained, evaluation_env), "the agent")
             if evaluation_env.num_agents != env.num_agents:
                 raise ConfigError("must keep the number of seats. To play with another, use the evaluate command.")
+    episodes = config.evaluation.episodes or default_episodes(evaluation_env)
+    config = config.replace(evaluation=config.evaluation.replace(episodes=episodes))
     with within("evaluation.evaluators"):
         evaluators = build_evaluators(config.evaluation, evaluation_env)
     init_from = sources.pin_origin(config.init_from) if config.init_from else None
@@ -133,10 +135,11 @@ def _without_files(config: RunConfig, env: Env, evaluation_env: Env) -> RunConfi
 
 
 def build_evaluators(evaluation: Evaluation, env: Env) -> tuple[Evaluator, ...]:
+    episodes = evaluation.episodes or default_episodes(env)
     if evaluation.evaluators is None:
-        return default_evaluators(env, evaluation.episodes)
+        return default_evaluators(env, episodes)
     named = (entry if isinstance(entry, Mapping) else {"name": entry} for entry in evaluation.evaluators)
-    return tuple(Evaluator.from_config({"episodes": evaluation.episodes, **entry}, env=env) for entry in named)
+    return tuple(Evaluator.from_config({"episodes": episodes, **entry}, env=env) for entry in named)
 
 
 def _build_algorithm(config: dict[str, Any], env: Env, updates: int, sources: Sources) -> Algorithm:

@@ -18,7 +18,7 @@ from jaxmarl_social.core.metrics import Metrics, added, as_numbers
 from jaxmarl_social.core.xla.devices import devices_for, even_share, over_devices
 from jaxmarl_social.envs import env_config, with_options, without_reward_wrappers
 from jaxmarl_social.envs.base import Env
-from jaxmarl_social.evaluation.evaluators import Evaluator, evaluation_effort, measure_all
+from jaxmarl_social.evaluation.evaluators import Evaluator, default_episodes, evaluation_effort, measure_all
 from jaxmarl_social.evaluation.exploitability import Exploitability
 from jaxmarl_social.evaluation.tournament import warn_of_reward_wrappers
 from jaxmarl_social.jobs.audit import Auditor
@@ -57,8 +57,9 @@ class RunEvaluation:
         self.config, self.seeds = config, finite_seeds(run)
         self.greedy = judged.greedy if config.greedy is None else config.greedy
         # No round is larger than training's, which is known to fit in memory.
-        episodes = config.episodes or judged.episodes * run.config["final_rounds"]
-        self.rounds, per_round = -(-episodes // judged.episodes), even_share(episodes, judged.episodes)
+        largest_round = judged.episodes or default_episodes(judged_game)
+        episodes = config.episodes or largest_round * run.config["final_rounds"]
+        self.rounds, per_round = -(-episodes // largest_round), even_share(episodes, largest_round)
         self.episodes = self.rounds * per_round
         named = (config.evaluators,) if isinstance(config.evaluators, str) else config.evaluators
         with within("evaluators"):
