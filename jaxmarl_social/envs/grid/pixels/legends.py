@@ -25,7 +25,6 @@ MATRIX_ARENA = Legend(
         "beam": "BeamInteraction",
     },
     viewer="Self",
-    letters={".": "n", "W": "W"},
 )
 SANCTIONS = {"zap": "BeamZap", "mark": "sprite_for_level_2"}
 MUSHROOMS = Legend(
@@ -75,7 +74,7 @@ LEGENDS = {
     "commons_harvest__closed": HARVEST,
     "commons_harvest__partnership": HARVEST,
     "clean_up": CLEAN_UP,
-    "coins": Legend({"coin": "coin{}"}, letters={".": "C", "W": "W"}, corner=None),
+    "coins": Legend({"coin": "coin{}"}, corner=None),
     "coop_mining": Legend(
         {"iron": "ironRaw", "gold": "goldRaw", "gold+struck_gold": "goldPartial", "beam": "beamMine"},
         player="avatarSprite{}",

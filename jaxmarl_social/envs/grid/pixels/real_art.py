@@ -42,7 +42,8 @@ def real_art(substrate: str, seats: int) -> Art:
         (*(name for name in layer if name in images), *(stand_ins if legend.player.format(1) in layer else ()))
         for layer in described["layers"]
     )
-    stacks = {letter: tuple(stack) for letter, stack in described["stacks"].items()}
+    # A substrate without a floor leaves the space undefined.
+    stacks = {" ": ()} | {letter: tuple(stack) for letter, stack in described["stacks"].items()}
     return Art(legend, images, layers, tuple(described["picture"]), stacks)
 
 
