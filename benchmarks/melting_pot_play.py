@@ -16,6 +16,7 @@ import numpy as np
 import jaxmarl_social as js
 from benchmarks import tables
 from benchmarks.recorder.engine import Engine, load_checkout
+from jaxmarl_social.agents.match import Match
 
 OUR_EPISODES, FEWEST_EPISODES, SEED = 128, 4, 1000
 PLAYERS = {
@@ -37,7 +38,7 @@ PLAYERS = {
 def our_returns(env: js.Env, agent: js.Agent) -> np.ndarray:
     """The mean over the players, in each episode."""
     keys = jax.random.split(jax.random.key(SEED), OUR_EPISODES)
-    return np.mean(jax.jit(lambda match: match.play_each(keys).metrics["return"].total)(js.Match(env, [agent])), -1)
+    return np.mean(jax.jit(lambda match: match.play_each(keys).metrics["return"].total)(Match(env, [agent])), -1)
 
 
 def real_return(env: js.GridGame, policies: list, seed: int) -> float:

@@ -22,6 +22,7 @@ class Legend(NamedTuple):
         player: the sprite of a player.
         viewer: the sprite in which a player sees itself, if that is another.
         other: the sprite in which it sees the others, if they all look alike.
+        outfits: for a worn layer, the sprite that takes the place of its wearer's.
         wall: a pattern of the sprites that are walls.
         outside: the sprites beyond the map. Without any it is black.
         bare: for the sprite of a layer that is part of the map's scenery, what is left when it has gone.
@@ -36,6 +37,7 @@ class Legend(NamedTuple):
     player: str = "Avatar{}"
     viewer: str | None = None
     other: str | None = None
+    outfits: Mapping[str, str] = {}
     wall: str = "Wall"
     outside: tuple[str, ...] = ()
     bare: Mapping[str, str] = {}
@@ -49,7 +51,12 @@ class Legend(NamedTuple):
 
     @property
     def layers(self) -> set[str]:
-        return {layer for key in self.sprites for layer in key.split("+")} | set(self.also_seen)
+        return {layer for key in self.sprites for layer in key.split("+")} | {*self.also_seen, *self.outfits}
+
+    @property
+    def stand_ins(self) -> tuple[str, ...]:
+        """The sprites that a view can show in the place of a player's own."""
+        return tuple(dict.fromkeys(filter(None, [self.viewer, self.other, *self.outfits.values()])))
 
     def painted(self) -> dict[tuple[str, ...], str]:
         """The sprite for each set of planes. The viewer's things are player 1's, and all others are player 2's."""
@@ -75,12 +82,12 @@ class Legend(NamedTuple):
         return bool(re.fullmatch(self.wall, name))
 
     def is_player(self, name: str) -> bool:
-        return name in (self.viewer, self.other) or number_in(name, self.player) is not None
+        return name in self.stand_ins or number_in(name, self.player) is not None
 
     def planes_of(self, name: str, viewer: int) -> list[str]:
         """The planes of things that a sprite lights, for the viewer of that number."""
         planes = ["wall"] if self.is_wall(name) else []
-        for key, sprite in self.sprites.items():
+        for key, sprite in {**self.sprites, **self.outfits}.items():
             *others, last = key.split("+")
             if name == sprite:
                 planes += [*others, last]

@@ -58,12 +58,14 @@ ALLELOPATHIC_HARVEST = Legend(
     sprites={
         **{colour: f"UnripeBerry_{number}" for number, colour in COLOURS.items()},
         **{f"ripe+{colour}": f"RipeBerry_{number}" for number, colour in COLOURS.items()},
-        **{f"wears_{colour}": f"ColoredAvatar_{number}" for number, colour in COLOURS.items()},
         "planting": "Beam_fire_1",
         **SANCTIONS,
     },
     also_seen={"planting": "Beam_fire_."},
     player="avatarSprite{}",
+    viewer="NewbornAvatar",
+    other="NewbornAvatar",
+    outfits={f"wears_{colour}": f"ColoredAvatar_{number}" for number, colour in COLOURS.items()},
     letters={".": "P", "W": "W", "R": "1", "G": "1", "B": "1"},
     corner=(0, 0),
 )

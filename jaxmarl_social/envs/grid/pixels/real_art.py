@@ -36,10 +36,8 @@ def real_art(substrate: str, seats: int) -> Art:
         image = images.setdefault(name, np.full((4, TILE, TILE, 4), 255, np.uint8))
         facings = image["NESW".index(facing)][None] if facing else image
         facings[..., :channels] = np.reshape(values, (-1, TILE, TILE, channels))
-    # These two belong to no piece, as each player's view puts them in the place of others.
-    stand_ins = tuple(name for name in (legend.viewer, legend.other) if name)
     layers = tuple(
-        (*(name for name in layer if name in images), *(stand_ins if legend.player.format(1) in layer else ()))
+        (*(name for name in layer if name in images), *(legend.stand_ins if legend.player.format(1) in layer else ()))
         for layer in described["layers"]
     )
     # A substrate without a floor leaves the space undefined.

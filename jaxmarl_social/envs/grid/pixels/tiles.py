@@ -68,6 +68,9 @@ class Tileset:
 
     def tiles_of(self, backdrops: Array, codes: Array, players: Array) -> Array:
         """The cells' tiles. `players` is 0 for none, and otherwise 1 + 4 x its sprite's index + its facing."""
+        for plane, outfit in self.art.legend.outfits.items():
+            wears = (codes & codes.dtype.type(self.bits([plane])) > 0) & (players > 0)
+            players = jnp.where(wears, 1 + 4 * self.players.index(outfit) + (players - 1) % 4, players)
         tiles = backdrops
         for slots, table in self._stages:
             indices = []
@@ -114,9 +117,8 @@ class Tileset:
     def code_of(self, sprite: Sprite, viewer: int = 1) -> int:
         """The bits of the planes that a sprite lights. Any player counts as another."""
         name, facing = sprite
-        if self.art.legend.is_player(name):
-            return self.bits(["other", PLAYER_PLANES[2 + facing]])
-        return self.bits(self.art.legend.planes_of(name, viewer))
+        as_player = ["other", PLAYER_PLANES[2 + facing]] if self.art.legend.is_player(name) else []
+        return self.bits(as_player + self.art.legend.planes_of(name, viewer))
 
     def without_hidden(self, codes: np.ndarray) -> np.ndarray:
         for plane, hidden in self.art.legend.hides.items():
@@ -146,7 +148,7 @@ class Tileset:
         as_viewer = [legend.viewer or name for name in worn]
         if legend.has_owners and not legend.viewer:
             as_seen, as_viewer = [legend.player.format(2)] * seats, [legend.player.format(1)] * seats
-        self.players = list(dict.fromkeys(as_seen + as_viewer))
+        self.players = list(dict.fromkeys([*as_seen, *as_viewer, *legend.outfits.values()]))
         self.as_seen, self.as_viewer = (np.array(list(map(self.players.index, x))) for x in (as_seen, as_viewer))
 
     def _choices(self, names: set[str]) -> tuple[Slot, list[tuple[str, int | None]]]:
