@@ -25,7 +25,7 @@ class Flags(js.GridGame):
     """A user's game with a layer of each kind."""
 
     maps, letters = {"full": "GF.\nPPP\n"}, "GF"
-    layers = {  # noqa: RUF012
+    layers = {
         "gem": js.Layer("#ff0000", 0.5),
         "flag": js.Layer("#000000", 0.5, "owned"),
         "hat": js.Layer("#00ff00", kind="worn"),
