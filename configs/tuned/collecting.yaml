@@ -8,10 +8,6 @@ games:
   - melting_pot/stag_hunt_in_the_matrix__arena
   - melting_pot/chicken_in_the_matrix__repeated
   - melting_pot/chicken_in_the_matrix__arena
-  - melting_pot/externality_mushrooms__dense
-  - melting_pot/territory__open
-  - melting_pot/territory__rooms
-  - melting_pot/allelopathic_harvest__open
 entries:
   # These were tuned with ppo. Its relatives get the same, so that they are compared on one network.
   - learners: [ppo, mappo, proximal_aa]

@@ -44,7 +44,7 @@ def test_every_entry_names_known_learners_and_games_of_its_family_and_leaves_the
     for family, entry in ((own, entry) for own in families for entry in own["entries"]):
         assert set(entry["learners"]) <= {*choices("algo"), *MECHANISMS}
         assert set(entry.get("games", ())) <= set(family["games"])
-        assert set(entry) <= {"learners", "games", "algo", "updates", "log_every"}
+        assert set(entry) <= {"learners", "games", "algo", "updates", "log_every", "evaluation", "final_rounds"}
 
 
 def test_the_note_lists_the_defaults_as_arguments_that_give_the_same_run():

@@ -1,0 +1,6 @@
+# @package _global_
+# Selfish PPO in Allelopathic Harvest, on the small map and with the game's tuned defaults.
+defaults: [mushrooms_ppo, _self_]
+
+env: {name: melting_pot/allelopathic_harvest__open}
+algo: {num_envs: 4}
