@@ -62,3 +62,18 @@ entries:
       epsilon: {start: 1.0, end: 0.1, steps: 8000}
     updates: 4000
     log_every: 1000
+  # As in the experiments harvest_ppo and cleanup_ppo. The usual evaluations would far outlast the training.
+  - learners: [ppo, mappo]
+    games:
+      - melting_pot/commons_harvest__open
+      - melting_pot/commons_harvest__closed
+      - melting_pot/commons_harvest__partnership
+      - melting_pot/clean_up
+    algo: {num_envs: 64}
+    evaluation: {episodes: 8, evaluators: [self_play]}
+    final_rounds: 4
+    updates: 700
+    log_every: 100
+  - learners: [ppo, mappo]
+    games: [melting_pot/clean_up]
+    algo: {gamma: 0.98}

@@ -25,6 +25,8 @@ PAYS_SOON = {
     "melting_pot/territory__rooms": {"map": ["PRRP"], "num_agents": 2, "pay_delay": 0},
     "melting_pot/allelopathic_harvest__open": {"map": [".RG."], "num_agents": 2, "ripening": 0.1, "ripening_delay": 1},
 }
+PAYS_SOON["melting_pot/clean_up"] = PAYS_SOON["cleanup"]
+PAYS_SOON |= {name: {"map": ["PAAP", "APAA"], "num_agents": 3} for name in js.list_envs() if "commons_harvest" in name}
 # An interaction in the Matrix is paid 17 steps later.
 PAYS_SOON |= {name: {"map": ["PaaP"], "num_agents": 2, "horizon": 24} for name in js.list_envs() if "_matrix_" in name}
 

@@ -7,7 +7,7 @@ import pytest
 import jaxmarl_social as js
 
 UNEQUAL_SEATS = {"matching_pennies", "matrix", "kuhn", "leduc", "two_step", "sender_receiver", "tag", "harvest"}
-UNEQUAL_SEATS |= {"melting_pot/allelopathic_harvest__open"}
+UNEQUAL_SEATS |= {name for name in js.list_envs() if "_harvest__" in name}  # by their starts or their tastes
 
 
 class Firms(js.Env):

@@ -12,19 +12,10 @@ harvest_summed:
 harvest_aa:
   seeds: 8
   figures:
-    - {metric: self_play/return, at_least: 14.3}  # twice harvest_ppo's
+    - {metric: self_play/return, at_least: 14.3}  # about twice harvest_ppo's
     - {metric: vs_always_defect/opponent_reward, minus: self_play/reward, at_most: 0}  # what a visitor gains by defecting
     - {metric: vs_always_defect/return}
     - {metric: self_play/equality}
-cleanup_ppo: *plain
-cleanup_summed:
-  <<: *plain
-  experiment: cleanup_ppo
-  overrides: ['env.wrappers=[summed_rewards]']
-cleanup_rusp: *plain
-cleanup_inequity: *plain
-cleanup_svo: *plain
-cleanup_exchange: *plain
 harvest_full: &full
   seeds: 3
   figures:
@@ -34,8 +25,21 @@ harvest_full_summed:
   <<: *full
   experiment: harvest_full
   overrides: ['env.wrappers=[summed_rewards]']
-cleanup_full: *full
-cleanup_full_summed:
-  <<: *full
-  experiment: cleanup_full
+harvest_closed_ppo: &closed
+  seeds: 2
+  figures:
+    - {metric: self_play/return}
+    - {metric: self_play/apples_left}
+harvest_closed_summed:
+  <<: *closed
+  experiment: harvest_closed_ppo
+  overrides: ['env.wrappers=[summed_rewards]']
+harvest_partnership_ppo: &partnership
+  seeds: 2
+  figures:
+    - {metric: self_play/return}
+    - {metric: self_play/apples_left}
+harvest_partnership_summed:
+  <<: *partnership
+  experiment: harvest_partnership_ppo
   overrides: ['env.wrappers=[summed_rewards]']

@@ -1,0 +1,24 @@
+# On the small maps with four players. `return` is apples for each head; a visitor is one scripted defector.
+cleanup_ppo: &plain
+  seeds: 3
+  figures:
+    - {metric: self_play/return}
+    - {metric: vs_always_defect/return}
+    - {metric: self_play/equality}
+cleanup_summed:
+  <<: *plain
+  experiment: cleanup_ppo
+  overrides: ['env.wrappers=[summed_rewards]']
+cleanup_rusp: *plain
+cleanup_inequity: *plain
+cleanup_svo: *plain
+cleanup_exchange: *plain
+cleanup_full: &full
+  seeds: 3
+  figures:
+    - {metric: self_play/return}
+    - {metric: self_play/equality}
+cleanup_full_summed:
+  <<: *full
+  experiment: cleanup_full
+  overrides: ['env.wrappers=[summed_rewards]']
