@@ -1,5 +1,6 @@
 """The grid engine, against plain simulations on the host."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 import jax
@@ -9,8 +10,10 @@ import pytest
 from scipy.stats import chisquare
 
 import jaxmarl_social as js
+from jaxmarl_social.config.arguments import load_plugin
 from jaxmarl_social.core.arrays import take
 from jaxmarl_social.envs.grid.players import moved
+from jaxmarl_social.evaluation.populations import play_population
 
 pytestmark = pytest.mark.usefixtures("unoptimised")
 AHEAD = np.array([(-1, 0), (0, 1), (1, 0), (0, -1)])  # by heading, as (row, column)
@@ -173,3 +176,14 @@ def test_what_a_game_cannot_take_is_refused(options, message):
 def test_seats_take_the_roles_in_turn_and_share_weights_only_in_one_role():
     assert Ring(num_agents=3).seat_roles == ("farmer", "hatter", "farmer")
     assert not Ring().symmetric and Ring(roles=["hatter"] * 2).symmetric
+
+
+@pytest.mark.slow
+def test_the_example_is_a_dilemma_in_which_patience_pays():
+    load_plugin(str(Path(__file__).parents[2] / "docs/examples/orchard.py"))
+    env = js.make("orchard")
+    js.check_env(env, games=2, steps=8)
+    players = [js.scripted_agent(env, name) for name in ("always_cooperate", "always_defect")]
+    seatings = np.array([[0, 0], [0, 1], [1, 1]]).repeat(16, 0)
+    patient, mixed, hasty = play_population(env, players, seatings, 0).reshape(3, 16, 2).mean(1)
+    assert patient.mean() > 1.1 * hasty.mean() and mixed[1] > mixed[0]

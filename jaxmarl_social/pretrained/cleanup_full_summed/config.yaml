@@ -13,10 +13,12 @@ env:
   num_agents: 7
   horizon: 200
   map: full
+  roles: null
   random_end: false
   ahead: 9
   behind: 1
   side: 5
+  zap_length: 3
   zap_cooldown: 10
   removal: 50
   clean_cooldown: 2
@@ -28,13 +30,13 @@ env:
     summed_rewards: {}
 algo:
   name: on_policy
+  reward_transforms: []
+  anneal: {updates: 300, lr: 0.1, entropy: 0.3}
   num_envs: 32
   rollout_steps: 50
   opponent: null
   opponent_seats: null
   pool: null
-  reward_transforms: []
-  anneal: {updates: 300, lr: 0.1, entropy: 0.3, beta: 1.0}
   network:
     name: mlp
     hidden: [64]
@@ -77,7 +79,6 @@ algo:
   reward_scale: 0.1
   normalise_rewards: false
   weights: shared
-  rival: null
 evaluation:
   episodes: 8
   greedy: false
