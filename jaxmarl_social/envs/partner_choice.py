@@ -60,7 +60,7 @@ class PartnerChoice(Env):
     horizon: int = static(100, at_least=2, at_most=10_000_000)
     payoffs: Any = leaf(((3, 0), (4, 1)))
     random_pairing: float = leaf(0.0, at_least=0, at_most=1)
-    reputation_decay: float = leaf(0.8, at_least=0, at_most=1)
+    reputation_decay: float = leaf(0.95, at_least=0, at_most=1)
 
     def derive(self) -> dict[str, Any]:
         table = payoff_table(self.payoffs)
