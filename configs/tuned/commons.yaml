@@ -6,7 +6,7 @@ games:
   - melting_pot/commons_harvest__partnership
   - melting_pot/clean_up
 entries:
-  - learners: [pg, ppo, mappo, aa, proximal_aa]
+  - learners: [pg, ppo, mappo, aa, proximal_aa, lio]
     algo:
       network: {name: mlp, conv: [16], stride: 2, hidden: [64]}
       critic: {shared: true, network: {name: mlp, hidden: [32]}}
@@ -23,8 +23,14 @@ entries:
       anneal: {lr: 0.1, entropy: 0.3}
     updates: 150
     log_every: 50
-  - learners: [ppo, mappo, proximal_aa]
+  - learners: [ppo, mappo, proximal_aa, lio]
     algo: {epochs: 1, minibatches: 8}
+  # A payment should be of the size of a step's reward.
+  - learners: [lio]
+    algo:
+      payer_network: {hidden: [16]}
+      max_payment: 0.2
+      payer_lr: 2e-3
   - learners: [aa, proximal_aa]
     algo:
       advantage: {form: average, beta: 8}
