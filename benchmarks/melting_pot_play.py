@@ -89,6 +89,7 @@ def main() -> None:
         parser.error(f"{arguments.checkout} has no folder meltingpot")
     if unknown := [name for name in arguments.substrates if name not in PLAYERS]:
         parser.error(f"no player is listed for {unknown[0]}; choose from {', '.join(PLAYERS)}")
+    jax.config.update("jax_cpu_enable_async_dispatch", False)  # Each step would wait for another thread.
     load_checkout(arguments.checkout.resolve())
     for name in arguments.substrates or PLAYERS:
         tables.publish("melting_pot_play", [measured(name, arguments.error, arguments.most_episodes)], arguments.store)

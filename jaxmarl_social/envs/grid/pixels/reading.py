@@ -69,16 +69,16 @@ def beyond_the_walls(window: Window, walls: np.ndarray, blank: np.ndarray) -> np
     That is so if a rectangle round the viewer, which may reach beyond the view, is all wall, with only black past it.
     """
     rings, beyond = _rectangles(window)
-    fitting = rings @ ~walls + beyond @ ~blank == 0
-    return beyond[fitting].any(0)
+    misfits = (rings & np.packbits(~walls)[:, None] | beyond & np.packbits(~blank)[:, None]).any(0)
+    return np.unpackbits(np.bitwise_or.reduce(beyond[:, ~misfits], 1), count=len(walls)) > 0
 
 
 @functools.cache
 def _rectangles(window: Window) -> tuple[np.ndarray, np.ndarray]:
-    """`[rectangles, cells of a view]` each: 1 on the edge of a rectangle, and 1 outside it."""
+    """The cells on the edge of each rectangle, and those outside it, as packed bits `[bytes, rectangles]`."""
     ahead, right = window.places.reshape(-1, 2).T
     # An edge on the rim of the view has nothing beyond it, so each side is nearer than the rim or else out of sight.
     reaches = ([*range(1, most), most + 1] for most in (window.ahead, window.behind, window.side, window.side))
     sides = np.array(list(itertools.product(*reaches)))
     excess = (np.stack([ahead, -ahead, right, -right]) - sides[..., None]).max(1)
-    return (excess == 0).astype(np.float32), (excess > 0).astype(np.float32)
+    return np.packbits(excess.T == 0, 0).copy(), np.packbits(excess.T > 0, 0).copy()
