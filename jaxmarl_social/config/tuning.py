@@ -19,7 +19,7 @@ LENGTHS = ("updates", "steps", "log_every")
 # The built-in method that is a class with its own defaults. The other classes have a method of their name.
 _PLAIN = {"on_policy": "ppo", "q_learning": "iql"}
 # A step in pixels costs about twenty times one in planes, so the usual evaluations would outlast the training.
-_WITH_PIXELS = {"evaluation.episodes": 16, "final_rounds": 2}
+_WITH_PIXELS = {"evaluation.episodes": 8, "final_rounds": 2}
 # What saved weights must agree in.
 _SHAPES = (
     *("algo.network", "algo.average_network", "algo.weights", "algo.duelling", "algo.mixer_width"),
@@ -74,7 +74,7 @@ def tuning_for(settings: Mapping[str, Any], method: Method, chosen: Mapping[str,
     has_built_in_mechanism = name == "ppo" and method.mechanism and not WRAPPERS.is_users(method.mechanism)
     if has_built_in_mechanism and (above_ppo := methods.tuned_values(game, str(method.mechanism))):
         name, known = method.mechanism, (known or {}) | above_ppo
-    values = (known or {}) | (_WITH_PIXELS if settings["env"].get("observe") == "rgb" else {})
+    values = (_WITH_PIXELS if settings["env"].get("observe") == "rgb" else {}) | (known or {})
     if isinstance(settings.get("init_from"), str):
         values = {key: value for key, value in values.items() if not overlaps(key, _SHAPES)}
         values |= _shapes_of(settings["init_from"], kind)

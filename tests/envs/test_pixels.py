@@ -112,7 +112,7 @@ def test_a_run_stores_its_tiles_and_its_agents_refuse_others():
 
 def test_a_run_in_pixels_is_evaluated_on_fewer_episodes_unless_the_user_says():
     settings = resolve({"env": "harvest", "env.observe": "rgb", "final_rounds": 5}).settings
-    assert (settings["evaluation"]["episodes"], settings["final_rounds"]) == (16, 5)
+    assert (settings["evaluation"]["episodes"], settings["final_rounds"]) == (8, 5)
 
 
 def test_tiles_that_cannot_be_had_are_refused(monkeypatch):
