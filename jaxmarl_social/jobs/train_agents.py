@@ -1,7 +1,7 @@
 """Training objects from Python, with no config and no files."""
 
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -9,13 +9,15 @@ from typing import Any
 import jax
 
 from jaxmarl_social.agents.base import Agent, seated
+from jaxmarl_social.config.run import Evaluation
 from jaxmarl_social.core.arrays import take
 from jaxmarl_social.core.display import brief
-from jaxmarl_social.core.errors import ConfigError
+from jaxmarl_social.core.errors import ConfigError, within
 from jaxmarl_social.core.options import checked_argument
 from jaxmarl_social.envs import as_judged
 from jaxmarl_social.envs.base import Env
 from jaxmarl_social.evaluation.evaluators import Evaluator, default_evaluators
+from jaxmarl_social.jobs.experiment import build_evaluators
 from jaxmarl_social.jobs.trained_runs import TrainedRuns
 from jaxmarl_social.learners.base import Algorithm
 from jaxmarl_social.learners.learner import Learner
@@ -100,10 +102,23 @@ class _Curves(Observer):
         self.rows += rows
 
 
+def _evaluators(entries: Any, env: Env) -> tuple[Evaluator, ...]:
+    if entries is None:
+        return default_evaluators(env)
+    if isinstance(entries, str | Mapping) or not isinstance(entries, Iterable):
+        raise ConfigError('must be a list, such as ["self_play"].')
+    return tuple(entry if isinstance(entry, Evaluator) else _named_evaluator(entry, env) for entry in entries)
+
+
+def _named_evaluator(entry: Any, env: Env) -> Evaluator:
+    (evaluator,) = build_evaluators(Evaluation(evaluators=(entry,)), env)
+    return evaluator
+
+
 def train_agents(
     algorithm: Algorithm | Sequence[Algorithm],
     *,
-    evaluators: Sequence[Evaluator] | None = None,
+    evaluators: Sequence[Evaluator | str | Mapping[str, Any]] | None = None,
     greedy: bool = False,
     **schedule: Any,
 ) -> TrainingResult:
@@ -112,7 +127,8 @@ def train_agents(
     Args:
         algorithm: A learner with its game, whose classes need not be registered. A list of learners that differ only in
             coefficients is a sweep.
-        evaluators: A list of `Evaluator` objects. The default is self-play and the others that suit the game.
+        evaluators: What to measure. Each entry is a name such as "self_play", a mapping with a `name` and options, or
+            an `Evaluator`. The default is self-play and the others that suit the game.
         greedy: Whether agents take their most likely action when they are evaluated.
         **schedule: The train command's keys `seeds`, `seed`, `updates`, `steps`, `stop`, `log_every`, `final_rounds`,
             `devices_per_run`, `group_size` and `memory_limit`.
@@ -125,10 +141,8 @@ def train_agents(
         raise ConfigError("a Learner needs a game and seats: pass js.Mixed(env=env, learners=[it]).", "algorithm")
     if not learners or not all(isinstance(learner, Algorithm) for learner in learners):
         raise ConfigError("must be a learner, or a list of at least one.", "algorithm")
-    variants = [
-        Variant(learner, default_evaluators(as_judged(learner.env)) if evaluators is None else tuple(evaluators))
-        for learner in learners
-    ]
+    with within("evaluators"):
+        variants = [Variant(learner, _evaluators(evaluators, as_judged(learner.env))) for learner in learners]
     job, curves = Job(variants, Schedule.create(**schedule), greedy, not isinstance(algorithm, Algorithm)), _Curves()
     job.run([curves])
     return TrainingResult(job, curves.rows)
