@@ -21,6 +21,7 @@ import numpy as np
 import jaxmarl_social as js
 from benchmarks import game_animations, tables
 from jaxmarl_social.agents.match import Match
+from jaxmarl_social.core.built_in import GAMES
 from jaxmarl_social.envs.spaces import Box, Discrete
 from jaxmarl_social.storage.files import write_atomically
 
@@ -80,7 +81,7 @@ def stored(name: str) -> dict[str, Any]:
 def table(names: Sequence[str]) -> str:
     rows = []
     for name in names:
-        row: dict[str, Any] = {"Game": f"[`{name}`](../reference/games/{name}.md)"}
+        row: dict[str, Any] = {"Game": _link(name)}
         if figures := stored(name):
             game, played = figures["game"], figures["random"]
             returns = "; ".join(map(_estimate, played["returns"], played["margins"]))
@@ -90,6 +91,12 @@ def table(names: Sequence[str]) -> str:
     by_team = any(";" in row.get("Return", "") for row in rows)
     note = "*Several returns are those of the teams, in the order of their seats.*\n" if by_team else ""
     return f"{tables.markdown(rows)}\n{CAPTION}{note}"
+
+
+def _link(name: str) -> str:
+    """It opens the game's source in the repository, and its page of the reference on the site."""
+    source = GAMES[name].__module__.replace(".", "/")
+    return f"[`{name}`](../../{source}.py#reference/games/{name})"
 
 
 def _estimate(mean: float, margin: float) -> str:

@@ -1,5 +1,6 @@
 """MkDocs calls this file. It adds the generated reference, and lists each folder's pages in the navigation."""
 
+import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,6 +12,13 @@ from mkdocs.structure.files import File, Files
 sys.path.insert(0, str(Path(__file__).parents[1]))  # The reference describes this checkout, whatever is installed.
 
 from manual.reference import reference_pages
+
+# The repository holds no generated pages, so a link names a source file, and after the `#` the page made from it.
+_SOURCE_LINK = re.compile(r"\]\(\.\./((?:\.\./)*)jaxmarl_social/[\w/]+\.py#(reference/[\w/]+)")
+
+
+def on_page_markdown(markdown: str, **_: Any) -> str:
+    return _SOURCE_LINK.sub(r"](\1\2.md", markdown)
 
 
 def on_files(files: Files, config: MkDocsConfig) -> Files:

@@ -77,6 +77,14 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not target.exists()] == []
 
 
+def test_a_link_to_a_public_name_opens_the_file_that_defines_it():
+    texts = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+    links = set(re.findall(r"\.\./(jaxmarl_social/[\w/]+)\.py#reference/python/(\w+)", texts))
+    assert links
+    modules = {name: path.removesuffix("/__init__").replace("/", ".") for path, name in links}
+    assert modules == {name: getattr(js, name).__module__ for name in modules}
+
+
 def test_the_experiments_that_commands_name_exist():
     named = {name for page in PAGES for name in re.findall(r"\+exp=([a-z]\w+)", page.read_text(encoding="utf-8"))}
     assert named <= {*choices("exp"), "slow"}  # The last is the manual's example of a user's own.
