@@ -69,10 +69,10 @@ def test_the_guides_learner_learns_to_cooperate_with_tit_for_tat(example):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
-    """The site's build checks the links into its generated reference, which the repository's own pages cannot use."""
+    """Only the reference's own index may name a generated page. The others link through the source."""
     links = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8"))
     targets = [(page.parent / link).resolve() for link in links]
-    if page.parent != ROOT:
+    if page.parent.name == "reference":
         targets = [target for target in targets if not target.is_relative_to(ROOT.resolve() / "docs/reference")]
     assert [target for target in targets if not target.exists()] == []
 
