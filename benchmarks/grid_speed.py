@@ -11,6 +11,7 @@ install the checkout itself, whose setup downloads the bots.
 import argparse
 import importlib
 import sys
+import types
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -73,6 +74,9 @@ def socialjax_game(checkout: Path, name: str) -> Game:
     sys.path.append(str(checkout))
     players = js.make(PREFIX + name).num_agents
     env = importlib.import_module("socialjax").make(SOCIALJAX_NAMES[name], num_agents=players, shared_rewards=False)
+    if name == "coop_mining":  # It calls `clip` with keywords that JAX has renamed.
+        its_jnp = vars(jnp) | {"clip": lambda x, a_min=None, a_max=None: jnp.clip(x, a_min, a_max)}
+        vars(sys.modules[type(env).__module__])["jnp"] = types.SimpleNamespace(**its_jnp)
 
     def step(key: Array, carry: Any, uniforms: Array) -> tuple[Any, Any]:
         before, state = carry

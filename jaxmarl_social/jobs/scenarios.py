@@ -125,7 +125,7 @@ def built_in_scenarios(env: Env) -> dict[str, Any]:
 def _was_trained_on(env: Env, run: RunFolder) -> bool:
     """Whether `run` was trained on the rules of `env`, whatever the length of its episodes."""
     config, rules = run.config(), env_config(env) | {"horizon": None}
-    rules["name"] = _SAME_GAMES.get(rules["name"], rules["name"])
+    rules["name"] = _SAME_GAMES.get(str(rules["name"]), rules["name"])
     if config["env"]["name"] != rules["name"]:  # which spares building the other games
         return False
     return env_config(without_reward_wrappers(judged_game(config))) | {"horizon": None} == rules

@@ -10,9 +10,9 @@ from jax import Array
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.options import leaf, static
 from jaxmarl_social.envs.commons.base import APPLES, SYNONYMS, ZAPS, Commons
-from jaxmarl_social.envs.grid import Layer, Players, Rng, packaged_maps
+from jaxmarl_social.envs.grid import Layer, Players, Rng, Sight, packaged_maps
 from jaxmarl_social.envs.grid.geometry import disc
-from jaxmarl_social.envs.grid.layout import Layout
+from jaxmarl_social.envs.grid.layout import WALL, Layout
 from jaxmarl_social.envs.grid.views import PLAYER_PLANES
 from jaxmarl_social.envs.observation import Observation, columns
 from jaxmarl_social.envs.strategies import Strategy
@@ -92,21 +92,22 @@ class Harvest(Commons):
     def final_metrics(self, state: HarvestState) -> dict[str, Array]:
         patches = _patch_of_sites(self.layout)
         in_patch = (patches == np.arange(patches.max() + 1)[:, None]).astype(np.float32)
-        by_patch = in_patch @ self.at(state.apples, self.layout.cells(APPLE)).astype(jnp.float32)
+        by_patch = in_patch @ self.at(state.apples, jnp.asarray(self.layout.cells(APPLE))).astype(jnp.float32)
         return {"apples_left": by_patch.sum(), "live_patches": (by_patch > 0).sum()}
 
     @property
     def strategies(self) -> dict[str, Strategy]:
         """A cooperator eats only apples that have many neighbours, and a defector eats any. Neither zaps."""
+        approach = Sight.route_to if self.layout.where(WALL).any() else Sight.head_for
 
         def restrained(obs: Observation, _: Array) -> Array:
             sight = self.sight(obs)
             safe = sight["apple"] & (sight.neighbours(sight["apple"], RADIUS) >= SAFE_NEIGHBOURS)
-            return sight.head_for(safe, avoid=sight["apple"] & ~safe)
+            return approach(sight, safe, avoid=sight["apple"] & ~safe)
 
         def greedy(obs: Observation, _: Array) -> Array:
             sight = self.sight(obs)
-            return sight.head_for(sight["apple"])
+            return approach(sight, sight["apple"])
 
         return super().strategies | {"always_cooperate": Strategy(restrained), "always_defect": Strategy(greedy)}
 

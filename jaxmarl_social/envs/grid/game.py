@@ -76,9 +76,11 @@ class GridGame(Env):
         torus: whether a player who leaves the map at one edge enters it at the opposite one.
         layers: the things in the game by name, in the order in which they are painted.
         extra_actions: the names of the actions that follow the seven moves.
+        valid_roles: the roles that its seats may have.
+        usual_length: with `least_length`, `longest_length` and `end_prob`, how long its episodes last, as above.
     """
 
-    file_options = ("map",)
+    file_options: ClassVar[tuple[str, ...]] = ("map",)
     substrate: ClassVar[str | None] = None
     maps: ClassVar[Mapping[str, str]] = {}
     letters: ClassVar[str] = ""
@@ -340,7 +342,7 @@ def _advance(game: GridGame, key: Array, state: Any, actions: Array) -> tuple[An
     """A step without its observation: the state, the rewards, whether it is a random end, and the metrics."""
     rng, present, t = Rng(key), state.players.present, state.t + 1
     state, rewards, events = game.play(rng, state, jnp.where(present, actions, STAY))
-    rewards = jnp.asarray(rewards, jnp.float32)
+    rewards = jnp.broadcast_to(jnp.asarray(rewards, jnp.float32), present.shape)
     tally = state.players.tally.add(rewards, t)
     state = state._replace(players=state.players._replace(tally=tally), t=t)
 

@@ -77,7 +77,7 @@ def at(grid: Array | np.ndarray, cells: Array, outside: float = 0) -> Array:
     return jnp.where(cells < len(grid), inside, jnp.asarray(outside, grid.dtype))
 
 
-def scattered(layout: Layout, cells: Array, amounts: Array) -> Array:
+def scattered(layout: Layout, cells: Array, amounts: Array | np.ndarray) -> Array:
     """`[cells]`: the sum of the `amounts` at `cells`. Those off the map are dropped."""
     return jnp.zeros(layout.size, amounts.dtype).at[cells.ravel()].add(amounts.ravel(), mode="drop")
 

@@ -58,7 +58,7 @@ class Rng:
         rows = jnp.pad(jnp.asarray(candidates, bool), (0, -len(candidates) % width)).reshape(-1, width)
         words = materialise(added_up(row.astype(np.uint32) << bit for bit, row in enumerate(rows)), games_axis=0)
         ends = lax.population_count(words).astype(np.int32)
-        for shift in 2 ** np.arange((width - 1).bit_length()):  # a cumulative sum, which XLA's own makes slowly
+        for shift in (2**power for power in range((width - 1).bit_length())):  # XLA's own cumulative sum is slow.
             ends = materialise(ends + jnp.pad(ends[:-shift], (shift, 0)))
         picks = materialise(self.integers(jnp.maximum(ends[-1], 1), (count,)))
         index = materialise((ends[:-1] <= picks[:, None]).sum(-1, dtype=np.int32))

@@ -76,7 +76,8 @@ def plane_codes(
     bit = {name: code(1 << index) for index, name in enumerate(planes)}
     headings = players.headings.astype(code)
 
-    on_players, on_cells, owner_shifts = bit["other"] | bit["facing_away"] << headings, code(0), {}
+    on_players, on_cells = bit["other"] | bit["facing_away"] << headings, code(0)
+    owner_shifts: dict[str, int] = {}
     for name, layer in layers.items():
         if not layer.observed:
             continue
