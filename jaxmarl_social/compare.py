@@ -8,6 +8,7 @@ methods then play a tournament. It writes report.html, table.csv and table.tex. 
 Games and methods:
   'methods=[aa,mine,mine.yaml]'              List built-in methods, classes that you registered, or files.
   'methods={AA:aa,Fast:{name:ppo,lr:3e-3}}'  Give methods labels and options.
+  'methods=[ppo,{name:punishment,fine:5}]'   A mechanism is PPO in the game with that mechanism.
   'games={short:{name:ipd,horizon:8}}'       Give games labels and options.
   env.horizon=32 algo.num_envs=64            Set an option for every game or every method.
 
@@ -38,13 +39,13 @@ from jaxmarl_social.cli.process import run_and_exit
 from jaxmarl_social.config.arguments import parse
 from jaxmarl_social.config.compare import read_comparison
 from jaxmarl_social.config.files import choices
-from jaxmarl_social.core.built_in import GAMES
+from jaxmarl_social.core.built_in import GAMES, MECHANISMS
 from jaxmarl_social.evaluation.measures import OVERVIEW, WORST_CASE
 
 
 def help_text() -> str:
     metrics = [WORST_CASE, *OVERVIEW, "and any other of a run or an audit"]
-    lists = {"Games": GAMES.listed(), "Methods": choices("algo"), "Metrics": metrics}
+    lists = {"Games": GAMES.listed(), "Methods": [*choices("algo"), *MECHANISMS], "Metrics": metrics}
     wrap = textwrap.TextWrapper(100, initial_indent="  ", subsequent_indent="  ").fill
     return "\n".join([__doc__, *(f"{title}:\n{wrap(', '.join(names))}" for title, names in lists.items())])
 

@@ -32,7 +32,7 @@ import shlex
 import signal
 import textwrap
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from jaxmarl_social.cli.launcher import Launcher
@@ -41,7 +41,7 @@ from jaxmarl_social.cli.worker import handed_over
 from jaxmarl_social.config.arguments import Arguments, parse
 from jaxmarl_social.config.files import choices
 from jaxmarl_social.config.request import Request, resolve
-from jaxmarl_social.core.built_in import GAMES
+from jaxmarl_social.core.built_in import GAMES, MECHANISMS
 from jaxmarl_social.core.signals import stopping_gently
 from jaxmarl_social.storage.run_folder import libraries_named
 
@@ -51,7 +51,9 @@ if TYPE_CHECKING:
 
 
 def help_text() -> str:
+    lists: dict[str, Iterable[str]]
     lists = {"Experiments (+exp=)": choices("exp"), "Games (env=)": GAMES.listed(), "Learners (algo=)": choices("algo")}
+    lists["Mechanisms, each with PPO (algo=)"] = MECHANISMS
     wrap = textwrap.TextWrapper(100, initial_indent="  ", subsequent_indent="  ").fill
     return "\n".join([__doc__, *(f"{title}:\n{wrap(', '.join(names))}" for title, names in lists.items())])
 

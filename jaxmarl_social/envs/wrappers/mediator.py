@@ -31,9 +31,10 @@ class Mediator(Mechanism):
     """With its move, each seat may commit (1). A mediator sees who has committed, and moves for each of them.
 
     The mediator is a network that learns beside the players, by the policy gradient of the committed seats' summed
-    return. It is saved with their agents. In a match, the first agent that brings a mediator lends it to all seats, and
-    if none does, every seat plays its own move. A seat sees whether it committed in the last step, the share of the
-    others that did, and the move that was made for it. The metric `commitment` is the share of actions that commit.
+    return. It is saved with their agents, though `init_from` begins a new one. In a match, the first agent that brings
+    a mediator lends it to all seats, and if none does, every seat plays its own move. A seat sees whether it committed
+    in the last step, the share of the others that did, and the move that was made for it. The metric `commitment` is
+    the share of actions that commit.
 
     Attributes:
         constrained: Whether the mediator must leave a seat that stays out worse off than if it had joined. The

@@ -10,6 +10,7 @@ from jaxmarl_social.config.evaluate import AuditSettings, EvaluateConfig
 from jaxmarl_social.config.tournament import TournamentConfig
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.quantities import lower_is_better
+from jaxmarl_social.envs.wrappers.mechanism import mechanisms_of
 from jaxmarl_social.evaluation import measures
 from jaxmarl_social.evaluation.ranking import derived_figures
 from jaxmarl_social.evaluation.rules import Rules
@@ -133,7 +134,10 @@ class Tuning:
         players: dict[str, Any] = {name: {"run": str(self.folder.path), "setting": groups[name]} for name in groups}
         players |= {name: name for name in self.cell.game.env.strategies}
         folder = trials_tournament(self.folder, self.rules.to_config())
-        played = tournament(TournamentConfig(players=players, **self.rules.to_config()), folder.path, reuse=True)
+        # Trials may give their mechanism other options, so all play with the method's own.
+        env = self.cell.experiment.evaluation_env
+        config = TournamentConfig(players=players, **self.rules.to_config())
+        played = tournament(config, folder.path, env=env if mechanisms_of(env) else None, reuse=True)
         ranking: Any = played.standings().ranking
         scores = {}
         for name, trial in groups.items():
