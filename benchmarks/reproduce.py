@@ -26,7 +26,7 @@ from jaxmarl_social.learners.departures import departures
 from jaxmarl_social.storage.run_folder import RunFolder
 
 FIRST_SEED = 1000  # tuning uses seeds below 100
-RANDOM_ROUNDS = 8  # of an experiment's evaluation, for random play
+RANDOM_ROUNDS, RANDOM_STEPS = 8, 200_000  # random play lasts at least so many evaluations, and players' steps
 
 
 def targets() -> dict[str, Any]:
@@ -64,8 +64,10 @@ def random_play(name: str, target: dict[str, Any]) -> dict[str, float]:
         for metric in (figure["metric"], figure.get("minus"))
         if metric
     }
-    found, keys = {}, jax.random.split(jax.random.key(FIRST_SEED), RANDOM_ROUNDS)
+    found = {}
     for evaluator in experiment.evaluators:
+        steps = evaluator.episodes * evaluator.env.horizon * evaluator.env.num_agents
+        keys = jax.random.split(jax.random.key(FIRST_SEED), max(RANDOM_ROUNDS, RANDOM_STEPS // steps))
         rounds = jax.jit(
             lambda keys, evaluator=evaluator: jax.lax.map(lambda key: as_rates(evaluator(agents, key)), keys)
         )

@@ -1,6 +1,7 @@
 """The experiments' targets and stored results, and the manual's table for each topic.
 
 A file of `targets/` is a topic. It lists each experiment's seeds and figures, each a `metric`, perhaps `minus` another.
+With `bounds_the_mean`, an experiment's bounds are not for single seeds.
 A page shows its table as `results/TOPIC`. `python -m benchmarks.results` writes those tables again.
 """
 
@@ -64,7 +65,7 @@ def rows(name: str, target: dict[str, Any], result: dict[str, Any]) -> Iterator[
     if result["setup"]["version"] != jaxmarl_social.__version__:
         title = f"{title} †"
     seeds: str | None = str(result["seeds"])
-    if result["successes"] is not None:
+    if result["successes"] is not None and not target.get("bounds_the_mean"):
         seeds = f"{result['successes']} of {seeds}"
     for figure in target["figures"]:
         found = result["figures"].get(label(figure), {})

@@ -42,6 +42,11 @@ def test_random_play_earns_the_mean_of_the_payoff_table():
     assert found == pytest.approx({"self_play/reward": -1.5, "vs_always_defect/reward": -2.5}, abs=0.02)
 
 
+def test_random_play_is_measured_on_many_episodes_where_an_experiment_evaluates_one():
+    found = random_play("two_step_qmix", targets()["two_step_qmix"])
+    assert found == pytest.approx({"self_play/team_return": (7 + 2.5) / 2}, abs=0.05)
+
+
 def test_a_row_marks_a_missed_target_and_gives_the_seeds_range():
     target = {"figures": [{"metric": "length", "at_most": 10}]}
     figures = {"`length`": {"mean": 12.7, "lowest": 11.7, "highest": 13.8, "random": 50}}
