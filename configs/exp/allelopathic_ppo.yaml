@@ -1,6 +1,6 @@
 # @package _global_
 # Selfish PPO in Allelopathic Harvest, on the small map and with the game's tuned defaults.
-defaults: [mushrooms_ppo, _self_]
+defaults: [territory_rooms_ppo, _self_]
 
 env: {name: melting_pot/allelopathic_harvest__open}
-algo: {num_envs: 4}
+algo: {num_envs: 4, gamma: 0.8, gae_lambda: 0.9, lr: 1.5e-3}

@@ -7,6 +7,7 @@ algo:
   weights: shared
   num_envs: 16
   rollout_steps: 50
+  advantage: {name: gae, standardise: false}
   gamma: 0.95
   gae_lambda: 0.9
   lr: 3e-3

@@ -25,10 +25,15 @@ entries:
     final_rounds: 4
     updates: 200
     log_every: 100
+  # The mushrooms soon die out at first, and standardising would magnify the noise of the empty steps that follow.
+  - learners: [ppo, mappo]
+    games: [melting_pot/externality_mushrooms__dense]
+    algo:
+      advantage: {standardise: false}
   # A block first pays 26 steps after it is claimed.
   - learners: [ppo, mappo, proximal_aa]
     games: [melting_pot/territory__open, melting_pot/territory__rooms]
     algo: {gamma: 0.99, gae_lambda: 0.97}
   - learners: [ppo, mappo, proximal_aa]
     games: [melting_pot/allelopathic_harvest__open]
-    algo: {num_envs: 4}
+    algo: {num_envs: 4, gamma: 0.8, lr: 1.5e-3}

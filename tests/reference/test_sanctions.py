@@ -18,26 +18,28 @@ def ripenings(before, after):
     return {f"ripenings of colour {colour}": (ripened & (after.colours == colour)).sum() for colour in range(1, 4)}
 
 
-def check(recording, ignored=(), counts=None):
+COUNTS = {"externality_mushrooms__dense": sprouts, "allelopathic_harvest__open": ripenings}
+
+
+def check(recording):
+    """There a removed player's actions go on setting its planting cooldown, so `beam_turns_of` checks that field."""
     env = game_of(recording)
     states, readiness = states_of(env, recording), recording.observations["READY_TO_SHOOT"]
     frames = min(frames_before_a_fault(recording), recording.frames - 1)
     states, readiness = jax.tree.map(lambda x: x[:frames], (states, readiness))
     recording.frames, recording.rewards = frames, recording.rewards[:frames]
-    replay(env, recording, states, ("players.tally", *ignored), readiness[..., None], counts)
+    ignored = ("players.tally", "plant_cooldowns")
+    replay(env, recording, states, ignored, readiness[..., None], COUNTS.get(recording.substrate))
 
 
-@pytest.mark.replays("externality_mushrooms__*.npz")
-def test_mushrooms(recording):
-    check(recording, counts=sprouts)
-
-
-@pytest.mark.replays("territory__*.npz")
-def test_territory(recording):
+@pytest.mark.replays(
+    "externality_*-crowded.npz", "externality_*-brawl.npz", "territory_*-crowded.npz", "allelopathic_*-crowded.npz"
+)
+def test_crowded_maps(recording):
     check(recording)
 
 
-@pytest.mark.replays("allelopathic_harvest__*.npz")
-def test_allelopathic_harvest(recording):
-    """There a removed player's actions go on setting its planting cooldown, so `beam_turns_of` checks that field."""
-    check(recording, ignored=("plant_cooldowns",), counts=ripenings)
+@pytest.mark.exhaustive
+@pytest.mark.replays("externality_*-default.npz", "territory_*-default.npz", "allelopathic_*-default.npz")
+def test_full_maps(recording):
+    check(recording)
