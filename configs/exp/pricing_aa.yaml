@@ -6,11 +6,12 @@ defaults:
 env: {name: pricing}
 algo:
   network: {name: mlp, hidden: [32]}
-  advantage: {beta: 1, decay: 0.3}
+  advantage: {beta: 2, decay: 0.1}
   num_envs: 64
   gamma: 0.95
   reward_scale: 10
-  entropy: 1.2
-  random_actions: 0.2
+  lr: 1e-2
+  entropy: 0.8
+  random_actions: 0.4
 updates: 1500
 log_every: 100

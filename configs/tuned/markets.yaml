@@ -20,16 +20,17 @@ entries:
       entropy: 0.003
     updates: 1000
     log_every: 100
-  # With less entropy, the firms settle on one price before they have learned to react to any other.
+  # With few random actions, the firms settle near the Nash price.
   - learners: [aa]
     games: [pricing]
     algo:
       network: {hidden: [32]}
-      advantage: {beta: 1, decay: 0.3}
+      advantage: {beta: 2, decay: 0.1}
       num_envs: 64
       gamma: 0.95
       reward_scale: 10
-      entropy: 1.2
-      random_actions: 0.2
+      lr: 1e-2
+      entropy: 0.8
+      random_actions: 0.4
     updates: 1500
     log_every: 100

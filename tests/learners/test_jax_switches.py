@@ -58,6 +58,8 @@ LEARNERS = {
     "coala": ("ipd", META | {"outer": {"name": "ppo", "co_learners": 2}}),
     "psro": ("ipd", {"name": "psro", "oracle": PG, "oracle_updates": 1, "size": 2, "episodes": 2, "solver": "uniform"}),
     "psro_exact": ("kuhn", {"name": "psro", "oracle": None, "size": 3}),
+    "tabular_q": ("kuhn", {"name": "tabular_q", **SIZES}),
+    "market": ("pricing", {"name": "tabular_q", "rollout_steps": 2}),
     "tabular_mmd": ("kuhn", {"name": "tabular_mmd", "decays": True}),
 }
 
