@@ -6,7 +6,7 @@ defaults:
 env: {name: pricing}
 algo:
   network: {name: mlp, hidden: [32]}
-  advantage: {beta: 2, decay: 0.1}
+  advantage: {beta: 6, decay: 0.1}
   num_envs: 64
   gamma: 0.95
   reward_scale: 10

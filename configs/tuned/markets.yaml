@@ -20,12 +20,12 @@ entries:
       entropy: 0.003
     updates: 1000
     log_every: 100
-  # With few random actions, the firms settle near the Nash price.
+  # With a small beta, the firms settle near the Nash price.
   - learners: [aa]
     games: [pricing]
     algo:
       network: {hidden: [32]}
-      advantage: {beta: 2, decay: 0.1}
+      advantage: {beta: 6, decay: 0.1}
       num_envs: 64
       gamma: 0.95
       reward_scale: 10
