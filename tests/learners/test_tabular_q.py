@@ -129,6 +129,7 @@ def test_a_game_that_fits_no_table_is_refused(game, options, message):
 @pytest.mark.filterwarnings("ignore:.*at the edge of its grid")
 def test_the_experiment_colludes_resumes_exactly_sweeps_and_is_reported(tmp_path):
     """The bounds are three standard errors of its 16 runs."""
+
     def run(name, **overrides):
         settings = {"seeds": 8, "seed": 1000, "sweep.algo.lr": [0.15, 0.2], "final_rounds": 1} | overrides
         return js.run_experiment("pricing_q", overrides=settings, out=tmp_path / name, progress=False)
