@@ -2,6 +2,7 @@
 # difference between two means of 1,000 runs.
 pricing_q:
   seeds: 1000
+  bounds_the_mean: true
   figures:
     - {metric: collusion/profit_gain, at_least: 0.834, at_most: 0.864, published: 0.849}
     - {metric: collusion/price_cut, at_least: 0.12, at_most: 0.134, published: 0.127}
