@@ -9,7 +9,7 @@ contribution_unpunished:
 contribution_punishment:
   seeds: 8
   figures:
-    - {metric: self_play/cooperation_0, at_least: 0.5}  # twice contribution_unpunished's
+    - {metric: self_play/cooperation_0, at_least: 0.5}  # contribution_unpunished's is 0, so the bar is random play's
     - {metric: self_play/reward}
     - {metric: self_play/created_reward}
 ipd_contract:
@@ -41,6 +41,6 @@ contribution_mediator:
 cleanup_contract:
   seeds: 4
   figures:
-    - {metric: self_play/return}
+    - {metric: self_play/return, at_least: 14.3}  # twice cleanup_ppo's
     - {metric: self_play/contract_share}
     - {metric: self_play/transfers}
