@@ -13,6 +13,7 @@ import pytest
 
 import jaxmarl_social as js
 from jaxmarl_social.envs.contract import random_play
+from tests.marks import distinct_games
 
 KEY = jax.random.key(0)
 PPO = Path(__file__).parents[2] / "docs" / "examples" / "ppo.py"
@@ -55,7 +56,7 @@ def test_flat_joins_every_field_but_the_links(leading):
 
 @pytest.mark.slow
 @pytest.mark.usefixtures("unoptimised")
-@pytest.mark.parametrize("name", js.list_envs())
+@pytest.mark.parametrize("name", distinct_games())
 def test_every_game_takes_its_sample_and_is_flattened_and_rendered(name):
     env = js.make(name, **SMALL.get(name, {}))
 

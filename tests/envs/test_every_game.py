@@ -7,10 +7,11 @@ import pytest
 import jaxmarl_social as js
 from jaxmarl_social.envs import env_config
 from tests.envs.checks import played
+from tests.marks import distinct_games
 
 pytestmark = pytest.mark.usefixtures("unoptimised")
 
-every_game = pytest.mark.parametrize("name", js.list_envs())
+every_game = pytest.mark.parametrize("name", distinct_games())
 HORIZON, GAMES = 6, 4096
 # So that random play can earn something at HORIZON.
 PAYS_SOON = {
@@ -56,7 +57,7 @@ def test_the_horizon_is_exact_and_zeroes_nothing_and_symmetric_seats_earn_alike(
         assert (np.abs(gap.mean(0)) <= 4 * gap.std(0) / np.sqrt(GAMES) + 1e-6).all()
 
 
-@every_game
+@pytest.mark.parametrize("name", js.list_envs())
 def test_config_builds_the_same_game(name):
     config = env_config(js.make(name, wrappers=["summed_rewards"]))
     assert env_config(js.make(**config)) == config

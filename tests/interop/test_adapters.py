@@ -6,12 +6,13 @@ import pytest
 
 import jaxmarl_social as js
 from jaxmarl_social.interop.outward import peer
+from tests.marks import distinct_games
 
 KEY = jax.random.key(0)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", js.list_envs())
+@pytest.mark.parametrize("name", distinct_games())
 def test_pettingzoos_own_tests(name):
     from pettingzoo.test import parallel_api_test, parallel_seed_test
 
