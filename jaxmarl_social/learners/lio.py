@@ -152,7 +152,7 @@ class LIO(OnPolicy):
             return split_axis(agent.replace(params=agent.params | {"payer": payer}).payments(*played), steps.t.shape)
 
         _, pull_back = jax.vjp(payments, agent.params["payer"])
-        discounts = jnp.broadcast_to((self.gamma**steps.t)[..., None, None], gain.shape)
+        discounts = jnp.broadcast_to((jnp.float32(self.gamma) ** steps.t)[..., None, None], gain.shape)
         return PayerStep(*pull_back(-gain), *pull_back(discounts / steps.t.size))
 
     def _annealed(self) -> dict[str, Any]:
@@ -168,7 +168,7 @@ def _with_payer(weights: ActorCritic, payer: Any) -> ActorCritic:
 def _centred_returns(steps: Steps, gamma: Any) -> Array:
     """`[time, games, seats]`: the discounted returns without payments, less the mean of the other games' returns."""
     reward = steps.after.reward - steps.payments.sum(2)
-    returns = backward_sums(reward, (gamma * ~steps.after.done)[..., None], jnp.zeros_like(reward[0]))
+    returns = backward_sums(reward, (jnp.float32(gamma) * ~steps.after.done)[..., None], jnp.zeros_like(reward[0]))
     return returns - (returns.sum(1, keepdims=True) - returns) / max(returns.shape[1] - 1, 1)
 
 

@@ -177,6 +177,14 @@ def test_lio_learns_to_pay_ppo_for_the_lever_and_pays_the_same_once_saved(tmp_pa
     assert played["net_transfer_0"] == 0
 
 
+@pytest.mark.slow
+def test_lio_keeps_32_bits_with_x64_and_strict_ranks_in_a_continuous_game():
+    with jax.enable_x64(True), jax.numpy_rank_promotion("raise"):
+        lio = js.LIO(env=js.make("cournot"), num_envs=2, network=TABLE, payer_network=TABLE)
+        state = jax.eval_shape(lambda: lio.step(lio.init(jax.random.key(0)))[0])
+    assert {x.dtype for x in jax.tree.leaves(state.weights)} == {np.dtype("float32")}
+
+
 @pytest.mark.parametrize(
     ("build", "message"),
     [
