@@ -77,6 +77,7 @@ class EscapeRoom(Env):
     @default_numerics
     def step(self, key: Array, state: RoomState, actions: Array) -> tuple[RoomState, TimeStep]:
         """An action out of range is played as the nearest one."""
+        assert self.pullers is not None
         places = jnp.clip(actions, LEVER, DOOR).astype(jnp.int32)
         leaves = (places == DOOR) & ((places == LEVER).sum() >= self.pullers)
         reward = jnp.where(leaves, self.door_reward, jnp.where(places != state.places, -self.move_cost, 0.0))

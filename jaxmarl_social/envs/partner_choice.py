@@ -128,7 +128,7 @@ class PartnerChoice(Env):
         replaced, drawn = random.bits(key, (2, seats))
         chosen = jnp.clip(rows, 0, seats - 2).astype(jnp.int32)
         rows = jnp.where(random.fraction(replaced) < self.random_pairing, random.below(drawn, seats - 1), chosen)
-        return (np.arange(seats, dtype=np.int32) - 1 - rows) % seats
+        return (jnp.arange(seats, dtype=jnp.int32) - 1 - rows) % seats
 
     def _show(self, state: PartnerState, reward: Any, metrics: Metrics) -> TimeStep:
         picks, games = state.t % 2 == 0, _games(state.partners)

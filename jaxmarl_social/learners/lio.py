@@ -35,7 +35,7 @@ class PayerStep(NamedTuple):
 
 class LIOState(NamedTuple):
     weights: tuple[ActorCritic, ...]  # for each parameter group; an actor holds its payer's parameters under "payer"
-    on_policy: Any  # the rest of the `OnPolicyState`
+    on_policy: Any  # the `OnPolicyState`, without its weights
     optimisers: tuple[PayerStep, ...]
 
 
@@ -95,14 +95,14 @@ class LIO(OnPolicy):
             unused["payer_lr"] = "no other seat learns by a policy gradient"
         return unused
 
-    def learner_init(self, key: Array) -> LIOState:
+    def learner_init(self, key: Array) -> LIOState:  # type: ignore[override]
         state = super().learner_init(key)
         optimisers = (ADAM.init(group.actor["payer"]) for group in state.weights)
-        return LIOState(state.weights, state._replace(weights=None), tuple(PayerStep(x, x) for x in optimisers))
+        return LIOState(state.weights, state._replace(weights=()), tuple(PayerStep(x, x) for x in optimisers))
 
     def learner_warm_start(self, state: LIOState, weights: tuple[ActorCritic, ...]) -> LIOState:  # type: ignore[override]
         started = super().learner_warm_start(state.on_policy, weights)
-        return state._replace(weights=weights, on_policy=started._replace(weights=None))
+        return state._replace(weights=weights, on_policy=started._replace(weights=()))
 
     def learner_agents(self, state: LIOState) -> tuple[Agent, ...]:  # type: ignore[override]
         limit = {"max_payment": jnp.asarray(self.max_payment, jnp.float32)}
@@ -112,7 +112,7 @@ class LIO(OnPolicy):
         updated, metrics = super().update(state.on_policy._replace(weights=state.weights), steps, key)
         # The policy's optimiser may have decayed the payers' weights.
         weights = tuple(map(_with_payer, updated.weights, (group.actor["payer"] for group in state.weights)))
-        return state._replace(weights=weights, on_policy=updated._replace(weights=None)), metrics
+        return state._replace(weights=weights, on_policy=updated._replace(weights=())), metrics
 
     def update_payments(self, state: LIOState, steps: Steps, outlook: Outlook, key: Array) -> tuple[LIOState, Metrics]:
         weights, optimisers, metrics = [], [], []
