@@ -129,8 +129,8 @@ def gru(x: Array, memory: Array, first: Array, name: str = "") -> Array:
     return barrier(jnp.moveaxis(memories, 0, -2).reshape(width, *x.shape[1:]))
 
 
-def patch_features(pixels: Array, side: int, width: int, dtype: DTypeLike) -> Array:
-    """RGB `[..., height, width, 3]` to `[..., rows, columns, width]`: one linear layer over each square of pixels.
+def patch_features(pixels: Array, side: int, width: int, dtype: DTypeLike | None) -> Array:
+    """RGB `[..., height, breadth, 3]` to `[..., rows, columns, width]`: one linear layer over each square of pixels.
 
     It takes the image's mean square from each, so that the floor, which fills most of a view, gives features near 0.
     """

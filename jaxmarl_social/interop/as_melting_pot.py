@@ -37,13 +37,13 @@ class PolicyState(NamedTuple):
 
 
 class View(NamedTuple):
-    """A frame, read. The arrays are `[rows, columns]`, as a `Tileset` takes them."""
+    """A frame, read. It is made in NumPy, and then traced."""
 
-    codes: np.ndarray
-    players: np.ndarray
-    pixels: np.ndarray | None  # for an agent that was trained on the frame's own tiles
-    numbers: np.ndarray
-    present: bool
+    codes: Any  # [rows, columns], as a `Tileset` takes them
+    players: Any  # likewise
+    pixels: Any  # for an agent that was trained on the frame's own tiles
+    numbers: Any
+    present: Any
 
 
 class MeltingPotPolicy:
@@ -80,8 +80,8 @@ class MeltingPotPolicy:
     def step(self, timestep: Any, prev_state: PolicyState) -> tuple[int, PolicyState]:
         """One player's action for its `dm_env.TimeStep`, and its next state."""
         view, colour = self.read(timestep.observation, prev_state.colour)
-        action, state = self._act(view, prev_state[:-1])
-        return int(action), PolicyState(*state, colour)  # type: ignore[call-arg]
+        action, (key, memory, clean_cooldown) = self._act(view, prev_state[:-1])
+        return int(action), PolicyState(key, memory, clean_cooldown, colour)
 
     def close(self) -> None:
         """It holds nothing that needs closing."""
@@ -113,8 +113,8 @@ class MeltingPotPolicy:
             pixels = painted.reshape(*is_viewer.shape, TILE, TILE, 3).swapaxes(1, 2).reshape(shape)
         shown = [np.ravel(observation[name]) for name in NUMBERS if name in observation]
         numbers = np.concatenate([np.zeros(0), *shown], dtype=np.float32)
-        cells = (x.reshape(is_viewer.shape).astype(np.int32) for x in (codes, players))
-        return View(*cells, pixels, numbers, not blank.all()), colour  # type: ignore[call-arg]
+        codes, players = (x.reshape(is_viewer.shape).astype(np.int32) for x in (codes, players))
+        return View(codes, players, pixels, numbers, not blank.all()), colour
 
     def observation(self, view: View, clean_cooldown: Array) -> Observation:
         """What the agent's own game would show its seat."""

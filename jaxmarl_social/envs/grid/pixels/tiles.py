@@ -133,7 +133,7 @@ class Tileset:
             still = (legend.frames[0] if name in legend.frames else name for name in bare)
             scenery = tuple(name for name in still if name not in legend.sprites.values())
             if scenery not in self.sceneries:
-                frames = legend.frames if set(legend.frames) & set(scenery) else [None]
+                frames = legend.frames if set(legend.frames) & set(scenery) else [""]
                 self.sceneries += [tuple(frame if x in legend.frames else x for x in scenery) for frame in frames]
             self.scenery_of[letter] = self.sceneries.index(scenery)
         self.outside, self.blank = len(self.sceneries), len(self.sceneries) + 1
@@ -166,7 +166,8 @@ class Tileset:
                 f"the layers make over {MAX_TILES:,} different tiles. Give fewer of them sizes of their own."
             )
         following = np.zeros((len(self.pixels), 1 + len(choices)), int)
-        pixels, codes, backdrops = [], [], []
+        pixels: list[np.ndarray] = []
+        codes, backdrops = [], []
         for backdrop in range(4 * len(self.sceneries)):
             (scenery, heading), rows = divmod(backdrop, 4), np.flatnonzero(self._backdrops == backdrop)
             names, north = self.sceneries[scenery], -heading % 4
