@@ -128,9 +128,9 @@ def as_bystander(agent: Agent, env: Env, unknown: Collection[int]) -> Agent:
             "a wrapper outside the mechanism rearranges its actions, so an agent that was trained without the "
             "mechanism cannot play. Make the mechanism the last wrapper."
         )
-    layout = {"parts": parts, "hidden": hidden, "pause_columns": pause_columns}
-    spaces = {"action_space": env.action_space, "trained_space": trained_space}
-    players = [part.replace(policy=Bystander(policy=part.policy, **spaces, **layout)) for part in agent._parts()]
+    layout: dict[str, Any] = {"parts": parts, "hidden": hidden, "pause_columns": pause_columns}
+    layout |= {"action_space": env.action_space, "trained_space": trained_space}
+    players = [part.replace(policy=Bystander(policy=part.policy, **layout)) for part in agent._parts()]
     return seated(players, agent.seats)
 
 

@@ -13,10 +13,11 @@ from jaxmarl_social.agents.base import Agent, Policy
 from jaxmarl_social.core.options import as_python
 from jaxmarl_social.core.xla.backend import switch
 from jaxmarl_social.envs.base import Env
-from jaxmarl_social.envs.machines import Machine, find_strategy, strategies_of
+from jaxmarl_social.envs.machines import Machine, find_strategy
 from jaxmarl_social.envs.observation import Observation
 from jaxmarl_social.envs.spaces import Discrete
 from jaxmarl_social.envs.strategies import Strategy, follow
+from jaxmarl_social.envs.wrappers.mechanism import as_neutral
 
 if TYPE_CHECKING:
     from jaxmarl_social.agents.distributions import Distribution
@@ -31,7 +32,7 @@ class Script(NamedTuple):
 
     @property
     def strategies(self) -> dict[str, Strategy]:
-        return strategies_of(self.env, self.machine)
+        return as_neutral(self.env, self.machine.strategies) if self.machine else self.env.strategies
 
 
 class ScriptedPolicy(Policy):

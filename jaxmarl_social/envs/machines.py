@@ -20,7 +20,6 @@ from jaxmarl_social.envs.base import Env
 from jaxmarl_social.envs.matrix import is_two_by_two
 from jaxmarl_social.envs.observation import Observation
 from jaxmarl_social.envs.strategies import Strategy
-from jaxmarl_social.envs.wrappers.mechanism import as_neutral
 
 PAIRS = ("CC", "CD", "DC", "DD")  # as they were played, the own action first
 FORMS = ("memory_one", "zero_determinant", "states")
@@ -103,13 +102,6 @@ def find_strategy(env: Env, entry: Any) -> tuple[Machine | None, str]:
     if not isinstance(entry, Mapping) and entry not in strategy_names(env):
         raise ConfigError(unknown("strategy", entry, strategy_names(env)))
     return (None, entry) if isinstance(entry, str) and entry in env.strategies else _read(env, entry)
-
-
-def strategies_of(env: Env, machine: Machine | None) -> dict[str, Strategy]:
-    """The strategies with which `machine` plays `env`, or without a machine the game's own."""
-    if machine is None:
-        return env.strategies
-    return {name: as_neutral(env, strategy) for name, strategy in machine.strategies.items()}
 
 
 def is_machine(entry: Any) -> bool:

@@ -18,10 +18,10 @@ from jaxmarl_social.core.options import derived
 from jaxmarl_social.envs.wrappers.mediator import mediator_of
 from jaxmarl_social.learners.base import Algorithm
 from jaxmarl_social.learners.learner import Learner
+from jaxmarl_social.learners.mediation import MediatorState, init_mediator, update_mediator
 from jaxmarl_social.learners.opponents import Opponents
 from jaxmarl_social.learners.parts.hooks import check_unchanged, results_of
 from jaxmarl_social.learners.parts.lineup import Block, Lineup, Seats, current
-from jaxmarl_social.learners.parts.mediation import MediatorState, init_mediator, update_mediator
 from jaxmarl_social.learners.parts.outlook import Outlook
 from jaxmarl_social.learners.parts.rollout import Games, Player, Steps, collect, play_metrics, start_games
 from jaxmarl_social.learners.parts.snapshots import Pool, Snapshots, SnapshotState

@@ -39,7 +39,7 @@ class AddedActions(NamedTuple):
             added = Box(low=-0.5, high=[size - 0.5 for size in added.sizes])
         return joined_spaces([self.game, added])
 
-    def split(self, actions: Array, legal: Array | None) -> tuple[Array, Array]:
+    def split(self, actions: Array, legal: Any) -> tuple[Array, Array]:
         """The game's actions and the added ones, from `[seats, parts]`. A choice that is not `legal` is neutral."""
         seats, count = len(actions), math.prod(self.game.shape)
         moves = actions[:, :count].reshape(seats, *self.game.shape)

@@ -56,7 +56,7 @@ class Contract(JudgesConduct):
     def derive(self) -> dict[str, Any]:
         facts = super().derive()
         if self.limit is None:
-            facts["limit"] = self._default_limit(facts.get("conduct", self.conduct))
+            facts["limit"] = self._default_limit(str(facts.get("conduct", self.conduct)))
         return facts
 
     def validate(self) -> None:
@@ -89,6 +89,7 @@ class Contract(JudgesConduct):
         proposals, votes = step.choices.T  # Only the speakers' can differ from 0.
         accepted = ((votes == 1) | ~self._speakers(memory)[1]).all()
         level = jnp.where(memory.phase == PROPOSING, proposals.max(), memory.level * accepted)
+        assert self.limit is not None
         price, contributions = self.limit * level / self.levels, self.contributions(step.after)
         net = price * (contributions - about_others(contributions).mean(1))
         decided = memory.phase == VOTING
@@ -114,6 +115,6 @@ class Contract(JudgesConduct):
         if not isinstance(game, MatrixGame):
             return 1.0
         numpy = np if isinstance(game.payoffs, np.ndarray) else jnp  # They may be traced.
-        changes = (numpy.ptp(game.payoffs[..., seat], axis=seat).max() for seat in range(game.num_agents))
+        changes = (numpy.ptp(game.payoffs[..., seat], axis=seat).max() for seat in range(len(game.table_shape)))
         most = 2 * functools.reduce(numpy.maximum, changes)
         return round(float(most), 5) if numpy is np else most

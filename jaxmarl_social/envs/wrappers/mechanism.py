@@ -128,7 +128,7 @@ class Mechanism(Wrapper):
         return super().derive() | {"horizon": min(self.env.horizon + self.most_pauses, _LONGEST)}
 
     @functools.cached_property
-    def action_space(self) -> Space:  # type: ignore[override]
+    def action_space(self) -> Space:
         return self._actions.space
 
     @property
@@ -245,8 +245,9 @@ class Mechanism(Wrapper):
         given, received = (jnp.asarray(x, jnp.float32) for x in (settled.given, settled.received))
         settled = Settlement(given, received, memory, as_rates(settled.metrics))
         nothing = jax.tree.map(jnp.zeros_like, settled)._replace(memory=state.memory)
-        given, received, memory, metrics = select(self._waits(state), nothing, settled)
-        return memory, with_transfers(step.after._replace(metrics=step.after.metrics | dict(metrics)), given, received)
+        settled = select(self._waits(state), nothing, settled)
+        after = step.after._replace(metrics=step.after.metrics | dict(settled.metrics))
+        return settled.memory, with_transfers(after, settled.given, settled.received)
 
     def _shown(self, state: MechanismState, timestep: TimeStep) -> TimeStep:
         obs, mask = timestep.obs, timestep.action_mask
@@ -279,11 +280,11 @@ def without_mechanisms(env: Env, positions: Collection[int] | None = None) -> En
     return env.replace(env=inner)
 
 
-def as_neutral(env: Env, strategy: Strategy) -> Strategy:
-    """A strategy of the game inside the mechanisms of `env`, as one of `env`."""
+def as_neutral(env: Env, strategies: dict[str, Strategy]) -> dict[str, Strategy]:
+    """Strategies of the game inside the mechanisms of `env`, as strategies of `env`."""
     for mechanism in mechanisms_of(env):
-        strategy = mechanism.neutral(strategy)
-    return strategy
+        strategies = {name: mechanism.neutral(strategy) for name, strategy in strategies.items()}
+    return strategies
 
 
 def _stands_still(env: Env, state: Any) -> Array:

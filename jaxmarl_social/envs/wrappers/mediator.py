@@ -110,7 +110,7 @@ class Mediator(Mechanism):
             jnp.maximum(committed, float(as_member))[..., None],
             jax.nn.one_hot(others.sum(-1).astype(int), seats),
         ]
-        if not self.symmetric:
+        if not self.env.symmetric:
             features += [others, jnp.broadcast_to(np.eye(seats), (*committed.shape, seats))]
         seen = mechanisms_of(self)[0].game_view(obs)._replace(links=None)
         return appended(seen, Observation(vector=jnp.concatenate(features, -1, dtype=jnp.float32)))

@@ -11,12 +11,13 @@ from jaxmarl_social.core.metrics import rate
 from jaxmarl_social.core.options import as_python, static
 from jaxmarl_social.envs import random
 from jaxmarl_social.envs.base import TimeStep
-from jaxmarl_social.envs.machines import find_strategy, strategies_of
+from jaxmarl_social.envs.machines import find_strategy
 from jaxmarl_social.envs.observation import seen_by
 from jaxmarl_social.envs.spaces import Discrete, draw
 from jaxmarl_social.envs.strategies import Strategy, follow
 from jaxmarl_social.envs.transfers import NET_TRANSFER
 from jaxmarl_social.envs.wrappers import Wrapper
+from jaxmarl_social.envs.wrappers.mechanism import as_neutral
 
 
 class ScriptState(NamedTuple):
@@ -64,7 +65,7 @@ class ScriptedSeat(Wrapper):
     @property
     def _script(self) -> Strategy:
         machine, name = find_strategy(self.env, self.strategy)
-        return strategies_of(self.env, machine)[name]
+        return (as_neutral(self.env, machine.strategies) if machine else self.env.strategies)[name]
 
     def inner_state(self, state: ScriptState) -> Any:
         return state.inner
