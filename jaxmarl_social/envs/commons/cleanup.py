@@ -92,7 +92,7 @@ class CleanUp(Commons):
     def play(self, rng: Rng, state: CleanUpState, actions: Array) -> tuple[CleanUpState, Array, dict[str, Any]]:
         """Apples and waste appear first, both by the state at the start of the step."""
         before, waste, in_river = state.players, state.river.waste, self.layout.where(RIVER)
-        share = self.count(waste) / int(in_river.sum())
+        share = self._waste_share(state)
         grown = rng.bernoulli(self.growth * (1 - share / self.barren_at), waste.shape)
         apples = state.apples | grown & self.layout.where(ORCHARD)
         spills = (state.t >= self.grace) & rng.bernoulli(self.waste_chance)
@@ -129,6 +129,18 @@ class CleanUp(Commons):
     def vector(self, state: CleanUpState) -> Array:
         zap, clean = state.players.cooldowns, state.river.cooldowns
         return columns(self.zap_beam.readiness(zap), self.clean_beam.readiness(clean))
+
+    def critic_vector(self, state: CleanUpState) -> Array | None:
+        """The share of the river that is waste, the share of the full growth that this leaves, and that of the orchard
+        which holds apples.
+        """
+        if not self.overview:
+            return None
+        waste, apples = self._waste_share(state), self.count(state.apples) / len(self.layout.cells(ORCHARD))
+        return jnp.stack([waste, jnp.maximum(1 - waste / self.barren_at, 0), apples])
+
+    def _waste_share(self, state: CleanUpState) -> Array:
+        return self.count(state.river.waste) / int(self.layout.where(RIVER).sum())
 
     @property
     def strategies(self) -> dict[str, Strategy]:

@@ -21,6 +21,7 @@ APPLE = "A"
 RADIUS = 2  # within which apples seed a site
 SAFE_NEIGHBOURS = 6  # a restrained harvester leaves an apple that has fewer
 MAX_PATCHES = 1000
+STOCKS = np.array([1, 2, 3, 4, 5, 7, 10], np.float32)  # apples in a patch, whose last few matter most
 
 
 class HarvestState(NamedTuple):
@@ -89,11 +90,22 @@ class Harvest(Commons):
     def vector(self, state: HarvestState) -> Array:
         return columns(self.zap_beam.readiness(state.players.cooldowns))
 
+    def critic_vector(self, state: HarvestState) -> Array | None:
+        """The share of sites that hold an apple, and the shares of patches that hold at least each of `STOCKS`."""
+        if not self.overview:
+            return None
+        by_patch = self._apples_by_patch(state)
+        stocked = (by_patch[:, None] >= STOCKS).mean(0, dtype=jnp.float32)
+        return jnp.append(stocked, by_patch.sum() / len(self.layout.cells(APPLE)))
+
     def final_metrics(self, state: HarvestState) -> dict[str, Array]:
+        by_patch = self._apples_by_patch(state)
+        return {"apples_left": by_patch.sum(), "live_patches": (by_patch > 0).sum()}
+
+    def _apples_by_patch(self, state: HarvestState) -> Array:
         patches = _patch_of_sites(self.layout)
         in_patch = (patches == np.arange(patches.max() + 1)[:, None]).astype(np.float32)
-        by_patch = in_patch @ self.at(state.apples, jnp.asarray(self.layout.cells(APPLE))).astype(jnp.float32)
-        return {"apples_left": by_patch.sum(), "live_patches": (by_patch > 0).sum()}
+        return in_patch @ self.at(state.apples, jnp.asarray(self.layout.cells(APPLE))).astype(jnp.float32)
 
     @property
     def strategies(self) -> dict[str, Strategy]:

@@ -25,10 +25,10 @@ _parsed = functools.lru_cache(parse_stored)
 
 def upgraded_config(config: dict[str, Any], stored_format: int = FORMAT) -> dict[str, Any]:
     """With the options that came later, at the values that the run had in effect."""
-    config = _as_adapted_then(config)
+    config = _with_grid_options(_as_adapted_then(config))
     if stored_format < 4:
         players = {key: with_former_classics(config[key]) for key in ("env", "algo", "sweep") if key in config}
-        config = _with_grid_options(_without_idle_offset(config | players))
+        config = _without_idle_offset(config | players)
     algo = config.get("algo")
     later = _LATER_OPTIONS.get(str(algo.get("name")), {}) if isinstance(algo, dict) else {}
     config = config | {"algo": config["algo"] | later | config["algo"]} if later else config
@@ -59,7 +59,7 @@ def _without_idle_offset(config: dict[str, Any]) -> dict[str, Any]:
 def _with_grid_options(config: dict[str, Any]) -> dict[str, Any]:
     if at_key(config, "env.name") not in ("harvest", "cleanup"):
         return config
-    return config | {"env": config["env"] | {"roles": None, "zap_length": 3} | config["env"]}
+    return config | {"env": config["env"] | {"roles": None, "zap_length": 3, "overview": False} | config["env"]}
 
 
 def _with_decay(entry: Any) -> Any:
