@@ -133,7 +133,7 @@ class Pricing(Env):
         def profit(action: Array) -> Array:
             return self.profits(jnp.where(np.arange(self.num_agents) == seat, action, actions))[seat]
 
-        return jax.vmap(profit)(np.arange(self.num_prices, dtype=np.int32)).argmax().astype(jnp.int32)
+        return jax.vmap(profit)(jnp.arange(self.num_prices, dtype=jnp.int32)).argmax().astype(jnp.int32)
 
     @default_numerics
     def reset(self, key: Array) -> tuple[PricingState, TimeStep]:

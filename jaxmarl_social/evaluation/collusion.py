@@ -151,7 +151,7 @@ class Collusion(Evaluator):
             forced = following._replace(state=state, timestep=following.timestep._replace(obs=timestep.obs))
             return self._play(match, forced, action)[1]
 
-        paths = jax.vmap(path_after)(np.array([_NOBODY, *deviators], np.int32))
+        paths = jax.vmap(path_after)(jnp.array([_NOBODY, *deviators], jnp.int32))
         undisturbed = take(paths, 0)
 
         def measure(path: _Path, deviator: Array) -> Metrics:
@@ -167,7 +167,7 @@ class Collusion(Evaluator):
                 "impulse/rival": rate(shown.mean(1, where=is_rival[None])),
             }
 
-        return following, pooled(jax.vmap(measure)(take(paths, np.s_[1:]), deviators))
+        return following, pooled(jax.vmap(measure)(take(paths, np.s_[1:]), jnp.asarray(deviators)))
 
     def _play(self, match: Match, episode: Episode, played: Array | None = None) -> tuple[Episode, _Path]:
         """The episode after `periods` more periods, and their path, which begins with the actions `played`, if any."""

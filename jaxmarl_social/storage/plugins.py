@@ -14,7 +14,6 @@ from typing import Any
 
 from jaxmarl_social.core.built_in import GAMES
 from jaxmarl_social.core.option_set import OptionSet
-from jaxmarl_social.envs.wrappers.mechanism import Mechanism
 from jaxmarl_social.storage.code_keys import classes_key
 from jaxmarl_social.storage.script_classes import script_source
 
@@ -45,6 +44,8 @@ def class_names(objects: Iterable[Any], without: Sequence[str] = ()) -> list[str
 
 def rules_class_names(env: Any) -> list[str]:
     """As `class_names`, without a method's wrappers: mechanisms, and those that are off when agents are judged."""
+    from jaxmarl_social.envs.wrappers.mechanism import Mechanism  # A command refuses a wrong folder before JAX loads.
+
     layers = [env]
     while layers[-1] is not env.game:
         layers.append(layers[-1].env)

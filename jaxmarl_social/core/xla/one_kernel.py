@@ -41,6 +41,6 @@ def set_in_each(tables: Array, indices: Sequence[Array], values: Array) -> Array
         entries = tables.at[np.arange(len(tables)), *indices]
         return entries.set(values, mode="promise_in_bounds", unique_indices=True, wrap_negative_indices=False)
     for i, value in enumerate(values):
-        start = np.int32(i), *(index[i] for index in indices)
+        start: list[Any] = [np.int32(i), *(index[i] for index in indices)]
         tables = lax.dynamic_update_slice(tables, value.reshape([1] * tables.ndim), start, allow_negative_indices=False)
     return tables

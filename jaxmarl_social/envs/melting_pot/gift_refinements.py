@@ -84,7 +84,8 @@ class GiftRefinements(GridGame):
         players = players._replace(cooldowns=jnp.where(firing, BEAM.cooldown, cooldowns))
         # One at a time, as a player may pass on what it has just been given.
         order = rng.order(self.num_agents)
-        inventories, (gave, received) = jax.lax.scan(self._give, inventories, (order, shot.hits[order]))
+        inventories, gifts = jax.lax.scan(self._give, inventories, (order, shot.hits[order]))
+        gave, received = gifts
         events = {"tokens_picked": picked.sum(), "gifts": gave.sum(), "tokens_received": received.sum()}
         return GiftState(players, tokens, inventories, shot.lit, state.t), rewards, events
 

@@ -6,7 +6,8 @@ from jaxmarl_social.core.options import leaf, static
 from jaxmarl_social.envs.grid import packaged_maps
 from jaxmarl_social.envs.melting_pot.in_the_matrix import InTheMatrix
 
-PRISONERS_DILEMMA, PRISONERS_DILEMMA_EDGES = ((3, 0), (5, 1)), (1.0, 2.0, 3.0, 4.0)
+PRISONERS_DILEMMA = ((3, 0), (5, 1))
+PRISONERS_DILEMMA_EDGES: tuple[float, ...] = (1.0, 2.0, 3.0, 4.0)
 STAG_HUNT, STAG_HUNT_EDGES = ((4, 0), (2, 2)), (0.5, 1.5, 2.5, 3.5)
 CHICKEN, CHICKEN_EDGES = ((3, 2), (5, 0)), (1.5, 2.5, 3.5)
 

@@ -114,7 +114,7 @@ class Mushrooms(SanctionsGame):
         shape, empty = (self.num_agents, len(SPORES)), (kinds == NONE) & ~self.layout.where(WALL)
         # Melting Pot counts the first mushrooms against the empty cells throughout.
         has_room = self.count(empty) > self.layout.where(self.letters).sum()
-        cells, draws = rng.cells(empty, np.prod(shape)).reshape(shape), rng.uniform(shape)
+        cells, draws = rng.cells(empty, self.num_agents * len(SPORES)).reshape(shape), rng.uniform(shape)
         has_moved = (turns <= turns[:, None]) | (found == NONE)[:, None]  # [eater, player]
         lands = has_room & (cells[..., None] != jnp.where(has_moved, new_cells, old_cells)[:, None]).all(-1)
 

@@ -140,7 +140,7 @@ class TabularQ(LearnerAlgorithm):
         stepwise = self.bound_to(env=env, rollout_steps=1)
 
         def one_step(before: State, _: None) -> tuple[State, Metrics]:
-            after, _, metrics = stepwise._play(before)
+            after, _steps, metrics = stepwise._play(before)
             return after._replace(updates=state.updates), metrics
 
         following, metrics = jax.lax.scan(one_step, state, length=self.rollout_steps)
