@@ -1,15 +1,18 @@
 """Put every learner of configs/algo on every registered game, and rewrite docs/results/pairs.md with the outcomes.
 
-    python -m benchmarks.pairs
+    python -m benchmarks.pairs [--trace [LEARNER ...]]
 
-A pair traces, or its learner refuses it with a `ConfigError`. Any other error is a bug, and is raised.
-Whether it learns is read from the results of `benchmarks.learning`.
+A learner takes a game, or refuses it with a `ConfigError` when it is built, which takes seconds for all pairs.
+`--trace` also traces an update of each pair that is taken, which takes minutes. Any error there is a bug.
+Whether a pair learns is read from the results of `benchmarks.learning`.
 """
 
+import argparse
 import functools
 import gc
+import re
 import warnings
-from collections.abc import Container, Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -24,58 +27,86 @@ from jaxmarl_social.learners.methods import tuned_values
 
 PAGE = Path(__file__).parents[1] / "docs" / "results" / "pairs.md"
 UNEXPLAINED = "The cause is not known."
-INTRODUCTION = """\
-# Which learner learns which game
+# What a learner needs, by a pattern in its refusals. Their own words differ from game to game.
+NEEDS = {
+    "models one opponent": "two seats",
+    "needs discrete actions": "discrete actions",
+    "single discrete actions|one discrete action": "one discrete action for each seat",
+    "a row for each observation|a table has at most": "few enough observations for a table",
+    "along `links`": "`links` between teammates",
+}
+MOST_NAMED_GAMES = 12
+TEXT = """\
+# Which method learns which game
 
-`python -m benchmarks.learning` trains each learner with its tuned defaults on one game of each family, using seeds
-from 1000. The table gives the worst seed's gain, which is its return for one episode less the return of random play.
-A learner "learns" if that gain reaches the game's margin, which is about a fifth of what good play gains.
+`python -m benchmarks.learning` trains each method with its tuned defaults on the games below, using seeds from 1000.
+A cell is the worst seed's gain, which is its return for one episode less the return of random play. It is **bold** if
+it reaches the game's margin, which is about a fifth of what good play gains.
 
-The gain is measured both in self-play and among random players, and the larger of the two counts. In a dilemma,
+{gains}
+"no" means that the method refuses the game, and "?" that the pair has not been measured with today's settings and
+rules. The gain is measured both in self-play and among random players, and the larger of the two counts. In a dilemma,
 selfish learners rightly defect, which pays only against others, whereas cooperators gain only among themselves.
-"""
-ALL_PAIRS = """\
-A pair that is marked "no" is refused before anything compiles, and a number refers to a reason below. "not run" means
-that the pair has not been measured with today's settings and rules. In the table of the other games, "tuned" means
-that the pair takes its family's defaults, and "untuned" that it takes the learner's own. Both are only known to run.
 
+{failures}
+## Which games a method takes
+
+A method refuses a game that does not suit it before anything compiles, and gives the reason.
+
+{taken}
 [Exact learners](../methods/exact.md) need a game with a closed form, and [meta-shapers](../methods/meta-shapers.md)
-take any game of two players. `python -m benchmarks.pairs` writes this page.
+and [PSRO](../methods/solvers.md) need two seats. A [mechanism](../methods/institutions.md) trains with `ppo`.
+
+## Which pairs have tuned defaults
+
+Any other pair takes the method's own defaults, so [sweep](../guides/configuration.md#sweeps) its step size first.
+
+<details markdown="1">
+<summary>The tuned methods of each game</summary>
+
+{tuned}
+</details>
+
+`python -m benchmarks.pairs` writes this page.
 """
 
-Refusals = Mapping[str, str | None]  # by game; None where the pair traces
+Refusals = Mapping[str, str | None]  # by game; None where the learner takes it
 
+_game = functools.cache(js.make)
 _traced: set[Hashable] = set()
 
 
-def refusals(learner: str, traced: Container[str]) -> Refusals:
-    """The learner is built for every game, and traced on those in `traced`."""
+def refusals(learner: str) -> Refusals:
+    built = {game: _built(game, learner) for game in js.list_envs()}
+    return {game: str(x) if isinstance(x, js.ConfigError) else None for game, x in built.items()}
+
+
+def trace(learner: str, games: Iterable[str]) -> None:
+    """Trace an update on each of `games` that the learner takes. Pairs with the very same trace are traced once."""
     # Tracing makes many long-lived objects, and a third of its time would go to looking for garbage among them.
     gc.disable()
     try:
-        return {game: refusal(_options(game, learner), js.make(game), game in traced) for game in js.list_envs()}
+        for game in games:
+            if isinstance(built := _built(game, learner), js.ConfigError):
+                continue
+            fields = {name: value for name, value in vars(built).items() if name != "env"}
+            key = (type(built), _structure(fields), _interface(_game(game)))
+            if key not in _traced:
+                jax.eval_shape(_use, built, jax.random.key(0))
+                _traced.add(key)
     finally:
         gc.enable()
 
 
-def _options(game: str, learner: str) -> dict[str, Any]:
+def _built(game: str, learner: str) -> js.Algorithm | js.ConfigError:
     settings = learning.settings_of(game, learner)
-    return overridden(settings["algo"], {"anneal.updates": settings["updates"]} if "anneal" in settings["algo"] else {})
-
-
-def refusal(options: Mapping[str, Any], env: js.Env, trace: bool) -> str | None:
-    """Pairs that would give the very same trace are traced once."""
+    length = {"anneal.updates": settings["updates"]} if "anneal" in settings["algo"] else {}
+    env = _game(game)
     try:
         with warnings.catch_warnings(action="ignore", category=UserWarning):
-            learner = js.Algorithm.from_config(options, env=env)
+            return js.Algorithm.from_config(overridden(settings["algo"], length), env=env)
     except js.ConfigError as error:
-        return str(error)
-    fields = {name: value for name, value in vars(learner).items() if name != "env"}
-    key = (type(learner), _structure(fields), _interface(env))
-    if trace and key not in _traced:
-        jax.eval_shape(_use, learner, jax.random.key(0))
-        _traced.add(key)
-    return None
+        return error
 
 
 def _use(learner: js.Algorithm, key: jax.Array) -> Any:
@@ -106,40 +137,101 @@ def _shapes_of_play(structure: Any, leaves: tuple[Any, ...]) -> str:
     return repr(jax.eval_shape(lambda env: env.reset(jax.random.key(0)), jax.tree.unflatten(structure, leaves)))
 
 
-def mark(game: str, learner: str, refusal: str | None) -> tuple[str, str | None]:
-    """A pair's cell, and the reason that goes with it."""
-    if refusal:
-        return "no", refusal
-    if game not in learning.TRIALS:
-        return "untuned" if tuned_values(game, learner) is None else "tuned", None
+def mark(game: str, learner: str) -> tuple[str, str | None]:
+    """The cell of a pair that is not refused, and the reason if it fails to learn."""
     if (result := learning.result_of(game, learner)) is None:
-        return "not run", None
+        return "?", None
     if (gain := learning.gain(result)) >= learning.TRIALS[game].margin:
-        return f"**learns** {_signed(gain)}", None
+        return f"**{_signed(gain)}**", None
     limits = (reason for learners, reason in learning.LIMITS.get(game, {}).items() if learner in learners)
-    return f"fails {_signed(gain)}", next(limits, UNEXPLAINED)
+    return _signed(gain), next(limits, UNEXPLAINED)
 
 
-def page(outcomes: Mapping[str, Refusals]) -> str:
-    """`outcomes` holds the `refusals` of each learner."""
-    marks = {(game, learner): mark(game, learner, row[game]) for learner, row in outcomes.items() for game in row}
-    reasons = list(dict.fromkeys(reason for _, reason in sorted(marks.values(), key=lambda x: x[0] == "no") if reason))
-    cells = {
-        pair: f"{text} ({reasons.index(reason) + 1})" if reason else text for pair, (text, reason) in marks.items()
+def page() -> str:
+    outcomes = {learner: refusals(learner) for learner in learners()}
+    marks = {
+        (game, learner): ("no", None) if refused[game] else mark(game, learner)
+        for game in learning.TRIALS
+        for learner, refused in outcomes.items()
     }
-    rows = {
-        game: {"Game": f"`{game}`"} | {f"`{learner}`": cells[game, learner] for learner in outcomes}
-        for game in js.list_envs()
-    }
-    measured = [rows[game] | {"Margin": x.margin, "Seeds": x.seeds} for game, x in learning.TRIALS.items()]
-    others = [row for game, row in rows.items() if game not in learning.TRIALS]
-    notes = "".join(f"{number}. {reason}\n" for number, reason in enumerate(reasons, 1))
-    folds = [_fold("All other games", tables.markdown(others)), _fold("Reasons", notes)]
-    return "\n".join([INTRODUCTION, tables.markdown(measured), ALL_PAIRS, *folds])
+    failures = _grouped({pair: (pair[0], reason) for pair, (_, reason) in marks.items() if reason})
+    return TEXT.format(
+        gains=tables.markdown(_gain_rows({pair: cell for pair, (cell, _) in marks.items()})),
+        failures="".join(
+            f"- **{_names(learner for _, learner in pairs)} in `{game}`.** {reason}\n"
+            for (game, reason), pairs in failures.items()
+        ),
+        taken=tables.markdown(_taken_rows(outcomes)),
+        tuned=tables.markdown(_tuned_rows(outcomes)),
+    )
 
 
-def _fold(title: str, text: str) -> str:
-    return f'<details markdown="1">\n<summary>{title}</summary>\n\n{text}\n</details>\n'
+def _gain_rows(cells: Mapping[tuple[str, str], str]) -> list[tables.Row]:
+    trials = learning.TRIALS.items()
+    return [
+        *({"Method": f"`{x}`"} | {f"`{game}`": cells[game, x] for game, _ in trials} for x in learners()),
+        {"Method": "Margin", **{f"`{game}`": trial.margin for game, trial in trials}},
+        {"Method": "Seeds", **{f"`{game}`": trial.seeds for game, trial in trials}},
+    ]
+
+
+def _taken_rows(outcomes: Mapping[str, Refusals]) -> list[tables.Row]:
+    """Learners that take the same games, for the same reasons, share a row."""
+    summaries = {learner: (_taken_games(refused), _needs(refused)) for learner, refused in outcomes.items()}
+    return [
+        {"Methods": _names(group), "Games": games, "They need": needs}
+        for (games, needs), group in _grouped(summaries).items()
+    ]
+
+
+def _taken_games(refused: Refusals) -> str:
+    taken = [game for game, reason in refused.items() if reason is None]
+    others = [game for game in refused if game not in taken]
+    if not others:
+        return f"All {len(taken)}"
+    if len(others) <= MOST_NAMED_GAMES:
+        return f"All but {_names(others)}"
+    if len(taken) <= MOST_NAMED_GAMES:
+        return _names(taken)
+    return f"{len(taken)} of {len(refused)}"
+
+
+def _needs(refused: Refusals) -> str:
+    """A refusal that no pattern knows stands in its own words."""
+    needs = (
+        next((need for pattern, need in NEEDS.items() if re.search(pattern, reason)), reason)
+        for reason in refused.values()
+        if reason
+    )
+    text = ", and ".join(dict.fromkeys(needs))
+    return text[:1].upper() + text[1:]
+
+
+def _tuned_rows(outcomes: Mapping[str, Refusals]) -> list[tables.Row]:
+    """Games with the same tuned learners share a row."""
+    cells = {}
+    for game in js.list_envs():
+        takers = [learner for learner, refused in outcomes.items() if refused[game] is None]
+        untuned = [learner for learner in takers if tuned_values(game, learner) is None]
+        if not untuned:
+            cells[game] = "All that take it"
+        elif len(untuned) < len(takers) / 2:
+            cells[game] = f"All that take it but {_names(untuned)}"
+        else:
+            cells[game] = _names(learner for learner in takers if learner not in untuned) or "None"
+    return [{"Games": _names(games), "Tuned methods": cell} for cell, games in _grouped(cells).items()]
+
+
+def _grouped(values: Mapping[Any, Any]) -> dict[Any, list[Any]]:
+    """The keys of `values`, by their value."""
+    groups: dict[Any, list[Any]] = {}
+    for key, value in values.items():
+        groups.setdefault(value, []).append(key)
+    return groups
+
+
+def _names(names: Iterable[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names)
 
 
 def _signed(gain: float) -> str:
@@ -147,8 +239,15 @@ def _signed(gain: float) -> str:
 
 
 def main() -> None:
-    PAGE.write_text(page({learner: refusals(learner, js.list_envs()) for learner in learners()}), encoding="utf-8")
-    print(f"Wrote {PAGE}")
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--trace", nargs="*", choices=learners(), metavar="LEARNER", help="without names, all of them")
+    traced = parser.parse_args().trace
+    PAGE.write_text(page(), encoding="utf-8")
+    print(f"Wrote {PAGE}", flush=True)
+    if traced is not None:
+        for learner in traced or learners():
+            trace(learner, js.list_envs())
+            print(f"{learner} traces on every game that it takes.", flush=True)
 
 
 if __name__ == "__main__":
