@@ -19,11 +19,19 @@ nav:
       - Train: [guides/configuration.md, guides/who-plays.md, guides/run-folder.md, guides/pretrained.md]
       - Judge: [guides/evaluation.md, guides/tournaments.md, guides/comparison.md]
       - Extend:
-          [guides/game.md, guides/grid-game.md, guides/wrapper.md, guides/network.md, guides/hooks.md, guides/learner.md]
+          - guides/game.md
+          - guides/grid-game.md
+          - guides/wrapper.md
+          - guides/mechanism.md
+          - guides/network.md
+          - guides/hooks.md
+          - guides/learner.md
+          - guides/payments.md
       - Scale up: [guides/gpu.md, guides/cluster.md]
-      - More: [guides/python.md, guides/interop.md, guides/*, architecture.md, credits.md]
+      - Connect: [guides/python.md, guides/interop.md, guides/melting-pot.md]
       - Games: [games/*]
       - Methods: [methods/*]
+      - More: [guides/*, architecture.md, credits.md]
   - Reference:
       - reference/index.md
       - Jobs: [reference/jobs/*]
@@ -42,6 +50,12 @@ nav:
       - results/prisoners-dilemma.md
       - results/dilemmas.md
       - results/commons.md
+      - results/collecting.md
+      - results/in-the-matrix.md
+      - results/sanctions.md
+      - results/melting-pot-real.md
+      - results/institutions.md
+      - results/incentives.md
       - results/*
       - results/defaults.md
       - results/pairs.md

@@ -19,7 +19,7 @@ from jaxmarl_social.config.request import resolve
 from jaxmarl_social.config.round_robin import RoundRobinConfig
 from jaxmarl_social.config.run import RunConfig
 from jaxmarl_social.config.tournament import TournamentConfig
-from jaxmarl_social.core.built_in import ALGORITHMS, EVALUATORS, GAMES, LEARNERS, NETWORKS, WRAPPERS
+from jaxmarl_social.core.built_in import ALGORITHMS, EVALUATORS, GAMES, LEARNERS, MECHANISMS, NETWORKS, WRAPPERS
 from jaxmarl_social.core.option_set import OptionSet
 from jaxmarl_social.core.registry import Registry
 from jaxmarl_social.learners.methods import method_names, method_settings
@@ -197,6 +197,9 @@ def _method_pages(pages: Mapping[str, str]) -> dict[str, str]:
         "## Methods",
         "A method is a learner with certain settings. `algo=` and `methods=` take either kind of name.",
         table(["Method", "Learner", "Description"], rows),
+        "A mechanism's name is a method too. It means `ppo` in the game with that wrapper, and `algo.OPTION=VALUE` "
+        "also sets the wrapper's options.",
+        "\n".join(f"- [`{name}`](../wrappers/{name}.md)" for name in MECHANISMS),
     )
     return written
 
