@@ -5,6 +5,7 @@ import time
 import jax
 
 from jaxmarl_social.config.evaluate import AuditSettings, EvaluateConfig
+from jaxmarl_social.envs.wrappers.mechanism import mechanisms_of
 from jaxmarl_social.evaluation.best_response import has_exact_reply
 from jaxmarl_social.evaluation.measures import tuning_criterion
 from jaxmarl_social.evaluation.rules import Rules
@@ -25,7 +26,7 @@ Step = tuple[str, ...]
 _CELL_STEPS = ("tune", "train", "audit")
 
 # The seconds that tracing, compiling and drawing take for a small game, beside the arithmetic.
-_TRAINING_OVERHEAD, _PLAYING_OVERHEAD = 8.0, 6.0
+_TRAINING_OVERHEAD, _PLAYING_OVERHEAD, _FURTHER_PROGRAM = 8.0, 6.0, 3.0
 _PLAYING_SHARE = 0.25  # what a game step costs without learning from it, as a share of its cost in training
 
 
@@ -96,7 +97,8 @@ class Forecast:
             return
         cheapest = min(step_costs, key=lambda costs: costs.per_step)
         if config.tournament and game.is_multi_agent:
-            self.left["tournament", game.label] = cheapest.tournament(config.seeds * len(self.plan.cells_of(game)))
+            members, kinds = config.seeds * len(self.plan.cells_of(game)), {costs.architecture for costs in step_costs}
+            self.left["tournament", game.label] = cheapest.tournament(members, len(kinds))
         self.left["references", game.label] = cheapest.references()
 
     def _to_do(self, cell: Cell) -> list[str]:
@@ -125,7 +127,9 @@ class _Costs:
         state = jax.eval_shape(algorithm.init, jax.random.key(0))
         self.per_step = cost.seconds(algorithm.step, state, runs=seeds) / seeds / algorithm.steps_per_update
         self._per_episode = self.env.horizon * _PLAYING_SHARE * self.per_step
-        self._has_exact_reply = has_exact_reply(self.env, jax.eval_shape(algorithm.agents, state)[0])
+        agent = jax.eval_shape(algorithm.agents, state)[0]
+        self._has_exact_reply = has_exact_reply(algorithm.env if mechanisms_of(algorithm.env) else self.env, agent)
+        self.architecture = jax.tree.structure(agent), tuple(leaf.shape for leaf in jax.tree.leaves(agent))
 
     def tuning(self) -> float:
         tuning, trials, seeds = Tuning(self.cell), len(self.cell.trials), self.config.tuning_seeds
@@ -142,9 +146,12 @@ class _Costs:
     def final_audit(self) -> float:
         return self._audit(self.config.audit, self.config.seeds) if self.config.audit else 0.0
 
-    def tournament(self, members: int) -> float:
+    def tournament(self, members: int, architectures: int = 1) -> float:
+        """Each pair of architectures compiles a program, and with two seats one for each order."""
         matches = members**2 * max((self.env.num_agents - 1) / 2, 1)
-        return _PLAYING_OVERHEAD + matches * (self.config.tournament or Rules()).episodes * self._per_episode
+        programs = architectures**2 if self.env.num_agents == 2 else architectures * (architectures + 1) // 2
+        overhead = _PLAYING_OVERHEAD + (programs - 1) * _FURTHER_PROGRAM
+        return overhead + matches * (self.config.tournament or Rules()).episodes * self._per_episode
 
     def references(self) -> float:
         audit = self.config.audit
