@@ -89,6 +89,11 @@ def check_meaning(trained: GameDescription, given: GameDescription, player: obje
                 f"{player} was trained on {name} with the wrappers {was} adding to its observation's {field}, in that "
                 f"order, but this {given['name']} has {now}. Its columns would mean something else."
             )
+    if (order := given.get("mechanisms", [])) != (known := trained.get("mechanisms", [])) and set(order) == set(known):
+        raise ConfigError(
+            f"{player} was trained with the mechanisms {known}, in that order, but this {given['name']} has {order}. "
+            "The parts of its actions would mean something else."
+        )
 
 
 def check_game(trained: GameDescription, env: Env, player: object, policy: Policy | None = None) -> None:

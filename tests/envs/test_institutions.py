@@ -69,12 +69,24 @@ def test_the_mediator_moves_for_the_committed_and_the_rollout_tells_its_moves():
     assert timesteps(env, actions).raw_reward.tolist() == [[4, 4, 4]]
 
 
+def test_a_mechanism_that_a_tournament_adds_does_not_change_what_the_mediator_sees():
+    class Uneven(WRAPPERS["gifting"]):
+        symmetric = False
+
+    game = js.make("ipd")
+    alone, stacked = (WRAPPERS["mediator"](env=env) for env in (game, Uneven(env=game)))
+    views = [jax.eval_shape(x.mediators_view, x._shapes[1].obs, jnp.zeros(2)) for x in (alone, stacked)]
+    assert views[0] == views[1]
+
+
 @pytest.mark.parametrize(
     ("game", "options", "reason"),
     [
         ("matching_pennies", {"wrappers": ["contract"]}, "one wins what another loses"),
         ("kuhn", {"wrappers": ["mediator"]}, "one wins what another loses"),
+        ("matching_pennies", {"wrappers": ["mediator"]}, "one wins what another loses"),
         ("ipd", {"horizon": 1, "wrappers": ["punishment"]}, "at least 2 steps"),
+        ("ipd", {"horizon": 1, "wrappers": ["contract", "punishment"]}, "at least 2 steps"),
         ("ipd", {"wrappers": {"contract": {"conduct": "cooperaton"}}}, "contract.conduct: unknown metric"),
     ],
 )

@@ -9,9 +9,12 @@ import jaxmarl_social as js
 from jaxmarl_social.agents.bystander import fitted
 from jaxmarl_social.agents.distributions import categorical
 from jaxmarl_social.agents.match import Match
+from jaxmarl_social.config.values import adopt_classes
+from jaxmarl_social.core.built_in import WRAPPERS
 from jaxmarl_social.core.metrics import as_numbers
 from jaxmarl_social.envs.wrappers.gifting import Gifting
 from jaxmarl_social.evaluation.evaluators import default_evaluators, measure_all
+from jaxmarl_social.storage.compatibility import check_game, describe_game
 
 pytestmark = pytest.mark.usefixtures("unoptimised")
 
@@ -137,3 +140,40 @@ def test_mistakes_in_a_mechanism_are_named():
         Analogue(env=js.make("ipd"))
     with pytest.raises(js.ConfigError, match="at least 2 seats"):
         js.make("ipd", wrappers={"scripted_seat": {"strategy": "grim"}, "gifting": True})
+
+
+@pytest.mark.parametrize(
+    ("method", "result", "message"),
+    [
+        ("observe", np.zeros((2, 1)), "must return a js.Observation"),
+        ("observe", js.Observation(vector=np.zeros(2)), r"must give `vector` the shape \(2, features\)"),
+        ("legal", np.ones(2, bool), r"must broadcast to the shape \(2, 3\)"),
+        ("play", None, "must return the game's actions"),
+        ("is_paused", np.zeros(2, bool), "must return one bool"),
+        *(
+            ("settle", js.Settlement(memory=True, metrics={name: 1.0}), f"reports the metric '{name}'")
+            for name in ("reward", "transfers", "cooperation")
+        ),
+    ],
+)
+def test_a_method_that_returns_the_wrong_thing_is_named(method, result, message):
+    env = type("Mine", (Bonfire,), {method: lambda *_: result})(env=js.make("ipd"))
+    with pytest.raises(js.ConfigError, match=rf"Mine\.{method} {message}"):
+        jax.eval_shape(lambda: env.step(KEY, env.reset(KEY)[0], np.zeros((2, 2), np.int32)))
+
+
+def test_weights_are_refused_where_their_mechanisms_have_swapped_places(monkeypatch):
+    """The observations are the same, so only the order tells that a gift would be burnt."""
+
+    class Burning(js.Mechanism):
+        added_space = js.Discrete(choices=2)
+
+        def settle(self, key, memory, step):
+            return js.Settlement(given=step.choices)
+
+    monkeypatch.setattr(WRAPPERS, "_adopted", {})
+    game = js.make("ipd")
+    trained, swapped = Gifting(env=Burning(env=game)), Burning(env=Gifting(env=game))
+    adopt_classes(trained)
+    with pytest.raises(js.ConfigError, match="parts of its actions would mean something else"):
+        check_game(describe_game(trained), swapped, "it")

@@ -9,16 +9,15 @@ import numpy as np
 from jax import Array
 
 from jaxmarl_social.core.arrays import ranks, repeat
-from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.metrics import rate
 from jaxmarl_social.core.options import leaf, static
 from jaxmarl_social.envs import random
 from jaxmarl_social.envs.matrix import MatrixGame
 from jaxmarl_social.envs.observation import Observation, about_others, columns
-from jaxmarl_social.envs.solvable import is_solvable
 from jaxmarl_social.envs.spaces import Discrete
 from jaxmarl_social.envs.wrappers.conduct import RESTRAINT, JudgesConduct
 from jaxmarl_social.envs.wrappers.mechanism import GameStep, Settlement
+from jaxmarl_social.envs.zero_sum import check_not_zero_sum
 
 PROPOSING, VOTING, PLAYING = 0, 1, 2
 
@@ -60,11 +59,7 @@ class Contract(JudgesConduct):
         return facts
 
     def validate(self) -> None:
-        payoffs = self.game.payoffs if isinstance(self.game, MatrixGame) else None
-        if is_solvable(self.game) or (isinstance(payoffs, np.ndarray) and np.ptp(payoffs.sum(-1)) == 0):
-            raise ConfigError(
-                "needs a game in which all seats can gain together, but here one wins what another loses."
-            )
+        check_not_zero_sum(self.game)
 
     @property
     def added_space(self) -> Discrete:
@@ -104,9 +99,8 @@ class Contract(JudgesConduct):
     def _speakers(self, memory: Terms) -> tuple[Array, Array]:
         """Bool `[seats]`: who is to propose in the next step, and who is to vote."""
         is_voter = (memory.order > 0) & (memory.order <= (self.voters or self.num_agents))
-        return (memory.phase == PROPOSING) & (memory.order == 0), (memory.phase == VOTING) & is_voter & (
-            memory.level > 0
-        )
+        has_offer = (memory.phase == VOTING) & (memory.level > 0)
+        return (memory.phase == PROPOSING) & (memory.order == 0), has_offer & is_voter
 
     def _default_limit(self, conduct: str) -> Any:
         seats, game = self.env.num_agents, self.game

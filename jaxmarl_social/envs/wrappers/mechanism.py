@@ -20,11 +20,12 @@ from jaxmarl_social.envs.numerics import in_32_bits
 from jaxmarl_social.envs.observation import Observation, appended
 from jaxmarl_social.envs.spaces import Discrete, Space
 from jaxmarl_social.envs.strategies import Strategy
-from jaxmarl_social.envs.transfers import with_transfers
+from jaxmarl_social.envs.transfers import CREATED_REWARD, NET_TRANSFER, TRANSFERS, with_transfers
 from jaxmarl_social.envs.wrappers import Wrapper
 from jaxmarl_social.envs.wrappers.added_actions import AddedActions
 
 _LONGEST = 2**31 - 1
+_LIBRARY_METRICS = ("reward", "return", "episode_length", PAUSED, NET_TRANSFER, TRANSFERS, CREATED_REWARD)
 
 
 class GameStep(NamedTuple):
@@ -50,7 +51,7 @@ class Settlement(NamedTuple):
         given: The reward that each seat loses, `[seats]`.
         received: The reward that each seat gains, `[seats]`.
         memory: The mechanism's next memory.
-        metrics: Numbers or results of `rate` to report, by name.
+        metrics: Numbers or results of `rate` to report, by names that the game does not use.
     """
 
     given: ArrayLike = 0.0
@@ -167,6 +168,11 @@ class Mechanism(Wrapper):
         vector = self.env.observation_space.vector
         return 0 if vector is None else vector.shape[-1]
 
+    @property
+    def plain_game(self) -> Env:
+        """The game inside all mechanisms."""
+        return mechanisms_of(self)[0].env
+
     def inner_state(self, state: MechanismState) -> Any:
         return state.inner
 
@@ -174,6 +180,8 @@ class Mechanism(Wrapper):
         key, memory_key = random.split(key)
         inner, timestep = self.env.reset(key)
         state = MechanismState(inner, timestep, in_32_bits(self.initial_memory(memory_key)))
+        if shape := np.shape(self.is_paused(state.memory)):  # type: ignore[arg-type]
+            raise ConfigError(f"{type(self).__name__}.is_paused must return one bool, got the shape {shape}.")
         # A reset shows the same metrics as a step, with nothing counted.
         moves, choices = (jnp.zeros((self.num_agents, *space.shape), space.dtype) for space in self._actions)
         step = GameStep(
@@ -187,14 +195,16 @@ class Mechanism(Wrapper):
         key, play_key, settle_key = random.split(key, 3)
         moves, choices = self._actions.split(self.checked_actions(actions), self._legal(state))
         choices = select(self._active(state) & ~self._waits(state), choices, jnp.zeros_like(choices))
-        moves = self.play(play_key, state.memory, state.timestep, moves, choices)
-        inner, after = self.env.step(key, state.inner, moves)
+        played = self.play(play_key, state.memory, state.timestep, moves, choices)
+        if np.shape(played) != moves.shape:
+            raise ConfigError(f"{type(self).__name__}.play must return the game's actions, of the shape {moves.shape}.")
+        inner, after = self.env.step(key, state.inner, played)
         latest = after
         if self.most_pauses:
             paused = self.is_paused(state.memory)
             inner, latest = select(paused, (state.inner, state.timestep), (inner, after))
             after = _with_pause(after, state.timestep, paused)
-        memory, after = self._settled(settle_key, state, GameStep(state.timestep, moves, choices, after))
+        memory, after = self._settled(settle_key, state, GameStep(state.timestep, played, choices, after))
         state = MechanismState(inner, latest, memory)
         return state, self._shown(state, after)
 
@@ -220,8 +230,13 @@ class Mechanism(Wrapper):
         if not isinstance(space, Discrete):
             return None
         shape = (self.num_agents, *space.shape, space.choices)
-        legal = jnp.broadcast_to(jnp.asarray(self.legal(state.memory), bool), shape) & ~self._waits(state)
-        return (legal & space.mask[None]) | np.broadcast_to(np.arange(space.choices) == 0, shape)
+        legal = jnp.asarray(self.legal(state.memory), bool)
+        try:
+            legal = jnp.broadcast_to(legal, shape)
+        except ValueError:
+            problem = f"must broadcast to the shape {shape} of seats and choices, got {legal.shape}"
+            raise ConfigError(f"{type(self).__name__}.legal {problem}.") from None
+        return (legal & ~self._waits(state) & space.mask[None]) | np.broadcast_to(np.arange(space.choices) == 0, shape)
 
     def _active(self, state: MechanismState) -> Array:
         """In a pause, the seats that have a choice."""
@@ -241,6 +256,10 @@ class Mechanism(Wrapper):
                 raise ConfigError(f"{name}.settle must return one `{field}` for each seat, got the shape {shape}.")
         if (shapes := jax.tree.map(np.shape, settled.memory)) != (wanted := jax.tree.map(np.shape, state.memory)):
             raise ConfigError(f"{name}.settle returned a memory of the shapes {shapes}, but it began with {wanted}.")
+        for metric in settled.metrics:  # Another mechanism's may be replaced, so that a class stacks with its parent.
+            is_games = metric in step.after.metrics and metric in self.plain_game._shapes[1].metrics
+            if is_games or metric in _LIBRARY_METRICS:
+                raise ConfigError(f"{name}.settle reports the metric '{metric}', whose name is taken. Rename it.")
         memory = jax.tree.map(lambda new, old: jnp.asarray(new, jnp.result_type(old)), settled.memory, state.memory)
         given, received = (jnp.asarray(x, jnp.float32) for x in (settled.given, settled.received))
         settled = Settlement(given, received, memory, as_rates(settled.metrics))
@@ -258,8 +277,21 @@ class Mechanism(Wrapper):
                 mask = mask & ((mask.cumsum(-1) == 1) | ~jnp.asarray(paused))
         if mask is not None:
             mask = self._actions.by_choice(mask, self._legal(state))  # type: ignore[arg-type]
-        obs = appended(obs, jax.tree.map(lambda x: jnp.asarray(x, jnp.float32), self.observe(state.memory)))
-        return timestep._replace(obs=obs, action_mask=mask, active=self._active(state))
+        return timestep._replace(obs=self._with_memory(obs, state), action_mask=mask, active=self._active(state))
+
+    def _with_memory(self, obs: Observation, state: MechanismState) -> Observation:
+        seen, name = self.observe(state.memory), type(self).__name__
+        if seen is None:
+            return obs
+        if not isinstance(seen, Observation):
+            raise ConfigError(f"{name}.observe must return a js.Observation, such as js.Observation(vector=...).")
+        for field, before, added in zip(Observation._fields, obs, seen, strict=True):
+            if added is not None and (before is not None or field == "vector"):
+                leading = (self.num_agents,) if before is None else before.shape[:-1]
+                if np.shape(added)[:-1] != leading:
+                    wanted, got = ", ".join(map(str, (*leading, "features"))), np.shape(added)
+                    raise ConfigError(f"{name}.observe must give `{field}` the shape ({wanted}), got {got}.")
+        return appended(obs, jax.tree.map(lambda x: jnp.asarray(x, jnp.float32), seen))
 
 
 def mechanisms_of(env: Env) -> list[Mechanism]:

@@ -14,10 +14,10 @@ from jaxmarl_social.core.metrics import rate
 from jaxmarl_social.core.options import derived, leaf, static
 from jaxmarl_social.envs.base import Env, TimeStep
 from jaxmarl_social.envs.observation import Observation, about_others, appended, columns, other_seats
-from jaxmarl_social.envs.solvable import is_solvable
 from jaxmarl_social.envs.spaces import Discrete
 from jaxmarl_social.envs.wrappers import Wrapper
 from jaxmarl_social.envs.wrappers.mechanism import GameStep, Mechanism, Settlement, mechanisms_of
+from jaxmarl_social.envs.zero_sum import check_not_zero_sum
 
 
 class Coalition(NamedTuple):
@@ -58,10 +58,7 @@ class Mediator(Mechanism):
     agent: Any = derived(static=False)  # the trained mediator, which `bound` supplies
 
     def validate(self) -> None:
-        if is_solvable(self.game):
-            raise ConfigError(
-                "needs a game in which all seats can gain together, but here one wins what another loses."
-            )
+        check_not_zero_sum(self.game)
         if self.plain_game.num_agents != self.num_agents or mediator_of(self.env):
             raise ConfigError("cannot wrap another mediator, or a wrapper that changes a mechanism's seats.")
 
@@ -70,11 +67,6 @@ class Mediator(Mechanism):
         if self.num_agents == 2:
             return dict.fromkeys(("constrained", "margin", "multiplier_step"), "the constraint needs 3 seats or more")
         return {} if self.constrained else dict.fromkeys(("margin", "multiplier_step"), "constrained is false")
-
-    @property
-    def plain_game(self) -> Env:
-        """The game inside all mechanisms, which is the one that the mediator sees and plays."""
-        return mechanisms_of(self)[0].env
 
     def initial_memory(self, key: Array) -> Coalition:
         return Coalition(
@@ -110,7 +102,7 @@ class Mediator(Mechanism):
             jnp.maximum(committed, float(as_member))[..., None],
             jax.nn.one_hot(others.sum(-1).astype(int), seats),
         ]
-        if not self.env.symmetric:
+        if not self.plain_game.symmetric:  # A tournament may add other mechanisms, which must not change its view.
             features += [others, jnp.broadcast_to(np.eye(seats), (*committed.shape, seats))]
         seen = mechanisms_of(self)[0].game_view(obs)._replace(links=None)
         return appended(seen, Observation(vector=jnp.concatenate(features, -1, dtype=jnp.float32)))

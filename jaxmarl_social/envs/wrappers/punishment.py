@@ -45,7 +45,7 @@ class Punishment(JudgesConduct):
     targets: Literal["offenders", "anyone"] = static("offenders")
 
     def validate(self) -> None:
-        if self.game.horizon < 2 and self.horizon < 2:
+        if self.plain_game.longest_episode < 2:
             raise ConfigError("needs episodes of at least 2 steps, as a move is punished in the step after it.")
 
     @property
