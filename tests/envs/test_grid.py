@@ -173,6 +173,55 @@ def test_what_a_game_cannot_take_is_refused(options, message):
         Ring(**options)
 
 
+@pytest.mark.parametrize(
+    ("layers", "message"),
+    [
+        ({"other": js.Layer("#000000", observed=False)}, "layers.other: there is already a plane called other"),
+        (Ring.layers | {"my_land": js.Layer("#000000")}, "layers.my_land: there is already a plane"),
+        ({"a+b": js.Layer("#000000")}, "needs a name of letters"),
+        ({"land": "#000000"}, "layers.land: must be a Layer"),
+        ({"land": js.Layer("red")}, "layers.land: needs a colour"),
+        ({"land": js.Layer("#000000", kind="ownd")}, "Did you mean 'owned'"),
+    ],
+)
+def test_a_layer_that_cannot_be_shown_is_refused(monkeypatch, layers, message):
+    monkeypatch.setattr(Ring, "layers", layers)
+    with pytest.raises(js.ConfigError, match=message):
+        Ring()
+
+
+@pytest.mark.parametrize("observe", ["planes", "rgb"])
+@pytest.mark.parametrize(
+    ("contents", "message"),
+    [
+        ({"land": np.zeros(25, int)}, "contents: must say where each layer is, but leaves out hat"),
+        ({"land": np.zeros(25, bool)}, r"contents.land: must be a signed int \[25\]"),
+        ({"land": np.zeros((5, 5), int)}, r"contents.land: .* each cell; got int64 \[5, 5\]"),
+        ({"land": np.zeros(25, int), "hat": np.array([0, 2])}, r"contents.hat: must be bool \[2\]"),
+    ],
+)
+def test_contents_in_another_form_are_refused(monkeypatch, observe, contents, message):
+    monkeypatch.setattr(Ring, "contents", lambda self, state: contents)
+    with pytest.raises(js.ConfigError, match=message):
+        Ring(observe=observe).observation(State(facing_east([0, 1]), None, None, 0))
+
+
+def test_the_engines_calls_refuse_what_they_would_misread():
+    env, players, firing = Ring(), facing_east([0, 1]), np.ones(2, bool)
+    sight = js.Sight({"land": None}, env.window, env.action_names)
+    for call, message in [
+        (lambda: moved(env.layout, np.arange(2), players, np.ones(2, int), env.layout.cells("W")), "obstacles: must"),
+        (lambda: env.shoot(js.Beam(2), players, firing, stops=np.full(25, 2)), r"stops: must be bool \[25\]"),
+        (lambda: env.shoot(js.Beam(2), players, np.full(2, 8)), r"firing: must be bool \[2\]"),
+        (lambda: env.shoot(js.Beam(0), players, firing), "a length of at least 1"),
+        (lambda: env.at(np.zeros((5, 5)), players.cells), "grid: must have one axis"),
+        (lambda: sight["lnd"], "Did you mean 'land'"),
+        (lambda: sight.play("forwards"), "Did you mean 'forward'"),
+    ]:
+        with pytest.raises(js.ConfigError, match=message):
+            call()
+
+
 def test_seats_take_the_roles_in_turn_and_share_weights_only_in_one_role():
     assert Ring(num_agents=3).seat_roles == ("farmer", "hatter", "farmer")
     assert not Ring().symmetric and Ring(roles=["hatter"] * 2).symmetric

@@ -7,8 +7,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.xla.fusion import materialise
-from jaxmarl_social.envs.grid.geometry import any_of, at, cells_at, count_of, scattered
+from jaxmarl_social.envs.grid.geometry import any_of, at, cells_at, check_array, count_of, scattered
 from jaxmarl_social.envs.grid.layout import Layout
 from jaxmarl_social.envs.grid.players import Players
 
@@ -29,6 +30,8 @@ class Beam(NamedTuple):
     @property
     def places(self) -> np.ndarray:
         """`[lanes, length, 2]`: each cell of the beam as (cells ahead, cells to the right), nearest first."""
+        if self.length < 1:
+            raise ConfigError(f"a beam needs a length of at least 1, got {self.length}.")
         sides = (-1, 0, 1) if self.wide else (0,)
         return np.array([[(ahead + (side == 0), side) for ahead in range(self.length)] for side in sides])
 
@@ -53,6 +56,9 @@ class Shot:
     def __init__(
         self, layout: Layout, beam: Beam, players: Players, firing: Array, stops: Array | None, through_players: bool
     ) -> None:
+        check_array("firing", firing, "seat", len(players.cells))
+        if stops is not None:
+            check_array("stops", stops, "cell", layout.size)
         self._layout, self._players, self._stops = layout, players, stops
         self.cells = materialise(cells_at(layout, players.cells, players.headings, beam.places))
         self._player_stops = jnp.zeros(self.cells.shape, bool)
@@ -89,6 +95,7 @@ class Shot:
 
     def count(self, things: Array | np.ndarray) -> Array:
         """`[seats]`: how many cells of the bool `[cells]` each seat's beam reached."""
+        check_array("things", things, "cell", self._layout.size)
         return count_of(self._by_seat(self.reached & at(things, self.cells)))
 
     def _by_seat(self, x: Array) -> Array:

@@ -9,6 +9,7 @@ from jax import Array, lax
 from jax.typing import ArrayLike
 
 from jaxmarl_social.core.arrays import added_up, look_up, short_sum
+from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.xla.fusion import materialise
 from jaxmarl_social.envs.grid.layout import WALL, Layout
 
@@ -30,6 +31,15 @@ class Window(NamedTuple):
         """`[rows, columns, 2]`, with the furthest row first."""
         rows, columns = np.arange(self.ahead, -self.behind - 1, -1), np.arange(-self.side, self.side + 1)
         return np.stack(np.meshgrid(rows, columns, indexing="ij"), -1)
+
+
+def check_array(name: str, array: Array | np.ndarray, each: str, size: int, dtype: type = np.bool_) -> None:
+    """Refuses what a game's rules hand over in another form, as the engine would misread it without an error."""
+    wanted = f"{'bool' if dtype is np.bool_ else 'a signed int'} [{size}], with an entry for each {each}"
+    if not hasattr(array, "dtype"):
+        raise ConfigError(f"must be {wanted}; got {type(array).__name__}.", name)
+    if array.shape != (size,) or not np.issubdtype(array.dtype, dtype):
+        raise ConfigError(f"must be {wanted}; got {array.dtype} {list(array.shape)}.", name)
 
 
 def coordinates_at(layout: Layout, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -73,6 +83,8 @@ def viewed(layout: Layout, values: Array, wall: ArrayLike, cells: Array, heading
 
 def at(grid: Array | np.ndarray, cells: Array, outside: float = 0) -> Array:
     """`grid[cells]`, with `outside` off the map."""
+    if grid.ndim != 1:
+        raise ConfigError(f"must have one axis, with the cells row by row; got the shape {list(grid.shape)}.", "grid")
     inside = look_up(grid, jnp.minimum(cells, len(grid) - 1))
     return jnp.where(cells < len(grid), inside, jnp.asarray(outside, grid.dtype))
 

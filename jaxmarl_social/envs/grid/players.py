@@ -19,6 +19,7 @@ from jaxmarl_social.envs.grid.geometry import (
     any_of,
     at,
     cells_at,
+    check_array,
     count_of,
 )
 from jaxmarl_social.envs.grid.layout import FIRST_SPAWN, Layout
@@ -81,6 +82,8 @@ def placed(layout: Layout, spawn_letters: str, rng: Rng, seats: int) -> Players:
 
 def moved(layout: Layout, turns: Array, players: Players, actions: Array, obstacles: Array | None) -> Players:
     """Each seat, in the order of `turns`, takes its step unless the cell is a wall, an obstacle or taken just then."""
+    if obstacles is not None:
+        check_array("obstacles", obstacles, "cell", layout.size)
     cells, headings = players.cells, players.headings
     actions = materialise(jnp.where(players.mobile, actions, 0))
     around, wanted = cells_at(layout, cells, headings, np.array(list(STEPS.values()))), cells

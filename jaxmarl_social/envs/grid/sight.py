@@ -5,6 +5,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from jaxmarl_social.core.errors import ConfigError, unknown
 from jaxmarl_social.envs.grid import geometry
 from jaxmarl_social.envs.grid.beams import Beam
 from jaxmarl_social.envs.grid.geometry import MOVES, STEPS, Window
@@ -29,10 +30,14 @@ class Sight:
         self.places = window.places
 
     def __getitem__(self, plane: str) -> Array:
+        if plane not in self._planes:
+            raise ConfigError(unknown("plane", plane, self._planes))
         return self._planes[plane]
 
     def play(self, action: str) -> Array:
         """Chooses the action of that name."""
+        if action not in self._actions:
+            raise ConfigError(unknown("action", action, self._actions))
         return jax.nn.one_hot(self._actions.index(action), len(self._actions))
 
     def neighbours(self, things: Array, radius: float) -> Array:
