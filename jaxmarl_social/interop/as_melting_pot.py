@@ -23,10 +23,13 @@ from jaxmarl_social.envs.grid.layout import FLOOR
 from jaxmarl_social.envs.grid.pixels.art import as_tiles, number_in
 from jaxmarl_social.envs.grid.pixels.camera import camera_of, checked_substrate
 from jaxmarl_social.envs.grid.pixels.reading import TileReader, beyond_the_walls, tile_bytes
+from jaxmarl_social.envs.melting_pot.coins import Coins
+from jaxmarl_social.envs.melting_pot.in_the_matrix import InTheMatrix
 from jaxmarl_social.envs.observation import TILE, Observation
 
 # The observations that make up `obs.vector`, in this order, of which each substrate has some.
-NUMBERS = ("READY_TO_SHOOT", "INVENTORY", "INTERACTION_INVENTORIES", "MISMATCHED_COIN_COLLECTED_BY_PARTNER")
+INTERACTION, ROBBED = "INTERACTION_INVENTORIES", "MISMATCHED_COIN_COLLECTED_BY_PARTNER"
+NUMBERS = ("READY_TO_SHOOT", "INVENTORY", INTERACTION, ROBBED)
 
 
 class PolicyState(NamedTuple):
@@ -79,7 +82,7 @@ class MeltingPotPolicy:
 
     def step(self, timestep: Any, prev_state: PolicyState) -> tuple[int, PolicyState]:
         """One player's action for its `dm_env.TimeStep`, and its next state."""
-        view, colour = self.read(timestep.observation, prev_state.colour)
+        view, colour = self.read(self._completed(timestep), prev_state.colour)
         action, (key, memory, clean_cooldown) = self._act(view, prev_state[:-1])
         return int(action), PolicyState(key, memory, clean_cooldown, colour)
 
@@ -134,6 +137,15 @@ class MeltingPotPolicy:
             players = jnp.where(planes["self"], 1 + 4 * tileset.as_viewer[self.seat], view.players)
             image = self._target.pixels(backdrops[None], view.codes[None], players[None])[0]
         return Observation(view.present * vector, image)
+
+    def _completed(self, timestep: Any) -> Mapping[str, Any]:
+        """A player's observations, with stand-ins for the two that Melting Pot's scenarios withhold."""
+        observation = timestep.observation
+        if isinstance(self.game, Coins) and ROBBED not in observation:
+            return {**observation, ROBBED: (timestep.reward or 0) < 0}  # Only a theft makes a reward negative.
+        if isinstance(self.game, InTheMatrix) and INTERACTION not in observation:
+            return {**observation, INTERACTION: np.full(4, -1)}  # as in a step without an interaction
+        return observation
 
     def _choose(self, view: View, state: tuple[Array, Any, Array]) -> tuple[Array, tuple[Array, Any, Array]]:
         key_data, memory, cooldown = state

@@ -83,6 +83,32 @@ def test_it_is_a_policy_whose_players_draw_apart_and_whose_steps_are_pure(monkey
     assert first == again and len(set(first)) > 3 and {type(action) for action in first} == {int}
 
 
+@pytest.mark.parametrize(
+    ("name", "permitted", "reward", "numbers"),
+    [
+        ("coins", {}, 1.0, [0]),
+        ("coins", {}, -1.0, [1]),
+        (
+            "stag_hunt_in_the_matrix__repeated",
+            {"READY_TO_SHOOT": 0.5, "INVENTORY": [1, 2]},
+            0.0,
+            [0.5, 1, 2, *[-1] * 4],
+        ),
+    ],
+)
+def test_it_plays_without_the_observations_that_scenarios_withhold(name, permitted, reward, numbers):
+    env = js.make(f"melting_pot/{name}", map="small")
+    policy, seen = adapted(js.scripted_agent(env, "random"), env), []
+
+    def act(view, state):
+        seen.append(view.numbers.tolist())
+        return 0, state
+
+    policy._act, frame = act, np.zeros([8 * side for side in env.observation_space.image.shape[:2]] + [3], np.uint8)
+    policy.step(types.SimpleNamespace(observation=permitted | {"RGB": frame}, reward=reward), policy.initial_state())
+    assert seen == [numbers] and env.observation_space.vector.shape == (len(numbers),)
+
+
 def test_the_outside_is_told_from_a_black_floor_by_the_walls_round_it():
     def outside(*rows):
         cells = np.array(list("".join(rows)))
