@@ -13,12 +13,12 @@ cleanup_rusp: *plain
 cleanup_inequity: *plain
 cleanup_svo: *plain
 cleanup_exchange: *plain
-cleanup_full: &full
+cleanup_full:
   seeds: 3
   figures:
     - {metric: self_play/return}
-    - {metric: self_play/equality}
+    - &waste {metric: self_play/waste_share}
+    - &equality {metric: self_play/equality}
 cleanup_full_summed:
-  <<: *full
-  experiment: cleanup_full
-  overrides: ['env.wrappers=[summed_rewards]']
+  seeds: 3
+  figures: [{metric: self_play/return, at_least: 200}, *waste, *equality]

@@ -16,15 +16,23 @@ harvest_aa:
     - {metric: vs_always_defect/opponent_reward, minus: self_play/reward, at_most: 0}  # what a visitor gains by defecting
     - {metric: vs_always_defect/return}
     - {metric: self_play/equality}
-harvest_full: &full
+harvest_full:
   seeds: 3
   figures:
     - {metric: self_play/return}
-    - {metric: self_play/equality}
+    - &patches {metric: self_play/live_patches}
+    - &equality {metric: self_play/equality}
 harvest_full_summed:
-  <<: *full
-  experiment: harvest_full
-  overrides: ['env.wrappers=[summed_rewards]']
+  seeds: 3
+  figures: [{metric: self_play/return, at_least: 60}, *patches, *equality]
+harvest_full_no_overview:
+  experiment: harvest_full_summed
+  overrides: [env.overview=false]
+  seeds: 3
+  figures: [{metric: self_play/return}, *patches]
+harvest_full_aa:
+  seeds: 3
+  figures: [{metric: self_play/return, at_least: 40}, *patches, *equality]  # twice random play's
 harvest_closed_ppo: &closed
   seeds: 2
   figures:
