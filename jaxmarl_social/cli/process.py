@@ -1,6 +1,7 @@
 """What a command does to its process, and a library import must not: warnings and exit codes."""
 
 import gc
+import os
 import signal
 import sys
 import warnings
@@ -15,7 +16,12 @@ BAD_INPUT = 2
 def run_and_exit(main: Callable[[Sequence[str]], int], help_text: Callable[[], str]) -> NoReturn:
     """Importing and tracing make millions of lasting objects, which Python would search for garbage again and again."""
     gc.set_threshold(100_000, 20, 100)
-    code = run_command(main, help_text, sys.argv[1:])
+    try:
+        code = run_command(main, help_text, sys.argv[1:])
+        sys.stdout.flush()
+    except BrokenPipeError:  # A reader such as `head` has left. Python would flush again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        code = 1
     gc.freeze()
     sys.exit(code)
 

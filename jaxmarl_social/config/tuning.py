@@ -19,7 +19,7 @@ LENGTHS = ("updates", "steps", "log_every")
 # The built-in method that is a class with its own defaults. The other classes have a method of their name.
 _PLAIN = {"on_policy": "ppo", "q_learning": "iql"}
 # A step in pixels costs about twenty times one in planes, so the usual evaluations would outlast the training.
-_WITH_PIXELS = {"evaluation.episodes": 8, "final_rounds": 2}
+_WITH_PIXELS = {"evaluation.evaluators": ["self_play"], "final_rounds": 4}
 # What saved weights must agree in.
 _SHAPES = (
     *("algo.network", "algo.average_network", "algo.weights", "algo.duelling", "algo.mixer_width"),

@@ -34,8 +34,11 @@ def within(key: str) -> Iterator[None]:
 
 
 def closest(name: str, known: Iterable[str]) -> str | None:
-    """The most similar in spelling, if any is similar."""
-    return next(iter(difflib.get_close_matches(name, list(known), n=1, cutoff=0.5)), None)
+    """The most similar in spelling, if any is similar. A name such as `family/word` prefers those with that word."""
+    known, (family, _, word) = list(known), name.rpartition("/")
+    with_word = [other for other in known if family and word and word in other]
+    matches = difflib.get_close_matches(name, with_word or known, n=1, cutoff=0 if with_word else 0.5)
+    return matches[0] if matches else None
 
 
 def unknown(kind: str, name: object, known: Iterable[str], nearest: str | None = None) -> str:

@@ -236,3 +236,8 @@ def test_the_example_is_a_dilemma_in_which_patience_pays():
     seatings = np.array([[0, 0], [0, 1], [1, 1]]).repeat(16, 0)
     patient, mixed, hasty = play_population(env, players, seatings, 0).reshape(3, 16, 2).mean(1)
     assert patient.mean() > 1.1 * hasty.mean() and mixed[1] > mixed[0]
+
+
+def test_a_word_of_a_games_name_finds_it():
+    with pytest.raises(js.ConfigError, match="Did you mean 'melting_pot/externality_mushrooms__dense'"):
+        js.make("melting_pot/mushrooms")

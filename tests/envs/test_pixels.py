@@ -110,9 +110,9 @@ def test_a_run_stores_its_tiles_and_its_agents_refuse_others():
         check_meaning(trained, trained | {"view": {"ahead": 9, "tiles": "melting_pot"}}, "it")
 
 
-def test_a_run_in_pixels_is_evaluated_on_fewer_episodes_unless_the_user_says():
+def test_a_run_in_pixels_is_evaluated_only_in_self_play_unless_the_user_says():
     settings = resolve({"env": "harvest", "env.observe": "rgb", "final_rounds": 5}).settings
-    assert (settings["evaluation"]["episodes"], settings["final_rounds"]) == (8, 5)
+    assert (settings["evaluation"]["evaluators"], settings["final_rounds"]) == (["self_play"], 5)
 
 
 def test_tiles_that_cannot_be_had_are_refused(monkeypatch):

@@ -23,8 +23,6 @@ class Commons(GridGame):
         zap_length: how many cells ahead a zap reaches.
         zap_cooldown: the steps after a zap in which the seat cannot zap.
         removal: a seat that is hit in step t is back at the end of step t + removal + 1.
-        overview: whether `critic_obs` tells the state of the whole commons, which no player sees. A critic can then
-            tell at once what an eaten apple or a cleaned cell is worth to everyone.
     """
 
     version = 2
@@ -34,7 +32,6 @@ class Commons(GridGame):
     zap_length: int = static(3, at_least=1, at_most=20)
     zap_cooldown: int = static(at_least=0, below=2**30)
     removal: int = static(at_least=0, below=2**30)
-    overview: bool = static(False)
 
     @property
     def zap_beam(self) -> Beam:

@@ -53,7 +53,7 @@ class Trial(Mixed):
         key, games_key = random.split(state.key)
         state = state._replace(games=restarted(self.env, steps.players, state.games, games_key), key=key)
         if self.gamma is None:
-            played = jnp.mean(steps.after.game_steps)  # A mechanism's pauses do not count.
+            played = jnp.mean(steps.after.game_steps, dtype=jnp.float32)  # A mechanism's pauses do not count.
             rewards = steps.after.reward.mean((0, 1)) / played, steps.after.raw_reward.mean((0, 1)) / played
         else:
             rewards = (closed_form(self.env, self.gamma).rewards(steps.players).astype(jnp.float32),) * 2
