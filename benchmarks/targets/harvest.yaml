@@ -27,7 +27,7 @@ harvest_full_summed:
   figures: [{metric: self_play/return, at_least: 60}, *patches, *equality]
 harvest_full_no_overview:
   experiment: harvest_full_summed
-  overrides: [env.overview=false]
+  overrides: [env.wrappers.overview=false]
   seeds: 3
   figures: [{metric: self_play/return}, *patches]
 harvest_full_aa:

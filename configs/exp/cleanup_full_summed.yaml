@@ -3,5 +3,5 @@
 defaults: [cleanup_full, _self_]
 
 env:
-  wrappers: [summed_rewards]
+  wrappers: {summed_rewards: true}
 algo: {advantage: team_gae, reward_scale: 0.01}

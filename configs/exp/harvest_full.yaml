@@ -2,7 +2,7 @@
 # Selfish PPO on Melting Pot's map, with its seven players and view. It trains on short episodes, and is judged on whole ones.
 defaults: [harvest_ppo, _self_]
 
-env: {map: full, num_agents: 7, ahead: 9, behind: 1, side: 5, overview: true}
+env: {map: full, num_agents: 7, ahead: 9, behind: 1, side: 5, wrappers: {overview: true}}
 algo:
   num_envs: 32
   # A patch pays back over hundreds of steps. The critic sees the patches, so a short trace is enough to credit them.

@@ -64,6 +64,7 @@ WRAPPERS = Registry(
     "wrapper",
     {
         "summed_rewards": "envs.wrappers.summed_rewards:SummedRewards",
+        "overview": "envs.wrappers.overview:Overview",
         "episode_returns": "envs.wrappers.episode_returns:EpisodeReturns",
         "groups": "envs.wrappers.groups:Groups",
         "rusp": "envs.wrappers.rusp:RUSP",

@@ -130,7 +130,7 @@ def as_judged(env: Env) -> Env:
 
 
 def without_reward_wrappers(env: Env) -> Env:
-    """`env` without the wrappers that change only what learners are paid."""
+    """`env` without the wrappers that change only what learners are paid, or what their critics see."""
     if not isinstance(env, Wrapper):
         return env
     inner = without_reward_wrappers(env.env)

@@ -198,6 +198,13 @@ class Env(Component):
         """
         raise NotImplementedError
 
+    def overview(self, state: Any) -> Array:
+        """Override to give a few numbers about the whole state, `[features]`, each of a size near 1.
+
+        The wrapper `overview` shows them to critics.
+        """
+        raise NotImplementedError
+
     @property
     def can_draw(self) -> bool:
         return type(self.game).draw is not Env.draw

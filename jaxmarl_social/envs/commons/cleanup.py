@@ -130,12 +130,8 @@ class CleanUp(Commons):
         zap, clean = state.players.cooldowns, state.river.cooldowns
         return columns(self.zap_beam.readiness(zap), self.clean_beam.readiness(clean))
 
-    def critic_vector(self, state: CleanUpState) -> Array | None:
-        """The share of the river that is waste, the share of the full growth that this leaves, and that of the orchard
-        which holds apples.
-        """
-        if not self.overview:
-            return None
+    def overview(self, state: CleanUpState) -> Array:
+        """The shares of the river that is waste, of the full growth that is left, and of the sites with an apple."""
         waste, apples = self._waste_share(state), self.count(state.apples) / len(self.layout.cells(ORCHARD))
         return jnp.stack([waste, jnp.maximum(1 - waste / self.barren_at, 0), apples])
 

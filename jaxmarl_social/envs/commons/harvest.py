@@ -90,10 +90,8 @@ class Harvest(Commons):
     def vector(self, state: HarvestState) -> Array:
         return columns(self.zap_beam.readiness(state.players.cooldowns))
 
-    def critic_vector(self, state: HarvestState) -> Array | None:
-        """The share of sites that hold an apple, and the shares of patches that hold at least each of `STOCKS`."""
-        if not self.overview:
-            return None
+    def overview(self, state: HarvestState) -> Array:
+        """The shares of the patches that hold at least each of `STOCKS` apples, and of the sites that hold one."""
         by_patch = self._apples_by_patch(state)
         stocked = (by_patch[:, None] >= STOCKS).mean(0, dtype=jnp.float32)
         return jnp.append(stocked, by_patch.sum() / len(self.layout.cells(APPLE)))

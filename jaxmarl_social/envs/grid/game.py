@@ -9,7 +9,7 @@ import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
-from jaxmarl_social.core.arrays import repeat, select, short_sum
+from jaxmarl_social.core.arrays import select, short_sum
 from jaxmarl_social.core.errors import ConfigError, unknown, within
 from jaxmarl_social.core.metrics import Metrics, Rate, rate
 from jaxmarl_social.core.options import derived, static
@@ -129,10 +129,6 @@ class GridGame(Env):
         """Override to show each seat some numbers beside its view, `[seats, features]`."""
         return None
 
-    def critic_vector(self, state: Any) -> Array | None:
-        """Override to show critics, and no player, some numbers about the whole map, `[features]`."""
-        return None
-
     def final_metrics(self, state: Any) -> Mapping[str, Array]:
         """Override to report facts about the last state of each episode."""
         return {}
@@ -145,6 +141,8 @@ class GridGame(Env):
 
     def action(self, name: str) -> int:
         """The number of the action of that name."""
+        if name not in self.action_names:
+            raise ConfigError(unknown("action", name, self.action_names))
         return self.action_names.index(name)
 
     def move(self, rng: Rng, players: Players, actions: Array, obstacles: Array | None = None) -> Players:
@@ -269,19 +267,13 @@ class GridGame(Env):
         # Nothing has happened yet, so every metric of a step has no cases.
         shapes = jax.eval_shape(_advance, self, key, state, jnp.zeros(self.num_agents, jnp.int32))[-1]
         metrics = jax.tree.map(jnp.zeros_like, shapes)
-        return state, self.timestep(t=0, metrics=metrics, **self._shown(state))
+        return state, self.timestep(self.observation(state), 0, active=state.players.present, metrics=metrics)
 
     @default_numerics
     def step(self, key: Array, state: Any, actions: Array) -> tuple[Any, TimeStep]:
         state, rewards, ends, metrics = _advance(self, key, state, actions)
-        return state, self.timestep(t=state.t, reward=rewards, terminated=ends, metrics=metrics, **self._shown(state))
-
-    def _shown(self, state: Any) -> dict[str, Any]:
-        """The fields of a timestep that follow from the state alone."""
-        shown = {"obs": self.observation(state), "active": state.players.present}
-        if (vector := self.critic_vector(state)) is not None:
-            shown["critic_obs"] = Observation(vector=repeat(vector, self.num_agents))
-        return shown
+        obs, present = self.observation(state), state.players.present
+        return state, self.timestep(obs, state.t, rewards, terminated=ends, active=present, metrics=metrics)
 
     def observation(self, state: Any) -> Observation:
         """What every seat sees in a state."""

@@ -20,8 +20,8 @@ class Wrapper(Env):
     Attributes:
         symmetric: Set it to True if the wrapper treats all seats alike. Seats can then still share weights in a
             symmetric game.
-        only_rewards: Set it to True if the wrapper changes nothing but `reward` and the metrics. A tournament can then
-            leave it out.
+        only_rewards: Set it to True if the wrapper changes nothing but `reward`, `critic_obs` and the metrics, which
+            matter only to learning. A tournament can then leave it out.
         judged_with: The options that the wrapper takes when trained agents are evaluated, unless a run sets others.
         view_options: The options that change what an observation means but not its shape. Agents that were trained with
             other values are refused.
@@ -100,6 +100,9 @@ class Wrapper(Env):
 
     def describe(self, state: Any) -> dict[str, Any]:
         return self.env.describe(self.inner_state(state))
+
+    def overview(self, state: Any) -> Array:
+        return self.env.overview(self.inner_state(state))
 
     def with_game(self, game: Env) -> Env:
         return self.replace(env=self.env.with_game(game))

@@ -59,7 +59,7 @@ def _without_idle_offset(config: dict[str, Any]) -> dict[str, Any]:
 def _with_grid_options(config: dict[str, Any]) -> dict[str, Any]:
     if at_key(config, "env.name") not in ("harvest", "cleanup"):
         return config
-    return config | {"env": config["env"] | {"roles": None, "zap_length": 3, "overview": False} | config["env"]}
+    return config | {"env": config["env"] | {"roles": None, "zap_length": 3} | config["env"]}
 
 
 def _with_decay(entry: Any) -> Any:
