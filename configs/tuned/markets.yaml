@@ -9,6 +9,9 @@ entries:
     games: [tandem, cournot]
     algo: {lr: 0.1, rule: {inner_lr: 0.1}}
     updates: 200
+  # Its own defaults are those of Calvano et al. 2020.
+  - learners: [tabular_q]
+    games: [pricing]
   - learners: [ppo]
     games: [pricing]
     algo:
