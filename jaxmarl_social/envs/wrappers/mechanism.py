@@ -180,7 +180,7 @@ class Mechanism(Wrapper):
         key, memory_key = random.split(key)
         inner, timestep = self.env.reset(key)
         state = MechanismState(inner, timestep, in_32_bits(self.initial_memory(memory_key)))
-        if shape := np.shape(self.is_paused(state.memory)):  # type: ignore[arg-type]
+        if shape := np.shape(self.is_paused(state.memory)):
             raise ConfigError(f"{type(self).__name__}.is_paused must return one bool, got the shape {shape}.")
         # A reset shows the same metrics as a step, with nothing counted.
         moves, choices = (jnp.zeros((self.num_agents, *space.shape), space.dtype) for space in self._actions)
