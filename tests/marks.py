@@ -9,11 +9,13 @@ def exhaustive(*cases):
     return [pytest.param(case, marks=pytest.mark.exhaustive) for case in cases]
 
 
+# These differ from another game only in their maps, numbers of players or payoff tables.
+VARIANTS = ("stag_hunt_in_the", "chicken_in_the", "__arena", "commons_harvest__", "/clean_up", "territory__open")
+
+
 def distinct_games():
-    """The cases of a costly test of every game. It leaves out those that only change a payoff table and a map."""
-    names = [name for name in js.list_envs() if not ("stag_hunt_in_the" in name or "chicken_in_the" in name)]
-    further = [name for name in names if name.endswith("__arena") or "commons_harvest__" in name]
-    return [*(name for name in names if name not in further), *exhaustive(*further)]
+    """The cases of a costly test of every game."""
+    return [name for name in js.list_envs() if not any(variant in name for variant in VARIANTS)]
 
 
 needs_cpu = pytest.mark.skipif(jax.default_backend() != "cpu", reason="it is about what is compiled for a CPU")

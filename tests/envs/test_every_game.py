@@ -7,11 +7,11 @@ import pytest
 import jaxmarl_social as js
 from jaxmarl_social.envs import env_config
 from tests.envs.checks import played
-from tests.marks import distinct_games
+from tests.marks import distinct_games, exhaustive
 
 pytestmark = pytest.mark.usefixtures("unoptimised")
 
-every_game = pytest.mark.parametrize("name", distinct_games())
+WITH_ROLES_OR_CROWDS = "melting_pot/commons_harvest__partnership", "melting_pot/prisoners_dilemma_in_the_matrix__arena"
 HORIZON, GAMES = 6, 4096
 # So that random play can earn something at HORIZON.
 PAYS_SOON = {
@@ -22,24 +22,21 @@ PAYS_SOON = {
     "melting_pot/coop_mining": {"map": ["POOP", "OOOP"], "num_agents": 3, "iron_growth": 0.2, "gold_growth": 0.2},
     "melting_pot/gift_refinements": {"map": ["POOP", "OOOP"], "num_agents": 3, "growth": 0.2},
     "melting_pot/externality_mushrooms__dense": {"map": [".RG.", ".BR."], "num_agents": 3},
-    "melting_pot/territory__open": {"map": ["PRRP"], "num_agents": 2, "pay_delay": 0},
     "melting_pot/territory__rooms": {"map": ["PRRP"], "num_agents": 2, "pay_delay": 0},
     "melting_pot/allelopathic_harvest__open": {"map": [".RG."], "num_agents": 2, "ripening": 0.1, "ripening_delay": 1},
+    # An interaction in the Matrix is paid 17 steps later.
+    "melting_pot/prisoners_dilemma_in_the_matrix__repeated": {"map": ["PaaP"], "num_agents": 2, "horizon": 24},
 }
-PAYS_SOON["melting_pot/clean_up"] = PAYS_SOON["cleanup"]
-PAYS_SOON |= {name: {"map": ["PAAP", "APAA"], "num_agents": 3} for name in js.list_envs() if "commons_harvest" in name}
-# An interaction in the Matrix is paid 17 steps later.
-PAYS_SOON |= {name: {"map": ["PaaP"], "num_agents": 2, "horizon": 24} for name in js.list_envs() if "_matrix_" in name}
 
 
 @pytest.mark.slow
-@every_game
+@pytest.mark.parametrize("name", [*distinct_games(), *exhaustive(*WITH_ROLES_OR_CROWDS)])
 def test_contract(name):
     js.check_env(js.make(name))
 
 
 @pytest.mark.slow
-@every_game
+@pytest.mark.parametrize("name", distinct_games())
 def test_the_horizon_is_exact_and_zeroes_nothing_and_symmetric_seats_earn_alike(name):
     """The same random play with a time limit at HORIZON, and without one there."""
     env = js.make(name, **{"horizon": HORIZON} | PAYS_SOON.get(name, {}))

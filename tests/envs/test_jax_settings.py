@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 
 import jaxmarl_social as js
+from tests.marks import distinct_games
 
 SMALL = {"map": "small", "num_agents": 2}
-GAMES = {name: (name, SMALL if name in ("harvest", "cleanup") else {}) for name in js.list_envs()} | {
+GAMES = {name: (name, SMALL if name in ("harvest", "cleanup") else {}) for name in distinct_games()} | {
     "links": ("spread", {"num_agents": 5, "link_range": 1.0, "link_dropout": 0.3, "identity_size": 5}),
     "lane_keeping": ("racing", {"reward": "lane_keeping", "retire_off_track": True}),
     "scripted_box": ("cournot", {"wrappers": {"scripted_seat": {"strategy": "grim"}}}),
@@ -31,8 +32,10 @@ WRAPPERS = {
     "punishment": {},
     "contract": {},
     "mediator": {},
+    "overview": {},
 }
 GAMES |= {name: ("indirect_reciprocity", {"wrappers": {name: options}}) for name, options in WRAPPERS.items()}
+GAMES["overview"] = "harvest", SMALL | {"wrappers": ["overview"]}
 every_game = pytest.mark.parametrize(("name", "options"), GAMES.values(), ids=GAMES)
 
 
