@@ -45,6 +45,25 @@ class WandbOptions(OptionSet):
     mode: Literal["online", "offline"] | None = static(None)
 
 
+class Advance(OptionSet):
+    """The rule that ends a stage of a curriculum, as `stop` ends a run.
+
+    Attributes:
+        metric: The name of the metric.
+        at_least: The lowest value that meets the rule. If neither bound is given, it is 0.9.
+        at_most: The highest value that meets the rule.
+    """
+
+    metric: str = static("self_play/success")
+    at_least: float | None = static(None)
+    at_most: float | None = static(None)
+
+    def as_stop(self) -> Stop:
+        if self.at_least is None and self.at_most is None:
+            return Stop(metric=self.metric, at_least=0.9)
+        return Stop(metric=self.metric, at_least=self.at_least, at_most=self.at_most)
+
+
 class Curriculum(OptionSet):
     """Training in stages with more and more agents. The last stage is the run itself, with its own length and stop
     rule.
@@ -58,7 +77,7 @@ class Curriculum(OptionSet):
     """
 
     num_agents: tuple[int, ...] = static((3, 5, 7, 10), at_least=1)
-    advance: Stop = static(Stop(metric="self_play/success", at_least=0.9))
+    advance: Advance = static(Advance())
     updates: int | None = static(None, at_least=1, below=2**31)
     changes: tuple[dict[str, Any], ...] = static(())
 
@@ -80,7 +99,8 @@ class Curriculum(OptionSet):
 
     def earlier_stages(self, settings: Mapping[str, Any], lengths: Sequence[str]) -> Iterator[dict[str, Any]]:
         """The settings of each stage but the last, from the run's. The keys in `lengths` follow a stage's updates."""
-        common = {"curriculum": None, "steps": None, "updates": self.updates, "stop": self.advance.to_config()}
+        stop = self.advance.as_stop().to_config()
+        common = {"curriculum": None, "steps": None, "updates": self.updates, "stop": stop}
         for index, seats in enumerate(self.num_agents[:-1]):
             new = common | {"env.num_agents": seats} | dotted(self.changes[index] if index < len(self.changes) else {})
             yield overridden(settings, dict.fromkeys(lengths, new["updates"]) | new)

@@ -1,5 +1,7 @@
 """Which seeds a job trains, and for how long."""
 
+import warnings
+
 import numpy as np
 
 from jaxmarl_social.core.errors import ConfigError
@@ -23,6 +25,10 @@ class Stop(OptionSet):
     def validate(self) -> None:
         if self.at_least is None and self.at_most is None:
             raise ConfigError("needs at_least or at_most.")
+        if self.at_least is not None and self.at_most is not None and self.at_least > self.at_most:
+            # Not an error, because stored runs with such a rule must open.
+            bounds = f"at least {self.at_least} and at most {self.at_most}"
+            warnings.warn(f"{self.metric} cannot be {bounds}, so this rule never ends training.", stacklevel=2)
 
     def reached(self, values: np.ndarray) -> bool:
         low = -np.inf if self.at_least is None else self.at_least

@@ -9,13 +9,33 @@ from PIL import Image
 
 import jaxmarl_social as js
 from jaxmarl_social import evaluate
+from jaxmarl_social.config.run import Curriculum
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.training import runner
+from jaxmarl_social.training.schedule import Stop
 from tests.commands import run, run_other
 from tests.drift import DRIFT
 from tests.saved_runs import random_agent, write_run
 
 STAGES = [*DRIFT, "env=formation", "algo.lr=1", "curriculum.num_agents=[2,3,4]", "curriculum.updates=16"]
+
+
+@pytest.mark.parametrize(
+    ("advance", "stop"),
+    [
+        ({}, ("self_play/success", 0.9, None)),
+        ({"at_least": 0.5}, ("self_play/success", 0.5, None)),
+        ({"metric": "self_play/waste_share", "at_most": 0.3}, ("self_play/waste_share", None, 0.3)),
+    ],
+)
+def test_a_stage_has_the_default_bound_only_if_it_is_given_none(advance, stop):
+    (stage,) = Curriculum(num_agents=(2, 3), advance=advance).earlier_stages({}, [])
+    assert (stage["stop"]["metric"], stage["stop"]["at_least"], stage["stop"]["at_most"]) == stop
+
+
+def test_a_rule_that_nothing_meets_is_warned_of():
+    with pytest.warns(UserWarning, match="x cannot be at least 0.9 and at most 0.3"):
+        Stop(metric="x", at_least=0.9, at_most=0.3)
 
 
 @pytest.mark.slow
