@@ -3,4 +3,4 @@
 defaults: [territory_rooms_ppo, _self_]
 
 env: {name: melting_pot/allelopathic_harvest__open}
-algo: {num_envs: 4, gamma: 0.8, gae_lambda: 0.9, lr: 1.5e-3}
+algo: {num_envs: 4, gamma: 0.97, gae_lambda: 0.9, entropy: 0.002}

@@ -36,4 +36,4 @@ entries:
     algo: {gamma: 0.99, gae_lambda: 0.97}
   - learners: [ppo, mappo, proximal_aa]
     games: [melting_pot/allelopathic_harvest__open]
-    algo: {num_envs: 4, gamma: 0.8, lr: 1.5e-3}
+    algo: {num_envs: 4, gamma: 0.97, entropy: 0.002}

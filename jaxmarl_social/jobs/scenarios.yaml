@@ -15,7 +15,8 @@ more_seats:
 # Of these runs, a game meets those that were trained on it.
 pretrained:
   shapers:
-    version: 1
-    background: [ipd_aa, coin_aa, coin_loqa, coin_aa_absolute, coin_loqa_absolute, negotiation_aa, harvest_aa]
-  selfish_learners: {version: 1, background: [coin_ppo, negotiation_ppo, harvest_ppo]}
-  team_players: {version: 1, background: [harvest_full_summed, cleanup_full_summed]}
+    version: 2
+    background:
+      [ipd_aa, coin_aa, coin_loqa, coin_aa_absolute, coin_loqa_absolute, negotiation_aa, harvest_aa, harvest_full_aa]
+  selfish_learners: {version: 2, background: [coin_ppo, negotiation_ppo, harvest_ppo, harvest_full]}
+  team_players: {version: 2, background: [harvest_full_summed, cleanup_full_summed]}

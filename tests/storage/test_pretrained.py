@@ -39,7 +39,7 @@ def same(first, second):
 
 def test_they_are_small_and_name_no_folder():
     files = [path.read_bytes() for path in HOME.rglob("*") if path.is_file()]
-    assert 0 < sum(map(len, files)) < 5e6
+    assert 0 < sum(map(len, files)) < 12e6
     assert not any(word in text for text in files for word in (b"/home/", b"/tmp/", b"runs/", b".partial"))
 
 

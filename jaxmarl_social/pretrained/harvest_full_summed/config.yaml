@@ -1,8 +1,8 @@
 seeds: 3
 seed: 1000
-updates: 1000
+updates: 500
 steps: null
-log_every: 200
+log_every: 100
 final_rounds: 16
 stop: null
 group_size: null
@@ -23,11 +23,12 @@ env:
   removal: 4
   regrowth: [0.0025, 0.005, 0.025]
   wrappers:
+    overview: {}
     summed_rewards: {}
 algo:
   name: on_policy
   reward_transforms: []
-  anneal: {updates: 1000, lr: 0.1, entropy: 0.3}
+  anneal: {updates: 500, lr: 0.1, entropy: 0.3}
   num_envs: 32
   rollout_steps: 50
   opponent: null
@@ -58,21 +59,21 @@ algo:
     target_rate: null
     huber: null
     clip: null
-  advantage: {name: gae, standardise: true, per_seat: false}
+  advantage: {name: team_gae, standardise: true, per_seat: false}
   loss_terms: []
   optimizer: {name: adam}
-  gamma: 0.99
-  gae_lambda: 0.95
+  gamma: 0.997
+  gae_lambda: 0.8
   lr: 0.002
   critic_lr: 0.002
-  entropy: 0.02
+  entropy: 0.01
   overshoot: 0.01
   clip: 0.2
   max_grad_norm: 10.0
   epochs: 1
   minibatches: 8
   random_actions: null
-  reward_scale: 0.1
+  reward_scale: 0.03
   normalise_rewards: false
   weights: shared
 evaluation:
