@@ -9,6 +9,11 @@ def exhaustive(*cases):
     return [pytest.param(case, marks=pytest.mark.exhaustive) for case in cases]
 
 
+def quick_only(cases, *quick):
+    """All `cases`, of which those that are not `quick` are exhaustive."""
+    return [*quick, *exhaustive(*(case for case in cases if case not in quick))]
+
+
 # These differ from another game only in their maps, numbers of players or payoff tables.
 VARIANTS = ("stag_hunt_in_the", "chicken_in_the", "__arena", "commons_harvest__", "/clean_up", "territory__open")
 

@@ -59,6 +59,7 @@ class Lock(js.Env):
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_curiosity_opens_a_lock_that_ppo_alone_seldom_does():
     curious = example("curiosity").Curiosity
     options = {"network": js.MLP(hidden=(16,)), "num_envs": 16, "rollout_steps": 12, "lr": 0.01}
@@ -81,6 +82,7 @@ def test_the_auxiliary_head_predicts_tit_for_tat_and_its_weight_sweeps_from_the_
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_against_ppo_wolf_earns_the_value_of_a_lopsided_zero_sum_game(tmp_path):
     """The row player's value is 1/9, from mixing 2 : 7. Uniform play earns -1 against the best reply."""
     game = ["env=matrix", "env.payoffs=[[[4,-4],[-3,3]],[[-1,1],[1,-1]]]", "env.horizon=1"]

@@ -16,6 +16,7 @@ from jaxmarl_social.reporting.results.methods import read_methods
 from jaxmarl_social.storage.recorder import restore
 from jaxmarl_social.storage.run_folder import RunFolder
 from tests.commands import run, run_other
+from tests.marks import exhaustive, quick_only
 
 pytestmark = pytest.mark.slow
 
@@ -71,7 +72,7 @@ def test_each_kind_of_run_answers_as_it_did(kind):
     np.testing.assert_allclose(given, answers, rtol=2e-6, atol=1e-6)
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", quick_only(KINDS, "qmix", "fixed_opponent"))
 def test_each_kind_of_run_resumes_from_its_own_weights(kind, tmp_path, unoptimised):
     folder = RunFolder(shutil.copytree(STORED / "kinds" / kind, tmp_path / kind))
     rows = folder.rows()
@@ -125,7 +126,7 @@ THIRD = STORED.parent / "format_3"
 
 
 @pytest.mark.parametrize(
-    "kind", ["exact", "shaper", "coala", "psro", "tabular_mmd", "mmd", "loqa", "svo", "users_game"]
+    "kind", ["exact", "tabular_mmd", "users_game", *exhaustive("shaper", "coala", "psro", "mmd", "loqa", "svo")]
 )
 def test_each_family_of_format_3_resumes_from_its_whole_state(kind, tmp_path, unoptimised):
     folder = RunFolder(shutil.copytree(THIRD / kind, tmp_path / kind))

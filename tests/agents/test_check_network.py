@@ -55,6 +55,7 @@ def test_it_names_the_cause(network, cause):
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("module", [Regularised, LSTM, lambda: "test_nnx", lambda: RecurrentNNX(nnx.Rngs(0))])
 def test_sound_modules_pass(module):
     js.check_network(module(), ENV)

@@ -115,6 +115,7 @@ def test_log_probabilities_values_and_advantages_are_float32():
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_advantage_alignment_learns_tit_for_tat(tmp_path, no_pictures):
     assert run("+exp=ipd_aa", "algo.network.dtype=bfloat16", "seed=1000", "seeds=8", f"out={tmp_path}") == 0
     final = {name: np.array(values, float) for name, values in RunFolder(tmp_path).summary()["final"].items()}

@@ -179,6 +179,7 @@ def test_a_released_comparison_finds_its_runs_again():
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_scenarios_are_played_again_only_when_their_file_has_changed(tmp_path, no_figures):
     quick = "trials=1 audit=false tournament=false scenarios.built_in=false scenarios.updates=1 scenarios.episodes=2"
     quick += " scenarios.algo.num_envs=4 scenarios.algo.network={name:mlp,hidden:[]} scenarios.add=mine.yaml"

@@ -59,6 +59,7 @@ def assert_whole(path):
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_joblib_names_a_killed_job_and_the_printed_command_finishes_it(capfd, monkeypatch, no_pictures):
     shutil.copy(mishaps.__file__, "mine.py")
     write("conf/exp/side.yaml", "defaults: [{override /hydra/launcher: joblib}]")
@@ -79,6 +80,7 @@ def test_joblib_names_a_killed_job_and_the_printed_command_finishes_it(capfd, mo
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_submitit_requeues_a_job_whose_time_is_up_and_outlasts_a_killed_worker(capfd, monkeypatch):
     monkeypatch.setenv("MISHAPS", "algo.ballast=2,update 4,worker,KILL;algo.ballast=3,update 4,both,USR2")
     assert run(*JOBS, "algo.ballast=2,3", "hydra/launcher=submitit_local", "hydra.launcher.timeout_min=9") == 1
@@ -92,6 +94,7 @@ def test_submitit_requeues_a_job_whose_time_is_up_and_outlasts_a_killed_worker(c
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_ctrl_c_saves_the_jobs(monkeypatch):
     monkeypatch.setenv("MISHAPS", "a,update 4,group,INT")
     process = start(*JOBS, "hydra/launcher=submitit_local", "out=a", prelude="import os; os.setsid()")

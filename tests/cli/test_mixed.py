@@ -25,6 +25,7 @@ def aa_and_iql(tmp_path_factory):
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_two_learners_are_named_by_their_files_and_both_learn_to_defect(aa_and_iql):
     shaper, q = aa_and_iql.config()["algo"]["learners"]
     assert (shaper["advantage"]["name"], shaper["advantage"]["beta"], shaper["entropy"]) == ("alignment", 0, 0.25)
@@ -34,6 +35,7 @@ def test_two_learners_are_named_by_their_files_and_both_learn_to_defect(aa_and_i
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_a_mixed_run_resumes_and_enters_every_other_command(aa_and_iql, tmp_path):
     path = aa_and_iql.path
     assert run(f"resume={path}", "updates=201") == 0

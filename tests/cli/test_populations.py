@@ -64,6 +64,7 @@ def test_unequal_seats_have_a_population_each_and_a_zero_sum_game_its_nash_avera
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_a_run_keeps_the_machine_that_it_trains_against_under_noise(tmp_path, no_pictures):
     (path := tmp_path / "mirror.yaml").write_text(MIRROR)
     common = [*TINY, "algo.pool=null", "seeds=1", "env.wrappers=[noise]", "evaluation.evaluators=[]"]
@@ -74,6 +75,7 @@ def test_a_run_keeps_the_machine_that_it_trains_against_under_noise(tmp_path, no
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_psro_resumes_and_its_mixture_opens_in_a_game_without_a_tree(tmp_path, no_pictures):
     oracle = "algo.oracle={name:on_policy,network:table,lr:0.3,epochs:1,minibatches:1}"
     common = ["env=matching_pennies", "env.horizon=1", "algo=psro", oracle, "algo.oracle_updates=10", "algo.size=6"]
@@ -132,6 +134,7 @@ def test_a_scenario_that_does_not_fit_is_named(scenario, message, tmp_path, caps
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_a_comparison_ranks_by_scenarios_with_both_anchors(tmp_path, no_pictures):
     (tmp_path / "mine.yaml").write_text("bullied: {background: {memory_one: [0, 0, 0, 0, 0]}}\n")
     sizes = ["steps=4e4", "trials=1", "seeds=2", "audit=false", "tournament=false", "gifs=false", "tuned=false"]

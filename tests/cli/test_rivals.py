@@ -21,6 +21,7 @@ def summary_of(folder):
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_a_meta_shaper_sweeps_resumes_saves_and_reports(tmp_path, capsys, no_pictures):
     small = ["algo.episodes=3", "algo.outer.candidates=4", "algo.evaluation_trials=4", "seeds=1", "log_every=2"]
     common = ["+exp=chicken_mfos", *small, "evaluation.evaluators=[]", "final_rounds=1", "+sweep.algo.outer.lr=[0,0.3]"]
@@ -35,6 +36,7 @@ def test_a_meta_shaper_sweeps_resumes_saves_and_reports(tmp_path, capsys, no_pic
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_the_round_robin_of_naive_learners_and_lola_in_chicken(tmp_path, capsys):
     methods = "methods={naive:{name:exact_naive,gamma:0},lola:{name:exact_lola,gamma:0}}"
     assert run_other(round_robin, methods, *CHICKEN, "updates=100", "seeds=511", f"out={tmp_path}/league") == 0

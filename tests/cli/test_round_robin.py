@@ -23,6 +23,7 @@ def planned(*methods, **options):
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_a_pair_is_the_same_in_any_order_and_any_company():
     alone, crowded = planned("exact_naive", "exact_lola"), planned("exact_mfos", "exact_lola", "pg", "exact_naive")
     for pair, pairing in alone.items():
@@ -32,6 +33,7 @@ def test_a_pair_is_the_same_in_any_order_and_any_company():
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 @pytest.mark.usefixtures("unoptimised")
 def test_a_stopped_round_robin_keeps_its_finished_pairs(tmp_path, capsys, monkeypatch):
     save_pair, methods = RoundRobinFolder.save_pair, "methods=[exact_naive,exact_lola]"

@@ -31,6 +31,7 @@ def headline(tmp_path_factory):
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_the_headline_command_teaches_tit_for_tat(tmp_path):
     assert run("+exp=ipd_aa", "seed=500", "seeds=64", f"out={tmp_path}") == 0
     final = {name: np.array(values, float) for name, values in RunFolder(tmp_path).summary()["final"].items()}
@@ -84,6 +85,7 @@ def test_a_loaded_agent_needs_only_its_folder(headline, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_a_learner_trains_against_a_saved_opponent_with_a_bar_on_a_terminal(headline, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(
         "jaxmarl_social.jobs.console.make_console", lambda quiet: Console(force_terminal=True, width=120)

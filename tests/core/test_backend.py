@@ -45,6 +45,7 @@ def test_both_backends_train_and_evaluate_alike(name, unoptimised):
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 @pytest.mark.parametrize(
     "arguments",
     [

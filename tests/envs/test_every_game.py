@@ -11,6 +11,8 @@ from tests.marks import distinct_games, exhaustive
 
 pytestmark = pytest.mark.usefixtures("unoptimised")
 
+COSTLY = [name for name in distinct_games() if name.startswith(("melting_pot/", "cleanup"))]
+QUICK = [name for name in distinct_games() if name not in COSTLY]
 WITH_ROLES_OR_CROWDS = "melting_pot/commons_harvest__partnership", "melting_pot/prisoners_dilemma_in_the_matrix__arena"
 HORIZON, GAMES = 6, 4096
 # So that random play can earn something at HORIZON.
@@ -30,13 +32,13 @@ PAYS_SOON = {
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", [*distinct_games(), *exhaustive(*WITH_ROLES_OR_CROWDS)])
+@pytest.mark.parametrize("name", [*QUICK, *exhaustive(*COSTLY, *WITH_ROLES_OR_CROWDS)])
 def test_contract(name):
     js.check_env(js.make(name))
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", distinct_games())
+@pytest.mark.parametrize("name", [*QUICK, *exhaustive(*COSTLY)])
 def test_the_horizon_is_exact_and_zeroes_nothing_and_symmetric_seats_earn_alike(name):
     """The same random play with a time limit at HORIZON, and without one there."""
     env = js.make(name, **{"horizon": HORIZON} | PAYS_SOON.get(name, {}))

@@ -228,6 +228,7 @@ def test_seats_take_the_roles_in_turn_and_share_weights_only_in_one_role():
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_the_example_is_a_dilemma_in_which_patience_pays():
     load_plugin(str(Path(__file__).parents[2] / "docs/examples/orchard.py"))
     env = js.make("orchard")

@@ -33,6 +33,7 @@ def test_mixes_earn_their_closed_form_and_seats_rotate(tmp_path):
     assert (np.array([episode["actions"][0] for episode in episodes]) == seated).all()
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("name", ["harvest", "cleanup"])
 def test_the_small_commons_are_dilemmas(name):
     env = js.make(name, map="small", num_agents=4, horizon=400, ahead=4, behind=2, side=3)

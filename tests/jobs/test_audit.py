@@ -52,6 +52,7 @@ def test_and_in_kuhn_poker():
         np.testing.assert_allclose(trained[name], exact[name], atol=0.05 * 4)
 
 
+@pytest.mark.exhaustive
 def test_in_self_play_a_team_keeps_its_links():
     env = js.make("spread", horizon=8)
     agent = random_agent(env, js.MPNN(width=8), scale=0.5).as_greedy()

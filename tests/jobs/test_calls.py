@@ -107,6 +107,7 @@ def test_what_was_trained_from_objects_is_a_run_everywhere(unoptimised):
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_a_sweep_of_objects_and_its_tournament_go_into_a_report(unoptimised):
     run = train([learner(lr=0.01), learner(lr=0.1)], seeds=1)
     assert same(js.load_agent(run, 0, setting=1), run.agent(0, setting=1))
@@ -181,6 +182,7 @@ def test_bad_calls_are_refused_before_anything_is_written(call, message, known):
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_a_game_that_was_never_registered_and_a_scripted_agent_are_saved_with_a_result(unoptimised):
     class Short(type(IPD)):
         pass

@@ -131,6 +131,7 @@ def test_an_objects_runs_are_keyed_by_its_options_and_its_code(monkeypatch):
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_the_call_saves_at_an_interrupt_resumes_and_returns_the_ranked_table(monkeypatch, capsys):
     env = js.make("ipd")
     methods = {"kind": Unregistered(env=env, lr=0.5), "wary": Unregistered(env=env, lr=0.05)}

@@ -46,6 +46,7 @@ def test_every_distinct_side_is_visited_once():
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 @pytest.mark.usefixtures("unoptimised")
 def test_a_responder_that_falls_short_is_inconclusive(tmp_path, capsys):
     """It hardly learns. Random play beats a cooperator's own policy, and neither of the others'."""

@@ -55,6 +55,7 @@ def finish(*processes):
     return outputs
 
 
+@pytest.mark.exhaustive
 def test_one_device_four_devices_and_two_processes_agree(tmp_path, two_processes):
     one, four, two = (tmp_path / name for name in ("one", "four", "two"))
     finish(start(*RUN, "updates=4", f"out={four}", prelude=DEVICES.format(4)))
@@ -75,6 +76,7 @@ def test_one_device_four_devices_and_two_processes_agree(tmp_path, two_processes
     assert len(RunFolder(two).rows()) == len(RunFolder(one).rows()) == 9
 
 
+@pytest.mark.exhaustive
 def test_when_one_process_is_killed_the_other_ends_and_the_run_resumes(tmp_path, two_processes):
     endless = [*drift.DRIFT, "algo.lr=0", "updates=1e9", "checkpoints.every=8", f"out={tmp_path}"]
     writer, other = two_processes("train", "--plugin", Path(drift.__file__), *endless)
@@ -91,6 +93,7 @@ def test_when_one_process_is_killed_the_other_ends_and_the_run_resumes(tmp_path,
     assert [row["update"] for row in folder.rows() if row["seed"] == 2] == list(range(0, end + 1, 4))
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize(("moment", "saved"), [("compile 1", []), ("compile 2", [8])])
 def test_a_signal_to_one_process_stops_both_before_the_first_part_or_between_two(
     tmp_path, two_processes, moment, saved

@@ -97,6 +97,7 @@ def test_an_edited_config_changes_no_result(capsys):
         assert methods("a")[0].sources[0].config["algo"]["lr"] == 0.1
 
 
+@pytest.mark.exhaustive
 def test_a_run_keeps_its_opponent_and_reports_its_own_reward(capsys):
     write_run("b", [memory_one(DEFECTOR)])
     command = [*FROZEN, "algo.opponent=b", "resume=auto"]

@@ -75,6 +75,7 @@ def test_every_moment_resumes_exactly(unbroken, no_pictures):
         assert_same_run(moment, reference)
 
 
+@pytest.mark.exhaustive
 def test_real_signals_and_a_kill_inside_a_save(unbroken, tmp_path, capsys):
     def at_save(number, name):
         return f"""

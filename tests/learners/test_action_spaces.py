@@ -51,6 +51,7 @@ def test_multi_part_actions_respect_their_masks():
     assert metrics["self_play/illegal"] == 0
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize(("seat", "best"), [(0, 0.5), (1, 5 / 12)])
 def test_it_takes_turns_and_finds_the_best_reply_to_random_kuhn_poker(seat, best):
     learner = js.OnPolicy(env=js.make("kuhn"), opponent="random", opponent_seats=(1 - seat,), gamma=1, **SMALL)

@@ -84,6 +84,7 @@ def test_annealing_what_is_not_there_does_not_pass_in_silence():
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_each_way_to_name_an_optimizer_takes_that_optimizers_step():
     class Doubled(js.Optimizer):
         def transformation(self, lr):

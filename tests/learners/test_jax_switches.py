@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import jaxmarl_social as js
+from tests.marks import quick_only
 
 MLP, GRU = {"name": "mlp", "hidden": [2]}, {"name": "gru", "hidden": [], "memory": 2}
 SIZES = {"num_envs": 2, "rollout_steps": 2}
@@ -76,12 +77,8 @@ def first_update(algorithm, key):
     return start, state, (metrics, algorithm.diagnostics(state), algorithm.saved_agents(state))
 
 
-def quick_only(*quick):
-    return [name if name in quick else pytest.param(name, marks=pytest.mark.exhaustive) for name in LEARNERS]
-
-
 @pytest.mark.slow
-@pytest.mark.parametrize("name", quick_only("loqa", "iql", "nfsp", "maddpg", "sos", "coala"))
+@pytest.mark.parametrize("name", quick_only(LEARNERS, "loqa", "iql", "nfsp", "maddpg", "sos", "coala"))
 def test_a_state_keeps_32_bits_with_x64_strict_ranks_and_a_legacy_key(name):
     with jax.enable_x64(True), jax.numpy_rank_promotion("raise"):
         algorithm = built(name)

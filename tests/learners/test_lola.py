@@ -89,6 +89,7 @@ def test_it_refuses_what_it_cannot_play():
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("seat", [0, 1])
 def test_against_a_naive_learner_its_gradient_looks_ahead_and_against_a_fixed_one_it_does_not(seat):
     options = {"network": js.MLP(hidden=()), "gamma": GAMMA, "inner_lr": INNER_LR, "entropy": 0, **PLAIN_STEP}

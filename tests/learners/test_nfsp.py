@@ -122,6 +122,7 @@ def test_the_saved_agent_is_the_average_policy_and_the_best_response_loads_too(k
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_resuming_is_exact_with_the_buffers(kuhn_run, tmp_path):
     assert run(*KUHN, "updates=5000", f"out={tmp_path}") == 0
     assert run(f"resume={tmp_path}", "updates=6000") == 0

@@ -44,6 +44,7 @@ class MyAlignment(js.Advantage):
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_an_outside_advantage_trains_and_equals_the_built_in_one():
     def weights(advantage):
         learner = js.OnPolicy(env=js.make("ipd"), advantage=advantage, **SMALL)
@@ -56,6 +57,7 @@ def test_an_outside_advantage_trains_and_equals_the_built_in_one():
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("critic", [{"centralised": True}, {"kind": "q", "target_rate": 0.2, "huber": 1}])
 def test_each_value_is_its_own_seats_and_games(critic):
     """Rollouts cut episodes, time limits fall inside rollouts, and minibatches shuffle the steps."""
@@ -81,6 +83,7 @@ def test_recurrent_ppo_learns_to_recall_and_moves_every_parameter():
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("pool", [None, {"size": 4, "every": 2, "groups": 4}])
 def test_both_seats_of_an_asymmetric_game_learn(pool):
     numbers = last_metrics(js.OnPolicy(env=js.make("matrix", payoffs=LOPSIDED), gamma=0, pool=pool, **SMALL), 100)
@@ -105,6 +108,7 @@ def test_summed_rewards_teach_cooperation():
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_a_second_learner_has_its_own_coefficients_and_advantage():
     class Spiteful(js.Advantage):
         def __call__(self, experience, carry):

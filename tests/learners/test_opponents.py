@@ -145,6 +145,7 @@ def test_a_policy_may_keep_its_memory_beyond_an_episode(unoptimised):
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 @pytest.mark.parametrize(
     "learner",
     [
@@ -167,6 +168,7 @@ def test_every_learner_finds_the_best_reply_to_a_population_from_the_second_seat
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_two_kinds_of_learner_with_different_networks_each_learn_their_own_seat():
     env = js.make("matrix", payoffs=[[[0, 1], [0, 0]], [[1, 1], [1, 0]]])
     recurrent = js.OnPolicy(env=env, network=js.GRU(hidden=(), memory=4), advantage="alignment", gamma=0, lr=0.02)

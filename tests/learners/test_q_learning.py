@@ -45,6 +45,7 @@ def test_qmix_finds_the_8_and_prints_its_tables(tmp_path, capsys):
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_ape_x_finds_the_8_with_lagging_actors_and_priorities_that_follow_the_errors():
     config, learner, *_ = experiment("two_step_apex_qmix")
     assert train_and_play(learner, config.updates)[1]["self_play/team_return"] == 8

@@ -39,6 +39,7 @@ def test_rusp_teaches_reciprocity_that_outlasts_the_sharing():
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_a_team_learns_a_formation_by_messages():
     assert judged("formation_mpnn", "updates=120")["self_play/success"] > 0.8
 
@@ -64,6 +65,7 @@ def test_each_team_logs_its_own_losses_at_the_papers_settings():
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_an_update_never_holds_a_whole_rollouts_pairs_of_seat_and_landmark():
     learner = experiment("spread_mpnn", "env.num_agents=12", "algo.minibatches=32").algorithm
     update = jax.jit(learner.step).lower(jax.eval_shape(learner.init, jax.random.key(0))).compile()

@@ -32,6 +32,7 @@ def check(recording):
     replay(env, recording, states, ignored, readiness[..., None], COUNTS.get(recording.substrate))
 
 
+@pytest.mark.exhaustive
 @pytest.mark.replays(
     "externality_*-crowded.npz", "externality_*-brawl.npz", "territory_*-crowded.npz", "allelopathic_*-crowded.npz"
 )

@@ -99,6 +99,8 @@ def test_runs_that_differ_by_rounding_to_whole_updates_count_as_equally_long(tmp
     assert "differ in length" not in capsys.readouterr().err
 
 
+@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_one_setting_pools_and_nothing_else_does(tmp_path, capsys):
     runs = [
         folder(tmp_path / "aa_0", [0, 1]),
@@ -204,6 +206,7 @@ def test_the_page_of_stored_results_renders_in_chromium(tmp_path, capsys):
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("name", ["coin_game", "racing", "tag", "cleanup"])
 def test_pictures_follow_the_play(name):
     env = js.make(name, **({"map": "small"} if name == "cleanup" else {}))

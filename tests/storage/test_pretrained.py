@@ -49,6 +49,7 @@ def test_the_manual_states_their_figures():
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("name", shipped())
 def test_each_still_earns_its_figure(name):
     metric = targets()[name]["figures"][0]["metric"]
@@ -103,6 +104,7 @@ def test_an_export_keeps_the_agents_and_weights_and_nothing_else():
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_the_commands_take_them_by_name(no_pictures):
     assert run_other(tournament, "players={aa:pretrained/ipd_aa,ppo:pretrained/ipd_ppo}", "out=league") == 0
     assert run_other(evaluate, "run=pretrained/ipd_aa", "evaluators=[self_play]") == 0

@@ -71,6 +71,7 @@ ALGORITHMS = {
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("name", ALGORITHMS)
 def test_a_split_run_equals_the_unsplit_one_and_goes_on_from_it(name, unoptimised):
     algorithm = ALGORITHMS[name]()
