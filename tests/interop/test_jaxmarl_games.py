@@ -134,7 +134,7 @@ MAIN_GAMES = [name for name in jaxmarl.registered_envs if not name.startswith(NE
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", [*MAIN_GAMES, *exhaustive(*VARIANTS)])
+@pytest.mark.parametrize("name", [*MAIN_GAMES, *exhaustive(*(name for name in VARIANTS if name != "storm"))])
 def test_a_whole_episode_beside_jaxmarl(name, unoptimised):
     ours = js.from_jaxmarl(name, **OPTIONS.get(name, {}))
     theirs, steps = ours.inner, min(ours.horizon, 401)

@@ -63,6 +63,8 @@ LEARNERS = {
     "market": ("pricing", {"name": "tabular_q", "rollout_steps": 2}),
     "tabular_mmd": ("kuhn", {"name": "tabular_mmd", "decays": True}),
 }
+# Without jit every operation is compiled by itself, so that test leaves out those that mostly repeat another's.
+MADE_OF_OTHERS = ("psro_exact", "exact_mfos", "mfos", "coala", "mixed", "naive", "lookahead", "vdn", "ddpg", "mmd")
 
 
 def built(name):
@@ -90,7 +92,7 @@ def test_a_state_keeps_32_bits_with_x64_strict_ranks_and_a_legacy_key(name):
 
 @pytest.mark.slow
 @pytest.mark.exhaustive
-@pytest.mark.parametrize("name", LEARNERS)
+@pytest.mark.parametrize("name", [name for name in LEARNERS if name not in MADE_OF_OTHERS])
 def test_no_operation_makes_a_nan_without_jit(name):
     with jax.disable_jit(), jax.debug_nans(True):
         state = first_update(built(name), jax.random.key(0))[1]

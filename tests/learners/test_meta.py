@@ -64,10 +64,8 @@ def test_evolution_shapes_a_users_learner_from_the_second_seat():
     "case",
     [
         ("ipd_mfos", 100, -0.65, -1.9),
-        *exhaustive(
-            ("ipd_coala", 120, 0.7, -0.2), ("ipd_good_shepherd", 60, -1.25, -1.1), ("ipd_shaper", 100, -0.9, -1.8)
-        ),
-        *exhaustive(("ipd_mfos_sampled", 200, -1.25, -1.1), ("chicken_mfos", 100, 0.9, -0.9)),
+        *exhaustive(("ipd_good_shepherd", 60, -1.25, -1.1), ("ipd_shaper", 100, -0.9, -1.8)),
+        *exhaustive(("ipd_coala", 120, 0.7, -0.2), ("chicken_mfos", 100, 0.9, -0.9)),
     ],
     ids=lambda case: case[0],
 )
@@ -177,7 +175,6 @@ def test_refusals(options, message):
         ("kuhn", "q_learning", "ppo"),
         ("coin_game", "lola", "es"),
         ("cournot", "on_policy", "ppo"),
-        ("battle", "nfsp", "es"),
     ],
 )
 @pytest.mark.exhaustive

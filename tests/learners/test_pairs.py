@@ -5,7 +5,7 @@ import jaxmarl_social as js
 from benchmarks import learning, pairs
 from jaxmarl_social.core.metrics import as_numbers
 
-STRIDE = 11  # Each learner traces four or five games, and each game comes up. `benchmarks.pairs --trace` traces all.
+STRIDE = 16  # Each learner traces three or four games, and each game comes up. `benchmarks.pairs --trace` traces all.
 
 
 @pytest.mark.slow

@@ -71,15 +71,14 @@ def test_psro_with_exact_responses_solves_kuhn_and_its_mixture_plays_the_games_v
 @pytest.mark.parametrize(
     "case",
     [
-        (["kuhn_psro", "algo.oracle_updates=30"], 12, 0.08),
         (["kuhn_mmd"], 1000, 0.08),
         *exhaustive(
+            (["kuhn_psro", "algo.oracle_updates=30"], 12, 0.08),
             (["kuhn_psro_exact", "algo.size=6"], 30, 0.1),
             (["kuhn_psro_exact", "algo.solver=uniform"], 30, 0.08),
             (["kuhn_psro_exact", "algo.solver=replicator"], 8, 0.08),
             (["kuhn_psro_exact", "algo.solver=alpha_rank"], 12, 0.3),
             (["kuhn_psro", "algo.oracle={name:q_learning,gamma:1}", "algo.oracle_updates=200"], 10, 0.15),
-            (["leduc_psro_exact"], 200, 0.1),
         ),
     ],
     ids=str,

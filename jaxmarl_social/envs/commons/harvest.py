@@ -93,7 +93,7 @@ class Harvest(Commons):
     def overview(self, state: HarvestState) -> Array:
         """The shares of the patches that hold at least each of `STOCKS` apples, and of the sites that hold one."""
         by_patch = self._apples_by_patch(state)
-        stocked = (by_patch[:, None] >= STOCKS).mean(0, dtype=jnp.float32)
+        stocked = (by_patch[:, None] >= STOCKS[None]).mean(0, dtype=jnp.float32)
         return jnp.append(stocked, by_patch.sum() / len(self.layout.cells(APPLE)))
 
     def final_metrics(self, state: HarvestState) -> dict[str, Array]:
