@@ -39,7 +39,7 @@ contribution_mediator:
     - {metric: self_play/reward, at_least: 0.85}
     - {metric: self_play/commitment}
 cleanup_contract:
-  seeds: 4
+  seeds: 8
   figures:
     - {metric: self_play/return, at_least: 14.3}  # twice cleanup_ppo's
     - {metric: self_play/contract_share}

@@ -1,6 +1,6 @@
 seeds: 3
 seed: 1000
-updates: 300
+updates: 200
 steps: null
 log_every: 100
 final_rounds: 16
@@ -11,7 +11,7 @@ memory_limit: null
 env:
   name: cleanup
   num_agents: 7
-  horizon: 200
+  horizon: 400
   map: full
   roles: null
   random_end: false
@@ -27,11 +27,12 @@ env:
   growth: 0.05
   barren_at: 0.4
   wrappers:
+    overview: {}
     summed_rewards: {}
 algo:
   name: on_policy
   reward_transforms: []
-  anneal: {updates: 300, lr: 0.1, entropy: 0.3}
+  anneal: {updates: 200, lr: 0.1, entropy: 0.3}
   num_envs: 32
   rollout_steps: 50
   opponent: null
@@ -62,21 +63,21 @@ algo:
     target_rate: null
     huber: null
     clip: null
-  advantage: {name: gae, standardise: true, per_seat: false}
+  advantage: {name: team_gae, standardise: true, per_seat: false}
   loss_terms: []
   optimizer: {name: adam}
-  gamma: 0.98
-  gae_lambda: 0.95
+  gamma: 0.99
+  gae_lambda: 0.8
   lr: 0.002
   critic_lr: 0.002
-  entropy: 0.02
+  entropy: 0.01
   overshoot: 0.01
   clip: 0.2
   max_grad_norm: 10.0
   epochs: 1
   minibatches: 8
   random_actions: null
-  reward_scale: 0.1
+  reward_scale: 0.01
   normalise_rewards: false
   weights: shared
 evaluation:
@@ -87,11 +88,13 @@ evaluation:
 sweep: null
 curriculum:
   num_agents: [7, 7, 7]
-  advance: {metric: self_play/waste_share, at_least: 0.9, at_most: 0.3}
-  updates: 300
+  advance: {metric: self_play/waste_share, at_least: null, at_most: 0.25}
+  updates: 200
   changes:
   - env: {barren_at: 1}
+    updates: 400
   - env: {barren_at: 0.6}
+    updates: 200
 seeds_at_once: null
 init_from: null
 checkpoints: {every: null, max_seconds: 300.0, keep_last: 2, keep_every: null}
