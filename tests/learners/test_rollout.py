@@ -5,7 +5,7 @@ import pytest
 import jaxmarl_social as js
 from jaxmarl_social.agents.network_policy import NetworkPolicy
 from jaxmarl_social.core.arrays import stack, take
-from jaxmarl_social.learners.parts.rollout import Population, collect, start_games
+from jaxmarl_social.learners.parts.rollout import Population, collect, play_metrics, start_games
 from tests.saved_runs import MOSTLY_KIND, memory_one
 
 KEY = jax.random.key(0)
@@ -75,3 +75,20 @@ def test_a_policy_with_its_own_call_sees_one_game_at_a_time():
     env, agent = js.make("ipd"), memory_one(MOSTLY_KIND)
     players = [agent.replace(policy=Contrary(network=agent.policy.network, action_space=env.action_space))]
     assert jax.jit(lambda: collect(env, players, start_games(env, players, KEY, 8), KEY, 4)[1].move.action)().all()
+
+
+def test_the_length_of_an_episode_leaves_out_pauses_of_earlier_rollouts():
+    env = js.make("ipd", horizon=4, wrappers=["contract"])
+    players = [js.scripted_agent(env, "random")]
+
+    @jax.jit
+    def lengths():
+        def rollout(games, key):
+            following, steps = collect(env, players, games, key, 1)
+            return following, play_metrics(steps)["episode_length"]
+
+        return jax.lax.scan(rollout, start_games(env, players, KEY, 8), jax.random.split(KEY, 20))[1]
+
+    total, episodes = lengths()
+    assert episodes.sum() >= 24
+    np.testing.assert_array_equal(total, 4 * episodes)

@@ -17,7 +17,7 @@ from jaxmarl_social.core.metrics import Metrics, pooled, rate
 from jaxmarl_social.core.xla.backend import scan
 from jaxmarl_social.core.xla.fusion import barrier
 from jaxmarl_social.core.xla.games_axis import by_share, replicated, sharing_devices, split_games, summed_shares
-from jaxmarl_social.envs.base import Env, TimeStep
+from jaxmarl_social.envs.base import PAUSED, Env, TimeStep
 from jaxmarl_social.envs.resetting import auto_reset
 from jaxmarl_social.learners.parts.step_count import marked_as_played
 
@@ -83,12 +83,14 @@ class Games(NamedTuple):
         timestep: The timestep to act on next.
         memories: The memory of each player.
         t: The number of steps taken in the current episode.
+        pauses: In how many of those steps a mechanism held the game still, or None if the game has no pauses.
     """
 
     state: Any
     timestep: TimeStep  # the one to act on next
     memories: tuple  # one for each player
     t: Array  # steps taken in the current episode
+    pauses: Any = None
 
 
 class Steps(NamedTuple):
@@ -111,6 +113,8 @@ class Steps(NamedTuple):
         current: Whether the seat's learner played the step, and not a snapshot. It is set for a learner's `update`.
         payments: What each seat paid each other, `[time, games, payer, recipient]`, or None if no player pays.
             `after.reward` includes what a seat received.
+        pauses: The number of steps of the episode, up to and with this one, in which a mechanism held the game still,
+            `[time, games]`. It is None if the game has no pauses.
         players: The agents that played, in the order of `memories`, without a time axis. Snapshots come as one player,
             whose `agent` has stacked params.
         start_memories: Each player's memory before the first step.
@@ -125,6 +129,7 @@ class Steps(NamedTuple):
     features: tuple  # what each player's network made of `before`; None if it has none
     current: Any = None  # whether the seat's learner played it, and not a snapshot; set for a learner's `update`
     payments: Any = None  # [time, games, payer, recipient], which `after.reward` includes; None if no player pays
+    pauses: Any = None
     # These two have no time axis.
     players: tuple = ()  # the agents that played, in the order of `memories`
     start_memories: tuple = ()  # theirs before the first step
@@ -139,7 +144,8 @@ def start_games(env: Env, players: Sequence[Player], key: Array, num_envs: int) 
     """Starts `num_envs` games for `collect`. `players` are agents that cover each seat once."""
     reset_keys, memory_keys = random.split(key, (2, num_envs))
     state, timestep = by_share(lambda env, keys: jax.vmap(env.reset)(keys), env, reset_keys)
-    return Games(state, timestep, _fresh_memories(players, memory_keys), jnp.zeros(num_envs, jnp.int32))
+    pauses = jnp.zeros(num_envs, jnp.int32) if PAUSED in timestep.metrics else None
+    return Games(state, timestep, _fresh_memories(players, memory_keys), jnp.zeros(num_envs, jnp.int32), pauses)
 
 
 def restarted(env: Env, players: Sequence[Player], games: Any, key: Array) -> Games:
@@ -168,6 +174,9 @@ def collect(
         following = Games(state, upcoming, select(after.done, renewed, memories), jnp.where(after.done, 0, games.t + 1))
         explored = jnp.zeros_like(games.timestep.active) if noise.explores is None else noise.explores
         played = Steps(games.timestep, move, after, games.t, explored, memories, features)
+        if games.pauses is not None:
+            played = played._replace(pauses=games.pauses + (after.game_steps == 0))
+            following = following._replace(pauses=jnp.where(after.done, 0, played.pauses))
         if any(player.policy.pays for player in players):
             payments = _payments(players, played, index)
             played = played._replace(after=with_payments(after, payments), payments=payments)
@@ -192,7 +201,8 @@ def play_metrics(steps: Steps) -> Metrics:
     """The game's own metrics, each seat's raw reward per step, and the length of episodes."""
     after = steps.after
     reward = rate(after.raw_reward, jnp.broadcast_to(after.game_steps, after.done.shape)[..., None])
-    rates = {"reward": reward, "episode_length": rate(after.done * (steps.t + 1), after.done)}
+    length = steps.t + 1 if steps.pauses is None else steps.t + 1 - steps.pauses
+    rates = {"reward": reward, "episode_length": rate(after.done * length, after.done)}
     return summed_shares(lambda _, metrics: pooled(metrics, axes=2), None, rates | after.metrics, axis=1)
 
 
