@@ -44,7 +44,7 @@ A cell is the worst seed's gain, which is its return for one episode less the re
 it reaches the game's margin, which is about a fifth of what good play gains.
 
 {gains}
-"no" means that the method refuses the game, and "?" that the pair has not been measured with today's settings and
+"no" means that the method refuses the game, and "?" that the pair has not been measured with its current settings and
 rules. The gain is measured both in self-play and among random players, and the larger of the two counts. In a dilemma,
 selfish learners rightly defect, which pays only against others, whereas cooperators gain only among themselves.
 

@@ -15,6 +15,7 @@ from jaxmarl_social.core.errors import ConfigError, unknown, within
 from jaxmarl_social.core.option_set import OptionSet
 from jaxmarl_social.core.options import static
 from jaxmarl_social.core.settings import flattened, overlap
+from jaxmarl_social.evaluation.fixtures import MOST_GROUPS, MOST_MEMBERS
 from jaxmarl_social.evaluation.measures import SCENARIOS
 from jaxmarl_social.evaluation.rules import Rules
 
@@ -30,7 +31,7 @@ _INSTEAD = {
     "exp": "Give games= and methods=.",
 }
 _TUNING_KEYS = ("tune_on", "tuning_seeds", "space")
-_MOST_CELLS, _MOST_RUNS, _MOST_TOURNAMENT_MEMBERS = 1000, 100_000, 4096
+_MOST_CELLS, _MOST_RUNS = 1000, 100_000
 
 
 class CompareConfig(OptionSet):
@@ -155,9 +156,10 @@ def read_comparison(arguments: Arguments) -> ComparisonRequest:
     games, methods = read_games(config.games), read_methods(config.methods, arguments.config_dir)
     if len(games) * len(methods) > _MOST_CELLS:
         raise ConfigError(f"times the games may be at most {_MOST_CELLS:,}.", "methods")
-    if config.tournament and config.seeds * len(methods) > _MOST_TOURNAMENT_MEMBERS:
-        problem = f"of all methods may be at most {_MOST_TOURNAMENT_MEMBERS:,}, unless tournament=false."
-        raise ConfigError(problem, "seeds")
+    if config.tournament and len(methods) > MOST_GROUPS:
+        raise ConfigError(f"may be at most {MOST_GROUPS}, unless tournament=false.", "methods")
+    if config.tournament and config.seeds * len(methods) > MOST_MEMBERS:
+        raise ConfigError(f"of all methods may be at most {MOST_MEMBERS:,}, unless tournament=false.", "seeds")
     request = ComparisonRequest(
         config, games, methods, _one_key_each(shared), out, hardware, arguments.config_dir, arguments.plugins
     )

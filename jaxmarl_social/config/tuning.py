@@ -18,7 +18,7 @@ from jaxmarl_social.storage.run_folder import RunFolder
 LENGTHS = ("updates", "steps", "log_every")
 # The built-in method that is a class with its own defaults. The other classes have a method of their name.
 _PLAIN = {"on_policy": "ppo", "q_learning": "iql"}
-# A step in pixels costs about twenty times one in planes, so the usual evaluations would outlast the training.
+# A step in pixels costs many times one in planes, so the usual evaluations would outlast the training.
 _WITH_PIXELS = {"evaluation.evaluators": ["self_play"], "final_rounds": 4}
 # What saved weights must agree in.
 _SHAPES = (

@@ -217,7 +217,7 @@ def test_a_plug_in_declares_its_space_and_is_trained_again_only_if_its_code_chan
         ("methods=[ppo] metric=self_play/rewrd", "unknown metric"),
         ("methods=[ppo] metric=tournament/score tournament=false", "would not be measured"),
         ("methods=[ppo] trials=1000 tuning_seeds=1000", "at most 100,000 runs"),
-        ("methods=[ppo] seeds=5000", "unless tournament=false"),
+        ("methods=[ppo] seeds=2001", "unless tournament=false"),
         ("methods=[ppo] metric=train/kl", "Write tune_on=train/kl"),
         ("methods=[ppo] seed=2", "tuning sees the seeds below"),
         ("methods=[ppo] updates=5", "Give steps="),
