@@ -100,6 +100,9 @@ def readers_folder(tmp_path, monkeypatch, assumed, no_pictures):
     """Fills the working directory with what some code of a page reads, and forgets what that code registers."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
+    # Another test may have loaded an example from the repository, and the reader's copy has the same name.
+    for example in (ROOT / "docs/examples").glob("*.py"):
+        monkeypatch.delitem(sys.modules, example.stem, raising=False)
     registered = {registry: (dict(registry._classes), dict(registry._adopted)) for registry in _REGISTRIES}
 
     def prepare(page, code):
