@@ -6,6 +6,7 @@ import tempfile
 
 import jax
 import pytest
+from jax.experimental.compilation_cache import compilation_cache
 
 # The tests spend most of their time compiling, which these settings halve.
 QUICK = "--xla_backend_optimization_level=1" + " --xla_cpu_use_fusion_emitters=false" * (jax.__version_info__ < (0, 11))
@@ -36,6 +37,16 @@ def unoptimised():
     jax.config.update("jax_disable_most_optimizations", True)
     yield
     jax.config.update("jax_disable_most_optimizations", False)
+
+
+@pytest.fixture
+def uncached(unoptimised):
+    """For tests without jit. Storing each operation's program would cost a fifth of their time."""
+    jax.config.update("jax_enable_compilation_cache", False)
+    compilation_cache.reset_cache()
+    yield
+    jax.config.update("jax_enable_compilation_cache", True)
+    compilation_cache.reset_cache()
 
 
 @pytest.fixture

@@ -37,6 +37,7 @@ def example(monkeypatch):
     return run
 
 
+@pytest.mark.slow
 def test_the_tutorials_method_can_be_compared_as_the_readme_says(example, tmp_path):
     example("tutorials/own-method.md")
     command = re.search(r"compare --plugin gratitude.py (.*)", README)[1]

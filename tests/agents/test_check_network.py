@@ -38,6 +38,7 @@ class WrongCarry(nn.Module):
         return obs.flat(), carry
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("network", "cause"),
     [

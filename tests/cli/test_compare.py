@@ -143,6 +143,7 @@ def test_a_game_gets_the_longest_tuned_length_among_its_methods_unless_the_folde
     assert [cell.steps for cell in planned(*arguments)[1]] == [488 * 2048] * 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "warning"),
     [
@@ -205,6 +206,7 @@ def test_a_plug_in_declares_its_space_and_is_trained_again_only_if_its_code_chan
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -197,6 +197,7 @@ def test_true_and_false_switch_a_group_of_options():
     assert resolved("+exp=coin_aa", "algo.pool=false")["algo"]["pool"] is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("network", "solved"), [("mlp", True), ("gru", False)])
 def test_a_duel_logs_its_win_rate_and_if_it_can_its_exploitability(network, solved):
     experiment = build_experiment(resolved("env=kuhn", f"algo.network={network}"))

@@ -120,6 +120,7 @@ def beam_cells(env, cell, heading, targets):
                 break
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "picture"), [("harvest", WALLED), ("cleanup", "full")], ids=["walled", "cleanup"])
 def test_moves_beams_cooldowns_and_removal(name, picture):
     env, states, _, actions = random_play(name, picture)

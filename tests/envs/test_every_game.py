@@ -11,7 +11,7 @@ from tests.marks import distinct_games, exhaustive
 
 pytestmark = pytest.mark.usefixtures("unoptimised")
 
-COSTLY = [name for name in distinct_games() if name.startswith(("melting_pot/", "cleanup"))]
+COSTLY = [name for name in distinct_games() if name.startswith(("melting_pot/", "cleanup", "harvest", "racing"))]
 QUICK = [name for name in distinct_games() if name not in COSTLY]
 WITH_ROLES_OR_CROWDS = "melting_pot/commons_harvest__partnership", "melting_pot/prisoners_dilemma_in_the_matrix__arena"
 HORIZON, GAMES = 6, 4096

@@ -92,6 +92,7 @@ def test_by_default_each_team_is_a_group():
     assert js.make(**env_config(env)) == env
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", js.list_envs())
 def test_any_game_can_be_one_group(name):
     seats = js.make(name).num_agents

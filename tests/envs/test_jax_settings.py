@@ -63,6 +63,7 @@ def test_every_wrapper_has_a_case():
     assert set(WRAPPERS) == {name for name in js.Wrapper.registry.names() if js.Wrapper.registry.is_built_in(name)}
 
 
+@pytest.mark.slow
 @every_game
 def test_states_and_timesteps_keep_32_bits_with_x64_strict_ranks_and_a_legacy_key(name, options):
     with strictest():
@@ -73,7 +74,7 @@ def test_states_and_timesteps_keep_32_bits_with_x64_strict_ranks_and_a_legacy_ke
 
 @pytest.mark.slow
 @pytest.mark.exhaustive
-@pytest.mark.usefixtures("unoptimised")
+@pytest.mark.usefixtures("uncached")
 @every_game
 def test_a_step_without_jit_meets_no_nan_and_equals_the_usual_one(name, options):
     env = js.make(name, **options)

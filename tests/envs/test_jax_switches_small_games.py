@@ -67,6 +67,7 @@ def assert_as_usual(result, subject):
     jax.tree.map(functools.partial(np.testing.assert_allclose, rtol=1e-6, strict=True), result, usual(subject))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("subject", SUBJECTS)
 def test_values_and_dtypes_are_the_same_with_64_bits_strict_ranks_and_a_legacy_key(subject):
     with SWITCHES["x64"](), SWITCHES["rank_promotion"](), SWITCHES["debug_nans"]():
@@ -76,7 +77,7 @@ def test_values_and_dtypes_are_the_same_with_64_bits_strict_ranks_and_a_legacy_k
 
 @pytest.mark.slow
 @pytest.mark.parametrize("subject", ["one coin", "kuhn"])
-def test_no_operation_makes_a_nan_without_jit(subject):
+def test_no_operation_makes_a_nan_without_jit(subject, uncached):
     with SWITCHES["disable_jit"](), SWITCHES["debug_nans"]():
         result = SUBJECTS[subject](jax.random.key(7))
     assert_as_usual(result, subject)

@@ -35,6 +35,7 @@ def test_the_ipd_against_a_scripted_seat(strategy, actions, expected):
     assert rewards_of(env, np.array(actions)[:, None])[:, 0].tolist() == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("strategy", "paid"), [("always_cooperate", {2, 4}), ("always_defect", {-2, 0})])
 def test_only_the_last_seats_partner_is_paid(strategy, paid):
     env = js.make("indirect_reciprocity", {"scripted_seat": {"strategy": strategy}}, last_always_plays=True, horizon=99)
@@ -92,6 +93,7 @@ def test_tiny_beta_parameters_leave_rewards_finite():
     assert weightless.mean() > 0.5 and (steps.reward == steps.raw_reward)[weightless].all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("alpha", "beta"), [(0.4, 1), (3, 1e6)])
 def test_weights_follow_their_beta_distribution(alpha, beta):
     env = js.make("ipd", {"rusp": {"alpha": alpha, "beta": beta}})

@@ -129,7 +129,8 @@ def side_by_side(name, ours, theirs, steps):
     return *joined, outcomes
 
 
-VARIANTS = ["storm", "storm_np", "LearnedPolicyEnemySMAX", *(f"MPE_simple_facmac_{size}a_v1" for size in (3, 6, 9))]
+VARIANTS = ["storm", "storm_np", "LearnedPolicyEnemySMAX", "HeuristicEnemySMAX", "overcooked_v2"]
+VARIANTS += [f"MPE_simple_facmac_{size}a_v1" for size in (3, 6, 9)]
 MAIN_GAMES = [name for name in jaxmarl.registered_envs if not name.startswith(NEED_MORE) and name not in VARIANTS]
 
 

@@ -32,6 +32,7 @@ def test_the_exact_audit_tells_known_cases_apart(tmp_path, capsys):
     assert final["cross_play"][0] == pytest.approx((-16 - 48 - 25.6) / 3, abs=0.3)
 
 
+@pytest.mark.exhaustive
 def test_trained_responses_come_close_to_the_exact_ones_in_the_ipd():
     exact, final = js.audit_agents(
         js.make("ipd"), AGENTS, exact=False, updates=100, algo={"network": {"name": "mlp", "hidden": [16]}}

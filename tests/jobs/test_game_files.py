@@ -14,6 +14,7 @@ def stored(settings):
     return yaml.safe_load(yaml.safe_dump(config.to_config()))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "settings",
     [

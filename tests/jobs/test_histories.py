@@ -99,7 +99,11 @@ class History:
 
 @pytest.mark.parametrize(
     ("seed", "sweep", "parts", "curriculum"),
-    [pytest.param(0, True, True, False, marks=pytest.mark.exhaustive), (1, False, True, True), (2, True, False, True)],
+    [
+        pytest.param(0, True, True, False, marks=pytest.mark.exhaustive),
+        (1, False, True, True),
+        pytest.param(2, True, False, True, marks=pytest.mark.exhaustive),
+    ],
 )
 def test_a_random_history(tmp_path, seed, sweep, parts, curriculum):
     history = History(tmp_path / "run", seed, sweep, parts, curriculum)

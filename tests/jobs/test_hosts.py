@@ -123,6 +123,7 @@ def test_a_host_takes_the_devices_it_is_given_and_tunes_alone(monkeypatch, flags
     assert calls == [((None, None, None, (2, 3)), expected)]
 
 
+@pytest.mark.exhaustive
 def test_two_processes_share_a_tournament(tmp_path, two_processes):
     arguments = ["players=[tit_for_tat,always_defect]", "env=ipd", "episodes=2", "trajectories=true", f"out={tmp_path}"]
     finish(*two_processes("tournament", *arguments, JAX_DUMP_IR_TO=f"{tmp_path}/programs/{{}}"))

@@ -93,7 +93,7 @@ def test_a_state_keeps_32_bits_with_x64_strict_ranks_and_a_legacy_key(name):
 @pytest.mark.slow
 @pytest.mark.exhaustive
 @pytest.mark.parametrize("name", [name for name in LEARNERS if name not in MADE_OF_OTHERS])
-def test_no_operation_makes_a_nan_without_jit(name):
+def test_no_operation_makes_a_nan_without_jit(name, uncached):
     with jax.disable_jit(), jax.debug_nans(True):
         state = first_update(built(name), jax.random.key(0))[1]
     assert all(np.isfinite(x).all() for x in jax.tree.leaves(state.weights))

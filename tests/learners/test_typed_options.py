@@ -125,6 +125,7 @@ def test_traced_coefficients_can_be_given():
     assert jax.vmap(rate)(jnp.array([0.5, 0.25])).tolist() == [0.5, 0.25]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("config", "key"),
     [

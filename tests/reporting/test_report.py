@@ -182,6 +182,7 @@ def test_names_stay_text_and_nothing_that_a_folder_names_is_imported(tmp_path, m
     assert r"{[a] \textbackslash{}input} \\" in as_latex([["h"], ["[a]\n\\input"]])
 
 
+@pytest.mark.slow
 def test_the_page_of_stored_results_renders_in_chromium(tmp_path, capsys):
     out = tmp_path / "report"
     assert run_other(report, f"runs=[{STORED / 'run'},{STORED / 'league'}]", f"out={out}") == 0
@@ -226,6 +227,7 @@ def with_final(path, final, **options):
     return path
 
 
+@pytest.mark.slow
 def test_ties_are_ties_and_intervals_stay_within_the_seeds(tmp_path, no_figures):
     rewards = {"a": [3.00001] * 6, "b": [3.0] * 6, "c": [0, 0, 0, 0, 1, 1], "few": [0, 1]}
     for lr, (name, values) in enumerate(rewards.items()):

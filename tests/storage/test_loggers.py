@@ -62,6 +62,7 @@ def played(logger, updates, seeds=1, settings=1, extra=0):
     return job
 
 
+@pytest.mark.slow
 def test_tensorboard_holds_each_seeds_curve(logged):
     assert_tensorboard_has_the_rows(logged)
 

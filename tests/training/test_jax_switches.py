@@ -19,6 +19,7 @@ def train(learners):
     return js.train_agents(learners, evaluators=[], seeds=2, updates=3, final_rounds=1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("switch", SWITCHES)
 def test_a_sweep_trains_under_each_switch(switch):
     with SWITCHES[switch]():
