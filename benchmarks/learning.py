@@ -56,7 +56,11 @@ TRIALS = {
 
 # Why a pair does not beat random play: by game, the learners and the reason.
 LIMITS: dict[str, dict[tuple[str, ...], str]] = {
-    "kuhn": {("vdn", "qmix", "apex_qmix"): "A mixer raises the sum of the seats' rewards, which here is always 0."},
+    "kuhn": {
+        ("vdn", "qmix", "apex_qmix"): "A mixer raises the sum of the seats' rewards, which here is always 0.",
+        ("tabular_q",): "A table ends with one action for each state, and poker needs a mixed strategy. Use `nfsp`.",
+        ("lio",): "It is not tuned here, and pays each seat about 1 a step, which is as much as a hand's stakes.",
+    },
     "racing": {
         ("pg", "aa"): "One gradient step a rollout learns to steer too slowly. Use `ppo` or `proximal_aa`.",
         ("lola",): "LOLA restarts the game for each rollout, so it sees only the first 100 steps of a race.",
