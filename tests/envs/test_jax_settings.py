@@ -66,10 +66,13 @@ def test_every_wrapper_has_a_case():
 @pytest.mark.slow
 @every_game
 def test_states_and_timesteps_keep_32_bits_with_x64_strict_ranks_and_a_legacy_key(name, options):
+    env = js.make(name, **options)
     with strictest():
-        before, after = map(layout, jax.eval_shape(one_step, js.make(name, **options), jax.random.PRNGKey(0)))
+        before, after = map(layout, jax.eval_shape(one_step, env, jax.random.PRNGKey(0)))
     assert before == after
     assert [path for path, (_, dtype) in after.items() if dtype.itemsize > 4] == []
+    # JAX remembers the width at which it first met an array, so a 64-bit constant would break this program.
+    assert "f64" not in jax.jit(one_step).lower(env, jax.random.key(0)).as_text()
 
 
 @pytest.mark.slow
@@ -82,14 +85,6 @@ def test_a_step_without_jit_meets_no_nan_and_equals_the_usual_one(name, options)
     with strictest(), jax.disable_jit(), jax.debug_nans(True):
         strict = one_step(env, jax.random.PRNGKey(0))
     jax.tree.map(lambda x, y: np.testing.assert_allclose(x, y, rtol=1e-4, atol=1e-4), usual, strict)
-
-
-def test_racing_compiles_after_it_was_traced_with_x64():
-    """Its track is a constant that JAX would remember in 64 bits."""
-    env, key = js.make("racing"), jax.random.key(0)
-    with jax.enable_x64(True):
-        jax.eval_shape(env.reset, key)
-    assert "f64" not in jax.jit(jax.vmap(env.reset)).lower(key[None]).as_text()
 
 
 @pytest.mark.slow

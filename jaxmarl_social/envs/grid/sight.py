@@ -12,7 +12,7 @@ from jaxmarl_social.envs.grid.geometry import MOVES, STEPS, Window
 from jaxmarl_social.envs.numerics import default_numerics
 
 _FAR = 1000
-_STEPS = np.array([(0, 0), *STEPS.values()])  # the places that the first five actions lead to
+_STEPS = np.array([(0, 0), *STEPS.values()], np.int32)  # the places that the first five actions lead to
 
 
 class Sight:

@@ -16,7 +16,7 @@ from jaxmarl_social.envs.strategies import Strategy
 
 SITE = "O"
 BEAM = Beam(length=5, cooldown=3, wide=False)
-GRADES = np.arange(3)
+GRADES = np.arange(3, dtype=np.int32)
 
 
 class GiftState(NamedTuple):

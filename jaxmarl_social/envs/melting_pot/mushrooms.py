@@ -20,10 +20,10 @@ from jaxmarl_social.envs.strategies import Strategy
 NONE, RED, GREEN, BLUE, ORANGE = range(5)
 COLOURS = {"red": "#d62728", "green": "#2ca02c", "blue": "#1f77b4", "orange": "#ff9f1c"}
 # By kind.
-DIGESTION = np.array([0, 0, 10, 15, 15])  # steps until the eater next moves
+DIGESTION = np.array([0, 0, 10, 15, 15], np.int32)  # steps until the eater next moves
 SHELF_LIFE = np.array([0, 200, 100, 75, 0], np.uint8)  # steps until it spoils, or 0 for never
 # A meal releases these spores, which take root with the probabilities in the row of the kind that was eaten.
-SPORES = np.array([RED, GREEN, BLUE] * 3 + [ORANGE])
+SPORES = np.array([RED, GREEN, BLUE] * 3 + [ORANGE], np.int32)
 ROOTING = np.array(
     [[0] * 10, [0.25, 0, 0] * 3 + [0], [0.25, 0.4, 0] * 3 + [0], [0.25, 0.4, 0.6] * 3 + [0], [0] * 9 + [1]], np.float32
 )

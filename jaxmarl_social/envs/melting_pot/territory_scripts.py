@@ -10,7 +10,7 @@ from jaxmarl_social.envs.observation import Observation
 from jaxmarl_social.envs.strategies import Strategy
 
 # Where the brush is after each of the seven moves, as (cells ahead, cells to the right).
-BRUSH_PLACES = np.array([(1, 0), (2, 0), (0, 0), (1, -1), (1, 1), (0, -1), (0, 1)])
+BRUSH_PLACES = np.array([(1, 0), (2, 0), (0, 0), (1, -1), (1, 1), (0, -1), (0, 1)], np.int32)
 
 
 def claimers(game: SanctionsGame) -> dict[str, Strategy]:
