@@ -6,15 +6,16 @@ env:
   name: leduc
   wrappers: {noise: {chance: 0.04}}
 algo:
-  network: {hidden: [128]}
+  network: {hidden: [64, 64]}
   num_envs: 128
   rollout_steps: 16
   optimizer: {name: adam, b1: 0.0}  # With momentum, the two seats overshoot each other.
-  lr: 0.01
-  entropy: 0.2
-  anneal: {entropy: 0.15}
-  loss_terms: [{name: magnet, weight: 0.5, rate: 7e-4}]
+  lr: 2e-3
+  # A lower final entropy or a faster magnet lets the exploitability rise again late in the run.
+  entropy: 0.25
+  anneal: {entropy: 0.35}
+  loss_terms: [{name: magnet, weight: 0.2, rate: 1.2e-4}]
 evaluation:
   env: {wrappers: {noise: false}}
-updates: 20000
-log_every: 2000
+updates: 50000
+log_every: 5000
