@@ -1,4 +1,4 @@
-"""The trembling hand."""
+"""Action noise, which game theory calls a trembling hand."""
 
 from typing import Any, NamedTuple
 
@@ -50,10 +50,10 @@ class Noise(Wrapper):
 
     def step(self, key: Array, state: NoiseState, actions: Array) -> tuple[NoiseState, TimeStep]:
         actions = self.checked_actions(actions)
-        key, slip_key, other_key = random.split(key, 3)
-        others = state.legal & ~jax.nn.one_hot(actions, state.legal.shape[-1], dtype=bool)
-        slips = (random.uniform(slip_key, others.shape[:-1]) < self.chance) & others.any(-1)
-        played = jnp.where(slips, draw(other_key, others.astype(jnp.float32)), actions)
+        key, noise_key, action_key = random.split(key, 3)
+        alternatives = state.legal & ~jax.nn.one_hot(actions, state.legal.shape[-1], dtype=bool)
+        replaced = (random.uniform(noise_key, alternatives.shape[:-1]) < self.chance) & alternatives.any(-1)
+        played = jnp.where(replaced, draw(action_key, alternatives.astype(jnp.float32)), actions)
         inner, timestep = self.env.step(key, state.inner, played)
         return NoiseState(inner, timestep.action_mask), timestep
 
@@ -64,6 +64,6 @@ def with_noise(env: Env, chance: float | None) -> Env:
         return env
     if isinstance(env, Noise):
         return env.replace(chance=chance)
-    if isinstance(env, Wrapper) and (env.nested(Noise) or mechanisms_of(env)):  # A mechanism's actions do not slip.
+    if isinstance(env, Wrapper) and (env.nested(Noise) or mechanisms_of(env)):  # A mechanism's actions get no noise.
         return env.replace(env=with_noise(env.env, chance))
     return Noise(env=env, chance=chance) if chance else env
