@@ -11,9 +11,11 @@ Games and methods:
   'methods=[ppo,{name:punishment,fine:5}]'   A mechanism is PPO in the game with that mechanism.
   'games={short:{name:ipd,horizon:8}}'       Give games labels and options.
   env.horizon=32 algo.num_envs=64            Set an option for every game or every method.
+  baselines=dilemmas 'methods=[mine.yaml]'   Add your method to a published table, whose methods are tuned already.
 
 Budget and tuning:
-  steps=1e6                        Set each seed's game steps. The default is the longest tuned length.
+  steps=1e6 or steps.ipd=1e6       Set each seed's game steps. The default is the longest tuned length.
+  chosen=runs/paper/chosen.yaml    Keep the settings that an earlier comparison chose.
   trials=8 tuning_seeds=4          Try 8 settings on 4 seeds each. trials=1 tunes nothing.
   seeds=16 seed=1000               Set the number of seeds in the final runs, and the first seed.
   metric=cross_play/reward         Tune and rank by this metric.
@@ -46,6 +48,7 @@ from jaxmarl_social.evaluation.measures import OVERVIEW, WORST_CASE
 def help_text() -> str:
     metrics = [WORST_CASE, *OVERVIEW, "and any other of a run or an audit"]
     lists = {"Games": GAMES.listed(), "Methods": [*choices("algo"), *MECHANISMS], "Metrics": metrics}
+    lists["Baselines"] = list(choices("baselines"))
     wrap = textwrap.TextWrapper(100, initial_indent="  ", subsequent_indent="  ").fill
     return "\n".join([__doc__, *(f"{title}:\n{wrap(', '.join(names))}" for title, names in lists.items())])
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from jaxmarl_social.config.arguments import Arguments
+from jaxmarl_social.config.baselines import Choice, read_chosen, with_baselines
 from jaxmarl_social.config.entries import blamed_on, game_values, method_keys, read_games, read_methods, split_job_keys
 from jaxmarl_social.config.evaluate import AuditSettings, ScenarioSettings
 from jaxmarl_social.config.hardware import Hardware
@@ -13,7 +14,7 @@ from jaxmarl_social.config.methods import Method
 from jaxmarl_social.config.request import Request, resolve
 from jaxmarl_social.core.errors import ConfigError, unknown, within
 from jaxmarl_social.core.option_set import OptionSet
-from jaxmarl_social.core.options import static
+from jaxmarl_social.core.options import checked_argument, static
 from jaxmarl_social.core.settings import flattened, overlap
 from jaxmarl_social.evaluation.fixtures import MOST_GROUPS, MOST_MEMBERS
 from jaxmarl_social.evaluation.measures import SCENARIOS
@@ -32,6 +33,7 @@ _INSTEAD = {
 }
 _TUNING_KEYS = ("tune_on", "tuning_seeds", "space")
 _MOST_CELLS, _MOST_RUNS = 1000, 100_000
+_STEPS = {"at_least": 1, "at_most": 10**15}
 
 
 class CompareConfig(OptionSet):
@@ -48,9 +50,15 @@ class CompareConfig(OptionSet):
             registered learner or hook, a YAML file, or a mapping such as `{name:ppo,lr:3e-3}`. An advantage replaces
             that of `aa`, or that of `loqa` if it needs action values. Any other hook is added to `ppo`. A file builds
             on `ppo` unless its `defaults` name another method.
-        steps: The game steps for each seed, both in tuning and in the final run. By default it is the longest tuned
-            length among the game's methods. A warning names each method that gets less than half of its tuned length,
-            or that loses over 5% when steps are rounded down to whole updates.
+        baselines: A published comparison to add to, such as `dilemmas`, or a YAML file with the keys of this command.
+            Typed keys lie above the file's. Typed games and methods join the file's, unless you name some of the
+            file's own, which leaves out its others.
+        chosen: The `chosen.yaml` of an earlier comparison. Each method that it lists for a game, by their labels, takes
+            its setting from there and is not tuned again, unless its search space has changed. False tunes them all.
+        steps: The game steps for each seed, both in tuning and in the final run. It is a number, or a mapping from the
+            games' labels to numbers. By default it is the longest tuned length among the game's methods. A warning
+            names each method that gets less than half of its tuned length, or that loses over 5% when steps are rounded
+            down to whole updates.
         trials: The number of settings that tuning tries. The first is the method's own, so `trials=1` tunes nothing.
         tuning_seeds: The number of seeds for each trial, counted from 0.
         seeds: The number of seeds of the final run.
@@ -75,7 +83,9 @@ class CompareConfig(OptionSet):
 
     games: Any = static()
     methods: Any = static()
-    steps: int | None = static(None, at_least=1, at_most=10**15)
+    baselines: str | None = static(None)
+    chosen: str | bool | None = static(None)
+    steps: int | dict[str, int] | None = static(None, **_STEPS)
     trials: int = static(8, at_least=1, at_most=1000)
     tuning_seeds: int = static(4, at_least=1, at_most=1000)
     seeds: int = static(16, at_least=1, at_most=100_000)
@@ -99,8 +109,15 @@ class CompareConfig(OptionSet):
             raise ConfigError(f"must be at least {self.tuning_seeds}, as tuning sees the seeds below that.", "seed")
         if SCENARIOS in self.tuning_metrics:
             raise ConfigError("cannot be the scenarios' score, as they would then not be held out.", "tune_on")
+        if self.chosen is True:
+            raise ConfigError("must be the path of a chosen.yaml, or false.", "chosen")
         if self.tune_on == ():
             raise ConfigError("must name at least one metric.", "tune_on")
+
+    def steps_on(self, game: str) -> int | None:
+        """The budget that was asked for on the game with that label, if any."""
+        steps = self.steps.get(game) if isinstance(self.steps, Mapping) else self.steps
+        return checked_argument(f"steps.{game}", steps, int | None, **_STEPS)
 
     @property
     def tuning_metrics(self) -> tuple[str, ...]:
@@ -117,6 +134,7 @@ class ComparisonRequest(NamedTuple):
     games: dict[str, dict[str, Any]]  # by label, the dotted keys that choose each
     methods: dict[str, Method]  # by label
     shared: dict[str, Any]  # the dotted keys that were given for every run
+    chosen: dict[tuple[str, str], Choice]  # by the labels of a game and a method
     out: Path | None
     hardware: Hardware
     config_dir: Path | None
@@ -146,12 +164,13 @@ class ComparisonRequest(NamedTuple):
 def read_comparison(arguments: Arguments) -> ComparisonRequest:
     """Checks all that can be checked without building a game or a learner."""
     known = [*CompareConfig.option_names(), *Hardware.option_names(), *_SHARED_KEYS, "out"]
-    for key in (key.partition(".")[0] for key in arguments.values):
+    values = with_baselines(arguments.values, arguments.config_dir)
+    for key in (key.partition(".")[0] for key in values):
         if key in _INSTEAD:
             raise ConfigError(f"is decided by the comparison. {_INSTEAD[key]}", key)
         if key not in known:
             raise ConfigError(unknown("option", key, known), key)
-    settings, shared, out, hardware = split_job_keys(arguments.values, _SHARED_KEYS)
+    settings, shared, out, hardware = split_job_keys(values, _SHARED_KEYS)
     config = CompareConfig.from_config(settings)
     games, methods = read_games(config.games), read_methods(config.methods, arguments.config_dir)
     if len(games) * len(methods) > _MOST_CELLS:
@@ -160,8 +179,14 @@ def read_comparison(arguments: Arguments) -> ComparisonRequest:
         raise ConfigError(f"may be at most {MOST_GROUPS}, unless tournament=false.", "methods")
     if config.tournament and config.seeds * len(methods) > MOST_MEMBERS:
         raise ConfigError(f"of all methods may be at most {MOST_MEMBERS:,}, unless tournament=false.", "seeds")
+    for label in config.steps if isinstance(config.steps, Mapping) else ():
+        if label not in games:
+            raise ConfigError(unknown("game", label, games), "steps")
+        config.steps_on(label)
+    with within("chosen"):
+        chosen = read_chosen(str(config.chosen), arguments.config_dir) if config.chosen else {}
     request = ComparisonRequest(
-        config, games, methods, _one_key_each(shared), out, hardware, arguments.config_dir, arguments.plugins
+        config, games, methods, _one_key_each(shared), chosen, out, hardware, arguments.config_dir, arguments.plugins
     )
     for game in games:
         with blamed_on(f"games.{game}", only=["env"]):

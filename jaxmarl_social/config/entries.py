@@ -43,7 +43,7 @@ def read_games(games: Any) -> dict[str, dict[str, Any]]:
     """For each label, the dotted keys that choose the game: `env`, and its options."""
     values = {}
     with within("games"):
-        for label, entry in _labelled(games, "'games=[ipd,stag_hunt]'").items():
+        for label, entry in labelled_entries(games, "'games=[ipd,stag_hunt]'").items():
             options = {"name": entry} if isinstance(entry, str) else {"name": label, **entry}
             GAMES.check(options["name"])
             values[label] = {"env": options.pop("name"), **game_values(options)}
@@ -60,7 +60,7 @@ def read_methods(entries: Any, config_dir: Path | None) -> dict[str, Method]:
     """By label. A method's file may be an experiment's, whose game, seeds and length are left out with a warning."""
     methods = {}
     with within("methods"):
-        labelled = _labelled(entries, "'methods=[ppo,aa,mine.yaml]'")
+        labelled = labelled_entries(entries, "'methods=[ppo,aa,mine.yaml]'")
     for label, entry in labelled.items():
         if isinstance(entry, Method):
             methods[label] = entry
@@ -93,11 +93,11 @@ def blamed_on(entry: str, only: Sequence[str] = ()) -> Iterator[None]:
         raise ConfigError(str(error), entry) from None
 
 
-def _labelled(entries: Any, example: str) -> dict[str, Any]:
+def labelled_entries(entries: Any, example: str = "[first,second]") -> dict[str, Any]:
     """From one entry, a list, or a mapping from labels. An entry without a label is called by its name or its file."""
     found: dict[str, Any] = {}
     for label, entry in labels_and_entries(entries):
-        if entry is None:
+        if entry is None or entry == {}:
             entry = label
         name = name_in(entry)
         if not entry or not isinstance(entry, str | Mapping | Method) or not (label or isinstance(name, str)):

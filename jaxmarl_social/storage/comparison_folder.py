@@ -2,6 +2,7 @@
 
 - `summary.json` gives the folders, search space, trials, scores and any problem of each method on each game. It also
   has the figures of random play and the scripted players.
+- `chosen.yaml` has the settings that tuning tried and chose, for `chosen=` of a later comparison.
 - `runs/<game>/<method>/tuning-<hash>` and `run-<hash>` are ordinary run folders.
 - `tournaments/<game>-<hash>` is an ordinary tournament's folder.
 - `earlier/<n>/` keeps the table and the page of each earlier plan.
@@ -17,6 +18,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.storage.files import RESULTS_FORMAT, write_atomically, write_json, writing
 from jaxmarl_social.storage.identity import ADJUSTABLE, Config, conflicts, identity
@@ -26,7 +29,8 @@ from jaxmarl_social.storage.report_files import SUBFOLDERS, move_to_earlier
 from jaxmarl_social.storage.run_folder import RunFolder
 from jaxmarl_social.storage.tournament_folder import TournamentFolder
 
-_RESULTS = ("table.csv", "table.tex", "report.html")
+_CHOSEN = "chosen.yaml"
+_RESULTS = ("table.csv", "table.tex", "report.html", _CHOSEN)
 _NOT_DECISIVE = [key for key in ADJUSTABLE if key not in ("steps", "final_rounds")]
 
 
@@ -96,6 +100,16 @@ class ComparisonFolder(RunFolder):
     def write_summary(self, content: dict[str, Any]) -> None:
         commands = list(dict.fromkeys([*self.summary().get("commands", []), *content["commands"]]))
         write_json(self.summary_path, {"format": RESULTS_FORMAT, "kind": "comparison", **content, "commands": commands})
+
+    def write_chosen(self, choices: Mapping[tuple[str, str], Mapping[str, Any]]) -> None:
+        """`choices` are by the labels of a game and a method. Without any, there is no file."""
+        by_game: dict[str, dict[str, Any]] = {}
+        for (game, method), choice in choices.items():
+            by_game.setdefault(game, {})[method] = choice
+        if by_game:
+            text = yaml.safe_dump(by_game, sort_keys=False, default_flow_style=None, allow_unicode=True, width=120)
+            with writing(self.path):
+                write_atomically(self.path / _CHOSEN, text.encode())
 
 
 def trials_tournament(tuning: RunFolder, rules: Mapping[str, Any]) -> TournamentFolder:

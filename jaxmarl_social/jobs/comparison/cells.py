@@ -10,6 +10,7 @@ from typing import Any
 
 import jax
 
+from jaxmarl_social.config.baselines import Choice
 from jaxmarl_social.config.compare import ComparisonRequest
 from jaxmarl_social.core.metrics import as_rates, prefixed
 from jaxmarl_social.core.settings import name_in, overridden
@@ -28,7 +29,10 @@ _MOST_STEPS_IN_A_CHUNK = 2**20  # A job can stop only between chunks.
 
 @dataclasses.dataclass(eq=False)
 class Cell:
-    """Planning may still change `space`, and then sets `tuned_on`. Nothing changes once the comparison runs."""
+    """Planning may still change `space`, and then sets `kept` and `tuned_on`.
+
+    Nothing changes once the comparison runs.
+    """
 
     request: ComparisonRequest
     folder: ComparisonFolder
@@ -38,6 +42,7 @@ class Cell:
     budget: int  # the steps of a seed, which are the same for all of the game's methods
     tuned_steps: int | None  # those that its tuned defaults ask for, if it has any
     space: SearchSpace
+    kept: Choice | None = None  # an earlier comparison's tuning, which takes the place of its own
     tuned_on: tuple[str, ...] = ()  # the metrics that choose among its trials; empty if it has only one
 
     @property
@@ -73,15 +78,20 @@ class Cell:
     @functools.cached_property
     def trials(self) -> list[dict[str, float]]:
         """The settings that are tried, by dotted key. The first is the method's own."""
-        return self.space.trials(self.request.config.trials)
+        return self.space.trials(len(self.kept.trials) if self.kept else self.request.config.trials)
 
     @functools.cached_property
     def tuning_run(self) -> Plan | None:
         """The sweep over the trials, or None if there is nothing to choose from."""
-        if len(self.trials) == 1:
+        if self.kept or len(self.trials) == 1:
             return None
         changes = {"sweep": {TRIALS: self.trials}, "seed": 0, "seeds": self.request.config.tuning_seeds}
         return self._plan_run("tuning", changes, _TUNING_CURVE_POINTS)
+
+    @property
+    def settled_trial(self) -> int:
+        """The trial that is trained if there is no tuning run."""
+        return self.trials.index(dict(self.kept.best)) if self.kept else 0
 
     def final_run(self, trial: int) -> Plan:
         config = self.request.config
@@ -90,7 +100,7 @@ class Cell:
     @functools.cached_property
     def first_run(self) -> Plan:
         """The run that it starts with, which is known before anything has been trained."""
-        return self.tuning_run or self.final_run(0)
+        return self.tuning_run or self.final_run(self.settled_trial)
 
     def _plan_run(self, kind: str, changes: Mapping[str, Any], curve_points: int) -> Plan:
         settings = overridden(self.experiment.config.to_config(), changes)

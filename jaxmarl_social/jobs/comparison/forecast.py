@@ -82,6 +82,8 @@ class Forecast:
         if to_do and cell in self._changed:
             to_do += " (changed; the earlier runs stay)"
         space = "\n".join(ranges) if cell.tuning_run else "-"
+        if cell.kept:
+            space = "\n".join(f"{key.removeprefix('algo.')} kept at {x:g}" for key, x in cell.kept.best.items())
         return [game, method, learner, f"{cell.steps:,}", space, to_do or "nothing: done"]
 
     def _add_game(self, game: Game) -> None:

@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from jaxmarl_social.config.baselines import Choice
 from jaxmarl_social.config.compare import CompareConfig, ComparisonRequest
 from jaxmarl_social.config.entries import blamed_on
 from jaxmarl_social.core.built_in import WRAPPERS
@@ -70,6 +71,7 @@ def plan_comparison(request: ComparisonRequest, folder: ComparisonFolder) -> Com
     _add_cells(plan)
     _check_metrics(plan)
     _change_search_spaces(plan)
+    _keep_chosen_settings(plan)
     for cell in list(plan.cells.values()):
         with plan.marking_failure(cell.key):
             _ = cell.first_run  # The method's classes may refuse a trial.
@@ -84,11 +86,11 @@ def plan_comparison(request: ComparisonRequest, folder: ComparisonFolder) -> Com
 
 def _add_cells(plan: ComparisonPlan) -> None:
     """All methods of a game get the same budget: `steps`, or else the longest of their default lengths."""
-    request, steps = plan.request, plan.config.steps or plan.folder.fixed_steps()
+    request, fixed_steps = plan.request, plan.folder.fixed_steps()
     lengths = {method: _default_lengths(plan, method) for method in request.methods}
     for game in plan.games.values():
         fitting = {method: by_game[game.label] for method, by_game in lengths.items() if game.label in by_game}
-        budget = steps or max(fitting.values(), default=0)
+        budget = plan.config.steps_on(game.label) or fixed_steps or max(fitting.values(), default=0)
         experiments = {}
         for method in fitting:
             with plan.marking_failure((game.label, method)):
@@ -186,6 +188,21 @@ def _change_search_spaces(plan: ComparisonPlan) -> None:
                 change_spaces(spaces[label], changes.get(label, {}))
 
 
+def _keep_chosen_settings(plan: ComparisonPlan) -> None:
+    """A choice holds only for the search that made it."""
+    chosen = plan.request.chosen
+    if plan.config.chosen and chosen.keys().isdisjoint(plan.pairs):
+        warnings.warn(f"{plan.config.chosen} lists none of these methods on these games.", stacklevel=2)
+    for cell in plan.cells.values():
+        if not (choice := chosen.get(cell.key)):
+            continue
+        if cell.space.trials(len(choice.trials)) == choice.trials:
+            cell.kept, cell.tuned_on = choice, choice.tuned_on
+        else:
+            problem = f"{cell.name} does not keep its chosen setting, as its coefficients or their ranges have changed."
+            warnings.warn(problem, stacklevel=2)
+
+
 def _tuning_metrics(cell: Cell) -> tuple[str, ...]:
     """Tracing takes time, so a learner's own metrics are looked up only if the game lacks what was asked for."""
     config = cell.request.config
@@ -203,16 +220,29 @@ def _unfairness(plan: ComparisonPlan) -> Iterator[str]:
         if config.trials > 1 and (keys := cell.space.undeclared()):
             listed = ", ".join(key.removeprefix("algo.") for key in keys)
             yield f"{method} is not tuned in {listed}. Declare a range, as in js.leaf(0.5, tune=True)."
-        if len(cell.trials) < config.trials:
+        if cell.kept:
+            yield from _other_budget(cell, cell.kept)
+        elif len(cell.trials) < config.trials:
             yield f"{method} gets {len(cell.trials)} of {config.trials} trials: its space holds no more."
         if cell.steps < SAME_LENGTH * cell.budget:
             yield f"{method} gets {cell.steps:,} of {cell.budget:,} steps on {game}, in whole updates."
         if cell.tuned_steps and cell.budget < _FAR_BELOW * cell.tuned_steps:
             tuned = f"{method} was tuned for {cell.tuned_steps:,} steps on {game}"
             yield f"{tuned}, and may not learn in {cell.budget:,}. Raise steps=."
-        if cell.tuned_on and config.tuning_metrics not in ((), cell.tuned_on):
+        if cell.tuning_run and config.tuning_metrics not in ((), cell.tuned_on):
             lacking = " or ".join(config.tuning_metrics)
             yield f"{cell.name} has no {lacking}, so it is tuned on {tuning_criterion(cell.tuned_on)}."
+
+
+def _other_budget(cell: Cell, kept: Choice) -> Iterator[str]:
+    """Yields a warning for each way in which a kept setting was tuned otherwise than a new method is."""
+    config, settings = cell.request.config, f"the kept settings on {cell.game.label}"
+    if (len(kept.trials), kept.tuning_seeds) != (config.trials, config.tuning_seeds):
+        yield f"{settings} were chosen with trials={len(kept.trials)} tuning_seeds={kept.tuning_seeds}."
+    if kept.steps != cell.budget:
+        yield f"{settings} were chosen for {kept.steps:,} steps, and not {cell.budget:,}."
+    if kept.tuned_on != _tuning_metrics(cell):
+        yield f"{settings} were chosen by {tuning_criterion(kept.tuned_on)}."
 
 
 def _unused_options(plan: ComparisonPlan) -> Iterator[str]:

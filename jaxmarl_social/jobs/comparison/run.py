@@ -10,6 +10,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from jaxmarl_social.config.baselines import Choice
 from jaxmarl_social.config.compare import ComparisonRequest, read_comparison
 from jaxmarl_social.config.evaluate import AuditSettings, EvaluateConfig
 from jaxmarl_social.config.objects import call_arguments
@@ -48,8 +49,8 @@ class NoResultsError(RuntimeError):
 
 
 def compare_methods(
-    games: Any,
-    methods: Any,
+    games: Any = None,
+    methods: Any = None,
     *,
     out: str | os.PathLike[str] | None = None,
     config_dir: str | os.PathLike[str] | None = None,
@@ -63,7 +64,7 @@ def compare_methods(
     Args:
         games: names, games or mappings of options, as a list or as a mapping from labels.
         methods: likewise, names, files, mappings of options, hooks, networks, learners or mechanisms. None need be
-            registered.
+            registered. With `baselines`, both may be left out.
         out: the comparison's folder. Without it, the results last until the process ends.
         config_dir: also find methods in its `algo/`.
         progress: False prints nothing.
@@ -72,7 +73,8 @@ def compare_methods(
     Returns:
         The report, which shows the tables. Its `rows` are those of table.csv, best method first.
     """
-    arguments = call_arguments({"games": games, "methods": methods, "out": out, **keys}, config_dir)
+    given = {key: value for key, value in {"games": games, "methods": methods}.items() if value is not None}
+    arguments = call_arguments({**given, "out": out, **keys}, config_dir)
     request = read_comparison(arguments)
     with resumable_call("compare_methods", arguments, request.hardware, request.out, progress) as (folder, observer):
         return compare(request, folder, observer)
@@ -91,6 +93,7 @@ class _Comparison:
         self.plan, self.config, self.folder, self.observer = plan, plan.config, plan.folder, observer
         self.forecast = Forecast(plan)
         self.records = {pair: _first_record(plan, pair) for pair in plan.pairs}
+        self.chosen = {cell.key: cell.kept for cell in plan.cells.values() if cell.kept}
         self.runs: dict[Cell, RunFolder] = {}  # the final runs that have results
         self.summary: dict[str, Any] = _first_summary(plan) | {"cells": list(self.records.values())}
 
@@ -99,11 +102,11 @@ class _Comparison:
         with self.folder.claimed(self.folder.check_holds_no_other_results):
             if earlier := self.folder.begin(self.summary["plan"]):
                 self.observer.note(f"The earlier table moves to {earlier}")
-            self.folder.write_summary(self.summary)
+            self._save()
             for game in self.plan.games.values():
                 for cell in self.plan.cells_of(game):
                     self._run_cell(cell)
-                    self.folder.write_summary(self.summary)
+                    self._save()
                 self._play_tournament(game)
                 self._play_references(game)
             self.folder.write_summary(self.summary | {"finished": True})
@@ -114,9 +117,13 @@ class _Comparison:
             with self._step(("report",), "Writing the table and the report"):
                 return report(config, self.folder.path, replace=True)
 
+    def _save(self) -> None:
+        self.folder.write_summary(self.summary)
+        self.folder.write_chosen({pair: self.chosen[pair].to_config() for pair in self.plan.pairs if pair in self.chosen})
+
     def _run_cell(self, cell: Cell) -> None:
         with self._marking_failure(cell):
-            self._train(cell, self._tune(cell) if cell.tuning_run else 0)
+            self._train(cell, self._tune(cell) if cell.tuning_run else cell.settled_trial)
         for name in ("tune", "train"):
             self.forecast.skip((name, *cell.key))
         if cell in self.runs:
@@ -135,6 +142,13 @@ class _Comparison:
         figures = tuning.results.figures
         record["scores"] = {metric: [score.seeds.tolist() for score in figures[metric]] for metric in figures}
         record["best"] = best.record()
+        self.chosen[cell.key] = Choice(
+            best=cell.trials[best.setting],
+            tried={key: tuple(trial[key] for trial in cell.trials) for key in cell.trials[0]},
+            steps=cell.budget,
+            tuning_seeds=self.config.tuning_seeds,
+            tuned_on=cell.tuned_on,
+        )
         if is_new:
             self.observer.note(f"The best is trial {best.setting}: {' '.join(best.overrides)}")
         return best.setting
@@ -252,6 +266,7 @@ def _first_record(plan: ComparisonPlan, pair: tuple[str, str]) -> dict[str, Any]
         "trials": cell.trials,
         "space": {key: values.to_config() for key, values in cell.space.ranges.items()},
         "tuned_on": cell.tuned_on,
+        "kept": cell.kept.to_config() if cell.kept else None,
         "scores": None,
         "best": None,
     }
@@ -278,7 +293,7 @@ def _first_summary(plan: ComparisonPlan) -> dict[str, Any]:
 def _plan_key(plan: ComparisonPlan) -> str:
     """The key of all that the table depends on. A run's folder is named after its game, its method and its code."""
     runs = [plan.cells[pair].first_run.folder.path.name if pair in plan.cells else None for pair in plan.pairs]
-    options = plan.config.to_config(without=["games", "methods", "space", "gifs", "title"])
+    options = plan.config.to_config(without=["games", "methods", "baselines", "chosen", "space", "gifs", "title"])
     scenarios, settings = [], plan.config.scenarios
     for game in plan.games.values():
         if settings and game.has_scenarios(settings):

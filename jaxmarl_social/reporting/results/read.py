@@ -100,8 +100,11 @@ def _read_cells(game: GameResults, title: str, folder: RunFolder, summary: Mappi
 def _tuning_budget(cell: Mapping[str, Any], summary: Mapping[str, Any]) -> str:
     if not cell.get("tuned_on"):
         return "none"
-    seeds, criterion = counted(len(summary["tuning_seeds"]), "other seed"), measures.tuning_criterion(cell["tuned_on"])
-    return f"the best of {len(cell['trials'])} settings by {criterion}, each on {seeds} of the same length"
+    best = f"the best of {len(cell['trials'])} settings by {measures.tuning_criterion(cell['tuned_on'])}"
+    if kept := cell.get("kept"):
+        seeds = counted(kept["tuning_seeds"], "seed")
+        return f"{best} in an earlier comparison, each on {seeds} of {kept['steps']:,} steps"
+    return f"{best}, each on {counted(len(summary['tuning_seeds']), 'other seed')} of the same length"
 
 
 def _add(games: list[GameResults], table: ResultsTable, title: str, methods: Sequence[MethodResults]) -> None:
