@@ -1,4 +1,4 @@
-"""The built-in networks of dense layers: the MLP, a table, and the GRU."""
+"""The built-in networks of dense layers: the MLP, a table, and two with memory."""
 
 import math
 from collections.abc import Iterable
@@ -21,8 +21,10 @@ from jaxmarl_social.agents.layers import (
     relu,
 )
 from jaxmarl_social.agents.networks import Head, MixedPrecision, Pass
+from jaxmarl_social.core.arrays import select
 from jaxmarl_social.core.errors import ConfigError
-from jaxmarl_social.core.options import Parsed, static
+from jaxmarl_social.core.options import Parsed, derived, static
+from jaxmarl_social.core.xla.backend import scan
 from jaxmarl_social.core.xla.fusion import barrier
 from jaxmarl_social.envs.observation import TILE, Observation, Pixels
 
@@ -34,7 +36,8 @@ class MLP(MixedPrecision):
 
     Attributes:
         hidden: The width of each dense layer. With none, the network is linear.
-        activation: The activation function after each layer.
+        activation: The activation function after each layer. In a long run, many ReLU units fall silent for good, which
+            "leaky_relu" prevents.
         input_centre: A number that is subtracted from every input.
         input_scale: The factor by which every input is multiplied after that.
         conv: The number of channels of each 3 x 3 convolution that `obs.image` goes through first, without padding.
@@ -45,7 +48,7 @@ class MLP(MixedPrecision):
     """
 
     hidden: Parsed[tuple[int, ...]] = static((64, 64), at_least=1)
-    activation: Literal["relu", "tanh"] = static("relu")
+    activation: Literal["relu", "leaky_relu", "tanh"] = static("relu")
     input_centre: float = static(0.0)
     input_scale: float = static(1.0, above=0)
     conv: Parsed[tuple[int, ...]] = static((), at_least=1)
@@ -76,7 +79,7 @@ class MLP(MixedPrecision):
 
     def _hidden_layers(self, obs: Observation) -> tuple[Array, tuple[int, ...]]:
         """Their result `[width, rows]` in `dtype`, and the axes `[time, *batch, seats]` that the rows stand for."""
-        activation = {"relu": relu, "tanh": jnp.tanh}[self.activation]
+        activation = {"relu": relu, "leaky_relu": jax.nn.leaky_relu, "tanh": jnp.tanh}[self.activation]
         pixels = obs.image
         if (self.input_centre, self.input_scale) != (0, 1):
             obs = jax.tree.map(lambda x: (x - self.input_centre) * self.input_scale, obs)
@@ -121,3 +124,37 @@ class GRU(MLP):
         x, batch = self._hidden_layers(obs)
         memories = batch_first(gru(x, batch_last(memory), each_seat(first, batch)), batch)
         return memories, memories
+
+
+class Recall(MLP):
+    """An `mlp` that also reads the latest positive value of each entry of `obs.vector`, which fades with time.
+
+    This memory is not learned, so it lasts far longer than a rollout, where a `gru` learns only from what happens
+    within one. It suits rare events, such as a theft in Coins. It is cleared at the start of each episode.
+
+    Attributes:
+        fading: In each step, a remembered value is multiplied by this number.
+    """
+
+    fading: float = static(0.99, at_least=0, at_most=1)
+    entries: int = derived(0)
+
+    def fitted_to(self, space: Observation) -> Self:
+        if space.vector is None:
+            raise ConfigError("recalls the entries of `obs.vector`, which this game does not show.")
+        return super().fitted_to(space).bound_to(entries=space.vector.shape[-1])
+
+    def initial_memory(self, *shape: int) -> Array:
+        return jnp.zeros((*shape, self.entries), jnp.float32)
+
+    def features(self, memory: Any, obs: Observation, first: Array) -> tuple[Array, Any]:
+        def remember(memory: Array, step: tuple[Array, Array]) -> tuple[Array, Array]:
+            vector, first = step
+            memory = jnp.where(vector > 0, vector, self.fading * select(first, jnp.zeros_like(memory), memory))
+            return memory, memory
+
+        vector = obs.vector.astype(jnp.float32)
+        # What a critic is shown beyond the player's own entries is not remembered.
+        _, memories = scan(remember, memory, (vector[..., : self.entries], first))
+        features, _ = super().features(None, obs._replace(vector=jnp.concatenate([vector, memories], -1)), first)
+        return features, memories

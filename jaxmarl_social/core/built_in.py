@@ -136,6 +136,7 @@ NETWORKS = Registry(
     {
         "mlp": "agents.mlp:MLP",
         "gru": "agents.mlp:GRU",
+        "recall": "agents.mlp:Recall",
         "attention": "agents.attention:Attention",
         "mpnn": "agents.mpnn:MPNN",
         "table": "agents.mlp:Table",

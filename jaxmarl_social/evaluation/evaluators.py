@@ -132,7 +132,8 @@ class VersusScripted(Evaluator):
     """Plays the agents against scripted players. It is a default in dilemmas.
 
     The scripted player takes each seat in turn, or 16 of them in a large game. Under `vs_<strategy>/`, `reward` and
-    `return` are the agents', and `opponent_reward` is the scripted player's.
+    `return` are the agents', and `opponent_reward` is the scripted player's. If the game measures each seat's
+    `defection`, the agents' is reported too, and shows whether they retaliate.
 
     Attributes:
         strategies: The names of the scripted players.
@@ -154,9 +155,12 @@ class VersusScripted(Evaluator):
     def __call__(self, agents: Sequence[Agent], key: Array) -> Metrics:
         visiting = evenly_spaced(self.env.num_agents)[:, None] == np.arange(self.env.num_agents)
         played = visits(self.env, agents, self.strategies, visiting, key, self.episodes)
+        kinds = ["reward", "return"]
+        if "defection" in played and played["defection"].total.shape == played["reward"].total.shape:
+            kinds.append("defection")
         metrics: Metrics = {}
         for index, name in enumerate(self.strategies):
-            by_seat = {kind: take(played[kind], index) for kind in ("reward", "return")}
+            by_seat = {kind: take(played[kind], index) for kind in kinds}
             of_script = jax.tree.map(lambda part: (part * visiting).sum(), by_seat["reward"])
             of_agents = jax.tree.map(lambda part: (part * ~visiting).sum(0), by_seat)
             metrics |= prefixed(f"vs_{name}", with_seats(of_agents) | {"opponent_reward": of_script})

@@ -23,7 +23,8 @@ _COIN_ALIGNMENT = _COIN_SHAPING | {"advantage.standardise": False}
 _ALIGNMENT = {"advantage.decay": 1, "anneal.advantage.beta": 1}
 _PAX = {"outer.sigma": 0.04, "outer.candidates": 1000, "outer.co_learners": 10, "episodes": 100}
 _COALA = {"outer.batch_aware": True, "outer.co_learners": 128, "episodes": 20, "num_envs": 16}
-_NFSP = {"imitates": "played", "eta": 0.1, "optimizer.name": "sgd", "duelling": False, "double_q": False, "n_step": 1}
+_NFSP = {"imitates": "played", "eta": 0.1, "recency": 0, "optimizer.name": "sgd"}
+_NFSP |= {"duelling": False, "double_q": False, "n_step": 1, "skips_exploration": False}
 _MPNN = {"network.width": 128, "normalise_rewards": True}
 
 

@@ -13,6 +13,7 @@ NETWORKS = {
     "mlp": ({"hidden": [5], "conv": [3, 2], "stride": 2}, ("vector", "image")),
     "table": ({}, ("vector",)),
     "gru": ({"hidden": [5], "memory": 3}, ("vector",)),
+    "recall": ({"hidden": [5], "fading": 0.5}, ("vector",)),
     "lasting_gru": ({"memory": 3}, ("vector",)),
     "mfos": ({"memory": 3}, ("vector",)),
     "attention": ({"width": 4, "memory": 3}, ("vector", "others")),

@@ -67,7 +67,7 @@ def test_sound_modules_pass(module):
 @pytest.mark.parametrize(
     ("network", "game"),
     [
-        *((name, "ipd") for name in ("mlp", "gru", "table", "lasting_gru", "mfos")),
+        *((name, "ipd") for name in ("mlp", "gru", "recall", "table", "lasting_gru", "mfos")),
         ({"name": "gru", "dtype": "bfloat16"}, "ipd"),
         ({"name": "mlp", "conv": [4]}, "harvest"),
         ({"name": "attention", "width": 8}, "prisoners_buddy"),

@@ -231,3 +231,15 @@ def test_a_visitor_draws_apart_from_the_agents():
     match = Match(env, [outer, middle], Visitor(everywhere, jnp.array([False, True, False])))
     actions = jax.jit(lambda: match.play_each(jax.random.split(KEY, 256), record=4).frames.action)()
     assert np.mean(actions[..., 1] == actions[..., 2]) == pytest.approx(1 / env.action_space.choices, abs=0.06)
+
+
+def test_recall_keeps_each_entrys_latest_positive_value_until_the_episode_ends():
+    space = js.Observation(vector=jax.ShapeDtypeStruct((2,), jnp.float32))
+    network = js.Network.from_config({"name": "recall", "hidden": [3], "fading": 0.5}).fitted_to(space)
+    seen = jnp.array([[4.0, -1], [0, 8], [-1, 0], [1, 0], [0, 0]])[:, None, None]
+    first = jnp.array([0, 0, 0, 0, 1], bool)[:, None]
+    params = network.init(jax.random.key(0), space, 1)
+    outputs, memories = network.unroll(params, network.initial_memory(1, 1), js.Observation(vector=seen), first)
+    assert memories[:, 0, 0].tolist() == [[4, 0], [2, 8], [1, 4], [1, 2], [0, 0]]
+    read = js.Observation(vector=jnp.concatenate([seen, memories], -1))
+    np.testing.assert_allclose(outputs, js.MLP(hidden=(3,)).unroll(params, None, read, first)[0], rtol=1e-6)

@@ -87,6 +87,33 @@ def test_exploratory_moves_reach_the_average_policy_only_on_request(frozen):
 
 
 @pytest.mark.slow
+def test_replay_can_leave_out_the_others_exploration_while_the_average_imitates_every_state():
+    options = {
+        "lr": 0,
+        "average_lr": 0,
+        "eta": 0.5,
+        "epsilon": 1.0,
+        "skips_exploration": True,
+        "imitates": "every_state",
+    }
+    learner = js.NFSP(env=js.make("ipd", horizon=1), **options, **SMALL)
+    state, _ = after_ten_updates(learner)
+    players = state.learners[0].players
+    decisions = 10 * 4 * 64
+    for seat in (0, 1):
+        obs, _, label = held(players.reservoir, seat)
+        assert len(label) == decisions
+        assert (label == np.argmax(learner.values.step(take(state.weights.q, seat), None, obs), -1)).all()
+        # The other responds in half of the episodes, and then strays with every second move.
+        (_, action), reward, *_ = held(players.replay, seat)
+        assert len(action) == pytest.approx(0.75 * decisions, rel=0.04)
+        # What is left of its responses is greedy: 1/4, beside half of its average policy's 1/2.
+        others_greedy = held(players.reservoir, 1 - seat)[2][0]
+        was_greedy = reward == np.array([[-1, -3], [0, -2]])[action, others_greedy]
+        assert was_greedy.mean() == pytest.approx(2 / 3, abs=0.04)
+
+
+@pytest.mark.slow
 def test_it_learns_to_defect_in_a_simultaneous_game_with_every_option_on():
     options = {"n_step": 2, "duelling": True, "double_q": True, "huber": 1, "gamma": 0.5, "lr": 0.01, "eta": 0.5}
     learner = js.NFSP(env=js.make("ipd"), average_lr=0.01, target_rate=0.1, **options, **SMALL)
@@ -145,6 +172,7 @@ def test_the_win_rate_against_random_play_matches_dynamic_programming():
     [
         ("algo.reservoir_capacity=1e9 seeds=64", "Lower algo.capacity or algo.reservoir_capacity"),
         ("algo.reservoir_capacity=10", "algo.reservoir_capacity: a buffer of 10 is smaller than a batch"),
+        ("algo.skips_exploration=true algo.n_step=2", "needs an n_step of 1"),
         ("algo.network=gru", "algo.network: NFSP replays single decisions"),
         ("env=negotiation", "NFSP needs discrete actions"),
         ("env=ipd evaluation.evaluators=[exploitability]", "has no exact solver"),

@@ -72,6 +72,20 @@ def test_reservoir_is_uniform_with_batches_larger_than_itself():
     assert stats.chisquare(np.bincount(held.ravel())[1:]).pvalue > 0.01
 
 
+def test_a_reservoir_with_a_recency_of_1_weights_its_items_linearly():
+    def fill(key):
+        batches = jax.random.split(key, 50), jnp.arange(1, 201).reshape(50, 4)
+        start = Reservoir.empty(NUMBER, 8)
+        return jax.lax.scan(lambda buffer, batch: (buffer.add(*batch, recency=1.0), None), start, batches)[0]
+
+    held = jax.vmap(contents)(jax.vmap(fill)(jax.random.split(KEY, 4000)))
+    # The k-th gets in with 16 / k, and outlasts each later j with 1 - 2 / j.
+    expected = 4000 * 16 * (np.arange(16, 201) - 1) / (200 * 199)
+    counts = np.bincount(held.ravel())[16:]
+    assert counts.sum() == pytest.approx(expected.sum(), rel=0.005)
+    assert stats.chisquare(counts, expected * counts.sum() / expected.sum()).pvalue > 0.01
+
+
 @pytest.mark.parametrize("before", [2**31 - 2**21, 2**32 - 2**21, 2**33])
 def test_reservoir_stays_uniform_beyond_32_bits(before):
     capacity, batch, batches, repeats = 2**20, 2**20, 4, 8

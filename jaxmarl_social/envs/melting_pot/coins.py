@@ -85,7 +85,11 @@ class Coins(GridGame):
         took = owners != NO_COIN
         stole = took & (owners != np.arange(2))
         robbed = stole[::-1]
-        events = {"own_coin_share": rate((took & ~stole).sum(), took.sum()), "coins_taken": rate(took.sum())}
+        events = {
+            "own_coin_share": rate((took & ~stole).sum(), took.sum()),
+            "defection": rate(stole, took),
+            "coins_taken": rate(took.sum()),
+        }
         return CoinsState(players, coins, robbed, state.t), took - self.penalty * robbed, events
 
     def contents(self, state: CoinsState) -> dict[str, Array]:

@@ -136,9 +136,11 @@ class InTheMatrix(GridGame):
             revealed=revealed,
             beams=volley.lit,
         )
-        by_kind = (collected + collected_late).sum(0)
+        by_seat = collected + collected_late
+        by_kind = by_seat.sum(0)
         events = {
             "cooperation": rate(by_kind[0], by_kind.sum()),
+            "defection": rate(by_seat[:, 1], by_seat.sum(1)),
             "resources_collected": by_kind.sum(),
             "resources_destroyed": self.count(volley.destroyed),
             "interactions": interacting.sum() / 2,

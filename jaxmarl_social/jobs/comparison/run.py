@@ -119,7 +119,9 @@ class _Comparison:
 
     def _save(self) -> None:
         self.folder.write_summary(self.summary)
-        self.folder.write_chosen({pair: self.chosen[pair].to_config() for pair in self.plan.pairs if pair in self.chosen})
+        self.folder.write_chosen(
+            {pair: self.chosen[pair].to_config() for pair in self.plan.pairs if pair in self.chosen}
+        )
 
     def _run_cell(self, cell: Cell) -> None:
         with self._marking_failure(cell):

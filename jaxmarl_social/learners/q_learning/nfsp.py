@@ -132,12 +132,20 @@ class NFSP(InheritsNetwork, QBase):
             its average policy.
         average_network: The network of the average policy, which by default is like `network`.
         average_lr: The step size of the average policy.
-        reservoir_capacity: The number of decisions as a best responder that each seat keeps, as a uniform sample of all
-            that it has made.
+        reservoir_capacity: The number of decisions as a best responder that each seat keeps, as a sample of all that
+            it has made.
+        recency: The k-th decision counts in that sample with the weight `k ** recency`. The paper's average is uniform,
+            with 0. With 1 or 2, the poor responses of early training are forgotten sooner. That begins only after
+            `(1 + recency) * reservoir_capacity` decisions.
         imitates: Which actions the average policy imitates. "played" includes the exploratory moves, as in the paper,
             which blurs the average unless epsilon is small. "greedy" replaces them by the greedy action, and suits long
             games. "greedy_line" also drops the rest of an episode after an exploratory move, so that each decision is
             weighted by the greedy policy's probability of reaching it. It suits short games with hidden information.
+            "every_state" imitates the greedy action also in the episodes that the average policy plays. It suits games
+            with nothing hidden, in which it does not matter how a state was reached.
+        skips_exploration: Whether a seat leaves out of its replay each step in which another of this learner's seats
+            made an exploratory move at the same time. Wide exploration then covers rare states without becoming part of
+            what the seat answers. It needs an `n_step` of 1, and does nothing where seats take turns.
     """
 
     _inheriting = "average_network"
@@ -150,12 +158,16 @@ class NFSP(InheritsNetwork, QBase):
     average_network: Parsed[Network | None] = static(None)
     average_lr: float = leaf(1e-3, at_least=0, tune=True)
     reservoir_capacity: int = static(200_000, at_least=1, below=2**30)
-    imitates: Literal["played", "greedy", "greedy_line"] = static("greedy_line")
+    recency: float = leaf(0.0, at_least=0)
+    imitates: Literal["played", "greedy", "greedy_line", "every_state"] = static("greedy_line")
+    skips_exploration: bool = static(False)
 
     def validate(self) -> None:
         self._check("NFSP")
         self._refuse_messages("NFSP")
         check_capacity(self.reservoir_capacity, self.batch_size, "reservoir_capacity")
+        if self.skips_exploration and self.n_step > 1:
+            raise ConfigError("leaves out single steps, so it needs an n_step of 1.", "skips_exploration")
         for key, network in self.nested(Network).items():
             if network.has_memory:
                 raise ConfigError(
@@ -193,12 +205,13 @@ class NFSP(InheritsNetwork, QBase):
 
     def update(self, state: NFSPState, steps: Steps, key: Array) -> tuple[NFSPState, Metrics]:
         keys = random.split(key, (len(self.seats), 1 + 2 * self.gradient_steps))
-        remember = jax.vmap(self._remember, (0, 2, None, None, 0))
+        played = self._seat_steps(steps)
+        remember = jax.vmap(self._remember, (0, 2, 2, None, None, 0))
         players = remember(
-            state.players, self._seat_steps(steps), self._discount(steps.after), steps.after.done, keys[:, 0]
+            state.players, played, _others_explore(played), self._discount(steps.after), steps.after.done, keys[:, 0]
         )
         weights, players, losses = jax.vmap(self._learn)(state.weights, players, keys[:, 1:])
-        weights = jax.vmap(self._with_updated_statistics, (0, 2))(weights, self._seat_steps(steps).obs)
+        weights = jax.vmap(self._with_updated_statistics, (0, 2))(weights, played.obs)
         return NFSPState(weights, players), losses | {"epsilon": rate(self._epsilon)}
 
     def learner_agents(self, state: NFSPState) -> tuple[Agent, ...]:
@@ -242,19 +255,24 @@ class NFSP(InheritsNetwork, QBase):
         position = [block.seats for block in self.lineup].index(self.seats)
         return seen_by(played, self.seats, axis=2)._replace(mode=steps.memories[position])
 
-    def _remember(self, player: SeatState, played: SeatSteps, discount: Array, done: Array, key: Array) -> SeatState:
+    def _remember(
+        self, player: SeatState, played: SeatSteps, others_explore: Array, discount: Array, done: Array, key: Array
+    ) -> SeatState:
         """Put one seat's transitions in its replay, and its decisions as a best responder in its reservoir."""
         turns = Turns((played.obs, played.action), played.active, played.reward, discount)
         transitions, valid, waiting = join_turns(player.waiting, turns, played.outcome, played.decides_next, done)
+        if self.skips_exploration:  # The first row is a decision of the rollout before.
+            valid = valid.at[1:].set(valid[1:] & ~others_explore)
         label = played.action if self.imitates == "played" else played.mode.best
         imitated, strayed = played.active & played.mode.responds, player.strayed
+        if self.imitates == "every_state":
+            imitated = played.active
         if self.imitates == "greedy_line":
-            strays = played.active & (played.action != played.mode.best).reshape(*done.shape, -1).any(-1)
-            strayed, earlier = scan(_carry_through_episode, strayed, (strays, done))
+            strayed, earlier = scan(_carry_through_episode, strayed, (_strays(played), done))
             imitated &= ~earlier
         return player._replace(
             replay=player.replay.add(*as_items((transitions, valid))),
-            reservoir=player.reservoir.add(key, *as_items(((played.obs, played.mask, label), imitated))),
+            reservoir=player.reservoir.add(key, *as_items(((played.obs, played.mask, label), imitated)), self.recency),
             waiting=waiting,
             strayed=strayed,
         )
@@ -294,6 +312,17 @@ class NFSP(InheritsNetwork, QBase):
 
     def _average_loss(self, obs: Observation, mask: Array, action: Array, params: Any) -> tuple[Array, None]:
         return -self.average_policy(params, None, obs, mask)[0].log_prob(action).mean(), None
+
+
+def _strays(played: SeatSteps) -> Array:
+    """Where a seat makes another move than its greedy one."""
+    return played.active & (played.action != played.mode.best).reshape(*played.active.shape, -1).any(-1)
+
+
+def _others_explore(played: SeatSteps) -> Array:
+    """`[time, games, seats]`: where any other seat leaves its best response for a random move."""
+    explores = played.mode.responds & _strays(played)
+    return explores.sum(-1, keepdims=True) > explores
 
 
 def _carry_through_episode(flag: Array, step: tuple[Array, Array]) -> tuple[Array, Array]:

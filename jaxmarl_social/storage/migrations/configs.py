@@ -32,7 +32,9 @@ def upgraded_config(config: dict[str, Any], stored_format: int = FORMAT) -> dict
     algo = config.get("algo")
     later = _LATER_OPTIONS.get(str(algo.get("name")), {}) if isinstance(algo, dict) else {}
     config = config | {"algo": config["algo"] | later | config["algo"]} if later else config
-    return with_upgraded_learners(config | {"algo": _with_decay(config["algo"])}) if algo else config
+    if not algo:
+        return config
+    return with_upgraded_learners(config | {"algo": _with_later_options(config["algo"])})
 
 
 def with_former_classics(entry: Any) -> Any:
@@ -62,14 +64,16 @@ def _with_grid_options(config: dict[str, Any]) -> dict[str, Any]:
     return config | {"env": config["env"] | {"roles": None, "zap_length": 3} | config["env"]}
 
 
-def _with_decay(entry: Any) -> Any:
-    """In every alignment that is written out, be it a rival's or that of one learner among several."""
+def _with_later_options(entry: Any) -> Any:
+    """In every alignment and NFSP that is written out, be it a rival's or that of one learner among several."""
     if isinstance(entry, list):
-        return list(map(_with_decay, entry))
+        return list(map(_with_later_options, entry))
     if not isinstance(entry, dict):
         return entry
     later = {"decay": 1.0} if entry.get("name") == "alignment" and "form" in entry else {}
-    return entry | later | {key: _with_decay(value) for key, value in entry.items()}
+    if {"reservoir_capacity", "imitates"} <= entry.keys():
+        later = {"recency": 0.0, "skips_exploration": False}
+    return entry | later | {key: _with_later_options(value) for key, value in entry.items()}
 
 
 def _as_adapted_then(config: dict[str, Any]) -> dict[str, Any]:

@@ -88,7 +88,7 @@ class Fifo(Buffer):
 
 
 class Reservoir(Buffer):
-    """A uniform sample of all the items ever offered (Vitter's algorithm R), of which there may be 2^64."""
+    """A sample of all the items ever offered (Vitter's algorithm R), of which there may be 2^64."""
 
     offered: Array  # uint32 [2], the high and the low word of their number
 
@@ -97,14 +97,18 @@ class Reservoir(Buffer):
         """`item` is one example, or its shapes and dtypes."""
         return cls(*cls._blank(item, capacity), jnp.zeros(2, jnp.uint32))
 
-    def add(self, key: Array, items: Any, valid: Array | None = None) -> Self:
-        """Offer the `valid` items as if one by one: the k-th ever takes a random slot with probability capacity / k."""
+    def add(self, key: Array, items: Any, valid: Array | None = None, recency: Array | float = 0.0) -> Self:
+        """Offer the `valid` items as if one by one.
+
+        The k-th ever takes a random slot with the probability `(1 + recency) capacity / k`. Once that is below 1, an
+        item's chance of being held is in proportion to `k ** recency`.
+        """
         valid, earlier, added = _counted(items, valid)
         high, low = self.offered
         k = high * _WORD + low + (earlier + 1.0)
         # With 64 random bits, even a tiny probability keeps the relative precision of float32.
         coarse, fine = barrier(random.bits(key, (2, len(valid))))
-        replaces = (coarse + fine / _WORD) / _WORD * k < self.capacity
+        replaces = (coarse + fine / _WORD) / _WORD * k < (1 + recency) * self.capacity
         appends = earlier < self.capacity - self.size
         slots = jnp.where(appends, self.size + earlier, random.below(fine, self.capacity))
         slots = jnp.where(valid & (appends | replaces), slots, self.capacity)
