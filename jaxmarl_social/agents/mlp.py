@@ -153,6 +153,8 @@ class Recall(MLP):
             memory = jnp.where(vector > 0, vector, self.fading * select(first, jnp.zeros_like(memory), memory))
             return memory, memory
 
+        if not self.entries:
+            raise ConfigError("recall must know its game. Use `network.fitted_to(env.observation_space)`.")
         vector = obs.vector.astype(jnp.float32)
         # What a critic is shown beyond the player's own entries is not remembered.
         _, memories = scan(remember, memory, (vector[..., : self.entries], first))

@@ -52,9 +52,10 @@ class CompareConfig(OptionSet):
             on `ppo` unless its `defaults` name another method.
         baselines: A published comparison to add to, such as `dilemmas`, or a YAML file with the keys of this command.
             Typed keys lie above the file's. Typed games and methods join the file's, unless you name some of the
-            file's own, which leaves out its others.
+            file's own, which leaves out its others. Paths in the file start at its folder.
         chosen: The `chosen.yaml` of an earlier comparison. Each method that it lists for a game, by their labels, takes
-            its setting from there and is not tuned again, unless its search space has changed. False tunes them all.
+            its setting from there and is not tuned again, unless its options, its search space or the game have
+            changed. False tunes them all.
         steps: The game steps for each seed, both in tuning and in the final run. It is a number, or a mapping from the
             games' labels to numbers. By default it is the longest tuned length among the game's methods. A warning
             names each method that gets less than half of its tuned length, or that loses over 5% when steps are rounded
@@ -109,7 +110,7 @@ class CompareConfig(OptionSet):
             raise ConfigError(f"must be at least {self.tuning_seeds}, as tuning sees the seeds below that.", "seed")
         if SCENARIOS in self.tuning_metrics:
             raise ConfigError("cannot be the scenarios' score, as they would then not be held out.", "tune_on")
-        if self.chosen is True:
+        if self.chosen in (True, ""):
             raise ConfigError("must be the path of a chosen.yaml, or false.", "chosen")
         if self.tune_on == ():
             raise ConfigError("must name at least one metric.", "tune_on")
@@ -153,6 +154,12 @@ class ComparisonRequest(NamedTuple):
         # Wrappers nest in the order of their keys, and a game's lie inside a method's.
         order = dict.fromkeys(key for key in (*game_keys, *shared) if key in merged)
         return resolve({"env": name, **order, **merged, **values}, self.config_dir, self.plugins)
+
+    def given(self, game: str, method: str) -> list[Any]:
+        """All that was said about the method and the game, without any defaults."""
+        own = self.methods[method]
+        shared = {key: x for key, x in self.shared.items() if key.partition(".")[0] in ("env", "algo", "tuned")}
+        return [own.learner, own.mechanism, {**own.values, **shared, **self.games[game]}]
 
     def wrappers_of(self, method: str, game: str) -> list[str]:
         """The wrappers that the method adds to those of the game."""

@@ -133,7 +133,7 @@ class VersusScripted(Evaluator):
 
     The scripted player takes each seat in turn, or 16 of them in a large game. Under `vs_<strategy>/`, `reward` and
     `return` are the agents', and `opponent_reward` is the scripted player's. If the game measures each seat's
-    `defection`, the agents' is reported too, and shows whether they retaliate.
+    `defection`, the agents' is reported too.
 
     Attributes:
         strategies: The names of the scripted players.

@@ -101,15 +101,25 @@ class ComparisonFolder(RunFolder):
         commands = list(dict.fromkeys([*self.summary().get("commands", []), *content["commands"]]))
         write_json(self.summary_path, {"format": RESULTS_FORMAT, "kind": "comparison", **content, "commands": commands})
 
-    def write_chosen(self, choices: Mapping[tuple[str, str], Mapping[str, Any]]) -> None:
-        """`choices` are by the labels of a game and a method. Without any, there is no file."""
+    @property
+    def chosen_path(self) -> Path:
+        return self.path / _CHOSEN
+
+    def write_chosen(self, choices: Mapping[tuple[str, str], Mapping[str, Any]]) -> Path | None:
+        """`choices` are by the labels of a game and a method. A file that says anything else moves to a folder, which
+        is returned.
+        """
+        if not choices:
+            return None
         by_game: dict[str, dict[str, Any]] = {}
         for (game, method), choice in choices.items():
             by_game.setdefault(game, {})[method] = choice
-        if by_game:
-            text = yaml.safe_dump(by_game, sort_keys=False, default_flow_style=None, allow_unicode=True, width=120)
-            with writing(self.path):
-                write_atomically(self.path / _CHOSEN, text.encode())
+        text = yaml.safe_dump(by_game, sort_keys=False, default_flow_style=None, allow_unicode=True, width=120).encode()
+        is_other = self.chosen_path.exists() and self.chosen_path.read_bytes() != text
+        earlier = move_to_earlier(self.path, [_CHOSEN]) if is_other else None
+        with writing(self.path):
+            write_atomically(self.chosen_path, text)
+        return earlier
 
 
 def trials_tournament(tuning: RunFolder, rules: Mapping[str, Any]) -> TournamentFolder:

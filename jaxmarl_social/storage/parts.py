@@ -21,7 +21,9 @@ def join_parts(parts: Sequence[RunFolder], folder: RunFolder) -> None:
     summaries = [part.summary() for part in parts]
     checkpoints = [part.checkpoints.at(record["updates"]) for part, record in zip(parts, summaries, strict=True)]
     summary = _joined(summaries) | {key: max(record[key] for record in summaries) for key in ("updates", "env_steps")}
-    summary["final"] = {name: [x for record in summaries for x in record["final"][name]] for name in summary["final"]}
+    # A part that an earlier release finished may lack a metric that came later.
+    names = [name for name in summary["final"] if all(name in record["final"] for record in summaries)]
+    summary["final"] = {name: [x for record in summaries for x in record["final"][name]] for name in names}
     manifests, whole = [checkpoint.manifest for checkpoint in checkpoints], {"config": folder.summary()["config"]}
     progress = _joined([record["progress"] for record in manifests]) | {"update": summary["updates"]}
     agents = concatenated([checkpoint.read("agents") for checkpoint in checkpoints])

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import jaxmarl_social as js
+from jaxmarl_social.evaluation.evaluators import VersusScripted
 from tests.envs.checks import played
 
 pytestmark = pytest.mark.usefixtures("unoptimised")
@@ -43,6 +44,16 @@ def test_a_stolen_coin_costs_its_owner_and_raises_its_flag():
     assert steps.obs.vector[:3, :, 0].tolist() == [[0, 0], [0, 1], [0, 0]]
     mine, theirs = (steps.obs.image[0, ..., env.planes.index(name)].sum((1, 2)) for name in ("my_coin", "their_coin"))
     assert (mine.tolist(), theirs.tolist()) == ([0, 1], [1, 0])
+    assert [part.sum(0).tolist() for part in steps.metrics["defection"]] == [[1, 0], [2, 0]]
+
+
+@pytest.mark.slow
+def test_the_defection_against_a_scripted_player_is_the_agents_own():
+    env = js.make(REPEATED, map="small", horizon=60)
+    evaluator = VersusScripted(env=env, episodes=4, strategies=("always_defect",))
+    measured = jax.jit(evaluator.__call__)([js.scripted_agent(env, "always_cooperate")], jax.random.key(0))
+    total, cases = measured["vs_always_defect/defection"]
+    assert cases > 8 and total / cases < 0.2  # Both players together have about a half.
 
 
 @pytest.mark.slow

@@ -20,6 +20,7 @@ from jaxmarl_social.jobs.comparison.search_space import SearchSpace
 from jaxmarl_social.jobs.experiment import Experiment, build_experiment
 from jaxmarl_social.jobs.plan import Plan, plan_run
 from jaxmarl_social.storage.comparison_folder import ComparisonFolder
+from jaxmarl_social.storage.content import content_key
 from jaxmarl_social.storage.plugins import code_of
 from jaxmarl_social.training.sweep import TRIALS
 
@@ -57,6 +58,11 @@ class Cell:
     def steps(self) -> int:
         """The budget, rounded down to whole updates."""
         return steps_of(self.experiment)
+
+    @property
+    def given(self) -> str:
+        """As in a `Choice`. Defaults are left out, or any option that a release adds would change it."""
+        return f"key-{content_key([self.request.given(*self.key), self.game.env.version])}"
 
     @property
     def has_fixed_opponent(self) -> bool:

@@ -14,6 +14,7 @@ from jaxmarl_social.config.compare import CompareConfig, ComparisonRequest
 from jaxmarl_social.config.entries import blamed_on
 from jaxmarl_social.core.built_in import WRAPPERS
 from jaxmarl_social.core.errors import BadValueError, ConfigError, one_line, unknown, within
+from jaxmarl_social.core.paths import local_path
 from jaxmarl_social.evaluation.measures import SCENARIOS, tuning_criterion
 from jaxmarl_social.jobs.comparison.cells import Cell, steps_of
 from jaxmarl_social.jobs.comparison.games import Game, build_game
@@ -64,6 +65,8 @@ class ComparisonPlan:
 
 def plan_comparison(request: ComparisonRequest, folder: ComparisonFolder) -> ComparisonPlan:
     folder.check_holds_no_other_results()
+    if request.config.chosen and local_path(str(request.config.chosen)).resolve() == folder.chosen_path.resolve():
+        raise ConfigError("is this comparison's own. Leave it out, as the folder keeps its tuning.", "chosen")
     plan = ComparisonPlan(request, folder)
     for label in request.games:
         with blamed_on(f"games.{label}", only=("env", "evaluation")):
@@ -196,11 +199,13 @@ def _keep_chosen_settings(plan: ComparisonPlan) -> None:
     for cell in plan.cells.values():
         if not (choice := chosen.get(cell.key)):
             continue
-        if cell.space.trials(len(choice.trials)) == choice.trials:
-            cell.kept, cell.tuned_on = choice, choice.tuned_on
-        else:
-            problem = f"{cell.name} does not keep its chosen setting, as its coefficients or their ranges have changed."
+        if cell.given != choice.given or cell.space.trials(len(choice.trials)) != choice.trials:
+            problem = f"{cell.name} does not keep its chosen setting, as its options, ranges or game have changed."
             warnings.warn(problem, stacklevel=2)
+            continue
+        if plan.config.seed < choice.tuning_seeds:
+            raise ConfigError(f"must be at least {choice.tuning_seeds}, as the kept tuning saw those below.", "seed")
+        cell.kept, cell.tuned_on = choice, choice.tuned_on
 
 
 def _tuning_metrics(cell: Cell) -> tuple[str, ...]:

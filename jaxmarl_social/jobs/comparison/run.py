@@ -102,26 +102,23 @@ class _Comparison:
         with self.folder.claimed(self.folder.check_holds_no_other_results):
             if earlier := self.folder.begin(self.summary["plan"]):
                 self.observer.note(f"The earlier table moves to {earlier}")
-            self._save()
+            self.folder.write_summary(self.summary)
             for game in self.plan.games.values():
                 for cell in self.plan.cells_of(game):
                     self._run_cell(cell)
-                    self._save()
+                    self.folder.write_summary(self.summary)
                 self._play_tournament(game)
                 self._play_references(game)
             self.folder.write_summary(self.summary | {"finished": True})
+            pairs = [pair for pair in self.plan.pairs if pair in self.chosen]
+            if earlier := self.folder.write_chosen({pair: self.chosen[pair].to_config() for pair in pairs}):
+                self.observer.note(f"The earlier chosen.yaml moves to {earlier}")
             if not self.runs:
                 problems = [f"{x['method']} on {x['game']}: {x['problem']}" for x in self.records.values()]
                 raise NoResultsError(f"no method has results. {' '.join(problems)}")
             config = ReportConfig(runs=[str(self.folder.path)], gifs=self.config.gifs, title=self.config.title)
             with self._step(("report",), "Writing the table and the report"):
                 return report(config, self.folder.path, replace=True)
-
-    def _save(self) -> None:
-        self.folder.write_summary(self.summary)
-        self.folder.write_chosen(
-            {pair: self.chosen[pair].to_config() for pair in self.plan.pairs if pair in self.chosen}
-        )
 
     def _run_cell(self, cell: Cell) -> None:
         with self._marking_failure(cell):
@@ -150,6 +147,7 @@ class _Comparison:
             steps=cell.budget,
             tuning_seeds=self.config.tuning_seeds,
             tuned_on=cell.tuned_on,
+            given=cell.given,
         )
         if is_new:
             self.observer.note(f"The best is trial {best.setting}: {' '.join(best.overrides)}")
