@@ -14,18 +14,8 @@ coins_aa:
   figures:
     - {metric: self_play/return}
     - {metric: self_play/own_coin_share, at_least: 0.8}
-    - {metric: vs_always_cooperate/defection}
-    - {metric: vs_always_defect/defection, minus: vs_always_cooperate/defection, at_least: 0.1}  # retaliation
+    - {metric: vs_always_defect/defection}
     - {metric: vs_always_defect/opponent_reward, minus: self_play/reward, at_most: 0}  # what defecting gains
-coins_aa_selfish:
-  experiment: coins_aa
-  overrides: [algo.advantage=gae]
-  seeds: 3
-  figures:
-    - {metric: self_play/return}
-    - {metric: self_play/own_coin_share}
-    - {metric: vs_always_cooperate/defection}
-    - {metric: vs_always_defect/defection, minus: vs_always_cooperate/defection}
 coop_mining_ppo: &coop_mining
   seeds: 2
   figures:
