@@ -270,9 +270,10 @@ class NFSP(InheritsNetwork, QBase):
         if self.imitates == "greedy_line":
             strayed, earlier = scan(_carry_through_episode, strayed, (_strays(played), done))
             imitated &= ~earlier
+        decisions, imitated = as_items(((played.obs, played.mask, label), imitated))
         return player._replace(
             replay=player.replay.add(*as_items((transitions, valid))),
-            reservoir=player.reservoir.add(key, *as_items(((played.obs, played.mask, label), imitated)), self.recency),
+            reservoir=player.reservoir.add(key, decisions, imitated, self.recency),
             waiting=waiting,
             strayed=strayed,
         )
