@@ -47,6 +47,7 @@ nav:
       - limits.md
   - Results and speed:
       - results/index.md
+      - results/baselines.md
       - results/prisoners-dilemma.md
       - results/dilemmas.md
       - results/commons.md
