@@ -195,7 +195,7 @@ def test_a_comparison_with_kept_settings_trains_the_same_run_without_tuning():
 
 
 @pytest.mark.slow
-@pytest.mark.filterwarnings("ignore:the tuned default of algo.critic", "error::UserWarning")
+@pytest.mark.filterwarnings("error::UserWarning", "ignore:the tuned default of algo.critic")
 def test_every_shipped_baseline_keeps_its_setting():
     """It fails if a tuned default has moved a search. `benchmarks.baselines` then tunes that method again."""
     plan = plan_comparison(read_comparison(parse(["baselines=dilemmas"])), ComparisonFolder("paper"))
