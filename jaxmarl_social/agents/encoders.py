@@ -7,7 +7,7 @@ from jax.typing import DTypeLike
 
 from jaxmarl_social.agents.layers import batch_last, side_by_side
 from jaxmarl_social.core.arrays import select
-from jaxmarl_social.core.xla.fusion import barrier
+from jaxmarl_social.core.xla.fusion import converted
 from jaxmarl_social.envs.observation import Observation
 
 # The number of axes of each field after the seat axis. Links are not features: they say whose features a seat gets.
@@ -17,9 +17,7 @@ _RANKS = {"vector": 1, "image": 3, "others": 2, "entities": 2}
 def features_first(obs: Observation, dtype: DTypeLike | None = jnp.float32) -> tuple[Array, tuple[int, ...]]:
     """`obs.flat()` as layers read it, `[features, batch]`, and the axes `[..., seats]` that the batch stands for."""
     if obs.vector is not None and obs.vector.dtype == jnp.int8:
-        # XLA's CPU backend converts bytes slowly along a short last axis, and quickly in one long row.
-        converted = barrier(barrier(obs.vector.ravel()).astype(dtype))
-        obs = obs._replace(vector=converted.reshape(obs.vector.shape))
+        obs = obs._replace(vector=converted(obs.vector, dtype))
     vectors = _vectors(obs)
     return side_by_side([batch_last(x) for x in vectors], dtype), vectors[0].shape[:-1]
 

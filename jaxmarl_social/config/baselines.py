@@ -11,7 +11,7 @@ from jaxmarl_social.core.errors import ConfigError, unknown, within
 from jaxmarl_social.core.option_set import OptionSet
 from jaxmarl_social.core.options import checked, static
 from jaxmarl_social.core.paths import local_path
-from jaxmarl_social.core.settings import flattened, overlap
+from jaxmarl_social.core.settings import flattened, overlap, overlaps
 from jaxmarl_social.core.typed_files import read_typed
 
 _BY_LABEL = ("games", "methods", "space", "steps")  # Labels may hold dots, so these stay whole.
@@ -126,7 +126,7 @@ def _is_replaced(key: str, value: Any, typed: Mapping[str, Any]) -> bool:
     """A mapping only gives way to a whole new one. `audit.updates=9` replaces `audit: false`."""
     if isinstance(value, Mapping):
         return any(overlap(key, other) and len(other) <= len(key) for other in typed)
-    return any(overlap(key, other) for other in typed)
+    return overlaps(key, typed)
 
 
 def _joined(of_file: dict[str, Any], typed: Any) -> dict[str, Any]:

@@ -155,8 +155,8 @@ class ComparisonRequest(NamedTuple):
         order = dict.fromkeys(key for key in (*game_keys, *shared) if key in merged)
         return resolve({"env": name, **order, **merged, **values}, self.config_dir, self.plugins)
 
-    def given(self, game: str, method: str) -> list[Any]:
-        """All that was said about the method and the game, without any defaults."""
+    def explicit_options(self, game: str, method: str) -> list[Any]:
+        """The learner, the mechanism and the options that the user set for the method and the game."""
         own = self.methods[method]
         shared = {key: x for key, x in self.shared.items() if key.partition(".")[0] in ("env", "algo", "tuned")}
         return [own.learner, own.mechanism, {**own.values, **shared, **self.games[game]}]

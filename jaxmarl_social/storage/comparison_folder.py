@@ -18,10 +18,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from jaxmarl_social.core.errors import ConfigError
-from jaxmarl_social.storage.files import RESULTS_FORMAT, write_atomically, write_json, writing
+from jaxmarl_social.storage.files import RESULTS_FORMAT, as_yaml, write_atomically, write_json, writing
 from jaxmarl_social.storage.identity import ADJUSTABLE, Config, conflicts, identity
 from jaxmarl_social.storage.links import subfolder, subtree
 from jaxmarl_social.storage.migrations.comparisons import former_steps
@@ -114,7 +112,7 @@ class ComparisonFolder(RunFolder):
         by_game: dict[str, dict[str, Any]] = {}
         for (game, method), choice in choices.items():
             by_game.setdefault(game, {})[method] = choice
-        text = yaml.safe_dump(by_game, sort_keys=False, default_flow_style=None, allow_unicode=True, width=120).encode()
+        text = as_yaml(by_game).encode()
         is_other = self.chosen_path.exists() and self.chosen_path.read_bytes() != text
         earlier = move_to_earlier(self.path, [_CHOSEN]) if is_other else None
         with writing(self.path):

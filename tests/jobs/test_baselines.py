@@ -41,7 +41,7 @@ def files(tmp_path, monkeypatch, no_pictures):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("jaxmarl_social.reporting.page.document.Document.figure", lambda *_: None)
     Path("table.yaml").write_text(BASELINES)
-    given = f"key-{content_key([requested().given('ipd', 'ppo'), js.make('ipd').version])}"
+    given = f"key-{content_key([requested().explicit_options('ipd', 'ppo'), js.make('ipd').version])}"
     Path("kept.yaml").write_text(yaml.safe_dump({"ipd": {"ppo": CHOICE | {"given": given}}}, sort_keys=False))
 
 

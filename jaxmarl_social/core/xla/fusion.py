@@ -13,6 +13,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jax.custom_batching import custom_vmap
 from jax.experimental.layout import Layout, with_layout_constraint
+from jax.typing import DTypeLike
 
 from jaxmarl_social.core.xla.backend import on_cpu
 from jaxmarl_social.core.xla.games_axis import sharing_devices
@@ -117,3 +118,8 @@ def _lasting_barrier(x: Array) -> Array:
     # settled.
     x = lax.div(*lax.optimization_barrier((x, lax.full_like(x, 1))))
     return lax.index_in_dim(lax.optimization_barrier(lax.broadcast(x, (2,))), 0, keepdims=False)
+
+
+def converted(x: Array, dtype: DTypeLike | None) -> Array:
+    """`x.astype(dtype)`. XLA's CPU backend converts bytes slowly along a short last axis, and quickly in one row."""
+    return barrier(barrier(x.ravel()).astype(dtype)).reshape(x.shape)

@@ -62,7 +62,7 @@ class Cell:
     @property
     def given(self) -> str:
         """As in a `Choice`. Defaults are left out, or any option that a release adds would change it."""
-        return f"key-{content_key([self.request.given(*self.key), self.game.env.version])}"
+        return f"key-{content_key([self.request.explicit_options(*self.key), self.game.env.version])}"
 
     @property
     def has_fixed_opponent(self) -> bool:

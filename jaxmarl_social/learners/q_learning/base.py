@@ -15,7 +15,7 @@ from jaxmarl_social.core.arrays import select
 from jaxmarl_social.core.errors import ConfigError
 from jaxmarl_social.core.metrics import Rate, rate
 from jaxmarl_social.core.options import Parsed, leaf, static
-from jaxmarl_social.core.xla.fusion import barrier
+from jaxmarl_social.core.xla.fusion import converted
 from jaxmarl_social.envs.base import TimeStep
 from jaxmarl_social.envs.observation import Observation
 from jaxmarl_social.envs.spaces import Discrete
@@ -117,7 +117,7 @@ class QBase(LearnerAlgorithm):
         """As replay stores it. Networks read any dtype."""
         if not self.env.binary_observations:
             return obs
-        return jax.tree.map(lambda x: barrier(barrier(x.ravel()).astype(bool)).reshape(x.shape), obs)
+        return jax.tree.map(lambda x: converted(x, bool), obs)
 
     def _is_ready(self, size: Array, capacity: int) -> Array:
         return size >= jnp.minimum(self.warmup, capacity)
