@@ -66,7 +66,7 @@ def random_play(name: str, target: dict[str, Any]) -> dict[str, float]:
     }
     found = {}
     for evaluator in experiment.evaluators:
-        steps = evaluator.episodes * evaluator.env.horizon * evaluator.env.num_agents
+        steps = evaluator.episodes * evaluator.env.budgeted_length * evaluator.env.num_agents
         keys = jax.random.split(jax.random.key(FIRST_SEED), max(RANDOM_ROUNDS, RANDOM_STEPS // steps))
         rounds = jax.jit(
             lambda keys, evaluator=evaluator: jax.lax.map(lambda key: as_rates(evaluator(agents, key)), keys)

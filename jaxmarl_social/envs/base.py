@@ -156,6 +156,11 @@ class Env(Component):
         return self.horizon
 
     @property
+    def budgeted_length(self) -> int:
+        """The steps that a budget allows for one episode: the horizon, or the mean length where there is no limit."""
+        return self.horizon
+
+    @property
     def ending_share(self) -> float:
         """The share of a batch of games that `auto_reset` should expect to end in one step. It only affects speed.
 

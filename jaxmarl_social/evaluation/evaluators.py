@@ -66,7 +66,8 @@ class Evaluator(Component):
 
 def default_episodes(env: Env) -> int:
     """128 for each match, or fewer where evaluating would otherwise outlast the training."""
-    observed = env.horizon * env.num_agents * sum(field.size for field in jax.tree.leaves(env.observation_space))
+    per_step = env.num_agents * sum(field.size for field in jax.tree.leaves(env.observation_space))
+    observed = env.budgeted_length * per_step
     return min(max(_OBSERVED_IN_A_MATCH // max(observed, 1), 2), 128)
 
 

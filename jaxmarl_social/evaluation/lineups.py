@@ -176,7 +176,7 @@ def _plan(
     per_device = -(-total // used)
     pieces = even_share(per_device, min(chunk // per_piece, CHUNK_BYTES // max(size_in_bytes(take(stacks, 0)), 1)))
     chunks = even_share(-(-per_device // pieces), 1 if recording else CHUNKS_PER_CALL)
-    effort = 1 if matches * episodes * env.horizon < SHORT_JOB else None
+    effort = 1 if matches * episodes * env.budgeted_length < SHORT_JOB else None
     return _Plan(used, chunks, pieces, per_piece, record, effort, squares)
 
 

@@ -78,7 +78,7 @@ def play_population(env: Env, members: Sequence[Agent], drawn: np.ndarray, seed:
     devices = devices_for(episodes)
     at_once = episodes_at_once(size_in_bytes(start) + env.num_agents * size_in_bytes(take(params, 0)))
     size = devices * even_share(-(-episodes // devices), at_once)
-    program = _program(policy, devices, 1 if episodes * env.horizon < SHORT_JOB else None)
+    program = _program(policy, devices, 1 if episodes * env.budgeted_length < SHORT_JOB else None)
     returns = []
     for first in range(0, episodes, size):
         numbers = np.arange(first, first + size, dtype=np.int32).reshape(devices, -1) % episodes

@@ -28,7 +28,7 @@ _STEPS = 2**15  # of all seats in each match, if its episodes are short
 def play_references(env: Env, audit: AuditSettings | None, asked: Sequence[str] = ()) -> References:
     """Each player's partner is its own copy. `asked` are metrics beyond the usual ones that a table will show."""
     env, names = without_reward_wrappers(env), list(env.strategies)
-    evaluators = _evaluators(env, max(_STEPS // (_BATCHES * env.horizon * env.num_agents), 1), asked)
+    evaluators = _evaluators(env, max(_STEPS // (_BATCHES * env.budgeted_length * env.num_agents), 1), asked)
 
     def play(agent: Any) -> Any:
         keys = jax.random.split(jax.random.key(0), _BATCHES)

@@ -77,6 +77,10 @@ class Wrapper(Env):
         return self.env.longest_episode if self.horizon == self.env.horizon else self.horizon
 
     @property
+    def budgeted_length(self) -> int:
+        return self.env.budgeted_length if self.horizon == self.env.horizon else self.horizon
+
+    @property
     def ending_share(self) -> float:
         return self.env.ending_share
 

@@ -141,6 +141,10 @@ class Mechanism(Wrapper):
         return min(self.env.longest_episode + self.most_pauses, _LONGEST)
 
     @property
+    def budgeted_length(self) -> int:
+        return min(self.env.budgeted_length + self.most_pauses, _LONGEST)
+
+    @property
     def sums_rewards(self) -> bool:
         return False
 

@@ -59,6 +59,10 @@ class RandomHorizon(Wrapper):
         return 1 + math.ceil(math.log(random.SPACING) / math.log1p(-self.stop_chance) * ROUNDING)
 
     @property
+    def budgeted_length(self) -> int:
+        return self.horizon if self.stop_chance is None else round(1 / self.stop_chance)
+
+    @property
     def ending_share(self) -> float:
         return self.stop_chance or 1.0
 

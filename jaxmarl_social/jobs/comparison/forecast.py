@@ -128,7 +128,7 @@ class _Costs:
         algorithm, seeds = cell.experiment.algorithm, self.config.seeds
         state = jax.eval_shape(algorithm.init, jax.random.key(0))
         self.per_step = cost.seconds(algorithm.step, state, runs=seeds) / seeds / algorithm.steps_per_update
-        self._per_episode = self.env.horizon * _PLAYING_SHARE * self.per_step
+        self._per_episode = self.env.budgeted_length * _PLAYING_SHARE * self.per_step
         agent = jax.eval_shape(algorithm.agents, state)[0]
         self._has_exact_reply = has_exact_reply(algorithm.env if mechanisms_of(algorithm.env) else self.env, agent)
         self.architecture = jax.tree.structure(agent), tuple(leaf.shape for leaf in jax.tree.leaves(agent))

@@ -56,8 +56,8 @@ class PSRO(Algorithm):
     response to the other's mixture, completes the table of payoffs, and solves it.
 
     The steps of an update are those of both responses and, outside poker, those of the `2 * size * episodes` episodes
-    behind the new payoffs, each counted to the horizon. The solver runs on the host, so the program is compiled anew
-    for every command.
+    behind the new payoffs, each counted to the horizon, or at its mean length where there is none. The solver runs on
+    the host, so the program is compiled anew for every command.
 
     Attributes:
         num_envs: The number of games that are played in parallel to train one response.
@@ -125,9 +125,9 @@ class PSRO(Algorithm):
 
     @property
     def steps_per_update(self) -> int:
-        """Those of both responses, and of the episodes behind the new payoffs, each counted to the horizon."""
+        """Those of both responses, and of the episodes behind the new payoffs, each counted at its budgeted length."""
         responses = sum(trial.steps_per_update * self.oracle_updates for trial in self.trials or ())
-        payoffs = 0 if isinstance(self.env, TreeGame) else 2 * self.size * self.episodes * self.env.horizon
+        payoffs = 0 if isinstance(self.env, TreeGame) else 2 * self.size * self.episodes * self.env.budgeted_length
         return responses + payoffs or 1
 
     @property
