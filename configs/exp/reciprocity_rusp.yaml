@@ -17,6 +17,8 @@ algo:
   gamma: 0.96
   gae_lambda: 0.8
   lr: 6e-3
-  entropy: 0.03
-updates: 2400
+  # With less, play turns deterministic while the players still hold a just punishment against the punisher.
+  entropy: 0.12
+  anneal: {entropy: 0.3}
+updates: 2800
 log_every: 200
