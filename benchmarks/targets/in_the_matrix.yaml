@@ -8,6 +8,12 @@ matrix_repeated_summed:
   <<: *matrix_repeated
   experiment: matrix_repeated_ppo
   overrides: ['env.wrappers=[summed_rewards]']
+matrix_repeated_aa:
+  seeds: 3
+  figures:
+    - {metric: self_play/return, at_least: 52}  # more than selfish PPO
+    - {metric: self_play/cooperation, at_least: 0.7}
+    - {metric: self_play/interactions}
 matrix_arena_ppo: &matrix_arena
   seeds: 2
   figures:

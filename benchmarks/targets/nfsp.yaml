@@ -11,7 +11,7 @@ leduc_nfsp:
 battle_nfsp:
   seeds: 8
   figures:
+    - {metric: exploitability, at_most: 0.1}
     - {metric: best_response_score, at_most: 0.6}
-    - {metric: exploitability}
     - {metric: vs_random/score, published: "0.45"}
     - {metric: vs_random/win_rate}
