@@ -28,7 +28,10 @@ def without_thefts(vector: Array) -> Array:
 
 
 def with_a_cooperative_partner(vector: Array) -> Array:
-    """In the Matrix, the vector ends with the partner's inventory. Its larger count is shown as the cooperative one."""
+    """In the Matrix, the vector ends with the partner's inventory. Its larger count is shown as the cooperative one.
+
+    The image shows the payoff too, but only while the players are frozen, and `recall` remembers no image.
+    """
     return vector.at[-2:].set(jnp.sort(vector[-2:], descending=True))
 
 

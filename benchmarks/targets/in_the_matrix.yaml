@@ -4,6 +4,7 @@ matrix_repeated_ppo: &matrix_repeated
   figures:
     - {metric: self_play/return}
     - {metric: self_play/cooperation}
+    - {metric: self_play/interactions}
 matrix_repeated_summed:
   <<: *matrix_repeated
   experiment: matrix_repeated_ppo

@@ -17,6 +17,7 @@ TEN_STEPS = {"random_horizon": {"stop_chance": 0.1}}
         ({"random_horizon": {"between": [3, 30]}}, 30),
         (TEN_STEPS | {"rusp": True}, 10),
         (TEN_STEPS | {"contract": True}, 12),  # A proposal and a vote come first.
+        (TEN_STEPS | {"cheap_talk": True}, 20),
     ],
 )
 def test_the_length_passes_through_wrappers(wrappers, length):

@@ -51,6 +51,11 @@ class CheapTalk(Mechanism):
         return self.env.longest_episode if self.before_acting else 0
 
     @property
+    def budgeted_length(self) -> int:
+        steps = self.env.budgeted_length
+        return steps + min(self.most_pauses, steps)
+
+    @property
     def why_ineffective(self) -> str | None:
         if not self.before_acting and self.env.longest_episode == 1:
             return "before_acting is false, and the game ends before anyone hears a message"
