@@ -20,18 +20,22 @@ from jaxmarl_social.agents.match import Match
 
 OUR_EPISODES, FEWEST_EPISODES, SEED = 128, 4, 1000
 PLAYERS = {
-    "commons_harvest__open": "pretrained/harvest_full_summed",
-    "clean_up": "pretrained/cleanup_full_summed",
-    "commons_harvest__closed": "always_defect",
-    "commons_harvest__partnership": "always_defect",
-    "coins": "always_cooperate",
-    "coop_mining": "always_cooperate",
-    "gift_refinements": "always_cooperate",
-    "prisoners_dilemma_in_the_matrix__repeated": "always_cooperate",
-    "prisoners_dilemma_in_the_matrix__arena": "always_cooperate",
-    "externality_mushrooms__dense": "always_cooperate",
-    "territory__open": "always_cooperate",
-    "allelopathic_harvest__open": "always_cooperate",
+    "commons_harvest__open": [
+        "pretrained/harvest_full_summed",
+        "pretrained/harvest_full_aa",
+        "pretrained/harvest_full",
+    ],
+    "clean_up": ["pretrained/cleanup_full_summed"],
+    "commons_harvest__closed": ["always_defect"],
+    "commons_harvest__partnership": ["always_defect"],
+    "coins": ["always_cooperate"],
+    "coop_mining": ["always_cooperate"],
+    "gift_refinements": ["always_cooperate"],
+    "prisoners_dilemma_in_the_matrix__repeated": ["always_cooperate"],
+    "prisoners_dilemma_in_the_matrix__arena": ["always_cooperate"],
+    "externality_mushrooms__dense": ["always_cooperate"],
+    "territory__open": ["always_cooperate"],
+    "allelopathic_harvest__open": ["always_cooperate"],
 }
 
 
@@ -58,8 +62,8 @@ def real_return(env: js.GridGame, policies: list, seed: int) -> float:
     return total
 
 
-def measured(substrate: str, error: float, most_episodes: int) -> tables.Row:
-    env, player = js.make(f"melting_pot/{substrate}"), PLAYERS[substrate]
+def measured(substrate: str, player: str, error: float, most_episodes: int) -> tables.Row:
+    env = js.make(f"melting_pot/{substrate}")
     agent = js.load_agent(player, SEED) if player.startswith("pretrained/") else js.scripted_agent(env, player)
     ours = our_returns(env, agent)
     needed = math.ceil((ours.std(ddof=1) / (error * ours.mean())) ** 2)
@@ -92,7 +96,8 @@ def main() -> None:
     jax.config.update("jax_cpu_enable_async_dispatch", False)  # Each step would wait for another thread.
     load_checkout(arguments.checkout.resolve())
     for name in arguments.substrates or PLAYERS:
-        tables.publish("melting_pot_play", [measured(name, arguments.error, arguments.most_episodes)], arguments.store)
+        rows = [measured(name, player, arguments.error, arguments.most_episodes) for player in PLAYERS[name]]
+        tables.publish("melting_pot_play", rows, arguments.store)
 
 
 if __name__ == "__main__":
