@@ -16,12 +16,12 @@ import sys
 import tempfile
 from collections import Counter
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from unittest import mock
 
 import jax
 
+from benchmarks import tables
 from benchmarks.elsewhere import Elsewhere
 from benchmarks.launches import h100s, tally
 from benchmarks.learner_speed import Training, experiment_of
@@ -52,13 +52,13 @@ def run_seconds(cores: int, arguments: list[str]) -> float:
         return folder.summary()["run_seconds"]
 
 
-def runs_row(name: str, overrides: list[str], repeats: int) -> str:
+def runs_row(name: str, overrides: list[str], repeats: int) -> tables.Row:
     rounds = [[run_seconds(cores, [f"+exp={name}", *overrides]) for cores in (1, 2)] for _ in range(repeats)]
     one, two = map(statistics.median, zip(*rounds, strict=True))
-    return f"| `{name}` | {one:.2f} | {two:.2f} | {one / two:.2f} |"
+    return {"Experiment": f"`{name}`", "Seconds on one core": one, "On two": two, "Ratio": one / two}
 
 
-def updates_row(name: str, overrides: list[str], repeats: int) -> str:
+def updates_row(name: str, overrides: list[str], repeats: int) -> tables.Row:
     arguments = [f"+exp={name}", *overrides]
     algorithm = experiment_of(arguments).algorithm
     size = update_size(algorithm, jax.eval_shape(algorithm.init, jax.random.key(0)).weights)
@@ -69,7 +69,7 @@ def updates_row(name: str, overrides: list[str], repeats: int) -> str:
     )
     with one, two:
         first, second = (1e3 * x.seconds / updates for x in compare({"one": one, "two": two}, repeats).values())
-    return f"| `{name}` | {size / 1e6:.3g} million | {first:.2f} | {second:.2f} | {first / second:.2f} |"
+    return {"Experiment": f"`{name}`", "Size": size, "One core, ms": first, "Two, ms": second, "Ratio": first / second}
 
 
 def collectives(hlo: str) -> dict[str, tuple[int, int]]:
@@ -86,7 +86,7 @@ def collectives(hlo: str) -> dict[str, tuple[int, int]]:
     return {kind: (found[kind], found[f"{kind} bytes"]) for kind in COLLECTIVES if found[kind]}
 
 
-def h100_rows(name: str, overrides: list[str], count: int = 8) -> str:
+def h100_rows(name: str, overrides: list[str], count: int = 8) -> list[tables.Row]:
     devices, variants = h100s(count), experiment_of([f"+exp={name}", *overrides]).variants
     absent = mock.patch.multiple(
         jax,
@@ -98,7 +98,10 @@ def h100_rows(name: str, overrides: list[str], count: int = 8) -> str:
         with absent:
             traced = Programs(variants, [Run(0, 1000)], devices_per_run=count).traced["train"]
         found = collectives(traced.lower().compile().as_text())
-    return "\n".join(f"| `{name}` | {kind} | {times:,} | {size:,} |" for kind, (times, size) in found.items())
+    return [
+        {"Experiment": f"`{name}`", "Collective": kind, "In an update": times, "Bytes": size}
+        for kind, (times, size) in found.items()
+    ]
 
 
 def main() -> None:
@@ -109,7 +112,10 @@ def main() -> None:
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--updates", action="store_true")
     mode.add_argument("--h100", action="store_true")
+    tables.add_store_option(parser)
     arguments = parser.parse_args()
+    if arguments.store and (arguments.updates or arguments.h100 or arguments.set):
+        parser.error("--store keeps only whole runs of the shipped settings.")
     os.environ["JAX_PLATFORMS"] = "cpu"
     jax.config.update("jax_platforms", "cpu")
     if arguments.repeats is not None and arguments.repeats < 1:
@@ -118,17 +124,15 @@ def main() -> None:
         if len(os.sched_getaffinity(0)) < 2:
             parser.error("needs two cores.")
         print(f"The target for {' and '.join(EXPERIMENTS)} is {TARGET}. The load is {os.getloadavg()[0]:.1f}.")
-    rows: Callable[[str, list[str]], str]
-    if arguments.h100:
-        headings, rows = "Experiment | Collective | In an update | Bytes", h100_rows
-    elif arguments.updates:
-        headings = "Experiment | Size | One core, ms | Two, ms | Ratio"
-        rows = partial(updates_row, repeats=arguments.repeats or 15)
-    else:
-        headings, rows = "Experiment | One core, s | Two, s | Ratio", partial(runs_row, repeats=arguments.repeats or 3)
-    print(f"| {headings} |\n{'|---' * len(headings.split('|'))}|")
+    rows: list[tables.Row] = []
     for name in arguments.experiments:
-        print(rows(name, arguments.set), flush=True)
+        if arguments.h100:
+            rows += h100_rows(name, arguments.set)
+        elif arguments.updates:
+            rows.append(updates_row(name, arguments.set, arguments.repeats or 15))
+        else:
+            rows.append(runs_row(name, arguments.set, arguments.repeats or 3))
+    tables.publish("devices", rows, arguments.store)
 
 
 if __name__ == "__main__":

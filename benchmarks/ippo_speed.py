@@ -1,6 +1,6 @@
 """PPO beside JaxMARL's feed-forward IPPO script: `python -m benchmarks.ippo_speed PYTHON SCRIPT`.
 
-SCRIPT is baselines/IPPO/ippo_ff_mpe.py in a clone of JaxMARL, and PYTHON an interpreter of 3.12 or later that has
+SCRIPT is baselines/IPPO/ippo_ff_mpe.py in a clone of JaxMARL, and PYTHON an interpreter that has
 `jaxmarl[algs]`. The script runs unedited, with its own config file and its logger disabled. Ours reads the batch, the
 epochs and the coefficients from that file, and has the same two networks of 64 x 64 tanh units. Both train 8 seeds on
 all cores. Compiling and initialising are outside the clock: the script's time is that of a long run less a short one.

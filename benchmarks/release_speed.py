@@ -12,6 +12,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from benchmarks import tables
 from benchmarks.command_speed import IPD_AA, ROOT, Cost, train
 from benchmarks.elsewhere import Elsewhere
 from benchmarks.learner_speed import Training, experiment_of
@@ -28,11 +29,12 @@ COMMANDS = {
 }
 
 
-def row(name: str, was: float, now: float, *megabytes: float) -> str:
-    return "| {} | {:.2f} | {:.2f} | {:.2f} | {:.0f}, {:.0f} |".format(name, was, now, was / now, *megabytes)
+def row(name: str, was: float, now: float, their_megabytes: float, our_megabytes: float) -> tables.Row:
+    seconds = {"Its seconds": was, "Our seconds": now, "Ratio": was / now}
+    return {"Job": name, **seconds, "Its MB": their_megabytes, "Our MB": our_megabytes}
 
 
-def command_rows(other: Path) -> Iterator[str]:
+def command_rows(other: Path) -> Iterator[tables.Row]:
     costs: dict[str, tuple[list[Cost], list[Cost]]] = {name: ([], []) for name in COMMANDS}
     for _ in range(3):
         with tempfile.TemporaryDirectory() as theirs, tempfile.TemporaryDirectory() as ours:
@@ -67,18 +69,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("checkout", type=Path, help="for example from `git worktree add FOLDER COMMIT`")
     parser.add_argument("experiments", nargs="*", default=["ipd_aa", *EXPERIMENTS])
+    tables.add_store_option(parser)
     arguments = parser.parse_args()
     other = arguments.checkout.resolve()
     if not (other / "jaxmarl_social").is_dir():
         parser.error(f"{other} is not a checkout of jaxmarl_social.")
-    rows, ratios = list(command_rows(other)) if "ipd_aa" in arguments.experiments else [], []
-    print("| Job | Theirs, s | Ours, s | Ratio | MB, theirs and ours |\n|---|---|---|---|---|", *rows, sep="\n")
-    for name in (name for name in arguments.experiments if name != "ipd_aa"):
-        was, now, *megabytes = chunk_costs(other, name)
-        print(row(f"`{name}`", was, now, *megabytes), flush=True)
-        ratios.append(was / now)
-    if ratios:
-        print(f"Geometric mean of the last {len(ratios)}: {statistics.geometric_mean(ratios):.2f}")
+    rows: list[tables.Row] = []
+    for name in arguments.experiments:
+        if name == "ipd_aa":
+            rows += command_rows(other)
+        else:
+            rows.append(row(f"`{name}`", *chunk_costs(other, name)))
+    tables.publish("release_speed", rows, arguments.store)
 
 
 if __name__ == "__main__":
