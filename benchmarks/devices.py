@@ -124,15 +124,14 @@ def main() -> None:
         if len(os.sched_getaffinity(0)) < 2:
             parser.error("needs two cores.")
         print(f"The target for {' and '.join(EXPERIMENTS)} is {TARGET}. The load is {os.getloadavg()[0]:.1f}.")
-    rows: list[tables.Row] = []
     for name in arguments.experiments:
         if arguments.h100:
-            rows += h100_rows(name, arguments.set)
+            rows = h100_rows(name, arguments.set)
         elif arguments.updates:
-            rows.append(updates_row(name, arguments.set, arguments.repeats or 15))
+            rows = [updates_row(name, arguments.set, arguments.repeats or 15)]
         else:
-            rows.append(runs_row(name, arguments.set, arguments.repeats or 3))
-    tables.publish("devices", rows, arguments.store)
+            rows = [runs_row(name, arguments.set, arguments.repeats or 3)]
+        tables.publish("devices", rows, arguments.store)
 
 
 if __name__ == "__main__":

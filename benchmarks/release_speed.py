@@ -74,13 +74,12 @@ def main() -> None:
     other = arguments.checkout.resolve()
     if not (other / "jaxmarl_social").is_dir():
         parser.error(f"{other} is not a checkout of jaxmarl_social.")
-    rows: list[tables.Row] = []
     for name in arguments.experiments:
         if name == "ipd_aa":
-            rows += command_rows(other)
+            rows = list(command_rows(other))
         else:
-            rows.append(row(f"`{name}`", *chunk_costs(other, name)))
-    tables.publish("release_speed", rows, arguments.store)
+            rows = [row(f"`{name}`", *chunk_costs(other, name))]
+        tables.publish("release_speed", rows, arguments.store)
 
 
 if __name__ == "__main__":
