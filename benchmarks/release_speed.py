@@ -75,10 +75,7 @@ def main() -> None:
     if not (other / "jaxmarl_social").is_dir():
         parser.error(f"{other} is not a checkout of jaxmarl_social.")
     for name in arguments.experiments:
-        if name == "ipd_aa":
-            rows = list(command_rows(other))
-        else:
-            rows = [row(f"`{name}`", *chunk_costs(other, name))]
+        rows = list(command_rows(other)) if name == "ipd_aa" else [row(f"`{name}`", *chunk_costs(other, name))]
         tables.publish("release_speed", rows, arguments.store)
 
 
